@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.16)
+project(tokui VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TOKUI_TESTS "Build the tests" OFF)
+option(TOKUI_WERROR "Treat warnings as errors" OFF)
+set(TOKUI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/flags.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(tokui_cli ${cli_sources})
+set_target_properties(tokui_cli PROPERTIES OUTPUT_NAME tokui)
+target_link_libraries(tokui_cli PRIVATE tokui_static)
+
+if(TOKUI_TESTS)
+  add_subdirectory(tests)
+endif()

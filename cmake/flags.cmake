@@ -1,0 +1,22 @@
+# Compiler settings shared by every target.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700)
+# Contraction would let the compiler's choices change the draws; kernels ask for FMA by name.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow
+                    $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+if(TOKUI_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TOKUI_SANITIZE)
+  add_compile_options(-fsanitize=${TOKUI_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1 -O1)
+  add_link_options(-fsanitize=${TOKUI_SANITIZE})
+endif()

@@ -1,0 +1,39 @@
+/* Tables of observations: named columns of equal length. */
+#ifndef TOKUI_TABLE_H
+#define TOKUI_TABLE_H
+
+#include "tokui/core.h"
+
+typedef struct tokui_table tokui_table;
+
+typedef struct tokui_table_options {
+    size_t size;
+    const char *encoding; /* an iconv name such as "cp932"; NULL means UTF-8 */
+    char separator;       /* between cells; 0 tells it from the file */
+    char decimal;         /* '.' or ','; 0 tells it from the file */
+} tokui_table_options;
+#define TOKUI_TABLE_OPTIONS_INIT                                                                   \
+    {                                                                                              \
+        .size = sizeof(tokui_table_options)                                                        \
+    }
+
+/** Reads a delimited text file with a header, gzipped or not; "-" is standard input.
+ *  `options` may be NULL. */
+TOKUI_API tokui_status tokui_table_read(const char *path, const tokui_table_options *options,
+                                        tokui_table **table, tokui_error *err);
+
+/** Makes a table without columns. `name` stands for it in messages. */
+TOKUI_API tokui_status tokui_table_new(const char *name, size_t rows, tokui_table **table,
+                                       tokui_error *err);
+
+/** Adds a copy of one number a row. NaN is a missing cell. */
+TOKUI_API tokui_status tokui_table_add_numbers(tokui_table *table, const char *name,
+                                               const double *values, tokui_error *err);
+
+/** Adds a copy of one UTF-8 string a row. NULL is a missing cell. */
+TOKUI_API tokui_status tokui_table_add_text(tokui_table *table, const char *name,
+                                            const char *const *values, tokui_error *err);
+
+TOKUI_API void tokui_table_free(tokui_table *table);
+
+#endif

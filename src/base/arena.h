@@ -1,0 +1,38 @@
+/* Allocations that are freed together. Allocate several, then check `failed` once. */
+#ifndef TK_BASE_ARENA_H
+#define TK_BASE_ARENA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Starts as {0}. One thread at a time. */
+typedef struct tk_arena {
+    struct tk_arena_block *blocks;
+    bool failed;
+} tk_arena;
+
+/* Zeroed, and on cache lines of its own. NULL, with `failed` set, on overflow or lack of memory. */
+void *tk_arena_alloc(tk_arena *arena, size_t count, size_t size);
+#define TK_NEW(arena, type, count) ((type *)tk_arena_alloc(arena, count, sizeof(type)))
+
+/* Moves `old` (NULL, or a block of this arena) into a block of `count` items and frees it.
+ * On failure `old` stays. */
+void *tk_arena_resize(tk_arena *arena, void *old, size_t count, size_t size);
+
+/* Makes room for item number `count` in an array that grows one item at a time from NULL. */
+void *tk_arena_grow(tk_arena *arena, void *array, size_t count, size_t size);
+
+void *tk_arena_copy(tk_arena *arena, const void *source, size_t count, size_t size);
+char *tk_arena_strndup(tk_arena *arena, const char *text, size_t length);
+char *tk_arena_strdup(tk_arena *arena, const char *text);
+char *tk_arena_printf(tk_arena *arena, const char *format, ...) TK_PRINTF(2, 3);
+
+/* A zeroed struct that lives in its own arena, which must be its first member.
+ * tk_arena_free on that member frees the struct too. */
+void *tk_arena_owner(size_t size);
+
+void tk_arena_free(tk_arena *arena);
+
+#endif

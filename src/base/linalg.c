@@ -1,0 +1,86 @@
+#include "base/linalg.h"
+
+#include <math.h>
+
+bool tk_cholesky(double *a, size_t dim)
+{
+    for (size_t i = 0; i < dim; i++) {
+        double *row = a + i * dim;
+        for (size_t j = 0; j < i; j++)
+            row[j] = (row[j] - tk_dot(row, a + j * dim, j)) / a[j * dim + j];
+        const double pivot = row[i] - tk_dot(row, row, i);
+        if (!(pivot > 0 && isfinite(pivot)))
+            return false;
+        row[i] = sqrt(pivot);
+        for (size_t j = i + 1; j < dim; j++)
+            row[j] = 0;
+    }
+    return true;
+}
+
+void tk_solve_lower(const double *lower, size_t dim, double *x)
+{
+    for (size_t i = 0; i < dim; i++)
+        x[i] = (x[i] - tk_dot(lower + i * dim, x, i)) / lower[i * dim + i];
+}
+
+void tk_solve_lower_transposed(const double *lower, size_t dim, double *x)
+{
+    for (size_t i = dim; i-- > 0;) {
+        x[i] /= lower[i * dim + i];
+        for (size_t j = 0; j < i; j++)
+            x[j] -= lower[i * dim + j] * x[i];
+    }
+}
+
+void tk_cholesky_solve(const double *lower, size_t dim, double *x)
+{
+    tk_solve_lower(lower, dim, x);
+    tk_solve_lower_transposed(lower, dim, x);
+}
+
+static void rotate(double *a, double *b, double cosine, double sine)
+{
+    const double first = *a;
+    *a = cosine * first + sine * *b;
+    *b = cosine * *b - sine * first;
+}
+
+void tk_cholesky_update(double *lower, size_t dim, double *x)
+{
+    for (size_t j = 0; j < dim; j++) {
+        if (x[j] == 0)
+            continue;
+        const double radius = hypot(lower[j * dim + j], x[j]);
+        const double cosine = lower[j * dim + j] / radius, sine = x[j] / radius;
+        for (size_t i = j; i < dim; i++)
+            rotate(&lower[i * dim + j], &x[i], cosine, sine);
+    }
+}
+
+void tk_symmetric_eigen(double *a, size_t dim, double *vectors)
+{
+    for (size_t i = 0; i < dim * dim; i++)
+        vectors[i] = i % (dim + 1) == 0;
+    bool rotated = true;
+    for (int sweep = 0; sweep < 60 && rotated; sweep++) {
+        rotated = false;
+        for (size_t p = 0; p < dim; p++)
+            for (size_t q = p + 1; q < dim; q++) {
+                const double off = a[p * dim + q], app = a[p * dim + p], aqq = a[q * dim + q];
+                if (!(fabs(off) > 1e-15 * sqrt(fabs(app * aqq))))
+                    continue;
+                const double half = (app - aqq) / (2 * off);
+                const double tangent = copysign(1, half) / (fabs(half) + hypot(half, 1));
+                const double cosine = 1 / hypot(tangent, 1), sine = tangent * cosine;
+                for (size_t k = 0; k < dim; k++) {
+                    rotate(&a[p * dim + k], &a[q * dim + k], cosine, sine);
+                    rotate(&vectors[p * dim + k], &vectors[q * dim + k], cosine, sine);
+                }
+                for (size_t k = 0; k < dim; k++)
+                    rotate(&a[k * dim + p], &a[k * dim + q], cosine, sine);
+                a[p * dim + q] = a[q * dim + p] = 0;
+                rotated = true;
+            }
+    }
+}

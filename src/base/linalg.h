@@ -1,0 +1,33 @@
+/* Small dense algebra on row-major square matrices. */
+#ifndef TK_BASE_LINALG_H
+#define TK_BASE_LINALG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+static inline double tk_dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* Overwrites symmetric `a` with the lower triangular L of a = L L'. False unless it is positive
+ * definite. */
+bool tk_cholesky(double *a, size_t dim);
+
+/* Overwrite x with L^-1 x, L'^-1 x and (L L')^-1 x. */
+void tk_solve_lower(const double *lower, size_t dim, double *x);
+void tk_solve_lower_transposed(const double *lower, size_t dim, double *x);
+void tk_cholesky_solve(const double *lower, size_t dim, double *x);
+
+/* Turns L into the factor of L L' + x x' by Givens rotations, and destroys x. From L = 0, row by
+ * row, this is a QR factorisation, which does not square the condition number. */
+void tk_cholesky_update(double *lower, size_t dim, double *x);
+
+/* Leaves the eigenvalues of symmetric `a` on its diagonal and the eigenvectors in the rows of
+ * `vectors`, by Jacobi rotations. */
+void tk_symmetric_eigen(double *a, size_t dim, double *vectors);
+
+#endif

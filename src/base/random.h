@@ -1,0 +1,44 @@
+/* Counter-based random streams (Philox4x64-10, Salmon et al. 2011) and variates. */
+#ifndef TK_BASE_RANDOM_H
+#define TK_BASE_RANDOM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct tk_random {
+    uint64_t key[2], counter, buffer[4];
+    unsigned left;
+    bool has_spare;
+    double spare_normal;
+} tk_random;
+
+tk_random tk_random_seed(uint64_t seed);
+
+/* The independent stream number `index` under `parent`, however much of `parent` has been used.
+ * Give each piece of parallel work its own, and the threads cannot change the result. */
+tk_random tk_random_child(const tk_random *parent, uint64_t index);
+
+void tk_random_refill(tk_random *random);
+
+static inline uint64_t tk_random_bits(tk_random *random)
+{
+    if (random->left == 0)
+        tk_random_refill(random);
+    return random->buffer[4 - random->left--];
+}
+
+/* Strictly between 0 and 1. */
+static inline double tk_random_uniform(tk_random *random)
+{
+    return ((double)(int64_t)(tk_random_bits(random) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* One of 0 to count - 1. */
+size_t tk_random_index(tk_random *random, size_t count);
+double tk_random_normal(tk_random *random);
+
+/* The logarithm of a Gamma(shape, 1) variate, which stays finite for tiny shapes. */
+double tk_random_log_gamma(tk_random *random, double shape);
+
+#endif

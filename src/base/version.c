@@ -1,0 +1,6 @@
+#include "tokui/core.h"
+
+const char *tokui_version(void)
+{
+    return TK_VERSION;
+}

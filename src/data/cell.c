@@ -1,0 +1,83 @@
+#include "data/cell.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/number.h"
+
+static bool is_one_of(const char *cell, const char *const *words)
+{
+    while (*words && strcasecmp(cell, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+bool tk_cell_is_missing(const char *cell)
+{
+    static const char *const SPELLINGS[] = {"",     "NA", "N/A", "#N/A", "<NA>", "NaN",     "-NaN",
+                                            "null", ".",  "-",   "?",    "\\N",  "missing", NULL};
+    /* As a level, "none" is too often a real value; Python's spelling alone counts. */
+    return !isdigit((unsigned char)cell[0]) &&
+           (is_one_of(cell, SPELLINGS) || strcmp(cell, "None") == 0);
+}
+
+bool tk_cell_truth(const char *cell, double *value)
+{
+    static const char *const YES[] = {"true", "yes", NULL}, *const NO[] = {"false", "no", NULL};
+    const bool yes = is_one_of(cell, YES);
+    *value = yes;
+    return yes || is_one_of(cell, NO);
+}
+
+/* The length of the thousands separator at `at`, or 0. */
+static size_t group_mark(const char *at, char decimal)
+{
+    static const char *const MARKS[] = {",", ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
+    for (size_t i = 0; i < sizeof MARKS / sizeof *MARKS && *at != decimal; i++)
+        if (strncmp(at, MARKS[i], strlen(MARKS[i])) == 0)
+            return strlen(MARKS[i]);
+    return 0;
+}
+
+static bool parse_whole(const char *text, size_t length, double *value)
+{
+    return tk_parse_number(text, text + length, value) == text + length && isfinite(*value);
+}
+
+bool tk_cell_number(const char *cell, char decimal, double *value)
+{
+    static const char DIGITS[] = "0123456789", MINUS_SIGN[] = "\u2212";
+    char plain[128];
+    size_t length = 0;
+    if (decimal == '.' && parse_whole(cell, strlen(cell), value))
+        return true;
+    if (strlen(cell) >= sizeof plain)
+        return false;
+
+    if (strncmp(cell, MINUS_SIGN, strlen(MINUS_SIGN)) == 0) {
+        plain[length++] = '-';
+        cell += strlen(MINUS_SIGN);
+    } else if (*cell == '-' || *cell == '+') {
+        plain[length++] = *cell++;
+    }
+    size_t digits = strspn(cell, DIGITS);
+    const bool may_group = digits >= 1 && digits <= 3 && *cell != '0';
+    for (;;) {
+        memcpy(plain + length, cell, digits);
+        length += digits;
+        cell += digits;
+        const size_t mark = may_group ? group_mark(cell, decimal) : 0;
+        if (mark == 0 || strspn(cell + mark, DIGITS) != 3)
+            break;
+        cell += mark;
+        digits = 3;
+    }
+    for (; *cell; cell++) {
+        if (*cell == '.' && decimal != '.')
+            return false;
+        plain[length++] = (char)(*cell == decimal ? '.' : *cell);
+    }
+    return parse_whole(plain, length, value);
+}

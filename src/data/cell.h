@@ -1,0 +1,15 @@
+/* What one cell's text means. */
+#ifndef TK_DATA_CELL_H
+#define TK_DATA_CELL_H
+
+#include <stdbool.h>
+
+bool tk_cell_is_missing(const char *cell);
+
+/* Reads a number written with this decimal mark, and perhaps thousands separators. */
+bool tk_cell_number(const char *cell, char decimal, double *value);
+
+/* Reads yes/no or true/false as 1/0. */
+bool tk_cell_truth(const char *cell, double *value);
+
+#endif

@@ -1,0 +1,130 @@
+#include "data/table.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/suggest.h"
+#include "data/cell.h"
+
+tokui_status tokui_table_new(const char *name, size_t rows, tokui_table **table, tokui_error *err)
+{
+    if (!name || !table)
+        return tk_fail(err, TOKUI_EINVAL, "a table needs a name and a place to go");
+    if (rows > TK_MAX_ROWS)
+        return tk_fail(err, TOKUI_EDATA, "%s has %zu rows; the limit is %d", name, rows,
+                       TK_MAX_ROWS);
+    tokui_table *self = tk_arena_owner(sizeof *self);
+    if (!self || !(self->name = tk_arena_strdup(&self->arena, name))) {
+        tokui_table_free(self);
+        return tk_no_memory(err);
+    }
+    self->rows = rows;
+    *table = self;
+    return TOKUI_OK;
+}
+
+void tokui_table_free(tokui_table *table)
+{
+    if (!table)
+        return;
+    tk_text_free(&table->cells);
+    tk_arena_free(&table->arena);
+}
+
+/* Prepares the column after the last; the caller fills it and counts it. */
+static tokui_status next_column(tokui_table *table, const char *name, const void *values,
+                                tk_column **column, tokui_error *err)
+{
+    if (!table || !name || !values)
+        return tk_fail(err, TOKUI_EINVAL, "a column needs a table, a name and values");
+    if (table->width == TK_MAX_COLUMNS)
+        return tk_fail(err, TOKUI_EDATA, "%s has more than %d columns, the limit", table->name,
+                       TK_MAX_COLUMNS);
+    tk_column *columns =
+        tk_arena_grow(&table->arena, table->columns, table->width, sizeof *columns);
+    if (!columns)
+        return tk_no_memory(err);
+    table->columns = columns;
+    *column = &columns[table->width];
+    **column = (tk_column){.name = tk_arena_strdup(&table->arena, name)};
+    return (*column)->name ? TOKUI_OK : tk_no_memory(err);
+}
+
+tokui_status tokui_table_add_numbers(tokui_table *table, const char *name, const double *values,
+                                     tokui_error *err)
+{
+    tk_column *column = NULL;
+    TK_TRY(next_column(table, name, values, &column, err));
+    column->numbers = tk_arena_copy(&table->arena, values, table->rows, sizeof *values);
+    if (!column->numbers)
+        return tk_no_memory(err);
+    table->width++;
+    return TOKUI_OK;
+}
+
+tokui_status tokui_table_add_text(tokui_table *table, const char *name, const char *const *values,
+                                  tokui_error *err)
+{
+    tk_column *column = NULL;
+    TK_TRY(next_column(table, name, values, &column, err));
+    column->offsets = TK_NEW(&table->arena, size_t, table->rows);
+    for (size_t row = 0; column->offsets && row < table->rows; row++) {
+        const char *cell = values[row] ? values[row] : "";
+        column->offsets[row] = table->cells.length;
+        tk_text_append(&table->cells, cell, strlen(cell) + 1);
+    }
+    if (!column->offsets || table->cells.failed)
+        return tk_no_memory(err);
+    table->width++;
+    return TOKUI_OK;
+}
+
+static size_t count_matches(const tokui_table *table, const char *name,
+                            int (*compare)(const char *, const char *), size_t *column)
+{
+    size_t matches = 0;
+    for (size_t c = table->width; c-- > 0;)
+        if (compare(table->columns[c].name, name) == 0) {
+            *column = c;
+            matches++;
+        }
+    return matches;
+}
+
+tokui_status tk_table_find(const tokui_table *table, const char *name, size_t *column,
+                           tokui_error *err)
+{
+    size_t matches = count_matches(table, name, strcmp, column);
+    if (matches == 0)
+        matches = count_matches(table, name, strcasecmp, column);
+    if (matches == 1)
+        return TOKUI_OK;
+    if (matches > 1)
+        return tk_fail(err, TOKUI_EDATA, "%s has %zu columns named '%s'; rename all but one",
+                       table->name, matches, name);
+    tk_suggest suggest = {.typed = name};
+    for (size_t c = 0; c < table->width; c++)
+        if (table->columns[c].name[0])
+            tk_suggest_offer(&suggest, table->columns[c].name);
+    return tk_fail(err, TOKUI_EDATA, "%s has no column '%s'%s", table->name, name,
+                   tk_suggest_hint(&suggest));
+}
+
+const char *tk_table_cell(const tokui_table *table, size_t row, size_t column)
+{
+    const size_t *offsets = table->columns[column].offsets;
+    return offsets ? table->cells.data + offsets[row] : NULL;
+}
+
+void tk_table_blame(const tokui_table *table, size_t row, size_t column, tokui_error *err)
+{
+    tk_error_prefix(err, "%s, %s %zu, column '%s'", table->name, table->lines ? "line" : "row",
+                    table->lines ? table->lines[row] : row + 1, table->columns[column].name);
+}
+
+bool tk_table_is_missing(const tokui_table *table, size_t row, size_t column)
+{
+    const char *cell = tk_table_cell(table, row, column);
+    return cell ? tk_cell_is_missing(cell) : isnan(table->columns[column].numbers[row]);
+}

@@ -1,0 +1,82 @@
+/* Looking into a table: its columns by name, and their cells as numbers or levels. */
+#ifndef TK_DATA_TABLE_H
+#define TK_DATA_TABLE_H
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "tokui/table.h"
+
+enum { TK_MAX_ROWS = 50000000, TK_MAX_COLUMNS = 10000 };
+
+/* Either numbers, or text cells as offsets into the table's `cells`. */
+typedef struct tk_column {
+    const char *name;
+    double *numbers;
+    size_t *offsets;
+    bool is_index; /* row names that R or pandas wrote, which `.` leaves out */
+} tk_column;
+
+struct tokui_table {
+    tk_arena arena;
+    const char *name;
+    size_t rows, width;
+    tk_column *columns;
+    tk_text cells;  /* NUL-terminated strings, end to end */
+    size_t *lines;  /* each row's line in the file, or NULL */
+    char decimal;   /* '.' or ',' where it is known, else 0 */
+    char separator; /* 0 unless it was read from a file */
+};
+
+/* Some rows of a table, in order. */
+typedef struct tk_frame {
+    const tokui_table *table;
+    const size_t *rows; /* NULL means the first n */
+    size_t n;
+} tk_frame;
+
+static inline tk_frame tk_frame_whole(const tokui_table *table)
+{
+    return (tk_frame){.table = table, .n = table->rows};
+}
+
+static inline size_t tk_frame_row(const tk_frame *frame, size_t i)
+{
+    return frame->rows ? frame->rows[i] : i;
+}
+
+/* Finds a column by its name, or failing that in another letter case. The error suggests the
+ * nearest name. */
+tokui_status tk_table_find(const tokui_table *table, const char *name, size_t *column,
+                           tokui_error *err);
+
+/* The cell's text, or NULL in a column of numbers. */
+const char *tk_table_cell(const tokui_table *table, size_t row, size_t column);
+
+/* Puts "cars.csv, line 7, column 'dist': " before the message in `err`. */
+void tk_table_blame(const tokui_table *table, size_t row, size_t column, tokui_error *err);
+
+bool tk_table_is_missing(const tokui_table *table, size_t row, size_t column);
+
+/* Whether most cells that are not missing are numbers. */
+bool tk_table_is_numeric(const tokui_table *table, size_t column);
+
+/* Sets `unusable` for each row whose cell is missing, or is not a number in a numeric column. */
+void tk_table_mark_unusable(const tokui_table *table, size_t column, bool *unusable);
+
+/* One finite number a row, followed by zeros up to tk_padded(n). Yes/no and true/false are 1/0.
+ * Fails, naming the line, on any other cell. */
+tokui_status tk_frame_numbers(const tk_frame *frame, size_t column, tk_arena *arena,
+                              double **values, tokui_error *err);
+
+/* A column's distinct values: ascending if all are numbers, else in order of first appearance. */
+typedef struct tk_levels {
+    size_t count;
+    const char **names;
+    size_t *codes; /* one a row, from 0 */
+} tk_levels;
+
+/* With `known`, keeps its levels and fails on a cell that is none of them. */
+tokui_status tk_frame_levels(const tk_frame *frame, size_t column, const tk_levels *known,
+                             tk_arena *arena, tk_levels *levels, tokui_error *err);
+
+#endif

@@ -1,0 +1,30 @@
+/* Making a model from a spec. A family is one file in families/ and one line in registry.c. */
+#ifndef TK_MODEL_FAMILY_H
+#define TK_MODEL_FAMILY_H
+
+#include "model/model.h"
+#include "model/spec.h"
+
+/* The table's columns that a candidate reads: its responses first. */
+typedef struct tk_columns {
+    size_t responses, count;
+    size_t *index;
+} tk_columns;
+
+typedef struct tk_family {
+    const char *name;
+    const char *example; /* a spec, for messages */
+
+    /* Checks the spec and names its columns, so that all candidates can agree on their rows before
+     * any is built. */
+    tokui_status (*columns)(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
+                            tk_columns *columns, tokui_error *err);
+
+    /* The model keeps no pointer into its arguments. */
+    tokui_status (*build)(const tk_spec *spec, const tk_columns *columns, const tk_frame *frame,
+                          tk_model **model, tokui_error *err);
+} tk_family;
+
+tokui_status tk_family_find(const tk_spec *spec, const tk_family **family, tokui_error *err);
+
+#endif

@@ -1,0 +1,92 @@
+/* The one interface through which samplers and studies see a model.
+ *
+ * A point `w` is `dim` unconstrained numbers. Threads share a model read-only; each has a `work` of
+ * its own, so evaluation neither locks nor allocates. A NULL slot means "not offered". */
+#ifndef TK_MODEL_MODEL_H
+#define TK_MODEL_MODEL_H
+
+#include "base/arena.h"
+#include "base/random.h"
+#include "data/table.h"
+
+typedef struct tk_model tk_model;
+
+/* Log densities with all their constants; the prior's includes the Jacobian of `w`. */
+typedef struct tk_density {
+    double log_prior, log_lik;
+} tk_density;
+
+/* Powers of the prior and the likelihood: {1, beta} when tempering, {0, 1} when maximising. */
+typedef struct tk_powers {
+    double prior, likelihood;
+} tk_powers;
+
+/* What a model knows without sampling. NaN marks what does not exist. */
+typedef struct tk_closed_form {
+    double free_energy, wbic, lambda_hat, max_log_lik;
+    /* The caller's arrays, one entry a row: log E[p], exact leave-one-out, V[log p]. */
+    double *log_predictive, *log_leave_one_out, *variance;
+} tk_closed_form;
+
+typedef struct tk_model_type {
+    /* Scratch space for one thread, or NULL if the arena fails. */
+    void *(*work_new)(const tk_model *model, tk_arena *arena);
+
+    /* Both densities, and unless `gradient` is NULL the gradient of their sum weighted by `powers`.
+     * Outside the support a density is -infinity or NaN, and the gradient may be anything.
+     * False is a failure of the model itself, which ends the run. */
+    bool (*evaluate)(const tk_model *model, void *work, const double *w, tk_powers powers,
+                     tk_density *density, double *gradient);
+
+    /* The log-likelihoods of rows first to first + count - 1. `first` is a multiple of
+     * TK_MAX_LANES. False as above. */
+    bool (*pointwise)(const tk_model *model, void *work, const double *w, size_t first,
+                      size_t count, double *log_lik);
+
+    /* The `output_count` values that users see: parameters, then derived quantities. */
+    void (*outputs)(const tk_model *model, void *work, const double *w, double *values);
+
+    /* Optional from here on. */
+
+    /* An exact draw from the prior. Never called where the prior is improper. */
+    void (*draw_prior)(const tk_model *model, void *work, tk_random *random, double *w);
+
+    /* Responses drawn given `w` and their means given `w`, each as `response_count` runs of n.
+     * A mean that does not exist is NaN. */
+    void (*draw_responses)(const tk_model *model, void *work, const double *w, tk_random *random,
+                           double *responses, double *means);
+
+    /* The same parameters and prior on other rows, of the same table or another. Without
+     * `with_responses` their columns are not read, and only draw_responses may be called.
+     * The new model may borrow from this one, and is freed first. */
+    tokui_status (*rebind)(const tk_model *model, const tk_frame *frame, bool with_responses,
+                           tk_model **rebound, tokui_error *err);
+
+    /* `wbic_beta` is the inverse temperature for WBIC and the estimate of lambda. */
+    tokui_status (*closed_form)(const tk_model *model, double wbic_beta, tk_closed_form *exact,
+                                tokui_error *err);
+
+    /* Whether `w` lies where the likelihood grows without bound, and so is no true maximum. */
+    bool (*is_degenerate)(const tk_model *model, void *work, const double *w);
+} tk_model_type;
+
+/* The first member of each model's own struct, which comes from tk_arena_owner. */
+struct tk_model {
+    tk_arena arena;
+    const tk_model_type *type;
+    size_t n, dim;
+    size_t output_count, response_count;
+    const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
+    const char **response_names;
+    const char *prior;    /* in words, with its numbers */
+    const char *improper; /* why the prior has no free energy, or NULL */
+    bool has_labels;      /* components can swap places, so single parameters need not converge */
+};
+
+static inline void tk_model_free(tk_model *model)
+{
+    if (model)
+        tk_arena_free(&model->arena);
+}
+
+#endif

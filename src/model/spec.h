@@ -1,0 +1,44 @@
+/* Model specs such as `polynomial(dist ~ speed, degree=0:5)` or `models/mine.model(k=[2, 4])`. */
+#ifndef TK_MODEL_SPEC_H
+#define TK_MODEL_SPEC_H
+
+#include "base/arena.h"
+
+enum { TK_MAX_CANDIDATES = 1000 };
+
+typedef struct tk_option {
+    const char *name;
+    const char *text; /* the value as written */
+    double number;    /* NaN where it is a word */
+} tk_option;
+
+/* One side of a formula. */
+typedef struct tk_terms {
+    size_t count;
+    const char **names; /* NULL stands for `.` */
+} tk_terms;
+
+/* One candidate: every range and list has become a single value. */
+typedef struct tk_spec {
+    const char *name; /* the spec with those values, which reads back as this candidate */
+    const char *head; /* a family, or the path of a model file */
+    bool is_file;
+    bool has_tilde;
+    tk_terms responses, predictors;
+    size_t option_count;
+    const tk_option *options;
+} tk_spec;
+
+typedef struct tk_spec_list {
+    size_t count;
+    tk_spec *specs;
+} tk_spec_list;
+
+/* Appends the candidates of `text` to `list`, with the last option varying fastest. */
+tokui_status tk_spec_expand(const char *text, tk_arena *arena, tk_spec_list *list,
+                            tokui_error *err);
+
+/* NULL if the spec does not set it. */
+const tk_option *tk_spec_option(const tk_spec *spec, const char *name);
+
+#endif

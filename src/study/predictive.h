@@ -1,0 +1,34 @@
+/* Filling in a result's predictive criteria, and ranking its models. */
+#ifndef TK_STUDY_PREDICTIVE_H
+#define TK_STUDY_PREDICTIVE_H
+
+#include "base/pool.h"
+#include "study/result.h"
+
+/* Log-likelihoods that are made on demand, a block of observations at a time. */
+typedef struct tk_block_source {
+    size_t chains, draws, n; /* `draws` in each chain */
+    /* Writes block[s * count + i] for each draw s, chains end to end, and observation first + i.
+     * `first` is a multiple of TK_MAX_LANES. Threads call it at once, each with its own `thread`.
+     */
+    tokui_status (*fetch)(void *context, size_t thread, size_t first, size_t count, double *block,
+                          tokui_error *err);
+    void *context;
+} tk_block_source;
+
+/* Sets the losses, the elpd totals, nu and the pointwise series, each with a Monte Carlo error that
+ * allows for the correlation between observations, and warns of high Pareto k. The blocks in memory
+ * do not grow with n. */
+tokui_status tk_predictive_from_blocks(const tk_block_source *source, tk_pool *pool,
+                                       tk_model_result *model, tokui_error *err);
+
+/* The same from exact values, one an observation: log E[p], leave-one-out and V[log p]. */
+tokui_status tk_predictive_from_exact(size_t n, const double *log_predictive,
+                                      const double *log_leave_one_out, const double *variance,
+                                      tk_model_result *model, tokui_error *err);
+
+/* Sets the differences, weights, probabilities and best models. Prediction goes by the K-fold
+ * series where every model has one, else by leave-one-out. */
+tokui_status tk_rank_models(tokui_result *result, tk_pool *pool, tokui_error *err);
+
+#endif

@@ -1,0 +1,151 @@
+/* What a study finds. Studies fill it in; reports read it. */
+#ifndef TK_STUDY_RESULT_H
+#define TK_STUDY_RESULT_H
+
+#include "base/arena.h"
+#include "criteria/convergence.h"
+#include "criteria/estimate.h"
+#include "tokui/result.h"
+
+/* Each with its JSON key, in the order of the output. */
+#define TK_QUANTITIES(X)                                                                           \
+    X(TRAINING_LOSS, "training_loss")                                                              \
+    X(CV_LOSS, "cv_loss")                                                                          \
+    X(WAIC_LOSS, "waic_loss")                                                                      \
+    X(FUNCTIONAL_VARIANCE, "functional_variance")                                                  \
+    X(TEST_LOSS, "test_loss")                                                                      \
+    X(ELPD_LOO, "elpd_loo")                                                                        \
+    X(P_LOO, "p_loo")                                                                              \
+    X(ELPD_KFOLD, "elpd_kfold")                                                                    \
+    X(ELPD_WAIC, "elpd_waic")                                                                      \
+    X(P_WAIC, "p_waic")                                                                            \
+    X(LPPD, "lppd")                                                                                \
+    X(ELPD_DIFF, "elpd_diff")                                                                      \
+    X(MAX_PARETO_K, "max_pareto_k")                                                                \
+    X(FREE_ENERGY, "free_energy")                                                                  \
+    X(WBIC, "wbic")                                                                                \
+    X(AIC, "aic")                                                                                  \
+    X(BIC, "bic")                                                                                  \
+    X(MAX_LOG_LIK, "max_log_lik")                                                                  \
+    X(LAMBDA_HAT, "lambda_hat")                                                                    \
+    X(NU_HAT, "nu_hat")                                                                            \
+    X(PROBABILITY, "probability")                                                                  \
+    X(STACKING_WEIGHT, "stacking_weight")                                                          \
+    X(PSEUDO_BMA_WEIGHT, "pseudo_bma_weight")                                                      \
+    X(RHAT, "rhat")                                                                                \
+    X(ESS_BULK, "ess_bulk")                                                                        \
+    X(ESS_TAIL, "ess_tail")
+
+#define TK_POINTWISE_SERIES(X)                                                                     \
+    X(POINTWISE_ELPD_LOO, "elpd_loo")                                                              \
+    X(POINTWISE_ELPD_KFOLD, "elpd_kfold")                                                          \
+    X(POINTWISE_ELPD_WAIC, "elpd_waic")                                                            \
+    X(POINTWISE_PARETO_K, "pareto_k")                                                              \
+    X(POINTWISE_R_EFF, "r_eff")
+
+#define TK_AS_ENUM(name, key) TK_##name,
+typedef enum tk_quantity { TK_QUANTITIES(TK_AS_ENUM) TK_QUANTITY_COUNT } tk_quantity;
+typedef enum tk_series { TK_POINTWISE_SERIES(TK_AS_ENUM) TK_SERIES_COUNT } tk_series;
+
+extern const char *const tk_quantity_keys[TK_QUANTITY_COUNT];
+extern const char *const tk_series_keys[TK_SERIES_COUNT];
+
+typedef struct tk_entry {
+    bool applies;
+    tk_estimate estimate;
+    const char *reason; /* why the value is NaN */
+} tk_entry;
+
+typedef struct tk_warning {
+    const char *code;
+    const char *message; /* what is doubtful, then what to do */
+} tk_warning;
+
+typedef struct tk_warnings {
+    size_t count;
+    tk_warning *items;
+} tk_warnings;
+
+typedef struct tk_rung_summary {
+    double beta;
+    tk_estimate mean_loss, lambda_hat; /* of -log-likelihood, at this beta */
+    double swap_rate;                  /* with the next rung up; NaN at the top */
+} tk_rung_summary;
+
+/* What the sampler did. */
+typedef struct tk_sampling_summary {
+    size_t gradients; /* warm-up included */
+    size_t warmup, divergences, round_trips;
+    size_t rung_count;
+    tk_rung_summary *rungs;
+} tk_sampling_summary;
+
+/* A posterior or predictive distribution of one number. */
+typedef struct tk_marginal {
+    const char *name;
+    tk_estimate mean, sd, q05, q50, q95;
+    tk_convergence convergence;
+} tk_marginal;
+
+typedef struct tk_prediction {
+    size_t row; /* from 0 */
+    tk_marginal response;
+    tk_estimate log_density; /* NaN where the row has no response */
+} tk_prediction;
+
+/* Has its own arena, so that threads can fill in different models at once. */
+typedef struct tk_model_result {
+    tk_arena arena;
+    const char *name;
+    const char *prior;  /* or NULL */
+    const char *method; /* "exact", "nuts", "tempered nuts" or "draws" */
+    size_t dim;         /* 0 where it is not known */
+    size_t chains;
+    size_t draws; /* in each chain */
+    tk_entry entries[TK_QUANTITY_COUNT];
+    double *pointwise[TK_SERIES_COUNT]; /* n values each, or NULL */
+    tk_warnings warnings;
+    tk_sampling_summary sampling;
+    size_t parameter_count, prediction_count;
+    tk_marginal *parameters;
+    tk_prediction *predictions;
+} tk_model_result;
+
+typedef enum tk_command { TK_COMPARE, TK_FIT, TK_LOO } tk_command;
+
+struct tokui_result {
+    tk_arena arena;
+    tk_command command;
+    const char *data; /* the table's name, or NULL */
+    uint64_t seed;
+    size_t n, dropped_rows;
+    size_t model_count;
+    tk_model_result *models;
+    const tk_model_result *best_prediction, *best_evidence; /* or NULL */
+    tk_warnings warnings;                                   /* about no one model */
+};
+
+/* A result with `model_count` empty models. */
+tokui_status tk_result_new(tk_command command, size_t model_count, tokui_result **result,
+                           tokui_error *err);
+
+/* Fails if any allocation into the result did, so that those need no check of their own. */
+tokui_status tk_result_check(const tokui_result *result, tokui_error *err);
+
+void tk_result_set(tk_model_result *model, tk_quantity quantity, tk_estimate estimate);
+
+/* For a value without Monte Carlo error. */
+void tk_result_set_exact(tk_model_result *model, tk_quantity quantity, double value);
+
+/* The quantity applies but cannot be computed. Copies the reason. */
+void tk_result_set_null(tk_model_result *model, tk_quantity quantity, const char *reason);
+
+/* NaN where the quantity is null or does not apply. */
+double tk_result_value(const tk_model_result *model, tk_quantity quantity);
+
+/* `code` is a string literal. */
+void tk_warn(tk_arena *arena, tk_warnings *warnings, const char *code, const char *format, ...)
+    TK_PRINTF(4, 5);
+#define TK_WARN(owner, ...) tk_warn(&(owner)->arena, &(owner)->warnings, __VA_ARGS__)
+
+#endif

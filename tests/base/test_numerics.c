@@ -1,0 +1,78 @@
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/random.h"
+#include "base/special.h"
+#include "support/check.h"
+
+enum { DIM = 6, ROWS = 9 };
+
+TEST(polygammas_match_known_values_and_differences)
+{
+    assert_near(tk_digamma(1), -0.57721566490153286, 2e-15);
+    assert_near(tk_digamma(0.5), -0.57721566490153286 - 2 * log(2), 2e-15);
+    assert_near(tk_trigamma(1), TK_PI * TK_PI / 6, 2e-15);
+    assert_near(tk_trigamma(0.5), TK_PI * TK_PI / 2, 4e-15);
+    for (int power = -3; power < 12; power++) {
+        const double x = pow(2.3, power), h = 1e-5 * x;
+        assert_close(tk_digamma(x), (lgamma(x + h) - lgamma(x - h)) / (2 * h), 1e-8);
+        assert_close(tk_trigamma(x), (tk_digamma(x + h) - tk_digamma(x - h)) / (2 * h), 1e-8);
+    }
+}
+
+TEST(normal_quantile_inverts_erfc)
+{
+    assert_near(tk_normal_quantile(0.975), 1.959963984540054, 1e-14);
+    for (int i = 0; i < 100; i++) {
+        const double x = -0.003 * i * i;
+        assert_close(tk_normal_quantile(erfc(-x / sqrt(2)) / 2), x, 1e-14);
+    }
+}
+
+/* The Gram matrix of random rows, directly and as the factor that updates build. */
+static void random_gram(double *gram, double *updated)
+{
+    tk_random random = tk_random_seed(1);
+    for (int row = 0; row < ROWS; row++) {
+        double x[DIM];
+        for (int i = 0; i < DIM; i++)
+            x[i] = tk_random_normal(&random);
+        for (int i = 0; i < DIM * DIM; i++)
+            gram[i] += x[i / DIM] * x[i % DIM];
+        tk_cholesky_update(updated, DIM, x);
+    }
+}
+
+TEST(cholesky_solves_and_agrees_with_updates)
+{
+    double gram[DIM * DIM] = {0}, updated[DIM * DIM] = {0}, lower[DIM * DIM];
+    double x[DIM] = {1, 2, 3, 4, 5, 6}, indefinite[] = {1, 2, 2, 1};
+    random_gram(gram, updated);
+    memcpy(lower, gram, sizeof gram);
+    assert_true(tk_cholesky(lower, DIM));
+    for (int i = 0; i < DIM * DIM; i++)
+        assert_near(lower[i], updated[i], 1e-13);
+    tk_cholesky_solve(lower, DIM, x);
+    for (size_t i = 0; i < DIM; i++)
+        assert_near(tk_dot(gram + i * DIM, x, DIM), (double)i + 1, 1e-12);
+    assert_false(tk_cholesky(indefinite, 2));
+}
+
+TEST(eigenvectors_satisfy_their_definition)
+{
+    double gram[DIM * DIM] = {0}, values[DIM * DIM] = {0}, vectors[DIM * DIM];
+    random_gram(gram, values);
+    memcpy(values, gram, sizeof gram);
+    tk_symmetric_eigen(values, DIM, vectors);
+    for (size_t k = 0; k < DIM; k++)
+        for (size_t i = 0; i < DIM; i++) {
+            const double *vector = vectors + k * DIM;
+            assert_near(tk_dot(gram + i * DIM, vector, DIM), values[k * DIM + k] * vector[i],
+                        1e-12);
+            assert_near(tk_dot(vectors + i * DIM, vector, DIM), i == k, 1e-14);
+        }
+}
+
+TEST_MAIN(CASE(polygammas_match_known_values_and_differences), CASE(normal_quantile_inverts_erfc),
+          CASE(cholesky_solves_and_agrees_with_updates),
+          CASE(eigenvectors_satisfy_their_definition))

@@ -1,0 +1,45 @@
+"""Runs each case of the C test programs as a pytest item, and prints the closing count."""
+
+import subprocess
+
+import pytest
+from support.program import BUILD, ROOT
+
+
+def pytest_collect_file(parent, file_path):
+    if file_path.suffix == ".c" and file_path.name.startswith("test_"):
+        return CProgram.from_parent(parent, path=file_path)
+    return None
+
+
+class CProgram(pytest.File):
+    def collect(self):
+        name = "_".join(self.path.relative_to(ROOT / "tests").with_suffix("").parts)
+        self.program = BUILD / "tests" / name
+        for case in subprocess.check_output([self.program, "--list"], text=True).split():
+            item = CCase.from_parent(self, name=case)
+            if case.endswith("_slow"):
+                item.add_marker("slow")
+            yield item
+
+
+class CCase(pytest.Item):
+    def runtest(self):
+        done = subprocess.run([self.parent.program, self.name], capture_output=True, text=True)
+        if "[  SKIPPED ]" in done.stdout:
+            pytest.skip(done.stdout)
+        if done.returncode != 0 or "[       OK ]" not in done.stdout:
+            pytest.fail(done.stdout + done.stderr, pytrace=False)
+
+    def reportinfo(self):
+        return self.path, 0, self.name
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput"):
+        return
+    passed, failed, errors = (
+        len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error")
+    )
+    print(f"{passed} passed, {failed + errors} failed")
