@@ -18,6 +18,8 @@ add_executable(tokui_cli ${cli_sources})
 set_target_properties(tokui_cli PROPERTIES OUTPUT_NAME tokui)
 target_link_libraries(tokui_cli PRIVATE tokui_static)
 
+include(cmake/rlct.cmake OPTIONAL)
+
 if(TOKUI_TESTS)
   add_subdirectory(tests)
 endif()
