@@ -26,8 +26,12 @@
     X(WBIC, "wbic")                                                                                \
     X(AIC, "aic")                                                                                  \
     X(BIC, "bic")                                                                                  \
+    X(SBIC, "sbic")                                                                                \
     X(MAX_LOG_LIK, "max_log_lik")                                                                  \
     X(LAMBDA_HAT, "lambda_hat")                                                                    \
+    X(LAMBDA, "lambda")                                                                            \
+    X(MULTIPLICITY, "multiplicity")                                                                \
+    X(LOCAL_LAMBDA, "local_lambda")                                                                \
     X(NU_HAT, "nu_hat")                                                                            \
     X(PROBABILITY, "probability")                                                                  \
     X(STACKING_WEIGHT, "stacking_weight")                                                          \

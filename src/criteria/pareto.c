@@ -1,0 +1,133 @@
+#include "criteria/pareto.h"
+
+#include <math.h>
+
+#include "simd/elementwise.h"
+#include "simd/importance.h"
+
+struct tk_pareto_work {
+    const tk_importance_kernels *importance;
+    const tk_elementwise_kernels *elementwise;
+    double *log_ranks; /* log(m + 1/2) */
+    double *excess;    /* over the cutoff, downwards */
+    size_t length;
+    double median_excess, widest_factor;
+    size_t grid_size;
+    double *offsets, *slopes, *shapes, *scores; /* one a grid point */
+};
+
+size_t tk_pareto_tail_length(size_t draws, double r_eff)
+{
+    return (size_t)ceil(fmin(0.2 * (double)draws, 3 * sqrt((double)draws / r_eff)));
+}
+
+double tk_pareto_threshold(size_t draws)
+{
+    return fmin(1 - 1 / log10((double)draws), 0.7);
+}
+
+static size_t grid_size(size_t length)
+{
+    return 30 + (size_t)sqrt((double)length);
+}
+
+tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail)
+{
+    const size_t grid = tk_padded(grid_size(longest_tail));
+    tk_pareto_work *work = TK_NEW(arena, tk_pareto_work, 1);
+    double *tails = TK_NEW(arena, double, 2 * longest_tail);
+    double *grids = TK_NEW(arena, double, 4 * grid);
+    if (arena->failed)
+        return NULL;
+    *work = (tk_pareto_work){.importance = tk_importance_kernels_for(tk_isa_best()),
+                             .elementwise = tk_elementwise_kernels_for(tk_isa_best()),
+                             .log_ranks = tails,
+                             .excess = tails + longest_tail,
+                             .offsets = grids,
+                             .slopes = grids + grid,
+                             .shapes = grids + 2 * grid,
+                             .scores = grids + 3 * grid};
+    for (size_t m = 0; m < longest_tail; m++)
+        work->log_ranks[m] = (double)m + 0.5;
+    work->elementwise->log(work->log_ranks, longest_tail, work->log_ranks);
+    return work;
+}
+
+/* The best shape for each slope k / sigma: the mean of log1p(slope excess). */
+static void profile_shapes(tk_pareto_work *work, size_t count)
+{
+    const bool can_multiply = work->widest_factor < 1e300;
+    if (can_multiply)
+        work->importance->log_products(work->excess, work->length, work->slopes, count,
+                                       work->widest_factor, work->shapes);
+    for (size_t g = 0; g < count; g++) {
+        /* Near zero, the product's absolute error would be a large relative one. */
+        if (!can_multiply || fabs(work->slopes[g]) * work->median_excess < 1e-4) {
+            work->shapes[g] = 0;
+            for (size_t m = 0; m < work->length; m++)
+                work->shapes[g] += log1p(work->slopes[g] * work->excess[m]);
+        }
+        work->shapes[g] /= (double)work->length;
+    }
+}
+
+static void lay_grid(tk_pareto_work *work, double quartile)
+{
+    const size_t size = grid_size(work->length);
+    for (size_t g = 0; g < size && size != work->grid_size; g++)
+        work->offsets[g] = (sqrt((double)size / ((double)g + 0.5)) - 1) / 3;
+    work->grid_size = size;
+    const double largest = work->excess[0];
+    for (size_t g = 0; g < size; g++)
+        work->slopes[g] = work->offsets[g] / quartile - 1 / largest;
+    work->widest_factor =
+        fmax(fmax(2, 1 + work->slopes[0] * largest), 1 / (1 + work->slopes[size - 1] * largest));
+}
+
+/* The mean of the grid's slopes under their profile likelihood. */
+static double posterior_slope(tk_pareto_work *work)
+{
+    const size_t size = work->grid_size;
+    double *scores = work->scores, top = -INFINITY, total = 0, slope = 0;
+    profile_shapes(work, size);
+    for (size_t g = 0; g < size; g++)
+        scores[g] = work->slopes[g] / work->shapes[g];
+    work->elementwise->log(scores, size, scores);
+    for (size_t g = 0; g < size; g++) {
+        scores[g] = (double)work->length * (scores[g] - work->shapes[g] - 1);
+        top = scores[g] > top ? scores[g] : top;
+    }
+    for (size_t g = 0; g < size; g++)
+        scores[g] -= top;
+    work->elementwise->exp(scores, size, scores);
+    for (size_t g = 0; g < size; g++) {
+        total += scores[g];
+        slope += scores[g] * work->slopes[g];
+    }
+    return slope / total;
+}
+
+double tk_pareto_smooth(tk_pareto_work *work, const double *ratios, size_t length, double *smoothed)
+{
+    const double cutoff = ratios[length], count = (double)length;
+    for (size_t m = 0; m < length; m++)
+        work->excess[m] = ratios[m] - cutoff;
+    const double quartile = work->excess[length - (length + 2) / 4];
+    if (!(quartile > 0))
+        return INFINITY;
+    work->length = length;
+    work->median_excess = work->excess[length / 2];
+    lay_grid(work, quartile);
+    const double slope = work->slopes[0] = posterior_slope(work);
+    if (!isfinite(slope))
+        return INFINITY;
+    profile_shapes(work, 1);
+    /* The weak prior on the shape is worth ten values at 1/2. */
+    const double scale = work->shapes[0] / slope,
+                 shape = (count * work->shapes[0] + 5) / (count + 10);
+    if (!isfinite(scale / shape))
+        return INFINITY;
+    work->importance->pareto_quantiles(work->log_ranks, length, log(count), shape, scale / shape,
+                                       cutoff, smoothed);
+    return shape;
+}

@@ -1,0 +1,17 @@
+/* Weights for averaging models (Yao, Vehtari, Simpson and Gelman 2018). `elpd[j]` holds model j's
+ * finite log predictive densities, one for each of n observations. */
+#ifndef TK_CRITERIA_WEIGHTS_H
+#define TK_CRITERIA_WEIGHTS_H
+
+#include "base/pool.h"
+#include "criteria/estimate.h"
+
+/* Weights in proportion to exp(score). Their Monte Carlo errors follow to first order from those of
+ * the scores, which are independent. */
+void tk_softmax(const tk_estimate *scores, size_t models, tk_estimate *weights);
+
+/* The mixture of the models that predicts best. Models that predict alike share their weight. */
+tokui_status tk_stacking_weights(const double *const *elpd, size_t models, size_t n, tk_pool *pool,
+                                 double *weights, tokui_error *err);
+
+#endif

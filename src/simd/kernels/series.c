@@ -1,0 +1,124 @@
+#include "simd/series.h"
+
+#include "simd/kernels/vec.h"
+
+/* Independent accumulators, to hide the latency of an addition. */
+enum { CHAINS = 4 };
+
+typedef struct running_extent {
+    vec low, high, sum, squares;
+} running_extent;
+
+VEC_INLINE void extend(running_extent *running, vec x, double origin)
+{
+    const vec offset = x - origin;
+    running->low = vec_min(running->low, x);
+    running->high = vec_max(running->high, x);
+    running->sum += offset;
+    running->squares = vec_fma(offset, offset, running->squares);
+}
+
+static tk_extent extent(const double *x, size_t count)
+{
+    const double origin = x[0];
+    running_extent a = {.low = vec_all(origin), .high = vec_all(origin)}, b = a;
+    size_t i = 0;
+    for (; i + LANES + LANES <= count; i += LANES + LANES) {
+        extend(&a, vec_load(x + i), origin);
+        extend(&b, vec_load(x + i + LANES), origin);
+    }
+    for (; i < count; i += LANES)
+        extend(&a, vec_load_some(x + i, count - i, origin), origin);
+
+    const vec low = vec_min(a.low, b.low), high = vec_max(a.high, b.high);
+    const double offset = vec_sum(a.sum + b.sum) / (double)count;
+    const double variance = vec_sum(a.squares + b.squares) / (double)count - offset * offset;
+    tk_extent found = {origin, origin, origin + offset, variance > 0 ? sqrt(variance) : 0};
+    for (int lane = 0; lane < LANES; lane++) {
+        found.low = low[lane] < found.low ? low[lane] : found.low;
+        found.high = high[lane] > found.high ? high[lane] : found.high;
+    }
+    return found;
+}
+
+static void subtract(const double *x, size_t count, double amount, double *out)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        vec_store(out + i, vec_load(x + i) - amount);
+    for (; i < count; i++)
+        out[i] = x[i] - amount;
+}
+
+static double dot(const double *x, const double *y, size_t count)
+{
+    const size_t step = (size_t)CHAINS * LANES;
+    vec sums[CHAINS] = {{0}};
+    size_t i = 0;
+    for (; i + step <= count; i += step)
+        for (size_t c = 0; c < CHAINS; c++)
+            sums[c] = vec_fma(vec_load(x + i + c * LANES), vec_load(y + i + c * LANES), sums[c]);
+    for (; i < count; i += LANES)
+        sums[0] += vec_load_some(x + i, count - i, 0) * vec_load_some(y + i, count - i, 0);
+    return vec_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+/* Lags a whole vector apart share their unaligned load, against earlier vectors kept at hand. */
+static void lag_products(const double *x, size_t count, size_t first_lag, double *sums)
+{
+    enum { DEPTH = TK_LAGS_AT_ONCE / LANES };
+    vec products[TK_LAGS_AT_ONCE] = {{0}}, earlier[DEPTH] = {{0}};
+    for (size_t i = 0; i + first_lag < count; i += LANES) {
+        for (size_t back = DEPTH - 1; back > 0; back--)
+            earlier[back] = earlier[back - 1];
+        earlier[0] = vec_load(x + i);
+        for (size_t t = 0; t < LANES; t++) {
+            const vec later = vec_load(x + i + first_lag + t);
+            for (size_t back = 0; back < DEPTH; back++)
+                products[back * LANES + t] =
+                    vec_fma(earlier[back], later, products[back * LANES + t]);
+        }
+    }
+    for (size_t t = 0; t < TK_LAGS_AT_ONCE; t++)
+        sums[t] += vec_sum(products[t]);
+}
+
+VEC_INLINE void transpose_square(const double *rows, size_t row_stride, double *columns,
+                                 size_t column_stride)
+{
+#if defined(TK_BUILD_AVX2) || defined(TK_BUILD_AVX512)
+    /* Loading halves from rows two apart leaves only the cheap shuffles, within a half. */
+    for (size_t r = 0; r < LANES; r += 4)
+        for (size_t c = 0; c < LANES; c += 2) {
+            const double *at = rows + r * row_stride + c;
+            const __m256d even = _mm256_loadu2_m128d(at + 2 * row_stride, at);
+            const __m256d odd = _mm256_loadu2_m128d(at + 3 * row_stride, at + row_stride);
+            _mm256_storeu_pd(columns + c * column_stride + r, _mm256_unpacklo_pd(even, odd));
+            _mm256_storeu_pd(columns + (c + 1) * column_stride + r, _mm256_unpackhi_pd(even, odd));
+        }
+#else
+    for (size_t c = 0; c < LANES; c++)
+        for (size_t r = 0; r < LANES; r++)
+            columns[c * column_stride + r] = rows[r * row_stride + c];
+#endif
+}
+
+static void transpose(const double *rows, size_t row_count, size_t row_stride, size_t column_count,
+                      double *columns, size_t column_stride)
+{
+    const size_t whole_rows = row_count / LANES * LANES;
+    const size_t whole_columns = column_count / LANES * LANES;
+    for (size_t r = 0; r < whole_rows; r += LANES)
+        for (size_t c = 0; c < whole_columns; c += LANES)
+            transpose_square(rows + r * row_stride + c, row_stride, columns + c * column_stride + r,
+                             column_stride);
+    for (size_t r = whole_columns < column_count ? 0 : whole_rows; r < row_count; r++)
+        for (size_t c = r < whole_rows ? whole_columns : 0; c < column_count; c++)
+            columns[c * column_stride + r] = rows[r * row_stride + c];
+}
+
+TK_KERNELS(tk_series_kernels) = {.extent = extent,
+                                 .subtract = subtract,
+                                 .dot = dot,
+                                 .lag_products = lag_products,
+                                 .transpose = transpose};
