@@ -68,3 +68,52 @@ double tk_random_log_gamma(tk_random *random, double shape)
             return log(d) + log_v + boost;
     }
 }
+
+/* Counts uniforms below `chance`, halving them at their median, which is a beta variate
+ * (Devroye 1986, X.4.3). */
+double tk_random_binomial(tk_random *random, double trials, double chance)
+{
+    if (!(chance >= 0 && chance <= 1 && trials >= 0 && isfinite(trials)))
+        return NAN;
+    double count = 0;
+    while (trials > 16) {
+        const double rank = floor(trials / 2) + 1, log_below = tk_random_log_gamma(random, rank);
+        const double median =
+            1 / (1 + exp(tk_random_log_gamma(random, trials + 1 - rank) - log_below));
+        if (median < chance) {
+            count += rank;
+            trials -= rank;
+            chance = (chance - median) / (1 - median);
+        } else {
+            trials = rank - 1;
+            chance /= median;
+        }
+    }
+    for (int trial = 0; trial < (int)trials; trial++)
+        count += tk_random_uniform(random) < chance;
+    return count;
+}
+
+/* Counts a Poisson process's arrivals, skipping most with one gamma variate (Ahrens and Dieter
+ * 1974). */
+double tk_random_poisson(tk_random *random, double mean)
+{
+    if (!(mean >= 0 && isfinite(mean)))
+        return NAN;
+    double count = 0;
+    while (mean > 16) {
+        const double arrivals = floor(mean * 0.875);
+        const double time = exp(tk_random_log_gamma(random, arrivals));
+        if (time >= mean)
+            return count + tk_random_binomial(random, arrivals - 1, mean / time);
+        count += arrivals;
+        mean -= time;
+    }
+    const double limit = exp(-mean);
+    double product = tk_random_uniform(random);
+    while (product > limit) {
+        product *= tk_random_uniform(random);
+        count++;
+    }
+    return count;
+}

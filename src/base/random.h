@@ -41,4 +41,8 @@ double tk_random_normal(tk_random *random);
 /* The logarithm of a Gamma(shape, 1) variate, which stays finite for tiny shapes. */
 double tk_random_log_gamma(tk_random *random, double shape);
 
+/* Whole numbers, as doubles, in time that grows with the logarithm of the mean. */
+double tk_random_binomial(tk_random *random, double trials, double chance);
+double tk_random_poisson(tk_random *random, double mean);
+
 #endif

@@ -1,0 +1,93 @@
+/* A model file as a graph: what the compiler makes, and the engine and other readers take.
+ *
+ * To expand the mean of a normal response in series: compile with `frame` NULL, check that
+ * responses[r].law.distribution is named "normal", and walk down from law.arguments[0]. Stop at
+ * TK_OP_CONSTANT, at TK_OP_INPUT (inputs[index].name) and at TK_OP_PARAMETER, whose `index` counts
+ * the elements of all parameters and whose name is that of the output with the same `ref`. */
+#ifndef TK_LANGUAGE_MODEL_GRAPH_H
+#define TK_LANGUAGE_MODEL_GRAPH_H
+
+#include "data/table.h"
+#include "model/language/graph/distribution.h"
+#include "model/language/graph/graph.h"
+
+/* A distribution with its arguments: of one number, or of a whole vector for dirichlet. */
+typedef struct tk_law {
+    const tk_distribution *distribution;
+    size_t count;
+    tk_ref *arguments;         /* for a mixture, the weights */
+    struct tk_law *components; /* of a mixture, one a weight */
+    bool is_discrete, is_truncated;
+    tk_ref low, high;             /* the support, after truncation */
+    tk_ref whole_low, whole_high; /* and before */
+    tk_ref log_mass;              /* what truncation keeps */
+    tk_ref log_below, log_above;  /* if truncated, the tails as formulas in y and the arguments */
+    tk_ref is_valid;              /* 0 at points that put an argument outside its domain */
+} tk_law;
+
+/* A `param` line. Its coordinates follow one another, and each simplex has one fewer than its
+ * elements. */
+typedef struct tk_parameter {
+    const char *name;
+    size_t count, width; /* elements, in rows of `width` that are each a simplex or ordered */
+    size_t first_coordinate;
+    tk_ref first_node; /* its laws need only nodes before this */
+    tk_law *laws;      /* element i has law i % law_count; for dirichlet, row i does */
+    size_t law_count;
+    bool is_ordered;
+} tk_parameter;
+
+typedef enum tk_input_kind {
+    TK_INPUT_NUMBERS,
+    TK_INPUT_LEVELS,    /* the cell's place among `levels`, from 1 */
+    TK_INPUT_INDICATOR, /* 1 where the cell is `text`, else 0 */
+    TK_INPUT_SUPPLIED   /* the caller's `supplied`, one number for each row of the table */
+} tk_input_kind;
+
+/* One number a row, read from the column `name`. */
+typedef struct tk_input {
+    const char *name;
+    tk_input_kind kind;
+    const tk_levels *levels;
+    const char *text;
+    const double *supplied;
+    size_t response; /* the first response that is this column, from 1; else 0 */
+} tk_input;
+
+typedef struct tk_response {
+    size_t input;
+    tk_law law;
+    size_t part;        /* which element of a dirichlet vector it is, else 0 */
+    tk_ref log_density; /* of one row; 0 for later parts */
+    tk_ref restore;     /* the column's value as a formula in the variate, as for `log(y) ~` */
+    tk_ref mean;        /* the law's mean before truncation, or NaN */
+} tk_response;
+
+/* A condition on the data. */
+typedef struct tk_check {
+    tk_ref holds, subject;
+    const char *demand; /* completed by ", not" and the subject's value */
+    size_t line;
+} tk_check;
+
+typedef struct tk_output {
+    const char *name;
+    tk_ref ref;
+} tk_output;
+
+typedef struct tk_model_graph {
+    const char *name;
+    tk_graph graph;
+    size_t dim;
+    tk_ref log_prior;         /* of the coordinates, with the Jacobian */
+    tk_parameter *parameters; /* each after those that its prior needs */
+    tk_input *inputs;
+    tk_response *responses; /* each after those that it depends on */
+    tk_check *checks;
+    tk_output *outputs; /* parameters in the file's order, then derived quantities */
+    size_t parameter_count, input_count, response_count, check_count, output_count;
+    const char *prior, *improper;
+    bool has_labels;
+} tk_model_graph;
+
+#endif
