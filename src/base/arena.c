@@ -36,17 +36,25 @@ void *tk_arena_alloc(tk_arena *arena, size_t count, size_t size)
     return memory;
 }
 
+void tk_arena_release(tk_arena *arena, void *memory)
+{
+    if (!memory)
+        return;
+    block *head = (block *)memory - 1;
+    *(head->previous ? &head->previous->next : &arena->blocks) = head->next;
+    if (head->next)
+        head->next->previous = head->previous;
+    free(head->allocation);
+}
+
 void *tk_arena_resize(tk_arena *arena, void *old, size_t count, size_t size)
 {
     void *memory = tk_arena_alloc(arena, count, size);
     if (!memory || !old)
         return memory;
-    block *head = (block *)old - 1;
-    memcpy(memory, old, head->bytes < count * size ? head->bytes : count * size);
-    head->previous->next = head->next; /* the new block comes before it, so there is one */
-    if (head->next)
-        head->next->previous = head->previous;
-    free(head->allocation);
+    const size_t bytes = ((block *)old - 1)->bytes;
+    memcpy(memory, old, bytes < count * size ? bytes : count * size);
+    tk_arena_release(arena, old);
     return memory;
 }
 

@@ -17,6 +17,9 @@ typedef struct tk_arena {
 void *tk_arena_alloc(tk_arena *arena, size_t count, size_t size);
 #define TK_NEW(arena, type, count) ((type *)tk_arena_alloc(arena, count, sizeof(type)))
 
+/* Frees one block of this arena, or NULL, ahead of the rest. */
+void tk_arena_release(tk_arena *arena, void *memory);
+
 /* Moves `old` (NULL, or a block of this arena) into a block of `count` items and frees it.
  * On failure `old` stays. */
 void *tk_arena_resize(tk_arena *arena, void *old, size_t count, size_t size);

@@ -21,10 +21,11 @@ struct tokui_table {
     const char *name;
     size_t rows, width;
     tk_column *columns;
-    tk_text cells;  /* NUL-terminated strings, end to end */
-    size_t *lines;  /* each row's line in the file, or NULL */
-    char decimal;   /* '.' or ',' where it is known, else 0 */
-    char separator; /* 0 unless it was read from a file */
+    tk_text cells;      /* NUL-terminated strings, end to end */
+    size_t *lines;      /* each row's line in the file, or NULL */
+    size_t header_line; /* where lines above the header were taken as a title, else 0 */
+    char decimal;       /* '.' or ',' where it is known, else 0 */
+    char separator;     /* 0 unless it was read from a file */
 };
 
 /* Some rows of a table, in order. */

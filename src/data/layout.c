@@ -1,0 +1,158 @@
+#include "data/layout.h"
+
+#include <string.h>
+
+#include "data/cell.h"
+
+enum { SAMPLE = 200 };
+
+static bool is_number(const char *cell)
+{
+    double value = 0;
+    return tk_cell_number(cell, '.', &value) || tk_cell_number(cell, ',', &value);
+}
+
+/* The commonest width; among equals, that of the later record, as titles come first. */
+static size_t usual_width(const tk_records *records)
+{
+    size_t best = 0, most = 0;
+    for (size_t r = 0; r < records->count; r++) {
+        size_t same = 0;
+        for (size_t other = 0; other < records->count; other++)
+            same += records->items[other].width == records->items[r].width;
+        if (same >= most) {
+            most = same;
+            best = records->items[r].width;
+        }
+    }
+    return best;
+}
+
+static size_t count_cells(const tk_records *records, size_t record, bool (*test)(const char *))
+{
+    size_t count = 0;
+    for (size_t c = 0; c < records->items[record].width; c++)
+        count += test(tk_records_cell(records, record, c));
+    return count;
+}
+
+static bool is_filled(const char *cell)
+{
+    return *cell != '\0';
+}
+
+static bool is_word(const char *cell)
+{
+    return !is_number(cell) && !tk_cell_is_missing(cell);
+}
+
+/* Whether the record has names, and nothing else, where the last records have numbers. */
+static bool names_the_numbers(const tk_records *records, size_t record, size_t width)
+{
+    const size_t from = records->count / 2, shift = records->items[record].width + 1 == width;
+    size_t names = 0;
+    for (size_t c = shift; c < width; c++) {
+        size_t numbers = 0;
+        for (size_t r = from; r < records->count; r++)
+            numbers += is_number(tk_records_cell(records, r, c));
+        const char *cell = tk_records_cell(records, record, c - shift);
+        if (2 * numbers <= records->count - from || (c == 0 && !*cell))
+            continue;
+        if (!is_word(cell))
+            return false;
+        names++;
+    }
+    return names > 0;
+}
+
+/* The last record of names before the data begin; failing that, the first that is well filled. */
+static size_t find_header(const tk_records *records, size_t width)
+{
+    size_t header = records->count, fullest = 0;
+    for (size_t r = 0; r < records->count; r++) {
+        const bool numeric = count_cells(records, r, is_number) > 0;
+        const bool remark = tk_records_cell(records, r, 0)[0] == '#' && header < r;
+        if (names_the_numbers(records, r, width) && !remark)
+            header = r;
+        else if (header < r || (numeric && count_cells(records, r, is_word) == 0))
+            break;
+    }
+    for (size_t r = 0; r < records->count; r++) {
+        const size_t filled = count_cells(records, r, is_filled);
+        fullest = filled > fullest && records->items[r].width == width ? filled : fullest;
+    }
+    for (size_t r = 0; r < records->count && header == records->count; r++) {
+        const size_t filled = count_cells(records, r, is_filled);
+        if (filled >= fullest || (filled + 1 == fullest && !*tk_records_cell(records, r, 0)) ||
+            (filled + 1 == fullest && filled > 1))
+            header = r;
+    }
+    return header;
+}
+
+/* Row names are words, or count up from 1. Anything else may be a number split by its comma. */
+static bool starts_with_names(const tk_records *records, size_t header)
+{
+    bool words = true, counts = true;
+    for (size_t r = header + 1; r < records->count; r++) {
+        const char *cell = tk_records_cell(records, r, 0);
+        double value = 0;
+        words &= is_word(cell);
+        counts &= tk_cell_number(cell, '.', &value) && value == (double)(r - header);
+    }
+    return words || counts;
+}
+
+/* Returns the share of the records under the header that fit it, or 0 if it has one column. */
+static double judge(const tk_records *records, tk_layout *layout)
+{
+    const size_t width = usual_width(records), header = find_header(records, width);
+    if (header == records->count)
+        return 0;
+    const size_t named = records->items[header].width;
+    layout->header = header;
+    layout->has_header = count_cells(records, header, is_word) > 0 ||
+                         !*tk_records_cell(records, header, 0); /* pandas' unnamed columns */
+    layout->has_row_names = named + 1 == width && (named > 1 || layout->separator != ',') &&
+                            starts_with_names(records, header);
+    size_t fitting = 0;
+    for (size_t r = header; r < records->count; r++)
+        fitting += r == header || records->items[r].width == named + layout->has_row_names ||
+                   count_cells(records, r, is_filled) == count_cells(records, header, is_filled);
+    if (width < 2 || named + layout->has_row_names < 2)
+        return 0;
+    return (double)fitting / (double)(records->count - header) * (layout->has_header ? 1 : 0.3);
+}
+
+tokui_status tk_layout_of(const char *text, char separator, tk_layout *layout, tokui_error *err)
+{
+    const char given[] = {separator, '\0'},
+               usual[] = {TK_NO_SEPARATOR, '\t', ';', ',', '|', ' ', 0};
+    double best = -1;
+    *layout = (tk_layout){.separator = (char)(separator ? separator : ',')};
+    for (const char *tried = separator ? given : usual; *tried; tried++) {
+        tk_records records = {0};
+        tk_layout found = {.separator = *tried};
+        const tokui_status status = tk_records_split(text, "", *tried, SAMPLE, &records, NULL);
+        double score = status == TOKUI_ENOMEM ? 0 : judge(&records, &found);
+        if (*tried == TK_NO_SEPARATOR && records.count > 0) {
+            /* A column of numbers, decimal commas and all, needs no separator. */
+            size_t numbers = 0;
+            for (size_t r = found.header + 1; r < records.count; r++)
+                numbers += !is_word(tk_records_cell(&records, r, 0));
+            const char *name = tk_records_cell(&records, found.header, 0);
+            score = found.has_header && !strpbrk(name, ",;\t")
+                        ? (double)numbers / (double)(records.count - found.header)
+                        : 0;
+        }
+        tk_records_free(&records);
+        if (status == TOKUI_ENOMEM)
+            return tk_no_memory(err);
+        /* A separator that stumbles at once still counts, so that the error is about the fault. */
+        if (score > best && (status == TOKUI_OK || *tried != TK_NO_SEPARATOR)) {
+            best = score;
+            *layout = found;
+        }
+    }
+    return TOKUI_OK;
+}
