@@ -25,6 +25,17 @@ typedef struct tk_family {
                           tk_model **model, tokui_error *err);
 } tk_family;
 
+/* How many columns a family takes on each side of its formula. */
+typedef struct tk_formula_shape {
+    size_t max_responses, min_predictors, max_predictors;
+    const char *example;
+} tk_formula_shape;
+
+/* The columns of a spec's formula, with `.` as all that it does not name. */
+tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table,
+                                const tk_formula_shape *shape, tk_arena *arena, tk_columns *columns,
+                                tokui_error *err);
+
 tokui_status tk_family_find(const tk_spec *spec, const tk_family **family, tokui_error *err);
 
 #endif

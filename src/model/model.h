@@ -81,7 +81,22 @@ struct tk_model {
     const char *prior;    /* in words, with its numbers */
     const char *improper; /* why the prior has no free energy, or NULL */
     bool has_labels;      /* components can swap places, so single parameters need not converge */
+    /* Optional: a cheaper model with the same prior and nearly the same likelihood, which offers
+     * work_new and evaluate alone. Samplers propose on it and correct on this one. */
+    const tk_model *guide;
 };
+
+/* Scratch space for each of `count` threads. Check the arena. */
+static inline void **tk_works_new(const tk_model *model, size_t count, tk_arena *arena)
+{
+    void **works = TK_NEW(arena, void *, count);
+    for (size_t t = 0; works && t < count; t++)
+        works[t] = model->type->work_new(model, arena);
+    return works;
+}
+
+/* For when `evaluate` or `pointwise` gives false. */
+#define tk_model_failed(err) tk_fail(err, TOKUI_ENUMERIC, "the model's own function failed")
 
 static inline void tk_model_free(tk_model *model)
 {

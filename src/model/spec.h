@@ -41,4 +41,20 @@ tokui_status tk_spec_expand(const char *text, tk_arena *arena, tk_spec_list *lis
 /* NULL if the spec does not set it. */
 const tk_option *tk_spec_option(const tk_spec *spec, const char *name);
 
+/* Fails on an option that is not among `names`, which end with NULL. */
+tokui_status tk_spec_allow(const tk_spec *spec, const char *const *names, tokui_error *err);
+
+/* These leave `value` alone where the spec does not set the option. */
+tokui_status tk_spec_number(const tk_spec *spec, const char *name, double *value, tokui_error *err);
+tokui_status tk_spec_positive(const tk_spec *spec, const char *name, double *value,
+                              tokui_error *err);
+tokui_status tk_spec_flag(const tk_spec *spec, const char *name, bool *value, tokui_error *err);
+/* The index of the option's word among `words`, which end with NULL. */
+tokui_status tk_spec_choice(const tk_spec *spec, const char *name, const char *const *words,
+                            size_t *value, tokui_error *err);
+
+/* A whole number from `least` to `most`, which the spec must give. */
+tokui_status tk_spec_size(const tk_spec *spec, const char *name, size_t least, size_t most,
+                          size_t *value, tokui_error *err);
+
 #endif

@@ -1,0 +1,74 @@
+#include "model/families/condense.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/special.h"
+
+/* A bin holds at most 1 / BINS of the points, and spans at most 1 / BINS of their range. */
+enum { BINS = 40, MOST_POINTS = 4 * (BINS + 1), WORTH_CONDENSING = 3 * MOST_POINTS };
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Two-point Gauss quadrature for the bin's own distribution, which keeps three moments. */
+static size_t add_bin(const double *y, size_t n, double *nodes, double *weights)
+{
+    const double count = (double)n;
+    double mean = 0, second = 0, third = 0;
+    for (size_t i = 0; i < n; i++)
+        mean += y[i] / count;
+    for (size_t i = 0; i < n; i++) {
+        second += (y[i] - mean) * (y[i] - mean) / count;
+        third += (y[i] - mean) * (y[i] - mean) * (y[i] - mean) / count;
+    }
+    if (y[0] == y[n - 1] || !(second > 0)) {
+        nodes[0] = y[0];
+        weights[0] = count;
+        return 1;
+    }
+    const double middle = third / (2 * second), half = sqrt(middle * middle + second);
+    nodes[0] = mean + middle - half;
+    nodes[1] = mean + middle + half;
+    weights[0] = count * (half + middle) / (2 * half);
+    weights[1] = count - weights[0];
+    return 2;
+}
+
+/* With `width` 0 the bins are the ties. */
+static tk_weighted_points bin(const double *sorted, size_t n, size_t most, double width,
+                              size_t room, tk_arena *arena)
+{
+    double *nodes = TK_NEW(arena, double, tk_padded(room));
+    double *weights = TK_NEW(arena, double, tk_padded(room));
+    size_t used = 0;
+    for (size_t from = 0, to = 0; from < n && !arena->failed; from = to) {
+        while (to < n && to - from < most && sorted[to] - sorted[from] <= width)
+            to++;
+        used += add_bin(sorted + from, to - from, nodes + used, weights + used);
+    }
+    return (tk_weighted_points){used, nodes, weights};
+}
+
+tokui_status tk_condense(const double *y, size_t n, tk_arena *arena, tk_weighted_points *exact,
+                         tk_weighted_points *rough, tokui_error *err)
+{
+    double *sorted = tk_arena_copy(arena, y, n, sizeof *y);
+    if (!sorted)
+        return tk_no_memory(err);
+    qsort(sorted, n, sizeof *sorted, ascending);
+    size_t distinct = 1;
+    for (size_t i = 1; i < n; i++)
+        distinct += sorted[i] != sorted[i - 1];
+    *exact = (tk_weighted_points){n, y, NULL};
+    *rough = (tk_weighted_points){0};
+    if (2 * distinct <= n)
+        *exact = bin(sorted, n, n, 0, distinct, arena);
+    if (exact->n > WORTH_CONDENSING)
+        *rough =
+            bin(sorted, n, n / BINS + 1, (sorted[n - 1] - sorted[0]) / BINS, MOST_POINTS, arena);
+    tk_arena_release(arena, sorted);
+    return arena->failed ? tk_no_memory(err) : TOKUI_OK;
+}

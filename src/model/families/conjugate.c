@@ -1,0 +1,179 @@
+/* The conjugate regression as a model that samplers can run on. */
+#include "model/families/conjugate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/special.h"
+
+static void *work_new(const tk_model *model, tk_arena *arena)
+{
+    return TK_NEW(arena, double, model->dim);
+}
+
+static double log_prior_constant(const tk_conjugate *self)
+{
+    if (self->base.improper)
+        return 0;
+    return self->shape * log(self->rate) - tk_lgamma(self->shape) +
+           (double)self->m * (log(self->tau) - TK_LOG_2PI) / 2;
+}
+
+static double log_unit(const tk_conjugate *self, double log_precision)
+{
+    return (log_precision - TK_LOG_2PI) / 2 - log(self->scaling.spread);
+}
+
+/* The residuals enter through the factor alone, so a step does not depend on n. */
+static bool evaluate(const tk_model *model, void *work, const double *w, tk_powers powers,
+                     tk_density *density, double *gradient)
+{
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    const size_t m = self->m, side = m + 1;
+    const double n = (double)model->n, precision = exp(w[m]), power = self->shape + (double)m / 2;
+    double *rotated = memcpy(work, self->factor + m * side, side * sizeof *rotated);
+    for (size_t i = 0; i < m; i++)
+        for (size_t j = 0; j <= i; j++)
+            rotated[j] -= self->factor[i * side + j] * w[i];
+    const double misfit = precision * tk_dot(rotated, rotated, side) / 2;
+    const double penalty = precision * (self->rate + self->tau * tk_dot(w, w, m) / 2);
+    density->log_lik = n * log_unit(self, w[m]) - misfit;
+    density->log_prior = log_prior_constant(self) + power * w[m] - penalty;
+    if (!gradient)
+        return true;
+    for (size_t i = 0; i < m; i++)
+        gradient[i] =
+            precision * (powers.likelihood * tk_dot(self->factor + i * side, rotated, i + 1) -
+                         powers.prior * self->tau * w[i]);
+    gradient[m] = powers.likelihood * (n / 2 - misfit) + powers.prior * (power - penalty);
+    return true;
+}
+
+static bool pointwise(const tk_model *model, void *work, const double *w, size_t first,
+                      size_t count, double *log_lik)
+{
+    (void)work;
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    const double precision = exp(w[self->m]), unit = log_unit(self, w[self->m]);
+    for (size_t i = first; i < first + count; i++) {
+        const double residual = self->y[i] - tk_dot(self->design + i * self->m, w, self->m);
+        log_lik[i - first] = unit - precision * residual * residual / 2;
+    }
+    return true;
+}
+
+static void outputs(const tk_model *model, void *work, const double *w, double *values)
+{
+    (void)work;
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    const size_t m = self->m;
+    for (size_t i = 0; i < m; i++)
+        values[i] =
+            self->scaling.spread * (self->to_raw ? tk_dot(self->to_raw + i * m, w, m) : w[i]);
+    values[0] += self->scaling.centre;
+    values[m] = self->scaling.spread * exp(-w[m] / 2);
+}
+
+static void draw_prior(const tk_model *model, void *work, tk_random *random, double *w)
+{
+    (void)work;
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    w[self->m] = tk_random_log_gamma(random, self->shape) - log(self->rate);
+    for (size_t i = 0; i < self->m; i++)
+        w[i] = tk_random_normal(random) * exp(-w[self->m] / 2) / sqrt(self->tau);
+}
+
+static void draw_responses(const tk_model *model, void *work, const double *w, tk_random *random,
+                           double *responses, double *means)
+{
+    (void)work;
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    const double sd = self->scaling.spread * exp(-w[self->m] / 2);
+    for (size_t i = 0; i < model->n; i++) {
+        means[i] = self->scaling.centre +
+                   self->scaling.spread * tk_dot(self->design + i * self->m, w, self->m);
+        responses[i] = means[i] + sd * tk_random_normal(random);
+    }
+}
+
+static tokui_status read_response(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
+{
+    return tk_frame_named(frame, self->base.response_names[0], &self->base.arena, &self->y, err);
+}
+
+/* Reads the design, and where there is a response, scales it and factors the two. */
+static tokui_status bind(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
+{
+    tk_arena *arena = &self->base.arena;
+    const size_t m = self->m;
+    TK_TRY(self->design_of(self, frame, arena, &self->design, err));
+    if (!self->y)
+        return TOKUI_OK;
+    tk_scaling_apply(self->scaling, self->y, frame->n);
+    self->factor = TK_NEW(arena, double, (m + 1) * (m + 1));
+    double *row = TK_NEW(arena, double, m + 1);
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < frame->n; i++) {
+        memcpy(row, self->design + i * m, m * sizeof *row);
+        row[m] = self->y[i];
+        tk_cholesky_update(self->factor, m + 1, row);
+    }
+    if (!isfinite(tk_dot(self->factor, self->factor, (m + 1) * (m + 1))))
+        return tk_fail(err, TOKUI_EDATA, "the predictors' powers overflow; change their unit");
+    return TOKUI_OK;
+}
+
+static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
+                           tk_model **rebound, tokui_error *err)
+{
+    tk_conjugate *self = tk_model_borrow(model, sizeof *self, frame->n);
+    if (!self)
+        return tk_no_memory(err);
+    self->y = NULL;
+    tokui_status status = with_responses ? read_response(self, frame, err) : TOKUI_OK;
+    if (status == TOKUI_OK)
+        status = bind(self, frame, err);
+    return tk_model_finish(&self->base, status, rebound, err);
+}
+
+static const tk_model_type TYPE = {.work_new = work_new,
+                                   .evaluate = evaluate,
+                                   .pointwise = pointwise,
+                                   .outputs = outputs,
+                                   .draw_prior = draw_prior,
+                                   .draw_responses = draw_responses,
+                                   .rebind = rebind,
+                                   .closed_form = tk_conjugate_closed_form};
+
+tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame,
+                                tk_conjugate **self, tokui_error *err)
+{
+    if (!(*self = tk_arena_owner(sizeof **self)))
+        return tk_no_memory(err);
+    tk_model *base = &(*self)->base;
+    base->type = &TYPE;
+    base->n = frame->n;
+    base->response_count = 1;
+    base->response_names = tk_column_names(frame->table, columns->index, 1, &base->arena);
+    return base->arena.failed ? tk_no_memory(err) : read_response(*self, frame, err);
+}
+
+void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis)
+{
+    const double variance = fmax(pilot_variance, 1e-16), spread = self->scaling.spread;
+    self->shape = 1;
+    self->rate = self->tau = variance;
+    self->base.prior = tk_arena_printf(
+        &self->base.arena,
+        "noise variance v ~ InvGamma(1, %.4g), coefficients of %s ~ N(0, %.4g v) around %.6g",
+        variance * spread * spread, basis, 1 / variance, self->scaling.centre);
+}
+
+tokui_status tk_conjugate_complete(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
+{
+    self->base.dim = self->m + 1;
+    tk_name_output(&self->base, "sigma");
+    return bind(self, frame, err);
+}

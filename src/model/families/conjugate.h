@@ -1,0 +1,41 @@
+/* Linear regression with normal noise and a conjugate prior, where everything has a closed form.
+ * On the scaled response, with precision s and m coefficients a, the prior is proportional to
+ * s^(shape - 1 + m/2) exp(-s (rate + tau |a|^2 / 2)). It is proper where shape > 0. */
+#ifndef TK_MODEL_FAMILIES_CONJUGATE_H
+#define TK_MODEL_FAMILIES_CONJUGATE_H
+
+#include "model/families/parts.h"
+
+typedef struct tk_conjugate tk_conjugate;
+
+struct tk_conjugate {
+    tk_model base; /* w is a, then log s */
+    size_t m;
+    double shape, rate, tau;
+    tk_scaling scaling; /* of the response */
+
+    /* Makes the design matrix, n rows of m, from `basis`. Its first column is constant. */
+    tokui_status (*design_of)(const tk_conjugate *self, const tk_frame *frame, tk_arena *arena,
+                              double **design, tokui_error *err);
+    const void *basis;
+    double *to_raw; /* m x m, from a to the coefficients that users see; NULL if they are a */
+
+    double *design, *y;
+    double *factor; /* the lower Cholesky factor of [X y]' [X y] */
+};
+
+/* A model on `frame` with its response read, as yet unscaled. Set the fields above `design`, name
+ * the coefficients, then call tk_conjugate_complete. Free it after a failure too. */
+tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame,
+                                tk_conjugate **self, tokui_error *err);
+tokui_status tk_conjugate_complete(tk_conjugate *self, const tk_frame *frame, tokui_error *err);
+
+/* The default prior, for a design with columns of mean square 1 and a standardised response:
+ * the noise variance is near `pilot_variance`, and there each coefficient is N(0, 1). */
+void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis);
+
+/* The model's closed_form slot. */
+tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
+                                      tk_closed_form *exact, tokui_error *err);
+
+#endif

@@ -1,0 +1,172 @@
+/* The conjugate regression's criteria, from its normal-gamma posterior. */
+#include <math.h>
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/special.h"
+#include "model/families/conjugate.h"
+
+/* s ~ Gamma(shape, rate), and a given s ~ N(mean, (s L L')^-1). */
+typedef struct posterior {
+    double shape, rate;
+    double *lower, *mean;
+    double *augmented, *row; /* scratch */
+} posterior;
+
+static void absorb(const tk_conjugate *self, posterior *fit, const double *factor, double beta,
+                   size_t n)
+{
+    const size_t m = self->m, side = m + 1;
+    for (size_t i = 0; i < side * side; i++)
+        fit->augmented[i] = sqrt(beta) * factor[i];
+    for (size_t i = 0; i < m; i++) {
+        memset(fit->row, 0, side * sizeof *fit->row);
+        fit->row[i] = sqrt(self->tau);
+        tk_cholesky_update(fit->augmented, side, fit->row);
+    }
+    for (size_t i = 0; i < m; i++)
+        memcpy(fit->lower + i * m, fit->augmented + i * side, m * sizeof *fit->lower);
+    memcpy(fit->mean, fit->augmented + m * side, m * sizeof *fit->mean);
+    tk_solve_lower_transposed(fit->lower, m, fit->mean);
+    fit->shape = self->shape + beta * (double)n / 2;
+    fit->rate = self->rate + pow(fit->augmented[side * side - 1], 2) / 2;
+}
+
+static double leverage_of(const tk_conjugate *self, posterior *fit, size_t i, double *residual)
+{
+    const size_t m = self->m;
+    *residual = self->y[i] - tk_dot(self->design + i * m, fit->mean, m);
+    tk_solve_lower(fit->lower, m, memcpy(fit->row, self->design + i * m, m * sizeof *fit->row));
+    return tk_dot(fit->row, fit->row, m);
+}
+
+/* Student's t, less the terms that depend on the shape alone. */
+static double log_student(double shape, double rate, double inflation, double residual)
+{
+    return -log(rate * inflation) / 2 -
+           (shape + 0.5) * log1p(residual * residual / (2 * rate * inflation));
+}
+
+static double student_constant(const tk_conjugate *self, double shape)
+{
+    return tk_lgamma(shape + 0.5) - tk_lgamma(shape) - TK_LOG_2PI / 2 - log(self->scaling.spread);
+}
+
+/* For a row that all but determines the fit, where taking it out by formula would cancel. */
+static double refit_without(const tk_conjugate *self, posterior *fit, size_t left_out)
+{
+    const size_t m = self->m, side = m + 1;
+    memset(fit->augmented, 0, side * side * sizeof *fit->augmented);
+    for (size_t i = 0; i < self->base.n; i++) {
+        memcpy(fit->row, self->design + i * m, m * sizeof *fit->row);
+        fit->row[m] = self->y[i];
+        if (i != left_out)
+            tk_cholesky_update(fit->augmented, side, fit->row);
+    }
+    absorb(self, fit, fit->augmented, 1, self->base.n - 1);
+    double residual = 0;
+    const double leverage = leverage_of(self, fit, left_out, &residual);
+    return log_student(fit->shape, fit->rate, 1 + leverage, residual);
+}
+
+static void fill_pointwise(const tk_conjugate *self, posterior *fit, posterior *spare,
+                           tk_closed_form *exact)
+{
+    const double shape = fit->shape, rate = fit->rate, trigamma = tk_trigamma(shape);
+    const double with = student_constant(self, shape),
+                 without = student_constant(self, shape - 0.5);
+    for (size_t i = 0; i < self->base.n; i++) {
+        double residual = 0;
+        const double h = leverage_of(self, fit, i, &residual), z = residual * residual / rate;
+        const double rest = rate - residual * residual / (2 * (1 - h));
+        exact->log_predictive[i] = with + log_student(shape, rate, 1 + h, residual);
+        exact->log_leave_one_out[i] =
+            without + (1 - h < 1e-4 || rest < 1e-4 * rate
+                           ? refit_without(self, spare, i)
+                           : log_student(shape - 0.5, rest, 1 / (1 - h), residual / (1 - h)));
+        exact->variance[i] = (trigamma + z * z * shape - 2 * z) / 4 + z * h * shape + h * h / 2;
+    }
+}
+
+/* The mean and variance of the log-likelihood under the posterior at beta. With P = L L',
+ * X'X = (P - tau) / beta, and X' residuals = tau mean / beta. */
+static void fill_tempered(const tk_conjugate *self, posterior *fit, double beta,
+                          tk_closed_form *exact)
+{
+    const size_t m = self->m;
+    const double n = (double)self->base.n, tau = self->tau;
+    absorb(self, fit, self->factor, beta, self->base.n);
+    if (!(fit->shape > 0))
+        return;
+    double squares = 0, trace = 0, trace_of_square = 0;
+    for (size_t i = 0; i < self->base.n; i++)
+        squares += pow(self->y[i] - tk_dot(self->design + i * m, fit->mean, m), 2);
+    for (size_t i = 0; i < m; i++) {
+        memset(fit->row, 0, m * sizeof *fit->row);
+        fit->row[i] = -tau;
+        tk_cholesky_solve(fit->lower, m, fit->row);
+        fit->row[i] += 1;
+        trace += fit->row[i] / beta;
+        trace_of_square += tk_dot(fit->row, fit->row, m) / (beta * beta);
+    }
+    tk_solve_lower(fit->lower, m, memcpy(fit->row, fit->mean, m * sizeof *fit->row));
+    const double pull = tk_dot(fit->row, fit->row, m) * pow(tau / beta, 2);
+    const double ratio = squares / fit->rate;
+    exact->wbic = n * ((TK_LOG_2PI - tk_digamma(fit->shape) + log(fit->rate)) / 2 +
+                       log(self->scaling.spread)) +
+                  (fit->shape * ratio + trace) / 2;
+    exact->lambda_hat = beta * beta *
+                        ((n * n * tk_trigamma(fit->shape) + ratio * ratio * fit->shape) / 4 -
+                         n * ratio / 2 + pull * fit->shape / fit->rate + trace_of_square / 2);
+}
+
+static double free_energy(const tk_conjugate *self, const posterior *fit)
+{
+    double energy = (double)self->base.n * (TK_LOG_2PI / 2 + log(self->scaling.spread)) +
+                    fit->shape * log(fit->rate) - tk_lgamma(fit->shape) -
+                    self->shape * log(self->rate) + tk_lgamma(self->shape);
+    for (size_t i = 0; i < self->m; i++)
+        energy += log(fit->lower[i * self->m + i]) - log(self->tau) / 2;
+    return energy;
+}
+
+/* NaN where the fit is perfect up to rounding, and the likelihood so has no maximum. */
+static double max_log_lik(const tk_conjugate *self)
+{
+    const size_t side = self->m + 1;
+    const double n = (double)self->base.n, *last = self->factor + self->m * side;
+    const double squares = last[self->m] * last[self->m];
+    if (squares <= 1e-26 * tk_dot(last, last, side))
+        return NAN;
+    return -n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
+}
+
+tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
+                                      tk_closed_form *exact, tokui_error *err)
+{
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    const size_t side = self->m + 1;
+    if (self->shape + (double)(model->n - 1) / 2 <= 0)
+        return tk_fail(err, TOKUI_EDATA,
+                       "%zu rows are too few for %zu coefficients under this improper prior",
+                       model->n, self->m);
+    tk_arena arena = {0};
+    posterior fits[2];
+    for (posterior *fit = fits; fit < fits + 2; fit++)
+        *fit = (posterior){.lower = TK_NEW(&arena, double, side *side),
+                           .mean = TK_NEW(&arena, double, side),
+                           .augmented = TK_NEW(&arena, double, side *side),
+                           .row = TK_NEW(&arena, double, side)};
+    const bool failed = arena.failed;
+    if (!failed) {
+        absorb(self, fits, self->factor, 1, model->n);
+        fill_pointwise(self, fits, fits + 1, exact);
+        exact->free_energy = model->improper ? NAN : free_energy(self, fits);
+        exact->max_log_lik = max_log_lik(self);
+        exact->wbic = exact->lambda_hat = NAN;
+        if (!isnan(wbic_beta))
+            fill_tempered(self, fits, wbic_beta, exact);
+    }
+    tk_arena_free(&arena);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
+}

@@ -1,0 +1,240 @@
+/* Parsing a spec and expanding its ranges and lists. */
+#include "model/spec.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum { MAX_OPTIONS = 64, MAX_SPEC_BYTES = 1 << 20 };
+
+typedef struct sweep {
+    size_t count;
+    tk_option *values;
+} sweep;
+
+typedef struct parser {
+    const char *text, *at;
+    tk_arena *arena;
+    tokui_error *err;
+    tk_spec spec;
+    tk_text formula; /* written out again, evenly spaced */
+    sweep sweeps[MAX_OPTIONS];
+} parser;
+
+static tokui_status refuse(const parser *self, const char *cause)
+{
+    if (!*self->at)
+        return tk_fail(self->err, TOKUI_EINVAL, "model '%.300s': %s at the end", self->text, cause);
+    return tk_fail(self->err, TOKUI_EINVAL, "model '%.300s': %s at \"%.20s\"", self->text, cause,
+                   self->at);
+}
+
+static bool take(parser *self, char symbol)
+{
+    while (isspace((unsigned char)*self->at))
+        self->at++;
+    const bool there = *self->at == symbol;
+    self->at += there && symbol;
+    return there;
+}
+
+/* The text up to one of `stops`, without the blanks around it. */
+static tokui_status take_until(parser *self, const char *stops, const char *missing,
+                               const char **word)
+{
+    take(self, '\0');
+    size_t length = strcspn(self->at, stops);
+    const char *start = self->at;
+    self->at += length;
+    while (length > 0 && isspace((unsigned char)start[length - 1]))
+        length--;
+    if (length == 0)
+        return refuse(self, missing);
+    *word = tk_arena_strndup(self->arena, start, length);
+    return *word ? TOKUI_OK : tk_no_memory(self->err);
+}
+
+static tokui_status parse_terms(parser *self, tk_terms *terms)
+{
+    do {
+        const bool quoted = take(self, '`');
+        const char *name = NULL;
+        TK_TRY(take_until(self, quoted ? "`" : "+~,()=`", "a column's name is missing", &name));
+        if (quoted && !take(self, '`'))
+            return refuse(self, "a closing backtick is missing");
+        tk_text_printf(&self->formula, quoted ? "%s`%s`" : "%s%s", terms->count ? " + " : "", name);
+        if (!quoted && terms == &self->spec.predictors && strcmp(name, "1") == 0 && !terms->count &&
+            !take(self, '+'))
+            break; /* the intercept alone */
+        terms->names = tk_arena_grow(self->arena, terms->names, terms->count, sizeof(char *));
+        if (!terms->names)
+            return tk_no_memory(self->err);
+        terms->names[terms->count++] = !quoted && strcmp(name, ".") == 0 ? NULL : name;
+    } while (take(self, '+'));
+    if (take(self, '('))
+        return refuse(self, "a formula takes column names only (quote odd ones in backticks)");
+    return TOKUI_OK;
+}
+
+static double number_in(const char *text)
+{
+    double value = NAN;
+    const char *end = text + strlen(text);
+    return tk_parse_number(text, end, &value) == end && isfinite(value) ? value : NAN;
+}
+
+static tokui_status add_value(parser *self, sweep *values, const char *name, const char *text)
+{
+    if (values->count == TK_MAX_CANDIDATES)
+        return tk_fail(self->err, TOKUI_EINVAL,
+                       "model '%.300s': more than %d candidates, the limit", self->text,
+                       TK_MAX_CANDIDATES);
+    values->values = tk_arena_grow(self->arena, values->values, values->count, sizeof(tk_option));
+    if (!values->values || !text)
+        return tk_no_memory(self->err);
+    values->values[values->count++] = (tk_option){name, text, number_in(text)};
+    return TOKUI_OK;
+}
+
+/* A value or a range of whole numbers, in either direction. */
+static tokui_status parse_item(parser *self, sweep *values, const char *name)
+{
+    const char *first = NULL, *last = NULL;
+    if (take(self, '`')) {
+        TK_TRY(take_until(self, "`", "a value is missing", &first));
+        return take(self, '`') ? add_value(self, values, name, first)
+                               : refuse(self, "a closing backtick is missing");
+    }
+    TK_TRY(take_until(self, ",:()[]=", "a value is missing", &first));
+    const size_t length = strlen(first);
+    if (length > 2 && strchr("\"'", *first) && first[length - 1] == *first)
+        return add_value(self, values, name, tk_arena_strndup(self->arena, first + 1, length - 2));
+    if (!take(self, ':'))
+        return add_value(self, values, name, first);
+    TK_TRY(take_until(self, ",:()[]=", "the end of the range is missing", &last));
+    const double from = number_in(first), to = number_in(last);
+    if (from != floor(from) || to != floor(to) || fmax(fabs(from), fabs(to)) > 1e15)
+        return refuse(self, "a range takes whole numbers (list others as [0.1, 1, 10])");
+    for (long long value = (long long)from;; value += from < to ? 1 : -1) {
+        TK_TRY(add_value(self, values, name, tk_arena_printf(self->arena, "%lld", value)));
+        if (value == (long long)to)
+            return TOKUI_OK;
+    }
+}
+
+static tokui_status parse_option(parser *self)
+{
+    const char *name = NULL;
+    TK_TRY(take_until(self, ",()=", "an option's name is missing", &name));
+    if (!take(self, '='))
+        return refuse(self, "an option is written name=value, and columns are joined by +; "
+                            "'=' is missing");
+    for (size_t o = 0; o < self->spec.option_count; o++)
+        if (strcmp(self->sweeps[o].values->name, name) == 0)
+            return tk_fail(self->err, TOKUI_EINVAL, "model '%.300s': option '%s' is given twice",
+                           self->text, name);
+    if (self->spec.option_count == MAX_OPTIONS)
+        return refuse(self, "there are too many options");
+    sweep *values = &self->sweeps[self->spec.option_count++];
+    if (!take(self, '['))
+        return parse_item(self, values, name);
+    do
+        TK_TRY(parse_item(self, values, name));
+    while (take(self, ','));
+    return take(self, ']') ? TOKUI_OK : refuse(self, "']' is missing");
+}
+
+/* A file's name may hold brackets of its own, so its extension ends it. */
+static tokui_status parse_head(parser *self)
+{
+    take(self, '\0');
+    const char *end = NULL;
+    for (const char *at = self->at; (at = strstr(at, ".model")); at++)
+        if (!at[6] || at[6] == '(' || at[6] == ' ')
+            end = at + 6;
+    const size_t bare = strcspn(self->at, "(./");
+    self->spec.is_file = end || (self->at[bare] && self->at[bare] != '(');
+    if (!end)
+        return take_until(self, "(", "a family or a model file is missing", &self->spec.head);
+    self->spec.head = tk_arena_strndup(self->arena, self->at, (size_t)(end - self->at));
+    self->at = end;
+    return self->spec.head ? TOKUI_OK : tk_no_memory(self->err);
+}
+
+static tokui_status parse(parser *self)
+{
+    TK_TRY(parse_head(self));
+    if (take(self, '(') && !take(self, ')')) {
+        if (self->at[strcspn(self->at, "`,)=")] == '=') {
+            TK_TRY(parse_option(self));
+        } else if (self->spec.is_file) {
+            return refuse(self, "a model file takes only name=value");
+        } else {
+            TK_TRY(parse_terms(self, &self->spec.responses));
+            self->spec.has_tilde = take(self, '~');
+            if (self->spec.has_tilde) {
+                tk_text_printf(&self->formula, " ~ ");
+                TK_TRY(parse_terms(self, &self->spec.predictors));
+            }
+        }
+        while (take(self, ','))
+            TK_TRY(parse_option(self));
+        if (!take(self, ')'))
+            return refuse(self, "',' or ')' is missing");
+    }
+    return take(self, '\0') ? TOKUI_OK : refuse(self, "the spec should end");
+}
+
+static tokui_status add_candidate(parser *self, size_t index, tk_spec_list *list)
+{
+    tk_spec spec = self->spec;
+    tk_option *options = TK_NEW(self->arena, tk_option, spec.option_count);
+    tk_spec *specs = tk_arena_grow(self->arena, list->specs, list->count, sizeof *specs);
+    if (specs)
+        list->specs = specs;
+    if (!options || !specs)
+        return tk_no_memory(self->err);
+    for (size_t o = spec.option_count; o-- > 0; index /= self->sweeps[o].count)
+        options[o] = self->sweeps[o].values[index % self->sweeps[o].count];
+    tk_text inside = {0};
+    tk_text_printf(&inside, "%s", tk_text_string(&self->formula));
+    for (size_t o = 0; o < spec.option_count; o++)
+        tk_text_printf(&inside, strpbrk(options[o].text, ",:()[]=") ? "%s%s=`%s`" : "%s%s=%s",
+                       inside.length ? ", " : "", options[o].name, options[o].text);
+    spec.options = options;
+    spec.name =
+        inside.length ? tk_arena_printf(self->arena, "%s(%s)", spec.head, inside.data) : spec.head;
+    const bool failed = inside.failed || self->formula.failed || !spec.name;
+    tk_text_free(&inside);
+    specs[list->count] = spec;
+    list->count += !failed;
+    return failed ? tk_no_memory(self->err) : TOKUI_OK;
+}
+
+static tokui_status expand(parser *self, tk_spec_list *list)
+{
+    TK_TRY(parse(self));
+    size_t count = 1;
+    for (size_t o = 0; o < self->spec.option_count && count <= TK_MAX_CANDIDATES; o++)
+        count *= self->sweeps[o].count;
+    if (list->count + count > TK_MAX_CANDIDATES)
+        return tk_fail(self->err, TOKUI_EINVAL,
+                       "model '%.300s': more than %d candidates, the limit", self->text,
+                       TK_MAX_CANDIDATES);
+    for (size_t index = 0; index < count; index++)
+        TK_TRY(add_candidate(self, index, list));
+    return TOKUI_OK;
+}
+
+tokui_status tk_spec_expand(const char *text, tk_arena *arena, tk_spec_list *list, tokui_error *err)
+{
+    if (strlen(text) > MAX_SPEC_BYTES)
+        return tk_fail(err, TOKUI_EINVAL, "a model spec is longer than %d bytes", MAX_SPEC_BYTES);
+    parser self = {.text = text, .at = text, .arena = arena, .err = err};
+    const tokui_status status = expand(&self, list);
+    tk_text_free(&self.formula);
+    return status;
+}

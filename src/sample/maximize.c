@@ -1,0 +1,173 @@
+#include "sample/maximize.h"
+
+#include <lbfgs.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/special.h"
+#include "simd/trajectory.h"
+
+enum { MAX_ITERATIONS = 1000, RESTARTS = 3, MEMORY = 12 };
+
+typedef struct summit {
+    double value, *w;
+    bool degenerate;
+} summit;
+
+typedef struct expedition {
+    const tk_model *model;
+    const tk_search *search;
+    tk_pool *pool;
+    summit *summits;
+} expedition;
+
+/* L-BFGS works on u, where w = origin + A u. */
+typedef struct climber {
+    const expedition *shared;
+    const tk_model *model;
+    const tk_trajectory_kernels *kernels;
+    void *work;
+    double *origin, *u, *w, *gradient, *zero;
+    summit *best;
+    bool failed;
+} climber;
+
+static void apply(const climber *self, bool transposed, const double *x, double factor,
+                  const double *base, double *out)
+{
+    const tk_metric *metric = self->shared->search->metric;
+    if (metric->is_dense)
+        self->kernels->add_dense(transposed ? metric->rows : metric->columns, x, metric->dim,
+                                 factor, base, out);
+    else
+        self->kernels->add_diagonal(metric->scale, x, metric->dim, factor, base, out);
+}
+
+static double objective(void *context, const double *u, double *slope, int count, double step)
+{
+    (void)step;
+    climber *self = context;
+    const tk_powers powers = self->shared->search->powers;
+    const size_t bytes = (size_t)count * sizeof *u;
+    tk_density density;
+    apply(self, false, memcpy(self->u, u, bytes), 1, self->origin, self->w);
+    self->failed |= !self->model->type->evaluate(self->model, self->work, self->w, powers, &density,
+                                                 self->gradient);
+    const double value = (powers.prior == 0 ? 0 : powers.prior * density.log_prior) +
+                         powers.likelihood * density.log_lik;
+    apply(self, true, self->gradient, -1, self->zero, self->u);
+    memcpy(slope, self->u, bytes);
+    bool finite = isfinite(value) && !self->failed;
+    for (int i = 0; i < count; i++)
+        finite &= isfinite(slope[i]);
+    if (!finite) {
+        memset(slope, 0, bytes);
+        return 1e300;
+    }
+    if (value > self->best->value) {
+        self->best->value = value;
+        memcpy(self->best->w, self->w, bytes);
+    }
+    return -value;
+}
+
+static int should_stop(void *context, const double *u, const double *slope, double value,
+                       double norm, double slope_norm, double step, int count, int iteration,
+                       int trials)
+{
+    (void)u, (void)slope, (void)value, (void)norm, (void)step, (void)count, (void)trials;
+    (void)iteration;
+    const climber *self = context;
+    return slope_norm < 1e-5 || self->failed || tk_pool_poll(self->shared->pool, NULL) != TOKUI_OK;
+}
+
+/* A line search that meets a wall or a sharp bend gives up, so start again from the best point. */
+static tokui_status ascend(climber *self, const tk_model *model, double *u, tokui_error *err)
+{
+    const size_t dim = model->dim;
+    lbfgs_parameter_t settings;
+    lbfgs_parameter_init(&settings);
+    settings.m = MEMORY;
+    settings.epsilon = 1e-12;
+    settings.max_iterations = MAX_ITERATIONS;
+    settings.past = 20;
+    settings.delta = 1e-10;
+    settings.linesearch = LBFGS_LINESEARCH_BACKTRACKING_WOLFE;
+    self->model = model;
+    self->best->value = -INFINITY;
+    for (int attempt = 0; attempt < RESTARTS; attempt++) {
+        const double before = self->best->value;
+        memcpy(self->origin, self->best->w, dim * sizeof *u);
+        memset(u, 0, dim * sizeof *u);
+        const int outcome = lbfgs((int)dim, u, NULL, objective, should_stop, self, &settings);
+        if (outcome == LBFGSERR_OUTOFMEMORY)
+            return tk_no_memory(err);
+        if (self->failed)
+            return tk_model_failed(err);
+        if (outcome >= 0 || !(self->best->value > before + 1e-6))
+            break;
+    }
+    return tk_pool_poll(self->shared->pool, err);
+}
+
+static tokui_status climb(const expedition *shared, size_t start, tk_arena *arena, tokui_error *err)
+{
+    const tk_model *model = shared->model;
+    const size_t size = tk_padded(model->dim);
+    double *block = TK_NEW(arena, double, 6 * size);
+    void *work = model->type->work_new(model, arena);
+    void *rough = model->guide ? model->guide->type->work_new(model->guide, arena) : NULL;
+    if (arena->failed)
+        return tk_no_memory(err);
+    climber self = {.shared = shared,
+                    .kernels = tk_trajectory_kernels_for(tk_isa_best()),
+                    .work = rough,
+                    .origin = block,
+                    .u = block + size,
+                    .w = block + 2 * size,
+                    .gradient = block + 3 * size,
+                    .zero = block + 4 * size,
+                    .best = &shared->summits[start]};
+    memcpy(self.best->w, shared->search->starts[start], model->dim * sizeof *block);
+    if (model->guide)
+        TK_TRY(ascend(&self, model->guide, block + 5 * size, err));
+    self.work = work;
+    TK_TRY(ascend(&self, model, block + 5 * size, err));
+    self.best->degenerate = shared->search->powers.prior == 0 && model->type->is_degenerate &&
+                            model->type->is_degenerate(model, work, self.best->w);
+    return TOKUI_OK;
+}
+
+static tokui_status run_start(void *context, size_t start, size_t thread, tokui_error *err)
+{
+    (void)thread;
+    tk_arena arena = {0};
+    const tokui_status status = climb(context, start, &arena, err);
+    tk_arena_free(&arena);
+    return status;
+}
+
+tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool *pool,
+                         tk_maximum *maximum, tokui_error *err)
+{
+    tk_arena arena = {0};
+    expedition shared = {model, search, pool, TK_NEW(&arena, summit, search->count)};
+    for (size_t s = 0; shared.summits && s < search->count; s++)
+        shared.summits[s].w = TK_NEW(&arena, double, model->dim);
+    const tokui_status status = arena.failed
+                                    ? tk_no_memory(err)
+                                    : tk_pool_for(pool, search->count, run_start, &shared, err);
+    maximum->value = NAN;
+    maximum->degenerate = 0;
+    for (size_t s = 0; status == TOKUI_OK && s < search->count; s++) {
+        const summit *found = &shared.summits[s];
+        maximum->degenerate += found->degenerate;
+        if (found->degenerate || !isfinite(found->value) || found->value <= maximum->value)
+            continue;
+        maximum->value = found->value;
+        if (maximum->w)
+            memcpy(maximum->w, found->w, model->dim * sizeof *maximum->w);
+    }
+    tk_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* Multi-start maximisation by L-BFGS. */
+#ifndef TK_SAMPLE_MAXIMIZE_H
+#define TK_SAMPLE_MAXIMIZE_H
+
+#include "base/pool.h"
+#include "model/model.h"
+#include "sample/metric.h"
+
+typedef struct tk_search {
+    tk_powers powers;
+    size_t count;
+    const double *const *starts;
+    const tk_metric *metric; /* to precondition with */
+} tk_search;
+
+typedef struct tk_maximum {
+    double value; /* NaN if every start ran into a degenerate point */
+    double *w;    /* the caller's array, or NULL */
+    size_t degenerate;
+} tk_maximum;
+
+tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool *pool,
+                         tk_maximum *maximum, tokui_error *err);
+
+#endif

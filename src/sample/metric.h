@@ -1,0 +1,29 @@
+/* The linear map w = A u under which a target looks most like a standard normal. */
+#ifndef TK_SAMPLE_METRIC_H
+#define TK_SAMPLE_METRIC_H
+
+#include "base/arena.h"
+
+typedef enum tk_metric_form { TK_METRIC_AUTO, TK_METRIC_DIAGONAL, TK_METRIC_DENSE } tk_metric_form;
+
+enum { TK_MAX_DENSE_DIM = 1000 };
+
+typedef struct tk_metric {
+    size_t dim;
+    tk_metric_form form;
+    bool is_dense;          /* now; else A is the diagonal `scale` */
+    double *scale;          /* padded */
+    double *columns, *rows; /* of a dense A, each padded */
+} tk_metric;
+
+/* The identity. Check the arena. */
+tk_metric tk_metric_new(size_t dim, tk_metric_form form, tk_arena *arena);
+void tk_metric_copy(tk_metric *to, const tk_metric *from);
+
+/* Fits A to `count` jumps: each is a chain's change in w, then the change in the gradient. A A' is
+ * the geometric mean of the first's second moments and the inverse of the second's. That minimises
+ * Fisher's divergence (Seyboldt et al.'s choice for nutpie) and is exact for a normal target.
+ * Unlike moments about a mean, jumps do not see the distance between modes. */
+tokui_status tk_metric_fit(tk_metric *metric, const double *jumps, size_t count, tokui_error *err);
+
+#endif

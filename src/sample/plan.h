@@ -1,0 +1,27 @@
+/* What a sampler is asked to do. */
+#ifndef TK_SAMPLE_PLAN_H
+#define TK_SAMPLE_PLAN_H
+
+#include "base/random.h"
+#include "sample/metric.h"
+
+typedef enum tk_sampler { TK_NUTS, TK_LANGEVIN } tk_sampler;
+
+typedef struct tk_plan {
+    tk_random random;
+    tk_sampler sampler;
+    tk_metric_form metric;
+    bool temper;      /* over a ladder from the prior; else at `beta` alone */
+    double beta;      /* of the draws that are kept */
+    double wbic_beta; /* NaN if WBIC is not wanted */
+    size_t chains;
+    size_t warmup;    /* in each chain; a ladder may take more */
+    size_t draws;     /* in each chain, at least */
+    size_t max_draws; /* the budget for reaching `precision` and for mixing */
+    size_t max_depth; /* of a NUTS tree */
+    double acceptance;
+    double precision; /* the Monte Carlo error of F to stop at */
+    double share;     /* of the whole call's progress */
+} tk_plan;
+
+#endif
