@@ -1,9 +1,58 @@
-#include <stdio.h>
+/* Chooses the command. */
+#include <signal.h>
+#include <stdlib.h>
 
-#include "tokui/core.h"
+#include "../src/base/suggest.h"
+#include "command.h"
 
-int main(void)
+extern const command compare_command;
+extern const command loo_command __attribute__((weak)), rlct_command __attribute__((weak));
+
+static const command *const COMMANDS[] = {&compare_command, &loo_command, &rlct_command};
+enum { COMMAND_COUNT = sizeof COMMANDS / sizeof(void *) };
+
+static void list_commands(FILE *stream)
 {
-    printf("tokui %s (%s kernels)\n", tokui_version(), tokui_simd());
-    return 0;
+    fputs("Usage: tokui COMMAND ... [OPTIONS]\n\n"
+          "Tells you which Bayesian model to trust, and how sure that is.\n\nCommands:\n",
+          stream);
+    for (size_t c = 0; c < COMMAND_COUNT; c++)
+        if (COMMANDS[c])
+            fprintf(stream, "  %-10s%s\n", COMMANDS[c]->name, COMMANDS[c]->summary);
+    fputs("\nExamples:\n"
+          "  tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'\n"
+          "  tokui compare examples/cars.csv 'polynomial(dist ~ speed, degree=0:5)'\n\n"
+          "'tokui COMMAND --help' explains a command; 'tokui --version' names the build.\n",
+          stream);
+}
+
+int main(int argc, char **argv)
+{
+    /* Then a closed pipe or a size limit is an error like any other, and temporary files go. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (argc < 2) {
+        list_commands(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("tokui %s (%s kernels)\n", tokui_version(), tokui_simd());
+        return print_text("");
+    }
+    const bool help =
+        !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
+    if (help && argc == 2) {
+        list_commands(stdout);
+        return print_text("");
+    }
+    tk_suggest suggest = {.typed = argv[1 + help]};
+    for (size_t c = 0; c < COMMAND_COUNT; c++) {
+        if (!COMMANDS[c])
+            continue;
+        if (strcmp(COMMANDS[c]->name, suggest.typed) == 0)
+            return COMMANDS[c]->run(help ? (char *[]){argv[2], "--help", NULL} : argv + 1);
+        tk_suggest_offer(&suggest, COMMANDS[c]->name);
+    }
+    return usage_error(NULL, "there is no command '%s'%s", suggest.typed,
+                       tk_suggest_hint(&suggest));
 }

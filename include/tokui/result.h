@@ -31,7 +31,7 @@ TOKUI_API const char *tokui_result_warning(const tokui_result *result, size_t in
                                            const char **code, const char **model);
 
 /** Everything, as JSON. Free it with tokui_text_free. */
-TOKUI_API tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char **json,
+TOKUI_API tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char **text,
                                          tokui_error *err);
 
 /** Tables and a verdict in 100 columns, without the warnings. Free it with tokui_text_free. */

@@ -1,0 +1,70 @@
+#include "study.h"
+
+static bool read_command_line(study *self, const command *asked, const option *own, char **argv)
+{
+    tokui_options *options = &self->options;
+    tokui_table_options *table = &self->table_options;
+    const option shared[] = {
+        {"precision", "NATS", OPTION_POSITIVE, &options->precision,
+         "run until the free energy's error is this small (0.1)"},
+        {"budget", "N", OPTION_COUNT, &options->budget,
+         "but for at most N iterations a chain (20000 on a ladder)"},
+        {"iterations", "N", OPTION_COUNT, &options->iterations,
+         "and for at least N after warm-up (1000; 500 on a ladder)"},
+        {"warmup", "N", OPTION_COUNT, &options->warmup,
+         "iterations of tuning (500; on a ladder 100, or more as needed)"},
+        {"chains", "N", OPTION_COUNT, &options->chains, "independent chains (4)"},
+        {"sampler", "NAME", OPTION_TEXT, &options->sampler,
+         "nuts or langevin; auto uses closed forms where there are any (auto)"},
+        {"metric", "NAME", OPTION_TEXT, &options->metric, "diagonal, dense or auto (auto)"},
+        {"acceptance", "P", OPTION_POSITIVE, &options->acceptance,
+         "the rate to tune the step for; higher avoids divergences (0.8)"},
+        {"max-depth", "N", OPTION_COUNT, &options->max_depth,
+         "at most 2^N steps a trajectory (10; 8 on a ladder)"},
+        {"drop-missing", NULL, OPTION_FLAG, &options->drop_missing,
+         "leave out rows with a missing or non-numeric cell, for all models alike"},
+        {"separator", "C", OPTION_CHARACTER, &table->separator,
+         "between cells, such as ; or tab (told from the file)"},
+        {"decimal", "C", OPTION_CHARACTER, &table->decimal,
+         "the decimal mark, . or , (told from the file)"},
+        {"encoding", "NAME", OPTION_TEXT, &table->encoding,
+         "such as cp932, latin1 or utf-16 (utf-8)"},
+        {"pointwise", NULL, OPTION_FLAG, &self->pointwise,
+         "add each observation's values to the JSON"},
+        {0}};
+    return read_arguments(asked, (const option *[]){own, shared, NULL}, argv, &self->read);
+}
+
+bool study_open(study *self, const command *asked, const option *own, char **argv)
+{
+    arguments *read = &self->read;
+    self->options.size = sizeof self->options;
+    self->table_options.size = sizeof self->table_options;
+    if (!read_command_line(self, asked, own, argv))
+        return false;
+    if (read->count < 2) {
+        read->status = usage_error(asked, "%s is missing: tokui %s %s",
+                                   read->count ? "a model" : "the data", asked->name, asked->usage);
+        return false;
+    }
+    self->options.seed = read->seed;
+    self->options.threads = read->threads;
+    self->options.progress = show_progress;
+    self->options.user = read;
+    tokui_error err;
+    if (tokui_table_read(read->operands[0], &self->table_options, &self->table, &err) != TOKUI_OK)
+        read->status = report_failure(&err);
+    return self->table != NULL;
+}
+
+int study_close(study *self, tokui_result *result, const tokui_error *err)
+{
+    int status = self->read.status;
+    if (err && err->status != TOKUI_OK)
+        status = report_failure(err);
+    else if (result)
+        status = print_result(result, &self->read, self->pointwise ? TOKUI_REPORT_POINTWISE : 0);
+    tokui_result_free(result);
+    tokui_table_free(self->table);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* The command line that the commands on a table and models share. */
+#ifndef CLI_STUDY_H
+#define CLI_STUDY_H
+
+#include "command.h"
+#include "tokui/compare.h"
+
+typedef struct study {
+    arguments read;
+    tokui_options options;
+    tokui_table_options table_options;
+    int pointwise;
+    tokui_table *table;
+} study;
+
+/* Reads the arguments, then the table. False with `read.status` set where the command is over.
+ * `own` is the command's own options. Close the study either way. */
+bool study_open(study *self, const command *asked, const option *own, char **argv);
+
+/* Prints the result, or the error, and frees everything. Returns the exit status. */
+int study_close(study *self, tokui_result *result, const tokui_error *err);
+
+#endif

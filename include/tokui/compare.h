@@ -1,0 +1,33 @@
+/* Ranking candidate models of one table. */
+#ifndef TOKUI_COMPARE_H
+#define TOKUI_COMPARE_H
+
+#include "tokui/result.h"
+#include "tokui/table.h"
+
+/** Each field is the command-line option of the same name; see `tokui compare --help`. */
+typedef struct tokui_options {
+    size_t size;
+    uint64_t seed; /* any value, 0 too; 1 where the options are NULL */
+    size_t threads;
+    tokui_progress progress;
+    void *user; /* for `progress` */
+    int drop_missing;
+    const char *sampler; /* "auto", "nuts" or "langevin" */
+    const char *metric;  /* "auto", "diagonal" or "dense" */
+    double precision;
+    size_t chains, warmup, iterations, budget, max_depth;
+    double acceptance;
+} tokui_options;
+#define TOKUI_OPTIONS_INIT                                                                         \
+    {                                                                                              \
+        .size = sizeof(tokui_options), .seed = 1                                                   \
+    }
+
+/** Fits every candidate that the `count` specs expand to, such as "mixture(velocity, k=1:6)", and
+ *  ranks them. The result does not depend on the number of threads. `options` may be NULL. */
+TOKUI_API tokui_status tokui_compare(const tokui_table *table, const char *const *specs,
+                                     size_t count, const tokui_options *options,
+                                     tokui_result **result, tokui_error *err);
+
+#endif

@@ -1,0 +1,162 @@
+/* A result as JSON. docs/json.md lists the keys. */
+#include <math.h>
+#include <stdio.h>
+
+#include "report/json_tree.h"
+#include "report/verdict.h"
+#include "study/result.h"
+
+static void add_warnings(tk_json *json, json_t *parent, const tk_warnings *warnings)
+{
+    json_t *list = tk_json_add(json, parent, "warnings", json_array());
+    for (size_t w = 0; w < warnings->count; w++) {
+        json_t *item = tk_json_add(json, list, NULL, json_object());
+        tk_json_text(json, item, "code", warnings->items[w].code);
+        tk_json_text(json, item, "message", warnings->items[w].message);
+    }
+}
+
+/* These always have the key se_X, which is null where one observation gives no spread. */
+static bool is_total(tk_quantity quantity)
+{
+    return quantity >= TK_ELPD_LOO && quantity <= TK_ELPD_DIFF;
+}
+
+static void add_quantities(tk_json *json, json_t *object, const tk_model_result *model)
+{
+    for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++) {
+        const tk_entry *entry = &model->entries[q];
+        const char *key = tk_quantity_keys[q];
+        char se_key[64];
+        if (!entry->applies)
+            continue;
+        if (q == TK_MAX_PARETO_K || q >= TK_RHAT) /* diagnostics, which have no error */
+            tk_json_number(json, object, key, entry->estimate.value);
+        else
+            tk_json_estimate(json, object, key, entry->estimate);
+        snprintf(se_key, sizeof se_key, "se_%s", key);
+        if (is_total(q))
+            tk_json_number(json, object, se_key, entry->estimate.se);
+        if (q == TK_ELPD_DIFF)
+            tk_json_number(json, object, "se_diff", entry->estimate.se);
+    }
+    json_t *reasons = tk_json_add(json, object, "reasons", json_object());
+    for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++)
+        if (model->entries[q].reason)
+            tk_json_text(json, reasons, tk_quantity_keys[q], model->entries[q].reason);
+}
+
+static void add_sampling(tk_json *json, json_t *object, const tk_sampling_summary *sampling)
+{
+    tk_json_count(json, object, "gradients", sampling->gradients);
+    tk_json_count(json, object, "warmup", sampling->warmup);
+    tk_json_count(json, object, "divergences", sampling->divergences);
+    if (sampling->rung_count == 0)
+        return;
+    tk_json_count(json, object, "round_trips", sampling->round_trips);
+    json_t *ladder = tk_json_add(json, object, "ladder", json_array());
+    for (size_t k = 0; k < sampling->rung_count; k++) {
+        json_t *rung = tk_json_add(json, ladder, NULL, json_object());
+        tk_json_number(json, rung, "beta", sampling->rungs[k].beta);
+        tk_json_estimate(json, rung, "mean_loss", sampling->rungs[k].mean_loss);
+        tk_json_estimate(json, rung, "lambda_hat", sampling->rungs[k].lambda_hat);
+        tk_json_number(json, rung, "swap_rate", sampling->rungs[k].swap_rate);
+    }
+}
+
+static void add_marginal(tk_json *json, json_t *object, const tk_marginal *marginal)
+{
+    tk_json_text(json, object, "name", marginal->name);
+    tk_json_estimate(json, object, "mean", marginal->mean);
+    tk_json_estimate(json, object, "sd", marginal->sd);
+    tk_json_estimate(json, object, "q05", marginal->q05);
+    tk_json_estimate(json, object, "q50", marginal->q50);
+    tk_json_estimate(json, object, "q95", marginal->q95);
+}
+
+static void add_posterior(tk_json *json, json_t *object, const tk_model_result *model)
+{
+    json_t *list = tk_json_add(json, object, "parameters", json_array());
+    for (size_t p = 0; p < model->parameter_count; p++) {
+        const tk_marginal *parameter = &model->parameters[p];
+        json_t *item = tk_json_add(json, list, NULL, json_object());
+        add_marginal(json, item, parameter);
+        tk_json_number(json, item, "rhat", parameter->convergence.rhat);
+        tk_json_number(json, item, "ess_bulk", parameter->convergence.ess_bulk);
+        tk_json_number(json, item, "ess_tail", parameter->convergence.ess_tail);
+    }
+    if (model->prediction_count > 0)
+        list = tk_json_add(json, object, "predictions", json_array());
+    for (size_t p = 0; p < model->prediction_count; p++) {
+        json_t *item = tk_json_add(json, list, NULL, json_object());
+        tk_json_count(json, item, "row", model->predictions[p].row + 1);
+        add_marginal(json, item, &model->predictions[p].response);
+        tk_json_estimate(json, item, "log_density", model->predictions[p].log_density);
+    }
+}
+
+static void add_model(tk_json *json, json_t *object, const tokui_result *result,
+                      const tk_model_result *model, unsigned flags)
+{
+    tk_json_text(json, object, "name", model->name);
+    tk_json_text(json, object, "method", model->method);
+    if (result->command != TK_LOO) {
+        tk_json_text(json, object, "prior", model->prior);
+        tk_json_count(json, object, "dim", model->dim);
+    }
+    if (model->chains > 0) {
+        tk_json_count(json, object, "chains", model->chains);
+        tk_json_count(json, object, "draws", model->chains * model->draws);
+    }
+    add_quantities(json, object, model);
+    add_warnings(json, object, &model->warnings);
+    if (model->chains > 0 && result->command != TK_LOO)
+        add_sampling(json, object, &model->sampling);
+    if (result->command == TK_FIT)
+        add_posterior(json, object, model);
+    if (!(flags & TOKUI_REPORT_POINTWISE))
+        return;
+    json_t *pointwise = tk_json_add(json, object, "pointwise", json_object());
+    for (size_t s = 0; s < TK_SERIES_COUNT; s++)
+        if (model->pointwise[s])
+            tk_json_numbers(json, pointwise, tk_series_keys[s], model->pointwise[s], result->n);
+}
+
+static void add_best(tk_json *json, const tokui_result *result)
+{
+    json_t *best = tk_json_add(json, json->root, "best", json_object());
+    json_t *tied = tk_json_add(json, json->root, "tied", json_object());
+    const tk_model_result *const winners[] = {result->best_prediction, result->best_evidence};
+    for (tk_contest contest = TK_BY_PREDICTION; contest <= TK_BY_EVIDENCE; contest++) {
+        const char *key = contest == TK_BY_PREDICTION ? "prediction" : "evidence";
+        tk_json_text(json, best, key, winners[contest] ? winners[contest]->name : NULL);
+        json_t *names = tk_json_add(json, tied, key, json_array());
+        for (size_t m = 0; m < result->model_count; m++)
+            if (tk_is_tied(result, &result->models[m], contest))
+                tk_json_text(json, names, NULL, result->models[m].name);
+    }
+}
+
+tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char **text,
+                               tokui_error *err)
+{
+    if (!result || !text)
+        return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
+    tk_json json = tk_json_start();
+    tk_json_text(&json, json.root, "command",
+                 (const char *[]){"compare", "fit", "loo"}[result->command]);
+    if (result->data)
+        tk_json_text(&json, json.root, "data", result->data);
+    tk_json_count(&json, json.root, "n", result->n);
+    if (result->command != TK_LOO) {
+        tk_json_count(&json, json.root, "dropped_rows", result->dropped_rows);
+        tk_json_count(&json, json.root, "seed", result->seed);
+    }
+    add_best(&json, result);
+    add_warnings(&json, json.root, &result->warnings);
+    json_t *models = tk_json_add(&json, json.root, "models", json_array());
+    for (size_t m = 0; m < result->model_count; m++)
+        add_model(&json, tk_json_add(&json, models, NULL, json_object()), result,
+                  &result->models[m], flags);
+    return tk_json_finish(&json, text, err);
+}

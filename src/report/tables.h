@@ -1,0 +1,27 @@
+/* The tables of a result, as cells that any report can lay out. Check the arena after each. */
+#ifndef TK_REPORT_TABLES_H
+#define TK_REPORT_TABLES_H
+
+#include "report/grid.h"
+#include "report/labels.h"
+
+typedef struct tk_titled_grid {
+    const char *title;
+    tk_grid grid; /* with fewer than two columns if nothing applies */
+} tk_titled_grid;
+
+typedef enum tk_criteria_table {
+    TK_PREDICTION_TABLE,
+    TK_LOSS_TABLE,
+    TK_EVIDENCE_TABLE,
+    TK_CRITERIA_TABLES
+} tk_criteria_table;
+
+tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *labels,
+                                tk_criteria_table which, tk_arena *arena);
+
+/* These stop after `most` rows. */
+tk_titled_grid tk_parameter_grid(const tk_model_result *model, size_t most, tk_arena *arena);
+tk_titled_grid tk_prediction_grid(const tk_model_result *model, size_t most, tk_arena *arena);
+
+#endif

@@ -1,0 +1,134 @@
+#include "report/verdict.h"
+
+#include <math.h>
+
+/* Below this, the standard error of a difference in elpd is itself unreliable (Sivula et al. 2020);
+ * and a Bayes factor below 3 is "not worth more than a bare mention" (Kass and Raftery 1995). */
+static const double SMALL_ELPD_DIFFERENCE = 4, SMALL_BAYES_FACTOR = 3;
+
+static const tk_model_result *winner(const tokui_result *result, tk_contest contest)
+{
+    return contest == TK_BY_PREDICTION ? result->best_prediction : result->best_evidence;
+}
+
+/* How far the model is behind the best, in nats; NaN if it is not in the contest. */
+static double deficit(const tokui_result *result, const tk_model_result *model, tk_contest contest)
+{
+    if (!winner(result, contest))
+        return NAN;
+    return contest == TK_BY_PREDICTION ? -tk_result_value(model, TK_ELPD_DIFF)
+                                       : tk_result_value(model, TK_FREE_ENERGY) -
+                                             tk_result_value(result->best_evidence, TK_FREE_ENERGY);
+}
+
+bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_contest contest)
+{
+    const double behind = deficit(result, model, contest);
+    if (isnan(behind) || model == winner(result, contest))
+        return false;
+    if (contest == TK_BY_PREDICTION)
+        return behind < SMALL_ELPD_DIFFERENCE ||
+               !(behind > 2 * model->entries[TK_ELPD_DIFF].estimate.se);
+    const double error = hypot(model->entries[TK_FREE_ENERGY].estimate.mcse,
+                               result->best_evidence->entries[TK_FREE_ENERGY].estimate.mcse);
+    return behind < log(SMALL_BAYES_FACTOR) + 2 * (isnan(error) ? 0 : error);
+}
+
+static const char *label_of(const tokui_result *result, const tk_labels *labels,
+                            const tk_model_result *model)
+{
+    return labels->of[model - result->models];
+}
+
+/* "a, b and c": those tied with the best, and the best too if `with_best`. */
+static void list_tied(const tokui_result *result, const tk_labels *labels, tk_contest contest,
+                      bool with_best, size_t count, tk_text *text)
+{
+    for (size_t m = 0, listed = 0; m < result->model_count; m++) {
+        const tk_model_result *model = &result->models[m];
+        if (!tk_is_tied(result, model, contest) && !(with_best && model == winner(result, contest)))
+            continue;
+        listed++;
+        tk_text_printf(text, "%s%s",
+                       listed == 1       ? ""
+                       : listed == count ? " and "
+                                         : ", ",
+                       labels->of[m]);
+    }
+}
+
+/* Returns how many are tied with the best, and sets the nearest that is not. */
+static size_t survey(const tokui_result *result, tk_contest contest, const tk_model_result **next)
+{
+    size_t tied = 0;
+    *next = NULL;
+    for (size_t m = 0; m < result->model_count; m++) {
+        const tk_model_result *model = &result->models[m];
+        const double behind = deficit(result, model, contest);
+        if (tk_is_tied(result, model, contest))
+            tied++;
+        else if (model != winner(result, contest) && !isnan(behind) &&
+                 (!*next || behind < deficit(result, *next, contest)))
+            *next = model;
+    }
+    return tied;
+}
+
+static void say_prediction(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    const tk_model_result *next = NULL;
+    const size_t tied = survey(result, TK_BY_PREDICTION, &next);
+    tk_text_printf(text, "%s predicts best", label_of(result, labels, result->best_prediction));
+    if (tied > 0) {
+        tk_text_printf(text, ", but cannot be told apart from ");
+        list_tied(result, labels, TK_BY_PREDICTION, false, tied, text);
+    }
+    tk_text_printf(text, ".");
+    if (next)
+        tk_text_printf(text, " %s, %s, is clearly worse: by %.1f ± %.1f in elpd.",
+                       tied ? "The best of the rest" : "The runner-up",
+                       label_of(result, labels, next), deficit(result, next, TK_BY_PREDICTION),
+                       next->entries[TK_ELPD_DIFF].estimate.se);
+    tk_text_printf(text, "\n");
+}
+
+static void say_evidence(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    const tk_model_result *next = NULL;
+    const size_t tied = survey(result, TK_BY_EVIDENCE, &next);
+    if (tied == 0 && !next)
+        return;
+    tk_text_printf(text, "%s has the most evidence (probability %.2f)",
+                   label_of(result, labels, result->best_evidence),
+                   tk_result_value(result->best_evidence, TK_PROBABILITY));
+    if (tied > 0) {
+        tk_text_printf(text, ", but ");
+        list_tied(result, labels, TK_BY_EVIDENCE, true, tied + 1, text);
+        tk_text_printf(text, " are nearly tied: the data cannot tell them apart");
+    }
+    tk_text_printf(text, ".");
+    const double behind = next ? deficit(result, next, TK_BY_EVIDENCE) : NAN;
+    if (next)
+        tk_text_printf(text, " %s, %s, is behind by a Bayes factor of %s%.0f.",
+                       tied ? "The best of the rest" : "The runner-up",
+                       label_of(result, labels, next), behind > 13 ? "10^" : "",
+                       behind > 13 ? behind / log(10) : exp(behind));
+    tk_text_printf(text, "\n");
+}
+
+void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    if (result->model_count < 2)
+        return;
+    if (result->best_prediction)
+        say_prediction(result, labels, text);
+    if (result->best_evidence)
+        say_evidence(result, labels, text);
+    size_t doubtful = 0;
+    for (size_t m = 0; m < result->model_count; m++)
+        doubtful += result->models[m].warnings.count > 0;
+    if (doubtful > 0)
+        tk_text_printf(text,
+                       "%zu of the %zu models %s warnings: read them before you rely on this.\n",
+                       doubtful, result->model_count, doubtful == 1 ? "has" : "have");
+}

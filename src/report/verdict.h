@@ -1,0 +1,16 @@
+/* What a result means, in plain sentences. */
+#ifndef TK_REPORT_VERDICT_H
+#define TK_REPORT_VERDICT_H
+
+#include "base/text.h"
+#include "report/labels.h"
+
+typedef enum tk_contest { TK_BY_PREDICTION, TK_BY_EVIDENCE } tk_contest;
+
+/* Whether a model other than the best cannot be told apart from it. */
+bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_contest contest);
+
+/* Appends paragraphs, each on one line. */
+void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *text);
+
+#endif

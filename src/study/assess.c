@@ -1,0 +1,97 @@
+#include "study/assess.h"
+
+#include <math.h>
+
+#include "base/special.h"
+#include "sample/maximize.h"
+#include "study/posterior.h"
+#include "study/predictive.h"
+#include "study/settings.h"
+
+enum { STARTS = 32, FEW_STARTS = 8 };
+
+void tk_describe_data(const tk_frame *frame, uint64_t seed, tokui_result *result)
+{
+    result->data = tk_arena_strdup(&result->arena, frame->table->name);
+    result->seed = seed;
+    result->n = frame->n;
+    result->dropped_rows = frame->table->rows - frame->n;
+    if (result->dropped_rows > 0)
+        TK_WARN(result, "dropped_rows",
+                "%zu of %zu rows were dropped from every model, for a missing or non-numeric cell.",
+                result->dropped_rows, frame->table->rows);
+}
+
+void tk_describe_model(const tk_model *model, const char *name, tk_model_result *result)
+{
+    result->name = tk_arena_strdup(&result->arena, name);
+    result->prior = model->prior ? tk_arena_strdup(&result->arena, model->prior) : NULL;
+    result->dim = model->dim;
+}
+
+static void set_or_null(tk_model_result *result, tk_quantity quantity, double value,
+                        const char *reason)
+{
+    if (isnan(value) && reason)
+        tk_result_set_null(result, quantity, reason);
+    else
+        tk_result_set_exact(result, quantity, value);
+}
+
+static void set_maximum(const tk_model *model, double max_log_lik, tk_model_result *result)
+{
+    const char *reason = "the likelihood has no maximum: it grows without bound as a variance "
+                         "shrinks onto the data";
+    const double dim = (double)model->dim;
+    set_or_null(result, TK_MAX_LOG_LIK, max_log_lik, reason);
+    set_or_null(result, TK_AIC, dim - max_log_lik, reason);
+    set_or_null(result, TK_BIC, dim / 2 * log((double)model->n) - max_log_lik, reason);
+}
+
+tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, tokui_error *err)
+{
+    const size_t n = model->n;
+    double *values = TK_NEW(&result->arena, double, 3 * n);
+    if (!values)
+        return tk_no_memory(err);
+    tk_closed_form exact = {
+        .log_predictive = values, .log_leave_one_out = values + n, .variance = values + 2 * n};
+    TK_TRY(model->type->closed_form(model, tk_wbic_beta(n), &exact, err));
+    TK_TRY(tk_predictive_from_exact(n, exact.log_predictive, exact.log_leave_one_out,
+                                    exact.variance, result, err));
+    tk_arena_release(&result->arena, values);
+    const char *no_wbic = tk_why_no_wbic(model);
+    if (!no_wbic)
+        no_wbic = "under this prior the posterior at beta = 1 / log n is improper";
+    result->method = "exact";
+    set_or_null(result, TK_FREE_ENERGY, exact.free_energy, model->improper);
+    set_or_null(result, TK_WBIC, exact.wbic, no_wbic);
+    set_or_null(result, TK_LAMBDA_HAT, exact.lambda_hat, no_wbic);
+    set_maximum(model, exact.max_log_lik, result);
+    return TOKUI_OK;
+}
+
+/* The draws are cut into runs, and the likeliest of each is a start: far enough apart to lie in
+ * different modes, and high enough to lie in good ones. */
+tokui_status tk_assess_maximum(const tk_run *run, tk_model_result *result, tokui_error *err)
+{
+    const tk_model *model = run->ensemble.model;
+    const tk_ladder *ladder = &run->ensemble.ladder;
+    const size_t draws = ladder->chains * run->kept;
+    const double *starts[STARTS];
+    const tk_search search = {.powers = {0, 1},
+                              .count = tk_min_size(model->has_labels ? STARTS : FEW_STARTS, draws),
+                              .starts = starts,
+                              .metric = &ladder->rungs[ladder->count - 1].metric};
+    for (size_t start = 0; start < search.count; start++) {
+        size_t best = start * draws / search.count;
+        for (size_t s = best; s < (start + 1) * draws / search.count; s++)
+            best = run->records[s].density.log_lik > run->records[best].density.log_lik ? s : best;
+        starts[start] = run->w + best * model->dim;
+    }
+    tk_maximum maximum = {.value = run->records[0].density.log_lik};
+    if (model->dim > 0)
+        TK_TRY(tk_maximize(model, &search, run->ensemble.pool, &maximum, err));
+    set_maximum(model, maximum.value, result);
+    return TOKUI_OK;
+}

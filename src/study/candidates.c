@@ -1,0 +1,106 @@
+#include "study/candidates.h"
+
+#include <string.h>
+
+#include "study/settings.h"
+
+tokui_status tk_blame_candidate(const char *name, tokui_status status, tokui_error *err)
+{
+    if (status == TOKUI_OK || status == TOKUI_ECANCELLED || status == TOKUI_ENOMEM || !err)
+        return status;
+    /* A model file's messages start with its path already. */
+    if (strncmp(err->message, name, strcspn(name, "(")) != 0 || !strchr(name, '.') ||
+        strcspn(name, "./") > strcspn(name, "("))
+        tk_error_prefix(err, "%.200s", name);
+    return status;
+}
+
+static bool responds_with(const tk_columns *columns, size_t column)
+{
+    for (size_t r = 0; r < columns->responses; r++)
+        if (columns->index[r] == column)
+            return true;
+    return false;
+}
+
+static tokui_status check_responses(const tk_candidate *a, const tk_candidate *b,
+                                    const tokui_table *table, tokui_error *err)
+{
+    for (size_t r = 0; r < a->columns.responses; r++)
+        if (!responds_with(&b->columns, a->columns.index[r]))
+            return tk_fail(err, TOKUI_EINVAL,
+                           "%.200s and %.200s are not comparable: '%s' is a response of the first "
+                           "only, and criteria rank only models of the same responses",
+                           a->spec->name, b->spec->name, table->columns[a->columns.index[r]].name);
+    return TOKUI_OK;
+}
+
+tokui_status tk_candidates_usable(const tk_candidates *candidates, const tokui_table *other,
+                                  tk_arena *arena, tk_frame *frame, tokui_error *err)
+{
+    const tokui_table *own = candidates->frame.table;
+    bool *used = TK_NEW(arena, bool, own->width), *unusable = TK_NEW(arena, bool, other->rows);
+    size_t *rows = TK_NEW(arena, size_t, other->rows), n = 0;
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t m = 0; m < candidates->count; m++)
+        for (size_t c = 0; c < candidates->items[m].columns.count; c++)
+            used[candidates->items[m].columns.index[c]] = true;
+    for (size_t c = 0; c < own->width; c++) {
+        size_t column = c;
+        if (used[c] && other != own)
+            TK_TRY(tk_table_find(other, own->columns[c].name, &column, err));
+        if (used[c])
+            tk_table_mark_unusable(other, column, unusable);
+    }
+    for (size_t row = 0; row < other->rows; row++)
+        if (!unusable[row])
+            rows[n++] = row;
+    if (n == 0)
+        return tk_fail(err, TOKUI_EDATA, "%s: every row lacks a value that a model uses",
+                       other->name);
+    *frame = (tk_frame){other, rows, n};
+    return TOKUI_OK;
+}
+
+tokui_status tk_candidates_read(const tokui_table *table, const char *const *specs, size_t count,
+                                bool drop_missing, tk_arena *arena, tk_candidates *candidates,
+                                tokui_error *err)
+{
+    if (!table || !specs || count == 0)
+        return tk_fail(err, TOKUI_EINVAL, "a table and at least one model are needed");
+    if (table->rows == 0)
+        return tk_fail(err, TOKUI_EDATA, "%s has no rows", table->name);
+    tk_spec_list list = {0};
+    for (size_t s = 0; s < count; s++)
+        TK_TRY(specs[s] ? tk_spec_expand(specs[s], arena, &list, err)
+                        : tk_fail(err, TOKUI_EINVAL, "model %zu is NULL", s + 1));
+    *candidates =
+        (tk_candidates){list.count, TK_NEW(arena, tk_candidate, list.count), tk_frame_whole(table)};
+    if (!candidates->items)
+        return tk_no_memory(err);
+    for (size_t m = 0; m < list.count; m++) {
+        tk_candidate *item = &candidates->items[m];
+        item->spec = &list.specs[m];
+        TK_TRY(tk_family_find(item->spec, &item->family, err));
+        TK_TRY(tk_blame_candidate(
+            item->spec->name, item->family->columns(item->spec, table, arena, &item->columns, err),
+            err));
+        TK_TRY(check_responses(candidates->items, item, table, err));
+        TK_TRY(check_responses(item, candidates->items, table, err));
+    }
+    return drop_missing ? tk_candidates_usable(candidates, table, arena, &candidates->frame, err)
+                        : TOKUI_OK;
+}
+
+tokui_status tk_candidate_build(const tk_candidates *candidates, size_t index, tk_model **model,
+                                tokui_error *err)
+{
+    const tk_candidate *item = &candidates->items[index];
+    tokui_status status =
+        item->family->build(item->spec, &item->columns, &candidates->frame, model, err);
+    if (status == TOKUI_OK && (*model)->dim > TK_MAX_DIM)
+        status = tk_fail(err, TOKUI_EINVAL, "it has %zu parameters; the limit is %d", (*model)->dim,
+                         TK_MAX_DIM);
+    return tk_blame_candidate(item->spec->name, status, err);
+}

@@ -1,0 +1,178 @@
+#include "study/posterior.h"
+
+#include <math.h>
+
+#include "study/predictive.h"
+
+const char *tk_why_no_wbic(const tk_model *model)
+{
+    return model->n < 3 ? "it needs at least 3 observations, for 1 / log n to lie below 1" : NULL;
+}
+
+static void set_or_null(tk_model_result *result, tk_quantity quantity, tk_estimate estimate,
+                        const char *reason)
+{
+    if (!reason && !isfinite(estimate.value))
+        reason = "neighbouring temperatures do not overlap; run again with a longer --warmup";
+    if (reason)
+        tk_result_set_null(result, quantity, reason);
+    else
+        tk_result_set(result, quantity, estimate);
+}
+
+static tokui_status describe_rung(const tk_run *run, size_t k, double *scratch,
+                                  tk_rung_summary *summary, tokui_error *err)
+{
+    const tk_tempered_draws *rung = &run->rungs[k];
+    const size_t count = rung->chains * rung->draws;
+    const double square = rung->beta * rung->beta;
+    double mean = 0, variance = 0;
+    for (size_t s = 0; s < count; s++)
+        mean += rung->log_lik[s] / (double)count;
+    for (size_t s = 0; s < count; s++) {
+        scratch[s] = square * (rung->log_lik[s] - mean) * (rung->log_lik[s] - mean);
+        variance += scratch[s] / (double)(count - 1);
+    }
+    *summary = (tk_rung_summary){rung->beta,
+                                 {-mean, NAN, NAN},
+                                 {variance, NAN, NAN},
+                                 tk_ladder_swap_rate(&run->ensemble.ladder, k)};
+    if (!isfinite(variance))
+        return TOKUI_OK;
+    TK_TRY(
+        tk_mcse_of_mean(rung->log_lik, rung->chains, rung->draws, &summary->mean_loss.mcse, err));
+    return tk_mcse_of_mean(scratch, rung->chains, rung->draws, &summary->lambda_hat.mcse, err);
+}
+
+static tokui_status describe_sampling(const tk_run *run, tk_model_result *result, tokui_error *err)
+{
+    const tk_ladder *ladder = &run->ensemble.ladder;
+    tk_sampling_summary *summary = &result->sampling;
+    *summary = (tk_sampling_summary){.warmup = run->warmup,
+                                     .round_trips = tk_ensemble_round_trips(&run->ensemble),
+                                     .rung_count = ladder->count > 1 ? ladder->count : 0};
+    for (size_t c = 0; c < ladder->chains; c++) {
+        summary->gradients += run->ensemble.chains[c].gradients;
+        summary->divergences += ladder->rungs[ladder->count - 1].seats[c].divergences;
+    }
+    summary->rungs = TK_NEW(&result->arena, tk_rung_summary, summary->rung_count);
+    double *scratch = TK_NEW(&result->arena, double, ladder->chains * run->scans);
+    if (result->arena.failed)
+        return tk_no_memory(err);
+    for (size_t k = 0; k < summary->rung_count; k++)
+        TK_TRY(describe_rung(run, k, scratch, &summary->rungs[k], err));
+    tk_arena_release(&result->arena, scratch);
+    return TOKUI_OK;
+}
+
+static void warn_of_trajectories(const tk_run *run, tk_model_result *result)
+{
+    const tk_plan *plan = run->ensemble.plan;
+    const size_t transitions = plan->chains * run->scans, kept = plan->chains * run->kept;
+    /* On a ladder, states reach a narrow region from hotter rungs too, so a few do no harm. */
+    const size_t tolerated = plan->temper ? transitions / 100 : 0;
+    if (result->sampling.divergences > tolerated)
+        TK_WARN(result, "divergences",
+                "%zu of %zu transitions diverged, so part of the posterior may be missed. Try "
+                "--acceptance 0.95, or a parameterisation without a funnel or a hard edge.",
+                result->sampling.divergences, transitions);
+    size_t cut_short = 0;
+    for (size_t s = 0; s < kept; s++)
+        cut_short += plan->sampler == TK_NUTS && run->records[s].depth >= plan->max_depth;
+    if (!plan->temper && cut_short > kept / 5)
+        TK_WARN(result, "max_depth",
+                "%zu of %zu trajectories were cut at depth %zu, which slows mixing. Try --metric "
+                "dense, a higher --max-depth, or tighter priors.",
+                cut_short, kept, plan->max_depth);
+}
+
+static void warn_of_ladder(const tk_run *run, tk_model_result *result)
+{
+    const tk_plan *plan = run->ensemble.plan;
+    const double error = run->estimates.free_energy.mcse;
+    if (!tk_run_has_travelled(run))
+        TK_WARN(result, "no_round_trips",
+                "only %zu states made the round trip of the ladder, so modes may be missed and the "
+                "errors understated. Raise --iterations, or use a less vague prior.",
+                result->sampling.round_trips);
+    if (tk_run_has_free_energy(run) && error > plan->precision)
+        TK_WARN(result, "precision_not_reached",
+                "the free energy has an error of %.2g after the budget of %zu iterations, short of "
+                "the precision %g. A --budget of about %.0f would reach it.",
+                error, run->scans, plan->precision,
+                ceil(1.3 * (double)run->scans * pow(error / plan->precision, 2) / 100) * 100);
+    size_t undefined = 0, drawn = 0;
+    for (size_t c = 0; c < plan->chains; c++) {
+        undefined += run->ensemble.chains[c].undefined;
+        drawn += run->ensemble.chains[c].prior_draws;
+    }
+    if (drawn > 0 && undefined > drawn / 100)
+        TK_WARN(result, "undefined_likelihood",
+                "the likelihood is NaN on about %.0f%% of the prior, and counts as zero there. If "
+                "that is not meant, give the parameters priors that keep the model defined.",
+                fmin(100, 100 * (double)undefined / (double)drawn));
+}
+
+tokui_status tk_describe_run(const tk_run *run, tk_model_result *result, tokui_error *err)
+{
+    static const char *const METHODS[][2] = {{"nuts", "tempered nuts"},
+                                             {"langevin", "tempered langevin"}};
+    const tk_model *model = run->ensemble.model;
+    const tk_plan *plan = run->ensemble.plan;
+    const tk_convergence *found = &run->convergence;
+    result->method = METHODS[plan->sampler][plan->temper];
+    result->chains = plan->chains;
+    result->draws = run->kept;
+    TK_TRY(describe_sampling(run, result, err));
+    if (plan->temper)
+        set_or_null(result, TK_FREE_ENERGY, run->estimates.free_energy, model->improper);
+    if (plan->temper || plan->beta == plan->wbic_beta) {
+        set_or_null(result, TK_WBIC, run->estimates.mean_loss, tk_why_no_wbic(model));
+        set_or_null(result, TK_LAMBDA_HAT, run->estimates.lambda_hat, tk_why_no_wbic(model));
+    }
+    if (!isnan(found->rhat)) {
+        tk_result_set(result, TK_RHAT, (tk_estimate){found->rhat, NAN, NAN});
+        tk_result_set(result, TK_ESS_BULK, (tk_estimate){found->ess_bulk, NAN, NAN});
+        tk_result_set(result, TK_ESS_TAIL, (tk_estimate){found->ess_tail, NAN, NAN});
+    }
+    if (!tk_run_has_mixed(run))
+        TK_WARN(result, "poor_mixing",
+                "the chains have not mixed (R-hat %.3f, effective draws %.0f; wanted: at most 1.01 "
+                "and at least 400), so the errors may be understated. Raise --iterations%s.",
+                found->rhat, fmin(found->ess_bulk, found->ess_tail),
+                plan->temper ? "" : ", or use --temper if there may be several modes");
+    warn_of_trajectories(run, result);
+    warn_of_ladder(run, result);
+    return TOKUI_OK;
+}
+
+typedef struct source {
+    const tk_run *run;
+    void **works; /* one a thread */
+} source;
+
+static tokui_status fetch(void *context, size_t thread, size_t first, size_t count, double *block,
+                          tokui_error *err)
+{
+    const source *self = context;
+    const tk_model *model = self->run->ensemble.model;
+    for (size_t s = 0; s < self->run->ensemble.plan->chains * self->run->kept; s++)
+        if (!model->type->pointwise(model, self->works[thread], self->run->w + s * model->dim,
+                                    first, count, block + s * count))
+            return tk_model_failed(err);
+    return TOKUI_OK;
+}
+
+tokui_status tk_predictive_of_run(const tk_run *run, tk_model_result *result, tokui_error *err)
+{
+    const tk_ensemble *ensemble = &run->ensemble;
+    tk_arena arena = {0};
+    source self = {run, tk_works_new(ensemble->model, tk_pool_threads(ensemble->pool), &arena)};
+    const tk_block_source blocks = {ensemble->plan->chains, run->kept, ensemble->model->n, fetch,
+                                    &self};
+    const tokui_status status =
+        arena.failed ? tk_no_memory(err)
+                     : tk_predictive_from_blocks(&blocks, ensemble->pool, result, err);
+    tk_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* What a sampler's run says about a model. */
+#ifndef TK_STUDY_POSTERIOR_H
+#define TK_STUDY_POSTERIOR_H
+
+#include "sample/run.h"
+#include "study/result.h"
+
+/* The method, the counts, F, WBIC, the estimate of lambda, convergence, and their warnings. */
+tokui_status tk_describe_run(const tk_run *run, tk_model_result *result, tokui_error *err);
+
+/* The losses and elpd values. */
+tokui_status tk_predictive_of_run(const tk_run *run, tk_model_result *result, tokui_error *err);
+
+/* Why WBIC and the estimate of lambda do not exist for this model; NULL if they do. */
+const char *tk_why_no_wbic(const tk_model *model);
+
+#endif

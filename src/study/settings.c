@@ -1,0 +1,96 @@
+#include "study/settings.h"
+
+#include <math.h>
+#include <zlib.h>
+
+#include "base/options.h"
+#include "base/special.h"
+#include "base/suggest.h"
+#include "sample/hamiltonian.h"
+
+static tokui_status choose(const char *option, const char *given, const char *const *words,
+                           size_t *chosen, tokui_error *err)
+{
+    tk_suggest suggest = {.typed = given ? given : words[0]};
+    for (*chosen = 0; words[*chosen]; ++*chosen) {
+        if (strcmp(words[*chosen], suggest.typed) == 0)
+            return TOKUI_OK;
+        tk_suggest_offer(&suggest, words[*chosen]);
+    }
+    return tk_fail(err, TOKUI_EINVAL, "there is no %s '%s'%s", option, suggest.typed,
+                   tk_suggest_hint(&suggest));
+}
+
+static tokui_status check_count(const char *option, size_t value, size_t least, size_t most,
+                                tokui_error *err)
+{
+    if (value != 0 && (value < least || value > most))
+        return tk_fail(err, TOKUI_EINVAL, "%s is %zu; it must be from %zu to %zu", option, value,
+                       least, most);
+    return TOKUI_OK;
+}
+
+tokui_status tk_settings_read(const tokui_options *options, tk_settings *settings, tokui_error *err)
+{
+    tokui_options *own = &settings->options;
+    size_t sampler = 0, metric = 0;
+    TK_TRY(tk_options_copy(own, sizeof *own, options, err));
+    own->seed = options ? own->seed : 1;
+    TK_TRY(choose("sampler", own->sampler, (const char *[]){"auto", "nuts", "langevin", NULL},
+                  &sampler, err));
+    TK_TRY(choose("metric", own->metric, (const char *[]){"auto", "diagonal", "dense", NULL},
+                  &metric, err));
+    settings->automatic = sampler == 0;
+    settings->sampler = sampler == 0 ? TK_NUTS : (tk_sampler)(sampler - 1);
+    settings->metric = (tk_metric_form)metric;
+    TK_TRY(check_count("chains", own->chains, 1, TK_MAX_CHAINS, err));
+    TK_TRY(check_count("warmup", own->warmup, 20, TK_MAX_ITERATIONS, err));
+    TK_TRY(check_count("iterations", own->iterations, 20, TK_MAX_ITERATIONS, err));
+    TK_TRY(check_count("budget", own->budget, 20, TK_MAX_ITERATIONS, err));
+    TK_TRY(check_count("max-depth", own->max_depth, 1, TK_MAX_TREE_DEPTH, err));
+    if (!(own->precision >= 0 && isfinite(own->precision)))
+        return tk_fail(err, TOKUI_EINVAL, "precision is %g; it must be above 0", own->precision);
+    if (!(own->acceptance >= 0 && own->acceptance < 1))
+        return tk_fail(err, TOKUI_EINVAL, "acceptance is %g; it must lie between 0 and 1",
+                       own->acceptance);
+    return TOKUI_OK;
+}
+
+double tk_wbic_beta(size_t n)
+{
+    return n >= 3 ? 1 / log((double)n) : NAN;
+}
+
+static size_t or_else(size_t given, size_t otherwise)
+{
+    return given > 0 ? given : otherwise;
+}
+
+tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const char *name,
+                    bool temper)
+{
+    const tokui_options *given = &settings->options;
+    const tk_random root = tk_random_seed(given->seed);
+    /* A Langevin step is one gradient, where a NUTS draw is some tens. */
+    const bool langevin = settings->sampler == TK_LANGEVIN;
+    const size_t effort = langevin ? 10 : 1;
+    tk_plan plan = {
+        .random = tk_random_child(&root, crc32_z(0, (const unsigned char *)name, strlen(name))),
+        .sampler = settings->sampler,
+        .metric = settings->metric,
+        .temper = temper,
+        .beta = 1,
+        .wbic_beta = temper ? tk_wbic_beta(model->n) : NAN,
+        .chains = or_else(given->chains, 4),
+        .warmup = or_else(given->warmup, effort * (temper ? 100 : 500)),
+        .draws = or_else(given->iterations, effort * (temper ? 500 : 1000)),
+        .max_depth = or_else(given->max_depth, temper ? 8 : 10),
+        .acceptance = given->acceptance > 0 ? given->acceptance
+                      : langevin            ? 0.574 /* Roberts and Rosenthal 1998 */
+                                            : 0.8,
+        .precision = given->precision > 0 ? given->precision : 0.1};
+    plan.max_draws = or_else(given->budget, temper ? effort * 20000 : plan.draws);
+    plan.draws = given->iterations ? plan.draws : tk_min_size(plan.draws, plan.max_draws);
+    plan.max_draws = tk_max_size(plan.max_draws, plan.draws);
+    return plan;
+}

@@ -1,0 +1,29 @@
+/* A caller's options, checked and with their defaults, and the sampler's plan that follows. */
+#ifndef TK_STUDY_SETTINGS_H
+#define TK_STUDY_SETTINGS_H
+
+#include "model/model.h"
+#include "sample/plan.h"
+#include "tokui/compare.h"
+
+enum { TK_MAX_CHAINS = 64, TK_MAX_ITERATIONS = 10000000, TK_MAX_DIM = 100000 };
+
+typedef struct tk_settings {
+    tokui_options options;
+    bool automatic; /* closed forms and special moves may stand in for the general sampler */
+    tk_sampler sampler;
+    tk_metric_form metric;
+} tk_settings;
+
+tokui_status tk_settings_read(const tokui_options *options, tk_settings *settings,
+                              tokui_error *err);
+
+/* 1 / log n; NaN where that is not below 1. */
+double tk_wbic_beta(size_t n);
+
+/* The plan for a posterior at beta = 1. Its random stream follows from the seed and `name`, so a
+ * candidate's numbers do not depend on which others are compared with it. */
+tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const char *name,
+                    bool temper);
+
+#endif
