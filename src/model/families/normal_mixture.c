@@ -199,23 +199,23 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .rebind = rebind,
                                    .is_degenerate = is_degenerate};
 
-/* By default a component's variance is about an eighth of the data's, with a heavy tail, and its
- * mean can lie anywhere among the data. */
+/* By default a component's variance is near a guess from the data, with a heavy tail, and at that
+ * variance its mean has five times the data's spread. */
 static tokui_status read_prior(mixture *self, const tk_spec *spec, tokui_error *err)
 {
     tk_scaling data = tk_scaling_of(self->y, self->base.n);
-    double alpha = 1, sd = 0, mean = data.centre, kappa = 0.05, shape = 2;
-    double scale = data.spread * data.spread / 8;
+    double alpha = 1, sd = 0, mean = data.centre, shape = 1;
+    double scale = tk_component_variance(self->y, self->base.n, &self->base.arena);
     TK_TRY(tk_spec_positive(spec, "alpha", &alpha, err));
     TK_TRY(tk_spec_positive(spec, "sd", &sd, err));
     if (sd > 0 && (tk_spec_option(spec, "shape") || tk_spec_option(spec, "scale")))
         return tk_fail(err, TOKUI_EINVAL, "sd fixes the spread, so shape and scale do not apply");
-    if (sd > 0)
-        kappa = 0.25 * pow(sd / fmax(sd, data.spread), 2);
     TK_TRY(tk_spec_number(spec, "mean", &mean, err));
-    TK_TRY(tk_spec_positive(spec, "kappa", &kappa, err));
     TK_TRY(tk_spec_positive(spec, "shape", &shape, err));
     TK_TRY(tk_spec_positive(spec, "scale", &scale, err));
+    const double typical = sd > 0 ? sd * sd : scale;
+    double kappa = typical / (25 * fmax(typical, data.spread * data.spread));
+    TK_TRY(tk_spec_positive(spec, "kappa", &kappa, err));
     if (data.spread == 0)
         data.spread = sd > 0 ? sd : sqrt(scale);
     TK_TRY(tk_scaling_check(data, self->base.response_names[0], "; give scale= or sd=", err));
@@ -236,7 +236,7 @@ static tokui_status read_prior(mixture *self, const tk_spec *spec, tokui_error *
                                  alpha, mean, sd, kappa)
                : tk_arena_printf(arena,
                                  "weights ~ Dirichlet(%g), variances v ~ InvGamma(%g, %.4g), "
-                                 "means ~ N(%.6g, v / %g)",
+                                 "means ~ N(%.6g, v / %.4g)",
                                  alpha, shape, scale, mean, kappa);
     return TOKUI_OK;
 }
