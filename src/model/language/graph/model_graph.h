@@ -51,11 +51,12 @@ typedef struct tk_input {
     const tk_levels *levels;
     const char *text;
     const double *supplied;
-    size_t response; /* the first response that is this column, from 1; else 0 */
+    size_t response; /* the response that is this column, from 1; else 0 */
 } tk_input;
 
 typedef struct tk_response {
     size_t input;
+    size_t at; /* its place in the text */
     tk_law law;
     size_t part;        /* which element of a dirichlet vector it is, else 0 */
     tk_ref log_density; /* of one row; 0 for later parts */

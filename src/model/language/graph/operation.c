@@ -66,6 +66,7 @@ double tk_op_apply(tk_op op, double a, double b, double c)
     case TK_OP_GAMMA_P_SLOPE: return tk_gamma_p_slope(a, b);
     case TK_OP_SOFTPLUS_FROM: return softplus_from(a, b);
     case TK_OP_INV_LOGIT_FROM: return inv_logit_from(a, b);
+    case TK_OP_EXP_GAP: return exp(a - b);
     case TK_OP_TANH_SLOPE: return a * (1 - b * b);
     case TK_OP_SELECT: return a != 0 ? b : c;
     case TK_OP_BETA_I: return tk_beta_i(a, b, c);

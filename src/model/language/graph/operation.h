@@ -56,10 +56,11 @@ typedef enum tk_op {
     TK_OP_LOG_RISING,       /* lgamma(a + b) - lgamma(a) - b log(a) */
     TK_OP_GAMMA_P,          /* the share of Gamma(a, 1) below b */
     TK_OP_GAMMA_Q,          /* and above b */
-    TK_OP_LOG_RISING_SLOPE, /* engine only, as are the next five: derivatives in a */
+    TK_OP_LOG_RISING_SLOPE, /* engine only, as are the next six; two derivatives in a */
     TK_OP_GAMMA_P_SLOPE,
     TK_OP_SOFTPLUS_FROM,  /* softplus(a), given b = exp(-|a|) */
     TK_OP_INV_LOGIT_FROM, /* inv_logit(a), given the same */
+    TK_OP_EXP_GAP,        /* exp(a - b), where b is a peak */
     TK_OP_TANH_SLOPE,     /* a (1 - b^2) */
     TK_OP_SCATTER,        /* `index` sums of a over the rows, grouped by b */
 

@@ -1,0 +1,70 @@
+/* Errors, and the conditions that a model puts on its data. */
+#include "model/language/compile/compiler.h"
+
+#include <math.h>
+
+bool tk_succeeds(tk_compiler *c, tokui_status status)
+{
+    if (c->status == TOKUI_OK)
+        c->status = status;
+    return c->status == TOKUI_OK;
+}
+
+bool tk_failed(tk_compiler *c)
+{
+    if (c->status == TOKUI_OK && (c->scratch.failed || c->arena->failed))
+        c->status = tk_no_memory(c->err);
+    if (c->status == TOKUI_OK && c->graph)
+        c->status = tk_graph_status(c->graph, c->text->source.name, c->err);
+    return c->status != TOKUI_OK;
+}
+
+void tk_refuse(tk_compiler *c, size_t at, const char *format, ...)
+{
+    if (tk_failed(c))
+        return;
+    va_list args;
+    va_start(args, format);
+    tk_source_error(&c->text->source, at, c->err, format, args);
+    va_end(args);
+    c->status = TOKUI_EDATA;
+}
+
+bool tk_make_room(tk_arena *arena, void *array_address, size_t count, size_t size)
+{
+    void *array = NULL;
+    memcpy(&array, array_address, sizeof array);
+    array = tk_arena_grow(arena, array, count, size);
+    if (array)
+        memcpy(array_address, &array, sizeof array);
+    return array != NULL;
+}
+
+tk_ref tk_require(tk_compiler *c, size_t at, tk_ref holds, tk_ref subject, const char *format, ...)
+{
+    if (holds == TK_ONE || tk_varies(c->graph, holds) & TK_BY_POINT || tk_failed(c))
+        return holds;
+    char demand[256];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(demand, sizeof demand, format, args);
+    va_end(args);
+    if (tk_is_constant(c->graph, holds)) {
+        const double value = c->graph->nodes[subject].value;
+        tk_refuse(c, at, "%s, not %.15g", demand, isnan(value) ? NAN : value);
+        return TK_ONE;
+    }
+    const tk_check check = {holds, subject, tk_arena_strdup(c->arena, demand), c->statement->line};
+    (void)TK_PUSH(c->arena, c->model->checks, c->model->check_count, check);
+    return TK_ONE;
+}
+
+tk_ref tk_both(tk_compiler *c, tk_ref a, tk_ref b)
+{
+    return a == b ? a : tk_binary(c->graph, TK_OP_MULTIPLY, a, b);
+}
+
+tk_ref tk_is_whole(tk_compiler *c, tk_ref x)
+{
+    return tk_binary(c->graph, TK_OP_EQUAL, x, tk_unary(c->graph, TK_OP_FLOOR, x));
+}

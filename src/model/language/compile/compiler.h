@@ -1,0 +1,194 @@
+/* What the compiler's files share.
+ *
+ * The first error sticks. After it functions return harmless values, such as the number 0, so
+ * callers check tk_failed only before they rely on a shape. */
+#ifndef TK_LANGUAGE_COMPILER_H
+#define TK_LANGUAGE_COMPILER_H
+
+#include "base/suggest.h"
+#include "model/language/compile/compile.h"
+#include "model/language/graph/walk.h"
+#include "model/language/syntax/syntax.h"
+
+typedef struct tk_axis {
+    size_t length;
+    const tk_levels *levels; /* with `column`, where it runs over a column's levels */
+    const char *column;
+} tk_axis;
+
+typedef struct tk_shape {
+    size_t rank;
+    tk_axis axes[2];
+} tk_shape;
+
+typedef struct tk_value {
+    tk_shape shape;
+    size_t count;
+    tk_ref *refs;    /* row-major */
+    bool is_columns; /* a list of columns, which `*` treats as a matrix */
+    bool is_simplex; /* along the last axis */
+} tk_value;
+
+/* One law for each element of the distribution's arguments. */
+typedef struct tk_laws {
+    tk_shape shape;
+    size_t count;
+    tk_law *items;
+    tk_axis categories; /* of a categorical */
+} tk_laws;
+
+typedef enum tk_progress { TK_WAITING, TK_STARTED, TK_DONE } tk_progress;
+
+/* A line that declares a name. */
+typedef struct tk_symbol {
+    const tk_statement *statement;
+    tk_progress progress;
+    tk_value value;
+} tk_symbol;
+
+typedef struct tk_formula {
+    const char *text;
+    const char *const *names;
+    tk_ref ref;
+} tk_formula;
+
+typedef struct tk_compiler {
+    const tk_model_text *text;
+    const tokui_table *table; /* these two may be NULL */
+    const tk_frame *frame;
+    tk_model_graph *model;
+    tk_graph *graph;
+    tk_arena *arena, scratch;
+    tk_walk walk;
+    tk_syntax syntax;
+    tk_symbol *symbols; /* sorted by name */
+    tk_value *supplied;
+    tk_formula *formulas;
+    tk_axis *levels;
+    size_t symbol_count, formula_count, levels_count;
+    const tk_statement *statement;    /* the line at hand */
+    const char *const *formula_names; /* while a built-in formula is compiled */
+    size_t depth, branches;           /* how many expressions, and choices, lie around this one */
+    size_t elements, parameter_elements;
+    tk_ref spare;
+    tokui_status status;
+    tokui_error *err;
+} tk_compiler;
+
+/* compiler.c */
+
+void tk_refuse(tk_compiler *c, size_t at, const char *format, ...) TK_PRINTF(3, 4);
+bool tk_failed(tk_compiler *c);
+
+/* Keeps the status of a call that wrote to c->err. */
+bool tk_succeeds(tk_compiler *c, tokui_status status);
+
+/* Appends to one of the arrays above, or of the model's. False if the arena fails. */
+#define TK_PUSH(arena, array, count, ...)                                                          \
+    (tk_make_room(arena, &(array), count, sizeof *(array)) &&                                      \
+     ((array)[(count)++] = (__VA_ARGS__), true))
+bool tk_make_room(tk_arena *arena, void *array_address, size_t count, size_t size);
+
+/* Demands that `holds` is 1: now if it is constant, of every row when the data are read if it
+ * depends on them alone. Returns what is left to test at run time, TK_ONE if nothing. */
+tk_ref tk_require(tk_compiler *c, size_t at, tk_ref holds, tk_ref subject, const char *format, ...)
+    TK_PRINTF(5, 6);
+tk_ref tk_both(tk_compiler *c, tk_ref a, tk_ref b);
+tk_ref tk_is_whole(tk_compiler *c, tk_ref x);
+
+/* value.c */
+
+tk_value tk_value_new(tk_compiler *c, tk_shape shape);
+tk_value tk_value_scalar(tk_compiler *c, tk_ref ref);
+tk_value tk_value_vector(tk_compiler *c, size_t length);
+unsigned tk_value_varies(const tk_compiler *c, const tk_value *value);
+const char *tk_shape_words(tk_compiler *c, tk_shape shape);
+
+/* Counts work against a limit. False once it is passed. */
+bool tk_spend(tk_compiler *c, size_t elements);
+
+/* The shape to which both stretch: a number fits anything, and a vector a matrix's rows. Element i
+ * of the result then takes element i % count of each. */
+tk_shape tk_broadcast(tk_compiler *c, size_t at, tk_shape a, tk_shape b);
+
+/* An operation, or if `formula` is not NULL that formula in a, b and c, element by element. */
+tk_value tk_map(tk_compiler *c, size_t at, tk_op op, const char *formula, const tk_value *operands,
+                size_t count);
+tk_value tk_matrix_product(tk_compiler *c, size_t at, tk_value a, tk_value b);
+tk_value tk_transpose(tk_compiler *c, tk_value value);
+
+/* names.c */
+
+void tk_declare_all(tk_compiler *c);
+tk_symbol *tk_find_symbol(const tk_compiler *c, const tk_expr *name);
+
+/* Whether a name that no line declares is a column, and if there is a table, which. A name that
+ * means nothing is refused. */
+bool tk_find_column(tk_compiler *c, const tk_expr *name, size_t *column);
+tk_value tk_compile_name(tk_compiler *c, const tk_expr *name);
+tk_value tk_define(tk_compiler *c, tk_symbol *symbol);
+
+/* inputs.c */
+
+tk_ref tk_input_ref(tk_compiler *c, tk_input input);
+
+/* The column's name if the node is one as it stands, else NULL. */
+const char *tk_plain_column(const tk_compiler *c, tk_ref ref);
+bool tk_is_text_column(const tk_compiler *c, const char *column);
+tk_axis tk_levels_axis(tk_compiler *c, size_t at, const char *column);
+
+/* The place, from 0, of the level with this name or, for NULL, this number. */
+size_t tk_find_level(tk_compiler *c, size_t at, tk_axis axis, const char *name, double number);
+
+/* The place along `axis`, from 1, that each row's value of a node picks. */
+tk_ref tk_position(tk_compiler *c, size_t at, tk_axis axis, tk_ref ref);
+
+/* The values, in the frame's rows, of a node that depends on the data alone; NULL on failure. */
+const double *tk_row_values(tk_compiler *c, size_t at, tk_ref ref);
+
+/* expression.c, index.c and functions.c */
+
+tk_value tk_compile_expr(tk_compiler *c, const tk_expr *expr);
+tk_ref tk_compile_scalar(tk_compiler *c, const tk_expr *expr, const char *role);
+size_t tk_whole_number(tk_compiler *c, size_t at, tk_ref ref, size_t most, const char *role);
+
+/* Refuses a result that is not finite although it depends on no parameter. */
+tk_value tk_require_finite(tk_compiler *c, size_t at, const char *what, tk_value value);
+
+/* A built-in formula, whose placeholders are y and then `names`, up to a NULL. */
+tk_ref tk_compile_formula(tk_compiler *c, const char *text, const char *const *names);
+tk_value tk_compile_index(tk_compiler *c, const tk_expr *expr);
+tk_value tk_compile_list(tk_compiler *c, const tk_expr *expr);
+tk_value tk_compile_call(tk_compiler *c, const tk_expr *call);
+
+/* law.c and density.c */
+
+const tk_distribution *tk_find_distribution(const char *name);
+
+/* `width` is the length to which a dirichlet's single argument stretches. */
+tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width);
+void tk_truncate(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high);
+
+/* One of the distribution's formulas at `y`. */
+tk_ref tk_law_formula(tk_compiler *c, const tk_law *law, const char *text, tk_ref y);
+
+/* The log density at `y`, one number or a dirichlet's vector, which must be in the support. */
+tk_ref tk_law_density(tk_compiler *c, const tk_law *law, const tk_ref *y);
+tk_ref tk_law_mean(tk_compiler *c, const tk_law *law);
+tk_ref tk_law_supports(tk_compiler *c, const tk_law *law, tk_ref y);
+
+/* The log density, or -infinity where `holds` is 0. */
+tk_ref tk_guard(tk_compiler *c, tk_ref holds, tk_ref log_density);
+
+/* The greater or lesser of two ends of supports. */
+tk_ref tk_extreme(tk_compiler *c, tk_op op, tk_ref a, tk_ref b);
+tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t count,
+                           const char *what);
+
+/* parameter.c and response.c */
+
+tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement);
+void tk_compile_response(tk_compiler *c, const tk_statement *statement);
+void tk_link_responses(tk_compiler *c);
+
+#endif

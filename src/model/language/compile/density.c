@@ -1,0 +1,208 @@
+/* A law's density, mean, support and truncation, as nodes. */
+#include <math.h>
+
+#include "model/language/compile/compiler.h"
+
+tk_ref tk_law_formula(tk_compiler *c, const tk_law *law, const char *text, tk_ref y)
+{
+    tk_ref arguments[TK_MOST_ARGUMENTS + 1] = {y};
+    memcpy(arguments + 1, law->arguments, law->count * sizeof *arguments);
+    return tk_substitute(c->graph, tk_compile_formula(c, text, law->distribution->arguments),
+                         arguments);
+}
+
+tk_ref tk_guard(tk_compiler *c, tk_ref holds, tk_ref log_density)
+{
+    const tk_ref never = tk_constant(c->graph, -INFINITY);
+    return tk_binary(c->graph, TK_OP_ADD, log_density,
+                     tk_ternary(c->graph, TK_OP_SELECT, holds, TK_ZERO, never));
+}
+
+tk_ref tk_extreme(tk_compiler *c, tk_op op, tk_ref a, tk_ref b)
+{
+    if (tk_binary(c->graph, TK_OP_LESS_EQUAL, a, b) == TK_ONE)
+        return op == TK_OP_MIN ? a : b;
+    if (tk_binary(c->graph, TK_OP_LESS_EQUAL, b, a) == TK_ONE)
+        return op == TK_OP_MIN ? b : a;
+    return tk_binary(c->graph, op, a, b);
+}
+
+tk_ref tk_law_supports(tk_compiler *c, const tk_law *law, tk_ref y)
+{
+    tk_graph *g = c->graph;
+    tk_ref holds = TK_ZERO;
+    for (size_t k = 0; law->components && k < law->count; k++) {
+        const tk_ref part = tk_law_supports(c, &law->components[k], y);
+        holds = k == 0                              ? part
+                : part == TK_ONE || holds == TK_ONE ? TK_ONE
+                                                    : tk_binary(g, TK_OP_MAX, holds, part);
+    }
+    if (law->components)
+        return holds;
+    const bool open = law->distribution->is_open;
+    holds = tk_binary(g, open && law->low == law->whole_low ? TK_OP_LESS : TK_OP_LESS_EQUAL,
+                      law->low, y);
+    holds =
+        tk_both(c, holds,
+                tk_binary(g, open && law->high == law->whole_high ? TK_OP_LESS : TK_OP_LESS_EQUAL,
+                          y, law->high));
+    return law->is_discrete ? tk_both(c, holds, tk_is_whole(c, y)) : holds;
+}
+
+static tk_ref mixture_density(tk_compiler *c, const tk_law *law, tk_ref y)
+{
+    tk_graph *g = c->graph;
+    const tk_value terms = tk_value_vector(c, law->count);
+    const tk_ref supported = tk_law_supports(c, law, y), never = tk_constant(g, -INFINITY);
+    for (size_t k = 0; k < terms.count; k++) {
+        const tk_law *part = &law->components[k];
+        const tk_ref holds = tk_law_supports(c, part, y), density = tk_law_density(c, part, &y);
+        const tk_ref term =
+            tk_binary(g, TK_OP_ADD, tk_unary(g, TK_OP_LOG, law->arguments[k]), density);
+        terms.refs[k] = holds == supported ? term : tk_ternary(g, TK_OP_SELECT, holds, term, never);
+    }
+    return tk_graph_log_sum_exp(g, terms.refs, terms.count);
+}
+
+static tk_ref dirichlet_density(tk_compiler *c, const tk_law *law, const tk_ref *y)
+{
+    static const char *const NAMES[] = {"alpha", NULL};
+    tk_graph *g = c->graph;
+    const tk_ref formula = tk_compile_formula(c, "(alpha - 1) * log(y) - lgamma(alpha)", NAMES);
+    const tk_value terms = tk_value_vector(c, law->count);
+    for (size_t k = 0; k < terms.count; k++)
+        terms.refs[k] = tk_substitute(g, formula, (tk_ref[]){y[k], law->arguments[k]});
+    const tk_ref total =
+        tk_unary(g, TK_OP_LGAMMA, tk_reduce(g, TK_OP_ADD, law->arguments, law->count));
+    return tk_binary(g, TK_OP_ADD, total, tk_reduce(g, TK_OP_ADD, terms.refs, terms.count));
+}
+
+static tk_value category_logs(tk_compiler *c, const tk_law *law)
+{
+    tk_graph *g = c->graph;
+    const bool from_logits = law->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
+    const tk_ref total =
+        from_logits ? tk_graph_log_sum_exp(g, law->arguments, law->count) : TK_ZERO;
+    const tk_value logs = tk_value_vector(c, law->count);
+    for (size_t k = 0; k < logs.count; k++)
+        logs.refs[k] = from_logits ? tk_binary(g, TK_OP_SUBTRACT, law->arguments[k], total)
+                                   : tk_unary(g, TK_OP_LOG, law->arguments[k]);
+    return logs;
+}
+
+tk_ref tk_law_density(tk_compiler *c, const tk_law *law, const tk_ref *y)
+{
+    const tk_distribution *d = law->distribution;
+    if (d->form == TK_FORM_MIXTURE)
+        return mixture_density(c, law, *y);
+    if (d->form == TK_FORM_DIRICHLET)
+        return dirichlet_density(c, law, y);
+    if (!d->log_density) {
+        const tk_value logs = category_logs(c, law);
+        return tk_gather(c->graph, logs.refs, logs.count, *y);
+    }
+    return tk_binary(c->graph, TK_OP_SUBTRACT, tk_law_formula(c, law, d->log_density, *y),
+                     law->log_mass);
+}
+
+tk_ref tk_law_mean(tk_compiler *c, const tk_law *law)
+{
+    tk_graph *g = c->graph;
+    const tk_distribution *d = law->distribution;
+    if (d->log_density)
+        return d->mean ? tk_law_formula(c, law, d->mean, TK_ZERO) : tk_constant(g, NAN);
+    const tk_value terms = law->components ? tk_value_vector(c, law->count) : category_logs(c, law);
+    for (size_t k = 0; k < terms.count; k++) {
+        const tk_ref weight =
+            law->components ? law->arguments[k] : tk_unary(g, TK_OP_EXP, terms.refs[k]);
+        terms.refs[k] = tk_binary(g, TK_OP_MULTIPLY, weight,
+                                  law->components ? tk_law_mean(c, &law->components[k])
+                                                  : tk_constant(g, (double)k + 1));
+    }
+    return tk_reduce(g, TK_OP_ADD, terms.refs, terms.count);
+}
+
+/* Takes the difference in the tail where it keeps its digits. */
+static tk_ref kept_mass(tk_compiler *c, const tk_law *law)
+{
+    static const char *const NAMES[] = {"below_low", "below_high", "above_low", "above_high", NULL};
+    const tk_distribution *d = law->distribution;
+    const tk_ref cut = tk_binary(c->graph, TK_OP_SUBTRACT, law->low, law->is_discrete);
+    const tk_ref above_low = tk_law_formula(c, law, d->log_above, cut);
+    const tk_ref below_high = tk_law_formula(c, law, d->log_below, law->high);
+    if (law->high == law->whole_high || law->low == law->whole_low)
+        return law->high == law->whole_high ? above_low : below_high;
+    const tk_ref below_low = tk_law_formula(c, law, d->log_below, cut);
+    const tk_ref above_high = tk_law_formula(c, law, d->log_above, law->high);
+    const tk_ref formula = tk_compile_formula(c,
+                                              "below_low < above_low ? "
+                                              "log_diff_exp(below_high, below_low) : "
+                                              "log_diff_exp(above_low, above_high)",
+                                              NAMES);
+    return tk_substitute(c->graph, formula,
+                         (tk_ref[]){TK_ZERO, below_low, below_high, above_low, above_high});
+}
+
+/* A truncated mixture is a mixture of truncated components, reweighted by what each keeps. */
+static void truncate_mixture(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high)
+{
+    tk_graph *g = c->graph;
+    tk_ref *weights = TK_NEW(c->arena, tk_ref, law->count);
+    tk_law *parts = tk_arena_copy(c->arena, law->components, law->count, sizeof *parts);
+    if (!tk_spend(c, law->count * sizeof *parts / sizeof *weights))
+        return;
+    for (size_t k = 0; k < law->count; k++) {
+        tk_truncate(c, at, &parts[k], low, high);
+        const tk_ref gain =
+            tk_binary(g, TK_OP_SUBTRACT, parts[k].log_mass, law->components[k].log_mass);
+        weights[k] = tk_binary(g, TK_OP_ADD, gain, tk_unary(g, TK_OP_LOG, law->arguments[k]));
+        law->is_valid = tk_both(c, law->is_valid, parts[k].is_valid);
+    }
+    const tk_ref total = tk_graph_log_sum_exp(g, weights, law->count);
+    for (size_t k = 0; k < law->count; k++)
+        weights[k] = tk_unary(g, TK_OP_EXP, tk_binary(g, TK_OP_SUBTRACT, weights[k], total));
+    law->log_mass = tk_binary(g, TK_OP_ADD, law->log_mass, total);
+    law->arguments = weights;
+    law->components = parts;
+}
+
+static tk_ref round_inwards(tk_compiler *c, tk_ref bound, bool up)
+{
+    const tk_ref turned = up ? tk_unary(c->graph, TK_OP_NEGATE, bound) : bound;
+    const tk_ref rounded = tk_unary(c->graph, TK_OP_FLOOR, turned);
+    return up ? tk_unary(c->graph, TK_OP_NEGATE, rounded) : rounded;
+}
+
+void tk_truncate(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high)
+{
+    tk_graph *g = c->graph;
+    const tk_distribution *d = law->distribution;
+    low = tk_extreme(c, TK_OP_MAX, law->low, law->is_discrete ? round_inwards(c, low, true) : low);
+    high = tk_extreme(c, TK_OP_MIN, law->high,
+                      law->is_discrete ? round_inwards(c, high, false) : high);
+    if (low == law->low && high == law->high)
+        return;
+    law->low = low;
+    law->high = high;
+    law->is_truncated = true;
+    const tk_ref is_wide =
+        tk_binary(g, law->is_discrete ? TK_OP_LESS_EQUAL : TK_OP_LESS, low, high);
+    law->is_valid = tk_both(c, law->is_valid,
+                            tk_require(c, at, is_wide, high,
+                                       "the truncation leaves nothing of %s: its upper end must be "
+                                       "above its lower end",
+                                       d->name));
+    if (law->components) {
+        truncate_mixture(c, at, law, low, high);
+    } else if (d->log_below) {
+        law->log_below = tk_compile_formula(c, d->log_below, d->arguments);
+        law->log_above = tk_compile_formula(c, d->log_above, d->arguments);
+        law->log_mass = kept_mass(c, law);
+        const tk_ref has_mass = tk_binary(g, TK_OP_LESS, tk_constant(g, -1e300), law->log_mass);
+        law->is_valid = tk_both(c, law->is_valid,
+                                tk_require(c, at, has_mass, law->log_mass,
+                                           "the truncation must keep a finite log probability"));
+    } else if (d->form != TK_FORM_FLAT) {
+        tk_refuse(c, at, "%s cannot be truncated", d->name);
+    }
+}

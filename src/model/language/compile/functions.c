@@ -1,0 +1,298 @@
+/* The functions that a model can call. */
+#include <math.h>
+
+#include "model/language/compile/compiler.h"
+
+typedef struct function function;
+
+/* A call with its arguments compiled. */
+typedef struct application {
+    const function *function;
+    size_t at, count;
+    tk_value values[3];
+} application;
+
+/* Element by element as `op` or `formula`, unless it has a way of its own. */
+struct function {
+    const char *name;
+    size_t least, most; /* arguments */
+    tk_op op;
+    const char *formula;
+    tk_value (*compile)(tk_compiler *c, const application *call);
+};
+
+static tk_value elementwise(tk_compiler *c, const application *call)
+{
+    const function *f = call->function;
+    return tk_map(c, call->at, f->op, f->formula, call->values, call->count);
+}
+
+/* The elements of a vector or a matrix, or of a column its rows as constants. */
+static tk_value items_of(tk_compiler *c, const application *call)
+{
+    const tk_value value = call->values[0];
+    if (value.shape.rank > 0)
+        return value;
+    tk_refuse(
+        c, call->at, "%s takes a vector or a column of data, but this is %s", call->function->name,
+        tk_value_varies(c, &value) & TK_BY_ROW ? "one number a row that depends on a parameter"
+                                               : "one number");
+    return value;
+}
+
+static bool is_column(const tk_compiler *c, const tk_value *value)
+{
+    return value->shape.rank == 0 && tk_value_varies(c, value) == TK_BY_ROW;
+}
+
+/* A constant of the rows being fitted, so that it stays the same on new data. */
+static tk_value column_statistic(tk_compiler *c, const application *call)
+{
+    const double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
+    const tk_op op = call->function->op;
+    if (!x)
+        return call->values[0];
+    const size_t n = c->frame->n;
+    double extreme = x[0], shift = 0, squares = 0;
+    for (size_t i = 0; i < n; i++) {
+        shift += (x[i] - x[0]) / (double)n;
+        extreme = tk_op_apply(op, extreme, x[i], 0);
+    }
+    for (size_t i = 0; i < n; i++)
+        squares += pow(x[i] - x[0] - shift, 2) / (double)(n - 1);
+    const double value = op == TK_OP_ADD      ? x[0] + shift
+                         : op == TK_OP_SQUARE ? squares
+                         : op == TK_OP_SQRT   ? sqrt(squares)
+                                              : extreme;
+    return tk_value_scalar(c, tk_constant(c->graph, value));
+}
+
+static tk_value reduce(tk_compiler *c, const application *call)
+{
+    if (call->count == 2)
+        return elementwise(c, call);
+    if (is_column(c, &call->values[0]) && call->function->most == 2)
+        return column_statistic(c, call);
+    const tk_value items = items_of(c, call);
+    return tk_value_scalar(c, tk_reduce(c->graph, call->function->op, items.refs, items.count));
+}
+
+/* sum(X * b) is accepted, though the product has summed already. */
+static tk_value sum(tk_compiler *c, const application *call)
+{
+    const tk_value *value = &call->values[0];
+    if (is_column(c, value))
+        tk_refuse(c, call->at,
+                  "sum adds the elements of a vector, row by row; over a column's "
+                  "rows there are mean, sd, variance, min and max");
+    return tk_value_scalar(c, tk_reduce(c->graph, TK_OP_ADD, value->refs, value->count));
+}
+
+static tk_ref average(tk_compiler *c, tk_value items, size_t divisor)
+{
+    const tk_ref total = tk_reduce(c->graph, TK_OP_ADD, items.refs, items.count);
+    return tk_binary(c->graph, TK_OP_DIVIDE, total, tk_constant(c->graph, (double)divisor));
+}
+
+/* The mean, variance and sd, which go by the operations ADD, SQUARE and SQRT. */
+static tk_value moment(tk_compiler *c, const application *call)
+{
+    if (is_column(c, &call->values[0]))
+        return column_statistic(c, call);
+    const tk_value items = items_of(c, call);
+    const tk_value pair[] = {items, tk_value_scalar(c, average(c, items, items.count))};
+    if (call->function->op == TK_OP_ADD)
+        return pair[1];
+    const tk_value squares = tk_map(c, call->at, TK_OP_CONSTANT, "(a - b)^2", pair, 2);
+    const tk_ref variance = average(c, squares, items.count - 1);
+    return tk_value_scalar(
+        c, call->function->op == TK_OP_SQRT ? tk_unary(c->graph, TK_OP_SQRT, variance) : variance);
+}
+
+static tk_value log_sum_exp(tk_compiler *c, const application *call)
+{
+    if (call->count == 2)
+        return elementwise(c, call);
+    const tk_value items = items_of(c, call);
+    return tk_value_scalar(c, tk_graph_log_sum_exp(c->graph, items.refs, items.count));
+}
+
+static tk_value softmax(tk_compiler *c, const application *call)
+{
+    if (call->values[0].shape.rank != 1)
+        tk_refuse(c, call->at, "%s takes a vector", call->function->name);
+    const tk_value pair[] = {call->values[0], log_sum_exp(c, call)};
+    tk_value result = tk_map(c, call->at, TK_OP_CONSTANT, call->function->formula, pair, 2);
+    result.is_simplex = call->function->op == TK_OP_EXP;
+    return result;
+}
+
+static tk_value cumulative_sum(tk_compiler *c, const application *call)
+{
+    const tk_value items = items_of(c, call), result = tk_value_new(c, items.shape);
+    for (size_t i = 0; i < result.count; i++)
+        result.refs[i] = tk_binary(c->graph, TK_OP_ADD, i ? result.refs[i - 1] : 0, items.refs[i]);
+    return result;
+}
+
+static tk_value dot(tk_compiler *c, const application *call)
+{
+    return tk_matrix_product(c, call->at, call->values[0], call->values[call->count - 1]);
+}
+
+static tk_value transpose(tk_compiler *c, const application *call)
+{
+    return tk_transpose(c, call->values[0]);
+}
+
+static tk_value append(tk_compiler *c, const application *call)
+{
+    const tk_value *parts = call->values;
+    if (parts[0].shape.rank == 2 || parts[1].shape.rank == 2)
+        tk_refuse(c, call->at, "%s joins numbers and vectors", call->function->name);
+    const tk_value result = tk_value_vector(c, parts[0].count + parts[1].count);
+    for (size_t i = 0; i < result.count; i++)
+        result.refs[i] = i < parts[0].count ? parts[0].refs[i] : parts[1].refs[i - parts[0].count];
+    return result;
+}
+
+static tk_value repeat(tk_compiler *c, const application *call)
+{
+    if (call->values[0].shape.rank > 0 || call->values[1].shape.rank > 0)
+        tk_refuse(c, call->at, "rep_vector takes a number and a length");
+    const tk_value result = tk_value_vector(
+        c, tk_whole_number(c, call->at, call->values[1].refs[0], TK_MAX_PARAMETERS, "the length"));
+    for (size_t i = 0; i < result.count; i++)
+        result.refs[i] = call->values[0].refs[0];
+    return result;
+}
+
+static tk_value size(tk_compiler *c, const application *call)
+{
+    return tk_value_scalar(c, tk_constant(c->graph, (double)items_of(c, call).count));
+}
+
+/* by_level(u, group): a predictor that is measured once for each group. */
+static tk_value by_level(tk_compiler *c, const application *call)
+{
+    const char *column = tk_plain_column(c, call->values[1].refs[0]);
+    if (!column || !is_column(c, &call->values[0]) || !is_column(c, &call->values[1])) {
+        tk_refuse(c, call->at, "by_level takes a column of numbers and a column of levels");
+        return call->values[0];
+    }
+    const tk_axis axis = tk_levels_axis(c, call->at, column);
+    const double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
+    const tk_value result = tk_value_new(c, (tk_shape){1, {axis}});
+    if (tk_failed(c))
+        return result;
+    for (size_t i = c->frame->n; i-- > 0;)
+        result.refs[axis.levels->codes[i]] = tk_constant(c->graph, x[i]);
+    const tk_ref position = tk_position(c, call->at, axis, call->values[1].refs[0]);
+    const tk_ref first = tk_gather(c->graph, result.refs, result.count, position);
+    const tk_ref each = call->values[0].refs[0];
+    tk_require(c, call->at, tk_binary(c->graph, TK_OP_EQUAL, each, first), each,
+               "by_level needs the same value as in this level's first row");
+    return result;
+}
+
+/* clang-format off */
+#define UNARY(name, operation) {name, 1, 1, .op = TK_OP_##operation}
+#define FORMULA(name, count, text) {name, count, count, .formula = (text)}
+
+static const function FUNCTIONS[] = {
+    UNARY("exp", EXP), UNARY("log", LOG), UNARY("sqrt", SQRT), UNARY("tanh", TANH),
+    UNARY("inv_logit", INV_LOGIT), UNARY("abs", ABS), UNARY("square", SQUARE),
+    {"sum", 1, 1, .compile = sum},
+    {"mean", 1, 1, TK_OP_ADD, .compile = moment},
+    {"sd", 1, 1, TK_OP_SQRT, .compile = moment},
+    {"variance", 1, 1, TK_OP_SQUARE, .compile = moment},
+    {"min", 1, 2, TK_OP_MIN, .compile = reduce},
+    {"max", 1, 2, TK_OP_MAX, .compile = reduce},
+    {"prod", 1, 1, TK_OP_MULTIPLY, .compile = reduce},
+    {"dot", 2, 2, .compile = dot},
+    {"dot_product", 2, 2, .compile = dot},
+    {"dot_self", 1, 1, .compile = dot},
+    {"log_sum_exp", 1, 2, .formula = "a + log1p_exp(b - a)", .compile = log_sum_exp},
+    {"softmax", 1, 1, TK_OP_EXP, "exp(a - b)", softmax},
+    {"log_softmax", 1, 1, .formula = "a - b", .compile = softmax},
+    {"cumulative_sum", 1, 1, .compile = cumulative_sum},
+    {"transpose", 1, 1, .compile = transpose},
+    {"append_row", 2, 2, .compile = append},
+    {"rep_vector", 2, 2, .compile = repeat},
+    {"size", 1, 1, .compile = size},
+    {"by_level", 2, 2, .compile = by_level},
+    UNARY("expm1", EXPM1), UNARY("log1p", LOG1P), UNARY("fabs", ABS), UNARY("floor", FLOOR),
+    UNARY("sin", SIN), UNARY("cos", COS), UNARY("tan", TAN), UNARY("asin", ASIN),
+    UNARY("acos", ACOS), UNARY("atan", ATAN), UNARY("sinh", SINH), UNARY("cosh", COSH),
+    UNARY("erf", ERF), UNARY("Phi", PHI), UNARY("log_Phi", LOG_PHI), UNARY("lgamma", LGAMMA),
+    UNARY("log1p_exp", SOFTPLUS), UNARY("softplus", SOFTPLUS), UNARY("sigmoid", INV_LOGIT),
+    {"pow", 2, 2, .op = TK_OP_POWER},
+    {"fmin", 2, 2, .op = TK_OP_MIN},
+    {"fmax", 2, 2, .op = TK_OP_MAX},
+    {"gamma_p", 2, 2, .op = TK_OP_GAMMA_P},
+    {"gamma_q", 2, 2, .op = TK_OP_GAMMA_Q},
+    {"inc_beta", 3, 3, .op = TK_OP_BETA_I},
+    {"log_rising", 2, 2, .op = TK_OP_LOG_RISING},
+    {"weigh", 2, 2, .op = TK_OP_WEIGH},
+    FORMULA("pi", 0, "pi"),
+    FORMULA("e", 0, "exp(1)"),
+    FORMULA("inv", 1, "1 / a"),
+    FORMULA("inv_sqrt", 1, "1 / sqrt(a)"),
+    FORMULA("inv_square", 1, "1 / a^2"),
+    FORMULA("log2", 1, "log(a) / log(2)"),
+    FORMULA("log10", 1, "log(a) / log(10)"),
+    FORMULA("log1m", 1, "log1p(-a)"),
+    FORMULA("log1m_exp", 1, "log(-expm1(a))"),
+    FORMULA("logit", 1, "log(a) - log1m(a)"),
+    FORMULA("log_inv_logit", 1, "-log1p_exp(-a)"),
+    FORMULA("log1m_inv_logit", 1, "-log1p_exp(a)"),
+    FORMULA("inv_cloglog", 1, "-expm1(-exp(a))"),
+    FORMULA("erfc", 1, "2 * Phi(-sqrt(2) * a)"),
+    FORMULA("atanh", 1, "(log1p(a) - log1m(a)) / 2"),
+    FORMULA("ceil", 1, "-floor(-a)"),
+    FORMULA("round", 1, "sign(a) * floor(abs(a) + 0.5)"),
+    FORMULA("sign", 1, "(a > 0) - (a < 0)"),
+    FORMULA("step", 1, "a >= 0"),
+    FORMULA("relu", 1, "fmax(a, 0)"),
+    FORMULA("hypot", 2, "sqrt(a^2 + b^2)"),
+    FORMULA("lbeta", 2, "lgamma(a) + lgamma(b) - lgamma(a + b)"),
+    FORMULA("lchoose", 2, "lgamma(a + 1) - lgamma(b + 1) - lgamma(a - b + 1)"),
+    FORMULA("log_diff_exp", 2, "a + log1m_exp(b - a)"),
+    {0}};
+/* clang-format on */
+
+static void refuse_function(tk_compiler *c, const tk_expr *expr)
+{
+    tk_suggest suggest = {.typed = expr->text};
+    for (const function *f = FUNCTIONS; f->name; f++)
+        tk_suggest_offer(&suggest, f->name);
+    if (strcmp(expr->text, "ifelse") == 0 || strcmp(expr->text, "if_else") == 0)
+        tk_refuse(c, expr->at, "write a choice as `condition ? a : b`");
+    else if (strcmp(expr->text, "c") == 0 || strcmp(expr->text, "cbind") == 0)
+        tk_refuse(c, expr->at, "write a vector, or a list of columns, as [a, b]");
+    else if (tk_find_distribution(expr->text))
+        tk_refuse(c, expr->at, "%s is a distribution, and stands only to the right of ~",
+                  expr->text);
+    else
+        tk_refuse(c, expr->at, "there is no function '%s'%s", expr->text,
+                  tk_suggest_hint(&suggest));
+}
+
+tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr)
+{
+    const function *f = FUNCTIONS;
+    while (f->name && strcmp(f->name, expr->text) != 0)
+        f++;
+    if (!f->name)
+        refuse_function(c, expr);
+    else if (expr->count < f->least || expr->count > f->most)
+        tk_refuse(c, expr->at, "%s takes %s%zu argument%s, not %zu", f->name,
+                  f->least < f->most ? "1 or " : "", f->most, f->most == 1 ? "" : "s", expr->count);
+    application call = {.function = f, .at = expr->at};
+    for (const tk_expr *child = expr->first; child && !tk_failed(c); child = child->next)
+        call.values[call.count++] = tk_compile_expr(c, child);
+    if (tk_failed(c) || !tk_spend(c, call.values[0].count))
+        return tk_value_scalar(c, TK_ZERO);
+    const tk_value result = f->compile ? f->compile(c, &call) : elementwise(c, &call);
+    return tk_require_finite(c, expr->at, f->name, result);
+}

@@ -1,0 +1,321 @@
+/* What stands to the right of ~: distributions with their arguments checked. */
+#include <math.h>
+
+#include "model/language/compile/compiler.h"
+
+const tk_distribution *tk_find_distribution(const char *name)
+{
+    for (const tk_distribution *d = tk_distributions; d->name; d++)
+        if (strcmp(d->name, name) == 0)
+            return d;
+    return NULL;
+}
+
+static size_t argument_count(const tk_distribution *d)
+{
+    size_t count = 0;
+    while (d->arguments[count])
+        count++;
+    return count;
+}
+
+static void refuse_distribution(tk_compiler *c, const tk_expr *expr)
+{
+    static const char *const ADVICE[][2] = {
+        {"gaussian", "write normal"},
+        {"dnorm", "write normal"},
+        {"laplace", "write double_exponential"},
+        {"negative_binomial", "write neg_binomial_2(mean, dispersion)"},
+        {"neg_binomial", "write neg_binomial_2(alpha / beta, alpha)"},
+        {"multi_normal", "write each element given those before it"},
+        {"lkj_corr", "for two effects, write `param rho ~ uniform(-1, 1)`"},
+        {"lkj_corr_cholesky", "for two effects, write `param rho ~ uniform(-1, 1)`"},
+        {"bernoulli_logit_glm", "write bernoulli_logit(a + X * b)"},
+        {"normal_id_glm", "write normal(a + X * b, sigma)"},
+        {"poisson_log_glm", "write poisson_log(a + X * b)"},
+        {"ordered", "it wraps the whole prior, as in ordered(normal(0, 1) T[0, ])"}};
+    tk_suggest suggest = {.typed = expr->text};
+    for (const tk_distribution *d = tk_distributions; d->name; d++)
+        tk_suggest_offer(&suggest, d->name);
+    for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++)
+        if (strcmp(expr->text, ADVICE[i][0]) == 0)
+            tk_refuse(c, expr->at, "there is no distribution '%s'; %s", expr->text, ADVICE[i][1]);
+    tk_refuse(c, expr->at, "there is no distribution '%s'%s", expr->text,
+              tk_suggest_hint(&suggest));
+}
+
+static void check_argument_count(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
+{
+    const size_t count = argument_count(d);
+    const char *const *names = d->arguments;
+    if (d->form == TK_FORM_MIXTURE && call->count < 2)
+        tk_refuse(c, call->at,
+                  "mixture takes the weights and then the components, as in "
+                  "mixture(w, normal(mu, sigma))");
+    else if (d->form != TK_FORM_MIXTURE && call->count != count)
+        tk_refuse(c, call->at, "%s(%s%s%s%s%s) takes %zu argument%s, not %zu", d->name,
+                  count > 0 ? names[0] : "", count > 1 ? ", " : "", count > 1 ? names[1] : "",
+                  count > 2 ? ", " : "", count > 2 ? names[2] : "", count, count == 1 ? "" : "s",
+                  call->count);
+}
+
+static tk_ref in_domain(tk_compiler *c, tk_domain domain, tk_ref x, tk_ref first)
+{
+    tk_graph *g = c->graph;
+    if (tk_is_constant(g, x) && !isfinite(g->nodes[x].value))
+        return TK_ZERO;
+    if (domain == TK_ANY)
+        return TK_ONE;
+    if (domain == TK_ABOVE_ZERO || domain == TK_ABOVE_FIRST)
+        return tk_binary(g, TK_OP_LESS, domain == TK_ABOVE_FIRST ? first : TK_ZERO, x);
+    const tk_ref from_zero = tk_binary(g, TK_OP_LESS_EQUAL, TK_ZERO, x);
+    if (domain == TK_FROM_ZERO)
+        return from_zero;
+    return tk_both(c, from_zero,
+                   domain == TK_COUNT ? tk_is_whole(c, x)
+                                      : tk_binary(g, TK_OP_LESS_EQUAL, x, TK_ONE));
+}
+
+/* Argument `k` of the law, which is the distribution's argument number `role`. */
+static void require_domain(tk_compiler *c, size_t at, tk_law *law, size_t k, size_t role)
+{
+    static const char *const WORDS[] = {"finite",         "positive",
+                                        "0 or more",      "from 0 to 1",
+                                        "a whole number", "above the first argument"};
+    const tk_distribution *d = law->distribution;
+    const tk_domain domain = d->domains[role];
+    const tk_ref x = law->arguments[k];
+    if (domain == TK_COUNT && tk_varies(c->graph, x) & TK_BY_POINT)
+        tk_refuse(c, at, "the number of trials cannot depend on a parameter");
+    const bool is_infinite = tk_is_constant(c->graph, x) && isinf(c->graph->nodes[x].value);
+    const tk_ref holds =
+        tk_require(c, at, in_domain(c, domain, x, law->arguments[0]), x, "%s's %s must be %s",
+                   d->name, d->arguments[role], WORDS[is_infinite ? TK_ANY : domain]);
+    law->is_valid = tk_both(c, law->is_valid, holds);
+}
+
+/* A sum that depends on parameters alone is tried at one point, since it is 1 at all or none. */
+tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t count,
+                           const char *what)
+{
+    tk_graph *g = c->graph;
+    const tk_ref total = tk_reduce(g, TK_OP_ADD, refs, count);
+    const tk_ref miss = tk_unary(g, TK_OP_ABS, tk_binary(g, TK_OP_SUBTRACT, total, TK_ONE));
+    const tk_ref holds = tk_binary(g, TK_OP_LESS, miss, tk_constant(g, 1e-6));
+    if (tk_varies(g, total) != TK_BY_POINT)
+        return tk_require(c, at, holds, total, "%s must sum to 1", what);
+    double *w = tk_spend(c, c->model->dim) ? TK_NEW(&c->scratch, double, c->model->dim) : NULL;
+    const tk_ref_list nodes = tk_walk_from(&c->walk, &miss, 1);
+    if (tk_failed(c) || !w)
+        return holds;
+    for (size_t i = 0; i < c->model->dim; i++)
+        w[i] = sin((double)i + 1);
+    tk_evaluate_nodes(g, nodes, &(tk_leaves){.w = w}, c->walk.values);
+    if (c->walk.values[miss] > 1e-6)
+        tk_refuse(c, at, "%s must sum to 1; give them a dirichlet prior, or use softmax", what);
+    return holds;
+}
+
+static tk_laws new_laws(tk_compiler *c, const tk_distribution *d, tk_shape shape, size_t arguments)
+{
+    tk_laws laws = {.shape = shape, .count = tk_value_new(c, shape).count};
+    if (!tk_spend(c, laws.count * (arguments + sizeof(tk_law) / sizeof(tk_ref))))
+        return (tk_laws){0};
+    laws.items = TK_NEW(c->arena, tk_law, laws.count);
+    tk_ref *refs = TK_NEW(c->arena, tk_ref, laws.count * arguments);
+    if (tk_failed(c))
+        return (tk_laws){0};
+    for (size_t i = 0; i < laws.count; i++)
+        laws.items[i] = (tk_law){.distribution = d,
+                                 .count = arguments,
+                                 .arguments = refs + i * arguments,
+                                 .is_discrete = d->is_discrete,
+                                 .is_valid = TK_ONE};
+    return laws;
+}
+
+static void set_support(tk_law *law, tk_ref low, tk_ref high)
+{
+    law->low = law->whole_low = low;
+    law->high = law->whole_high = high;
+}
+
+/* bernoulli(inv_logit(x)) is bernoulli_logit(x), which keeps its digits where p rounds to 1. */
+static void absorb_link(const tk_compiler *c, tk_law *law)
+{
+    static const struct {
+        const char *name, *linked;
+        tk_op link;
+    } LINKS[] = {{"bernoulli", "bernoulli_logit", TK_OP_INV_LOGIT},
+                 {"bernoulli", "bernoulli_probit", TK_OP_PHI},
+                 {"binomial", "binomial_logit", TK_OP_INV_LOGIT}};
+    for (size_t i = 0; i < sizeof LINKS / sizeof *LINKS; i++) {
+        if (strcmp(law->distribution->name, LINKS[i].name) != 0)
+            continue;
+        const tk_node *chance = &c->graph->nodes[law->arguments[law->count - 1]];
+        if (chance->op == LINKS[i].link) {
+            law->distribution = tk_find_distribution(LINKS[i].linked);
+            law->arguments[law->count - 1] = chance->operand[0];
+        }
+    }
+}
+
+static tk_laws compile_plain(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
+{
+    tk_value values[TK_MOST_ARGUMENTS];
+    size_t places[TK_MOST_ARGUMENTS], count = 0;
+    tk_shape shape = {0};
+    for (const tk_expr *child = call->first; child; child = child->next) {
+        places[count] = child->at;
+        values[count] = tk_compile_expr(c, child);
+        shape = tk_broadcast(c, child->at, shape, values[count++].shape);
+    }
+    const tk_laws laws = new_laws(c, d, shape, count);
+    for (size_t i = 0; i < laws.count; i++) {
+        tk_law *law = &laws.items[i];
+        for (size_t k = 0; k < count; k++) {
+            law->arguments[k] = values[k].refs[i % values[k].count];
+            require_domain(c, places[k], law, k, k);
+        }
+        absorb_link(c, law);
+        const tk_ref low = tk_law_formula(c, law, d->low ? d->low : "-inf", TK_ZERO);
+        set_support(law, low, tk_law_formula(c, law, d->high ? d->high : "inf", TK_ZERO));
+    }
+    return laws;
+}
+
+static void fill_vector(tk_compiler *c, size_t at, tk_law *law, const tk_value *value, size_t first)
+{
+    for (size_t k = 0; k < law->count; k++) {
+        law->arguments[k] = value->refs[(first + k) % value->count];
+        require_domain(c, at, law, k, 0);
+    }
+    const tk_form form = law->distribution->form;
+    if ((form == TK_FORM_CATEGORICAL || form == TK_FORM_MIXTURE) && !value->is_simplex)
+        law->is_valid = tk_both(
+            c, law->is_valid,
+            tk_require_unit_sum(c, at, law->arguments, law->count,
+                                form == TK_FORM_MIXTURE ? "the weights" : "the probabilities"));
+}
+
+/* A matrix of arguments gives one law a row. */
+static tk_laws compile_vector_law(tk_compiler *c, const tk_expr *call, const tk_distribution *d,
+                                  size_t width)
+{
+    const tk_value value = tk_compile_expr(c, call->first);
+    const size_t rank = value.shape.rank, at = call->first->at;
+    const bool is_dirichlet = d->form == TK_FORM_DIRICHLET;
+    const tk_axis last = rank > 0 ? value.shape.axes[rank - 1] : (tk_axis){.length = width};
+    if (!is_dirichlet && rank == 0)
+        tk_refuse(c, at, "%s takes a vector with an element for each category", d->name);
+    if (is_dirichlet && width == 0)
+        tk_refuse(c, call->at, "dirichlet is the distribution of a vector, such as `param w[3]`");
+    else if (is_dirichlet && last.length != width)
+        tk_refuse(c, at, "this has %zu elements, but the simplex has %zu", last.length, width);
+    tk_laws laws = new_laws(c, d, (tk_shape){rank == 2, {value.shape.axes[0]}}, last.length);
+    laws.categories = last;
+    for (size_t i = 0; i < laws.count; i++) {
+        fill_vector(c, at, &laws.items[i], &value, i * last.length);
+        set_support(&laws.items[i], is_dirichlet ? TK_ZERO : TK_ONE,
+                    tk_constant(c->graph, is_dirichlet ? 1 : (double)last.length));
+    }
+    return laws;
+}
+
+static tk_laws compile_components(tk_compiler *c, const tk_expr *first)
+{
+    tk_laws all = {0};
+    for (const tk_expr *child = first; child; child = child->next) {
+        const tk_laws laws = tk_compile_laws(c, child, 0);
+        if (laws.shape.rank == 2)
+            tk_refuse(c, child->at, "the components of a mixture cannot form a matrix");
+        for (size_t i = 0; i < laws.count && !tk_failed(c); i++) {
+            if (laws.items[i].distribution->form == TK_FORM_FLAT)
+                tk_refuse(c, child->at, "flat() cannot be a component of a mixture");
+            if (all.count > 0 && all.items[0].is_discrete != laws.items[i].is_discrete)
+                tk_refuse(c, child->at,
+                          "a mixture cannot join a discrete and a continuous "
+                          "distribution: it would have no density");
+            (void)TK_PUSH(c->arena, all.items, all.count, laws.items[i]);
+        }
+    }
+    return all;
+}
+
+static tk_laws compile_mixture(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
+{
+    tk_value weights = tk_compile_expr(c, call->first);
+    const tk_laws parts = compile_components(c, call->first->next);
+    if (weights.shape.rank == 0 && parts.count == 2 && !tk_failed(c)) {
+        const tk_ref first = weights.refs[0];
+        weights = tk_value_vector(c, 2);
+        weights.refs[0] = first;
+        weights.refs[weights.count - 1] = tk_binary(c->graph, TK_OP_SUBTRACT, TK_ONE, first);
+        weights.is_simplex = true;
+    }
+    if (weights.shape.rank == 2 || weights.count != parts.count)
+        tk_refuse(c, call->first->at, "the weights are %s, but there %s %zu component%s",
+                  tk_shape_words(c, weights.shape), parts.count == 1 ? "is" : "are", parts.count,
+                  parts.count == 1 ? "" : "s");
+    const tk_laws laws = new_laws(c, d, (tk_shape){0}, parts.count);
+    if (laws.count == 0 || parts.count == 0)
+        return laws;
+    tk_law *law = laws.items;
+    fill_vector(c, call->first->at, law, &weights, 0);
+    law->components = parts.items;
+    law->is_discrete = parts.items[0].is_discrete;
+    set_support(law, parts.items[0].low, parts.items[0].high);
+    for (size_t k = 0; k < parts.count; k++) {
+        const tk_ref low = tk_extreme(c, TK_OP_MIN, law->low, parts.items[k].low);
+        set_support(law, low, tk_extreme(c, TK_OP_MAX, law->high, parts.items[k].high));
+        law->is_valid = tk_both(c, law->is_valid, parts.items[k].is_valid);
+    }
+    return laws;
+}
+
+static tk_value compile_bound(tk_compiler *c, const tk_expr *bound, double otherwise)
+{
+    return bound->kind == TK_EXPR_BLANK ? tk_value_scalar(c, tk_constant(c->graph, otherwise))
+                                        : tk_compile_expr(c, bound);
+}
+
+static tk_laws compile_truncated(tk_compiler *c, const tk_expr *expr, size_t width)
+{
+    const tk_laws whole = tk_compile_laws(c, expr->first, width);
+    const size_t at = expr->first->next->at;
+    const tk_value low = compile_bound(c, expr->first->next, -INFINITY);
+    const tk_value high = compile_bound(c, expr->last, INFINITY);
+    const tk_shape shape =
+        tk_broadcast(c, at, whole.shape, tk_broadcast(c, at, low.shape, high.shape));
+    if (whole.count == 0)
+        return whole;
+    const tk_laws laws = new_laws(c, whole.items->distribution, shape, 0);
+    for (size_t i = 0; i < laws.count && !tk_failed(c); i++) {
+        laws.items[i] = whole.items[i % whole.count];
+        tk_truncate(c, at, &laws.items[i], low.refs[i % low.count], high.refs[i % high.count]);
+    }
+    return laws;
+}
+
+tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
+{
+    if (expr->kind == TK_EXPR_TRUNCATED)
+        return compile_truncated(c, expr, width);
+    const tk_distribution *d = tk_find_distribution(expr->text);
+    if (expr->kind == TK_EXPR_NAME && d)
+        tk_refuse(c, expr->end, "expected '(' and the arguments of %s", d->name);
+    else if (expr->kind != TK_EXPR_CALL)
+        tk_refuse(c, expr->at, "expected a distribution, such as normal(mu, sigma)");
+    else if (!d)
+        refuse_distribution(c, expr);
+    else
+        check_argument_count(c, expr, d);
+    if (!d || tk_failed(c))
+        return (tk_laws){0};
+    c->depth++;
+    const tk_laws laws = d->form == TK_FORM_MIXTURE ? compile_mixture(c, expr, d)
+                         : d->log_density           ? compile_plain(c, expr, d)
+                                                    : compile_vector_law(c, expr, d, width);
+    c->depth--;
+    return laws;
+}

@@ -1,0 +1,190 @@
+/* `param` lines: from unconstrained coordinates to the prior's support, with the Jacobian. */
+#include <math.h>
+
+#include "base/special.h"
+#include "model/language/compile/compiler.h"
+
+static tk_shape declared_shape(tk_compiler *c, const tk_expr *left)
+{
+    tk_shape shape = {0};
+    if (left->kind != TK_EXPR_INDEX)
+        return shape;
+    if (left->count < 2 || left->count > 3)
+        tk_refuse(c, left->at, "a parameter has one size, as in b[3] or b[group], or two");
+    for (const tk_expr *size = left->first->next; size && !tk_failed(c); size = size->next) {
+        const tk_ref ref = tk_compile_scalar(c, size, "a size");
+        const char *column = tk_plain_column(c, ref);
+        shape.axes[shape.rank++] =
+            column ? tk_levels_axis(c, size->at, column)
+                   : (tk_axis){.length =
+                                   tk_whole_number(c, size->at, ref, TK_MAX_PARAMETERS, "a size")};
+    }
+    return shape;
+}
+
+static unsigned law_varies(const tk_compiler *c, const tk_law *law)
+{
+    unsigned varies = tk_varies(c->graph, law->low) | tk_varies(c->graph, law->high);
+    for (size_t k = 0; k < law->count; k++)
+        varies |= tk_varies(c->graph, law->arguments[k]) |
+                  (law->components ? law_varies(c, &law->components[k]) : 0);
+    return varies;
+}
+
+static void check_prior(tk_compiler *c, const tk_statement *statement, tk_shape shape,
+                        const tk_laws *laws)
+{
+    const size_t at = statement->right->at;
+    const bool is_simplex = laws->items->distribution->form == TK_FORM_DIRICHLET;
+    if (laws->items->is_discrete)
+        tk_refuse(c, at,
+                  "a parameter must be continuous; sum a discrete one out with mixture(...)");
+    for (size_t i = 0; i < laws->count; i++)
+        if (law_varies(c, &laws->items[i]) & TK_BY_ROW)
+            tk_refuse(c, at,
+                      "a prior cannot change from row to row; take one number from a column "
+                      "with mean(x) or sd(x), or one a level with by_level(x, group)");
+    if (statement->is_ordered && (shape.rank == 0 || is_simplex))
+        tk_refuse(c, statement->left->at, "only a vector that is not a simplex can be ordered");
+    shape.rank -= is_simplex;
+    if (laws->shape.rank > shape.rank)
+        tk_refuse(c, at, "the prior's arguments make %s, but '%s' is declared as %s",
+                  tk_shape_words(c, laws->shape), statement->name, tk_shape_words(c, shape));
+    tk_broadcast(c, at, shape, laws->shape);
+}
+
+static tk_ref element(tk_compiler *c, tk_ref transform, unsigned range)
+{
+    return tk_graph_add(c->graph, (tk_node){.op = TK_OP_PARAMETER,
+                                            .range = (uint8_t)range,
+                                            .operand = {transform},
+                                            .index = (uint32_t)c->parameter_elements++});
+}
+
+static tk_ref bounded_formula(tk_compiler *c, const char *text, const tk_ref *arguments)
+{
+    static const char *const NAMES[] = {"low", "high", NULL};
+    return tk_substitute(c->graph, tk_compile_formula(c, text, NAMES), arguments);
+}
+
+/* The same map as tk_constrain. */
+static tk_ref constrain(tk_compiler *c, tk_ref low, tk_ref high, tk_ref *log_jacobian)
+{
+    static const char *const MAPS[4][2] = {
+        {"y", "0"},
+        {"low + exp(y)", "y"},
+        {"high - exp(y)", "y"},
+        {"low + (high - low) * inv_logit(y)", "log(high - low) + y - 2 * log1p_exp(y)"}};
+    tk_graph *g = c->graph;
+    const char *const *map =
+        MAPS[!tk_equals(g, low, -INFINITY) + 2 * !tk_equals(g, high, INFINITY)];
+    const tk_ref arguments[] = {tk_leaf(g, TK_OP_COORDINATE, c->model->dim++), low, high};
+    const unsigned range =
+        (tk_binary(g, TK_OP_LESS_EQUAL, TK_ZERO, low) == TK_ONE ? TK_POSITIVE : 0) |
+        (tk_binary(g, TK_OP_LESS_EQUAL, high, TK_ONE) == TK_ONE ? TK_BELOW_ONE : 0);
+    *log_jacobian = bounded_formula(c, map[1], arguments);
+    return element(c, bounded_formula(c, map[0], arguments), range);
+}
+
+/* Breaks a stick, in logarithms so that tiny weights keep their digits. At 0 all are equal. */
+static tk_ref constrain_simplex(tk_compiler *c, size_t width, tk_ref *elements)
+{
+    tk_graph *g = c->graph;
+    tk_ref log_stick = TK_ZERO, log_jacobian = TK_ZERO;
+    for (size_t k = 0; k < width; k++) {
+        tk_ref log_piece = log_stick;
+        if (k + 1 < width) {
+            const tk_ref u = tk_leaf(g, TK_OP_COORDINATE, c->model->dim++);
+            const tk_ref odds =
+                tk_binary(g, TK_OP_SUBTRACT, u, tk_constant(g, log((double)(width - 1 - k))));
+            log_stick = tk_binary(g, TK_OP_SUBTRACT, log_stick, tk_unary(g, TK_OP_SOFTPLUS, odds));
+            log_piece = tk_binary(g, TK_OP_ADD, log_stick, odds);
+        }
+        log_jacobian = tk_binary(g, TK_OP_ADD, log_jacobian, log_piece);
+        elements[k] = element(c, tk_unary(g, TK_OP_EXP, log_piece),
+                              width > 1 ? TK_POSITIVE | TK_BELOW_ONE : TK_POSITIVE);
+    }
+    return log_jacobian;
+}
+
+static void note_improper(tk_compiler *c, const char *reason)
+{
+    if (!c->model->improper)
+        c->model->improper =
+            tk_arena_printf(c->arena, "the prior of '%s' %s", c->statement->name, reason);
+}
+
+static bool same_law(tk_compiler *c, const tk_law *a, const tk_law *b)
+{
+    const tk_ref y = tk_leaf(c->graph, TK_OP_ARGUMENT, 0);
+    return a->low == b->low && a->high == b->high &&
+           tk_law_density(c, a, &y) == tk_law_density(c, b, &y);
+}
+
+/* Sorting identical draws multiplies the density by the number of their orders. */
+static tk_ref compile_element(tk_compiler *c, const tk_parameter *p, size_t i, tk_ref *elements)
+{
+    tk_graph *g = c->graph;
+    const tk_law *law = &p->laws[i % p->law_count];
+    tk_ref low = law->low, log_density = TK_ZERO, valid = law->is_valid;
+    const size_t place = p->is_ordered ? i % p->width : 0;
+    const bool is_alike = place > 0 && same_law(c, law, &p->laws[(i - 1) % p->law_count]);
+    if (place > 0)
+        low = is_alike ? elements[i - 1] : tk_extreme(c, TK_OP_MAX, low, elements[i - 1]);
+    if (place > 0 && !is_alike)
+        note_improper(c,
+                      "is ordered with unequal arguments, so its normalising constant is unknown");
+    elements[i] = constrain(c, low, law->high, &log_density);
+    const bool is_flat = law->distribution->form == TK_FORM_FLAT;
+    if (is_flat)
+        note_improper(c, "is flat");
+    else if (is_alike)
+        log_density = tk_binary(g, TK_OP_ADD, log_density, tk_constant(g, log((double)place + 1)));
+    if (law->components)
+        valid = tk_both(c, valid, tk_law_supports(c, law, elements[i]));
+    return tk_guard(c, valid,
+                    tk_binary(g, TK_OP_ADD, log_density, tk_law_density(c, law, &elements[i])));
+}
+
+static tk_ref compile_simplex(tk_compiler *c, const tk_parameter *p, size_t row, tk_ref *elements)
+{
+    const tk_law *law = &p->laws[row % p->law_count];
+    const tk_ref log_jacobian = constrain_simplex(c, p->width, elements + row * p->width);
+    return tk_guard(c, law->is_valid,
+                    tk_binary(c->graph, TK_OP_ADD, log_jacobian,
+                              tk_law_density(c, law, elements + row * p->width)));
+}
+
+tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement)
+{
+    tk_model_graph *model = c->model;
+    const tk_shape shape = declared_shape(c, statement->left);
+    const size_t width = shape.rank > 0 ? shape.axes[shape.rank - 1].length : 0;
+    const size_t count = shape.rank == 2 ? shape.axes[0].length * width : tk_max_size(width, 1);
+    const tk_laws laws = tk_compile_laws(c, statement->right, width);
+    if (count > TK_MAX_PARAMETERS - c->parameter_elements)
+        tk_refuse(c, statement->left->at, "this brings the parameters to %zu; the limit is %d",
+                  c->parameter_elements + count, TK_MAX_PARAMETERS);
+    if (laws.count > 0 && !tk_failed(c))
+        check_prior(c, statement, shape, &laws);
+    tk_value value = tk_value_new(c, shape);
+    if (laws.count == 0 || tk_failed(c))
+        return value;
+    const tk_parameter p = {.name = tk_arena_strdup(c->arena, statement->name),
+                            .count = count,
+                            .width = tk_max_size(width, 1),
+                            .first_coordinate = model->dim,
+                            .first_node = (tk_ref)c->graph->count,
+                            .laws = laws.items,
+                            .law_count = laws.count,
+                            .is_ordered = statement->is_ordered};
+    value.is_simplex = laws.items->distribution->form == TK_FORM_DIRICHLET;
+    const tk_value terms = tk_value_vector(c, value.is_simplex ? count / p.width : count);
+    for (size_t i = 0; i < terms.count && !tk_failed(c); i++)
+        terms.refs[i] = value.is_simplex ? compile_simplex(c, &p, i, value.refs)
+                                         : compile_element(c, &p, i, value.refs);
+    model->log_prior = tk_binary(c->graph, TK_OP_ADD, model->log_prior,
+                                 tk_reduce(c->graph, TK_OP_ADD, terms.refs, terms.count));
+    (void)TK_PUSH(c->arena, model->parameters, model->parameter_count, p);
+    return value;
+}

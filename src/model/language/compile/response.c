@@ -1,0 +1,250 @@
+/* `column ~ distribution` lines. */
+#include <math.h>
+
+#include "model/language/compile/compiler.h"
+#include "model/language/graph/draw.h"
+
+/* A response that is an invertible function of a column, such as log(y) or (y - 3) / 2. */
+typedef struct transform {
+    tk_ref column, restore, log_jacobian;
+} transform;
+
+/* How to undo a step whose result is y, and the logarithm of its slope; `a` is its constant. */
+static const struct {
+    tk_op op;
+    unsigned varying; /* which operand */
+    const char *inverse, *log_slope;
+} STEPS[] = {{TK_OP_LOG, 0, "exp(y)", "-y"},
+             {TK_OP_LOG1P, 0, "expm1(y)", "-y"},
+             {TK_OP_NEGATE, 0, "-y", "0"},
+             {TK_OP_ADD, 1, "y - a", "0"},
+             {TK_OP_SUBTRACT, 0, "y + a", "0"},
+             {TK_OP_SUBTRACT, 1, "a - y", "0"},
+             {TK_OP_MULTIPLY, 1, "y / a", "log(abs(a))"},
+             {TK_OP_DIVIDE, 0, "y * a", "-log(abs(a))"}};
+
+static bool undo_step(tk_compiler *c, transform *t)
+{
+    static const char *const NAMES[] = {"a", NULL};
+    tk_graph *g = c->graph;
+    const tk_node node = g->nodes[t->column];
+    for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
+        const tk_ref constant = node.operand[1 - STEPS[i].varying];
+        if (node.op != STEPS[i].op || !tk_is_constant(g, constant))
+            continue;
+        const tk_ref log_slope = tk_substitute(g, tk_compile_formula(c, STEPS[i].log_slope, NAMES),
+                                               (tk_ref[]){t->column, constant});
+        t->log_jacobian = tk_binary(g, TK_OP_ADD, t->log_jacobian, log_slope);
+        t->restore = tk_substitute(g, tk_compile_formula(c, STEPS[i].inverse, NAMES),
+                                   (tk_ref[]){t->restore, constant});
+        t->column = node.operand[STEPS[i].varying];
+        return true;
+    }
+    return false;
+}
+
+static transform find_transform(tk_compiler *c, size_t at, tk_ref y, const tk_law *law)
+{
+    transform t = {.column = y, .restore = tk_leaf(c->graph, TK_OP_ARGUMENT, 0)};
+    for (int step = 0; step < 16 && undo_step(c, &t); step++)
+        continue;
+    const tk_op op = c->graph->nodes[t.column].op;
+    if (tk_varies(c->graph, y) & TK_BY_POINT)
+        tk_refuse(c, at,
+                  "the left of ~ must be a column; a parameter gets its one prior on its "
+                  "`param` line");
+    else if (op != TK_OP_INPUT)
+        tk_refuse(c, at,
+                  "the left of ~ must be a column, or its logarithm, shifted or scaled by "
+                  "constants");
+    if (law->is_discrete)
+        t.log_jacobian = TK_ZERO;
+    return t;
+}
+
+static void describe_end(const tk_compiler *c, tk_ref end, const char *otherwise, char *words)
+{
+    if (tk_is_constant(c->graph, end))
+        snprintf(words, 32, "%.15g", c->graph->nodes[end].value);
+    else
+        snprintf(words, 32, "%s", otherwise);
+}
+
+/* Refuses data that no value of the parameters could explain, and returns the rest of the test. */
+static tk_ref require_support(tk_compiler *c, size_t at, const tk_law *law, tk_ref y)
+{
+    tk_graph *g = c->graph;
+    const char *name = law->distribution->name;
+    const tk_ref all = tk_law_supports(c, law, y);
+    if (law->is_discrete)
+        tk_require(c, at, tk_is_whole(c, y), y, "%s needs a whole number", name);
+    for (int upper = 0; upper < 2; upper++) {
+        const tk_ref end = upper ? law->high : law->low;
+        const bool open =
+            law->distribution->is_open && end == (upper ? law->whole_high : law->whole_low);
+        char words[32];
+        describe_end(c, end, upper ? "this row's upper end" : "this row's lower end", words);
+        tk_require(
+            c, at,
+            tk_binary(g, open ? TK_OP_LESS : TK_OP_LESS_EQUAL, upper ? y : end, upper ? end : y), y,
+            "%s needs a value %s %s", name,
+            upper ? (open ? "below" : "of at most") : (open ? "above" : "of at least"), words);
+    }
+    return law->components || tk_varies(g, all) & TK_BY_POINT
+               ? tk_require(c, at, all, y, "the mixture needs a value in some component's support")
+               : TK_ONE;
+}
+
+static bool is_categorical(const tk_law *law)
+{
+    return law->distribution->form == TK_FORM_CATEGORICAL ||
+           law->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
+}
+
+static bool has_labels(const tk_compiler *c, const tk_law *law)
+{
+    for (size_t k = 1; law->components && k < law->count; k++) {
+        const tk_law *a = &law->components[k - 1], *b = &law->components[k];
+        for (size_t i = 0; a->distribution == b->distribution && i < a->count && i < b->count; i++)
+            if (a->arguments[i] != b->arguments[i] && tk_varies(c->graph, a->arguments[i]) &
+                                                          tk_varies(c->graph, b->arguments[i]) &
+                                                          TK_BY_POINT)
+                return true;
+    }
+    return false;
+}
+
+static bool same_column(const tk_input *a, const tk_input *b)
+{
+    return a->supplied == b->supplied && strcmp(a->name, b->name) == 0;
+}
+
+/* Leaves the log density at its Jacobian, to which the caller adds the law's. */
+static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *law, tk_ref y)
+{
+    tk_model_graph *model = c->model;
+    const transform t = find_transform(c, at, y, law);
+    if (tk_failed(c))
+        return NULL;
+    const size_t input = c->graph->nodes[t.column].index;
+    for (size_t r = 0; r < model->response_count; r++)
+        if (same_column(&model->inputs[model->responses[r].input], &model->inputs[input]))
+            tk_refuse(c, at, "'%s' already has a distribution", model->inputs[input].name);
+    const tk_ref holds = is_categorical(law) ? TK_ONE : require_support(c, at, law, y);
+    const tk_response response = {.input = input,
+                                  .law = *law,
+                                  .at = at,
+                                  .log_density = tk_guard(c, holds, t.log_jacobian),
+                                  .restore = t.restore};
+    if (tk_failed(c) || !TK_PUSH(c->arena, model->responses, model->response_count, response))
+        return NULL;
+    return &model->responses[model->response_count - 1];
+}
+
+static void add_density(tk_compiler *c, tk_response *response, const tk_ref *y)
+{
+    const tk_law *law = &response->law;
+    const tk_ref density = tk_guard(c, law->is_valid, tk_law_density(c, law, y));
+    response->log_density = tk_binary(c->graph, TK_OP_ADD, response->log_density, density);
+}
+
+static void compile_composition(tk_compiler *c, size_t at, const tk_law *law, const tk_value *y)
+{
+    tk_graph *g = c->graph;
+    const tk_ref total = tk_reduce(g, TK_OP_ADD, law->arguments, law->count);
+    for (size_t k = 0; k < y->count; k++) {
+        tk_response *response = add_response(c, at, law, y->refs[k]);
+        if (!response)
+            return;
+        if (g->nodes[y->refs[k]].op != TK_OP_INPUT)
+            tk_refuse(c, at, "dirichlet takes columns of shares as they stand");
+        response->part = k;
+        response->mean = tk_binary(g, TK_OP_DIVIDE, law->arguments[k], total);
+        if (k == 0)
+            add_density(c, response, y->refs);
+    }
+    tk_require_unit_sum(c, at, y->refs, y->count, "the shares");
+}
+
+static void check_shapes(tk_compiler *c, const tk_expr *right, const tk_value *y,
+                         const tk_laws *laws)
+{
+    const tk_axis axis = laws->shape.axes[0];
+    const tk_form form = laws->items->distribution->form;
+    if (form == TK_FORM_FLAT)
+        tk_refuse(c, right->at, "flat() is only a prior");
+    if (laws->count == 1)
+        return;
+    if (form == TK_FORM_DIRICHLET || y->shape.rank == 2)
+        tk_refuse(c, right->at, "a response is a column or a list of columns, not a matrix");
+    else if (y->shape.rank == 0 && axis.levels)
+        tk_refuse(c, right->at,
+                  "the arguments make %s, but each row needs one number; index them, "
+                  "as in theta[%s]",
+                  tk_shape_words(c, laws->shape), axis.column);
+    else if (y->shape.rank < laws->shape.rank)
+        tk_refuse(c, right->at,
+                  "the arguments make %s, but the response is %s; use an index, "
+                  "sum(...), dot(...) or mixture(w, ...)",
+                  tk_shape_words(c, laws->shape), tk_shape_words(c, y->shape));
+    tk_broadcast(c, right->at, y->shape, laws->shape);
+}
+
+void tk_compile_response(tk_compiler *c, const tk_statement *statement)
+{
+    const size_t at = statement->left->at;
+    const tk_value y = tk_compile_expr(c, statement->left);
+    const tk_laws laws = tk_compile_laws(c, statement->right, y.shape.rank == 1 ? y.count : 0);
+    if (laws.count > 0)
+        check_shapes(c, statement->right, &y, &laws);
+    if (laws.count == 0 || tk_failed(c))
+        return;
+    if (laws.items->distribution->form == TK_FORM_DIRICHLET) {
+        compile_composition(c, at, laws.items, &y);
+        return;
+    }
+    for (size_t i = 0; i < y.count; i++) {
+        const tk_law *law = &laws.items[i % laws.count];
+        const tk_ref value =
+            is_categorical(law) ? tk_position(c, at, laws.categories, y.refs[i]) : y.refs[i];
+        tk_response *response = add_response(c, at, law, value);
+        if (!response)
+            return;
+        add_density(c, response, &value);
+        response->mean = tk_law_mean(c, law);
+        c->model->has_labels |= has_labels(c, law);
+    }
+}
+
+/* A joint density needs each response to depend on earlier ones only. */
+static void check_needs(tk_compiler *c, size_t r)
+{
+    const tk_response *response = &c->model->responses[r];
+    tk_ref_list roots = {0};
+    tk_add_law_roots(&roots, &response->law, &c->scratch);
+    const tk_ref_list nodes = tk_walk_from(&c->walk, roots.refs, roots.count);
+    for (size_t at = 0; at < nodes.count && !tk_failed(c); at++) {
+        const tk_node *node = &c->graph->nodes[nodes.refs[at]];
+        const tk_input *input = node->op == TK_OP_INPUT ? &c->model->inputs[node->index] : NULL;
+        if (input && input->response == r + 1)
+            tk_refuse(c, response->at, "the distribution of '%s' depends on that column itself",
+                      input->name);
+        else if (input && input->response > r)
+            tk_refuse(c, response->at,
+                      "this depends on '%s', so it must come after that column's "
+                      "own distribution",
+                      input->name);
+    }
+    tk_spend(c, nodes.count);
+}
+
+void tk_link_responses(tk_compiler *c)
+{
+    tk_model_graph *model = c->model;
+    for (size_t r = 0; r < model->response_count; r++)
+        for (size_t i = 0; i < model->input_count; i++)
+            if (same_column(&model->inputs[i], &model->inputs[model->responses[r].input]))
+                model->inputs[i].response = r + 1;
+    for (size_t r = 0; r < model->response_count && !tk_failed(c); r++)
+        check_needs(c, r);
+}

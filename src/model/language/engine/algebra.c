@@ -1,0 +1,147 @@
+#include "model/language/engine/algebra.h"
+
+#include <math.h>
+
+/* Splits `a` by `op` into a part below `grade` and a part of that grade. Sums of data alone are
+ * computed once, and stay whole. */
+static tk_ref split(const tk_graph *g, tk_op op, tk_ref a, unsigned grade, tk_ref *rest)
+{
+    const tk_node *node = &g->nodes[a];
+    const tk_ref neutral = op == TK_OP_ADD ? TK_ZERO : TK_ONE;
+    *rest = a;
+    if (tk_grade(g, a) < grade) {
+        *rest = neutral;
+        return a;
+    }
+    if (node->op != op || tk_grade(g, node->operand[0]) >= grade || node->varies == TK_BY_ROW)
+        return neutral;
+    *rest = node->operand[1];
+    return node->operand[0];
+}
+
+tk_ref tk_split_factor(const tk_graph *g, tk_ref a, tk_ref *rest)
+{
+    return split(g, TK_OP_MULTIPLY, a, tk_grade(g, a), rest);
+}
+
+static tk_ref join(tk_graph *g, tk_op op, tk_ref a, tk_ref b)
+{
+    const unsigned grade = tk_grade(g, a) > tk_grade(g, b) ? tk_grade(g, a) : tk_grade(g, b);
+    if (!((tk_varies(g, a) | tk_varies(g, b)) & TK_BY_POINT))
+        return tk_binary(g, op, a, b);
+    tk_ref rest_a = a, rest_b = b;
+    const tk_ref outer_a = split(g, op, a, grade, &rest_a),
+                 outer_b = split(g, op, b, grade, &rest_b);
+    const tk_ref outer = join(g, op, outer_a, outer_b);
+    return tk_binary(g, op, outer, tk_binary(g, op, rest_a, rest_b));
+}
+
+tk_ref tk_plus(tk_graph *g, tk_ref a, tk_ref b)
+{
+    return join(g, TK_OP_ADD, a, b);
+}
+
+tk_ref tk_times(tk_graph *g, tk_ref a, tk_ref b)
+{
+    return join(g, TK_OP_MULTIPLY, a, b);
+}
+
+tk_ref tk_scale(tk_graph *g, double factor, tk_ref a)
+{
+    return tk_times(g, tk_constant(g, factor), a);
+}
+
+tk_ref tk_minus(tk_graph *g, tk_ref a, tk_ref b)
+{
+    return tk_plus(g, a, tk_scale(g, -1, b));
+}
+
+tk_ref tk_square(tk_graph *g, tk_ref a)
+{
+    tk_ref rest = a;
+    const tk_ref factor = tk_split_factor(g, a, &rest);
+    if (factor == TK_ONE)
+        return tk_unary(g, TK_OP_SQUARE, a);
+    const tk_ref outer = tk_square(g, factor);
+    return tk_times(g, outer, tk_unary(g, TK_OP_SQUARE, rest));
+}
+
+/* 1 / exp(u) as exp(-u) has a finite derivative where exp(u) overflows. */
+tk_ref tk_inverse(tk_graph *g, tk_ref a)
+{
+    tk_ref rest = a;
+    const tk_ref factor = tk_split_factor(g, a, &rest);
+    if (factor != TK_ONE) {
+        const tk_ref outer = tk_inverse(g, factor);
+        return tk_times(g, outer, tk_inverse(g, rest));
+    }
+    if (g->nodes[a].op == TK_OP_EXP)
+        return tk_unary(g, TK_OP_EXP, tk_scale(g, -1, g->nodes[a].operand[0]));
+    return tk_unary(g, TK_OP_INVERSE, a);
+}
+
+tk_ref tk_logistic(tk_graph *g, tk_op op, tk_ref a)
+{
+    tk_ref rest = a;
+    const bool is_negated = tk_equals(g, tk_split_factor(g, a, &rest), -1);
+    return tk_binary(g, op, a, tk_unary(g, TK_OP_DECAY, is_negated ? rest : a));
+}
+
+/* Undoes the transforms of parameters, whose logarithms are known better than they are. */
+static tk_ref known_log(tk_graph *g, tk_ref a, unsigned depth)
+{
+    const tk_node node = g->nodes[a];
+    const tk_ref x = node.operand[0], y = node.operand[1];
+    if (node.op == TK_OP_EXP)
+        return x;
+    if (node.op == TK_OP_INV_LOGIT_FROM)
+        return tk_scale(g, -1, tk_logistic(g, TK_OP_SOFTPLUS_FROM, tk_scale(g, -1, x)));
+    if (node.op == TK_OP_SQRT && depth > 0)
+        return tk_scale(g, 0.5, known_log(g, x, depth - 1));
+    if (node.op == TK_OP_INVERSE && depth > 0)
+        return tk_scale(g, -1, known_log(g, x, depth - 1));
+    if (node.op == TK_OP_MULTIPLY && depth > 0 && g->nodes[x].range & TK_POSITIVE &&
+        (tk_grade(g, x) < 2 || g->nodes[y].op == TK_OP_EXP)) {
+        const tk_ref first = known_log(g, x, depth - 1);
+        return tk_plus(g, first, known_log(g, y, depth - 1));
+    }
+    tk_ref rest = y;
+    if (node.op == TK_OP_ADD && x == TK_ONE && tk_equals(g, tk_split_factor(g, y, &rest), -1) &&
+        g->nodes[rest].op == TK_OP_INV_LOGIT_FROM)
+        return tk_scale(g, -1, tk_logistic(g, TK_OP_SOFTPLUS_FROM, g->nodes[rest].operand[0]));
+    return tk_unary(g, TK_OP_LOG, a);
+}
+
+tk_ref tk_log(tk_graph *g, tk_ref a)
+{
+    return known_log(g, a, 4);
+}
+
+tk_ref tk_power(tk_graph *g, tk_ref a, tk_ref b)
+{
+    const double exponent = g->nodes[b].value;
+    if (!tk_is_constant(g, b) || exponent != floor(exponent) || fabs(exponent) > 16) {
+        return g->nodes[a].range & TK_POSITIVE
+                   ? tk_unary(g, TK_OP_EXP, tk_times(g, b, tk_log(g, a)))
+                   : tk_binary(g, TK_OP_POWER, a, b);
+    }
+    tk_ref result = TK_ONE, base = exponent < 0 ? tk_inverse(g, a) : a;
+    for (unsigned left = (unsigned)fabs(exponent); left > 0; left /= 2) {
+        result = left % 2 ? tk_times(g, result, base) : result;
+        base = tk_square(g, base);
+    }
+    return result;
+}
+
+tk_ref tk_row_sum(tk_graph *g, tk_ref a, unsigned depth)
+{
+    if (tk_grade(g, a) < 2)
+        return tk_times(g, tk_leaf(g, TK_OP_ARGUMENT, TK_ROW_COUNT), a);
+    tk_ref rest = a;
+    const tk_ref factor = tk_split_factor(g, a, &rest);
+    const tk_node node = g->nodes[rest];
+    if (node.op != TK_OP_ADD || node.varies == TK_BY_ROW || depth == 0)
+        return tk_times(g, factor, tk_unary(g, TK_OP_ROW_SUM, rest));
+    const tk_ref first = tk_row_sum(g, node.operand[0], depth - 1);
+    return tk_times(g, factor, tk_plus(g, first, tk_row_sum(g, node.operand[1], depth - 1)));
+}

@@ -1,0 +1,235 @@
+#include "model/language/engine/derive.h"
+
+#include <math.h>
+
+#include "base/special.h"
+#include "model/language/engine/algebra.h"
+
+/* One term of a node's adjoint, in a list that ends at 0. */
+typedef struct term {
+    tk_ref ref;
+    uint32_t next;
+} term;
+
+typedef struct sweep {
+    tk_graph *g;
+    tk_arena *scratch;
+    term *terms;
+    size_t term_count;
+    uint32_t *first_term;
+    /* In a branch that is not taken the adjoint is 0, and must stay 0 beside an infinite slope. */
+    bool *may_vanish;
+} sweep;
+
+static bool needs_slope(const tk_graph *g, tk_ref ref)
+{
+    return tk_varies(g, ref) & TK_BY_POINT && g->nodes[ref].op != TK_OP_PEAK &&
+           g->nodes[ref].op != TK_OP_ARGUMENT;
+}
+
+static void add_term(sweep *s, tk_ref to, tk_ref adjoint, bool may_vanish)
+{
+    if (adjoint == TK_ZERO || !needs_slope(s->g, to))
+        return;
+    term *terms = tk_arena_grow(s->scratch, s->terms, s->term_count + 1, sizeof *terms);
+    if (!terms)
+        return;
+    s->terms = terms;
+    terms[++s->term_count] = (term){adjoint, s->first_term[to]};
+    s->first_term[to] = (uint32_t)s->term_count;
+    s->may_vanish[to] |= may_vanish;
+}
+
+/* Short chains fuse into multiply-adds, and a tree over them keeps the latency low. */
+static tk_ref sum_terms(sweep *s, uint32_t *next, unsigned height)
+{
+    tk_ref total = TK_ZERO;
+    for (int k = 0; k < 8 && *next != 0; k++) {
+        const term item = s->terms[*next];
+        if (height == 0)
+            *next = item.next;
+        total = tk_plus(s->g, total, height == 0 ? item.ref : sum_terms(s, next, height - 1));
+    }
+    return total;
+}
+
+static tk_ref gaussian(tk_graph *g, tk_ref x, tk_ref less)
+{
+    const tk_ref exponent = tk_minus(g, tk_scale(g, -0.5, tk_square(g, x)), less);
+    return tk_scale(g, 1 / sqrt(2 * TK_PI), tk_unary(g, TK_OP_EXP, exponent));
+}
+
+static tk_ref unary_slope(tk_graph *g, tk_op op, tk_ref a, tk_ref out)
+{
+    /* clang-format off */
+    switch (op) {
+    case TK_OP_SQUARE: return tk_scale(g, 2, a);
+    case TK_OP_SQRT: return tk_scale(g, 0.5, tk_inverse(g, out));
+    case TK_OP_INVERSE: return tk_scale(g, -1, tk_square(g, out));
+    case TK_OP_EXP: return out;
+    case TK_OP_EXPM1: return tk_unary(g, TK_OP_EXP, a);
+    case TK_OP_LOG: return tk_inverse(g, a);
+    case TK_OP_LOG1P: return tk_inverse(g, tk_plus(g, TK_ONE, a));
+    case TK_OP_SIN: return tk_unary(g, TK_OP_COS, a);
+    case TK_OP_COS: return tk_scale(g, -1, tk_unary(g, TK_OP_SIN, a));
+    case TK_OP_TAN: return tk_plus(g, TK_ONE, tk_square(g, out));
+    case TK_OP_ASIN: return tk_inverse(g, tk_unary(g, TK_OP_COS, out));
+    case TK_OP_ACOS: return tk_scale(g, -1, tk_inverse(g, tk_unary(g, TK_OP_SIN, out)));
+    case TK_OP_ATAN: return tk_inverse(g, tk_plus(g, TK_ONE, tk_square(g, a)));
+    case TK_OP_SINH: return tk_unary(g, TK_OP_COSH, a);
+    case TK_OP_COSH: return tk_unary(g, TK_OP_SINH, a);
+    case TK_OP_TANH: return tk_binary(g, TK_OP_TANH_SLOPE, TK_ONE, out);
+    case TK_OP_ABS: return tk_plus(g, TK_ONE, tk_scale(g, -2, tk_binary(g, TK_OP_LESS, a, TK_ZERO)));
+    case TK_OP_ERF: return tk_scale(g, sqrt(8), gaussian(g, tk_scale(g, M_SQRT2, a), TK_ZERO));
+    case TK_OP_PHI: return gaussian(g, a, TK_ZERO);
+    case TK_OP_LOG_PHI: return gaussian(g, a, out);
+    case TK_OP_LGAMMA: return tk_unary(g, TK_OP_DIGAMMA, a);
+    default: return TK_ZERO;
+    }
+    /* clang-format on */
+}
+
+/* (shape - 1) log x, a term of the gamma and beta densities. */
+static tk_ref shape_term(tk_graph *g, tk_ref shape, tk_ref x)
+{
+    const tk_ref power = tk_minus(g, shape, TK_ONE);
+    return tk_binary(g, TK_OP_WEIGH, power, tk_log(g, x));
+}
+
+static tk_ref gamma_slope(tk_graph *g, tk_ref a, tk_ref x, unsigned k)
+{
+    if (k == 0)
+        return tk_binary(g, TK_OP_GAMMA_P_SLOPE, a, x);
+    const tk_ref kernel = tk_minus(g, shape_term(g, a, x), x);
+    return tk_unary(g, TK_OP_EXP, tk_minus(g, kernel, tk_unary(g, TK_OP_LGAMMA, a)));
+}
+
+static tk_ref beta_slope(tk_graph *g, tk_ref a, tk_ref b, tk_ref x, unsigned k)
+{
+    const tk_ref rest = tk_minus(g, TK_ONE, x);
+    if (k < 2)
+        return k == 0 ? tk_ternary(g, TK_OP_BETA_I_SLOPE, a, b, x)
+                      : tk_scale(g, -1, tk_ternary(g, TK_OP_BETA_I_SLOPE, b, a, rest));
+    tk_ref total = tk_unary(g, TK_OP_LGAMMA, tk_plus(g, a, b));
+    total = tk_minus(g, total, tk_unary(g, TK_OP_LGAMMA, a));
+    total = tk_minus(g, total, tk_unary(g, TK_OP_LGAMMA, b));
+    total = tk_plus(g, total, shape_term(g, a, x));
+    return tk_unary(g, TK_OP_EXP, tk_plus(g, total, shape_term(g, b, rest)));
+}
+
+static tk_ref power_slope(tk_graph *g, tk_ref a, tk_ref b, tk_ref out, unsigned k)
+{
+    return k == 0 ? tk_times(g, b, tk_power(g, a, tk_minus(g, b, TK_ONE)))
+                  : tk_binary(g, TK_OP_WEIGH, out, tk_log(g, a));
+}
+
+static tk_ref rising_slope(tk_graph *g, tk_ref a, tk_ref b, unsigned k)
+{
+    if (k == 0)
+        return tk_binary(g, TK_OP_LOG_RISING_SLOPE, a, b);
+    const tk_ref digamma = tk_unary(g, TK_OP_DIGAMMA, tk_plus(g, a, b));
+    return tk_minus(g, digamma, tk_log(g, a));
+}
+
+/* p (1 - p) from the shared exponential, which keeps its digits in both tails. */
+static tk_ref inv_logit_slope(tk_graph *g, tk_ref decay)
+{
+    return tk_times(g, decay, tk_square(g, tk_inverse(g, tk_plus(g, TK_ONE, decay))));
+}
+
+/* The derivative of node `out` in its operand `k`. */
+static tk_ref slope(tk_graph *g, tk_ref out, unsigned k)
+{
+    const tk_node node = g->nodes[out];
+    const tk_ref a = node.operand[0], b = node.operand[1];
+    /* clang-format off */
+    switch (node.op) {
+    case TK_OP_ADD:
+    case TK_OP_ROW_SUM: return TK_ONE;
+    case TK_OP_MULTIPLY:
+    case TK_OP_WEIGH: return k == 0 ? b : a;
+    case TK_OP_POWER: return power_slope(g, a, b, out, k);
+    case TK_OP_MIN: return k == 0 ? tk_binary(g, TK_OP_LESS, a, b) : tk_binary(g, TK_OP_LESS_EQUAL, b, a);
+    case TK_OP_MAX: return k == 0 ? tk_binary(g, TK_OP_LESS, b, a) : tk_binary(g, TK_OP_LESS_EQUAL, a, b);
+    case TK_OP_EXP_GAP: return k == 0 ? out : TK_ZERO;
+    case TK_OP_SOFTPLUS_FROM: return k == 0 ? tk_binary(g, TK_OP_INV_LOGIT_FROM, a, b) : TK_ZERO;
+    case TK_OP_INV_LOGIT_FROM: return k == 0 ? inv_logit_slope(g, b) : TK_ZERO;
+    case TK_OP_LOG_RISING: return rising_slope(g, a, b, k);
+    case TK_OP_GAMMA_P: return gamma_slope(g, a, b, k);
+    case TK_OP_GAMMA_Q: return tk_scale(g, -1, gamma_slope(g, a, b, k));
+    case TK_OP_BETA_I: return beta_slope(g, a, b, node.operand[2], k);
+    default: return unary_slope(g, node.op, a, out);
+    }
+    /* clang-format on */
+}
+
+/* What operand `k` of `out` receives, row by row if `out` varies by row. */
+static tk_ref pull_back(sweep *s, tk_ref out, unsigned k, tk_ref adjoint)
+{
+    tk_graph *g = s->g;
+    const tk_node node = g->nodes[out];
+    tk_ref rest = adjoint;
+    const tk_ref factor = tk_split_factor(g, adjoint, &rest);
+    if (node.op == TK_OP_SELECT)
+        return k == 0 ? TK_ZERO
+                      : tk_ternary(g, TK_OP_SELECT, node.operand[0], k == 1 ? adjoint : TK_ZERO,
+                                   k == 2 ? adjoint : TK_ZERO);
+    if (node.op == TK_OP_TANH && tk_grade(g, adjoint) == 2 && !s->may_vanish[out])
+        return tk_times(g, factor, tk_binary(g, TK_OP_TANH_SLOPE, rest, out));
+    const tk_ref partial = slope(g, out, k);
+    return s->may_vanish[out] && !tk_is_constant(g, partial)
+               ? tk_binary(g, TK_OP_WEIGH, adjoint, partial)
+               : tk_times(g, adjoint, partial);
+}
+
+static void pull_back_gather(sweep *s, tk_ref out, tk_ref adjoint)
+{
+    tk_graph *g = s->g;
+    const tk_node node = g->nodes[out];
+    const tk_ref_list list = g->lists[node.index];
+    tk_ref rest = TK_ONE;
+    const tk_ref factor = tk_grade(g, adjoint) == 2 ? tk_split_factor(g, adjoint, &rest) : adjoint;
+    const tk_ref bins = tk_graph_add(g, (tk_node){.op = TK_OP_SCATTER,
+                                                  .operand = {rest, node.operand[0]},
+                                                  .index = (uint32_t)list.count});
+    for (uint32_t k = 0; k < list.count; k++) {
+        const tk_ref bin =
+            tk_graph_add(g, (tk_node){.op = TK_OP_BIN, .operand = {bins}, .index = k});
+        add_term(s, list.refs[k], tk_times(g, factor, bin), s->may_vanish[out]);
+    }
+}
+
+static void pull_back_all(sweep *s, tk_ref out, tk_ref adjoint)
+{
+    tk_graph *g = s->g;
+    const tk_node node = g->nodes[out];
+    const bool may_vanish = s->may_vanish[out] || node.op == TK_OP_SELECT || node.op == TK_OP_WEIGH;
+    for (unsigned k = 0; k < tk_op_arity(node.op); k++) {
+        const tk_ref to = node.operand[k];
+        if (!needs_slope(g, to))
+            continue;
+        const tk_ref part = pull_back(s, out, k, adjoint);
+        const bool leaves_rows = node.varies & TK_BY_ROW && tk_grade(g, to) < 2;
+        add_term(s, to, leaves_rows ? tk_row_sum(g, part, 0) : part, may_vanish);
+    }
+}
+
+void tk_derive(tk_graph *graph, tk_ref root, tk_arena *scratch, tk_ref *gradient)
+{
+    sweep s = {graph, scratch, .first_term = TK_NEW(scratch, uint32_t, (size_t)root + 1),
+               .may_vanish = TK_NEW(scratch, bool, (size_t)root + 1)};
+    if (scratch->failed)
+        return;
+    add_term(&s, root, TK_ONE, false);
+    for (tk_ref ref = root; ref > TK_ONE && s.terms; ref--) {
+        if (s.first_term[ref] == 0)
+            continue;
+        const tk_ref adjoint = sum_terms(&s, &s.first_term[ref], 9);
+        if (graph->nodes[ref].op == TK_OP_COORDINATE)
+            gradient[graph->nodes[ref].index] = adjoint;
+        else if (graph->nodes[ref].op == TK_OP_GATHER)
+            pull_back_gather(&s, ref, adjoint);
+        else
+            pull_back_all(&s, ref, adjoint);
+    }
+}

@@ -1,0 +1,22 @@
+/* Variates of a law whose nodes have been evaluated into `values`. */
+#ifndef TK_LANGUAGE_DRAW_H
+#define TK_LANGUAGE_DRAW_H
+
+#include "model/language/graph/model_graph.h"
+
+/* Append one node, and all whose values a law's draws need, unless the arena fails. */
+void tk_add_root(tk_ref_list *roots, tk_ref ref, tk_arena *arena);
+void tk_add_law_roots(tk_ref_list *roots, const tk_law *law, tk_arena *arena);
+
+/* NaN where the arguments are outside their domains. */
+double tk_law_draw(const tk_graph *graph, const tk_law *law, const double *values,
+                   tk_random *random);
+
+/* The same for a continuous law, as tk_unconstrain would give it. */
+double tk_law_draw_unconstrained(const tk_graph *graph, const tk_law *law, const double *values,
+                                 tk_random *random);
+
+/* The logarithms of a dirichlet variate's elements. */
+void tk_law_draw_simplex(const tk_law *law, const double *values, tk_random *random, double *logs);
+
+#endif

@@ -1,0 +1,23 @@
+/* One distribution in the language's spelling, such as `mixture([0.3, 0.7], normal([0, 3], 1))`. */
+#ifndef TK_LANGUAGE_LONE_LAW_H
+#define TK_LANGUAGE_LONE_LAW_H
+
+#include "model/language/graph/model_graph.h"
+
+/* One thread at a time. */
+typedef struct tk_lone_law {
+    const tk_law *law;    /* its name, arguments and components */
+    double *values;       /* one a node: values[law->low] is the support's lower end */
+    tk_model_graph model; /* the rest is private */
+    tk_ref_list density_nodes;
+} tk_lone_law;
+
+/* The result lives in `arena`. `name` stands for the text in messages. */
+tokui_status tk_lone_law_parse(const char *name, const char *text, tk_arena *arena,
+                               tk_lone_law **law, tokui_error *err);
+
+/* -infinity outside the support. */
+double tk_lone_law_log_density(tk_lone_law *law, double x);
+double tk_lone_law_draw(const tk_lone_law *law, tk_random *random);
+
+#endif

@@ -1,0 +1,208 @@
+#include "model/language/model.h"
+
+#include "model/language/engine/plan.h"
+#include "model/language/engine/program.h"
+#include "model/language/graph/data.h"
+#include "model/language/simulation.h"
+
+/* What does not depend on the rows. A rebound model borrows it. */
+typedef struct compiled {
+    tk_model_graph graph;
+    tk_plan plan;
+    tk_simulation simulation;
+    uintptr_t table; /* only ever compared */
+    size_t table_rows;
+} compiled;
+
+enum { OUTPUTS, DENSITY, GRADIENT, PRIOR_GRADIENT, POINTWISE, PROGRAMS };
+
+typedef struct language_model {
+    tk_model base;
+    const compiled *code;
+    const double **inputs;
+    size_t program_count; /* only the outputs, without responses */
+    tk_program programs[PROGRAMS];
+} language_model;
+
+typedef struct workspace {
+    double *memory[PROGRAMS];
+    tk_simulation_work simulation;
+} workspace;
+
+static void *work_new(const tk_model *model, tk_arena *arena)
+{
+    const language_model *self = (const language_model *)model;
+    workspace *work = TK_NEW(arena, workspace, 1);
+    if (!work)
+        return NULL;
+    for (size_t p = 0; p < self->program_count; p++)
+        work->memory[p] = tk_program_memory(&self->programs[p], arena);
+    work->simulation = tk_simulation_work_make(&self->code->simulation, arena);
+    return arena->failed ? NULL : work;
+}
+
+static bool evaluate(const tk_model *model, void *work, const double *w, tk_powers powers,
+                     tk_density *density, double *gradient)
+{
+    /* A power of 0 must silence the likelihood even where its gradient is infinite. */
+    const size_t which = !gradient ? DENSITY : powers.likelihood == 0 ? PRIOR_GRADIENT : GRADIENT;
+    const tk_program *program = &((const language_model *)model)->programs[which];
+    double *memory = ((workspace *)work)->memory[which];
+    const uint32_t *slots = program->root_slots;
+    tk_program_run(program, memory, w, powers);
+    *density = (tk_density){memory[slots[0]], memory[slots[1]]};
+    for (size_t i = 0; gradient && i < model->dim; i++)
+        gradient[i] = memory[slots[2 + i]];
+    return true;
+}
+
+static bool pointwise(const tk_model *model, void *work, const double *w, size_t first,
+                      size_t count, double *log_lik)
+{
+    tk_program_run_rows(&((const language_model *)model)->programs[POINTWISE],
+                        ((workspace *)work)->memory[POINTWISE], w, first, count, log_lik);
+    return true;
+}
+
+static void outputs(const tk_model *model, void *work, const double *w, double *values)
+{
+    const tk_program *program = &((const language_model *)model)->programs[OUTPUTS];
+    double *memory = ((workspace *)work)->memory[OUTPUTS];
+    tk_program_run(program, memory, w, (tk_powers){0});
+    for (size_t i = 0; i < model->output_count; i++)
+        values[i] = memory[program->root_slots[i]];
+}
+
+static void draw_prior(const tk_model *model, void *work, tk_random *random, double *w)
+{
+    tk_simulate_prior(&((const language_model *)model)->code->simulation,
+                      &((workspace *)work)->simulation, random, w);
+}
+
+static void draw_responses(const tk_model *model, void *work, const double *w, tk_random *random,
+                           double *responses, double *means)
+{
+    const language_model *self = (const language_model *)model;
+    tk_simulate_responses(&self->code->simulation, &((workspace *)work)->simulation, self->inputs,
+                          model->n, w, random, responses, means);
+}
+
+static bool build_programs(language_model *self, tk_arena *scratch)
+{
+    const tk_plan *plan = &self->code->plan;
+    const size_t dim = self->base.dim;
+    tk_program_data data = {.n = self->base.n,
+                            .dim = dim,
+                            .inputs = self->inputs,
+                            .kernels = tk_step_kernels_for(tk_isa_best()),
+                            .walk = {.graph = &plan->graph, .arena = scratch},
+                            .columns = TK_NEW(scratch, const double *, plan->graph.count),
+                            .indices = TK_NEW(scratch, const uint32_t *, plan->graph.count)};
+    const tk_ref_list roots[PROGRAMS] = {[OUTPUTS] = {self->base.output_count, plan->outputs},
+                                         [DENSITY] = {2, plan->with_gradient},
+                                         [GRADIENT] = {2 + dim, plan->with_gradient},
+                                         [PRIOR_GRADIENT] = {2 + dim, plan->with_prior_gradient}};
+    bool built = !scratch->failed;
+    for (size_t p = 0; p < self->program_count && built; p++)
+        built = tk_program_build(&data, roots[p], p == POINTWISE ? &plan->row_log_lik : NULL,
+                                 &self->base.arena, &self->programs[p]);
+    return built;
+}
+
+static tokui_status bind(language_model *self, const tk_frame *frame, bool with_responses,
+                         tokui_error *err)
+{
+    self->base.n = frame->n;
+    self->program_count = with_responses ? PROGRAMS : OUTPUTS + 1;
+    TK_TRY(tk_data_read(&self->code->graph, frame, with_responses, &self->base.arena, &self->inputs,
+                        err));
+    tk_arena scratch = {0};
+    const bool built = build_programs(self, &scratch);
+    tk_arena_free(&scratch);
+    return built ? TOKUI_OK : tk_no_memory(err);
+}
+
+static tokui_status hand_over(language_model *self, tokui_status status, tk_model **model)
+{
+    if (status == TOKUI_OK)
+        *model = &self->base;
+    else
+        tk_model_free(&self->base);
+    return status;
+}
+
+static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
+                           tk_model **rebound, tokui_error *err)
+{
+    const compiled *code = ((const language_model *)model)->code;
+    const bool same_table =
+        code->table == (uintptr_t)frame->table && code->table_rows == frame->table->rows;
+    for (size_t i = 0; i < code->graph.input_count && !same_table; i++)
+        if (code->graph.inputs[i].kind == TK_INPUT_SUPPLIED)
+            return tk_fail(err, TOKUI_EINVAL,
+                           "%s was given '%s' row by row, so it cannot move to %s",
+                           code->graph.name, code->graph.inputs[i].name, frame->table->name);
+    language_model *self = tk_arena_owner(sizeof *self);
+    if (!self)
+        return tk_no_memory(err);
+    const tk_arena arena = self->base.arena;
+    self->base = *model;
+    self->base.arena = arena;
+    self->code = code;
+    return hand_over(self, bind(self, frame, with_responses, err), rebound);
+}
+
+static const tk_model_type TYPE = {.work_new = work_new,
+                                   .evaluate = evaluate,
+                                   .pointwise = pointwise,
+                                   .outputs = outputs,
+                                   .draw_prior = draw_prior,
+                                   .draw_responses = draw_responses,
+                                   .rebind = rebind};
+
+static void describe(tk_model *model, const tk_model_graph *graph)
+{
+    *model = (tk_model){.arena = model->arena,
+                        .type = &TYPE,
+                        .dim = graph->dim,
+                        .output_count = graph->output_count,
+                        .response_count = graph->response_count,
+                        .prior = graph->prior,
+                        .improper = graph->improper,
+                        .has_labels = graph->has_labels};
+    model->output_names = TK_NEW(&model->arena, const char *, graph->output_count);
+    model->response_names = TK_NEW(&model->arena, const char *, graph->response_count);
+    for (size_t i = 0; i < graph->output_count && model->output_names; i++)
+        model->output_names[i] = graph->outputs[i].name;
+    for (size_t r = 0; r < graph->response_count && model->response_names; r++)
+        model->response_names[r] = graph->inputs[graph->responses[r].input].name;
+}
+
+static tokui_status build(language_model *self, const tk_model_text *text, const tk_frame *frame,
+                          tokui_error *err)
+{
+    tk_arena *arena = &self->base.arena;
+    compiled *code = TK_NEW(arena, compiled, 1);
+    if (!code)
+        return tk_no_memory(err);
+    self->code = code;
+    code->table = (uintptr_t)frame->table;
+    code->table_rows = frame->table->rows;
+    TK_TRY(tk_compile_model(text, frame, arena, &code->graph, err));
+    TK_TRY(tk_plan_make(&code->graph, arena, &code->plan, err));
+    code->simulation = tk_simulation_make(&code->graph, arena);
+    describe(&self->base, &code->graph);
+    return arena->failed ? tk_no_memory(err) : bind(self, frame, true, err);
+}
+
+tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *frame,
+                                   tk_model **model, tokui_error *err)
+{
+    language_model *self = tk_arena_owner(sizeof *self);
+    return self ? hand_over(self, build(self, text, frame, err), model) : tk_no_memory(err);
+}
+
+const tk_model_graph *tk_language_model_graph(const tk_model *model)
+{
+    return model->type == &TYPE ? &((const language_model *)model)->code->graph : NULL;
+}

@@ -1,0 +1,15 @@
+/* Models written in the language, behind the model interface. */
+#ifndef TK_LANGUAGE_MODEL_H
+#define TK_LANGUAGE_MODEL_H
+
+#include "model/language/compile/compile.h"
+
+/* Keeps no pointer into its arguments. If the text uses numbers supplied by row, the model can be
+ * rebound only to rows of the same table. */
+tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *frame,
+                                   tk_model **model, tokui_error *err);
+
+/* The graph of a model that was made here, else NULL. */
+const tk_model_graph *tk_language_model_graph(const tk_model *model);
+
+#endif

@@ -1,0 +1,46 @@
+#include "model/language/model_file.h"
+
+#include "data/text_file.h"
+#include "model/language/model.h"
+
+tokui_status tk_model_file_read(const tk_spec *spec, tk_arena *arena, tk_model_text *text,
+                                tokui_error *err)
+{
+    if (spec->has_tilde || spec->responses.count > 0 || spec->predictors.count > 0)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "%s names its own columns, and takes only options such as (k=3)",
+                       spec->head);
+    tk_text file = {0};
+    tokui_status status = tk_text_file_read(spec->head, NULL, TK_MAX_SOURCE_BYTES, &file, err);
+    *text = (tk_model_text){.source = {spec->head, tk_arena_strdup(arena, tk_text_string(&file))},
+                            .option_count = spec->option_count,
+                            .options = spec->options};
+    if (status == TOKUI_OK && !text->source.text)
+        status = tk_no_memory(err);
+    tk_text_free(&file);
+    return status;
+}
+
+static tokui_status name_columns(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
+                                 tk_columns *columns, tokui_error *err)
+{
+    tk_model_text text;
+    TK_TRY(tk_model_file_read(spec, arena, &text, err));
+    return tk_compile_columns(&text, table, arena, columns, err);
+}
+
+static tokui_status build(const tk_spec *spec, const tk_columns *columns, const tk_frame *frame,
+                          tk_model **model, tokui_error *err)
+{
+    (void)columns;
+    tk_arena scratch = {0};
+    tk_model_text text;
+    tokui_status status = tk_model_file_read(spec, &scratch, &text, err);
+    if (status == TOKUI_OK)
+        status = tk_language_model_new(&text, frame, model, err);
+    tk_arena_free(&scratch);
+    return status;
+}
+
+const tk_family tk_model_file_family = {
+    .name = "model file", .example = "mine.model(k=1:4)", .columns = name_columns, .build = build};

@@ -1,0 +1,212 @@
+#include "model/language/simulation.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/special.h"
+#include "data/cell.h"
+#include "model/language/graph/draw.h"
+#include "model/language/graph/walk.h"
+
+/* The nodes under the roots whose variation by row is as given. */
+static tk_ref_list keep_nodes(tk_walk *walk, tk_ref_list roots, unsigned by_row, tk_arena *arena)
+{
+    tk_ref_list nodes = tk_walk_from(walk, roots.refs, roots.count);
+    size_t kept = 0;
+    for (size_t at = 0; at < nodes.count; at++)
+        if ((tk_varies(walk->graph, nodes.refs[at]) & TK_BY_ROW) == by_row)
+            nodes.refs[kept++] = nodes.refs[at];
+    return (tk_ref_list){kept, tk_arena_copy(arena, nodes.refs, kept, sizeof *nodes.refs)};
+}
+
+tk_simulation tk_simulation_make(const tk_model_graph *model, tk_arena *arena)
+{
+    tk_simulation s = {model, .for_point = TK_NEW(arena, tk_ref_list, model->response_count),
+                       .for_row = TK_NEW(arena, tk_ref_list, model->response_count),
+                       .widest = model->response_count};
+    tk_arena scratch = {0};
+    tk_walk walk = {.graph = &model->graph, .arena = &scratch};
+    tk_ref_list roots = {0};
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        const tk_parameter *p = &model->parameters[i];
+        s.widest = tk_max_size(s.widest, p->width);
+        for (size_t k = 0; k < p->law_count; k++)
+            tk_add_law_roots(&roots, &p->laws[k], &scratch);
+    }
+    s.for_prior = keep_nodes(&walk, roots, 0, arena);
+    for (size_t r = 0; r < model->response_count && !arena->failed; r++) {
+        roots.count = 0;
+        tk_add_law_roots(&roots, &model->responses[r].law, &scratch);
+        tk_add_root(&roots, model->responses[r].mean, &scratch);
+        s.for_point[r] = keep_nodes(&walk, roots, 0, arena);
+        s.for_row[r] = keep_nodes(&walk, roots, TK_BY_ROW, arena);
+    }
+    arena->failed |= scratch.failed;
+    tk_arena_free(&scratch);
+    return s;
+}
+
+tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_arena *arena)
+{
+    const tk_model_graph *model = simulation->model;
+    const tk_simulation_work work = {.values = TK_NEW(arena, double, model->graph.count),
+                                     .vector = TK_NEW(arena, double, simulation->widest),
+                                     .row = TK_NEW(arena, double, model->input_count),
+                                     .cells = TK_NEW(arena, const double *, model->input_count)};
+    for (size_t i = 0; i < model->input_count && !arena->failed; i++)
+        work.cells[i] = &work.row[i];
+    return work;
+}
+
+static int compare_numbers(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+static void draw_ordered(const tk_graph *graph, const tk_law *law, size_t width,
+                         tk_simulation_work *work, tk_random *random, double *w)
+{
+    double *x = work->vector;
+    for (size_t k = 0; k < width; k++)
+        x[k] = tk_law_draw(graph, law, work->values, random);
+    qsort(x, width, sizeof *x, compare_numbers);
+    for (size_t k = 0; k < width; k++)
+        w[k] = tk_unconstrain(x[k], k ? x[k - 1] : work->values[law->low], work->values[law->high]);
+}
+
+/* Each coordinate is the log odds of a piece against the rest of the stick. */
+static void draw_simplex(const tk_law *law, tk_simulation_work *work, tk_random *random, double *w)
+{
+    double *logs = work->vector;
+    tk_law_draw_simplex(law, work->values, random, logs);
+    for (size_t k = law->count - 1; k-- > 0;) {
+        w[k] = logs[k] - logs[k + 1] + log((double)(law->count - 1 - k));
+        logs[k] = tk_log_sum_exp(logs + k, 2);
+    }
+}
+
+static void draw_parameter(const tk_graph *graph, const tk_parameter *p, tk_simulation_work *work,
+                           tk_random *random, double *w)
+{
+    if (p->laws->distribution->form == TK_FORM_DIRICHLET)
+        for (size_t row = 0; row < p->count / p->width; row++)
+            draw_simplex(&p->laws[row % p->law_count], work, random, w + row * (p->width - 1));
+    else if (p->is_ordered)
+        for (size_t i = 0; i < p->count; i += p->width)
+            draw_ordered(graph, &p->laws[i % p->law_count], p->width, work, random, w + i);
+    else
+        for (size_t i = 0; i < p->count; i++)
+            w[i] =
+                tk_law_draw_unconstrained(graph, &p->laws[i % p->law_count], work->values, random);
+}
+
+static bool try_prior(const tk_simulation *s, tk_simulation_work *work, tk_random *random,
+                      double *w)
+{
+    const tk_model_graph *model = s->model;
+    tk_ref_list next = {0, s->for_prior.refs};
+    const tk_ref *end = next.refs + s->for_prior.count;
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        const tk_parameter *p = &model->parameters[i];
+        next = (tk_ref_list){0, next.refs + next.count};
+        while (next.refs + next.count < end && next.refs[next.count] < p->first_node)
+            next.count++;
+        tk_evaluate_nodes(&model->graph, next, &(tk_leaves){.w = w}, work->values);
+        draw_parameter(&model->graph, p, work, random, w + p->first_coordinate);
+    }
+    for (size_t i = 0; i < model->dim; i++)
+        if (isnan(w[i]))
+            return false;
+    return true;
+}
+
+/* Where one parameter can put another's arguments outside their domain, the prior has no density;
+ * drawing again samples the rest of it. */
+void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work, tk_random *random,
+                       double *w)
+{
+    for (int attempt = 0; attempt < 1000; attempt++)
+        if (try_prior(simulation, work, random, w))
+            return;
+}
+
+static double level_number(const char *name)
+{
+    double number = NAN;
+    return tk_cell_number(name, '.', &number) || tk_cell_truth(name, &number) ? number : NAN;
+}
+
+/* A drawn response as another input would read the same cell. */
+static double as_input(const tk_input *response, double value, const tk_input *input)
+{
+    if (input == response || isnan(value))
+        return value;
+    const char *name = response->levels ? response->levels->names[(size_t)value - 1] : NULL;
+    const double number = name ? level_number(name) : value;
+    if (input->kind == TK_INPUT_INDICATOR)
+        return name ? strcmp(name, input->text) == 0 : number == level_number(input->text);
+    for (size_t k = 0; input->levels && k < input->levels->count; k++)
+        if (name ? strcmp(name, input->levels->names[k]) == 0
+                 : number == level_number(input->levels->names[k]))
+            return (double)k + 1;
+    return input->levels ? NAN : number;
+}
+
+static bool is_truncated(const tk_law *law)
+{
+    bool found = law->is_truncated;
+    for (size_t k = 0; law->components && k < law->count; k++)
+        found |= is_truncated(&law->components[k]);
+    return found;
+}
+
+/* Whether the draw can stand for a mean that has no formula: it must at least exist. */
+static bool has_mean(const tk_response *response, const double *values)
+{
+    return !isnan(values[response->mean]) ||
+           (isfinite(values[response->law.low]) && isfinite(values[response->law.high]));
+}
+
+static void draw_response(const tk_model_graph *model, const tk_response *response,
+                          tk_simulation_work *work, tk_random *random, double *value, double *mean)
+{
+    const tk_graph *graph = &model->graph;
+    const tk_law *law = &response->law;
+    *mean = work->values[response->mean];
+    if (law->distribution->form == TK_FORM_DIRICHLET) {
+        if (response->part == 0)
+            tk_law_draw_simplex(law, work->values, random, work->vector);
+        *value = exp(work->vector[response->part]);
+        return;
+    }
+    const double variate = tk_law_draw(graph, law, work->values, random);
+    *value = tk_evaluate_formula(graph, response->restore, &variate);
+    if (graph->nodes[response->restore].op != TK_OP_ARGUMENT || is_truncated(law))
+        *mean = has_mean(response, work->values) ? *value : NAN;
+}
+
+void tk_simulate_responses(const tk_simulation *simulation, tk_simulation_work *work,
+                           const double *const *inputs, size_t n, const double *w,
+                           tk_random *random, double *responses, double *means)
+{
+    const tk_model_graph *model = simulation->model;
+    const tk_leaves leaves = {.w = w, .inputs = work->cells};
+    for (size_t r = 0; r < model->response_count; r++)
+        tk_evaluate_nodes(&model->graph, simulation->for_point[r], &leaves, work->values);
+    for (size_t i = 0; i < n; i++) {
+        for (size_t k = 0; k < model->input_count; k++)
+            work->row[k] = inputs[k] ? inputs[k][i] : NAN;
+        for (size_t r = 0; r < model->response_count; r++) {
+            const tk_response *response = &model->responses[r];
+            double *value = &responses[r * n + i];
+            tk_evaluate_nodes(&model->graph, simulation->for_row[r], &leaves, work->values);
+            draw_response(model, response, work, random, value, &means[r * n + i]);
+            for (size_t k = 0; k < model->input_count && r + 1 < model->response_count; k++)
+                if (model->inputs[k].response == r + 1)
+                    work->row[k] =
+                        as_input(&model->inputs[response->input], *value, &model->inputs[k]);
+        }
+    }
+}
