@@ -56,6 +56,13 @@ static double generate(const tk_law *law, const double *values, tk_random *rando
     return law->distribution->draw(random, arguments + 1);
 }
 
+/* Rises with `u`. For a discrete law `low` is the last value below the support. */
+static double point_at(const tk_law *law, double u, double low, double high)
+{
+    const double x = tk_constrain(isinf(low) ? -u : u, low, high);
+    return law->is_discrete ? fmax(ceil(x), low + 1) : x;
+}
+
 /* Solves for the quantile by bisection, in the tail where it keeps its digits. */
 static double invert(const tk_graph *graph, const tk_law *law, const double *values,
                      tk_random *random, double *arguments)
@@ -73,16 +80,14 @@ static double invert(const tk_graph *graph, const tk_law *law, const double *val
                             values[law->log_mass] + log(tk_random_uniform(random))};
     const double target = tk_log_sum_exp(parts, 2);
     /* A truncated law has an end, and its distance from that is within e^-700 and e^700. */
-    double left = -700, right = 700, x = NAN;
+    double left = -700, right = 700;
     for (int step = 0; step < 64; step++) {
         const double middle = (left + right) / 2;
-        x = tk_constrain(middle, low, high);
-        x = arguments[0] = law->is_discrete ? fmax(ceil(x), low + 1) : x;
+        arguments[0] = point_at(law, middle, low, high);
         const bool is_past = (tk_evaluate_formula(graph, tail, arguments) < target) != from_below;
         *(is_past ? &right : &left) = middle;
     }
-    x = tk_constrain(right, low, high);
-    return law->is_discrete ? fmax(ceil(x), low + 1) : x;
+    return point_at(law, right, low, high);
 }
 
 double tk_law_draw(const tk_graph *graph, const tk_law *law, const double *values,
