@@ -25,6 +25,10 @@ TOKUI_API tokui_status tokui_result_number(const tokui_result *result, size_t mo
 TOKUI_API const double *tokui_result_pointwise(const tokui_result *result, size_t model,
                                                const char *key);
 
+/** What the input calls an observation or a group, counting from 0; NULL if it has no label. */
+TOKUI_API const char *tokui_result_label(const tokui_result *result, size_t model,
+                                         size_t observation);
+
 /** Warning number `index` over the whole result, or NULL past the last. Sets `*code`, and `*model`
  *  to the model's name or to NULL; either pointer may be NULL. */
 TOKUI_API const char *tokui_result_warning(const tokui_result *result, size_t index,

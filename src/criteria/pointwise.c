@@ -6,6 +6,7 @@
 #include "criteria/ess.h"
 #include "criteria/pareto.h"
 #include "criteria/smallest.h"
+#include "data/draws/values.h"
 #include "simd/elementwise.h"
 #include "simd/importance.h"
 
@@ -151,7 +152,7 @@ bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, double r_ef
     const size_t count = work->count;
     const double draws = (double)count;
     const tk_extent extent = work->series->extent(log_lik, count);
-    if (isnan(extent.mean) || fmax(-extent.low, extent.high) > TK_LARGEST_LOG_LIK)
+    if (!tk_extent_is_usable(&extent))
         return false;
     const tk_draw_sums sums =
         kernels->exponentiate(log_lik, count, &extent, work->densities, work->ratios);

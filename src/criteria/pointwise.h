@@ -4,9 +4,6 @@
 
 #include "base/arena.h"
 
-/* Larger log-likelihoods would overflow their variance. */
-#define TK_LARGEST_LOG_LIK 1e150
-
 typedef struct tk_pointwise {
     double lpd;      /* log E[p] */
     double variance; /* V[log p] */
@@ -31,7 +28,7 @@ typedef struct tk_pointwise_work tk_pointwise_work;
 tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t draws);
 
 /* An `r_eff` of 0 is estimated from the chains. Adds to `influence` unless it is NULL. False if a
- * value is NaN or beyond TK_LARGEST_LOG_LIK. */
+ * value fails tk_log_lik_is_usable. */
 bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, double r_eff,
                      tk_pointwise *point, const tk_influence *influence);
 

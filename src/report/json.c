@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "report/json_tree.h"
+#include "report/loo.h"
 #include "report/verdict.h"
 #include "study/result.h"
 
@@ -30,7 +31,8 @@ static void add_quantities(tk_json *json, json_t *object, const tk_model_result 
         char se_key[64];
         if (!entry->applies)
             continue;
-        if (q == TK_MAX_PARETO_K || q >= TK_RHAT) /* diagnostics, which have no error */
+        if (q == TK_MAX_PARETO_K || q == TK_K_THRESHOLD ||
+            q >= TK_RHAT) /* diagnostics, which have no error */
             tk_json_number(json, object, key, entry->estimate.value);
         else
             tk_json_estimate(json, object, key, entry->estimate);
@@ -95,6 +97,16 @@ static void add_posterior(tk_json *json, json_t *object, const tk_model_result *
     }
 }
 
+static void add_pointwise(tk_json *json, json_t *object, const tk_model_result *model, size_t n)
+{
+    for (size_t s = 0; s < TK_SERIES_COUNT; s++)
+        if (model->pointwise[s])
+            tk_json_numbers(json, object, tk_series_keys[s], model->pointwise[s], n);
+    json_t *labels = model->labels ? tk_json_add(json, object, "label", json_array()) : NULL;
+    for (size_t i = 0; labels && i < n; i++)
+        tk_json_text(json, labels, NULL, model->labels[i]);
+}
+
 static void add_model(tk_json *json, json_t *object, const tokui_result *result,
                       const tk_model_result *model, unsigned flags)
 {
@@ -106,20 +118,21 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
     }
     if (model->chains > 0) {
         tk_json_count(json, object, "chains", model->chains);
-        tk_json_count(json, object, "draws", model->chains * model->draws);
+        const size_t total = model->chains * model->draws;
+        /* `loo` gives the shape of its input. */
+        tk_json_count(json, object, "draws", result->command == TK_LOO ? model->draws : total);
+        tk_json_count(json, object, "total_draws", total);
     }
     add_quantities(json, object, model);
+    tk_json_reliability(json, object, model, result->n);
     add_warnings(json, object, &model->warnings);
     if (model->chains > 0 && result->command != TK_LOO)
         add_sampling(json, object, &model->sampling);
     if (result->command == TK_FIT)
         add_posterior(json, object, model);
-    if (!(flags & TOKUI_REPORT_POINTWISE))
-        return;
-    json_t *pointwise = tk_json_add(json, object, "pointwise", json_object());
-    for (size_t s = 0; s < TK_SERIES_COUNT; s++)
-        if (model->pointwise[s])
-            tk_json_numbers(json, pointwise, tk_series_keys[s], model->pointwise[s], result->n);
+    if (flags & TOKUI_REPORT_POINTWISE)
+        add_pointwise(json, tk_json_add(json, object, "pointwise", json_object()), model,
+                      result->n);
 }
 
 static void add_best(tk_json *json, const tokui_result *result)
@@ -148,10 +161,11 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
     if (result->data)
         tk_json_text(&json, json.root, "data", result->data);
     tk_json_count(&json, json.root, "n", result->n);
-    if (result->command != TK_LOO) {
+    if (result->grouped_observations)
+        tk_json_count(&json, json.root, "grouped_observations", result->grouped_observations);
+    if (result->command != TK_LOO)
         tk_json_count(&json, json.root, "dropped_rows", result->dropped_rows);
-        tk_json_count(&json, json.root, "seed", result->seed);
-    }
+    tk_json_count(&json, json.root, "seed", result->seed);
     add_best(&json, result);
     add_warnings(&json, json.root, &result->warnings);
     json_t *models = tk_json_add(&json, json.root, "models", json_array());

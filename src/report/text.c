@@ -1,4 +1,5 @@
 /* A result for a terminal. */
+#include "report/loo.h"
 #include "report/notes.h"
 #include "report/tables.h"
 #include "report/verdict.h"
@@ -34,10 +35,19 @@ static void write_result(const tokui_result *result, tk_arena *arena, tk_text *t
     const tk_model_result *first = result->models;
     if (arena->failed)
         return;
-    write_prose(result, &labels, tk_note_heading, text);
+    const bool from_draws = result->command == TK_LOO;
+    write_prose(result, &labels, from_draws ? tk_loo_heading : tk_note_heading, text);
     write_table(tk_parameter_grid(first, MOST_ROWS, arena), first->parameter_count, text);
-    for (tk_criteria_table which = 0; which < TK_CRITERIA_TABLES; which++)
-        write_table(tk_criteria_grid(result, &labels, which, arena), 0, text);
+    for (tk_criteria_table which = 0; which < TK_CRITERIA_TABLES; which++) {
+        if (!from_draws || result->best_prediction || which == TK_EVIDENCE_TABLE)
+            write_table(tk_criteria_grid(result, &labels, which, arena), 0, text);
+        if (from_draws && which == TK_PREDICTION_TABLE)
+            write_table(tk_waic_grid(result, &labels, arena), 0, text);
+    }
+    if (from_draws) {
+        write_table(tk_pareto_grid(result, &labels, arena), 0, text);
+        write_table(tk_worst_grid(result, &labels, arena), 0, text);
+    }
     write_table(tk_prediction_grid(first, MOST_ROWS, arena), first->prediction_count, text);
     write_prose(result, &labels, tk_verdict, text);
     write_prose(result, &labels, tk_note_nulls, text);

@@ -132,6 +132,12 @@ const double *tokui_result_pointwise(const tokui_result *result, size_t model, c
     return NULL;
 }
 
+const char *tokui_result_label(const tokui_result *result, size_t model, size_t observation)
+{
+    const char **labels = model < result->model_count ? result->models[model].labels : NULL;
+    return labels && observation < result->n ? labels[observation] : NULL;
+}
+
 const char *tokui_result_warning(const tokui_result *result, size_t index, const char **code,
                                  const char **model)
 {

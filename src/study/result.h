@@ -16,12 +16,15 @@
     X(TEST_LOSS, "test_loss")                                                                      \
     X(ELPD_LOO, "elpd_loo")                                                                        \
     X(P_LOO, "p_loo")                                                                              \
+    X(ELPD_IS, "elpd_is")                                                                          \
+    X(ELPD_TIS, "elpd_tis")                                                                        \
     X(ELPD_KFOLD, "elpd_kfold")                                                                    \
     X(ELPD_WAIC, "elpd_waic")                                                                      \
     X(P_WAIC, "p_waic")                                                                            \
     X(LPPD, "lppd")                                                                                \
     X(ELPD_DIFF, "elpd_diff")                                                                      \
     X(MAX_PARETO_K, "max_pareto_k")                                                                \
+    X(K_THRESHOLD, "k_threshold")                                                                  \
     X(FREE_ENERGY, "free_energy")                                                                  \
     X(WBIC, "wbic")                                                                                \
     X(AIC, "aic")                                                                                  \
@@ -36,6 +39,7 @@
     X(PROBABILITY, "probability")                                                                  \
     X(STACKING_WEIGHT, "stacking_weight")                                                          \
     X(PSEUDO_BMA_WEIGHT, "pseudo_bma_weight")                                                      \
+    X(PSEUDO_BMA_PLUS_WEIGHT, "pseudo_bma_plus_weight")                                            \
     X(RHAT, "rhat")                                                                                \
     X(ESS_BULK, "ess_bulk")                                                                        \
     X(ESS_TAIL, "ess_tail")
@@ -45,7 +49,12 @@
     X(POINTWISE_ELPD_KFOLD, "elpd_kfold")                                                          \
     X(POINTWISE_ELPD_WAIC, "elpd_waic")                                                            \
     X(POINTWISE_PARETO_K, "pareto_k")                                                              \
-    X(POINTWISE_R_EFF, "r_eff")
+    X(POINTWISE_R_EFF, "r_eff")                                                                    \
+    X(POINTWISE_N_EFF, "n_eff")                                                                    \
+    X(POINTWISE_MCSE_ELPD_LOO, "mcse_elpd_loo")                                                    \
+    X(POINTWISE_P_LOO, "p_loo")                                                                    \
+    X(POINTWISE_P_WAIC, "p_waic")                                                                  \
+    X(POINTWISE_ELPD_IS, "elpd_is")
 
 #define TK_AS_ENUM(name, key) TK_##name,
 typedef enum tk_quantity { TK_QUANTITIES(TK_AS_ENUM) TK_QUANTITY_COUNT } tk_quantity;
@@ -108,6 +117,7 @@ typedef struct tk_model_result {
     size_t draws; /* in each chain */
     tk_entry entries[TK_QUANTITY_COUNT];
     double *pointwise[TK_SERIES_COUNT]; /* n values each, or NULL */
+    const char **labels;                /* of the observations, or NULL */
     tk_warnings warnings;
     tk_sampling_summary sampling;
     size_t parameter_count, prediction_count;
@@ -123,6 +133,7 @@ struct tokui_result {
     const char *data; /* the table's name, or NULL */
     uint64_t seed;
     size_t n, dropped_rows;
+    size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t model_count;
     tk_model_result *models;
     const tk_model_result *best_prediction, *best_evidence; /* or NULL */

@@ -1,0 +1,121 @@
+#include "data/draws/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/special.h"
+
+enum { DEFAULT_MEGABYTES = 320, MOST_MEGABYTES = 1 << 24, WRITE_BYTES = 1 << 20 };
+
+size_t tk_memory_allowance(void)
+{
+    const char *setting = getenv("TOKUI_MEMORY_MB");
+    char *end = NULL;
+    const size_t megabytes = setting ? strtoul(setting, &end, 10) : 0;
+    return (end == setting ? DEFAULT_MEGABYTES : tk_min_size(megabytes, MOST_MEGABYTES)) << 20;
+}
+
+/* /tmp is often held in memory itself. */
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+static tokui_status refuse_folder(tokui_error *err)
+{
+    const int cause = errno;
+    return tk_fail(err, TOKUI_EIO,
+                   "cannot keep the draws in a temporary file in %s: %s; set TMPDIR to a folder "
+                   "with room for 8 bytes a value",
+                   temporary_folder(), strerror(cause));
+}
+
+static tokui_status open_file(tk_spool *spool, tokui_error *err)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/tokui-XXXXXX", temporary_folder());
+    spool->file = mkstemp(path);
+    if (spool->file < 0)
+        return refuse_folder(err);
+    spool->has_file = true;
+    unlink(path);
+    fcntl(spool->file, F_SETFD, FD_CLOEXEC);
+    return TOKUI_OK;
+}
+
+static void drop_buffer(tk_spool *spool)
+{
+    free(spool->buffer);
+    spool->buffer = NULL;
+    spool->capacity = 0;
+}
+
+static tokui_status flush(tk_spool *spool, tokui_error *err)
+{
+    const bool first = !spool->has_file;
+    if (first)
+        TK_TRY(open_file(spool, err));
+    for (size_t done = 0; done < spool->buffered;) {
+        const ssize_t put = pwrite(spool->file, spool->buffer + done, spool->buffered - done,
+                                   (off_t)(spool->written + done));
+        if (put < 0 && errno != EINTR)
+            return refuse_folder(err);
+        done += put > 0 ? (size_t)put : 0;
+    }
+    spool->written += spool->buffered;
+    spool->buffered = 0;
+    if (first)
+        drop_buffer(spool);
+    return TOKUI_OK;
+}
+
+tokui_status tk_spool_extend(tk_spool *spool, size_t bytes, void **room, tokui_error *err)
+{
+    if (spool->buffered + bytes > spool->capacity) {
+        const size_t limit = spool->has_file ? WRITE_BYTES : tk_memory_allowance();
+        if (spool->buffered + bytes > limit)
+            TK_TRY(flush(spool, err));
+        const size_t needed = spool->buffered + bytes;
+        const size_t capacity = tk_max_size(needed, tk_min_size(2 * needed, limit));
+        char *buffer = needed > spool->capacity ? realloc(spool->buffer, capacity) : spool->buffer;
+        if (!buffer)
+            return tk_no_memory(err);
+        spool->capacity = needed > spool->capacity ? capacity : spool->capacity;
+        spool->buffer = buffer;
+    }
+    *room = spool->buffer + spool->buffered;
+    spool->buffered += bytes;
+    return TOKUI_OK;
+}
+
+void tk_spool_truncate(tk_spool *spool, size_t length)
+{
+    spool->written = tk_min_size(spool->written, length);
+    spool->buffered = length - spool->written;
+}
+
+tokui_status tk_spool_locate(tk_spool *spool, tk_matrix *matrix, tokui_error *err)
+{
+    if (spool->has_file) {
+        TK_TRY(flush(spool, err));
+        drop_buffer(spool);
+    }
+    matrix->memory = spool->buffer;
+    matrix->file = spool->file;
+    matrix->offset = 0;
+    return TOKUI_OK;
+}
+
+void tk_spool_free(tk_spool *spool)
+{
+    free(spool->buffer);
+    if (spool->has_file)
+        close(spool->file);
+    *spool = (tk_spool){0};
+}

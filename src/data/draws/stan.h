@@ -1,0 +1,29 @@
+/* What the comments of a Stan CSV file say about its rows. CmdStan's and RStan's are understood. */
+#ifndef TK_DATA_DRAWS_STAN_H
+#define TK_DATA_DRAWS_STAN_H
+
+#include "data/draws/lines.h"
+
+/* Starts as {0}. */
+typedef struct tk_stan_settings {
+    bool seen; /* whether any comment was Stan's */
+    char model[128], method[16];
+    size_t samples, iterations, warmup, thin;
+    bool saves_warmup, fixed_parameters;
+} tk_stan_settings;
+
+void tk_stan_read_comment(tk_stan_settings *settings, const tk_line *comment);
+
+/* Whether the comment is the one that follows the warm-up. */
+bool tk_stan_ends_warmup(const tk_line *comment);
+
+/* The rows that come before the draws: saved warm-up, or the mean of a variational fit. */
+size_t tk_stan_leading_rows(const tk_stan_settings *settings);
+
+/* The draws of a complete run; 0 where it is not known. */
+size_t tk_stan_planned_draws(const tk_stan_settings *settings);
+
+/* Whether the draws come from an approximation, not from a Markov chain. */
+bool tk_stan_is_approximate(const tk_stan_settings *settings);
+
+#endif
