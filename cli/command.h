@@ -79,4 +79,8 @@ typedef struct output_file {
 bool output_open(output_file *file, const char *path, tokui_error *err);
 bool output_close(output_file *file, bool keep, tokui_error *err);
 
+/* Opening and dropping the file, to try a path; and writing one that is all in memory. */
+bool output_is_possible(const char *path, tokui_error *err);
+bool output_write(const char *path, const char *text, tokui_error *err);
+
 #endif

@@ -5,10 +5,11 @@
 #include "../src/base/suggest.h"
 #include "command.h"
 
-extern const command compare_command;
+extern const command compare_command, fit_command;
 extern const command loo_command __attribute__((weak)), rlct_command __attribute__((weak));
 
-static const command *const COMMANDS[] = {&compare_command, &loo_command, &rlct_command};
+static const command *const COMMANDS[] = {&compare_command, &fit_command, &loo_command,
+                                          &rlct_command};
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof(void *) };
 
 static void list_commands(FILE *stream)

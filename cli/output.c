@@ -105,3 +105,22 @@ bool output_close(output_file *file, bool keep, tokui_error *err)
     file->stream = NULL;
     return whole || !keep || cannot_write(file, cause, err);
 }
+
+bool output_is_possible(const char *path, tokui_error *err)
+{
+    struct stat existing;
+    output_file file;
+    /* Closing a pipe would end it for its reader. */
+    if (stat(path, &existing) == 0 && S_ISFIFO(existing.st_mode))
+        return true;
+    return output_open(&file, path, err) && output_close(&file, false, err);
+}
+
+bool output_write(const char *path, const char *text, tokui_error *err)
+{
+    output_file file;
+    if (!output_open(&file, path, err))
+        return false;
+    fputs(text, file.stream);
+    return output_close(&file, true, err);
+}

@@ -5,6 +5,12 @@ static bool read_command_line(study *self, const command *asked, const option *o
     tokui_options *options = &self->options;
     tokui_table_options *table = &self->table_options;
     const option shared[] = {
+        {"test", "FILE", OPTION_TEXT, &self->test_path, "add the loss on FILE's held-out rows"},
+        {"refit", NULL, OPTION_FLAG, &options->refit,
+         "refit without each observation whose Pareto k is high"},
+        {"kfold", "K", OPTION_COUNT, &options->kfold, "cross-validate by refitting K times"},
+        {"group", "COLUMN", OPTION_TEXT, &options->group,
+         "hold out whole groups: one at a time, or in --kfold folds"},
         {"precision", "NATS", OPTION_POSITIVE, &options->precision,
          "run until the free energy's error is this small (0.1)"},
         {"budget", "N", OPTION_COUNT, &options->budget,
@@ -47,14 +53,25 @@ bool study_open(study *self, const command *asked, const option *own, char **arg
                                    read->count ? "a model" : "the data", asked->name, asked->usage);
         return false;
     }
+    if (self->most_models > 0 && read->count > 1 + self->most_models) {
+        read->status =
+            usage_error(asked, "%s takes one model; 'tokui compare' ranks several", asked->name);
+        return false;
+    }
     self->options.seed = read->seed;
     self->options.threads = read->threads;
     self->options.progress = show_progress;
     self->options.user = read;
     tokui_error err;
-    if (tokui_table_read(read->operands[0], &self->table_options, &self->table, &err) != TOKUI_OK)
+    const tokui_table_options *format = &self->table_options;
+    if (tokui_table_read(read->operands[0], format, &self->table, &err) != TOKUI_OK ||
+        (self->test_path &&
+         tokui_table_read(self->test_path, format, &self->test, &err) != TOKUI_OK)) {
         read->status = report_failure(&err);
-    return self->table != NULL;
+        return false;
+    }
+    self->options.test = self->test;
+    return true;
 }
 
 int study_close(study *self, tokui_result *result, const tokui_error *err)
@@ -66,5 +83,6 @@ int study_close(study *self, tokui_result *result, const tokui_error *err)
         status = print_result(result, &self->read, self->pointwise ? TOKUI_REPORT_POINTWISE : 0);
     tokui_result_free(result);
     tokui_table_free(self->table);
+    tokui_table_free(self->test);
     return status;
 }

@@ -9,8 +9,10 @@ typedef struct study {
     arguments read;
     tokui_options options;
     tokui_table_options table_options;
+    size_t most_models; /* 0 for any number */
     int pointwise;
-    tokui_table *table;
+    const char *test_path;
+    tokui_table *table, *test;
 } study;
 
 /* Reads the arguments, then the table. False with `read.status` set where the command is over.

@@ -18,6 +18,14 @@ typedef struct tokui_options {
     double precision;
     size_t chains, warmup, iterations, budget, max_depth;
     double acceptance;
+    const tokui_table *test;
+    int refit;
+    size_t kfold;
+    const char *group;
+    /* For tokui_fit alone. */
+    int temper;
+    double beta;
+    const tokui_table *predict;
 } tokui_options;
 #define TOKUI_OPTIONS_INIT                                                                         \
     {                                                                                              \

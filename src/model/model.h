@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/random.h"
 #include "data/table.h"
+#include "theory/catalogue.h"
 
 typedef struct tk_model tk_model;
 
@@ -66,21 +67,38 @@ typedef struct tk_model_type {
     tokui_status (*closed_form)(const tk_model *model, double wbic_beta, tk_closed_form *exact,
                                 tokui_error *err);
 
+    /* With closed_form: the log predictive density of each row of `rebound`. */
+    tokui_status (*predict_exactly)(const tk_model *model, const tk_model *rebound,
+                                    double *log_density, tokui_error *err);
+
     /* Whether `w` lies where the likelihood grows without bound, and so is no true maximum. */
     bool (*is_degenerate)(const tk_model *model, void *work, const double *w);
+
+    /* The learning coefficient when the truth is the family's member of `true_size`, which runs
+     * from nesting.least to nesting.size. */
+    tk_coefficient (*known)(const tk_model *model, size_t true_size);
 } tk_model_type;
+
+/* A model's place in a chain of nested ones, such as mixture(k=3) among k = 1, 2, 3. */
+typedef struct tk_nesting {
+    const char *option; /* NULL where there is no such chain */
+    size_t least, size;
+} tk_nesting;
 
 /* The first member of each model's own struct, which comes from tk_arena_owner. */
 struct tk_model {
     tk_arena arena;
     const tk_model_type *type;
     size_t n, dim;
+    tk_nesting nesting;
     size_t output_count, response_count;
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
     const char **response_names;
     const char *prior;    /* in words, with its numbers */
     const char *improper; /* why the prior has no free energy, or NULL */
     bool has_labels;      /* components can swap places, so single parameters need not converge */
+    bool is_series;       /* its rows depend on their neighbours, so none can be left out */
+    const double *start;  /* where chains should start, or NULL */
     /* Optional: a cheaper model with the same prior and nearly the same likelihood, which offers
      * work_new and evaluate alone. Samplers propose on it and correct on this one. */
     const tk_model *guide;

@@ -48,7 +48,8 @@ static bool is_worth_showing(const tokui_result *result, const column *shown)
     bool any = false;
     for (size_t m = 0; m < result->model_count; m++) {
         const tk_entry *entry = &result->models[m].entries[q];
-        any |= entry->applies && (shown->shows != ONLY_MCSE || entry->estimate.mcse > 0);
+        any |= entry->applies && !entry->reason &&
+               (shown->shows != ONLY_MCSE || entry->estimate.mcse > 0);
     }
     return any;
 }

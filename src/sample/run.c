@@ -130,9 +130,8 @@ bool tk_run_has_free_energy(const tk_run *run)
 }
 
 /* The thresholds of Vehtari et al. 2021. */
-bool tk_run_has_mixed(const tk_run *run)
+bool tk_has_mixed(const tk_convergence *found)
 {
-    const tk_convergence *found = &run->convergence;
     return !(found->rhat > 1.01 || fmin(found->ess_bulk, found->ess_tail) < 400);
 }
 
@@ -150,7 +149,7 @@ static size_t next_length(const tk_run *run)
     /* Aiming past the mark keeps a lucky low estimate of the error from ending the run. */
     if (tk_run_has_free_energy(run) && excess > 1)
         wanted = (double)run->scans * fmin(fmax(1.2 * excess * excess, 1.5), 8);
-    if (!(tk_run_has_mixed(run) && tk_run_has_travelled(run)))
+    if (!(tk_has_mixed(&run->convergence) && tk_run_has_travelled(run)))
         wanted = fmax(wanted, (double)tk_min_size(2 * run->scans, MIXING_BUDGET * plan->draws));
     return (size_t)fmin(wanted, (double)plan->max_draws);
 }

@@ -30,8 +30,8 @@ tokui_status tk_run_sampler(const tk_model *model, const tk_plan *plan, tk_pool 
                             tokui_error *err);
 void tk_run_free(tk_run *run);
 
+bool tk_has_mixed(const tk_convergence *found);
 bool tk_run_has_free_energy(const tk_run *run);
-bool tk_run_has_mixed(const tk_run *run);
 bool tk_run_has_travelled(const tk_run *run);
 
 #endif

@@ -25,7 +25,10 @@ static tokui_status find_start(void *context, size_t chain, size_t thread, tokui
     tk_state *state = &ensemble->ladder.rungs[0].seats[chain].state;
     for (int attempt = 0; attempt < 10 * START_TRIES; attempt++) {
         const double radius = attempt < START_TRIES ? 2 : pow(4, attempt % 11 - 3);
-        if (attempt >= START_TRIES && attempt % 2 && model->type->draw_prior && !model->improper)
+        if (attempt == 0 && model->start)
+            memcpy(state->w, model->start, model->dim * sizeof *state->w);
+        else if (attempt >= START_TRIES && attempt % 2 && model->type->draw_prior &&
+                 !model->improper)
             model->type->draw_prior(model, self->work, &self->random, state->w);
         else
             for (size_t i = 0; i < model->dim; i++)

@@ -10,25 +10,6 @@
 
 enum { STARTS = 32, FEW_STARTS = 8 };
 
-void tk_describe_data(const tk_frame *frame, uint64_t seed, tokui_result *result)
-{
-    result->data = tk_arena_strdup(&result->arena, frame->table->name);
-    result->seed = seed;
-    result->n = frame->n;
-    result->dropped_rows = frame->table->rows - frame->n;
-    if (result->dropped_rows > 0)
-        TK_WARN(result, "dropped_rows",
-                "%zu of %zu rows were dropped from every model, for a missing or non-numeric cell.",
-                result->dropped_rows, frame->table->rows);
-}
-
-void tk_describe_model(const tk_model *model, const char *name, tk_model_result *result)
-{
-    result->name = tk_arena_strdup(&result->arena, name);
-    result->prior = model->prior ? tk_arena_strdup(&result->arena, model->prior) : NULL;
-    result->dim = model->dim;
-}
-
 static void set_or_null(tk_model_result *result, tk_quantity quantity, double value,
                         const char *reason)
 {

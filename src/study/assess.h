@@ -5,12 +5,6 @@
 #include "sample/run.h"
 #include "study/result.h"
 
-/* The table's name and size, with a warning of any rows that were left out. */
-void tk_describe_data(const tk_frame *frame, uint64_t seed, tokui_result *result);
-
-/* The name, prior and size. */
-void tk_describe_model(const tk_model *model, const char *name, tk_model_result *result);
-
 /* For a model with the closed_form slot. */
 tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, tokui_error *err);
 

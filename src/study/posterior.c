@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "study/predictive.h"
-
 const char *tk_why_no_wbic(const tk_model *model)
 {
     return model->n < 3 ? "it needs at least 3 observations, for 1 / log n to lie below 1" : NULL;
@@ -113,29 +111,40 @@ static void warn_of_ladder(const tk_run *run, tk_model_result *result)
                 fmin(100, 100 * (double)undefined / (double)drawn));
 }
 
-tokui_status tk_describe_run(const tk_run *run, tk_model_result *result, tokui_error *err)
+static void set_evidence(const tk_run *run, tk_model_result *result)
+{
+    const tk_model *model = run->ensemble.model;
+    const tk_plan *plan = run->ensemble.plan;
+    const char *no_energy = model->improper   ? model->improper
+                            : plan->beta != 1 ? "the ladder must end at beta = 1"
+                            : !plan->temper   ? "it needs the ladder of temperatures; add --temper"
+                                              : NULL;
+    set_or_null(result, TK_FREE_ENERGY, run->estimates.free_energy, no_energy);
+    if (plan->temper || plan->beta != 1) {
+        set_or_null(result, TK_WBIC, run->estimates.mean_loss, tk_why_no_wbic(model));
+        set_or_null(result, TK_LAMBDA_HAT, run->estimates.lambda_hat, tk_why_no_wbic(model));
+    }
+}
+
+tokui_status tk_describe_run(const tk_run *run, bool with_evidence, tk_model_result *result,
+                             tokui_error *err)
 {
     static const char *const METHODS[][2] = {{"nuts", "tempered nuts"},
                                              {"langevin", "tempered langevin"}};
-    const tk_model *model = run->ensemble.model;
     const tk_plan *plan = run->ensemble.plan;
     const tk_convergence *found = &run->convergence;
     result->method = METHODS[plan->sampler][plan->temper];
     result->chains = plan->chains;
     result->draws = run->kept;
     TK_TRY(describe_sampling(run, result, err));
-    if (plan->temper)
-        set_or_null(result, TK_FREE_ENERGY, run->estimates.free_energy, model->improper);
-    if (plan->temper || plan->beta == plan->wbic_beta) {
-        set_or_null(result, TK_WBIC, run->estimates.mean_loss, tk_why_no_wbic(model));
-        set_or_null(result, TK_LAMBDA_HAT, run->estimates.lambda_hat, tk_why_no_wbic(model));
-    }
+    if (with_evidence)
+        set_evidence(run, result);
     if (!isnan(found->rhat)) {
         tk_result_set(result, TK_RHAT, (tk_estimate){found->rhat, NAN, NAN});
         tk_result_set(result, TK_ESS_BULK, (tk_estimate){found->ess_bulk, NAN, NAN});
         tk_result_set(result, TK_ESS_TAIL, (tk_estimate){found->ess_tail, NAN, NAN});
     }
-    if (!tk_run_has_mixed(run))
+    if (!tk_has_mixed(found))
         TK_WARN(result, "poor_mixing",
                 "the chains have not mixed (R-hat %.3f, effective draws %.0f; wanted: at most 1.01 "
                 "and at least 400), so the errors may be understated. Raise --iterations%s.",
@@ -144,35 +153,4 @@ tokui_status tk_describe_run(const tk_run *run, tk_model_result *result, tokui_e
     warn_of_trajectories(run, result);
     warn_of_ladder(run, result);
     return TOKUI_OK;
-}
-
-typedef struct source {
-    const tk_run *run;
-    void **works; /* one a thread */
-} source;
-
-static tokui_status fetch(void *context, size_t thread, size_t first, size_t count, double *block,
-                          tokui_error *err)
-{
-    const source *self = context;
-    const tk_model *model = self->run->ensemble.model;
-    for (size_t s = 0; s < self->run->ensemble.plan->chains * self->run->kept; s++)
-        if (!model->type->pointwise(model, self->works[thread], self->run->w + s * model->dim,
-                                    first, count, block + s * count))
-            return tk_model_failed(err);
-    return TOKUI_OK;
-}
-
-tokui_status tk_predictive_of_run(const tk_run *run, tk_model_result *result, tokui_error *err)
-{
-    const tk_ensemble *ensemble = &run->ensemble;
-    tk_arena arena = {0};
-    source self = {run, tk_works_new(ensemble->model, tk_pool_threads(ensemble->pool), &arena)};
-    const tk_block_source blocks = {ensemble->plan->chains, run->kept, ensemble->model->n, fetch,
-                                    &self};
-    const tokui_status status =
-        arena.failed ? tk_no_memory(err)
-                     : tk_predictive_from_blocks(&blocks, ensemble->pool, result, err);
-    tk_arena_free(&arena);
-    return status;
 }

@@ -5,11 +5,9 @@
 #include "sample/run.h"
 #include "study/result.h"
 
-/* The method, the counts, F, WBIC, the estimate of lambda, convergence, and their warnings. */
-tokui_status tk_describe_run(const tk_run *run, tk_model_result *result, tokui_error *err);
-
-/* The losses and elpd values. */
-tokui_status tk_predictive_of_run(const tk_run *run, tk_model_result *result, tokui_error *err);
+/* The method, the counts, convergence and their warnings; `with_evidence`, F, WBIC and lambda. */
+tokui_status tk_describe_run(const tk_run *run, bool with_evidence, tk_model_result *result,
+                             tokui_error *err);
 
 /* Why WBIC and the estimate of lambda do not exist for this model; NULL if they do. */
 const char *tk_why_no_wbic(const tk_model *model);

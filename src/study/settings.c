@@ -48,6 +48,12 @@ tokui_status tk_settings_read(const tokui_options *options, tk_settings *setting
     TK_TRY(check_count("iterations", own->iterations, 20, TK_MAX_ITERATIONS, err));
     TK_TRY(check_count("budget", own->budget, 20, TK_MAX_ITERATIONS, err));
     TK_TRY(check_count("max-depth", own->max_depth, 1, TK_MAX_TREE_DEPTH, err));
+    TK_TRY(check_count("kfold", own->kfold, 2, TK_MAX_REFITS, err));
+    if (!(own->beta >= 0 && isfinite(own->beta)))
+        return tk_fail(err, TOKUI_EINVAL, "beta is %g; it must be above 0", own->beta);
+    own->beta = own->beta > 0 ? own->beta : 1;
+    if (own->beta != 1 && (own->refit || own->kfold || own->group))
+        return tk_fail(err, TOKUI_EINVAL, "cross-validation needs the posterior at beta = 1");
     if (!(own->precision >= 0 && isfinite(own->precision)))
         return tk_fail(err, TOKUI_EINVAL, "precision is %g; it must be above 0", own->precision);
     if (!(own->acceptance >= 0 && own->acceptance < 1))

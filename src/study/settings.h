@@ -6,7 +6,12 @@
 #include "sample/plan.h"
 #include "tokui/compare.h"
 
-enum { TK_MAX_CHAINS = 64, TK_MAX_ITERATIONS = 10000000, TK_MAX_DIM = 100000 };
+enum {
+    TK_MAX_CHAINS = 64,
+    TK_MAX_ITERATIONS = 10000000,
+    TK_MAX_DIM = 100000,
+    TK_MAX_REFITS = 1000
+};
 
 typedef struct tk_settings {
     tokui_options options;

@@ -141,31 +141,60 @@ static double max_log_lik(const tk_conjugate *self)
     return -n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
 }
 
+/* Check the arena. */
+static posterior new_posterior(size_t m, tk_arena *arena)
+{
+    return (posterior){.lower = TK_NEW(arena, double, m *m),
+                       .mean = TK_NEW(arena, double, m),
+                       .augmented = TK_NEW(arena, double, (m + 1) * (m + 1)),
+                       .row = TK_NEW(arena, double, m + 1)};
+}
+
+static tokui_status check_proper(const tk_conjugate *self, size_t rows, tokui_error *err)
+{
+    if (self->shape + (double)rows / 2 > 0)
+        return TOKUI_OK;
+    return tk_fail(err, TOKUI_EDATA,
+                   "%zu rows are too few for %zu coefficients under this improper prior",
+                   self->base.n, self->m);
+}
+
 tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
                                       tk_closed_form *exact, tokui_error *err)
 {
     const tk_conjugate *self = (const tk_conjugate *)model;
-    const size_t side = self->m + 1;
-    if (self->shape + (double)(model->n - 1) / 2 <= 0)
-        return tk_fail(err, TOKUI_EDATA,
-                       "%zu rows are too few for %zu coefficients under this improper prior",
-                       model->n, self->m);
+    TK_TRY(check_proper(self, model->n - 1, err));
     tk_arena arena = {0};
-    posterior fits[2];
-    for (posterior *fit = fits; fit < fits + 2; fit++)
-        *fit = (posterior){.lower = TK_NEW(&arena, double, side *side),
-                           .mean = TK_NEW(&arena, double, side),
-                           .augmented = TK_NEW(&arena, double, side *side),
-                           .row = TK_NEW(&arena, double, side)};
+    posterior fit = new_posterior(self->m, &arena), spare = new_posterior(self->m, &arena);
     const bool failed = arena.failed;
     if (!failed) {
-        absorb(self, fits, self->factor, 1, model->n);
-        fill_pointwise(self, fits, fits + 1, exact);
-        exact->free_energy = model->improper ? NAN : free_energy(self, fits);
+        absorb(self, &fit, self->factor, 1, model->n);
+        fill_pointwise(self, &fit, &spare, exact);
+        exact->free_energy = model->improper ? NAN : free_energy(self, &fit);
         exact->max_log_lik = max_log_lik(self);
         exact->wbic = exact->lambda_hat = NAN;
         if (!isnan(wbic_beta))
-            fill_tempered(self, fits, wbic_beta, exact);
+            fill_tempered(self, &fit, wbic_beta, exact);
+    }
+    tk_arena_free(&arena);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+tokui_status tk_conjugate_predict(const tk_model *model, const tk_model *rebound,
+                                  double *log_density, tokui_error *err)
+{
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    TK_TRY(check_proper(self, model->n, err));
+    tk_arena arena = {0};
+    posterior fit = new_posterior(self->m, &arena);
+    const bool failed = arena.failed;
+    if (!failed)
+        absorb(self, &fit, self->factor, 1, model->n);
+    for (size_t i = 0; !failed && i < rebound->n; i++) {
+        double residual = 0;
+        const double leverage = leverage_of((const tk_conjugate *)rebound, &fit, i, &residual);
+        log_density[i] = student_constant(self, fit.shape) +
+                         log_student(fit.shape, fit.rate, 1 + leverage, residual);
     }
     tk_arena_free(&arena);
     return failed ? tk_no_memory(err) : TOKUI_OK;

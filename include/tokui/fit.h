@@ -1,0 +1,45 @@
+/* One posterior: its summary, criteria and draws. */
+#ifndef TOKUI_FIT_H
+#define TOKUI_FIT_H
+
+#include "tokui/compare.h"
+
+typedef struct tokui_posterior tokui_posterior;
+
+/** Samples the one model that `spec` names. `options` may be NULL, and so may `posterior` where
+ *  the draws are not wanted. The posterior does not depend on `table` afterwards. */
+TOKUI_API tokui_status tokui_fit(const tokui_table *table, const char *spec,
+                                 const tokui_options *options, tokui_result **result,
+                                 tokui_posterior **posterior, tokui_error *err);
+
+TOKUI_API size_t tokui_posterior_chains(const tokui_posterior *posterior);
+
+/** In each chain. */
+TOKUI_API size_t tokui_posterior_draws(const tokui_posterior *posterior);
+
+/** A parameter's or derived quantity's name, such as "mu[2]"; NULL past the last. */
+TOKUI_API const char *tokui_posterior_name(const tokui_posterior *posterior, size_t index);
+
+/** Its draws, chains end to end; NULL past the last. They live as long as the posterior. */
+TOKUI_API const double *tokui_posterior_values(const tokui_posterior *posterior, size_t index);
+
+/** Fills `log_lik` with one run of n for each of `count` draws from `first`, counted over the
+ *  chains end to end. */
+TOKUI_API tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t first,
+                                               size_t count, double *log_lik, tokui_error *err);
+
+/** Takes the next bytes of a file. Return nonzero to stop the call with TOKUI_EIO. */
+typedef int (*tokui_writer)(void *user, const char *bytes, size_t length);
+
+/** Writes chain number `chain`, from 1, as Stan CSV with log_lik; 0 writes all as one chain. */
+TOKUI_API tokui_status tokui_posterior_write_csv(const tokui_posterior *posterior, size_t chain,
+                                                 tokui_writer write, void *user, tokui_error *err);
+
+/** The JSON that CmdStanPy expects in NAME_config.json beside NAME.csv, where `csv_name` is that
+ *  file's name. Free it with tokui_text_free. */
+TOKUI_API tokui_status tokui_posterior_config(const tokui_posterior *posterior, size_t chain,
+                                              const char *csv_name, char **text, tokui_error *err);
+
+TOKUI_API void tokui_posterior_free(tokui_posterior *posterior);
+
+#endif

@@ -1,0 +1,151 @@
+#include "study/draws.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "study/marginal.h"
+
+tokui_status tk_posterior_of(const tk_run *run, const char *name, uint64_t seed,
+                             tokui_posterior **posterior, tokui_error *err)
+{
+    const tk_model *model = run->ensemble.model;
+    const tk_plan *plan = run->ensemble.plan;
+    const tk_rung *top = &run->ensemble.ladder.rungs[run->ensemble.ladder.count - 1];
+    const size_t count = plan->chains * run->kept, outputs = model->output_count;
+    tokui_posterior *self = *posterior = tk_arena_owner(sizeof *self);
+    if (!self)
+        return tk_no_memory(err);
+    tk_arena *arena = &self->arena;
+    self->name = tk_arena_strdup(arena, name);
+    self->seed = seed;
+    self->chains = plan->chains;
+    self->draws = run->kept;
+    self->warmup = run->warmup;
+    self->max_depth = plan->max_depth;
+    self->beta = plan->beta;
+    self->step = top->step;
+    self->scale = tk_arena_copy(arena, top->metric.scale, model->dim, sizeof(double));
+    self->w = tk_arena_copy(arena, run->w, count * model->dim, sizeof(double));
+    self->records = tk_arena_copy(arena, run->records, count, sizeof *run->records);
+    self->values = TK_NEW(arena, double, count *outputs);
+    double *row = TK_NEW(arena, double, outputs);
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t s = 0; s < count; s++) {
+        model->type->outputs(model, run->ensemble.chains->work, run->w + s * model->dim, row);
+        for (size_t p = 0; p < outputs; p++)
+            self->values[p * count + s] = row[p];
+    }
+    return TOKUI_OK;
+}
+
+typedef struct summary {
+    const tokui_posterior *posterior;
+    tk_marginal *parameters;
+} summary;
+
+static tokui_status summarise(void *context, size_t index, size_t thread, tokui_error *err)
+{
+    (void)thread;
+    const summary *self = context;
+    const size_t chains = self->posterior->chains, draws = self->posterior->draws;
+    const double *x = self->posterior->values + index * chains * draws;
+    tk_marginal *parameter = &self->parameters[index];
+    TK_TRY(tk_marginal_of(x, chains, draws, parameter, err));
+    parameter->convergence = (tk_convergence){NAN, NAN, NAN};
+    return isnan(parameter->mean.value)
+               ? TOKUI_OK
+               : tk_convergence_of(x, chains, draws, &parameter->convergence, err);
+}
+
+static void warn_of_parameters(const tk_model *model, tk_model_result *result)
+{
+    const tk_marginal *worst = NULL;
+    size_t doubtful = 0;
+    for (size_t p = 0; p < result->parameter_count; p++) {
+        const tk_marginal *parameter = &result->parameters[p];
+        if (tk_has_mixed(&parameter->convergence))
+            continue;
+        doubtful++;
+        if (!worst || parameter->convergence.ess_bulk < worst->convergence.ess_bulk)
+            worst = parameter;
+    }
+    if (worst && model->has_labels)
+        TK_WARN(result, "label_switching",
+                "the chains disagree on %zu of %zu parameters, such as %s. The model's parts can "
+                "swap places, so that need not be a fault: go by the criteria and the predictions, "
+                "which do not depend on labels.",
+                doubtful, result->parameter_count, worst->name);
+    else if (worst)
+        TK_WARN(
+            result, "unmixed_parameters",
+            "%zu of %zu parameters have not mixed (%s: R-hat %.3f, effective draws %.0f). Raise "
+            "--iterations, or use --temper if there may be several modes.",
+            doubtful, result->parameter_count, worst->name, worst->convergence.rhat,
+            fmin(worst->convergence.ess_bulk, worst->convergence.ess_tail));
+}
+
+tokui_status tk_summarise_posterior(const tokui_posterior *posterior, const tk_model *model,
+                                    tk_pool *pool, tk_model_result *result, tokui_error *err)
+{
+    summary self = {posterior, TK_NEW(&result->arena, tk_marginal, model->output_count)};
+    for (size_t p = 0; self.parameters && p < model->output_count; p++)
+        self.parameters[p].name = tk_arena_strdup(&result->arena, model->output_names[p]);
+    if (result->arena.failed)
+        return tk_no_memory(err);
+    TK_TRY(tk_pool_for(pool, model->output_count, summarise, &self, err));
+    result->parameters = self.parameters;
+    result->parameter_count = model->output_count;
+    warn_of_parameters(model, result);
+    return TOKUI_OK;
+}
+
+size_t tokui_posterior_chains(const tokui_posterior *posterior)
+{
+    return posterior->chains;
+}
+
+size_t tokui_posterior_draws(const tokui_posterior *posterior)
+{
+    return posterior->draws;
+}
+
+const char *tokui_posterior_name(const tokui_posterior *posterior, size_t index)
+{
+    return index < posterior->model->output_count ? posterior->model->output_names[index] : NULL;
+}
+
+const double *tokui_posterior_values(const tokui_posterior *posterior, size_t index)
+{
+    return index < posterior->model->output_count
+               ? posterior->values + index * posterior->chains * posterior->draws
+               : NULL;
+}
+
+tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t first, size_t count,
+                                     double *log_lik, tokui_error *err)
+{
+    const tk_model *model = posterior->model;
+    const size_t total = posterior->chains * posterior->draws;
+    if (!model->type->pointwise)
+        return tk_fail(err, TOKUI_EINVAL, "the model has no pointwise function");
+    if (first > total || count > total - first)
+        return tk_fail(err, TOKUI_EINVAL, "there are only %zu draws", total);
+    tk_arena arena = {0};
+    void *work = model->type->work_new(model, &arena);
+    tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
+    for (size_t s = 0; s < count && status == TOKUI_OK; s++)
+        if (!model->type->pointwise(model, work, posterior->w + (first + s) * model->dim, 0,
+                                    model->n, log_lik + s * model->n))
+            status = tk_model_failed(err);
+    tk_arena_free(&arena);
+    return status;
+}
+
+void tokui_posterior_free(tokui_posterior *posterior)
+{
+    if (!posterior)
+        return;
+    tk_model_free(posterior->model);
+    tk_arena_free(&posterior->arena);
+}

@@ -1,0 +1,30 @@
+/* A posterior's draws, as users see them. */
+#ifndef TK_STUDY_DRAWS_H
+#define TK_STUDY_DRAWS_H
+
+#include "sample/run.h"
+#include "study/result.h"
+#include "tokui/fit.h"
+
+struct tokui_posterior {
+    tk_arena arena;
+    tk_model *model; /* owned, once the study has handed it over */
+    const char *name;
+    uint64_t seed;
+    size_t chains, draws, warmup, max_depth;
+    double beta, step;
+    double *scale;  /* the metric's diagonal */
+    double *w;      /* by draw, then coordinate */
+    double *values; /* by output, then draw */
+    tk_draw_record *records;
+};
+
+/* Copies the draws out of the run. Leaves `model` NULL. Free it after a failure too. */
+tokui_status tk_posterior_of(const tk_run *run, const char *name, uint64_t seed,
+                             tokui_posterior **posterior, tokui_error *err);
+
+/* Sets the result's parameters, and warns of any that have not mixed. */
+tokui_status tk_summarise_posterior(const tokui_posterior *posterior, const tk_model *model,
+                                    tk_pool *pool, tk_model_result *result, tokui_error *err);
+
+#endif

@@ -1,0 +1,46 @@
+#include "study/folds.h"
+
+#include "study/settings.h"
+
+void tk_shuffle(size_t *order, size_t count, tk_random *random)
+{
+    for (size_t i = 0; i < count; i++) {
+        const size_t place = tk_random_index(random, i + 1);
+        order[i] = order[place];
+        order[place] = i;
+    }
+}
+
+tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk_arena *arena,
+                         tk_folds *folds, tokui_error *err)
+{
+    if (options->kfold == 0 && !options->group)
+        return TOKUI_OK;
+    tk_levels groups = {.count = frame->n};
+    size_t column = 0;
+    if (options->group) {
+        TK_TRY(tk_table_find(frame->table, options->group, &column, err));
+        TK_TRY(tk_frame_levels(frame, column, NULL, arena, &groups, err));
+    }
+    const size_t count = options->kfold > 0 ? options->kfold : groups.count;
+    if (count > groups.count || count < 2)
+        return tk_fail(err, TOKUI_EINVAL, "%zu %s too few for %zu folds", groups.count,
+                       !options->group     ? "rows are"
+                       : groups.count == 1 ? "group is"
+                                           : "groups are",
+                       count < 2 ? 2 : count);
+    if (count > TK_MAX_REFITS)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "'%s' has %zu groups, past the limit of %d refits; add --kfold 10 to deal "
+                       "them into folds",
+                       options->group, count, TK_MAX_REFITS);
+    size_t *order = TK_NEW(arena, size_t, groups.count);
+    *folds = (tk_folds){count, TK_NEW(arena, size_t, frame->n)};
+    if (arena->failed)
+        return tk_no_memory(err);
+    tk_random random = tk_random_seed(options->seed);
+    tk_shuffle(order, groups.count, &random);
+    for (size_t i = 0; i < frame->n; i++)
+        folds->of[i] = order[groups.codes ? groups.codes[i] : i] % count;
+    return TOKUI_OK;
+}

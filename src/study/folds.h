@@ -1,0 +1,21 @@
+/* Splitting the rows for K-fold cross-validation, the same way for every candidate. */
+#ifndef TK_STUDY_FOLDS_H
+#define TK_STUDY_FOLDS_H
+
+#include "base/random.h"
+#include "data/table.h"
+#include "tokui/compare.h"
+
+typedef struct tk_folds {
+    size_t count; /* 0 where none are asked for */
+    size_t *of;   /* each observation's */
+} tk_folds;
+
+/* Deals the rows, or whole groups, into folds at random. Groups alone give one fold each. */
+tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk_arena *arena,
+                         tk_folds *folds, tokui_error *err);
+
+/* Puts 0 to count - 1 in random order. */
+void tk_shuffle(size_t *order, size_t count, tk_random *random);
+
+#endif

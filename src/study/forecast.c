@@ -1,0 +1,158 @@
+#include "study/forecast.h"
+
+#include <math.h>
+
+#include "base/special.h"
+#include "study/densities.h"
+#include "study/marginal.h"
+#include "study/settings.h"
+
+enum { CHUNK_ROWS = 64, MAX_PREDICTIONS = 1000000 };
+
+typedef struct forecast {
+    const tk_run *run;
+    const tokui_table *table;
+    size_t chunk_rows;
+    tk_prediction *predictions; /* by row, then response */
+} forecast;
+
+tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, tokui_error *err)
+{
+    if (!model->type->rebind || !model->type->draw_responses)
+        return tk_fail(err, TOKUI_EINVAL, "this model cannot draw new responses");
+    if (table->rows * model->response_count > (model->is_series ? 10000 : MAX_PREDICTIONS))
+        return tk_fail(err, TOKUI_EDATA, "%s asks for more than %d predictions, the limit",
+                       table->name, model->is_series ? 10000 : MAX_PREDICTIONS);
+    const tk_frame frame = tk_frame_whole(table);
+    tk_model *rebound = NULL;
+    const tokui_status status = model->type->rebind(model, &frame, false, &rebound, err);
+    tk_model_free(rebound);
+    return status;
+}
+
+/* The mean of the conditional means has the smaller error, and exists only where the mean does. */
+static tokui_status summarise(const tk_run *run, const double *responses, const double *means,
+                              tk_marginal *marginal, tokui_error *err)
+{
+    const size_t chains = run->ensemble.plan->chains, count = chains * run->kept;
+    TK_TRY(tk_marginal_of(responses, chains, run->kept, marginal, err));
+    marginal->mean = (tk_estimate){0, NAN, NAN};
+    for (size_t s = 0; s < count; s++)
+        marginal->mean.value += means[s] / (double)count;
+    if (isfinite(marginal->mean.value))
+        return tk_mcse_of_mean(means, chains, run->kept, &marginal->mean.mcse, err);
+    marginal->mean = marginal->sd = (tk_estimate){NAN, NAN, NAN};
+    return TOKUI_OK;
+}
+
+static tokui_status draw_chunk(const forecast *self, size_t chunk, tk_arena *arena,
+                               tk_model **rebound, tokui_error *err)
+{
+    const tk_run *run = self->run;
+    const tk_model *model = run->ensemble.model;
+    const size_t first = chunk * self->chunk_rows, count = run->ensemble.plan->chains * run->kept;
+    const size_t n = tk_min_size(self->chunk_rows, self->table->rows - first);
+    const size_t width = n * model->response_count;
+    size_t *rows = TK_NEW(arena, size_t, n);
+    double *drawn = TK_NEW(arena, double, 2 * width),
+           *series = TK_NEW(arena, double, 2 * width * count);
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < n; i++)
+        rows[i] = first + i;
+    TK_TRY(model->type->rebind(model, &(tk_frame){self->table, rows, n}, false, rebound, err));
+    void *work = model->type->work_new(*rebound, arena);
+    if (arena->failed)
+        return tk_no_memory(err);
+    const tk_random stream = tk_random_child(&run->ensemble.plan->random, TK_MAX_CHAINS);
+    tk_random random = tk_random_child(&stream, chunk);
+    for (size_t s = 0; s < count; s++) {
+        model->type->draw_responses(*rebound, work, run->w + s * model->dim, &random, drawn,
+                                    drawn + width);
+        for (size_t j = 0; j < 2 * width; j++)
+            series[j * count + s] = drawn[j];
+    }
+    for (size_t j = 0; j < width; j++)
+        TK_TRY(summarise(
+            run, series + j * count, series + (width + j) * count,
+            &self->predictions[(first + j % n) * model->response_count + j / n].response, err));
+    return TOKUI_OK;
+}
+
+static tokui_status run_chunk(void *context, size_t chunk, size_t thread, tokui_error *err)
+{
+    (void)thread;
+    tk_arena arena = {0};
+    tk_model *rebound = NULL;
+    const tokui_status status = draw_chunk(context, chunk, &arena, &rebound, err);
+    tk_model_free(rebound);
+    tk_arena_free(&arena);
+    return status;
+}
+
+/* The rows that have all their responses. */
+static size_t observed_rows(const tk_model *model, const tokui_table *table, size_t *rows)
+{
+    size_t n = table->rows, column = 0;
+    for (size_t i = 0; i < n; i++)
+        rows[i] = i;
+    for (size_t r = 0; r < model->response_count; r++) {
+        if (tk_table_find(table, model->response_names[r], &column, NULL) != TOKUI_OK)
+            return 0;
+        size_t kept = 0;
+        for (size_t i = 0; i < n; i++)
+            if (!tk_table_is_missing(table, rows[i], column))
+                rows[kept++] = rows[i];
+        n = kept;
+    }
+    return n;
+}
+
+static tokui_status add_densities(const forecast *self, tk_arena *arena, tk_model **rebound,
+                                  tokui_error *err)
+{
+    const tk_model *model = self->run->ensemble.model;
+    const size_t rows = self->table->rows;
+    size_t *observed = TK_NEW(arena, size_t, rows);
+    tk_log_predictive densities = {TK_NEW(arena, double, rows), TK_NEW(arena, double, rows), 0};
+    if (arena->failed)
+        return tk_no_memory(err);
+    const tk_frame frame = {self->table, observed, observed_rows(model, self->table, observed)};
+    if (frame.n == 0)
+        return TOKUI_OK;
+    TK_TRY(model->type->rebind(model, &frame, true, rebound, err));
+    TK_TRY(tk_predict_densities(model, self->run, *rebound, &densities, err));
+    for (size_t i = 0; i < frame.n; i++)
+        for (size_t r = 0; r < model->response_count; r++)
+            self->predictions[observed[i] * model->response_count + r].log_density =
+                (tk_estimate){densities.value[i], densities.mcse[i], NAN};
+    return TOKUI_OK;
+}
+
+tokui_status tk_forecast(const tk_run *run, const tokui_table *table, tk_model_result *result,
+                         tokui_error *err)
+{
+    const tk_model *model = run->ensemble.model;
+    const size_t responses = model->response_count, count = table->rows * responses;
+    forecast self = {run, table, model->is_series ? table->rows + 1 : CHUNK_ROWS,
+                     TK_NEW(&result->arena, tk_prediction, count)};
+    for (size_t p = 0; self.predictions && p < count; p++)
+        self.predictions[p] = (tk_prediction){
+            .row = p / responses,
+            .response.name = p < responses
+                                 ? tk_arena_strdup(&result->arena, model->response_names[p])
+                                 : self.predictions[p % responses].response.name,
+            .log_density = {NAN, NAN, NAN}};
+    if (result->arena.failed)
+        return tk_no_memory(err);
+    result->predictions = self.predictions;
+    result->prediction_count = count;
+    TK_TRY(tk_pool_for(run->ensemble.pool, (table->rows + self.chunk_rows - 1) / self.chunk_rows,
+                       run_chunk, &self, err));
+    tk_arena arena = {0};
+    tk_model *rebound = NULL;
+    const tokui_status status = add_densities(&self, &arena, &rebound, err);
+    tk_model_free(rebound);
+    tk_arena_free(&arena);
+    return status;
+}

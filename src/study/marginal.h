@@ -1,0 +1,12 @@
+/* Summarising the draws of one number. */
+#ifndef TK_STUDY_MARGINAL_H
+#define TK_STUDY_MARGINAL_H
+
+#include "study/result.h"
+
+/* Sets the mean, the standard deviation and the quantiles, with their Monte Carlo errors; all are
+ * NaN if a draw is not finite. Leaves the name and the convergence alone. */
+tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, tk_marginal *marginal,
+                            tokui_error *err);
+
+#endif

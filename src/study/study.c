@@ -1,0 +1,140 @@
+#include "study/study.h"
+
+#include "model/callbacks.h"
+#include "study/predictive.h"
+
+static tokui_status check_model(const tk_study *study, const tk_model *model, tokui_error *err)
+{
+    const tokui_options *options = &study->settings.options;
+    const bool refits = options->refit || study->folds.count > 0;
+    if (model->n != study->candidates.frame.n)
+        return tk_fail(err, TOKUI_EINVAL, "it has %zu observations, where the first has %zu",
+                       model->n, study->candidates.frame.n);
+    if (refits && model->is_series)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "its rows form a series, so none can be left out for a refit; use --test "
+                       "with a later stretch");
+    if (refits && !(model->type->rebind && model->type->pointwise))
+        return tk_fail(err, TOKUI_EINVAL, "refits need the functions pointwise and log_lik_of");
+    if (study->settings.metric == TK_METRIC_DENSE && model->dim > TK_MAX_DENSE_DIM)
+        return tk_fail(err, TOKUI_EINVAL, "a dense metric takes at most %d parameters, not %zu",
+                       TK_MAX_DENSE_DIM, model->dim);
+    return TOKUI_OK;
+}
+
+static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui_error *err)
+{
+    const tk_model *model = study->models[index];
+    tk_model_result *result = &study->result->models[index];
+    result->name = name ? tk_arena_strdup(&result->arena, name)
+                        : tk_arena_printf(&result->arena, "model %zu", index + 1);
+    result->prior = model->prior ? tk_arena_strdup(&result->arena, model->prior) : NULL;
+    result->dim = model->dim;
+    if (result->arena.failed)
+        return tk_no_memory(err);
+    return tk_blame_candidate(result->name, check_model(study, model, err), err);
+}
+
+static void note_dropped(tokui_result *result, const tk_frame *frame)
+{
+    if (frame->table && frame->n < frame->table->rows)
+        TK_WARN(result, "dropped_rows",
+                "%zu of the %zu rows of %s were dropped from every model, for a missing or "
+                "non-numeric cell.",
+                frame->table->rows - frame->n, frame->table->rows, frame->table->name);
+}
+
+/* Everything but the models, once the frame is known. */
+static tokui_status prepare(tk_study *study, tk_command command, size_t count, tokui_error *err)
+{
+    const tokui_options *options = &study->settings.options;
+    const tk_frame *frame = &study->candidates.frame;
+    if (command == TK_FIT && count > 1)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "fit takes one model, and this names %zu; compare ranks several", count);
+    if (command == TK_COMPARE && (options->beta != 1 || options->predict))
+        return tk_fail(err, TOKUI_EINVAL, "beta and predict are options of fit, not of compare");
+    if (!(study->models = TK_NEW(&study->arena, tk_model *, count)))
+        return tk_no_memory(err);
+    study->count = count;
+    TK_TRY(tk_result_new(command, count, &study->result, err));
+    tokui_result *result = study->result;
+    result->seed = options->seed;
+    result->n = frame->n;
+    if (frame->table) {
+        result->data = tk_arena_strdup(&result->arena, frame->table->name);
+        result->dropped_rows = frame->table->rows - frame->n;
+    }
+    note_dropped(result, frame);
+    note_dropped(result, &study->test);
+    TK_TRY(tk_folds_of(frame, options, &study->arena, &study->folds, err));
+    return tk_pool_new(options->threads, options->progress, options->user, &study->pool, err);
+}
+
+tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_table *table,
+                               const char *const *specs, size_t count, const tokui_options *options,
+                               tokui_error *err)
+{
+    tk_candidates *candidates = &study->candidates;
+    TK_TRY(tk_settings_read(options, &study->settings, err));
+    options = &study->settings.options;
+    TK_TRY(tk_candidates_read(table, specs, count, options->drop_missing, &study->arena, candidates,
+                              err));
+    if (options->test)
+        study->test = tk_frame_whole(options->test);
+    if (options->test && options->drop_missing)
+        TK_TRY(tk_candidates_usable(candidates, options->test, &study->arena, &study->test, err));
+    TK_TRY(prepare(study, command, candidates->count, err));
+    for (size_t m = 0; m < study->count; m++) {
+        TK_TRY(tk_candidate_build(candidates, m, &study->models[m], err));
+        TK_TRY(adopt(study, m, candidates->items[m].spec->name, err));
+    }
+    return TOKUI_OK;
+}
+
+tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
+                                   const tokui_model *const *models, size_t count,
+                                   const tokui_options *options, tokui_error *err)
+{
+    TK_TRY(tk_settings_read(options, &study->settings, err));
+    options = &study->settings.options;
+    if (!models || count == 0 || count > TK_MAX_CANDIDATES)
+        return tk_fail(err, TOKUI_EINVAL, "from 1 to %d models are needed", TK_MAX_CANDIDATES);
+    if (options->test || options->predict || options->group)
+        return tk_fail(err, TOKUI_EINVAL, "test, predict and group need a model of a table");
+    for (size_t m = 0; m < count; m++) {
+        tk_model *model = NULL;
+        const char *name = NULL;
+        TK_TRY(tk_callback_model(models[m], &model, &name, err));
+        if (m == 0)
+            study->candidates.frame.n = model->n;
+        const tokui_status status = m == 0 ? prepare(study, command, count, err) : TOKUI_OK;
+        if (status != TOKUI_OK) {
+            tk_model_free(model);
+            return status;
+        }
+        study->models[m] = model;
+        TK_TRY(adopt(study, m, name, err));
+    }
+    return TOKUI_OK;
+}
+
+tokui_status tk_study_close(tk_study *study, tokui_status status, tokui_result **result,
+                            tokui_error *err)
+{
+    if (status == TOKUI_OK && !result)
+        status = tk_fail(err, TOKUI_EINVAL, "the result needs a place to go");
+    if (status == TOKUI_OK)
+        status = tk_rank_models(study->result, study->pool, err);
+    if (status == TOKUI_OK)
+        status = tk_result_check(study->result, err);
+    if (status == TOKUI_OK)
+        *result = study->result;
+    else
+        tokui_result_free(study->result);
+    for (size_t m = 0; m < study->count; m++)
+        tk_model_free(study->models[m]);
+    tk_pool_free(study->pool);
+    tk_arena_free(&study->arena);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* What compare and fit start from: settings, models, threads and an empty result. */
+#ifndef TK_STUDY_STUDY_H
+#define TK_STUDY_STUDY_H
+
+#include "base/pool.h"
+#include "study/candidates.h"
+#include "study/folds.h"
+#include "study/result.h"
+#include "study/settings.h"
+#include "tokui/model.h"
+
+/* Starts as {0}. */
+typedef struct tk_study {
+    tk_arena arena;
+    tk_settings settings;
+    tk_candidates candidates; /* none, and a frame without a table, for a caller's own models */
+    size_t count;
+    tk_model **models;
+    tk_frame test; /* n is 0 without one */
+    tk_folds folds;
+    tk_pool *pool;
+    tokui_result *result; /* with the models' names, priors and sizes */
+} tk_study;
+
+/* Close the study after a failure too. */
+tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_table *table,
+                               const char *const *specs, size_t count, const tokui_options *options,
+                               tokui_error *err);
+tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
+                                   const tokui_model *const *models, size_t count,
+                                   const tokui_options *options, tokui_error *err);
+
+/* If `status` is good, ranks the models and hands over the result. Frees all else. */
+tokui_status tk_study_close(tk_study *study, tokui_status status, tokui_result **result,
+                            tokui_error *err);
+
+#endif
