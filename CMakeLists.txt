@@ -19,6 +19,7 @@ set_target_properties(tokui_cli PROPERTIES OUTPUT_NAME tokui)
 target_link_libraries(tokui_cli PRIVATE tokui_static)
 
 include(cmake/rlct.cmake OPTIONAL)
+include(cmake/mpi.cmake OPTIONAL)
 
 if(TOKUI_TESTS)
   add_subdirectory(tests)
