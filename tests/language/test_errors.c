@@ -1,4 +1,4 @@
-/* What is refused, in which words, and that no text at all breaks the compiler. */
+/* What is refused, and in which words. */
 #include "base/text.h"
 #include "language/models.h"
 #include "model/language/lone_law.h"
@@ -174,6 +174,19 @@ TEST(limits)
                    "elements, the limit");
 }
 
+TEST(too_much_derived_data_is_refused_before_it_is_computed)
+{
+    tokui_table *table = sample_table(50000);
+    tk_model *model = NULL;
+    tokui_error err;
+    assert_int_equal(
+        try_model("knots = cumulative_sum(rep_vector(1, 50000))\ny ~ normal(sum(x - knots), 1)",
+                  table, &model, &err),
+        TOKUI_EDATA);
+    assert_non_null(strstr(err.message, "the limit is 2000000000 in all"));
+    tokui_table_free(table);
+}
+
 TEST(a_long_sum_is_not_nesting)
 {
     tk_text text = {0};
@@ -206,5 +219,5 @@ TEST(a_lone_distribution_has_numbers_for_arguments)
 }
 
 TEST_MAIN(CASE(a_message_has_the_place_a_caret_and_a_suggestion), CASE(syntax), CASE(meaning),
-          CASE(data), CASE(limits), CASE(a_long_sum_is_not_nesting),
-          CASE(a_lone_distribution_has_numbers_for_arguments))
+          CASE(data), CASE(limits), CASE(too_much_derived_data_is_refused_before_it_is_computed),
+          CASE(a_long_sum_is_not_nesting), CASE(a_lone_distribution_has_numbers_for_arguments))

@@ -73,6 +73,7 @@ TEST(every_function)
     /* clang-format off */
     static const char *const CALLS[] = {
         "R + P", "R - P", "R * P", "R / P", "P ^ R", "(R + 3) ^ Q", "R ^ 3", "(R + 3) ^ -2", "-R",
+        "(count / P) ^ U", "sqrt(count * P)",
         "2 ^ R", "share ^ P", "exp(R)", "expm1(R)", "log(P)", "log(R + 3)", "log1p(P)", "log1m(U)",
         "log2(P)", "log10(P)", "sqrt(P)", "square(R)", "abs(R)", "sin(R)", "cos(R)", "tan(U)",
         "asin(U)", "acos(U)", "atan(R)", "sinh(R)", "cosh(R)", "tanh(R)", "atanh(U)", "erf(R)",

@@ -159,7 +159,7 @@ tk_value tk_require_finite(tk_compiler *c, size_t at, const char *what, tk_value
 tk_ref tk_compile_formula(tk_compiler *c, const char *text, const char *const *names);
 tk_value tk_compile_index(tk_compiler *c, const tk_expr *expr);
 tk_value tk_compile_list(tk_compiler *c, const tk_expr *expr);
-tk_value tk_compile_call(tk_compiler *c, const tk_expr *call);
+tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr);
 
 /* law.c and density.c */
 

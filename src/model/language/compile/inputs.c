@@ -6,7 +6,7 @@
 static bool same_input(const tk_input *a, const tk_input *b)
 {
     return a->kind == b->kind && a->levels == b->levels && a->supplied == b->supplied &&
-           strcmp(a->name, b->name) == 0 && (!a->text || strcmp(a->text, b->text) == 0);
+           strcmp(a->name, b->name) == 0 && (!a->text || !b->text || strcmp(a->text, b->text) == 0);
 }
 
 tk_ref tk_input_ref(tk_compiler *c, tk_input input)

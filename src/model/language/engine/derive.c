@@ -59,12 +59,21 @@ static tk_ref gaussian(tk_graph *g, tk_ref x, tk_ref less)
     return tk_scale(g, 1 / sqrt(2 * TK_PI), tk_unary(g, TK_OP_EXP, exponent));
 }
 
+/* A root or a power of 0, as of (dose / half)^hill at no dose, has a slope of 0, as in Stan. */
+static tk_ref root_slope(tk_graph *g, tk_ref a, tk_ref out)
+{
+    return tk_scale(g, 0.5,
+                    g->nodes[a].range & TK_POSITIVE
+                        ? tk_inverse(g, out)
+                        : tk_binary(g, TK_OP_WEIGH, out, tk_inverse(g, a)));
+}
+
 static tk_ref unary_slope(tk_graph *g, tk_op op, tk_ref a, tk_ref out)
 {
     /* clang-format off */
     switch (op) {
     case TK_OP_SQUARE: return tk_scale(g, 2, a);
-    case TK_OP_SQRT: return tk_scale(g, 0.5, tk_inverse(g, out));
+    case TK_OP_SQRT: return root_slope(g, a, out);
     case TK_OP_INVERSE: return tk_scale(g, -1, tk_square(g, out));
     case TK_OP_EXP: return out;
     case TK_OP_EXPM1: return tk_unary(g, TK_OP_EXP, a);
@@ -119,8 +128,7 @@ static tk_ref beta_slope(tk_graph *g, tk_ref a, tk_ref b, tk_ref x, unsigned k)
 
 static tk_ref power_slope(tk_graph *g, tk_ref a, tk_ref b, tk_ref out, unsigned k)
 {
-    return k == 0 ? tk_times(g, b, tk_power(g, a, tk_minus(g, b, TK_ONE)))
-                  : tk_binary(g, TK_OP_WEIGH, out, tk_log(g, a));
+    return tk_binary(g, TK_OP_WEIGH, out, k == 0 ? tk_times(g, b, tk_inverse(g, a)) : tk_log(g, a));
 }
 
 static tk_ref rising_slope(tk_graph *g, tk_ref a, tk_ref b, unsigned k)

@@ -95,6 +95,22 @@ static tokui_status make_check(reader *r, const tk_check *check, tokui_error *er
     return TOKUI_OK;
 }
 
+/* What depends on the data alone is worked out for every row, and much of it is kept. */
+static tokui_status check_size(const tk_model_graph *model, tk_ref_list nodes,
+                               const tk_frame *frame, tokui_error *err)
+{
+    const double limit = 2e9;
+    size_t count = 0;
+    for (size_t at = 0; at < nodes.count; at++)
+        count += tk_varies(&model->graph, nodes.refs[at]) == TK_BY_ROW;
+    if ((double)count * (double)frame->n <= limit)
+        return TOKUI_OK;
+    return tk_fail(
+        err, TOKUI_EDATA,
+        "%s derives %zu values from each of the %zu rows of %s; the limit is %.0f in all",
+        model->name, count, frame->n, frame->table->name, limit);
+}
+
 static tokui_status read_and_check(reader *r, bool with_responses, tk_arena *arena,
                                    tokui_error *err)
 {
@@ -109,8 +125,9 @@ static tokui_status read_and_check(reader *r, bool with_responses, tk_arena *are
         tk_add_root(&roots, model->responses[i].log_density, r->walk.arena);
         tk_add_law_roots(&roots, &model->responses[i].law, r->walk.arena);
     }
-    TK_TRY(tk_inputs_read(model, tk_walk_from(&r->walk, roots.refs, roots.count), r->frame,
-                          with_responses, arena, r->inputs, err));
+    const tk_ref_list nodes = tk_walk_from(&r->walk, roots.refs, roots.count);
+    TK_TRY(check_size(model, nodes, r->frame, err));
+    TK_TRY(tk_inputs_read(model, nodes, r->frame, with_responses, arena, r->inputs, err));
     for (size_t i = 0; i < model->check_count; i++)
         TK_TRY(make_check(r, &model->checks[i], err));
     return r->walk.arena->failed ? tk_no_memory(err) : TOKUI_OK;

@@ -68,9 +68,9 @@ static double evaluate_node(const tk_graph *graph, const tk_node *node, const tk
     case TK_OP_INPUT:
         return leaves->inputs[node->index][leaves->row];
     case TK_OP_COORDINATE:
-        return leaves->w[node->index];
+        return leaves->w ? leaves->w[node->index] : NAN;
     case TK_OP_ARGUMENT:
-        return leaves->arguments[node->index];
+        return leaves->arguments ? leaves->arguments[node->index] : NAN;
     case TK_OP_GATHER: {
         const tk_ref_list *list = &graph->lists[node->index];
         return a >= 1 && a <= (double)list->count ? values[list->refs[(size_t)a - 1]] : NAN;

@@ -148,7 +148,7 @@ static tk_expr *parse_items(parser *p, tk_expr *parent, const char *close,
             adopt(p, parent, parse_item(p));
         while (accept(p, ","));
     p->brackets--;
-    if (is(p, "=") && *close == ')' && !parent->last->count)
+    if (is(p, "=") && *close == ')' && parent->last && !parent->last->count)
         fail(p, p->token.at, "arguments go by position, without names");
     else if (!is(p, close) && (p->token.kind == TK_TOKEN_END || p->token.starts_line))
         fail(p, open, "this '%c' is not closed", p->source->text[open]);
@@ -207,7 +207,7 @@ static tk_expr *parse_primary(parser *p)
         expected(p, "a number, a name or '('");
     else if (parse_items(p, list, ")", parse_expr)->count != 1)
         fail(p, token.at, "round brackets hold one expression; a vector is written [a, b]");
-    if (p->status != TOKUI_OK)
+    if (p->status != TOKUI_OK || !list->first)
         return list;
     list->first->at = list->at;
     list->first->end = list->end;
