@@ -7,7 +7,7 @@
 
 struct tk_pareto_work {
     const tk_importance_kernels *importance;
-    const tk_elementwise_kernels *elementwise;
+
     double *log_ranks; /* log(m + 1/2) */
     double *excess;    /* over the cutoff, downwards */
     size_t length;
@@ -40,7 +40,7 @@ tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail)
     if (arena->failed)
         return NULL;
     *work = (tk_pareto_work){.importance = tk_importance_kernels_for(tk_isa_best()),
-                             .elementwise = tk_elementwise_kernels_for(tk_isa_best()),
+
                              .log_ranks = tails,
                              .excess = tails + longest_tail,
                              .offsets = grids,
@@ -49,7 +49,7 @@ tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail)
                              .scores = grids + 3 * grid};
     for (size_t m = 0; m < longest_tail; m++)
         work->log_ranks[m] = (double)m + 0.5;
-    work->elementwise->log(work->log_ranks, longest_tail, work->log_ranks);
+    tk_elementwise_kernels_for(tk_isa_best())->log(work->log_ranks, longest_tail, work->log_ranks);
     return work;
 }
 
@@ -90,16 +90,12 @@ static double posterior_slope(tk_pareto_work *work)
     const size_t size = work->grid_size;
     double *scores = work->scores, top = -INFINITY, total = 0, slope = 0;
     profile_shapes(work, size);
-    for (size_t g = 0; g < size; g++)
-        scores[g] = work->slopes[g] / work->shapes[g];
-    work->elementwise->log(scores, size, scores);
+    work->importance->profile_scores(work->slopes, work->shapes, size, scores);
     for (size_t g = 0; g < size; g++) {
-        scores[g] = (double)work->length * (scores[g] - work->shapes[g] - 1);
+        scores[g] *= (double)work->length;
         top = scores[g] > top ? scores[g] : top;
     }
-    for (size_t g = 0; g < size; g++)
-        scores[g] -= top;
-    work->elementwise->exp(scores, size, scores);
+    work->importance->exp_about(scores, size, top, 1, scores);
     for (size_t g = 0; g < size; g++) {
         total += scores[g];
         slope += scores[g] * work->slopes[g];

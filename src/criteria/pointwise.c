@@ -7,105 +7,111 @@
 #include "criteria/pareto.h"
 #include "criteria/smallest.h"
 #include "data/draws/values.h"
-#include "simd/elementwise.h"
 #include "simd/importance.h"
 
 /* Log-likelihoods that vary less than this differ by rounding only. */
 static const double NEGLIGIBLE_RANGE = 1e-12;
 
+/* Up to this Pareto k the ratios have a variance, and smoothing hardly changes their influence. */
+static const double LIGHT_TAIL = 0.5;
+
 struct tk_pointwise_work {
     const tk_series_kernels *series;
     const tk_importance_kernels *importance;
-    const tk_elementwise_kernels *elementwise;
     size_t count;
+    tk_batching batching;
     tk_ess_work *ess;
     tk_pareto_work *pareto;
     tk_smallest_work smallest;
     double *densities, *ratios; /* one a draw */
+    double top_ratio;           /* the largest of them; weights are in units of it */
+    tk_draw_sums *batches;
+    double *batch_sizes;
     double *tail, *smoothed;
 };
 
 tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t draws)
 {
     const size_t count = chains * draws, longest_tail = count / 5 + 2;
-    const tk_isa isa = tk_isa_best();
+    const tk_batching batching = tk_batching_of(chains, draws);
+    const size_t batches = chains * batching.count;
     tk_pointwise_work *work = TK_NEW(arena, tk_pointwise_work, 1);
     if (!work)
         return NULL;
-    *work = (tk_pointwise_work){.series = tk_series_kernels_for(isa),
-                                .importance = tk_importance_kernels_for(isa),
-                                .elementwise = tk_elementwise_kernels_for(isa),
+    *work = (tk_pointwise_work){.series = tk_series_kernels_for(tk_isa_best()),
+                                .importance = tk_importance_kernels_for(tk_isa_best()),
                                 .count = count,
+                                .batching = batching,
                                 .ess = tk_ess_work_new(arena, chains, draws),
                                 .pareto = tk_pareto_work_new(arena, longest_tail),
                                 .smallest = tk_smallest_work_new(arena, count),
                                 .densities = TK_NEW(arena, double, count),
                                 .ratios = TK_NEW(arena, double, count),
+                                .batches = TK_NEW(arena, tk_draw_sums, batches),
+                                .batch_sizes = TK_NEW(arena, double, batches),
                                 .tail = TK_NEW(arena, double, longest_tail + 1),
                                 .smoothed = TK_NEW(arena, double, longest_tail)};
-    return arena->failed ? NULL : work;
+    if (arena->failed)
+        return NULL;
+    for (size_t b = 0; b < batches; b++)
+        work->batch_sizes[b] =
+            (double)(batching.size + ((b + 1) % batching.count ? 0 : draws % batching.size));
+    return work;
+}
+
+static tk_draw_sums exponentiate(tk_pointwise_work *work, const double *log_lik,
+                                 const tk_origins *origins)
+{
+    const tk_batching *batching = &work->batching;
+    tk_draw_sums total = {0};
+    for (size_t chain = 0, at = 0; chain < batching->chains; chain++, at += batching->draws)
+        work->importance->exponentiate(log_lik + at, batching->draws, batching->size, origins,
+                                       work->densities + at, work->ratios + at,
+                                       work->batches + chain * batching->count);
+    for (size_t b = 0; b < batching->chains * batching->count; b++) {
+        total.density += work->batches[b].density;
+        total.ratio += work->batches[b].ratio;
+        total.squares += work->batches[b].squares;
+    }
+    return total;
 }
 
 /* Importance weights: `length` smoothed ones, and the raw ratios up to `cutoff` for the rest. */
 typedef struct weights {
     size_t length;
-    double cutoff, largest, sum;
+    double cutoff, largest;
 } weights;
 
 /* Fills in elpd_loo and its errors. Each weight times its density is `cutoff` outside the tail and
  * work->tail within it, in units of exp(log_unit). */
-static void weigh(tk_pointwise_work *work, weights *w, double log_unit, tk_pointwise *point)
+static void weigh(tk_pointwise_work *work, const weights *w, double log_unit, tk_pointwise *point)
 {
+    const tk_importance_kernels *kernels = work->importance;
     const double body = (double)(work->count - w->length), scale = 1 / w->largest;
-    const double cutoff = w->cutoff * scale;
+    const double cutoff = w->cutoff * scale, cap = w->cutoff * work->top_ratio;
+    double *tail = work->tail;
     /* Summing the body apart avoids subtracting a tail that may dwarf it. */
     const tk_power_sums under =
-        work->importance->shortfalls(work->ratios, work->count, w->cutoff, scale);
-    double total = body * cutoff + under.first, weighted = body * cutoff;
-    double squares = cutoff * (body * cutoff + 2 * under.first) + under.second;
-    for (size_t m = 0; m < w->length; m++) {
-        const double weight = work->smoothed[m] * scale;
-        total += weight;
-        squares += weight * weight;
-        weighted += work->tail[m] * scale;
-    }
-    const double gain = total / weighted, gap = cutoff * (gain - 1);
-    double misses = gap * (body * gap - 2 * under.first) + under.second;
-    for (size_t m = 0; m < w->length; m++) {
-        const double miss = (work->tail[m] * gain - work->smoothed[m]) * scale;
-        misses += miss * miss;
-    }
-    w->sum = total * w->largest;
+        kernels->capped_sums(work->ratios, work->count, cap, cap, scale / work->top_ratio);
+    const tk_power_sums smoothed = kernels->capped_sums(work->smoothed, w->length, 1, 0, scale);
+    const double total = body * cutoff + under.first + smoothed.first;
+    const double squares =
+        cutoff * (body * cutoff + 2 * under.first) + under.second + smoothed.second;
+    const double gain =
+        total / (body * cutoff + kernels->capped_sums(tail, w->length, 1, 0, scale).first);
+    const double gap = cutoff * (gain - 1);
+    for (size_t m = 0; m < w->length; m++)
+        tail[m] = (tail[m] * gain - work->smoothed[m]) * scale;
+    const double misses = gap * (body * gap - 2 * under.first) + under.second +
+                          work->series->dot(tail, tail, w->length);
     point->elpd_loo = log_unit - log(gain);
     point->n_eff = point->r_eff * total * total / squares;
     point->mcse = sqrt(log1p(fmax(0, misses) / (total * total * point->r_eff)));
 }
 
-/* exp(sign (x - origin)) */
-static void exp_about(const tk_pointwise_work *work, const double *x, size_t count, double origin,
-                      double sign, double *out)
-{
-    for (size_t m = 0; m < count; m++)
-        out[m] = sign * (x[m] - origin);
-    work->elementwise->exp(out, count, out);
-}
-
-static void weigh_tail_densities(tk_pointwise_work *work, const double *lowest, size_t length)
-{
-    double *tail = work->tail;
-    const double cutoff = tail[length];
-    if (cutoff > DBL_MIN) {
-        for (size_t m = 0; m < length; m++)
-            tail[m] = work->smoothed[m] * (cutoff / tail[m]);
-        return;
-    }
-    exp_about(work, lowest, length, lowest[length], 1, tail);
-    for (size_t m = 0; m < length; m++)
-        tail[m] *= work->smoothed[m];
-}
-
-static weights leave_out(tk_pointwise_work *work, const double *log_lik, const tk_extent *extent,
-                         tk_pointwise *point)
+/* Returns the largest weight. */
+static double leave_out(tk_pointwise_work *work, const double *log_lik, const tk_extent *extent,
+                        tk_pointwise *point)
 {
     const size_t length = tk_pareto_tail_length(work->count, point->r_eff);
     const bool varies = extent->high > extent->low;
@@ -115,60 +121,97 @@ static weights leave_out(tk_pointwise_work *work, const double *log_lik, const t
     if (length >= TK_SHORTEST_TAIL && varies) {
         const double *lowest =
             tk_smallest(&work->smallest, log_lik, work->count, extent, length + 1);
-        exp_about(work, lowest, length + 1, extent->low, -1, work->tail);
+        work->importance->exp_about(lowest, length + 1, extent->low, -1, work->tail);
         if (lowest[length - 1] - lowest[0] >= DBL_EPSILON / 100)
             point->pareto_k = tk_pareto_smooth(work->pareto, work->tail, length, work->smoothed);
         if (isfinite(point->pareto_k)) {
-            w = (weights){length, work->tail[length], work->smoothed[0], 0};
+            w = (weights){length, work->tail[length], work->smoothed[0]};
             log_unit = lowest[length];
-            weigh_tail_densities(work, lowest, length);
+            work->importance->exp_about(lowest, length, log_unit, 1, work->tail);
+            for (size_t m = 0; m < length; m++)
+                work->tail[m] *= work->smoothed[m];
         }
     }
     if (isinf(point->pareto_k) && extent->high - extent->low < NEGLIGIBLE_RANGE)
         point->pareto_k = NAN;
     weigh(work, &w, log_unit, point);
-    return w;
+    return w.largest;
 }
 
-/* The ratios are capped at their mean times the root of their number. */
-static double truncated(const tk_pointwise_work *work, double ratio_sum, double low, double plain)
+/* What capping the ratios at their mean times the root of their number adds to elpd_is. */
+static double truncation(const tk_pointwise_work *work, double ratio_sum)
 {
-    const double cap = ratio_sum / sqrt((double)work->count);
-    if (cap >= 1)
-        return plain;
-    double total = ratio_sum, weighted = (double)work->count;
+    const double draws = (double)work->count, cap = ratio_sum / sqrt(draws);
+    double total = ratio_sum, weighted = draws;
+    if (cap >= work->top_ratio)
+        return 0;
     for (size_t s = 0; s < work->count; s++)
         if (work->ratios[s] > cap) {
             total -= work->ratios[s] - cap;
             weighted -= 1 - cap / work->ratios[s];
         }
-    return low + log(weighted / total);
+    return log(weighted / draws * (ratio_sum / total));
+}
+
+/* Adds each batch's sum over the mean, less its size: the derivative of the log of a mean. */
+static void add_ratio_influence(const tk_pointwise_work *work, double ratio_sum,
+                                double *restrict series)
+{
+    const double scale = (double)work->count / ratio_sum;
+    for (size_t b = 0; b < work->batching.chains * work->batching.count; b++)
+        series[b] += scale * work->batches[b].ratio - work->batch_sizes[b];
+}
+
+/* No draw weighs more than the largest smoothed weight. Returns the new sum. */
+static double cap_batches(const tk_pointwise_work *work, double cap)
+{
+    const double *ratios = work->ratios;
+    double sum = 0;
+    for (size_t b = 0; b < work->batching.chains * work->batching.count; b++) {
+        const size_t size = (size_t)work->batch_sizes[b];
+        if (work->batches[b].ratio > cap)
+            work->batches[b].ratio = work->importance->capped_sums(ratios, size, cap, 0, 1).first;
+        sum += work->batches[b].ratio;
+        ratios += size;
+    }
+    return sum;
+}
+
+static void add_influence(const tk_pointwise_work *work, const tk_draw_sums *sums, double cap,
+                          const tk_influence *influence)
+{
+    const double draws = (double)work->count;
+    const double scale = draws / sums->density, variance = sums->squares / draws;
+    for (size_t b = 0; b < work->batching.chains * work->batching.count; b++) {
+        influence->lpd[b] += scale * work->batches[b].density - work->batch_sizes[b];
+        influence->variance[b] += work->batches[b].squares - variance * work->batch_sizes[b];
+    }
+    add_ratio_influence(work, sums->ratio, influence->loss_is);
+    add_ratio_influence(work, cap < work->top_ratio ? cap_batches(work, cap) : sums->ratio,
+                        influence->loss_loo);
 }
 
 bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, double r_eff,
                      tk_pointwise *point, const tk_influence *influence)
 {
-    const tk_importance_kernels *kernels = work->importance;
-    const size_t count = work->count;
-    const double draws = (double)count;
-    const tk_extent extent = work->series->extent(log_lik, count);
+    const double draws = (double)work->count;
+    const tk_extent extent = work->series->extent(log_lik, work->count);
     if (!tk_extent_is_usable(&extent))
         return false;
-    const tk_draw_sums sums =
-        kernels->exponentiate(log_lik, count, &extent, work->densities, work->ratios);
+    const tk_origins origins = tk_origins_for(&extent, work->count);
+    const tk_draw_sums sums = exponentiate(work, log_lik, &origins);
+    work->top_ratio = exp(origins.ratio - extent.low);
     if (r_eff == 0)
-        r_eff = tk_split_ess(work->ess, work->densities, DBL_EPSILON) / draws;
-    *point = (tk_pointwise){.lpd = extent.high + log(sums.density / draws),
+        r_eff = tk_split_ess(work->ess, work->densities,
+                             DBL_EPSILON * exp(extent.high - origins.density)) /
+                draws;
+    *point = (tk_pointwise){.lpd = origins.density + log(sums.density / draws),
                             .variance = sums.squares / (draws - 1),
-                            .elpd_is = extent.low - log(sums.ratio / draws),
+                            .elpd_is = origins.ratio - log(sums.ratio / draws),
                             .r_eff = isnan(r_eff) ? 1 : r_eff};
-    point->elpd_tis = truncated(work, sums.ratio, extent.low, point->elpd_is);
-    const weights w = leave_out(work, log_lik, &extent, point);
-    if (influence) {
-        kernels->add_relative(work->densities, count, 1, draws / sums.density, influence->lpd);
-        kernels->add_relative(work->ratios, count, 1, draws / sums.ratio, influence->loss_is);
-        kernels->add_relative(work->ratios, count, w.largest, draws / w.sum, influence->loss_loo);
-        kernels->add_squares(log_lik, count, extent.mean, point->variance, influence->variance);
-    }
+    point->elpd_tis = point->elpd_is + truncation(work, sums.ratio);
+    const double largest = leave_out(work, log_lik, &extent, point);
+    add_influence(work, &sums, point->pareto_k > LIGHT_TAIL ? largest * work->top_ratio : INFINITY,
+                  influence);
     return true;
 }

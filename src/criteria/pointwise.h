@@ -2,7 +2,7 @@
 #ifndef TK_CRITERIA_POINTWISE_H
 #define TK_CRITERIA_POINTWISE_H
 
-#include "base/arena.h"
+#include "criteria/influence.h"
 
 typedef struct tk_pointwise {
     double lpd;      /* log E[p] */
@@ -14,20 +14,13 @@ typedef struct tk_pointwise {
     double mcse; /* of elpd_loo, as R's loo defines it */
 } tk_pointwise;
 
-/* How far each draw moves the totals over observations, to first order. The Monte Carlo error of a
- * total is that of the mean of its series. */
-typedef struct tk_influence {
-    double *lpd, *variance;
-    double *loss_is, *loss_loo; /* of -elpd_is and -elpd_loo */
-} tk_influence;
-
 /* Scratch space for one thread, for `chains` runs of `draws` values; 2 or more in all. */
 typedef struct tk_pointwise_work tk_pointwise_work;
 
 /* NULL, with the arena's `failed` set, for lack of memory. */
 tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t draws);
 
-/* An `r_eff` of 0 is estimated from the chains. Adds to `influence` unless it is NULL. False if a
+/* An `r_eff` of 0 is estimated from the chains. Adds to `influence`. False if a
  * value fails tk_log_lik_is_usable. */
 bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, double r_eff,
                      tk_pointwise *point, const tk_influence *influence);

@@ -1,5 +1,4 @@
-/* The passes of importance sampling over one observation's log-likelihoods l, one a draw.
- * Its densities are exp(l - max l) and its ratios exp(min l - l). */
+/* The passes of importance sampling over one observation's log-likelihoods l, one a draw. */
 #ifndef TK_SIMD_IMPORTANCE_H
 #define TK_SIMD_IMPORTANCE_H
 
@@ -10,26 +9,44 @@ typedef struct tk_draw_sums {
     double squares; /* of l about its mean */
 } tk_draw_sums;
 
+/* Densities are exp(l - density) and ratios exp(ratio - l). */
+typedef struct tk_origins {
+    double mean, density, ratio;
+    size_t ahead; /* how far on the next observation is likely to lie, to prefetch it */
+} tk_origins;
+
 typedef struct tk_power_sums {
     double first, second;
 } tk_power_sums;
 
+/* The mean serves as both origins, which is much quicker, unless some square would overflow. */
+static inline tk_origins tk_origins_for(const tk_extent *extent, size_t count)
+{
+    const double mean = extent->mean;
+    return extent->high - extent->low < 300 ? (tk_origins){mean, mean, mean, count}
+                                            : (tk_origins){mean, extent->high, extent->low, count};
+}
+
 typedef struct tk_importance_kernels {
-    tk_draw_sums (*exponentiate)(const double *log_lik, size_t count, const tk_extent *extent,
-                                 double *densities, double *ratios);
-    /* Sums of d and d^2, for d = (min(x, cap) - cap) scale. */
-    tk_power_sums (*shortfalls)(const double *x, size_t count, double cap, double scale);
+    /* Writes densities and ratios, and sums them by batch: `count` / `batch` batches, the last of
+     * which takes what is left over. Good to 1e-13. */
+    void (*exponentiate)(const double *log_lik, size_t count, size_t batch,
+                         const tk_origins *origins, double *densities, double *ratios,
+                         tk_draw_sums *sums);
+    /* out = exp(sign (x - origin)) */
+    void (*exp_about)(const double *x, size_t count, double origin, double sign, double *out);
+    /* Sums of d and d^2, for d = (min(x, cap) - origin) scale. */
+    tk_power_sums (*capped_sums)(const double *x, size_t count, double cap, double origin,
+                                 double scale);
     /* out[g] = the sum over m of log(1 + slopes[g] x[m]), to an absolute error near count 2^-53.
      * No factor is above `widest` or below its inverse. `slopes` and `out` are padded. */
     void (*log_products)(const double *x, size_t count, const double *slopes, size_t slope_count,
                          double widest, double *out);
+    /* out = log(slopes / shapes) - shapes, over padded arrays. */
+    void (*profile_scores)(const double *slopes, const double *shapes, size_t count, double *out);
     /* out = min(1, base + scale expm1(shape (origin - x))) */
     void (*pareto_quantiles)(const double *x, size_t count, double origin, double shape,
                              double scale, double base, double *out);
-    /* sums += scale min(x, cap) - 1 */
-    void (*add_relative)(const double *x, size_t count, double cap, double scale, double *sums);
-    /* sums += (x - mean)^2 - variance */
-    void (*add_squares)(const double *x, size_t count, double mean, double variance, double *sums);
 } tk_importance_kernels;
 
 TK_DECLARE_KERNELS(tk_importance_kernels)

@@ -10,9 +10,9 @@
  * the order of every addition, whatever the number of threads. Fewer parts for very many draws keep
  * the workspaces within about PARTS_BYTES. */
 enum {
-    MOST_PARTS = 32,
+    MOST_PARTS = 64,
     PARTS_BYTES = 128 << 20,
-    PART_BYTES_A_DRAW = 160,
+    PART_BYTES_A_DRAW = 128,
     PART_GRAIN = 16,
     BLOCK_VALUES = 1 << 20
 };
@@ -115,7 +115,8 @@ static tokui_status make_room(tk_sweep *sweep, const tk_matrix *matrix, tokui_er
     if (sweep->n == 0) {
         sweep->chains = matrix->chains;
         sweep->draws = matrix->draws;
-        sweep->influence = tk_influence_new(&sweep->arena, matrix->chains * matrix->draws);
+        sweep->batching = tk_batching_of(matrix->chains, matrix->draws);
+        sweep->influence = tk_influence_new(&sweep->arena, &sweep->batching);
     }
     if (sweep->n + matrix->n > sweep->capacity) {
         sweep->capacity = 2 * sweep->n + matrix->n;
@@ -146,11 +147,11 @@ tokui_status tk_sweep_add(tk_sweep *sweep, const tk_sweep_input *input, tk_pool 
     tk_arena arena = {0};
     plan(&self);
     for (size_t part = 1; part < self.parts; part++)
-        self.influence[part] = tk_influence_new(&arena, self.count);
+        self.influence[part] = tk_influence_new(&arena, &sweep->batching);
     const tokui_status status =
         arena.failed ? tk_no_memory(err) : tk_pool_for(pool, self.parts, run_part, &self, err);
     for (size_t part = 1; part < self.parts && status == TOKUI_OK; part++)
-        tk_influence_add(&sweep->influence, &self.influence[part], self.count);
+        tk_influence_add(&sweep->influence, &self.influence[part], &sweep->batching);
     sweep->n += input->matrix.n;
     tk_arena_free(&arena);
     return status;
@@ -168,7 +169,7 @@ tokui_status tk_sweep_total(tk_sweep *sweep, tk_model_result *model, tokui_error
 {
     tk_total_errors errors;
     free_workspaces(sweep);
-    TK_TRY(tk_influence_errors(&sweep->influence, sweep->chains, sweep->draws, &errors, err));
+    TK_TRY(tk_influence_errors(&sweep->influence, &sweep->batching, &errors, err));
     return tk_set_totals(model, sweep->points, sweep->n, &errors, err);
 }
 

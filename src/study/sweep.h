@@ -10,6 +10,7 @@
 typedef struct tk_sweep {
     tk_arena arena;
     size_t chains, draws, n, capacity;
+    tk_batching batching;
     tk_pointwise *points;
     tk_influence influence;
     struct tk_sweep_workspace *workspaces[TK_MAX_THREADS];

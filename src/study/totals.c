@@ -9,37 +9,6 @@
 
 enum { NAMED_IN_WARNING = 3 };
 
-tk_influence tk_influence_new(tk_arena *arena, size_t count)
-{
-    return (tk_influence){TK_NEW(arena, double, count), TK_NEW(arena, double, count),
-                          TK_NEW(arena, double, count), TK_NEW(arena, double, count)};
-}
-
-void tk_influence_add(const tk_influence *sum, const tk_influence *part, size_t count)
-{
-    for (size_t s = 0; s < count; s++) {
-        sum->lpd[s] += part->lpd[s];
-        sum->variance[s] += part->variance[s];
-        sum->loss_is[s] += part->loss_is[s];
-        sum->loss_loo[s] += part->loss_loo[s];
-    }
-}
-
-tokui_status tk_influence_errors(const tk_influence *influence, size_t chains, size_t draws,
-                                 tk_total_errors *errors, tokui_error *err)
-{
-    TK_TRY(tk_mcse_of_mean(influence->lpd, chains, draws, &errors->lppd, err));
-    TK_TRY(tk_mcse_of_mean(influence->variance, chains, draws, &errors->p_waic, err));
-    TK_TRY(tk_mcse_of_mean(influence->loss_is, chains, draws, &errors->elpd_is, err));
-    TK_TRY(tk_mcse_of_mean(influence->loss_loo, chains, draws, &errors->elpd_loo, err));
-    for (size_t s = 0; s < chains * draws; s++) {
-        influence->variance[s] -= influence->lpd[s];
-        influence->loss_loo[s] += influence->lpd[s];
-    }
-    TK_TRY(tk_mcse_of_mean(influence->variance, chains, draws, &errors->elpd_waic, err));
-    return tk_mcse_of_mean(influence->loss_loo, chains, draws, &errors->p_loo, err);
-}
-
 double *tk_points_field(tk_arena *arena, const tk_pointwise *points, size_t n, size_t offset)
 {
     double *series = TK_NEW(arena, double, n);

@@ -5,21 +5,6 @@
 #include "criteria/pointwise.h"
 #include "study/result.h"
 
-/* Monte Carlo errors of the sums over observations. */
-typedef struct tk_total_errors {
-    double lppd, p_waic, elpd_waic, elpd_is, elpd_loo, p_loo;
-} tk_total_errors;
-
-/* Series of `count` zeros. Check the arena's `failed`. */
-tk_influence tk_influence_new(tk_arena *arena, size_t count);
-
-/* Adds `part` to `sum`. */
-void tk_influence_add(const tk_influence *sum, const tk_influence *part, size_t count);
-
-/* Destroys the series. */
-tokui_status tk_influence_errors(const tk_influence *influence, size_t chains, size_t draws,
-                                 tk_total_errors *errors, tokui_error *err);
-
 /* Sets the losses, the elpd totals, nu and their pointwise series. */
 tokui_status tk_set_totals(tk_model_result *model, const tk_pointwise *points, size_t n,
                            const tk_total_errors *errors, tokui_error *err);

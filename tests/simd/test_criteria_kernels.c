@@ -84,20 +84,25 @@ TEST(transposition_covers_ragged_edges)
 
 TEST(densities_and_ratios_match_libm)
 {
-    static const double SPREADS[] = {1e-6, 1, 349, 900};
+    static const double SPREADS[] = {1e-6, 1, 149, 900};
     double x[ROOM], densities[ROOM], ratios[ROOM];
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++)
         for (size_t k = 0; k < COUNT(SPREADS); k++) {
             fill(x, 1001, -40, SPREADS[k]);
             const tk_extent extent = tk_series_kernels_for(isa)->extent(x, 1001);
-            tk_importance_kernels_for(isa)->exponentiate(x, 1001, &extent, densities, ratios);
-            /* Rounding the exponent alone costs its size in ulps. */
-            const double tolerance = 1e-15 * (2 + SPREADS[k]);
+            const tk_origins origins = tk_origins_for(&extent, 0);
+            tk_draw_sums sums[1001 / 32];
+            tk_importance_kernels_for(isa)->exponentiate(x, 1001, 32, &origins, densities, ratios,
+                                                         sums);
+            double last_batch = 0;
             for (size_t s = 0; s < 1001; s++) {
-                const double density = exp(x[s] - extent.high), ratio = exp(extent.low - x[s]);
-                assert_near(densities[s], density, tolerance * density + 1e-320);
-                assert_near(ratios[s], ratio, tolerance * ratio + 1e-320);
+                const double density = exp(x[s] - origins.density),
+                             ratio = exp(origins.ratio - x[s]);
+                assert_near(densities[s], density, 1e-13 * density + 1e-320);
+                assert_near(ratios[s], ratio, 1e-13 * ratio + 1e-320);
+                last_batch += s >= 960 ? ratio : 0;
             }
+            assert_near(sums[30].ratio, last_batch, 1e-13 * last_batch);
         }
 }
 

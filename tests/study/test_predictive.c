@@ -4,7 +4,7 @@
 #include "study/predictive.h"
 #include "support/check.h"
 
-enum { N = 150, CHAINS = 2, DRAWS = 501, ALL_DRAWS = CHAINS * DRAWS, REPEATS = 200 };
+enum { N = 150, CHAINS = 2, DRAWS = 1001, ALL_DRAWS = CHAINS * DRAWS, REPEATS = 200 };
 
 typedef struct posterior {
     double y[N], mean, draws[ALL_DRAWS];

@@ -24,7 +24,7 @@ def rows(array, separator=","):
 
 
 def stan_csv(chain, names=None, warmup=0, thin=1, model="m", settings=""):
-    """One chain as CmdStan writes it. Saved warm-up rows hold NaN, so that using them would show."""
+    """One chain as CmdStan writes it. Saved warm-up rows hold NaN, so that their use shows."""
     names = names or [f"log_lik.{i + 1}" for i in range(chain.shape[1])]
     around = np.ones((len(chain), 1))
     return (

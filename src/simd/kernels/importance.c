@@ -1,74 +1,129 @@
 #include "simd/importance.h"
 
-#include "simd/kernels/vec.h"
+#include "simd/kernels/functions.h"
 
-/* Up to this range of log-likelihoods, no density or ratio underflows. */
-static const double NARROW = 700;
-static const double LOG_2 = 0x1.62e42fefa39efp-1;
+/* Independent vectors in flight, to hide the latency of each one's chain of operations. */
+enum { PAIR = 2, CHAINS = 4 };
 
-/* exp(x) and exp(-x) for |x| up to NARROW. They share the reduction and both halves of Taylor's
- * series, so the second is nearly free. */
-VEC_INLINE void exp_both_ways(vec x, vec *up, vec *down)
+typedef struct running_sums {
+    vec density, ratio, squares;
+} running_sums;
+
+/* Minimax fits to cosh r and sinh r for |r| up to log(2) / 2, from the highest power of r^2. */
+static const double EVEN[] = {2.488239742110225e-05, 0.0013888807279783106, 0.0416666669913915,
+                              0.4999999999959845, 1};
+static const double ODD[] = {2.7635221449684184e-06, 0.00019841184657607523, 0.008333333371318695,
+                             0.16666666666610486, 1};
+
+/* exp(x) and exp(-x) share the reduction and both polynomials, so the second is nearly free. */
+VEC_INLINE void exp_both_ways(const vec *x, size_t count, vec *up, vec *down)
 {
     const vec rounder = vec_all(0x1.8p52);
-    const vec shifted = vec_fma(x, vec_all(1 / LOG_2), rounder);
-    const vec r = vec_fma(shifted - rounder, vec_all(-LOG_2), x), r2 = r * r;
-    vec even = vec_fma(r2, vec_all(1.0 / 479001600), vec_all(1.0 / 3628800));
-    even = vec_fma(r2, vec_fma(r2, even, vec_all(1.0 / 40320)), vec_all(1.0 / 720));
-    even = vec_fma(r2, vec_fma(r2, even, vec_all(1.0 / 24)), vec_all(0.5));
-    even = vec_fma(r2, even, vec_all(1));
-    vec odd = vec_fma(r2, vec_all(1.0 / 39916800), vec_all(1.0 / 362880));
-    odd = vec_fma(r2, vec_fma(r2, odd, vec_all(1.0 / 5040)), vec_all(1.0 / 120));
-    odd = r * vec_fma(r2, vec_fma(r2, odd, vec_all(1.0 / 6)), vec_all(1));
-    const vec_bits exponent = (vec_bits)shifted << 52;
-    *up = (vec)((vec_bits)(even + odd) + exponent);
-    *down = (vec)((vec_bits)(even - odd) - exponent);
+    vec shifted[PAIR], r[PAIR], even[PAIR], odd[PAIR];
+    for (size_t v = 0; v < count; v++) {
+        shifted[v] = vec_fma(x[v], vec_all(M_LOG2E), rounder);
+        r[v] = vec_fma(shifted[v] - rounder, vec_all(-M_LN2), x[v]);
+        even[v] = vec_all(EVEN[0]);
+        odd[v] = vec_all(ODD[0]);
+    }
+    for (size_t term = 1; term < sizeof EVEN / sizeof *EVEN; term++)
+        for (size_t v = 0; v < count; v++) {
+            even[v] = vec_fma(r[v] * r[v], even[v], vec_all(EVEN[term]));
+            odd[v] = vec_fma(r[v] * r[v], odd[v], vec_all(ODD[term]));
+        }
+    for (size_t v = 0; v < count; v++) {
+        const vec_bits exponent = (vec_bits)shifted[v] << 52;
+        up[v] = (vec)((vec_bits)vec_fma(r[v], odd[v], even[v]) + exponent);
+        down[v] = (vec)((vec_bits)vec_fma(-r[v], odd[v], even[v]) - exponent);
+    }
 }
 
-static tk_draw_sums exponentiate(const double *log_lik, size_t count, const tk_extent *extent,
-                                 double *densities, double *ratios)
+/* Takes whole pairs of vectors, and returns how many values that was. */
+VEC_INLINE size_t exponentiate_pairs(const double *log_lik, size_t count, double mean,
+                                     const double *next, double *densities, double *ratios,
+                                     running_sums *sums)
 {
-    const double low = extent->low, high = extent->high, mean = extent->mean;
-    const double least_ratio = exp(low - high);
-    vec density_sum = {0}, ratio_sum = {0}, squares = {0};
+    enum { STEP = PAIR * LANES };
     size_t i = 0;
-    for (; i + LANES <= count && high - low <= NARROW; i += LANES) {
-        const vec l = vec_load(log_lik + i), offset = l - mean;
-        vec density, ratio;
-        exp_both_ways(l - high, &density, &ratio);
-        ratio *= least_ratio;
-        vec_store(densities + i, density);
-        vec_store(ratios + i, ratio);
-        density_sum += density;
-        ratio_sum += ratio;
-        squares = vec_fma(offset, offset, squares);
+    for (; i + STEP <= count; i += STEP) {
+        vec x[PAIR], up[PAIR], down[PAIR];
+        for (size_t line = 0; line < STEP; line += TK_MAX_LANES)
+            __builtin_prefetch(next + i + line, 0, 2);
+        for (size_t v = 0; v < PAIR; v++) {
+            x[v] = vec_load(log_lik + i + v * LANES) - mean;
+            sums->squares = vec_fma(x[v], x[v], sums->squares);
+        }
+        exp_both_ways(x, PAIR, up, down);
+        for (size_t v = 0; v < PAIR; v++) {
+            vec_store(densities + i + v * LANES, up[v]);
+            vec_store(ratios + i + v * LANES, down[v]);
+        }
+        sums->density += up[0] + up[1];
+        sums->ratio += down[0] + down[1];
     }
-    for (; i < count; i += LANES) {
-        const vec density = vec_exp(vec_load_some(log_lik + i, count - i, -INFINITY) - high);
-        const vec ratio = vec_exp(low - vec_load_some(log_lik + i, count - i, INFINITY));
-        const vec offset = vec_load_some(log_lik + i, count - i, mean) - mean;
-        vec_store_some(densities + i, count - i, density);
-        vec_store_some(ratios + i, count - i, ratio);
-        density_sum += density;
-        ratio_sum += ratio;
-        squares = vec_fma(offset, offset, squares);
-    }
-    return (tk_draw_sums){vec_sum(density_sum), vec_sum(ratio_sum), vec_sum(squares)};
+    return i;
 }
 
-static tk_power_sums shortfalls(const double *x, size_t count, double cap, double scale)
+/* Any count and any origins. Out of line, as its calls would cost the main loop its registers. */
+__attribute__((noinline)) static void exponentiate_rest(const double *log_lik, size_t count,
+                                                        const tk_origins *origins,
+                                                        double *densities, double *ratios,
+                                                        tk_draw_sums *sums)
 {
-    enum { CHAINS = 4, STEP = CHAINS * LANES };
+    for (size_t i = 0; i < count; i += LANES) {
+        const vec l = vec_load_some(log_lik + i, count - i, origins->mean);
+        vec_store_some(densities + i, count - i, vec_exp_any(l - origins->density));
+        vec_store_some(ratios + i, count - i, vec_exp_any(origins->ratio - l));
+    }
+    for (size_t i = 0; i < count; i++) {
+        sums->density += densities[i];
+        sums->ratio += ratios[i];
+        sums->squares += (log_lik[i] - origins->mean) * (log_lik[i] - origins->mean);
+    }
+}
+
+static void exponentiate(const double *log_lik, size_t count, size_t batch,
+                         const tk_origins *origins, double *densities, double *ratios,
+                         tk_draw_sums *sums)
+{
+    const bool shared = origins->density == origins->ratio;
+    for (size_t first = 0; first + batch <= count; first += batch, sums++) {
+        const size_t end = first + 2 * batch > count ? count : first + batch;
+        running_sums running = {0};
+        const size_t at =
+            first + (shared ? exponentiate_pairs(log_lik + first, end - first, origins->mean,
+                                                 log_lik + first + origins->ahead,
+                                                 densities + first, ratios + first, &running)
+                            : 0);
+        *sums = (tk_draw_sums){vec_sum(running.density), vec_sum(running.ratio),
+                               vec_sum(running.squares)};
+        if (at < end)
+            exponentiate_rest(log_lik + at, end - at, origins, densities + at, ratios + at, sums);
+    }
+}
+
+static void exp_about(const double *x, size_t count, double origin, double sign, double *out)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        vec_store_some(out + i, count - i,
+                       vec_exp_any(sign * (vec_load_some(x + i, count - i, origin) - origin)));
+}
+
+static tk_power_sums capped_sums(const double *x, size_t count, double cap, double origin,
+                                 double scale)
+{
+    enum { STEP = CHAINS * LANES };
     vec first[CHAINS] = {{0}}, second[CHAINS] = {{0}};
     size_t i = 0;
     for (; i + STEP <= count; i += STEP)
         for (size_t c = 0; c < CHAINS; c++) {
-            const vec d = (vec_min(vec_load(x + i + c * LANES), vec_all(cap)) - cap) * scale;
+            const vec d = (vec_min(vec_load(x + i + c * LANES), vec_all(cap)) - origin) * scale;
             first[c] += d;
             second[c] = vec_fma(d, d, second[c]);
         }
     for (; i < count; i += LANES) {
-        const vec d = (vec_min(vec_load_some(x + i, count - i, cap), vec_all(cap)) - cap) * scale;
+        const vec d =
+            (vec_min(vec_load_some(x + i, count - i, origin), vec_all(cap)) - origin) * scale;
         first[0] += d;
         second[0] = vec_fma(d, d, second[0]);
     }
@@ -88,7 +143,6 @@ VEC_INLINE vec take_exponent(vec x, vec *exponents)
 static void log_products(const double *x, size_t count, const double *slopes, size_t slope_count,
                          double widest, double *out)
 {
-    enum { CHAINS = 4 };
     const size_t safe_run = (size_t)(1020 / (ilogb(widest) + 1));
     const vec one = vec_all(1);
     for (size_t g = 0; g < slope_count; g += LANES) {
@@ -105,7 +159,15 @@ static void log_products(const double *x, size_t count, const double *slopes, si
             product =
                 take_exponent((partial[0] * partial[1]) * (partial[2] * partial[3]), &exponents);
         }
-        vec_store(out + g, vec_fma(exponents, vec_all(LOG_2), vec_log(product)));
+        vec_store(out + g, vec_fma(exponents, vec_all(M_LN2), vec_log_normal(product)));
+    }
+}
+
+static void profile_scores(const double *slopes, const double *shapes, size_t count, double *out)
+{
+    for (size_t g = 0; g < count; g += LANES) {
+        const vec shape = vec_load_some(shapes + g, count - g, 1);
+        vec_store(out + g, vec_log_any(vec_load_some(slopes + g, count - g, 1) / shape) - shape);
     }
 }
 
@@ -121,21 +183,9 @@ static void pareto_quantiles(const double *x, size_t count, double origin, doubl
     }
 }
 
-static void add_relative(const double *x, size_t count, double cap, double scale, double *sums)
-{
-    for (size_t i = 0; i < count; i++)
-        sums[i] += scale * (x[i] < cap ? x[i] : cap) - 1;
-}
-
-static void add_squares(const double *x, size_t count, double mean, double variance, double *sums)
-{
-    for (size_t i = 0; i < count; i++)
-        sums[i] += (x[i] - mean) * (x[i] - mean) - variance;
-}
-
 TK_KERNELS(tk_importance_kernels) = {.exponentiate = exponentiate,
-                                     .shortfalls = shortfalls,
+                                     .exp_about = exp_about,
+                                     .capped_sums = capped_sums,
                                      .log_products = log_products,
-                                     .pareto_quantiles = pareto_quantiles,
-                                     .add_relative = add_relative,
-                                     .add_squares = add_squares};
+                                     .profile_scores = profile_scores,
+                                     .pareto_quantiles = pareto_quantiles};

@@ -1,0 +1,57 @@
+#include "criteria/influence.h"
+
+#include "base/special.h"
+#include "criteria/convergence.h"
+
+/* With this many batches an error is itself good to about a tenth. */
+enum { LEAST_BATCHES = 120, LEAST_IN_A_CHAIN = 12, GRAIN = 16, LARGEST_BATCH = 64 };
+
+tk_batching tk_batching_of(size_t chains, size_t draws)
+{
+    const size_t most = tk_min_size(chains * draws / LEAST_BATCHES, draws / LEAST_IN_A_CHAIN);
+    const size_t size = most >= GRAIN       ? tk_min_size(most / GRAIN * GRAIN, LARGEST_BATCH)
+                        : most >= GRAIN / 2 ? GRAIN / 2
+                                            : 1;
+    return (tk_batching){chains, draws, size, draws / size};
+}
+
+tk_influence tk_influence_new(tk_arena *arena, const tk_batching *batching)
+{
+    const size_t count = batching->chains * batching->count;
+    return (tk_influence){TK_NEW(arena, double, count), TK_NEW(arena, double, count),
+                          TK_NEW(arena, double, count), TK_NEW(arena, double, count)};
+}
+
+void tk_influence_add(const tk_influence *sum, const tk_influence *part,
+                      const tk_batching *batching)
+{
+    for (size_t b = 0; b < batching->chains * batching->count; b++) {
+        sum->lpd[b] += part->lpd[b];
+        sum->variance[b] += part->variance[b];
+        sum->loss_is[b] += part->loss_is[b];
+        sum->loss_loo[b] += part->loss_loo[b];
+    }
+}
+
+static tokui_status error_of(const double *series, const tk_batching *batching, double *mcse,
+                             tokui_error *err)
+{
+    TK_TRY(tk_mcse_of_mean(series, batching->chains, batching->count, mcse, err));
+    *mcse *= (double)batching->count / (double)batching->draws;
+    return TOKUI_OK;
+}
+
+tokui_status tk_influence_errors(const tk_influence *influence, const tk_batching *batching,
+                                 tk_total_errors *errors, tokui_error *err)
+{
+    TK_TRY(error_of(influence->lpd, batching, &errors->lppd, err));
+    TK_TRY(error_of(influence->variance, batching, &errors->p_waic, err));
+    TK_TRY(error_of(influence->loss_is, batching, &errors->elpd_is, err));
+    TK_TRY(error_of(influence->loss_loo, batching, &errors->elpd_loo, err));
+    for (size_t b = 0; b < batching->chains * batching->count; b++) {
+        influence->variance[b] -= influence->lpd[b];
+        influence->loss_loo[b] += influence->lpd[b];
+    }
+    TK_TRY(error_of(influence->variance, batching, &errors->elpd_waic, err));
+    return error_of(influence->loss_loo, batching, &errors->p_loo, err);
+}
