@@ -259,6 +259,16 @@ static tokui_status choose(const tk_outline *outline, const header *h, const cha
     return TOKUI_OK;
 }
 
+static void measure_runs(const tk_columns *columns)
+{
+    for (size_t c = columns->width; c-- > 0;) {
+        const int32_t target = columns->targets[c];
+        const bool goes_on =
+            c + 1 < columns->width && columns->targets[c + 1] == target + (target >= 0);
+        columns->runs[c] = goes_on ? columns->runs[c + 1] + 1 : 1;
+    }
+}
+
 tokui_status tk_columns_choose(const tk_outline *outline, const char *variables, bool is_stan,
                                tk_arena *arena, tk_columns *columns, tk_roster *labels,
                                tokui_error *err)
@@ -266,14 +276,18 @@ tokui_status tk_columns_choose(const tk_outline *outline, const char *variables,
     TK_TRY(tk_matrix_check_shape(1, 1, outline->width, err));
     tk_arena scratch = {0};
     const header h = {outline->width, TK_NEW(&scratch, column_name, outline->width), &scratch};
-    *columns = (tk_columns){.width = h.width, .targets = TK_NEW(arena, int32_t, h.width)};
-    tokui_status status = h.names && columns->targets
+    *columns = (tk_columns){.width = h.width,
+                            .targets = TK_NEW(arena, int32_t, h.width),
+                            .runs = TK_NEW(arena, int32_t, h.width)};
+    tokui_status status = h.names && !arena->failed
                               ? choose(outline, &h, variables, is_stan, columns, err)
                               : tk_no_memory(err);
     if (status == TOKUI_OK)
         status = tk_matrix_check_shape(1, 1, columns->n, err);
     if (status == TOKUI_OK && labels && outline->header && !merely_numbered(outline, &h))
         status = label(&h, columns, labels, err);
+    if (status == TOKUI_OK)
+        measure_runs(columns);
     tk_arena_free(&scratch);
     return status;
 }

@@ -9,6 +9,7 @@ enum { TK_COLUMN_UNUSED = -1, TK_COLUMN_CHAIN = -2 };
 typedef struct tk_columns {
     size_t width, n;
     int32_t *targets; /* each column's observation, or one of the above */
+    int32_t *runs;    /* how many columns from each on are all unused, or observations in order */
     bool has_chain;
     bool guessed_row_numbers; /* the first column is left out for its values, not for its name */
 } tk_columns;

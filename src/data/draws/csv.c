@@ -258,7 +258,8 @@ static tokui_status prepare(reading *r, tokui_error *err)
     const tk_line *header = csv->outline.header;
     tk_draws *draws = r->draws;
     const bool first = draws->chain_count == 0;
-    r->format = (tk_row_format){csv->outline.dialect, .from_prior = csv->request->from_prior};
+    r->format = (tk_row_format){csv->outline.dialect, .from_prior = csv->request->from_prior,
+                                .kernels = tk_decimals_kernels_for(tk_isa_best())};
     TK_TRY(blame(r->name,
                  tk_columns_choose(&csv->outline, csv->request->variables, csv->is_stan, &r->arena,
                                    &r->format.columns, first ? &draws->labels : NULL, err),

@@ -12,7 +12,7 @@ enum {
     PANELS_BYTES = 128 << 20, /* of all threads together */
     COLUMN_PANEL_BYTES = 1 << 18,
     ROW_READ_BYTES = 1 << 13, /* enough to pay for a system call */
-    GATHER_BYTES = 1 << 20,
+    GATHER_BYTES = 1 << 21,
     TILE_ROWS = 8,
     DOUBLE = sizeof(double)
 };

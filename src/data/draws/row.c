@@ -6,6 +6,8 @@
 #include "base/number.h"
 #include "data/draws/values.h"
 
+enum { MOST_MISSES = 8 };
+
 static tokui_status refuse_width(const tk_row_format *format, const tk_line *line, tokui_error *err)
 {
     const size_t cells = tk_fields_count(line, format->dialect.separator);
@@ -41,21 +43,61 @@ static tokui_status refuse_cell(const tk_row_format *format, tk_field cell, size
     return TOKUI_EDATA;
 }
 
-/* Reads on from `column` for as long as the cells are bare numbers. Returns the next column. */
-static size_t parse_plain_cells(const tk_columns *columns, size_t column, tk_fields *cells,
-                                double *values)
+/* Takes as many of `most` cells as are bare numbers. Returns how many that was. */
+static size_t parse_bare(const tk_row_format *format, tk_fields *cells, size_t most, double *values)
 {
-    const char *at = cells->at, *end = cells->end, separator = cells->separator;
-    for (; column < columns->width && columns->targets[column] >= 0 && at < end; column++) {
-        double value;
-        const char *after = tk_parse_number(at, end, &value);
-        if (!after || (after < end && *after != separator) || !tk_log_lik_is_usable(value))
+    const tk_dialect dialect = format->dialect;
+    size_t count = 0;
+    for (size_t misses = 0; count < most && cells->at < cells->end; count++) {
+        /* In a file of long numbers, stop asking the kernel that only takes short ones. */
+        if (misses < MOST_MISSES) {
+            const size_t taken =
+                format->kernels->parse(&cells->at, cells->end, dialect.separator, dialect.decimal,
+                                       most - count, values + count);
+            misses = taken > 0 ? 0 : misses + 1;
+            count += taken;
+        }
+        const char *after = count < most && dialect.decimal == '.'
+                                ? tk_parse_number(cells->at, cells->end, &values[count])
+                                : NULL;
+        if (!after || (after < cells->end && *after != dialect.separator) ||
+            !tk_log_lik_is_usable(values[count]))
             break;
-        values[columns->targets[column]] = value;
-        at = after + 1;
+        cells->at = after + 1;
     }
-    cells->at = at;
+    return count;
+}
+
+/* Passes what it quickly can of the run of like columns at `column`. Returns the next column. */
+static size_t pass_run(const tk_row_format *format, tk_fields *cells, size_t column, double *values)
+{
+    const int32_t target = format->columns.targets[column];
+    const size_t run = (size_t)format->columns.runs[column];
+    if (target >= 0)
+        return column + parse_bare(format, cells, run, values + target);
+    if (target == TK_COLUMN_UNUSED && cells->separator != ' ')
+        return column + format->kernels->pass_over(&cells->at, cells->end, cells->separator, run);
     return column;
+}
+
+/* Takes the next cell in whatever form it is. */
+static tokui_status parse_cell(const tk_row_format *format, const tk_line *line, tk_fields *cells,
+                               size_t column, size_t draw, double *value, tokui_error *err)
+{
+    const int32_t target = format->columns.targets[column];
+    tk_field cell;
+    if (!tk_fields_next(cells, &cell))
+        return refuse_width(format, line, err);
+    if (target == TK_COLUMN_UNUSED)
+        return TOKUI_OK;
+    if (!tk_field_value(cell, format->dialect.decimal, value) || (target < 0 && isnan(*value)))
+        return tk_fields_count(line, cells->separator) < format->columns.width && cell.length > 0
+                   ? refuse_width(format, line, err)
+                   : refuse_cell(format, cell, column, draw, err);
+    if (target < 0 || tk_log_lik_is_usable(*value) || (format->from_prior && *value == -INFINITY))
+        return TOKUI_OK;
+    return tk_refuse_log_lik(*value, draw, (size_t)target,
+                             format->labels ? format->labels[target] : NULL, err);
 }
 
 tokui_status tk_row_parse(const tk_row_format *format, const tk_line *line, size_t draw,
@@ -63,28 +105,16 @@ tokui_status tk_row_parse(const tk_row_format *format, const tk_line *line, size
 {
     const tk_columns *columns = &format->columns;
     tk_fields cells = tk_fields_of(line, format->dialect.separator);
-    tk_field cell;
-    for (size_t column = 0;; column++) {
-        if (format->dialect.decimal == '.')
-            column = parse_plain_cells(columns, column, &cells, values);
-        if (column == columns->width)
-            break;
-        if (!tk_fields_next(&cells, &cell))
-            return refuse_width(format, line, err);
-        const int32_t target = columns->targets[column];
-        if (target == TK_COLUMN_UNUSED)
+    for (size_t column = 0; column < columns->width;) {
+        const size_t run_end = column + (size_t)columns->runs[column];
+        column = pass_run(format, &cells, column, values);
+        if (column == run_end)
             continue;
-        double *value = target == TK_COLUMN_CHAIN ? chain : &values[target];
-        if (!tk_field_value(cell, format->dialect.decimal, value) || (target < 0 && isnan(*value)))
-            return tk_fields_count(line, cells.separator) < columns->width && cell.length > 0
-                       ? refuse_width(format, line, err)
-                       : refuse_cell(format, cell, column, draw, err);
-        if (target >= 0 && !tk_log_lik_is_usable(*value) &&
-            !(format->from_prior && *value == -INFINITY))
-            return tk_refuse_log_lik(*value, draw, (size_t)target,
-                                     format->labels ? format->labels[target] : NULL, err);
+        const int32_t target = columns->targets[column];
+        TK_TRY(parse_cell(format, line, &cells, column++, draw,
+                          target < 0 ? chain : &values[target], err));
     }
-    while (tk_fields_next(&cells, &cell))
+    for (tk_field cell; tk_fields_next(&cells, &cell);)
         if (cell.length > 0)
             return refuse_width(format, line, err);
     return TOKUI_OK;

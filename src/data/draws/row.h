@@ -3,12 +3,14 @@
 #define TK_DATA_DRAWS_ROW_H
 
 #include "data/draws/columns.h"
+#include "simd/decimals.h"
 
 typedef struct tk_row_format {
     tk_dialect dialect;
     tk_columns columns;
     const char *const *labels; /* or NULL */
     bool from_prior;
+    const tk_decimals_kernels *kernels;
 } tk_row_format;
 
 /* Writes columns.n values, and `*chain` if a column gives it. `draw` is for the error, which does

@@ -6,11 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/special.h"
 
-enum { DEFAULT_MEGABYTES = 320, MOST_MEGABYTES = 1 << 24, WRITE_BYTES = 1 << 20 };
+enum {
+    DEFAULT_MEGABYTES = 320,
+    MOST_MEGABYTES = 1 << 24,
+    WRITE_BYTES = 1 << 20,
+    HUGE_PAGE = 1 << 21
+};
 
 size_t tk_memory_allowance(void)
 {
@@ -75,19 +81,36 @@ static tokui_status flush(tk_spool *spool, tokui_error *err)
     return TOKUI_OK;
 }
 
+/* Once the buffer is large it takes its whole limit at once, in huge pages where there are any:
+ * untouched memory costs nothing, and small page faults would cost as much as the parsing. */
+static tokui_status grow(tk_spool *spool, size_t needed, size_t limit, tokui_error *err)
+{
+    const bool large = needed > HUGE_PAGE;
+    const size_t doubled = tk_min_size(2 * needed, limit);
+    size_t capacity = tk_max_size(needed, large ? limit : doubled);
+    char *buffer = realloc(spool->buffer, capacity);
+    if (!buffer)
+        buffer = realloc(spool->buffer, capacity = tk_max_size(needed, doubled));
+    if (!buffer)
+        return tk_no_memory(err);
+    spool->buffer = buffer;
+    spool->capacity = capacity;
+#ifdef MADV_HUGEPAGE
+    const size_t skipped = -(uintptr_t)buffer % HUGE_PAGE;
+    if (large)
+        madvise(buffer + skipped, (capacity - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return TOKUI_OK;
+}
+
 tokui_status tk_spool_extend(tk_spool *spool, size_t bytes, void **room, tokui_error *err)
 {
     if (spool->buffered + bytes > spool->capacity) {
-        const size_t limit = spool->has_file ? WRITE_BYTES : tk_memory_allowance();
-        if (spool->buffered + bytes > limit)
+        if (spool->buffered + bytes > (spool->has_file ? WRITE_BYTES : tk_memory_allowance()))
             TK_TRY(flush(spool, err));
-        const size_t needed = spool->buffered + bytes;
-        const size_t capacity = tk_max_size(needed, tk_min_size(2 * needed, limit));
-        char *buffer = needed > spool->capacity ? realloc(spool->buffer, capacity) : spool->buffer;
-        if (!buffer)
-            return tk_no_memory(err);
-        spool->capacity = needed > spool->capacity ? capacity : spool->capacity;
-        spool->buffer = buffer;
+        if (spool->buffered + bytes > spool->capacity)
+            TK_TRY(grow(spool, spool->buffered + bytes,
+                        spool->has_file ? WRITE_BYTES : tk_memory_allowance(), err));
     }
     *room = spool->buffer + spool->buffered;
     spool->buffered += bytes;
