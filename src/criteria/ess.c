@@ -73,21 +73,13 @@ static void sum_all_lags(tk_ess_work *work)
         work->lag_sums[work->lags_known] = work->power[work->lags_known] / (double)size;
 }
 
-static void sum_next_lags(tk_ess_work *work)
-{
-    double *sums = work->lag_sums + work->lags_known;
-    memset(sums, 0, TK_LAGS_AT_ONCE * sizeof *sums);
-    for (size_t h = 0; h < work->halves; h++)
-        work->series->lag_products(work->centred + h * work->stride, work->length, work->lags_known,
-                                   sums);
-    work->lags_known += TK_LAGS_AT_ONCE;
-}
-
 /* Most series need few lags, so they are summed only when asked for, in order. */
 static double autocovariance(tk_ess_work *work, size_t lag)
 {
     if (lag >= work->lags_known && lag < DIRECT_LAGS)
-        sum_next_lags(work);
+        work->lags_known +=
+            work->series->lag_products(work->centred, work->halves, work->length, work->stride,
+                                       work->lags_known, work->lag_sums + work->lags_known);
     else if (lag >= work->lags_known)
         sum_all_lags(work);
     return work->lag_sums[lag] / (double)(work->halves * work->length);
@@ -97,28 +89,40 @@ typedef struct variances {
     double within, pooled;
 } variances;
 
+static const double *half_chain(const tk_ess_work *work, const double *x, size_t h)
+{
+    return x + h / 2 * work->draws + h % 2 * (work->draws - work->length);
+}
+
+static double span(const tk_ess_work *work, const double *x)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t h = 0; h < work->halves; h++) {
+        const tk_extent extent = work->series->extent(half_chain(work, x, h), work->length);
+        low = fmin(low, extent.low);
+        high = fmax(high, extent.high);
+    }
+    return high - low;
+}
+
 static bool split_and_centre(tk_ess_work *work, const double *x, double least_span, variances *v)
 {
     if (work->length < 3 || work->halves == 0)
         return false;
-    double low = INFINITY, high = -INFINITY, mean = 0, between = 0;
+    double mean = 0, between = 0;
     for (size_t h = 0; h < work->halves; h++) {
-        const double *half = x + h / 2 * work->draws + h % 2 * (work->draws - work->length);
-        const tk_extent extent = work->series->extent(half, work->length);
-        work->series->subtract(half, work->length, extent.mean, work->centred + h * work->stride);
-        work->means[h] = extent.mean;
-        mean += extent.mean / (double)work->halves;
-        low = fmin(low, extent.low);
-        high = fmax(high, extent.high);
+        work->means[h] = work->series->centre(half_chain(work, x, h), work->length,
+                                              work->centred + h * work->stride);
+        mean += work->means[h] / (double)work->halves;
     }
-    if (!isfinite(mean) || high - low < least_span)
-        return false;
     for (size_t h = 0; h < work->halves; h++)
         between += (work->means[h] - mean) * (work->means[h] - mean) / (double)(work->halves - 1);
     work->lags_known = 0;
     const double variance = autocovariance(work, 0), length = (double)work->length;
     *v = (variances){variance * length / (length - 1), variance + between};
-    return v->pooled > 0 && isfinite(v->pooled);
+    /* The span is at least the standard deviation, so it seldom needs a pass of its own. */
+    return v->pooled > 0 && isfinite(v->pooled) &&
+           (sqrt(variance) >= least_span || span(work, x) >= least_span);
 }
 
 static double correlation(tk_ess_work *work, const variances *v, size_t lag)

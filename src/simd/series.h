@@ -4,7 +4,7 @@
 
 #include "simd/isa.h"
 
-enum { TK_LAGS_AT_ONCE = 8, TK_LAG_PADDING = 3 * TK_LAGS_AT_ONCE };
+enum { TK_LAG_PADDING = 4 * TK_MAX_LANES };
 
 typedef struct tk_extent {
     double low, high;
@@ -15,11 +15,14 @@ typedef struct tk_extent {
 typedef struct tk_series_kernels {
     /* `count` is at least 1. */
     tk_extent (*extent)(const double *x, size_t count);
-    void (*subtract)(const double *x, size_t count, double amount, double *out);
+    /* Writes x less its mean, and returns the mean. */
+    double (*centre)(const double *x, size_t count, double *out);
     double (*dot)(const double *x, const double *y, size_t count);
-    /* Adds the sum of x[i] x[i + first_lag + t] to sums[t], for t below TK_LAGS_AT_ONCE.
-     * TK_LAG_PADDING zeros follow x, and `first_lag` is below `count`. */
-    void (*lag_products)(const double *x, size_t count, size_t first_lag, double *sums);
+    /* sums[t] = the sum of x[i] x[i + first_lag + t] within each of `runs` runs of `count` values,
+     * `stride` apart and followed by TK_LAG_PADDING zeros. Returns how many lags it took: an even
+     * number below TK_LAG_PADDING. */
+    size_t (*lag_products)(const double *x, size_t runs, size_t count, size_t stride,
+                           size_t first_lag, double *sums);
     /* columns[c * column_stride + r] = rows[r * row_stride + c] */
     void (*transpose)(const double *rows, size_t row_count, size_t row_stride, size_t column_count,
                       double *columns, size_t column_stride);

@@ -74,12 +74,13 @@ static tokui_status run_panel(job *self, size_t part, size_t thread, size_t firs
 {
     const workspace *work = self->sweep->workspaces[thread];
     const tk_sweep_input *input = self->input;
-    const size_t most = tk_gather_width(self->count);
+
     tk_matrix panel =
         tk_matrix_of_rows(work->panel, input->matrix.chains, input->matrix.draws, count);
     TK_TRY(input->blocks ? input->blocks->fetch(input->blocks->context, thread, first, count,
                                                 work->panel, err)
                          : tk_matrix_panel(&input->matrix, first, count, work->panel, &panel, err));
+    const size_t most = tk_gather_step(&panel);
     for (size_t done = 0; done < count; done += most) {
         const size_t width = tk_min_size(most, count - done);
         ptrdiff_t stride = 0;

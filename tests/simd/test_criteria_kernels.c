@@ -55,14 +55,15 @@ TEST(lag_products_match_the_direct_sums)
     double x[ROOM];
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++)
         for (size_t count = 17; count < 42; count++) {
-            double sums[TK_LAGS_AT_ONCE] = {0};
+            double sums[TK_LAG_PADDING];
             fill(x, count, 0, 1);
-            tk_series_kernels_for(isa)->lag_products(x, count, 8, sums);
-            for (size_t lag = 8; lag < 8 + TK_LAGS_AT_ONCE; lag++) {
+            memcpy(x + 100, x, count * sizeof *x);
+            const size_t lags = tk_series_kernels_for(isa)->lag_products(x, 2, count, 100, 8, sums);
+            for (size_t lag = 8; lag < 8 + lags; lag++) {
                 double want = 0;
                 for (size_t i = lag; i < count; i++)
                     want += x[i] * x[i - lag];
-                assert_near(sums[lag - 8], want, 1e-14);
+                assert_near(sums[lag - 8], 2 * want, 1e-14);
             }
         }
 }

@@ -49,7 +49,8 @@ TEST(skipping_stops_at_the_start_of_a_cell_and_before_quotes)
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++)
         for (size_t most = 0; most < 60; most++) {
             const char *at = line;
-            const size_t count = tk_decimals_kernels_for(isa)->pass_over(&at, line + 299, ',', most);
+            const size_t count =
+                tk_decimals_kernels_for(isa)->pass_over(&at, line + 299, ',', most);
             assert_ptr_equal(at, line + 5 * count);
             assert_true(count <= most && count <= 50 && count + 7 >= (most < 50 ? most : 50));
         }

@@ -45,9 +45,10 @@ static tokui_status add_column(const summing *s, const double *column, size_t i,
 static tokui_status add_panel(const summing *s, size_t first, size_t count, tk_pool *pool,
                               tokui_error *err)
 {
-    const size_t most = tk_gather_width(s->count);
+
     tk_matrix panel;
     TK_TRY(tk_matrix_panel(&s->draws->matrix, first, count, s->panel, &panel, err));
+    const size_t most = tk_gather_step(&panel);
     for (size_t done = 0; done < count; done += most) {
         const size_t width = tk_min_size(most, count - done);
         if (!any_wanted(s, first + done, width))

@@ -13,6 +13,7 @@ enum {
     COLUMN_PANEL_BYTES = 1 << 18,
     ROW_READ_BYTES = 1 << 13, /* enough to pay for a system call */
     GATHER_BYTES = 1 << 21,
+    COLUMNS_A_STEP = 4,
     TILE_ROWS = 8,
     DOUBLE = sizeof(double)
 };
@@ -103,10 +104,22 @@ tokui_status tk_matrix_panel(const tk_matrix *matrix, size_t first, size_t count
     return TOKUI_OK;
 }
 
+static bool observations_are_nearer(const tk_matrix *matrix)
+{
+    return labs(matrix->observation_stride) < labs(matrix->draw_stride);
+}
+
 size_t tk_gather_width(size_t count)
 {
     const size_t fitting = GATHER_BYTES / DOUBLE / count / TK_MAX_LANES * TK_MAX_LANES;
     return tk_min_size(tk_max_size(fitting, TK_MAX_LANES), TK_WIDEST_GATHER);
+}
+
+/* Rows are read faster in wide pieces; columns are best used while they are in the near cache. */
+size_t tk_gather_step(const tk_matrix *panel)
+{
+    return observations_are_nearer(panel) ? tk_gather_width(panel->chains * panel->draws)
+                                          : COLUMNS_A_STEP;
 }
 
 /* An odd number of cache lines, so that the columns do not compete for the same cache sets. */
@@ -154,7 +167,7 @@ static bool holds_plain_doubles(const tk_matrix *m)
     return m->item_size == DOUBLE && !m->swapped && places % DOUBLE == 0;
 }
 
-/* Rows far apart defeat the processor's own prefetching. */
+/* Short pieces of rows far apart defeat the processor's own prefetching. */
 static void prefetch_rows(const char *from, ptrdiff_t stride, size_t rows, size_t bytes)
 {
     enum { CACHE_LINE = 64 };
@@ -169,11 +182,12 @@ static void gather_rows(const tk_matrix *m, const char *from, size_t count, doub
     enum { AHEAD = 2 * TILE_ROWS };
     const tk_series_kernels *series = tk_series_kernels_for(tk_isa_best());
     const bool in_place = holds_plain_doubles(m) && lies_in_rows(m) && m->draw_stride > 0;
+    const bool needs_prefetch = lies_in_rows(m) && (!in_place || count < TK_WIDEST_GATHER / 2);
     double tile[TILE_ROWS * TK_WIDEST_GATHER];
     for (size_t draw = 0; draw < m->draws; draw += TILE_ROWS) {
         const char *at = from + (ptrdiff_t)draw * m->draw_stride;
         const size_t rows = tk_min_size(TILE_ROWS, m->draws - draw);
-        if (draw + AHEAD + TILE_ROWS <= m->draws && lies_in_rows(m))
+        if (draw + AHEAD + TILE_ROWS <= m->draws && needs_prefetch)
             prefetch_rows(at + AHEAD * m->draw_stride, m->draw_stride, rows, count * m->item_size);
         for (size_t r = 0; r < rows && !in_place; r++)
             widen(m, at + (ptrdiff_t)r * m->draw_stride, m->observation_stride, count,
@@ -187,6 +201,12 @@ static void gather_rows(const tk_matrix *m, const char *from, size_t count, doub
 void tk_matrix_column(const tk_matrix *matrix, size_t observation, double *column)
 {
     const char *start = matrix->memory + (ptrdiff_t)observation * matrix->observation_stride;
+    if (holds_plain_doubles(matrix) && matrix->chain_stride == DOUBLE && matrix->draw_stride > 0) {
+        tk_series_kernels_for(tk_isa_best())
+            ->transpose((const double *)start, matrix->draws, (size_t)matrix->draw_stride / DOUBLE,
+                        matrix->chains, column, matrix->draws);
+        return;
+    }
     for (size_t chain = 0; chain < matrix->chains; chain++)
         widen(matrix, start + (ptrdiff_t)chain * matrix->chain_stride, matrix->draw_stride,
               matrix->draws, column + chain * matrix->draws);
@@ -202,7 +222,7 @@ const double *tk_matrix_columns(const tk_matrix *panel, size_t first, size_t cou
         *stride = panel->observation_stride / DOUBLE;
         return (const double *)start;
     }
-    if (labs(panel->observation_stride) < labs(panel->draw_stride))
+    if (observations_are_nearer(panel))
         for (size_t chain = 0; chain < panel->chains; chain++)
             gather_rows(panel, start + (ptrdiff_t)chain * panel->chain_stride, count,
                         buffer + chain * panel->draws, to_stride);

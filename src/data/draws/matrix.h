@@ -38,9 +38,12 @@ size_t tk_matrix_panel_width(const tk_matrix *matrix, size_t threads);
 tokui_status tk_matrix_panel(const tk_matrix *matrix, size_t first, size_t count, void *buffer,
                              tk_matrix *panel, tokui_error *err);
 
-/* How many columns to gather at once, and how far apart, for this many draws in all. */
+/* The columns that a gather needs room for, and how far apart, for this many draws in all. */
 size_t tk_gather_width(size_t count);
 size_t tk_gather_stride(size_t count);
+
+/* How many of them to take at a time. */
+size_t tk_gather_step(const tk_matrix *panel);
 
 /* Observations of a panel as runs of doubles, `*stride` apart: in place if they already are, else
  * in `buffer`, tk_gather_stride apart. */

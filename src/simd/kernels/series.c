@@ -41,13 +41,21 @@ static tk_extent extent(const double *x, size_t count)
     return found;
 }
 
-static void subtract(const double *x, size_t count, double amount, double *out)
+static double centre(const double *x, size_t count, double *out)
 {
+    const size_t step = (size_t)CHAINS * LANES;
+    const double origin = x[0];
+    vec sums[CHAINS] = {{0}};
     size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        vec_store(out + i, vec_load(x + i) - amount);
-    for (; i < count; i++)
-        out[i] = x[i] - amount;
+    for (; i + step <= count; i += step)
+        for (size_t c = 0; c < CHAINS; c++)
+            sums[c] += vec_load(x + i + c * LANES) - origin;
+    for (; i < count; i += LANES)
+        sums[0] += vec_load_some(x + i, count - i, origin) - origin;
+    const double mean = origin + vec_sum((sums[0] + sums[1]) + (sums[2] + sums[3])) / (double)count;
+    for (i = 0; i < count; i++)
+        out[i] = x[i] - mean;
+    return mean;
 }
 
 static double dot(const double *x, const double *y, size_t count)
@@ -64,23 +72,30 @@ static double dot(const double *x, const double *y, size_t count)
 }
 
 /* Lags a whole vector apart share their unaligned load, against earlier vectors kept at hand. */
-static void lag_products(const double *x, size_t count, size_t first_lag, double *sums)
+static size_t lag_products(const double *x, size_t runs, size_t count, size_t stride,
+                           size_t first_lag, double *sums)
 {
-    enum { DEPTH = TK_LAGS_AT_ONCE / LANES };
-    vec products[TK_LAGS_AT_ONCE] = {{0}}, earlier[DEPTH] = {{0}};
-    for (size_t i = 0; i + first_lag < count; i += LANES) {
-        for (size_t back = DEPTH - 1; back > 0; back--)
-            earlier[back] = earlier[back - 1];
-        earlier[0] = vec_load(x + i);
-        for (size_t t = 0; t < LANES; t++) {
-            const vec later = vec_load(x + i + first_lag + t);
-            for (size_t back = 0; back < DEPTH; back++)
-                products[back * LANES + t] =
-                    vec_fma(earlier[back], later, products[back * LANES + t]);
+    enum { DEPTH = 3, LAGS = DEPTH * LANES };
+    vec products[LAGS] = {{0}};
+    for (const double *run = x; run < x + runs * stride; run += stride) {
+        vec earlier[DEPTH] = {{0}};
+#pragma GCC unroll 3
+        for (size_t i = 0; i + first_lag < count; i += LANES) {
+            for (size_t back = DEPTH - 1; back > 0; back--)
+                earlier[back] = earlier[back - 1];
+            earlier[0] = vec_load(run + i);
+            for (size_t t = 0; t < LANES; t++) {
+                const vec later = vec_load(run + i + first_lag + t);
+                for (size_t back = 0; back < DEPTH; back++)
+                    products[back * LANES + t] =
+                        vec_fma(earlier[back], later, products[back * LANES + t]);
+            }
         }
     }
-    for (size_t t = 0; t < TK_LAGS_AT_ONCE; t++)
-        sums[t] += vec_sum(products[t]);
+#pragma GCC unroll 24
+    for (size_t t = 0; t < LAGS; t++)
+        sums[t] = vec_sum(products[t]);
+    return LAGS;
 }
 
 VEC_INLINE void transpose_square(const double *rows, size_t row_stride, double *columns,
@@ -118,7 +133,7 @@ static void transpose(const double *rows, size_t row_count, size_t row_stride, s
 }
 
 TK_KERNELS(tk_series_kernels) = {.extent = extent,
-                                 .subtract = subtract,
+                                 .centre = centre,
                                  .dot = dot,
                                  .lag_products = lag_products,
                                  .transpose = transpose};
