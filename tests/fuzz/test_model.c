@@ -100,6 +100,9 @@ TEST(mutated_models)
         FUZZ_LITERAL(
             "param t ~ half_cauchy(5) # a\nparam z[group, 2] ~ normal(0, [1, t])\n"
             "e = t * z[:, 1]; log(positive) ~ student_t(3, e[group] + z['a', 2], sd(x))\n"),
+        FUZZ_LITERAL("param R[2, 2] ~ lkj_corr(2)\nparam u[3, 2] ~ multi_normal(0, R)\n"
+                     "[x, y] ~ multi_normal_cholesky(u[kind], diag_matrix([1, 2]))\n"
+                     "flag + 1 ~ ordered_logistic(x, u[1])\n"),
         FUZZ_LITERAL("param A[2, 2], b[2] ~ flat()\n[x, y] ~ normal(A' * [`my x`, 1] - b[1:2], 1)\n"
                      "count ~ binomial(trials, group == \"a\" ? inv_logit([x, y] * b) : 0.5)\n")};
     static const char *const WORDS[] = {
@@ -134,7 +137,8 @@ static const char *const RULES[][40] = {
      "weibull($P, $P)", "uniform(-$P, 3 + $P)", "logistic($S, $P) T[-$P, 3 + $P]",
      "mixture(w, cauchy($V, $P))", "mixture(inv_logit($S), $L, $L)", "mixture(w, $L, $L, $L) T[0.1, ]"},
     {"D", "poisson($P)", "neg_binomial_2_log($S, $P)", "binomial(trials, inv_logit($S))",
-     "poisson_log($S) T[, 8]", "mixture(0.3, $D, $D)", "mixture(0.5, categorical_logit($V), $D)"},
+     "poisson_log($S) T[, 8]",
+     "mixture(0.5, ordered_logistic($S, [0, $P]), $D)", "mixture(0.3, $D, $D)", "mixture(0.5, categorical_logit($V), $D)"},
     {"R", "normal(0, 1)", "uniform(-s, 1)", "normal(0, s) T[-1, ]", "mixture(w, $R, $R, $R)"}};
 /* clang-format on */
 

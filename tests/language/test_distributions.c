@@ -40,7 +40,8 @@ static const char *const DISCRETE[] = {
     "binomial(12, 0.3)", "binomial(900, 0.85)", "binomial(5, 0)", "binomial(5, 1)",
     "binomial_logit(40, -1)", "beta_binomial(30, 2, 0.7)", "poisson(3.5)", "poisson(700)",
     "poisson(0)", "poisson_log(3)", "neg_binomial_2(6, 1.5)", "neg_binomial_2(6, 1e14)",
-    "neg_binomial_2_log(2, 4)", "categorical([0.2, 0.5, 0.3])", "categorical_logit([1, 0, -1, 2])",
+    "neg_binomial_2_log(2, 4)", "ordered_logistic(0.5, [-1, 0, 2])",
+    "categorical([0.2, 0.5, 0.3])", "categorical_logit([1, 0, -1, 2])",
     "mixture(0.3, poisson(0), poisson(4))", "mixture(0.3, binomial(3, 0.5), poisson(9))",
     "poisson(0.5) T[1, ]", "poisson(2) T[12, ]", "poisson(30) T[, 9.5]", "poisson_log(2) T[2.5, 6]",
     "binomial(20, 0.3) T[2, 5]", "binomial(20, 0.3) T[17, ]", "binomial_logit(20, 1) T[, 12]",
@@ -146,7 +147,8 @@ TEST(arguments_mean_what_they_do_in_stan)
     static const struct {
         const char *law;
         double x, log_density;
-    } CASES[] = {{"normal(1, 2)", 0.3, -1.6733357137646179},
+    } CASES[] = {{"ordered_logistic(0, [0, 1])", 1, -M_LN2},
+                 {"normal(1, 2)", 0.3, -1.6733357137646179},
                  {"student_t(3, -1, 2)", 0.3, -1.9575540092081694},
                  {"cauchy(1, 0.5)", 0.3, -1.5367719736254237},
                  {"double_exponential(1, 2)", 0.3, -1.7362943611198904},
@@ -225,6 +227,8 @@ TEST(priors_have_mass_one_over_the_coordinates_and_match_their_draws)
     static const char *const PAIRS[] = {
         "param w[3] ~ dirichlet([2, 1, 0.7])",
         "param w[2, 2] ~ dirichlet([[2, 1], [3, 4]])",
+        "param t[2] ~ multi_normal([0, 1], [[2, 1], [1, 3]])",
+        "param e ~ gamma(8, 4)\nparam R[2, 2] ~ lkj_corr(e)",
         "param ordered t[2] ~ normal(1, 2)",
         "param t[2] ~ ordered(gamma(2, 3))",
         "param ordered t[2] ~ beta(2, 3)",
@@ -271,8 +275,30 @@ TEST(draws_of_extreme_priors_satisfy_steins_identity)
     }
 }
 
+/* Under LKJ every correlation is Beta(a, a) on (-1, 1), with a = eta - 1 + K / 2. */
+TEST(every_correlation_has_the_same_margin)
+{
+    char text[256];
+    const subject s = prior_model("param R[4, 4] ~ lkj_corr(1.5)", text, sizeof text);
+    tk_random random = tk_random_seed(5);
+    double w[6], r[12], sums[12] = {0}, squares[12] = {0};
+    assert_int_equal(s.model->output_count, 12);
+    for (int draw = 0; draw < DRAWS; draw++) {
+        s.model->type->draw_prior(s.model, s.work, &random, w);
+        s.model->type->outputs(s.model, s.work, w, r);
+        for (size_t i = 0; i < 12; i++) {
+            sums[i] += r[i] * r[i] - 1.0 / 6;
+            squares[i] += pow(r[i] * r[i] - 1.0 / 6, 2);
+        }
+    }
+    for (size_t i = 0; i < 12; i++)
+        assert_near(sums[i], 0, 4.5 * sqrt(squares[i]));
+    tk_model_free(s.model);
+}
+
 TEST_MAIN(CASE(continuous_laws_have_mass_one_and_match_their_draws),
           CASE(discrete_laws_sum_to_one_and_match_their_draws),
           CASE(arguments_mean_what_they_do_in_stan),
           CASE(priors_have_mass_one_over_the_coordinates_and_match_their_draws),
-          CASE(draws_of_extreme_priors_satisfy_steins_identity))
+          CASE(draws_of_extreme_priors_satisfy_steins_identity),
+          CASE(every_correlation_has_the_same_margin))

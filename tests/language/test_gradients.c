@@ -135,6 +135,8 @@ static const char *const LAWS[][4] = {
     {"kind", "neg_binomial_2_log(R, Q)", "1", "4"},
     {"count", "mixture(U, poisson(0), poisson(P))"},
     {"kind", "categorical([U, 1 - U, 1] / 2)"},
+    {"kind", "ordered_logistic(R, [-P, Q])"},
+    {"[flag, y]", "multi_normal([R, 0], [[P + 1, U], [U, Q + 1]])"},
     {"group", "categorical_logit([R, P, 0])"}};
 
 TEST(every_distribution_of_a_response)
@@ -165,6 +167,9 @@ TEST(every_distribution_of_a_parameter)
                                         "param ordered t[3] ~ beta(p, q)",
                                         "param ordered t[2, 2] ~ cauchy(r, p) T[, q]",
                                         "param t[4] ~ dirichlet(p)",
+                                        "param t[4, 4] ~ lkj_corr(p)",
+                                        "param L[3, 3] ~ lkj_corr_cholesky(2)\nparam t[2, 3] ~ "
+                                        "multi_normal_cholesky(r, diag_pre_multiply([p, q, u], L))",
                                         "param t[2, 3] ~ dirichlet([p, q, u])",
                                         "param t[2] ~ mixture(u, normal([r, 1], p))"};
     char text[512];

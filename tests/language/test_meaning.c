@@ -226,6 +226,16 @@ TEST(other_rows_keep_the_fitted_levels_and_statistics)
     tk_model_free(s.model);
 }
 
+TEST(a_multivariate_normal_has_its_quadratic_form)
+{
+    const subject s =
+        build("[x, y] ~ multi_normal([1, 2], quad_form_diag([[1, 0.6], [0.6, 1]], [2, 3]))", 1);
+    const double u = (x_at(0) - 1) / 2, v = (y_at(0) - 2) / 3;
+    assert_near(density_at(s, W).log_lik,
+                -(u * u - 1.2 * u * v + v * v) / (2 * 0.64) - log(2 * M_PI * 6 * 0.8), 1e-14);
+    tk_model_free(s.model);
+}
+
 TEST(shares_follow_a_dirichlet)
 {
     static const double COLUMNS[][2] = {{0.2, 0.6}, {0.8, 0.4}};
@@ -339,7 +349,8 @@ TEST_MAIN(CASE(operators_bind_as_in_stan), CASE(vectors_and_matrices), CASE(colu
           CASE(outputs_come_in_the_files_order_with_their_levels),
           CASE(labels_and_unknown_constants_are_declared), CASE(impossible_points_have_no_density),
           CASE(large_offsets_and_far_tails_keep_their_digits),
-          CASE(other_rows_keep_the_fitted_levels_and_statistics), CASE(shares_follow_a_dirichlet),
+          CASE(other_rows_keep_the_fitted_levels_and_statistics),
+          CASE(a_multivariate_normal_has_its_quadratic_form), CASE(shares_follow_a_dirichlet),
           CASE(later_responses_are_drawn_given_earlier_ones),
           CASE(callers_supply_numbers_and_override_constants),
           CASE(columns_are_named_with_the_responses_first),

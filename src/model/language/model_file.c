@@ -6,10 +6,6 @@
 tokui_status tk_model_file_read(const tk_spec *spec, tk_arena *arena, tk_model_text *text,
                                 tokui_error *err)
 {
-    if (spec->has_tilde || spec->responses.count > 0 || spec->predictors.count > 0)
-        return tk_fail(err, TOKUI_EINVAL,
-                       "%s names its own columns, and takes only options such as (k=3)",
-                       spec->head);
     tk_text file = {0};
     tokui_status status = tk_text_file_read(spec->head, NULL, TK_MAX_SOURCE_BYTES, &file, err);
     *text = (tk_model_text){.source = {spec->head, tk_arena_strdup(arena, tk_text_string(&file))},

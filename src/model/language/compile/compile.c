@@ -19,6 +19,8 @@ static void add_outputs(tk_compiler *c, const char *name, const tk_value *value)
                   "this brings the reported quantities past %d, the limit", 10 * TK_MAX_PARAMETERS);
     for (size_t i = 0; i < value->count && !tk_failed(c); i++) {
         tk_output output = {.ref = value->refs[i]};
+        if (!tk_varies(c->graph, output.ref))
+            continue;
         if (value->shape.rank == 0)
             output.name = tk_arena_strdup(c->arena, name);
         else if (value->shape.rank == 1)
@@ -97,6 +99,7 @@ static void compile_statements(tk_compiler *c)
             tk_compile_response(c, c->statement);
     }
     tk_link_responses(c);
+    c->model->log_prior = tk_reduce(c->graph, TK_OP_ADD, c->prior_terms, c->prior_term_count);
     tk_text words = {0};
     report(c, TK_STATEMENT_PARAM, &words);
     report(c, TK_STATEMENT_DERIVED, &words);

@@ -68,3 +68,19 @@ tk_ref tk_is_whole(tk_compiler *c, tk_ref x)
 {
     return tk_binary(c->graph, TK_OP_EQUAL, x, tk_unary(c->graph, TK_OP_FLOOR, x));
 }
+
+double tk_try_once(tk_compiler *c, tk_ref ref)
+{
+    const tk_ref_list nodes = tk_walk_from(&c->walk, &ref, 1);
+    if (!tk_spend(c, nodes.count))
+        return NAN;
+    for (size_t at = 0; at < nodes.count; at++) {
+        const tk_node *node = &c->graph->nodes[nodes.refs[at]];
+        if (node->op == TK_OP_COORDINATE)
+            c->walk.values[nodes.refs[at]] = sin(node->index + 1.0);
+        else
+            tk_evaluate_nodes(c->graph, (tk_ref_list){1, nodes.refs + at}, &(tk_leaves){0},
+                              c->walk.values);
+    }
+    return c->walk.values[ref];
+}

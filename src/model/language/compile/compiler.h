@@ -35,6 +35,7 @@ typedef struct tk_laws {
     size_t count;
     tk_law *items;
     tk_axis categories; /* of a categorical */
+    bool is_ordinal;
 } tk_laws;
 
 typedef enum tk_progress { TK_WAITING, TK_STARTED, TK_DONE } tk_progress;
@@ -65,11 +66,12 @@ typedef struct tk_compiler {
     tk_value *supplied;
     tk_formula *formulas;
     tk_axis *levels;
-    size_t symbol_count, formula_count, levels_count;
+    tk_ref *prior_terms;
+    size_t symbol_count, formula_count, levels_count, prior_term_count;
     const tk_statement *statement;    /* the line at hand */
     const char *const *formula_names; /* while a built-in formula is compiled */
     size_t depth, branches;           /* how many expressions, and choices, lie around this one */
-    size_t elements, parameter_elements;
+    size_t elements, declared_elements, parameter_elements;
     tk_ref spare;
     tokui_status status;
     tokui_error *err;
@@ -96,6 +98,10 @@ tk_ref tk_require(tk_compiler *c, size_t at, tk_ref holds, tk_ref subject, const
 tk_ref tk_both(tk_compiler *c, tk_ref a, tk_ref b);
 tk_ref tk_is_whole(tk_compiler *c, tk_ref x);
 
+/* The value, at one arbitrary point, of a node that does not vary by row. It tests an identity,
+ * which holds at all points or next to none. */
+double tk_try_once(tk_compiler *c, tk_ref ref);
+
 /* value.c */
 
 tk_value tk_value_new(tk_compiler *c, tk_shape shape);
@@ -116,6 +122,10 @@ tk_value tk_map(tk_compiler *c, size_t at, tk_op op, const char *formula, const 
                 size_t count);
 tk_value tk_matrix_product(tk_compiler *c, size_t at, tk_value a, tk_value b);
 tk_value tk_transpose(tk_compiler *c, tk_value value);
+
+/* False, after refusing it, unless the value is a matrix of `size` by `size`. */
+bool tk_require_square(tk_compiler *c, size_t at, const tk_value *value, size_t size);
+tk_value tk_cholesky_factor(tk_compiler *c, size_t at, tk_value matrix);
 
 /* names.c */
 
@@ -165,6 +175,12 @@ tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr);
 
 const tk_distribution *tk_find_distribution(const char *name);
 
+/* The distribution that a call names, with its arguments counted; NULL after an error. */
+const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *call);
+
+/* A law of the named distribution, from two arguments; NULL after an error. */
+tk_law *tk_make_law(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second);
+
 /* `width` is the length to which a dirichlet's single argument stretches. */
 tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width);
 void tk_truncate(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high);
@@ -185,7 +201,21 @@ tk_ref tk_extreme(tk_compiler *c, tk_op op, tk_ref a, tk_ref b);
 tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t count,
                            const char *what);
 
+/* joint.c */
+
+/* Takes an element's law given those before it, and its mean regardless; returns its value. */
+typedef tk_ref (*tk_element_sink)(tk_compiler *c, tk_law *law, size_t i, tk_ref mean,
+                                  const void *context);
+
+/* Multivariate normal vectors, or rows of a matrix, one element after another. */
+tk_value tk_compile_multi_normal(tk_compiler *c, const tk_expr *call, tk_shape shape,
+                                 tk_element_sink sink, const void *context);
+tk_value tk_compile_correlation(tk_compiler *c, const tk_expr *call, tk_shape shape);
+
 /* parameter.c and response.c */
+
+/* Adds one coordinate, the last, with this prior; returns its value in the prior's support. */
+tk_ref tk_add_parameter(tk_compiler *c, tk_law *law);
 
 tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement);
 void tk_compile_response(tk_compiler *c, const tk_statement *statement);

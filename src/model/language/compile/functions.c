@@ -27,7 +27,7 @@ static tk_value elementwise(tk_compiler *c, const application *call)
     return tk_map(c, call->at, f->op, f->formula, call->values, call->count);
 }
 
-/* The elements of a vector or a matrix, or of a column its rows as constants. */
+/* The elements of a vector or a matrix. */
 static tk_value items_of(tk_compiler *c, const application *call)
 {
     const tk_value value = call->values[0];
@@ -145,6 +145,39 @@ static tk_value transpose(tk_compiler *c, const application *call)
     return tk_transpose(c, call->values[0]);
 }
 
+static tk_value diagonal(tk_compiler *c, size_t at, tk_value vector)
+{
+    if (vector.shape.rank != 1)
+        tk_refuse(c, at, "a diagonal is a vector, not %s", tk_shape_words(c, vector.shape));
+    const tk_value matrix =
+        tk_value_new(c, (tk_shape){2, {vector.shape.axes[0], vector.shape.axes[0]}});
+    for (size_t i = 0; i < vector.count && !tk_failed(c); i++)
+        matrix.refs[i * (vector.count + 1)] = vector.refs[i];
+    return matrix;
+}
+
+static tk_value diag_matrix(tk_compiler *c, const application *call)
+{
+    return diagonal(c, call->at, call->values[0]);
+}
+
+static tk_value diag_pre_multiply(tk_compiler *c, const application *call)
+{
+    return tk_matrix_product(c, call->at, diag_matrix(c, call), call->values[1]);
+}
+
+static tk_value quad_form_diag(tk_compiler *c, const application *call)
+{
+    const tk_value scales = diagonal(c, call->at, call->values[1]);
+    return tk_matrix_product(c, call->at, scales,
+                             tk_matrix_product(c, call->at, call->values[0], scales));
+}
+
+static tk_value cholesky_decompose(tk_compiler *c, const application *call)
+{
+    return tk_cholesky_factor(c, call->at, call->values[0]);
+}
+
 static tk_value append(tk_compiler *c, const application *call)
 {
     const tk_value *parts = call->values;
@@ -217,6 +250,10 @@ static const function FUNCTIONS[] = {
     {"log_softmax", 1, 1, .formula = "a - b", .compile = softmax},
     {"cumulative_sum", 1, 1, .compile = cumulative_sum},
     {"transpose", 1, 1, .compile = transpose},
+    {"diag_matrix", 1, 1, .compile = diag_matrix},
+    {"diag_pre_multiply", 2, 2, .compile = diag_pre_multiply},
+    {"quad_form_diag", 2, 2, .compile = quad_form_diag},
+    {"cholesky_decompose", 1, 1, .compile = cholesky_decompose},
     {"append_row", 2, 2, .compile = append},
     {"rep_vector", 2, 2, .compile = repeat},
     {"size", 1, 1, .compile = size},

@@ -27,9 +27,9 @@ static void refuse_distribution(tk_compiler *c, const tk_expr *expr)
         {"laplace", "write double_exponential"},
         {"negative_binomial", "write neg_binomial_2(mean, dispersion)"},
         {"neg_binomial", "write neg_binomial_2(alpha / beta, alpha)"},
-        {"multi_normal", "write each element given those before it"},
-        {"lkj_corr", "for two effects, write `param rho ~ uniform(-1, 1)`"},
-        {"lkj_corr_cholesky", "for two effects, write `param rho ~ uniform(-1, 1)`"},
+        {"wishart", "build a covariance as quad_form_diag(Omega, tau), with lkj_corr for Omega"},
+        {"inv_wishart",
+         "build a covariance as quad_form_diag(Omega, tau), with lkj_corr for Omega"},
         {"bernoulli_logit_glm", "write bernoulli_logit(a + X * b)"},
         {"normal_id_glm", "write normal(a + X * b, sigma)"},
         {"poisson_log_glm", "write poisson_log(a + X * b)"},
@@ -94,7 +94,6 @@ static void require_domain(tk_compiler *c, size_t at, tk_law *law, size_t k, siz
     law->is_valid = tk_both(c, law->is_valid, holds);
 }
 
-/* A sum that depends on parameters alone is tried at one point, since it is 1 at all or none. */
 tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t count,
                            const char *what)
 {
@@ -104,14 +103,7 @@ tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t
     const tk_ref holds = tk_binary(g, TK_OP_LESS, miss, tk_constant(g, 1e-6));
     if (tk_varies(g, total) != TK_BY_POINT)
         return tk_require(c, at, holds, total, "%s must sum to 1", what);
-    double *w = tk_spend(c, c->model->dim) ? TK_NEW(&c->scratch, double, c->model->dim) : NULL;
-    const tk_ref_list nodes = tk_walk_from(&c->walk, &miss, 1);
-    if (tk_failed(c) || !w)
-        return holds;
-    for (size_t i = 0; i < c->model->dim; i++)
-        w[i] = sin((double)i + 1);
-    tk_evaluate_nodes(g, nodes, &(tk_leaves){.w = w}, c->walk.values);
-    if (c->walk.values[miss] > 1e-6)
+    if (tk_try_once(c, miss) > 1e-6)
         tk_refuse(c, at, "%s must sum to 1; give them a dirichlet prior, or use softmax", what);
     return holds;
 }
@@ -160,10 +152,31 @@ static void absorb_link(const tk_compiler *c, tk_law *law)
     }
 }
 
+static void finish_plain(tk_compiler *c, const size_t *places, tk_law *law)
+{
+    for (size_t k = 0; k < law->count && k < TK_MOST_ARGUMENTS; k++)
+        require_domain(c, places[k], law, k, k);
+    absorb_link(c, law);
+    const tk_distribution *d = law->distribution;
+    const tk_ref low = tk_law_formula(c, law, d->low ? d->low : "-inf", TK_ZERO);
+    set_support(law, low, tk_law_formula(c, law, d->high ? d->high : "inf", TK_ZERO));
+}
+
+tk_law *tk_make_law(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second)
+{
+    tk_law *law = new_laws(c, tk_find_distribution(name), (tk_shape){0}, 2).items;
+    if (law) {
+        law->arguments[0] = first;
+        law->arguments[1] = second;
+        finish_plain(c, (size_t[TK_MOST_ARGUMENTS]){at, at}, law);
+    }
+    return law;
+}
+
 static tk_laws compile_plain(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
 {
     tk_value values[TK_MOST_ARGUMENTS];
-    size_t places[TK_MOST_ARGUMENTS], count = 0;
+    size_t places[TK_MOST_ARGUMENTS] = {0}, count = 0;
     tk_shape shape = {0};
     for (const tk_expr *child = call->first; child; child = child->next) {
         places[count] = child->at;
@@ -172,14 +185,9 @@ static tk_laws compile_plain(tk_compiler *c, const tk_expr *call, const tk_distr
     }
     const tk_laws laws = new_laws(c, d, shape, count);
     for (size_t i = 0; i < laws.count; i++) {
-        tk_law *law = &laws.items[i];
-        for (size_t k = 0; k < count; k++) {
-            law->arguments[k] = values[k].refs[i % values[k].count];
-            require_domain(c, places[k], law, k, k);
-        }
-        absorb_link(c, law);
-        const tk_ref low = tk_law_formula(c, law, d->low ? d->low : "-inf", TK_ZERO);
-        set_support(law, low, tk_law_formula(c, law, d->high ? d->high : "inf", TK_ZERO));
+        for (size_t k = 0; k < count; k++)
+            laws.items[i].arguments[k] = values[k].refs[i % values[k].count];
+        finish_plain(c, places, &laws.items[i]);
     }
     return laws;
 }
@@ -219,6 +227,37 @@ static tk_laws compile_vector_law(tk_compiler *c, const tk_expr *call, const tk_
         set_support(&laws.items[i], is_dirichlet ? TK_ZERO : TK_ONE,
                     tk_constant(c->graph, is_dirichlet ? 1 : (double)last.length));
     }
+    return laws;
+}
+
+/* The chance of each gap between the cutpoints, as a product that keeps its digits. */
+static tk_laws compile_ordinal(tk_compiler *c, const tk_expr *call)
+{
+    static const char *const NAMES[] = {"low", "high", NULL};
+    static const char *const CHANCES[] = {
+        "inv_logit(high - y)",
+        "exp(log_inv_logit(y - low) + log_inv_logit(high - y) + log1m_exp(low - high))",
+        "inv_logit(y - low)"};
+    const tk_ref eta = tk_compile_scalar(c, call->first, "ordered_logistic's eta");
+    const tk_value cuts = tk_compile_expr(c, call->last);
+    if (cuts.shape.rank == 2)
+        tk_refuse(c, call->last->at, "the cutpoints are a vector, not a matrix");
+    tk_laws laws = new_laws(c, tk_find_distribution("categorical"), (tk_shape){0}, cuts.count + 1);
+    tk_law *law = laws.items;
+    for (size_t k = 0; law && k <= cuts.count; k++) {
+        const bool is_inner = k > 0 && k < cuts.count;
+        const tk_ref ends[] = {eta, cuts.refs[k - (k > 0)], cuts.refs[k - (k == cuts.count)]};
+        const tk_ref formula = tk_compile_formula(c, CHANCES[is_inner ? 1 : k ? 2 : 0], NAMES);
+        law->arguments[k] = tk_substitute(c->graph, formula, ends);
+        if (is_inner)
+            law->is_valid = tk_both(c, law->is_valid,
+                                    tk_require(c, call->last->at,
+                                               tk_binary(c->graph, TK_OP_LESS, ends[1], ends[2]),
+                                               ends[2], "each cutpoint must be above the last"));
+        set_support(law, TK_ONE, tk_constant(c->graph, (double)cuts.count + 1));
+    }
+    laws.categories.length = cuts.count + 1;
+    laws.is_ordinal = true;
     return laws;
 }
 
@@ -297,10 +336,9 @@ static tk_laws compile_truncated(tk_compiler *c, const tk_expr *expr, size_t wid
     return laws;
 }
 
-tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
+const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *call)
 {
-    if (expr->kind == TK_EXPR_TRUNCATED)
-        return compile_truncated(c, expr, width);
+    const tk_expr *expr = call->kind == TK_EXPR_TRUNCATED ? call->first : call;
     const tk_distribution *d = tk_find_distribution(expr->text);
     if (expr->kind == TK_EXPR_NAME && d)
         tk_refuse(c, expr->end, "expected '(' and the arguments of %s", d->name);
@@ -310,12 +348,24 @@ tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
         refuse_distribution(c, expr);
     else
         check_argument_count(c, expr, d);
+    return tk_failed(c) ? NULL : d;
+}
+
+tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
+{
+    const tk_distribution *d = tk_called_distribution(c, expr);
+    if (d && d->form > TK_FORM_ORDINAL)
+        tk_refuse(c, expr->at, "%s is for a whole %s, and cannot be truncated, ordered or mixed",
+                  d->name, d->form == TK_FORM_CORRELATION ? "matrix of parameters" : "vector");
     if (!d || tk_failed(c))
         return (tk_laws){0};
+    if (expr->kind == TK_EXPR_TRUNCATED)
+        return compile_truncated(c, expr, width);
     c->depth++;
-    const tk_laws laws = d->form == TK_FORM_MIXTURE ? compile_mixture(c, expr, d)
-                         : d->log_density           ? compile_plain(c, expr, d)
-                                                    : compile_vector_law(c, expr, d, width);
+    const tk_laws laws = d->form == TK_FORM_MIXTURE   ? compile_mixture(c, expr, d)
+                         : d->form == TK_FORM_ORDINAL ? compile_ordinal(c, expr)
+                         : d->log_density             ? compile_plain(c, expr, d)
+                                                      : compile_vector_law(c, expr, d, width);
     c->depth--;
     return laws;
 }

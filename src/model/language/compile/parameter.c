@@ -31,6 +31,14 @@ static unsigned law_varies(const tk_compiler *c, const tk_law *law)
     return varies;
 }
 
+static void refuse_rows(tk_compiler *c, const tk_law *law)
+{
+    if (law_varies(c, law) & TK_BY_ROW)
+        tk_refuse(c, c->statement->right->at,
+                  "a prior cannot change from row to row; take one number from a column "
+                  "with mean(x) or sd(x), or one a level with by_level(x, group)");
+}
+
 static void check_prior(tk_compiler *c, const tk_statement *statement, tk_shape shape,
                         const tk_laws *laws)
 {
@@ -40,10 +48,7 @@ static void check_prior(tk_compiler *c, const tk_statement *statement, tk_shape 
         tk_refuse(c, at,
                   "a parameter must be continuous; sum a discrete one out with mixture(...)");
     for (size_t i = 0; i < laws->count; i++)
-        if (law_varies(c, &laws->items[i]) & TK_BY_ROW)
-            tk_refuse(c, at,
-                      "a prior cannot change from row to row; take one number from a column "
-                      "with mean(x) or sd(x), or one a level with by_level(x, group)");
+        refuse_rows(c, &laws->items[i]);
     if (statement->is_ordered && (shape.rank == 0 || is_simplex))
         tk_refuse(c, statement->left->at, "only a vector that is not a simplex can be ordered");
     shape.rank -= is_simplex;
@@ -155,36 +160,75 @@ static tk_ref compile_simplex(tk_compiler *c, const tk_parameter *p, size_t row,
                               tk_law_density(c, law, elements + row * p->width)));
 }
 
-tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement)
+static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, tk_law *laws,
+                                    size_t law_count)
 {
-    tk_model_graph *model = c->model;
-    const tk_shape shape = declared_shape(c, statement->left);
+    return (tk_parameter){.count = count,
+                          .width = width,
+                          .first_coordinate = c->model->dim,
+                          .first_node = (tk_ref)c->graph->count,
+                          .laws = laws,
+                          .law_count = law_count,
+                          .is_ordered = c->statement->is_ordered};
+}
+
+static void finish_parameter(tk_compiler *c, tk_parameter p, tk_ref log_prior)
+{
+    (void)TK_PUSH(&c->scratch, c->prior_terms, c->prior_term_count, log_prior);
+    (void)TK_PUSH(c->arena, c->model->parameters, c->model->parameter_count, p);
+}
+
+tk_ref tk_add_parameter(tk_compiler *c, tk_law *law)
+{
+    const tk_parameter p = start_parameter(c, 1, 1, law, 1);
+    tk_ref value = TK_ZERO;
+    refuse_rows(c, law);
+    finish_parameter(c, p, compile_element(c, &p, 0, &value));
+    return value;
+}
+
+static tk_ref take_element(tk_compiler *c, tk_law *law, size_t i, tk_ref mean, const void *context)
+{
+    (void)i, (void)mean, (void)context;
+    return tk_add_parameter(c, law);
+}
+
+static tk_value compile_elements(tk_compiler *c, const tk_statement *statement, tk_shape shape)
+{
     const size_t width = shape.rank > 0 ? shape.axes[shape.rank - 1].length : 0;
-    const size_t count = shape.rank == 2 ? shape.axes[0].length * width : tk_max_size(width, 1);
     const tk_laws laws = tk_compile_laws(c, statement->right, width);
-    if (count > TK_MAX_PARAMETERS - c->parameter_elements)
-        tk_refuse(c, statement->left->at, "this brings the parameters to %zu; the limit is %d",
-                  c->parameter_elements + count, TK_MAX_PARAMETERS);
     if (laws.count > 0 && !tk_failed(c))
         check_prior(c, statement, shape, &laws);
     tk_value value = tk_value_new(c, shape);
     if (laws.count == 0 || tk_failed(c))
         return value;
-    const tk_parameter p = {.name = tk_arena_strdup(c->arena, statement->name),
-                            .count = count,
-                            .width = tk_max_size(width, 1),
-                            .first_coordinate = model->dim,
-                            .first_node = (tk_ref)c->graph->count,
-                            .laws = laws.items,
-                            .law_count = laws.count,
-                            .is_ordered = statement->is_ordered};
+    const tk_parameter p =
+        start_parameter(c, value.count, tk_max_size(width, 1), laws.items, laws.count);
     value.is_simplex = laws.items->distribution->form == TK_FORM_DIRICHLET;
-    const tk_value terms = tk_value_vector(c, value.is_simplex ? count / p.width : count);
+    const tk_value terms = tk_value_vector(c, value.is_simplex ? p.count / p.width : p.count);
     for (size_t i = 0; i < terms.count && !tk_failed(c); i++)
         terms.refs[i] = value.is_simplex ? compile_simplex(c, &p, i, value.refs)
                                          : compile_element(c, &p, i, value.refs);
-    model->log_prior = tk_binary(c->graph, TK_OP_ADD, model->log_prior,
-                                 tk_reduce(c->graph, TK_OP_ADD, terms.refs, terms.count));
-    (void)TK_PUSH(c->arena, model->parameters, model->parameter_count, p);
+    finish_parameter(c, p, tk_reduce(c->graph, TK_OP_ADD, terms.refs, terms.count));
     return value;
+}
+
+tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement)
+{
+    const tk_shape shape = declared_shape(c, statement->left);
+    const tk_expr *prior = statement->right;
+    size_t count = 1;
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        count *= shape.axes[axis].length;
+    c->declared_elements += count;
+    if (c->declared_elements > TK_MAX_PARAMETERS)
+        tk_refuse(c, statement->left->at, "this brings the parameters to %zu; the limit is %d",
+                  c->declared_elements, TK_MAX_PARAMETERS);
+    const tk_distribution *d = tk_called_distribution(c, prior);
+    const bool is_whole = d && prior->kind == TK_EXPR_CALL && !statement->is_ordered;
+    if (is_whole && d->form == TK_FORM_MULTI_NORMAL)
+        return tk_compile_multi_normal(c, prior, shape, take_element, NULL);
+    if (is_whole && d->form == TK_FORM_CORRELATION)
+        return tk_compile_correlation(c, prior, shape);
+    return compile_elements(c, statement, shape);
 }

@@ -190,10 +190,34 @@ static void check_shapes(tk_compiler *c, const tk_expr *right, const tk_value *y
     tk_broadcast(c, right->at, y->shape, laws->shape);
 }
 
+static tk_ref take_element(tk_compiler *c, tk_law *law, size_t i, tk_ref mean, const void *context)
+{
+    const tk_ref y = ((const tk_value *)context)->refs[i];
+    tk_response *response = add_response(c, c->statement->left->at, law, y);
+    if (response) {
+        add_density(c, response, &y);
+        response->mean = mean;
+    }
+    return y;
+}
+
+static tk_ref category_of(tk_compiler *c, size_t at, const tk_laws *laws, tk_ref y)
+{
+    const char *column = tk_plain_column(c, y);
+    if (laws->is_ordinal && column && tk_is_text_column(c, column))
+        tk_refuse(c, at, "text has no order; number the categories of '%s' from 1", column);
+    return tk_position(c, at, laws->categories, y);
+}
+
 void tk_compile_response(tk_compiler *c, const tk_statement *statement)
 {
     const size_t at = statement->left->at;
     const tk_value y = tk_compile_expr(c, statement->left);
+    const tk_distribution *d = tk_called_distribution(c, statement->right);
+    if (d && d->form == TK_FORM_MULTI_NORMAL && statement->right->kind == TK_EXPR_CALL) {
+        tk_compile_multi_normal(c, statement->right, y.shape, take_element, &y);
+        return;
+    }
     const tk_laws laws = tk_compile_laws(c, statement->right, y.shape.rank == 1 ? y.count : 0);
     if (laws.count > 0)
         check_shapes(c, statement->right, &y, &laws);
@@ -205,8 +229,7 @@ void tk_compile_response(tk_compiler *c, const tk_statement *statement)
     }
     for (size_t i = 0; i < y.count; i++) {
         const tk_law *law = &laws.items[i % laws.count];
-        const tk_ref value =
-            is_categorical(law) ? tk_position(c, at, laws.categories, y.refs[i]) : y.refs[i];
+        const tk_ref value = is_categorical(law) ? category_of(c, at, &laws, y.refs[i]) : y.refs[i];
         tk_response *response = add_response(c, at, law, value);
         if (!response)
             return;

@@ -135,3 +135,50 @@ tk_value tk_transpose(tk_compiler *c, tk_value value)
         result.refs[i] = value.refs[i % axes[0].length * axes[1].length + i / axes[0].length];
     return result;
 }
+
+bool tk_require_square(tk_compiler *c, size_t at, const tk_value *value, size_t size)
+{
+    if (value->shape.rank != 2 || value->shape.axes[0].length != size ||
+        value->count != size * size)
+        tk_refuse(c, at, "expected a %zu by %zu matrix, not %s", size, size,
+                  tk_shape_words(c, value->shape));
+    return !tk_failed(c);
+}
+
+static void require_symmetry(tk_compiler *c, size_t at, tk_ref a, tk_ref b)
+{
+    static const char *const NAMES[] = {"z", NULL};
+    const tk_ref miss = tk_substitute(
+        c->graph, tk_compile_formula(c, "abs(y - z) / (abs(y) + abs(z) + 1e-300)", NAMES),
+        (tk_ref[]){a, b});
+    if (a != b && tk_varies(c->graph, miss) == TK_BY_POINT && tk_try_once(c, miss) > 1e-8)
+        tk_refuse(c, at, "a covariance matrix must be symmetric");
+    tk_require(
+        c, at, tk_binary(c->graph, TK_OP_LESS, miss, tk_constant(c->graph, 1e-8)), a,
+        "a covariance matrix must be symmetric: expected the same on both sides of its diagonal");
+}
+
+/* At a point where the matrix is not positive definite, the factor is NaN. */
+tk_value tk_cholesky_factor(tk_compiler *c, size_t at, tk_value matrix)
+{
+    tk_graph *g = c->graph;
+    const size_t size = matrix.shape.rank ? matrix.shape.axes[0].length : 1;
+    const tk_value factor = tk_value_new(c, matrix.shape);
+    if (!tk_require_square(c, at, &matrix, size))
+        return factor;
+    for (size_t i = 0; i < size; i++)
+        for (size_t j = 0; j <= i && tk_spend(c, j); j++) {
+            tk_ref *row = factor.refs + i * size, *other = factor.refs + j * size;
+            tk_ref rest = matrix.refs[i * size + j];
+            require_symmetry(c, at, rest, matrix.refs[j * size + i]);
+            for (size_t k = 0; k < j; k++)
+                rest = tk_binary(g, TK_OP_SUBTRACT, rest,
+                                 tk_binary(g, TK_OP_MULTIPLY, row[k], other[k]));
+            if (i == j)
+                tk_require(c, at, tk_binary(g, TK_OP_LESS, TK_ZERO, rest), rest,
+                           "a covariance matrix must be positive definite, with positive pivots");
+            row[j] =
+                i == j ? tk_unary(g, TK_OP_SQRT, rest) : tk_binary(g, TK_OP_DIVIDE, rest, other[j]);
+        }
+    return factor;
+}

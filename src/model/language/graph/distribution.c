@@ -233,6 +233,11 @@ const tk_distribution tk_distributions[] = {
     {"categorical_logit", {"beta"}, {TK_ANY}, TK_FORM_CATEGORICAL_LOGIT, .is_discrete = true},
     {"dirichlet", {"alpha"}, {TK_ABOVE_ZERO}, TK_FORM_DIRICHLET, .is_open = true},
     {"mixture", {"weights"}, {TK_FROM_ZERO}, .form = TK_FORM_MIXTURE},
+    {"ordered_logistic", {"eta", "c"}, .form = TK_FORM_ORDINAL},
+    {"multi_normal", {"mu", "Sigma"}, .form = TK_FORM_MULTI_NORMAL},
+    {"multi_normal_cholesky", {"mu", "L"}, .form = TK_FORM_MULTI_NORMAL},
+    {"lkj_corr", {"eta"}, .form = TK_FORM_CORRELATION},
+    {"lkj_corr_cholesky", {"eta"}, .form = TK_FORM_CORRELATION},
     {"flat", .form = TK_FORM_FLAT, .log_density = "0"},
     {0}};
 /* clang-format on */

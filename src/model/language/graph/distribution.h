@@ -18,11 +18,15 @@ typedef enum tk_domain {
 typedef enum tk_form {
     TK_FORM_PLAIN,
     TK_FORM_FLAT,
-    /* These take a vector, and their densities are built in law.c. */
+    /* These take a vector, and their densities are built in density.c. */
     TK_FORM_DIRICHLET,
     TK_FORM_CATEGORICAL,
     TK_FORM_CATEGORICAL_LOGIT,
-    TK_FORM_MIXTURE
+    TK_FORM_MIXTURE,
+    /* These are compiled into the others. */
+    TK_FORM_ORDINAL,
+    TK_FORM_MULTI_NORMAL,
+    TK_FORM_CORRELATION
 } tk_form;
 
 enum { TK_MOST_ARGUMENTS = 3 };
