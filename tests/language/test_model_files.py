@@ -1,0 +1,76 @@
+"""Model files as people save and call them."""
+
+import re
+
+import pytest
+from support.program import EXAMPLES, ROOT, refusal, run_json
+
+SCHOOLS = EXAMPLES / "eight_schools.csv"
+QUICK = ("--chains", 2, "--warmup", 100, "--iterations", 100, "--budget", 100, "--quiet")
+
+
+def fit(folder, content, spec="m.model", data=SCHOOLS):
+    (folder / "m.model").write_bytes(content)
+    return run_json("fit", data, spec, *QUICK, cwd=folder)["models"][0]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"),
+        lambda text: text.replace(b"\n", b"\r").rstrip(),
+        lambda text: text.replace(b" ", "\u00a0".encode()),
+        lambda text: b"\t\n\n".join(reversed(text.splitlines())),
+    ],
+)
+def test_the_way_of_saving_does_not_matter(tmp_path, save):
+    text = b"const s = 5  # scale\nparam mu ~ normal(0, s)\ny ~ normal(mu, sigma)\n"
+    assert fit(tmp_path, save(text)) == fit(tmp_path, text)
+
+
+def test_options_override_const_lines(tmp_path):
+    text = b"const scale = 5\nparam mu ~ normal(0, scale)\ny ~ normal(mu, sigma)\n"
+    assert fit(tmp_path, text, "m.model(scale=0.01)")["parameters"][0]["sd"] < 0.02
+    assert "did you mean 'scale'?" in refusal("fit", SCHOOLS, "m.model(sclae=1)", cwd=tmp_path)
+    assert "takes a number" in refusal("fit", SCHOOLS, "m.model(scale=wide)", cwd=tmp_path)
+
+
+def test_a_model_without_parameters_has_an_exact_free_energy(tmp_path):
+    (tmp_path / "data.csv").write_text("y\n1\n0\n1\n")
+    (tmp_path / "m.model").write_text("y ~ bernoulli(0.5)")
+    (result,) = run_json("compare", "data.csv", "m.model", cwd=tmp_path)["models"]
+    assert result["free_energy"] == pytest.approx(3 * 0.6931471805599453, abs=1e-9)
+
+
+def test_errors_name_the_file_and_the_line(tmp_path):
+    (tmp_path / "m.model").write_text("param mu ~ normal(0, 5)\ny ~ normal(mu, sigam)\n")
+    message = refusal("fit", SCHOOLS, "m.model", cwd=tmp_path)
+    assert "m.model, line 2, column 16" in message
+    assert "did you mean 'sigma'?\n    y ~ normal(mu, sigam)\n                   ^" in message
+    (tmp_path / "m.model").write_text("param mu ~ normal(0, 5)\ny ~ poisson_log(mu)\n")
+    assert "line 4, column 'y': poisson_log needs" in refusal(
+        "fit", SCHOOLS, "m.model", cwd=tmp_path
+    )
+    assert "cannot open" in refusal("fit", SCHOOLS, "absent.model", cwd=tmp_path)
+
+
+def test_missing_cells_are_dropped_only_where_the_model_reads_them(tmp_path):
+    (tmp_path / "data.csv").write_text("y,g,note\n1,a,\n2,,x\n,b,x\n4,b,\n5,a,x\n")
+    (tmp_path / "m.model").write_text("param m[g] ~ normal(0, 9)\ny ~ normal(m[g], 1)")
+    assert "--drop-missing" in refusal("fit", "data.csv", "m.model", cwd=tmp_path)
+    assert run_json("fit", "data.csv", "m.model", "--drop-missing", *QUICK, cwd=tmp_path)["n"] == 3
+
+
+MANUAL = re.findall(r"```stan\n(.*?)```", (ROOT / "docs" / "language.md").read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("text", MANUAL, ids=range(len(MANUAL)))
+def test_the_manuals_models_run(tmp_path, text):
+    rows = ["y,y2,x,x1,x2,x3,group,count,trials,rating,school,sigma"]
+    rows += [
+        f"{1 + i % 7 / 3},{i % 5},{i % 11 / 5},{i % 2},{i % 3},{i % 13},{'abc'[i % 3]},{i % 4},9,"
+        f"{1 + i % 4},{i % 8},2"
+        for i in range(30)
+    ]
+    (tmp_path / "data.csv").write_text("\n".join(rows))
+    assert fit(tmp_path, text.encode(), data="data.csv")["elpd_loo"] < 0
