@@ -1,0 +1,276 @@
+#include "report/rlct/outline.h"
+
+#include <math.h>
+
+#include "report/grid.h"
+
+static const char *keep(tk_arena *arena, tk_text *text)
+{
+    const char *copy = tk_arena_strdup(arena, tk_text_string(text));
+    arena->failed |= text->failed;
+    tk_text_free(text);
+    return copy ? copy : "";
+}
+
+/* Unlike tk_arena_printf, never NULL. */
+TK_PRINTF(2, 3) static const char *phrase(tk_arena *arena, const char *format, ...)
+{
+    tk_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    tk_text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    return keep(arena, &text);
+}
+
+const char *tk_plain(tk_arena *arena, const char *sentence)
+{
+    tk_text text = {0};
+    for (; *sentence; sentence++)
+        tk_text_append(&text, sentence, *sentence != '$');
+    return keep(arena, &text);
+}
+
+static void add(tk_outline *self, tk_passage passage)
+{
+    tk_passage *passages = tk_arena_grow(self->arena, self->passages, self->count, sizeof passage);
+    if (passages) {
+        self->passages = passages;
+        passages[self->count++] = passage;
+    }
+}
+
+static void add_paragraph(tk_outline *self, const char *text)
+{
+    add(self, (tk_passage){TK_PARAGRAPH, .text = text});
+}
+
+static void add_row(tk_outline *self, const char *label, const char *text)
+{
+    add(self, (tk_passage){TK_ROW, label, text, 0});
+}
+
+const char *tk_phrase_bounds(tk_arena *arena, const tk_bounds *bounds)
+{
+    if (!bounds->lower)
+        return "no zeros";
+    if (bounds->multiplicity > 0)
+        return phrase(arena, "$λ = %s$, $m = %d$", bounds->lower, bounds->multiplicity);
+    if (tk_bounds_meet(bounds))
+        return phrase(arena, "$λ = %s$, $m$ not known", bounds->lower);
+    if (bounds->lower_value == 0)
+        return bounds->upper ? phrase(arena, "$λ <= %s$", bounds->upper) : "not known";
+    return bounds->upper ? phrase(arena, "$%s <= λ <= %s$", bounds->lower, bounds->upper)
+                         : phrase(arena, "$λ >= %s$", bounds->lower);
+}
+
+static const char *bracketed(tk_arena *arena, const char *number)
+{
+    return strpbrk(number, "/-") ? phrase(arena, "(%s)", number) : number;
+}
+
+static const char *power(tk_arena *arena, const char *base, const char *exponent)
+{
+    return strcmp(exponent, "1") == 0 ? base
+                                      : phrase(arena, "%s^%s", base, bracketed(arena, exponent));
+}
+
+/* "*(base)^count", or less where the count is 0 or 1. */
+static const char *times_power(tk_arena *arena, const char *base, int count)
+{
+    return count == 0 ? "" : phrase(arena, count == 1 ? "*(%s)" : "*(%s)^%d", base, count);
+}
+
+static const char *multiple(tk_arena *arena, const char *number, const char *what)
+{
+    return strcmp(number, "1") == 0 ? what : phrase(arena, "%s*%s", bracketed(arena, number), what);
+}
+
+bool tk_phrase_normal_form(tk_arena *arena, const tk_threshold *threshold, const char **k,
+                           const char **prior)
+{
+    tk_text top = {0}, weight = {0};
+    for (int j = 0; threshold->divisors && j < threshold->value.multiplicity; j++) {
+        const tk_divisor *divisor = &threshold->divisors[j];
+        const char *u = threshold->value.multiplicity > 1 ? phrase(arena, "u%d", j + 1) : "u";
+        tk_text_printf(&top, "%s%s", j > 0 ? "*" : "", power(arena, u, divisor->order));
+        if (strcmp(divisor->exponent, "0") != 0)
+            tk_text_printf(&weight, "%s%s", weight.length ? "*" : "",
+                           power(arena, phrase(arena, "|%s|", u), divisor->exponent));
+    }
+    tk_text_printf(&weight, "%s", weight.length ? "" : "1");
+    *k = keep(arena, &top);
+    *prior = keep(arena, &weight);
+    return threshold->divisors != NULL;
+}
+
+static void add_answer(tk_outline *self, const tk_bounds *value)
+{
+    const char *rounded = tk_bounds_meet(value)
+                              ? phrase(self->arena, "%s; $λ$ is %.6g",
+                                       value->multiplicity ? "exact" : "proved", value->lower_value)
+                              : phrase(self->arena, "proved bounds: %.6g to %.6g",
+                                       value->lower_value, value->upper_value);
+    add_paragraph(self,
+                  phrase(self->arena, "%s  (%s)", tk_phrase_bounds(self->arena, value), rounded));
+}
+
+static void add_consequences(tk_outline *self, const tk_bounds *value)
+{
+    tk_arena *arena = self->arena;
+    const char *lambda = value->upper;
+    const int m = value->multiplicity;
+    if (!lambda || value->upper_value == 0)
+        return;
+    if (m > 0) {
+        const char *log_log =
+            m == 1
+                ? ""
+                : phrase(arena, " - %s", multiple(arena, phrase(arena, "%d", m - 1), "log log n"));
+        add_row(self, "zeta function",
+                phrase(arena, "largest pole at $z = -%s$, of order %d", lambda, m));
+        add_row(
+            self, "state density",
+            phrase(arena, "$v(t) ~ c*t^(%s - 1)%s$", lambda, times_power(arena, "-log t", m - 1)));
+        add_row(self, "partition function",
+                phrase(arena, "$Z(n) ~ c*Γ(%s)*n^(-%s)%s$", lambda, lambda,
+                       times_power(arena, "log n", m - 1)));
+        add_row(self, "free energy",
+                phrase(arena, "$F = n*L_n + %s%s + O_p(1)$", multiple(arena, lambda, "log n"),
+                       log_log));
+    } else {
+        add_row(self, "free energy",
+                phrase(arena, "$F <= n*L_n + %s + O_p(1)$", multiple(arena, lambda, "log n")));
+    }
+    add_row(self, "generalisation error",
+            phrase(arena, "$E[G] - L_0 %s %s/n + o(1/n)$",
+                   tk_bounds_meet(value) ? "=" : "<=", bracketed(arena, lambda)));
+}
+
+typedef enum transform { ZETA, DENSITY, PARTITION } transform;
+
+static const char *pole_term(tk_arena *arena, const tk_pole *pole, transform kind)
+{
+    const char *size = pole->coefficient + (pole->coefficient[0] == '-');
+    if (kind == ZETA)
+        return phrase(arena, "%s/%s", bracketed(arena, size),
+                      power(arena, phrase(arena, "(z + %s)", pole->lambda),
+                            phrase(arena, "%d", pole->order)));
+    if (kind == PARTITION)
+        return multiple(arena, size, phrase(arena, "I_%d(%s)", pole->order, pole->lambda));
+    return multiple(arena, size,
+                    phrase(arena, "t^(%s - 1)%s%s", pole->lambda,
+                           times_power(arena, "-log t", pole->order - 1),
+                           pole->order > 2 ? phrase(arena, "/%d!", pole->order - 1) : ""));
+}
+
+static void add_exact_functions(tk_outline *self, const tk_threshold *found)
+{
+    static const char *const names[] = {"$ζ(z)$", "$v(t)$", "$Z(n)$"};
+    add_paragraph(self, "On the unit cube, with every pole:");
+    for (transform kind = ZETA; kind <= PARTITION; kind++) {
+        tk_text sum = {0};
+        for (size_t i = 0; i < found->pole_count; i++)
+            tk_text_printf(&sum, "%s%s",
+                           found->poles[i].coefficient[0] == '-' ? " - "
+                           : i > 0                               ? " + "
+                                                                 : " ",
+                           pole_term(self->arena, &found->poles[i], kind));
+        add_row(self, names[kind],
+                phrase(self->arena, "$=%s$%s", keep(self->arena, &sum),
+                       kind == DENSITY ? ", for $0 < t < 1$" : ""));
+    }
+    add_row(
+        self, "$I_r(a)$",
+        "$= (-d/da)^(r - 1) (γ(a, n)/n^a)/(r - 1)!$, with $γ$ the lower incomplete gamma function");
+}
+
+static const char *with_error(tk_arena *arena, tk_estimate estimate)
+{
+    const tk_cell cell = tk_cell_of(arena, estimate.value, estimate.mcse, 3);
+    return phrase(arena, "%s%s%s", cell.value ? cell.value : "", cell.error ? " ± " : "",
+                  cell.error ? cell.error : "");
+}
+
+static void add_numeric(tk_outline *self, const tk_slope *found, int multiplicity)
+{
+    tk_arena *arena = self->arena;
+    if (!isfinite(found->slope.value))
+        return;
+    add_paragraph(
+        self,
+        phrase(arena,
+               "By sampling, within %g of the point in each variable, for $n$ from %.2g to %.2g:",
+               found->radius, found->first_n, found->last_n));
+    add_row(self, "slope of $-log Z$",
+            phrase(arena, "$%s$ against $log n$", with_error(arena, found->slope)));
+    if (multiplicity > 1)
+        add_row(self, "estimate of $λ$",
+                phrase(arena, "$%s$, allowing for the $log log n$ term",
+                       with_error(arena, found->lambda)));
+    if (isfinite(found->drift.value))
+        add_row(self, "drift",
+                phrase(arena, "$%s$ from the lower half of the range to the upper",
+                       with_error(arena, found->drift)));
+}
+
+static void add_derivation(tk_outline *self, const tk_threshold *found)
+{
+    tk_arena *arena = self->arena;
+    const char *k = NULL, *prior = NULL;
+    add_paragraph(self,
+                  "Derivation. Each formula for $K$ holds within constant factors, and a new "
+                  "coordinate keeps "
+                  "the old one's name. A case with only a lower bound cannot beat one before it.");
+    for (size_t i = 0; i < found->step_count; i++) {
+        const tk_step *step = &found->steps[i];
+        add(self, (tk_passage){TK_STEP, step->rule,
+                               step->is_case ? phrase(arena, "%s  $=>$  %s", step->text,
+                                                      tk_phrase_bounds(arena, &step->value))
+                                             : step->text,
+                               step->depth});
+    }
+    if (found->steps_cut)
+        add_paragraph(self, "The deeper steps of the later cases are left out.");
+    if (!tk_phrase_normal_form(arena, found, &k, &prior))
+        return;
+    add_paragraph(
+        self,
+        "The deciding chart, up to units, at a generic point where its deciding divisors meet:");
+    add_row(self, "$K$", phrase(arena, "$%s$", k));
+    add_row(self, "prior and Jacobian", phrase(arena, "$%s$", prior));
+}
+
+static void add_entries(tk_outline *self, const tokui_rlct_result *result)
+{
+    for (size_t i = 0; i < result->entry_count; i++) {
+        const tk_catalogue_entry *entry = &result->entries[i];
+        add_row(self, entry->name,
+                phrase(self->arena, "%s  (%s)", tk_phrase_bounds(self->arena, &entry->value),
+                       entry->source));
+    }
+}
+
+void tk_outline_result(const tokui_rlct_result *result, bool explain, tk_outline *outline)
+{
+    const tk_threshold *found = &result->threshold;
+    add_paragraph(outline, result->subject);
+    if (result->entry_count > 1) {
+        add_entries(outline, result);
+        return;
+    }
+    add_answer(outline, &found->value);
+    add_consequences(outline, &found->value);
+    if (result->entry_count == 1)
+        add_paragraph(outline, phrase(outline->arena, "Source: %s.", result->entries[0].source));
+    if (found->may_be_negative)
+        add_paragraph(outline, "That $K >= 0$ was not checked: this is the threshold of $|K|$.");
+    if (found->series)
+        add_paragraph(outline, found->series);
+    if (found->pole_count > 0)
+        add_exact_functions(outline, found);
+    if (result->has_slope)
+        add_numeric(outline, &result->numeric, found->value.multiplicity);
+    if (explain && found->step_count > 0)
+        add_derivation(outline, found);
+}

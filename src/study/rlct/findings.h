@@ -1,0 +1,41 @@
+/* What tokui_rlct finds, and the parts that fill it in. */
+#ifndef TK_STUDY_RLCT_FINDINGS_H
+#define TK_STUDY_RLCT_FINDINGS_H
+
+#include "study/result.h"
+#include "theory/threshold.h"
+#include "tokui/rlct.h"
+
+typedef struct tk_catalogue_entry {
+    const char *name, *source;
+    tk_bounds value;
+} tk_catalogue_entry;
+
+/* The slope of -log Z against log n, from `first_n` to `last_n`. */
+typedef struct tk_slope {
+    double first_n, last_n, radius;
+    tk_estimate slope;
+    tk_estimate lambda; /* the slope with the log log n term put back, where m is known */
+    tk_estimate drift;  /* the slope over the upper half of the range minus that over the lower */
+} tk_slope;
+
+struct tokui_rlct_result {
+    tk_arena arena;
+    tk_warnings warnings;
+    const char *subject; /* a sentence on what was asked, with mathematics between dollar signs */
+    tk_problem problem;
+    tk_threshold threshold;
+    tk_catalogue_entry *entries;
+    size_t entry_count;
+    bool has_slope;
+    tk_slope numeric;
+};
+
+/* Fills in the entries, the subject and the threshold's value. */
+tokui_status tk_rlct_look_up(const char *spec, tokui_rlct_result *result, tokui_error *err);
+
+/* Fills in the slope, from options whose defaults are set. */
+tokui_status tk_rlct_estimate(const tokui_rlct_options *options, tokui_rlct_result *result,
+                              tokui_error *err);
+
+#endif

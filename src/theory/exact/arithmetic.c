@@ -1,0 +1,165 @@
+#include <flint/fmpz_vec.h>
+
+#include "theory/exact/poly.h"
+
+/* A product may have this many times more pairs of terms than a result may have terms. */
+enum { MOST_COLLAPSE = 32 };
+
+static bool is_one(const tk_poly *p)
+{
+    return p->length == 1 && tk_poly_is_constant(p) && fmpz_is_one(tk_coefficient_at(p, 0));
+}
+
+const tk_poly *tk_poly_add(tk_ring *ring, const tk_poly *a, const tk_poly *b)
+{
+    if (a->length == 0 || b->length == 0)
+        return a->length == 0 ? b : a;
+    tk_poly *sum = tk_poly_new(ring);
+    fmpz_mpoly_add(sum->flint, a->flint, b->flint, ring->context);
+    return tk_poly_seal(ring, sum);
+}
+
+const tk_poly *tk_poly_sub(tk_ring *ring, const tk_poly *a, const tk_poly *b)
+{
+    if (b->length == 0)
+        return a;
+    tk_poly *difference = tk_poly_new(ring);
+    fmpz_mpoly_sub(difference->flint, a->flint, b->flint, ring->context);
+    return tk_poly_seal(ring, difference);
+}
+
+const tk_poly *tk_poly_mul(tk_ring *ring, const tk_poly *a, const tk_poly *b)
+{
+    if (a->length == 0 || is_one(b))
+        return a;
+    if (b->length == 0 || is_one(a))
+        return b;
+    const int64_t pairs = (int64_t)a->length * b->length;
+    const int64_t words = 1 + ring->size / 64;
+    if (pairs * words > (int64_t)MOST_COLLAPSE * ring->most_terms)
+        tk_overflow(ring);
+    if (ring->overflow || !tk_spend(ring, pairs))
+        return ring->one;
+    tk_poly *product = tk_poly_new(ring);
+    fmpz_mpoly_mul_johnson(product->flint, a->flint, b->flint, ring->context);
+    return tk_poly_seal(ring, product);
+}
+
+const tk_poly *tk_poly_cross(tk_ring *ring, const tk_poly *a, const tk_poly *b, const tk_poly *c,
+                             const tk_poly *d)
+{
+    return tk_poly_sub(ring, tk_poly_mul(ring, a, b), tk_poly_mul(ring, c, d));
+}
+
+const tk_poly *tk_poly_pow(tk_ring *ring, const tk_poly *a, int exponent)
+{
+    if (exponent <= 1)
+        return exponent == 1 ? a : ring->one;
+    const tk_poly *half = tk_poly_pow(ring, a, exponent / 2);
+    return tk_poly_mul(ring, half, exponent % 2 ? tk_poly_mul(ring, half, a) : half);
+}
+
+const tk_poly *tk_poly_derivative(tk_ring *ring, const tk_poly *p, int variable)
+{
+    tk_poly *derivative = tk_poly_new(ring);
+    fmpz_mpoly_derivative(derivative->flint, p->flint, variable, ring->context);
+    return tk_poly_seal(ring, derivative);
+}
+
+const tk_poly *tk_poly_select(tk_ring *ring, const tk_poly *p, const bool *keep)
+{
+    int count = 0;
+    for (int i = 0; i < p->length; i++)
+        count += keep[i];
+    if (count == 0 || count == p->length)
+        return count == 0 ? ring->zero : p;
+    tk_poly *part = tk_poly_new(ring);
+    for (int i = 0; i < p->length; i++)
+        if (keep[i])
+            tk_poly_push(ring, part, tk_coefficient_at(p, i), p->terms[i]);
+    return tk_poly_seal(ring, part);
+}
+
+const tk_poly *tk_poly_coefficient(tk_ring *ring, const tk_poly *p, int variable, int exponent)
+{
+    tk_poly *coefficient = tk_poly_new(ring);
+    const slong variables[] = {variable};
+    const ulong exponents[] = {(ulong)exponent};
+    fmpz_mpoly_get_coeff_vars_ui(coefficient->flint, p->flint, variables, exponents, 1,
+                                 ring->context);
+    return tk_poly_seal(ring, coefficient);
+}
+
+const tk_poly *tk_poly_initial(tk_ring *ring, const tk_poly *p)
+{
+    return tk_poly_coefficient(ring, p, tk_poly_leader(p).variable, tk_poly_leader(p).exponent);
+}
+
+/* The highest exponent under `limit` that the variable has in a term, or 0. */
+static int next_exponent(const tk_poly *p, int variable, int limit)
+{
+    int next = 0;
+    for (int i = 0; i < p->length; i++) {
+        const int exponent = tk_monomial_exponent(p->terms[i], variable);
+        if (exponent < limit && exponent > next)
+            next = exponent;
+    }
+    return next;
+}
+
+const tk_poly *tk_poly_substitute(tk_ring *ring, const tk_poly *p, int variable,
+                                  const tk_poly *numerator, const tk_poly *denominator)
+{
+    int exponent = tk_poly_degree(p, variable);
+    if (exponent == 0)
+        return p;
+    const tk_poly *sum = tk_poly_coefficient(ring, p, variable, exponent), *scale = ring->one;
+    while (exponent > 0 && !ring->overflow) {
+        const int next = next_exponent(p, variable, exponent);
+        scale = tk_poly_mul(ring, scale, tk_poly_pow(ring, denominator, exponent - next));
+        sum =
+            tk_poly_add(ring, tk_poly_mul(ring, sum, tk_poly_pow(ring, numerator, exponent - next)),
+                        tk_poly_mul(ring, scale, tk_poly_coefficient(ring, p, variable, next)));
+        exponent = next;
+    }
+    return sum;
+}
+
+const tk_poly *tk_poly_evaluate(tk_ring *ring, const tk_poly *p, int variable, const fmpq_t value)
+{
+    return tk_poly_substitute(ring, p, variable, tk_poly_integer(ring, fmpq_numref(value)),
+                              tk_poly_integer(ring, fmpq_denref(value)));
+}
+
+const tk_poly *tk_poly_remainder(tk_ring *ring, const tk_poly *p, const tk_poly *divisor)
+{
+    const tk_power leader = tk_poly_leader(divisor);
+    int degree = tk_poly_degree(p, leader.variable);
+    if (degree < leader.exponent)
+        return p;
+    const tk_poly *initial = tk_poly_initial(ring, divisor);
+    while (degree >= leader.exponent && !ring->overflow) {
+        const tk_poly *shift =
+            tk_poly_pow(ring, ring->variables[leader.variable], degree - leader.exponent);
+        const tk_poly *top = tk_poly_coefficient(ring, p, leader.variable, degree);
+        p = tk_poly_cross(ring, initial, p, tk_poly_mul(ring, top, shift), divisor);
+        degree = tk_poly_degree(p, leader.variable);
+    }
+    return p;
+}
+
+const tk_poly *tk_poly_primitive(tk_ring *ring, const tk_poly *p)
+{
+    if (p->length == 0 || fmpz_is_one(tk_coefficient_at(p, 0)))
+        return p;
+    fmpz *content = tk_integers(ring, 1);
+    _fmpz_vec_content(content, p->flint->coeffs, p->length);
+    if (fmpz_sgn(tk_coefficient_at(p, 0)) < 0)
+        fmpz_neg(content, content);
+    if (fmpz_is_one(content))
+        return p;
+    tk_poly *primitive = tk_poly_new(ring);
+    fmpz_mpoly_scalar_divexact_fmpz(primitive->flint, p->flint, content, ring->context);
+    primitive->irreducible = p->irreducible;
+    return tk_poly_seal(ring, primitive);
+}

@@ -1,0 +1,86 @@
+#include <flint/fmpz_vec.h>
+
+#include "theory/exact/blowup.h"
+#include "theory/exact/bounds.h"
+#include "theory/exact/newton.h"
+
+enum { MOST_ENTRIES = 4000, HEAVIEST = 20000, TIE_SCALE = 4096 };
+
+/* Goes through the variables from low degree to high, and leaves out each that can be spared. */
+static void thin_out(tk_ring *ring, tk_monomials support, const int *degrees, int *weights)
+{
+    int *holders = TK_SCOPED(ring, int, support.count);
+    bool *needed = TK_SCOPED(ring, bool, ring->size);
+    for (int t = 0; t < support.count; t++)
+        holders[t] = support.items[t].count;
+    for (int spare = 0; spare >= 0 && tk_spend(ring, support.count / 4 + ring->size / 4);) {
+        spare = -1;
+        /* Sparing a variable that shares a term with a needed one keeps the centre in one piece. */
+        int *neighbours = TK_SCOPED(ring, int, ring->size);
+        for (int t = 0; t < support.count; t++)
+            for (int j = 0; holders[t] == 1 && j < support.items[t].count; j++)
+                needed[support.items[t].powers[j].variable] = true;
+        for (int t = 0; t < support.count; t++)
+            for (int j = 0; j < support.items[t].count; j++)
+                for (int i = 0; i < support.items[t].count; i++)
+                    neighbours[support.items[t].powers[j].variable] +=
+                        needed[support.items[t].powers[i].variable];
+        for (int v = 0; v < ring->size; v++)
+            if (weights[v] > 0 && !needed[v] &&
+                (spare < 0 || neighbours[v] > neighbours[spare] ||
+                 (neighbours[v] == neighbours[spare] && degrees[v] < degrees[spare])))
+                spare = v;
+        if (spare < 0)
+            break;
+        weights[spare] = 0;
+        for (int t = 0; t < support.count; t++)
+            holders[t] -= tk_monomial_exponent(support.items[t], spare) > 0;
+    }
+}
+
+/* False if the vertex has weights too heavy to use. */
+static bool newton_vertex(tk_ring *ring, tk_monomials support, const int *degrees, int lean,
+                          int *weights)
+{
+    tk_rational *costs = TK_SCOPED(ring, tk_rational, ring->size);
+    for (int v = 0; v < ring->size; v++)
+        if (weights[v] > 0)
+            costs[v] =
+                tk_rational_of(ring, TIE_SCALE + lean * FLINT_MIN(degrees[v], TIE_SCALE / 16), 1);
+    const tk_newton newton = tk_newton_solve(ring, support, costs);
+    const tk_simplex *program = &newton.program;
+    if (!newton.pair.value)
+        return false;
+    fmpz *content = tk_integers(ring, 1);
+    _fmpz_vec_content(content, program->dual, program->rows);
+    _fmpz_vec_scalar_divexact_fmpz(program->dual, program->dual, program->rows, content);
+    for (int i = 0; i < program->rows; i++)
+        if (fmpz_cmp_si(program->dual + i, HEAVIEST) > 0)
+            return false;
+    for (int i = 0; i < program->rows; i++)
+        weights[newton.variables[i]] = (int)fmpz_get_si(program->dual + i);
+    return true;
+}
+
+int *tk_choose_centre(tk_ring *ring, const tk_germ *germ, tk_polys factors, tk_centre_rule rule)
+{
+    const tk_census census = tk_germ_census(ring, germ);
+    tk_monomials support = {0};
+    for (int i = 0; i < factors.count; i++)
+        tk_local_support(ring, germ, factors.items[i], &support);
+    tk_monomials_minimise(ring, &support);
+    int *weights = TK_SCOPED(ring, int, ring->size);
+    int64_t count = 0;
+    for (int t = 0; t < support.count; t++)
+        for (int j = 0; j < support.items[t].count; j++) {
+            count += weights[support.items[t].powers[j].variable] == 0;
+            weights[support.items[t].powers[j].variable] = 1;
+        }
+    if (rule == TK_CENTRE_POINT)
+        return weights;
+    if (rule == TK_CENTRE_SUBSPACE || count * support.count > MOST_ENTRIES ||
+        !newton_vertex(ring, support, census.degrees, rule == TK_CENTRE_HIGH_DEGREE ? -1 : 1,
+                       weights))
+        thin_out(ring, support, census.degrees, weights);
+    return weights;
+}

@@ -1,0 +1,160 @@
+#include "theory/exact/simplify.h"
+#include "theory/exact/wall.h"
+
+typedef struct choice {
+    const tk_poly *factor;
+    int variable;
+    int64_t order, price;
+} choice;
+
+/* How much solving a linear factor for the variable would swell the other factors. */
+static int64_t price_of(const tk_census *census, const tk_poly *f, int variable, bool cheap)
+{
+    int slope_terms = 0, slope_degree = 0;
+    for (int t = 0; t < f->length; t++)
+        if (tk_monomial_exponent(f->terms[t], variable) > 0) {
+            slope_terms++;
+            slope_degree += f->terms[t].degree - 1;
+        }
+    const bool elsewhere_linear = census->degrees[variable] == census->uses[variable];
+    if (cheap && (slope_degree > 0 || (!elsewhere_linear && tk_poly_total_degree(f) > 1)))
+        return -1;
+    return (int64_t)f->length * (slope_terms + slope_degree) * census->degrees[variable];
+}
+
+static void consider(tk_ring *ring, const tk_germ *germ, const tk_census *census, choice offer,
+                     bool cheap, choice *best)
+{
+    const tk_poly *f = offer.factor;
+    for (int t = 0; t < f->length; t++) {
+        if (tk_local_degree(germ, f->terms[t]) != 1)
+            continue;
+        const tk_monomial x = tk_local_part(ring, germ, f->terms[t]);
+        offer.variable = x.powers[0].variable;
+        const bool alone = census->uses[offer.variable] == 1;
+        if (!tk_is_replaceable(germ, census, offer.variable) ||
+            (!alone && tk_poly_degree(f, offer.variable) > 1))
+            continue;
+        offer.price = alone ? 0 : price_of(census, f, offer.variable, cheap);
+        if (offer.price >= 0 &&
+            (!best->factor || offer.order < best->order || offer.price < best->price) &&
+            tk_is_unit(ring, germ, tk_local_coefficient(ring, germ, f, x)))
+            *best = offer;
+    }
+}
+
+static bool make_coordinate(tk_search *search, tk_germ *germ, bool cheap)
+{
+    tk_ring *ring = search->ring;
+    const tk_census census = tk_germ_census(ring, germ);
+    choice best = {0};
+    for (int i = 0; i < germ->count; i++) {
+        const int64_t order = tk_generator_order(germ, germ->generators[i]);
+        for (int k = 0; k < germ->generators[i].count && (!best.factor || order <= best.order);
+             k++) {
+            const tk_poly *f = germ->generators[i].factors[k].base;
+            if (f->variable < 0 && tk_local_order(germ, f) == 1)
+                consider(ring, germ, &census, (choice){.factor = f, .order = order}, cheap, &best);
+        }
+    }
+    if (!best.factor)
+        return false;
+    const tk_poly *x = ring->variables[best.variable];
+    tk_note(&search->trace, "coordinate", "$%p$ is the new $%v$", best.factor, best.variable);
+    if (census.uses[best.variable] == 1) {
+        tk_germ_replace(ring, germ, best.factor, x);
+        return true;
+    }
+    tk_germ_substitute(
+        ring, germ, best.variable,
+        tk_poly_sub(ring, x, tk_poly_coefficient(ring, best.factor, best.variable, 0)),
+        tk_poly_coefficient(ring, best.factor, best.variable, 1));
+    return true;
+}
+
+bool tk_cheap_coordinate(tk_search *search, tk_germ *germ)
+{
+    return make_coordinate(search, germ, true);
+}
+
+bool tk_any_coordinate(tk_search *search, tk_germ *germ)
+{
+    return !search->strategy.cautious && make_coordinate(search, germ, false);
+}
+
+/* The unit that divides every coefficient of a variable that occurs only linearly, or NULL. */
+static const tk_poly *shared_unit(tk_ring *ring, const tk_germ *germ, const tk_census *census,
+                                  int v)
+{
+    const tk_poly *divisor = NULL;
+    for (int i = 0; i < census->factors.count; i++) {
+        if (tk_poly_degree(census->factors.items[i], v) == 0)
+            continue;
+        const tk_poly *slope = tk_poly_coefficient(ring, census->factors.items[i], v, 1);
+        if (divisor && !tk_quotient(ring, slope, divisor))
+            slope = tk_common_divisor(ring, divisor, slope);
+        else if (divisor)
+            slope = divisor;
+        divisor = slope;
+        if (divisor->length == 1 &&
+            tk_local_degree(germ, divisor->terms[0]) == divisor->terms[0].degree)
+            return NULL;
+    }
+    const tk_product factors = tk_factorise(ring, divisor ? divisor : ring->one);
+    tk_product units = {0};
+    for (int k = 0; k < factors.count; k++)
+        if (tk_is_unit(ring, germ, factors.factors[k].base))
+            tk_product_push(ring, &units, factors.factors[k].base, factors.factors[k].exponent);
+    return units.count > 0 ? tk_product_expand(ring, units) : NULL;
+}
+
+static void divide_slopes(tk_ring *ring, tk_germ *germ, const tk_census *census, int v,
+                          const tk_poly *unit)
+{
+    for (int i = 0; i < census->factors.count; i++) {
+        const tk_poly *f = census->factors.items[i];
+        if (tk_poly_degree(f, v) == 0)
+            continue;
+        const tk_poly *slope = tk_quotient(ring, tk_poly_coefficient(ring, f, v, 1), unit);
+        if (!slope) {
+            tk_overflow(ring);
+            return;
+        }
+        tk_germ_replace(ring, germ, f,
+                        tk_poly_add(ring, tk_poly_mul(ring, slope, ring->variables[v]),
+                                    tk_poly_coefficient(ring, f, v, 0)));
+    }
+}
+
+static bool has_units_to_spare(const tk_germ *germ, const tk_census *census, int v)
+{
+    for (int i = 0; i < census->factors.count; i++) {
+        const tk_poly *f = census->factors.items[i];
+        int terms = 0;
+        for (int t = 0; t < f->length; t++)
+            terms += tk_monomial_exponent(f->terms[t], v);
+        if (terms > 0)
+            return terms > 1 || germ->nonzero.count > 0;
+    }
+    return false;
+}
+
+bool tk_absorb_unit(tk_search *search, tk_germ *germ)
+{
+    tk_ring *ring = search->ring;
+    tk_census census = tk_germ_census(ring, germ);
+    bool changed = false;
+    for (int v = TK_FIRST_VARIABLE; v < ring->size && !ring->overflow; v++) {
+        if (census.uses[v] == 0 || census.degrees[v] > census.uses[v] ||
+            germ->roles[v] != TK_LOCAL || !has_units_to_spare(germ, &census, v))
+            continue;
+        const tk_poly *unit = shared_unit(ring, germ, &census, v);
+        if (!unit)
+            continue;
+        tk_note(&search->trace, "scale", "$%v -> %f$", v, ring->variables[v], unit);
+        divide_slopes(ring, germ, &census, v, unit);
+        census = tk_germ_census(ring, germ);
+        changed = true;
+    }
+    return changed;
+}

@@ -1,0 +1,125 @@
+/* If every factor is homogeneous for some weights, scaling by them keeps the local pair. Parameters
+ * of positive weight then tend to 0, where the pair is no larger (Aoyagi 2013). */
+#include <flint/fmpz_mat.h>
+
+#include "theory/exact/simplex.h"
+#include "theory/exact/simplify.h"
+
+enum { MOST_VARIABLES = 80 };
+
+static int64_t weight_of(tk_monomial term, const bool *weighted)
+{
+    int64_t weight = 0;
+    for (int j = 0; j < term.count; j++)
+        weight += weighted[term.powers[j].variable] ? term.powers[j].exponent : 0;
+    return weight;
+}
+
+static bool is_homogeneous(tk_polys factors, const bool *weighted)
+{
+    for (int i = 0; i < factors.count; i++)
+        for (int t = 1; t < factors.items[i]->length; t++)
+            if (weight_of(factors.items[i]->terms[t], weighted) !=
+                weight_of(factors.items[i]->terms[0], weighted))
+                return false;
+    return true;
+}
+
+/* The sum of d d' over the differences d of exponents within a factor: it has their null space. */
+static void add_differences(tk_ring *ring, fmpz_mat_t gram, const tk_poly *p, const int *column)
+{
+    tk_power *difference = TK_SCOPED(ring, tk_power, 2 * p->variable_count);
+    for (int t = 1; t < p->length; t++) {
+        int count = 0;
+        for (int side = 0; side < 2; side++)
+            for (int j = 0; j < p->terms[t - side].count; j++) {
+                const tk_power power = p->terms[t - side].powers[j];
+                if (column[power.variable] >= 0)
+                    difference[count++] =
+                        (tk_power){column[power.variable], side ? -power.exponent : power.exponent};
+            }
+        for (int a = 0; a < count; a++)
+            for (int b = 0; b < count; b++) {
+                fmpz *entry = fmpz_mat_entry(gram, difference[a].variable, difference[b].variable);
+                fmpz_add_si(entry, entry, (slong)difference[a].exponent * difference[b].exponent);
+            }
+        ring->work += count * count / 4;
+    }
+}
+
+/* Among the weights that the basis spans, gives as many free parameters as possible a positive
+ * one: maximises the sum of s, where 0 <= s <= 1 and s <= weight. */
+static void spread_weights(tk_ring *ring, const fmpz_mat_t basis, int nullity, const int *column,
+                           bool *free)
+{
+    int count = 0;
+    for (int v = 0; v < ring->size; v++)
+        count += free[v];
+    tk_simplex program = tk_simplex_new(ring, 2 * count, count + 2 * nullity);
+    for (int v = 0, i = 0; v < ring->size; v++) {
+        if (!free[v])
+            continue;
+        fmpz_one(tk_given(&program, i, i));
+        fmpz_one(tk_given(&program, count + i, i));
+        fmpz_one(tk_given(&program, count + i, program.columns));
+        fmpz_one(tk_given(&program, program.rows, i));
+        for (int k = 0; k < nullity; k++) {
+            fmpz_set(tk_given(&program, i, count + 2 * k), fmpz_mat_entry(basis, column[v], k));
+            fmpz_neg(tk_given(&program, i, count + 2 * k + 1), fmpz_mat_entry(basis, column[v], k));
+        }
+        i++;
+    }
+    const bool solved = tk_simplex_solve(ring, &program);
+    for (int v = 0, i = 0; v < ring->size; v++)
+        if (free[v])
+            free[v] = solved && fmpz_sgn(program.primal + i++) > 0;
+}
+
+/* Narrows `free` to the parameters that some scaling takes to 0. False if that is too costly. */
+static bool find_scaling(tk_ring *ring, const tk_germ *germ, const tk_census *census, bool *free)
+{
+    int *column = TK_SCOPED(ring, int, ring->size), count = 0;
+    for (int v = 0; v < ring->size; v++)
+        column[v] = free[v] || (census->uses[v] > 0 && germ->roles[v] == TK_LOCAL) ? count++ : -1;
+    if (count > MOST_VARIABLES || !tk_spend(ring, (int64_t)count * count * count / 8))
+        return false;
+    fmpz_mat_t gram, basis;
+    fmpz_mat_init(gram, count, count);
+    fmpz_mat_init(basis, count, count);
+    for (int i = 0; i < census->factors.count; i++)
+        add_differences(ring, gram, census->factors.items[i], column);
+    const int nullity = (int)fmpz_mat_nullspace(basis, gram);
+    if (nullity > 0)
+        spread_weights(ring, basis, nullity, column, free);
+    fmpz_mat_clear(gram);
+    fmpz_mat_clear(basis);
+    return nullity > 0;
+}
+
+bool tk_deepen(tk_search *search, tk_germ *germ)
+{
+    enum { MOST_NAMED = 8 };
+    tk_ring *ring = search->ring;
+    const tk_census census = tk_germ_census(ring, germ);
+    bool *free = TK_SCOPED(ring, bool, ring->size), any = false;
+    for (int v = 0; v < ring->size; v++) {
+        free[v] = germ->roles[v] == TK_PARAMETER && (census.uses[v] > 0 || census.is_factor[v]) &&
+                  !tk_germ_constrains(germ, v);
+        any |= free[v];
+    }
+    if (!any || (!is_homogeneous(census.factors, free) && !find_scaling(ring, germ, &census, free)))
+        return false;
+    tk_remark *node = NULL;
+    int count = 0;
+    for (int v = 0; v < ring->size; v++) {
+        if (!free[v])
+            continue;
+        tk_germ_set_role(germ, v, TK_LOCAL);
+        if (count++ == 0)
+            node = tk_note(&search->trace, "deepest point", "by homogeneity, take $");
+        if (count <= MOST_NAMED)
+            tk_note_more(&search->trace, node, count < MOST_NAMED ? "%v = " : "... = ", v);
+    }
+    tk_note_more(&search->trace, node, "0$");
+    return count > 0;
+}

@@ -1,0 +1,224 @@
+#include "theory/exact/factor.h"
+
+#include <flint/fmpz_mpoly_factor.h>
+
+enum {
+    MOST_TERMS = 3000,
+    MOST_DEGREE = 100,
+    MOST_UNIVARIATE_DEGREE = 400,
+    MOST_RESULTANT_TERMS = 30000,
+    MOST_RESULTANT_ORDER = 80,
+    CALL_COST = 1000
+};
+
+void tk_product_push(tk_ring *ring, tk_product *product, const tk_poly *base, int64_t exponent)
+{
+    int at = 0;
+    while (at < product->count && !tk_poly_equal(ring, product->factors[at].base, base))
+        at++;
+    if (at == product->capacity) {
+        product->capacity = 2 * at + 4;
+        product->factors =
+            tk_scoped_copy(ring, product->factors, at, product->capacity, sizeof(tk_factor));
+    }
+    if (at == product->count)
+        product->factors[product->count++] = (tk_factor){base, 0};
+    exponent += product->factors[at].exponent;
+    if (exponent >= TK_LARGEST_DEGREE)
+        tk_overflow(ring);
+    product->factors[at].exponent = (int)FLINT_MIN(exponent, TK_LARGEST_DEGREE);
+}
+
+tk_product tk_product_of(tk_ring *ring, const tk_poly *base)
+{
+    tk_product product = {0};
+    tk_product_push(ring, &product, base, 1);
+    return product;
+}
+
+tk_product tk_product_copy(tk_ring *ring, tk_product product)
+{
+    const int count = product.count;
+    return (tk_product){tk_scoped_copy(ring, product.factors, count, count, sizeof(tk_factor)),
+                        count, count, false};
+}
+
+int tk_product_exponent(const tk_ring *ring, tk_product product, const tk_poly *base)
+{
+    for (int i = 0; i < product.count; i++)
+        if (tk_poly_equal(ring, product.factors[i].base, base))
+            return product.factors[i].exponent;
+    return 0;
+}
+
+const tk_poly *tk_product_expand(tk_ring *ring, tk_product product)
+{
+    const tk_poly *p = ring->one;
+    for (int i = 0; i < product.count; i++)
+        p = tk_poly_mul(ring, p,
+                        tk_poly_pow(ring, product.factors[i].base, product.factors[i].exponent));
+    return p;
+}
+
+tk_monomial tk_product_monomial(tk_ring *ring, tk_product product)
+{
+    tk_monomial monomial = {0};
+    for (int i = 0; i < product.count; i++) {
+        const tk_factor factor = product.factors[i];
+        if (factor.base->variable >= 0)
+            monomial = tk_monomial_times(ring, monomial, factor.base->terms[0], factor.exponent);
+    }
+    return monomial;
+}
+
+bool tk_product_is_monomial(tk_product product)
+{
+    for (int i = 0; i < product.count; i++)
+        if (product.factors[i].base->variable < 0)
+            return false;
+    return true;
+}
+
+const tk_poly *tk_extract_variables(tk_ring *ring, const tk_poly *p, int exponent,
+                                    tk_product *product)
+{
+    tk_monomial common = {0};
+    for (int j = 0; j < p->terms[0].count; j++) {
+        const int variable = p->terms[0].powers[j].variable;
+        int least = p->terms[0].powers[j].exponent;
+        for (int i = p->length - 1; i > 0 && least > 0; i--)
+            least = FLINT_MIN(least, tk_monomial_exponent(p->terms[i], variable));
+        if (least == 0)
+            continue;
+        tk_product_push(ring, product, ring->variables[variable], (int64_t)least * exponent);
+        if (p->length > 1)
+            common = tk_monomial_times(ring, common, ring->variables[variable]->terms[0], least);
+    }
+    if (p->length == 1 || common.count == 0)
+        return p->length == 1 ? ring->one : p;
+    const tk_poly *divisor = tk_poly_term(ring, tk_coefficient_at(ring->one, 0), common);
+    tk_poly *rest = tk_poly_new(ring);
+    fmpz_mpoly_divides(rest->flint, p->flint, divisor->flint, ring->context);
+    rest->irreducible = p->irreducible;
+    return tk_poly_seal(ring, rest);
+}
+
+/* With no monomial factor, a x + b is irreducible if a or b is a single term. */
+static bool is_plainly_irreducible(const tk_poly *p)
+{
+    for (int j = 0; j < p->variable_count; j++) {
+        if (p->variables[j].exponent > 1)
+            continue;
+        int uses = 0;
+        for (int i = 0; i < p->length; i++)
+            uses += tk_monomial_exponent(p->terms[i], p->variables[j].variable);
+        if (uses == 1 || uses == p->length - 1)
+            return true;
+    }
+    return false;
+}
+
+static bool is_modest(const tk_poly *p)
+{
+    const int most = p->variable_count == 1 ? MOST_UNIVARIATE_DEGREE : MOST_DEGREE;
+    for (int j = 0; j < p->variable_count; j++)
+        if (p->variables[j].exponent > most)
+            return false;
+    return p->length <= MOST_TERMS;
+}
+
+static bool spend_on_call(tk_ring *ring, const tk_poly *p)
+{
+    const int64_t size = (int64_t)p->length * (p->variable_count + tk_poly_total_degree(p));
+    return tk_spend(ring, CALL_COST + 8 * size);
+}
+
+static void push_irreducible(tk_ring *ring, tk_product *product, const tk_poly *p, slong exponent)
+{
+    ((tk_poly *)p)->irreducible = true;
+    tk_product_push(ring, product, tk_poly_primitive(ring, p), exponent);
+}
+
+static bool push_flint_factors(tk_ring *ring, tk_product *product, const tk_poly *p)
+{
+    fmpz_mpoly_factor_t found;
+    fmpz_mpoly_factor_init(found, ring->context);
+    const bool splits = fmpz_mpoly_factor(found, p->flint, ring->context) &&
+                        (found->num > 1 || !fmpz_is_one(found->exp));
+    for (slong i = 0; splits && i < found->num; i++) {
+        tk_poly *base = tk_poly_new(ring);
+        fmpz_mpoly_swap(base->flint, found->poly + i, ring->context);
+        push_irreducible(ring, product, tk_poly_seal(ring, base), fmpz_get_si(found->exp + i));
+    }
+    fmpz_mpoly_factor_clear(found, ring->context);
+    return splits;
+}
+
+tk_product tk_factorise(tk_ring *ring, const tk_poly *p)
+{
+    tk_product product = {0};
+    if (tk_poly_is_constant(p))
+        return product;
+    p = tk_extract_variables(ring, p, 1, &product);
+    if (tk_poly_is_constant(p))
+        return product;
+    if (p->irreducible || is_plainly_irreducible(p) || !is_modest(p) || !spend_on_call(ring, p) ||
+        !push_flint_factors(ring, &product, p))
+        push_irreducible(ring, &product, p, 1);
+    return product;
+}
+
+/* A bound on the number of terms of a resultant, from its degrees. */
+static double resultant_size(const tk_ring *ring, const tk_poly *a, const tk_poly *b, int variable)
+{
+    const double m = tk_poly_degree(a, variable), n = tk_poly_degree(b, variable);
+    const double total = (double)tk_poly_total_degree(a) * tk_poly_total_degree(b);
+    double box = 1, simplex = 1;
+    for (int v = 0, count = 0; v < ring->size; v++) {
+        const double degree = n * tk_poly_degree(a, v) + m * tk_poly_degree(b, v);
+        if (v == variable || degree == 0)
+            continue;
+        count++;
+        box *= degree + 1;
+        simplex *= (total + count) / count;
+    }
+    double expansions = m + n <= 4 ? 1 : box;
+    for (int i = 0; m + n <= 4 && i < m + n; i++)
+        expansions *= i < n ? a->length : b->length;
+    return FLINT_MIN(FLINT_MIN(box, simplex), expansions);
+}
+
+const tk_poly *tk_resultant(tk_ring *ring, const tk_poly *a, const tk_poly *b, int variable)
+{
+    const int order = tk_poly_degree(a, variable) + tk_poly_degree(b, variable);
+    const double size = resultant_size(ring, a, b, variable);
+    if (order > MOST_RESULTANT_ORDER || size * order * order > 16.0 * MOST_RESULTANT_TERMS)
+        tk_overflow(ring);
+    if (ring->overflow || !tk_spend(ring, CALL_COST + (int64_t)size * order * order))
+        return ring->one;
+    tk_poly *resultant = tk_poly_new(ring);
+    if (!fmpz_mpoly_resultant(resultant->flint, a->flint, b->flint, variable, ring->context))
+        tk_overflow(ring);
+    return tk_poly_seal(ring, resultant);
+}
+
+const tk_poly *tk_common_divisor(tk_ring *ring, const tk_poly *a, const tk_poly *b)
+{
+    if (!is_modest(a) || !is_modest(b) || !spend_on_call(ring, a))
+        return ring->one;
+    tk_poly *divisor = tk_poly_new(ring);
+    const bool found = fmpz_mpoly_gcd(divisor->flint, a->flint, b->flint, ring->context);
+    return found ? tk_poly_seal(ring, divisor) : ring->one;
+}
+
+const tk_poly *tk_quotient(tk_ring *ring, const tk_poly *a, const tk_poly *b)
+{
+    for (int j = 0; a->length > 0 && j < b->variable_count; j++)
+        if (b->variables[j].exponent > tk_poly_degree(a, b->variables[j].variable))
+            return NULL;
+    if (!is_modest(a) || !tk_spend(ring, (int64_t)a->length + b->length))
+        return NULL;
+    tk_poly *quotient = tk_poly_new(ring);
+    const bool exact = fmpz_mpoly_divides(quotient->flint, a->flint, b->flint, ring->context);
+    return exact ? tk_poly_seal(ring, quotient) : NULL;
+}

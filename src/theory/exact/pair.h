@@ -1,0 +1,45 @@
+/* Thresholds with their multiplicities, and intervals of them.
+ *
+ * The threshold of an ideal I is the largest c for which |I|^-s times the prior is integrable for
+ * all s < c. Pairs are ordered by c, and then by larger multiplicity first. */
+#ifndef TK_EXACT_PAIR_H
+#define TK_EXACT_PAIR_H
+
+#include "theory/exact/ring.h"
+
+/* The multiplicity of a lower bound that says nothing about multiplicity. */
+enum { TK_ANY_MULTIPLICITY = 1 << 20 };
+
+/* Starts as {0}, which is infinity. */
+typedef struct tk_pair {
+    tk_rational value;
+    int multiplicity;
+    /* Of an upper bound: the ideal's order along each of the divisors that meet to attain it. */
+    const tk_rational *orders;
+} tk_pair;
+
+typedef struct tk_interval {
+    tk_pair lower, upper;
+} tk_interval;
+
+int tk_pair_compare(tk_pair a, tk_pair b);
+tk_pair tk_pair_min(tk_pair a, tk_pair b);
+
+/* The pairs of a sum and of a product of ideals in disjoint variables. */
+tk_pair tk_pair_sum(tk_ring *ring, tk_pair a, tk_pair b);
+tk_pair tk_pair_product(tk_ring *ring, tk_pair a, tk_pair b);
+
+/* The pair of a power of the ideal. */
+tk_pair tk_pair_power(tk_ring *ring, tk_pair a, tk_rational power);
+
+/* What the second summand must reach for a sum to reach `total`. */
+tk_pair tk_pair_difference(tk_ring *ring, tk_pair total, tk_pair first);
+
+tk_interval tk_interval_unknown(tk_ring *ring);
+bool tk_interval_is_exact(tk_interval a);
+
+/* The interval of the smaller of two pairs, and that of a pair known to be in both. */
+tk_interval tk_interval_min(tk_interval a, tk_interval b);
+tk_interval tk_interval_intersect(tk_interval a, tk_interval b);
+
+#endif

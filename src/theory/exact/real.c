@@ -1,0 +1,225 @@
+/* The variables that lead no equation are free. A few rational values of them usually show a real
+ * solution. Failing that, the number of real solutions is constant on each open cell of a
+ * cylindrical decomposition (Collins 1975; McCallum 1993), so one sample a cell decides. */
+#include "theory/exact/real.h"
+
+#include "theory/exact/factor.h"
+
+enum { GUESSES = 12, MOST_SAMPLES = 300, MOST_WALLS = 40 };
+
+typedef struct sampler {
+    tk_ring *ring;
+    tk_polys equations, nonzero;
+    int free_count, *free; /* ascending */
+    fmpq *values;          /* of each free variable */
+    tk_polys *walls;       /* whose leader is each free variable */
+    int samples;
+    uint64_t draws;
+} sampler;
+
+static slong draw(sampler *self, slong count)
+{
+    return (slong)(tk_mix(++self->draws) % (uint64_t)count);
+}
+
+static const tk_poly *at_sample(const sampler *self, const tk_poly *p, int levels)
+{
+    for (int i = 0; i < levels; i++)
+        p = tk_poly_evaluate(self->ring, p, self->free[i], self->values + i);
+    return tk_poly_primitive(self->ring, p);
+}
+
+/* The product of p over the solutions; without `counted`, some of its powers may be lost. */
+static const tk_poly *eliminate(tk_ring *ring, const tk_poly *p, tk_polys equations, bool counted)
+{
+    for (int i = equations.count - 1; i >= 0 && p->length > 0; i--) {
+        const tk_power leader = tk_poly_leader(equations.items[i]);
+        if (tk_poly_degree(p, leader.variable) > 0)
+            p = tk_poly_primitive(ring, tk_resultant(ring, equations.items[i], p, leader.variable));
+        else if (counted)
+            p = tk_poly_pow(ring, p, leader.exponent);
+    }
+    return p;
+}
+
+/* The equations at the sample. False if one of them loses its degree at some solution. */
+static bool specialise(const sampler *self, tk_polys *fibre)
+{
+    for (int i = 0; i < self->equations.count; i++) {
+        const tk_power leader = tk_poly_leader(self->equations.items[i]);
+        const tk_poly *e = at_sample(self, self->equations.items[i], self->free_count);
+        if (tk_poly_degree(e, leader.variable) != leader.exponent || self->ring->overflow ||
+            eliminate(self->ring, tk_poly_initial(self->ring, e), *fibre, false)->length == 0)
+            return false;
+        tk_polys_push(self->ring, fibre, e);
+    }
+    return true;
+}
+
+/* Over the sample, each solution with guard != 0 gives a root s = form / guard of one eliminant.
+ * A simple real root belongs to a solution that is its own conjugate. */
+static tk_verdict solve_fibre(sampler *self, tk_polys nonzero)
+{
+    tk_ring *ring = self->ring;
+    tk_polys fibre = {0};
+    if (!specialise(self, &fibre))
+        return TK_UNKNOWN;
+    const tk_poly *guard = ring->one;
+    for (int i = 0; i < nonzero.count; i++) {
+        guard = tk_poly_mul(ring, guard, at_sample(self, nonzero.items[i], self->free_count));
+        for (int j = fibre.count - 1; j >= 0; j--)
+            guard = tk_poly_primitive(ring, tk_poly_remainder(ring, guard, fibre.items[j]));
+    }
+    tk_verdict verdict = TK_UNKNOWN;
+    for (int attempt = 0; attempt < 3 && verdict == TK_UNKNOWN; attempt++) {
+        const tk_poly *form = tk_poly_small(ring, 1 + draw(self, 30));
+        for (int j = 0; j < fibre.count; j++)
+            form = tk_poly_cross(ring, form, ring->one, tk_poly_small(ring, 1 + draw(self, 30)),
+                                 ring->variables[tk_poly_leader(fibre.items[j]).variable]);
+        const tk_poly *tie =
+            tk_poly_cross(ring, ring->variables[TK_SCRATCH], guard, form, ring->one);
+        const tk_poly *eliminant = eliminate(ring, tie, fibre, true);
+        verdict = ring->overflow ? TK_UNKNOWN : tk_has_real_root(ring, eliminant);
+    }
+    return verdict;
+}
+
+static void add_walls(sampler *self, const tk_poly *p)
+{
+    if (p->length == 0)
+        tk_overflow(self->ring);
+    const tk_product factors = tk_factorise(self->ring, p);
+    for (int i = 0; i < factors.count; i++)
+        for (int level = 0; level < self->free_count; level++)
+            if (self->free[level] == tk_poly_leader(factors.factors[i].base).variable)
+                tk_polys_include(self->ring, &self->walls[level], factors.factors[i].base);
+}
+
+static void project(sampler *self, int level)
+{
+    tk_ring *ring = self->ring;
+    const tk_polys walls = self->walls[level];
+    const int v = self->free[level];
+    if (walls.count > MOST_WALLS)
+        tk_overflow(ring);
+    for (int i = 0; i < walls.count && !ring->overflow; i++) {
+        const tk_poly *p = walls.items[i];
+        add_walls(self, tk_poly_initial(ring, p));
+        if (tk_poly_leader(p).exponent > 1)
+            add_walls(self, tk_resultant(ring, p, tk_poly_derivative(ring, p, v), v));
+        for (int j = 0; j < i; j++)
+            add_walls(self, tk_resultant(ring, p, walls.items[j], v));
+    }
+}
+
+static tk_verdict search_cells(sampler *self, int level)
+{
+    tk_ring *ring = self->ring;
+    if (level == self->free_count) {
+        if (++self->samples > MOST_SAMPLES)
+            tk_overflow(ring);
+        if (solve_fibre(self, (tk_polys){0}) == TK_NO)
+            return TK_NO;
+        return solve_fibre(self, self->nonzero) == TK_YES ? TK_YES : TK_UNKNOWN;
+    }
+    const tk_poly *product = ring->one;
+    for (int i = 0; i < self->walls[level].count; i++)
+        product = tk_poly_mul(ring, product, at_sample(self, self->walls[level].items[i], level));
+    fmpq *points = NULL;
+    const int count = ring->overflow ? 0 : tk_points_between_roots(ring, product, &points);
+    tk_verdict verdict = TK_NO;
+    for (int i = 0; i < count && verdict != TK_YES && !ring->overflow; i++) {
+        const int scope = tk_scope_open(ring);
+        fmpq_set(self->values + level, points + i);
+        const tk_verdict found = search_cells(self, level + 1);
+        verdict = found == TK_NO ? verdict : found;
+        tk_scope_close(ring, scope);
+    }
+    return verdict;
+}
+
+static tk_verdict decompose(sampler *self)
+{
+    tk_ring *ring = self->ring;
+    for (int i = 0; i < self->equations.count; i++) {
+        const tk_poly *e = self->equations.items[i];
+        const tk_poly *slope = tk_poly_derivative(ring, e, tk_poly_leader(e).variable);
+        add_walls(self, eliminate(ring, tk_poly_initial(ring, e), self->equations, false));
+        add_walls(self, eliminate(ring, slope, self->equations, false));
+    }
+    for (int level = self->free_count - 1; level > 0; level--)
+        project(self, level);
+    return ring->overflow ? TK_UNKNOWN : search_cells(self, 0);
+}
+
+static bool guess(sampler *self)
+{
+    bool found = false;
+    for (int attempt = 0; attempt < GUESSES && !found && !self->ring->overflow; attempt++) {
+        const int scope = tk_scope_open(self->ring);
+        const ulong denominator = attempt % 3 == 0 ? 7 : attempt % 3 == 1 ? 61 : 1;
+        for (int i = 0; i < self->free_count; i++)
+            fmpq_set_si(self->values + i, draw(self, 41) - 20, denominator);
+        found = solve_fibre(self, self->nonzero) == TK_YES;
+        tk_scope_close(self->ring, scope);
+    }
+    return found;
+}
+
+static void note_variables(bool *occurs, const tk_poly *p)
+{
+    for (int j = 0; j < p->variable_count; j++)
+        occurs[p->variables[j].variable] = true;
+}
+
+/* Solutions move with the free variables, so only inequations in the leaders can exclude all. */
+static sampler prepare(tk_ring *ring, tk_polys equations, tk_polys nonzero)
+{
+    sampler self = {.ring = ring, .equations = equations, .free = TK_SCOPED(ring, int, ring->size)};
+    bool *occurs = TK_SCOPED(ring, bool, ring->size);
+    for (int i = 0; i < equations.count; i++) {
+        note_variables(occurs, equations.items[i]);
+        for (int j = 0; j < nonzero.count; j++)
+            if (tk_poly_degree(nonzero.items[j], tk_poly_leader(equations.items[i]).variable) > 0) {
+                tk_polys_include(ring, &self.nonzero, nonzero.items[j]);
+                note_variables(occurs, nonzero.items[j]);
+            }
+    }
+    for (int i = 0; i < equations.count; i++)
+        occurs[tk_poly_leader(equations.items[i]).variable] = false;
+    for (int v = 0; v < ring->size; v++)
+        if (occurs[v])
+            self.free[self.free_count++] = v;
+    self.values = tk_fractions(ring, self.free_count);
+    self.walls = TK_SCOPED(ring, tk_polys, self.free_count);
+    return self;
+}
+
+tk_verdict tk_has_real_point(tk_ring *ring, tk_polys equations, tk_polys nonzero)
+{
+    if (equations.count == 0 || ring->overflow)
+        return ring->overflow ? TK_UNKNOWN : TK_YES;
+    const int scope = tk_scope_open(ring);
+    sampler self = prepare(ring, equations, nonzero);
+    const tk_verdict verdict = self.free_count == 0 ? solve_fibre(&self, self.nonzero)
+                               : guess(&self)       ? TK_YES
+                                                    : decompose(&self);
+    tk_scope_close(ring, scope);
+    return tk_recover(ring) ? TK_UNKNOWN : verdict;
+}
+
+bool tk_is_semidefinite(tk_ring *ring, const tk_poly *p)
+{
+    for (int j = 0; j < p->variable_count; j++)
+        if (p->variables[j].exponent % 2)
+            return false;
+    /* A change of sign would give an open set of simple roots in some factor's leader. */
+    const tk_product factors = tk_factorise(ring, p);
+    for (int i = 0; i < factors.count; i++) {
+        const tk_polys equation = {&factors.factors[i].base, 1, 1};
+        if (factors.factors[i].exponent % 2 &&
+            tk_has_real_point(ring, equation, (tk_polys){0}) != TK_NO)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,109 @@
+/* x -> x - m turns a term c x^k n into itself minus k c x^(k-1) m n and more, so each pair of
+ * terms of that shape suggests a shear. The most popular suggestions are tried. */
+#include <stdlib.h>
+
+#include "theory/exact/simplify.h"
+#include "theory/exact/votes.h"
+
+enum { MOST_TERMS = 400, MOST_DEGREE = 40, TRIAL_TERMS = 2000, MOST_FAILURES = 24 };
+
+static int ascending(const void *a, const void *b)
+{
+    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* Whether target = source * m / x, for a monomial m that is free of x. */
+static bool is_lowered(tk_monomial source, tk_monomial target, tk_power x)
+{
+    if (tk_monomial_exponent(target, x.variable) != x.exponent - 1)
+        return false;
+    for (int j = 0; j < source.count; j++)
+        if (source.powers[j].variable != x.variable &&
+            tk_monomial_exponent(target, source.powers[j].variable) < source.powers[j].exponent)
+            return false;
+    return true;
+}
+
+static void suggest(tk_ring *ring, const tk_germ *germ, const tk_poly *p, const bool *movable,
+                    tk_ballot *ballot)
+{
+    uint64_t *hashes = TK_SCOPED(ring, uint64_t, p->length);
+    for (int t = 0; t < p->length; t++)
+        hashes[t] = p->terms[t].hash;
+    qsort(hashes, (size_t)p->length, sizeof *hashes, ascending);
+    for (int s = 0; s < p->length; s++)
+        for (int j = 0; j < p->terms[s].count; j++) {
+            const tk_monomial source = p->terms[s];
+            const tk_power x = source.powers[j];
+            /* A local variable must stay near 0, so m must have a local variable too. */
+            const int least =
+                germ->roles[x.variable] == TK_LOCAL ? tk_local_degree(germ, source) : 0;
+            for (int t = 0; movable[x.variable] && t < p->length; t++) {
+                if (!is_lowered(source, p->terms[t], x) ||
+                    tk_local_degree(germ, p->terms[t]) < least)
+                    continue;
+                /* In an expanded power of x + m, only the top two terms show m. */
+                const uint64_t above = 2 * source.hash - p->terms[t].hash;
+                if (!bsearch(&above, hashes, (size_t)p->length, sizeof above, ascending))
+                    tk_ballot_cast(ring, ballot,
+                                   (tk_vote){p, p, s, t, x.exponent, .variable = x.variable});
+            }
+        }
+    tk_spend(ring, (int64_t)p->length * p->length / 2);
+}
+
+static int64_t count_terms(const tk_germ *germ)
+{
+    int64_t terms = 0;
+    for (int i = 0; i < germ->count; i++)
+        for (int k = 0; k < germ->generators[i].count; k++)
+            terms += germ->generators[i].factors[k].base->length;
+    return terms;
+}
+
+static bool try_shear(tk_search *search, tk_germ *germ, const tk_vote *vote)
+{
+    tk_ring *ring = search->ring;
+    const int scope = tk_scope_open(ring);
+    const tk_poly *scale = NULL, *shift = tk_vote_multiplier(ring, vote, &scale);
+    const tk_poly *top = tk_poly_sub(ring, ring->variables[vote->variable], shift);
+    tk_germ trial = tk_germ_copy(ring, germ);
+    tk_germ_substitute(ring, &trial, vote->variable, top, scale);
+    if (tk_recover(ring) || count_terms(&trial) >= count_terms(germ)) {
+        tk_scope_close(ring, scope);
+        return false;
+    }
+    tk_note(&search->trace, "shear", "$%v -> %f$", vote->variable, top, scale);
+    *germ = trial;
+    tk_germ_sweep(ring, germ, scope);
+    return true;
+}
+
+bool tk_shear(tk_search *search, tk_germ *germ)
+{
+    tk_ring *ring = search->ring;
+    const tk_census census = tk_germ_census(ring, germ);
+    bool *movable = TK_SCOPED(ring, bool, ring->size);
+    for (int v = 0; v < ring->size; v++)
+        movable[v] = census.uses[v] > 0 && tk_is_replaceable(germ, &census, v) &&
+                     census.degrees[v] <= MOST_DEGREE * census.uses[v] &&
+                     !tk_germ_constrains(germ, v);
+    tk_ballot ballot = {0};
+    for (int i = 0; i < census.factors.count && !ring->overflow; i++)
+        if (census.factors.items[i]->length <= MOST_TERMS)
+            suggest(ring, germ, census.factors.items[i], movable, &ballot);
+    tk_ballot_count(&ballot);
+    int64_t failures_left = FLINT_MIN(2 + TRIAL_TERMS / (1 + count_terms(germ)), MOST_FAILURES);
+    bool changed = false;
+    for (int i = 0; i < ballot.count && failures_left > 0 && !ring->overflow; i++) {
+        /* A shear adds terms to any factor that has the variable and did not vote for it. */
+        if (2 * ballot.votes[i].count <= census.uses[ballot.votes[i].variable])
+            continue;
+        if (try_shear(search, germ, &ballot.votes[i]))
+            changed = true;
+        else
+            failures_left--;
+    }
+    return changed;
+}

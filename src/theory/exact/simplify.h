@@ -1,0 +1,37 @@
+/* Rules that rewrite a settled germ without changing its value. */
+#ifndef TK_EXACT_SIMPLIFY_H
+#define TK_EXACT_SIMPLIFY_H
+
+#include "theory/exact/search.h"
+
+/* Applies the rules below until none helps. One that would overflow is passed over. */
+void tk_simplify(tk_search *search, tk_germ *germ);
+
+/* Factorises the generators, and drops units and whatever a monomial generator dominates. */
+void tk_normalise(tk_ring *ring, tk_germ *germ);
+
+/* Each of these takes a normalised germ, and says whether it changed it. */
+
+/* Drops generators, and terms of factors, that are multiples of a generator. */
+bool tk_drop_multiples(tk_ring *ring, tk_germ *germ);
+
+/* Subtracts multiples of one generator from another where that shortens it. */
+bool tk_subtract_multiples(tk_search *search, tk_germ *germ);
+
+/* Makes a smooth factor a coordinate: where that is cheap, or wherever it can be solved. */
+bool tk_cheap_coordinate(tk_search *search, tk_germ *germ);
+bool tk_any_coordinate(tk_search *search, tk_germ *germ);
+
+/* Divides a variable by a unit that multiplies it wherever it occurs. */
+bool tk_absorb_unit(tk_search *search, tk_germ *germ);
+
+/* Adds monomials to variables where that lowers the number of terms. */
+bool tk_shear(tk_search *search, tk_germ *germ);
+
+/* Uses scalings that leave K as it is to move the parameters to where the pair is least. */
+bool tk_deepen(tk_search *search, tk_germ *germ);
+
+/* Drops conditions on the stratum that do not bear on K. */
+bool tk_forget(tk_search *search, tk_germ *germ);
+
+#endif

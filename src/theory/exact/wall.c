@@ -1,0 +1,102 @@
+#include "theory/exact/wall.h"
+
+#include "theory/exact/roots.h"
+
+bool tk_is_sum_of_squares(const tk_poly *p)
+{
+    for (int i = 0; i < p->length; i++) {
+        if (fmpz_sgn(tk_coefficient_at(p, i)) != fmpz_sgn(tk_coefficient_at(p, 0)))
+            return false;
+        for (int j = 0; j < p->terms[i].count; j++)
+            if (p->terms[i].powers[j].exponent % 2)
+                return false;
+    }
+    return true;
+}
+
+static bool is_rootless(tk_ring *ring, const tk_poly *q)
+{
+    tk_poly *cache = (tk_poly *)q;
+    if (!q->roots_tested && q->terms[q->length - 1].degree == 0) {
+        cache->rootless = tk_is_sum_of_squares(q) ||
+                          (q->variable_count == 1 && q->variables[0].exponent % 2 == 0 &&
+                           tk_has_real_root(ring, q) == TK_NO);
+        cache->roots_tested = !ring->overflow;
+    }
+    return q->rootless;
+}
+
+static bool is_coprime_to_an_equation(tk_ring *ring, const tk_germ *germ, const tk_poly *q)
+{
+    for (int i = 0; q->variable_count == 1 && i < germ->equations.count; i++) {
+        const tk_poly *e = germ->equations.items[i];
+        if (e->variable_count == 1 && e->variables[0].variable == q->variables[0].variable &&
+            e->variables[0].exponent + q->variables[0].exponent <= 64)
+            return tk_resultant(ring, e, q, e->variables[0].variable)->length > 0;
+    }
+    return false;
+}
+
+bool tk_is_known_nonzero(tk_ring *ring, const tk_germ *germ, const tk_poly *q)
+{
+    return tk_polys_find(ring, germ->nonzero, q) >= 0 || is_rootless(ring, q) ||
+           is_coprime_to_an_equation(ring, germ, q);
+}
+
+const tk_poly *tk_modulo_equations(tk_ring *ring, const tk_germ *germ, const tk_poly *p,
+                                   bool constants_only)
+{
+    for (int i = germ->equations.count - 1; i >= 0 && germ->settled; i--)
+        if (!constants_only || tk_has_only_constants(germ, germ->equations.items[i]))
+            p = tk_poly_remainder(ring, p, germ->equations.items[i]);
+    return p;
+}
+
+/* Division is far cheaper than factorisation, and usually leaves nothing to factorise. */
+static const tk_poly *without_nonzero_factors(tk_ring *ring, const tk_germ *germ, const tk_poly *p)
+{
+    for (int i = 0; i < germ->nonzero.count && p->length > 1 && !ring->overflow;) {
+        const tk_poly *quotient = tk_quotient(ring, p, germ->nonzero.items[i]);
+        if (quotient)
+            p = quotient;
+        else
+            i++;
+    }
+    return p;
+}
+
+static const tk_poly *simplest_doubtful_factor(tk_ring *ring, const tk_germ *germ, const tk_poly *p)
+{
+    if (p->length == 0)
+        return ring->zero;
+    const tk_product factors = tk_factorise(ring, p);
+    const tk_poly *best = NULL;
+    for (int i = 0; i < factors.count; i++) {
+        const tk_poly *q = factors.factors[i].base;
+        if ((!best || q->length < best->length) && !tk_is_known_nonzero(ring, germ, q))
+            best = q;
+    }
+    return best;
+}
+
+const tk_poly *tk_wall(tk_ring *ring, const tk_germ *germ, const tk_poly *p)
+{
+    p = without_nonzero_factors(ring, germ, tk_local_coefficient(ring, germ, p, (tk_monomial){0}));
+    const tk_poly *wall = simplest_doubtful_factor(ring, germ, p);
+    const tk_poly *reduced = wall ? tk_modulo_equations(ring, germ, p, false) : p;
+    return reduced == p ? wall : simplest_doubtful_factor(ring, germ, reduced);
+}
+
+bool tk_is_unit(tk_ring *ring, const tk_germ *germ, const tk_poly *p)
+{
+    if (tk_local_order(germ, p) > 0)
+        return false;
+    const int scope = tk_scope_open(ring);
+    p = without_nonzero_factors(ring, germ, tk_local_coefficient(ring, germ, p, (tk_monomial){0}));
+    bool has_roots = false;
+    for (int j = 0; j < p->variable_count && p->length > 1 && germ->equations.count == 0; j++)
+        has_roots |= p->variables[j].exponent % 2 == 1;
+    const bool unit = !has_roots && !tk_wall(ring, germ, p);
+    tk_scope_close(ring, scope);
+    return unit;
+}
