@@ -72,7 +72,7 @@ def logistic() -> Problem:
         print("logistic: simulated data, for want of the Pima table")
         random = np.random.default_rng(3)
         x = random.normal(size=(532, 7))
-        y = 1.0 * (random.logistic(size=532) < x @ np.linspace(0, 0.8, 7) - 1)
+        y = (random.logistic(size=532) < x @ np.linspace(0, 0.8, 7) - 1).astype(np.float64)
 
     def coefficients(draws: Draws) -> Array:
         return np.concatenate([draws["a"].reshape(*draws["b"].shape[:2], 1), draws["b"]], -1)
@@ -174,9 +174,9 @@ def report(problem: Problem, runs: dict[str, Run]) -> None:
     print(f"\n{problem.name:<10}start s   CPU s    steps  us/step   ratio     ESS/s   ratio")
     for name, run in runs.items():
         print(
-            f"{name:<10}{run.start:7.3f} {run.seconds:7.2f} {run.steps:8d} {run.per_step * 1e6:8.2f}"
-            f" {run.per_step / ours.per_step:7.1f} {rates[name]:9.1f}"
-            f" {rates['tokui'] / rates[name]:7.1f}"
+            f"{name:<10}{run.start:7.3f} {run.seconds:7.2f} {run.steps:8d}"
+            f" {run.per_step * 1e6:8.2f} {run.per_step / ours.per_step:7.1f}"
+            f" {rates[name]:9.1f} {rates['tokui'] / rates[name]:7.1f}"
         )
     if stan := runs.get("cmdstan"):
         print(

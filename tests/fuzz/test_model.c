@@ -135,10 +135,12 @@ static const char *const RULES[][40] = {
      "(1 / $P)", "(1 + ($S)^2)", "w[kind]", "Phi($S)"},
     {"L", "normal($S, $P)", "gamma($P, $P)", "student_t($P, $S, $P)", "lognormal($S, $P)",
      "weibull($P, $P)", "uniform(-$P, 3 + $P)", "logistic($S, $P) T[-$P, 3 + $P]",
-     "mixture(w, cauchy($V, $P))", "mixture(inv_logit($S), $L, $L)", "mixture(w, $L, $L, $L) T[0.1, ]"},
+     "mixture(w, cauchy($V, $P))", "mixture(inv_logit($S), $L, $L)",
+     "mixture(w, $L, $L, $L) T[0.1, ]"},
     {"D", "poisson($P)", "neg_binomial_2_log($S, $P)", "binomial(trials, inv_logit($S))",
      "poisson_log($S) T[, 8]",
-     "mixture(0.5, ordered_logistic($S, [0, $P]), $D)", "mixture(0.3, $D, $D)", "mixture(0.5, categorical_logit($V), $D)"},
+     "mixture(0.5, ordered_logistic($S, [0, $P]), $D)", "mixture(0.3, $D, $D)",
+     "mixture(0.5, categorical_logit($V), $D)"},
     {"R", "normal(0, 1)", "uniform(-s, 1)", "normal(0, s) T[-1, ]", "mixture(w, $R, $R, $R)"}};
 /* clang-format on */
 

@@ -125,8 +125,8 @@ TEST(meaning)
         {"param ordered c ~ flat()", "only a vector"}};
     for (size_t i = 0; i < COUNT(CASES); i++) {
         char text[256];
-        snprintf(text, sizeof text, "param a, b[3], z[group] ~ normal(0, 1)\n%s\nshare ~ beta(1, 1)",
-                 CASES[i][0]);
+        snprintf(text, sizeof text,
+                 "param a, b[3], z[group] ~ normal(0, 1)\n%s\nshare ~ beta(1, 1)", CASES[i][0]);
         check_refusal(text, CASES[i][1]);
     }
 }
@@ -144,9 +144,11 @@ TEST(data)
         {"param a ~ flat()\ny ~ uniform(0, a)", "uniform needs a value of at least 0"},
         {"count ~ mixture(0.5, uniform(0, 1), uniform(5, 9))", "some component's support, not 3"},
         {"y ~ normal(0, count)", "row 1, column 'count': normal's sigma must be positive, not 0"},
-        {"y ~ normal(log(count), 1)", "column 'count': the result of 'log' must be a finite number"},
+        {"y ~ normal(log(count), 1)",
+         "column 'count': the result of 'log' must be a finite number"},
         {"param a ~ flat()\ny ~ normal(a / count, 1)", "a divisor must be above or below 0"},
-        {"y ~ normal([1, 2][kind], 1)", "row 3, column 'kind': expected a whole number from 1 to 2"},
+        {"y ~ normal([1, 2][kind], 1)",
+         "row 3, column 'kind': expected a whole number from 1 to 2"},
         {"count ~ categorical([0.5, 0.5])", "from 1 to 2, not 0"},
         {"[share, positive] ~ dirichlet(1)", "dirichlet needs a value below 1"},
         {"y ~ normal(by_level(x, group)[group], 1)", "row 4, column 'x': by_level needs the same"},

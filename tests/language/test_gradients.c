@@ -88,7 +88,8 @@ TEST(every_function)
         "sum([R, P] .* [Q, U])", "prod([R, P, U])", "mean([R, P, U])", "sd([R, P, U])",
         "variance([R, P])", "max([R, P, U])", "dot([R, P], [x, Q])", "dot_self([R, P])",
         "softmax([R, P, U])[2]", "log_softmax([R, P])[1]", "cumulative_sum([R, P, U])[kind]",
-        "[R, P, U][kind]", "([[R, P], [Q, U]] * [P, R])[2]", "R + R", "R * R", "R - R", "R * P + R * P"};
+        "[R, P, U][kind]", "([[R, P], [Q, U]] * [P, R])[2]", "R + R", "R * R", "R - R",
+        "R * P + R * P"};
     /* clang-format on */
     for (size_t i = 0; i < COUNT(CALLS); i++) {
         char line[256];
@@ -197,6 +198,8 @@ TEST(whole_models_across_blocks_of_rows)
         "param c[group, year] ~ exponential(1)\ny ~ normal(a[group] + b[year] * x, c[group, year])",
         "param w[group, 2] ~ dirichlet(1)\nparam m[2] ~ lognormal(0, 1)\n"
         "count ~ mixture(w[group], poisson(m * flag + 1))",
+        "param a[group], b[year], c[3] ~ normal(0, 1)\nparam s ~ lognormal(0, 1)\n"
+        "y ~ normal(a[group] + b[year] * x + [x, x, 0 * kind + 2] * c - s * (1 + x), s * trials)",
         "param A[2, 1], B[1, 3] ~ normal(0, 1)\n[x, y] ~ normal(A * B * [share, flag, kind], 1)",
         "param a, b ~ normal(0, 1)\nx ~ normal(a, 1)\nlog(positive) ~ student_t(4, a + b * x, 1)"};
     for (size_t i = 0; i < COUNT(MODELS); i++)

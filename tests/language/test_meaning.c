@@ -150,7 +150,9 @@ TEST(labels_and_unknown_constants_are_declared)
     } CASES[] = {{"param m[2] ~ normal(0, 1)", true, false},
                  {"param ordered m[2] ~ normal(0, 1)", false, false},
                  {"param ordered m[2] ~ normal([0, 3], 1)", false, true},
-                 {"m = [0, 3]", false, false}};
+                 {"m = [0, 3]", false, false},
+                 {"param a[2] ~ normal(0, 1); m = [0, sum(tanh(a * x))]", true, false},
+                 {"param a[2] ~ normal(0, 1); m = [0, sum(a * [x, kind])]", false, false}};
     for (size_t i = 0; i < COUNT(CASES); i++) {
         char text[200];
         snprintf(text, sizeof text, "%s\ny ~ mixture(0.5, normal(m, 1))", CASES[i].line);
@@ -189,6 +191,18 @@ TEST(large_offsets_and_far_tails_keep_their_digits)
     tk_model_free(s.model);
     tk_model_free(far.model);
     tk_model_free(sure.model);
+}
+
+/* The sum comes from a factorisation; the residuals here are a billionth of the columns. */
+TEST(a_sum_of_squares_keeps_its_digits_beside_an_offset)
+{
+    enum { MANY = 5000 };
+    const subject s = build("param a, b ~ flat()\ny + 3e9 ~ normal(a + b * (x + 1e9), 1)", MANY);
+    double want = 0;
+    for (size_t i = 0; i < MANY; i++)
+        want += log_normal(y_at(i), 0.5 + 3 * x_at(i), 1);
+    assert_close(density_at(s, (double[]){0.5, 3}).log_lik, want, 1e-6);
+    tk_model_free(s.model);
 }
 
 static tokui_table *table_of(const char *const *names, const double (*columns)[2], size_t count)
@@ -349,6 +363,7 @@ TEST_MAIN(CASE(operators_bind_as_in_stan), CASE(vectors_and_matrices), CASE(colu
           CASE(outputs_come_in_the_files_order_with_their_levels),
           CASE(labels_and_unknown_constants_are_declared), CASE(impossible_points_have_no_density),
           CASE(large_offsets_and_far_tails_keep_their_digits),
+          CASE(a_sum_of_squares_keeps_its_digits_beside_an_offset),
           CASE(other_rows_keep_the_fitted_levels_and_statistics),
           CASE(a_multivariate_normal_has_its_quadratic_form), CASE(shares_follow_a_dirichlet),
           CASE(later_responses_are_drawn_given_earlier_ones),

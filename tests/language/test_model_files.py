@@ -51,6 +51,8 @@ def test_errors_name_the_file_and_the_line(tmp_path):
     assert "line 4, column 'y': poisson_log needs" in refusal(
         "fit", SCHOOLS, "m.model", cwd=tmp_path
     )
+    (tmp_path / "m.model").write_bytes(b"# caf\xe9")
+    assert "save it as UTF-8" in refusal("fit", SCHOOLS, "m.model", cwd=tmp_path)
     assert "cannot open" in refusal("fit", SCHOOLS, "absent.model", cwd=tmp_path)
 
 

@@ -189,7 +189,7 @@ static tokui_status build(language_model *self, const tk_model_text *text, const
     code->table = (uintptr_t)frame->table;
     code->table_rows = frame->table->rows;
     TK_TRY(tk_compile_model(text, frame, arena, &code->graph, err));
-    TK_TRY(tk_plan_make(&code->graph, arena, &code->plan, err));
+    TK_TRY(tk_plan_make(&code->graph, frame->n, arena, &code->plan, err));
     code->simulation = tk_simulation_make(&code->graph, arena);
     describe(&self->base, &code->graph);
     return arena->failed ? tk_no_memory(err) : bind(self, frame, true, err);

@@ -1,5 +1,8 @@
 #include "model/language/model_file.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "data/text_file.h"
 #include "model/language/model.h"
 
@@ -8,6 +11,10 @@ tokui_status tk_model_file_read(const tk_spec *spec, tk_arena *arena, tk_model_t
 {
     tk_text file = {0};
     tokui_status status = tk_text_file_read(spec->head, NULL, TK_MAX_SOURCE_BYTES, &file, err);
+    /* The reader advises --encoding, which is for tables. */
+    char *advice = status == TOKUI_EDATA && err ? strstr(err->message, "name its encoding") : NULL;
+    if (advice)
+        snprintf(advice, strlen(advice) + 1, "save it as UTF-8");
     *text = (tk_model_text){.source = {spec->head, tk_arena_strdup(arena, tk_text_string(&file))},
                             .option_count = spec->option_count,
                             .options = spec->options};

@@ -77,6 +77,27 @@ static tk_value reduce(tk_compiler *c, const application *call)
     return tk_value_scalar(c, tk_reduce(c->graph, call->function->op, items.refs, items.count));
 }
 
+/* Whether two expressions differ only in their parameters, as far as `visits` allow a look. */
+static bool are_alike(const tk_graph *g, tk_ref a, tk_ref b, int *visits)
+{
+    const tk_node *x = &g->nodes[a], *y = &g->nodes[b];
+    if (a == b || (x->op == TK_OP_PARAMETER && y->op == TK_OP_PARAMETER))
+        return true;
+    bool alike = --*visits > 0 && x->op == y->op && x->index == y->index && tk_op_arity(x->op) > 0;
+    for (unsigned k = 0; alike && k < tk_op_arity(x->op); k++)
+        alike = are_alike(g, x->operand[k], y->operand[k], visits);
+    return alike;
+}
+
+/* Terms that are alike, such as a network's units, can swap places as a mixture's components do. */
+static void note_labels(tk_compiler *c, const tk_value *terms)
+{
+    int visits = 200;
+    c->model->has_labels |= terms->count > 1 && terms->refs[0] != terms->refs[1] &&
+                            tk_varies(c->graph, terms->refs[0]) & TK_BY_ROW &&
+                            are_alike(c->graph, terms->refs[0], terms->refs[1], &visits);
+}
+
 /* sum(X * b) is accepted, though the product has summed already. */
 static tk_value sum(tk_compiler *c, const application *call)
 {
@@ -85,6 +106,7 @@ static tk_value sum(tk_compiler *c, const application *call)
         tk_refuse(c, call->at,
                   "sum adds the elements of a vector, row by row; over a column's "
                   "rows there are mean, sd, variance, min and max");
+    note_labels(c, value);
     return tk_value_scalar(c, tk_reduce(c->graph, TK_OP_ADD, value->refs, value->count));
 }
 

@@ -64,16 +64,16 @@ static tk_ref in_domain(tk_compiler *c, tk_domain domain, tk_ref x, tk_ref first
     tk_graph *g = c->graph;
     if (tk_is_constant(g, x) && !isfinite(g->nodes[x].value))
         return TK_ZERO;
-    if (domain == TK_ANY)
+    if (domain == TK_IS_FINITE)
         return TK_ONE;
-    if (domain == TK_ABOVE_ZERO || domain == TK_ABOVE_FIRST)
-        return tk_binary(g, TK_OP_LESS, domain == TK_ABOVE_FIRST ? first : TK_ZERO, x);
+    if (domain == TK_IS_POSITIVE || domain == TK_IS_ABOVE_FIRST)
+        return tk_binary(g, TK_OP_LESS, domain == TK_IS_ABOVE_FIRST ? first : TK_ZERO, x);
     const tk_ref from_zero = tk_binary(g, TK_OP_LESS_EQUAL, TK_ZERO, x);
-    if (domain == TK_FROM_ZERO)
+    if (domain == TK_IS_FROM_ZERO)
         return from_zero;
     return tk_both(c, from_zero,
-                   domain == TK_COUNT ? tk_is_whole(c, x)
-                                      : tk_binary(g, TK_OP_LESS_EQUAL, x, TK_ONE));
+                   domain == TK_IS_COUNT ? tk_is_whole(c, x)
+                                         : tk_binary(g, TK_OP_LESS_EQUAL, x, TK_ONE));
 }
 
 /* Argument `k` of the law, which is the distribution's argument number `role`. */
@@ -85,12 +85,12 @@ static void require_domain(tk_compiler *c, size_t at, tk_law *law, size_t k, siz
     const tk_distribution *d = law->distribution;
     const tk_domain domain = d->domains[role];
     const tk_ref x = law->arguments[k];
-    if (domain == TK_COUNT && tk_varies(c->graph, x) & TK_BY_POINT)
+    if (domain == TK_IS_COUNT && tk_varies(c->graph, x) & TK_BY_POINT)
         tk_refuse(c, at, "the number of trials cannot depend on a parameter");
     const bool is_infinite = tk_is_constant(c->graph, x) && isinf(c->graph->nodes[x].value);
     const tk_ref holds =
         tk_require(c, at, in_domain(c, domain, x, law->arguments[0]), x, "%s's %s must be %s",
-                   d->name, d->arguments[role], WORDS[is_infinite ? TK_ANY : domain]);
+                   d->name, d->arguments[role], WORDS[is_infinite ? TK_IS_FINITE : domain]);
     law->is_valid = tk_both(c, law->is_valid, holds);
 }
 

@@ -133,15 +133,11 @@ tk_ref tk_power(tk_graph *g, tk_ref a, tk_ref b)
     return result;
 }
 
-tk_ref tk_row_sum(tk_graph *g, tk_ref a, unsigned depth)
+tk_ref tk_row_sum(tk_graph *g, tk_ref a)
 {
     if (tk_grade(g, a) < 2)
         return tk_times(g, tk_leaf(g, TK_OP_ARGUMENT, TK_ROW_COUNT), a);
     tk_ref rest = a;
     const tk_ref factor = tk_split_factor(g, a, &rest);
-    const tk_node node = g->nodes[rest];
-    if (node.op != TK_OP_ADD || node.varies == TK_BY_ROW || depth == 0)
-        return tk_times(g, factor, tk_unary(g, TK_OP_ROW_SUM, rest));
-    const tk_ref first = tk_row_sum(g, node.operand[0], depth - 1);
-    return tk_times(g, factor, tk_plus(g, first, tk_row_sum(g, node.operand[1], depth - 1)));
+    return tk_times(g, factor, tk_unary(g, TK_OP_ROW_SUM, rest));
 }

@@ -20,8 +20,7 @@ tk_ref tk_power(tk_graph *graph, tk_ref a, tk_ref b);
 /* `op` is TK_OP_SOFTPLUS_FROM or TK_OP_INV_LOGIT_FROM, which share their exponential. */
 tk_ref tk_logistic(tk_graph *graph, tk_op op, tk_ref a);
 
-/* The sum over the rows. It is split into a sum for each term, down to `depth` additions. */
-tk_ref tk_row_sum(tk_graph *graph, tk_ref a, unsigned depth);
+tk_ref tk_row_sum(tk_graph *graph, tk_ref a);
 
 /* Splits a node into its scalar factor, TK_ONE if none, and the rest. */
 tk_ref tk_split_factor(const tk_graph *graph, tk_ref a, tk_ref *rest);

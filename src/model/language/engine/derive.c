@@ -68,6 +68,12 @@ static tk_ref root_slope(tk_graph *g, tk_ref a, tk_ref out)
                         : tk_binary(g, TK_OP_WEIGH, out, tk_inverse(g, a)));
 }
 
+/* 1 where a, or for k = 1 b, is the lesser. A tie goes to b. */
+static tk_ref is_least(tk_graph *g, tk_ref a, tk_ref b, unsigned k)
+{
+    return k == 0 ? tk_binary(g, TK_OP_LESS, a, b) : tk_binary(g, TK_OP_LESS_EQUAL, b, a);
+}
+
 static tk_ref unary_slope(tk_graph *g, tk_op op, tk_ref a, tk_ref out)
 {
     /* clang-format off */
@@ -88,7 +94,7 @@ static tk_ref unary_slope(tk_graph *g, tk_op op, tk_ref a, tk_ref out)
     case TK_OP_SINH: return tk_unary(g, TK_OP_COSH, a);
     case TK_OP_COSH: return tk_unary(g, TK_OP_SINH, a);
     case TK_OP_TANH: return tk_binary(g, TK_OP_TANH_SLOPE, TK_ONE, out);
-    case TK_OP_ABS: return tk_plus(g, TK_ONE, tk_scale(g, -2, tk_binary(g, TK_OP_LESS, a, TK_ZERO)));
+    case TK_OP_ABS: return tk_plus(g, TK_ONE, tk_scale(g, -2, is_least(g, a, TK_ZERO, 0)));
     case TK_OP_ERF: return tk_scale(g, sqrt(8), gaussian(g, tk_scale(g, M_SQRT2, a), TK_ZERO));
     case TK_OP_PHI: return gaussian(g, a, TK_ZERO);
     case TK_OP_LOG_PHI: return gaussian(g, a, out);
@@ -157,8 +163,8 @@ static tk_ref slope(tk_graph *g, tk_ref out, unsigned k)
     case TK_OP_MULTIPLY:
     case TK_OP_WEIGH: return k == 0 ? b : a;
     case TK_OP_POWER: return power_slope(g, a, b, out, k);
-    case TK_OP_MIN: return k == 0 ? tk_binary(g, TK_OP_LESS, a, b) : tk_binary(g, TK_OP_LESS_EQUAL, b, a);
-    case TK_OP_MAX: return k == 0 ? tk_binary(g, TK_OP_LESS, b, a) : tk_binary(g, TK_OP_LESS_EQUAL, a, b);
+    case TK_OP_MIN: return is_least(g, a, b, k);
+    case TK_OP_MAX: return is_least(g, b, a, k);
     case TK_OP_EXP_GAP: return k == 0 ? out : TK_ZERO;
     case TK_OP_SOFTPLUS_FROM: return k == 0 ? tk_binary(g, TK_OP_INV_LOGIT_FROM, a, b) : TK_ZERO;
     case TK_OP_INV_LOGIT_FROM: return k == 0 ? inv_logit_slope(g, b) : TK_ZERO;
@@ -218,7 +224,7 @@ static void pull_back_all(sweep *s, tk_ref out, tk_ref adjoint)
             continue;
         const tk_ref part = pull_back(s, out, k, adjoint);
         const bool leaves_rows = node.varies & TK_BY_ROW && tk_grade(g, to) < 2;
-        add_term(s, to, leaves_rows ? tk_row_sum(g, part, 0) : part, may_vanish);
+        add_term(s, to, leaves_rows ? tk_row_sum(g, part) : part, may_vanish);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "model/language/engine/algebra.h"
 #include "model/language/engine/derive.h"
-#include "model/language/graph/walk.h"
+#include "model/language/engine/squares.h"
 
 /* How many additions deep a row's log density is split into separate sums. */
 enum { SPLIT_DEPTH = 4 };
@@ -101,7 +101,24 @@ static void lower_all(lowering *l, const tk_model_graph *model, tk_ref *roots)
         l->map[nodes.refs[at]] = lower_node(l, nodes.refs[at]);
 }
 
-static void add_gradients(const lowering *l, const tk_model_graph *model, tk_plan *plan)
+static tk_ref sum_by_terms(tk_graph *g, tk_ref row, size_t n, unsigned depth)
+{
+    tk_ref rest = row;
+    const tk_ref factor = tk_split_factor(g, row, &rest);
+    const tk_node node = g->nodes[rest];
+    if (node.varies != (TK_BY_ROW | TK_BY_POINT))
+        return tk_row_sum(g, row);
+    const tk_ref squares =
+        node.op == TK_OP_SQUARE ? tk_sum_of_squares(g, node.operand[0], n) : TK_ZERO;
+    if (squares != TK_ZERO)
+        return tk_times(g, factor, squares);
+    if (node.op != TK_OP_ADD || depth == 0)
+        return tk_row_sum(g, row);
+    const tk_ref first = sum_by_terms(g, node.operand[0], n, depth - 1);
+    return tk_times(g, factor, tk_plus(g, first, sum_by_terms(g, node.operand[1], n, depth - 1)));
+}
+
+static void add_gradients(const lowering *l, const tk_model_graph *model, size_t n, tk_plan *plan)
 {
     tk_graph *g = &plan->graph;
     const tk_ref log_prior = l->map[model->log_prior];
@@ -109,7 +126,7 @@ static void add_gradients(const lowering *l, const tk_model_graph *model, tk_pla
     for (size_t r = 0; r < model->response_count; r++) {
         const tk_ref row = l->map[model->responses[r].log_density];
         plan->row_log_lik = tk_plus(g, plan->row_log_lik, row);
-        log_lik = tk_plus(g, log_lik, tk_row_sum(g, row, SPLIT_DEPTH));
+        log_lik = tk_plus(g, log_lik, sum_by_terms(g, row, n, SPLIT_DEPTH));
     }
     plan->with_gradient[0] = plan->with_prior_gradient[0] = log_prior;
     plan->with_gradient[1] = plan->with_prior_gradient[1] = log_lik;
@@ -119,7 +136,7 @@ static void add_gradients(const lowering *l, const tk_model_graph *model, tk_pla
     tk_derive(g, prior, l->scratch, plan->with_prior_gradient + 2);
 }
 
-tokui_status tk_plan_make(const tk_model_graph *model, tk_arena *arena, tk_plan *plan,
+tokui_status tk_plan_make(const tk_model_graph *model, size_t n, tk_arena *arena, tk_plan *plan,
                           tokui_error *err)
 {
     tk_arena scratch = {0};
@@ -133,7 +150,7 @@ tokui_status tk_plan_make(const tk_model_graph *model, tk_arena *arena, tk_plan 
         lower_all(&l, model, roots);
         for (size_t i = 0; i < model->output_count; i++)
             plan->outputs[i] = l.map[model->outputs[i].ref];
-        add_gradients(&l, model, plan);
+        add_gradients(&l, model, n, plan);
     }
     const bool failed = scratch.failed;
     tk_arena_free(&scratch);

@@ -13,7 +13,8 @@ typedef struct tk_plan {
     tk_ref *outputs;
 } tk_plan;
 
-tokui_status tk_plan_make(const tk_model_graph *model, tk_arena *arena, tk_plan *plan,
+/* The plan is right for any rows, and tuned for about `n`. */
+tokui_status tk_plan_make(const tk_model_graph *model, size_t n, tk_arena *arena, tk_plan *plan,
                           tokui_error *err);
 
 #endif

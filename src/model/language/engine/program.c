@@ -7,6 +7,7 @@
 #include "base/special.h"
 #include "model/language/engine/algebra.h"
 #include "model/language/engine/select.h"
+#include "model/language/engine/squares.h"
 
 /* A block's buffers and columns should fit in this many doubles, but short blocks waste calls. */
 enum { CACHE_DOUBLES = 3584, FEWEST_ROWS = 128 };
@@ -70,6 +71,18 @@ static double column_sum(builder *b, tk_ref ref)
     return (double)total;
 }
 
+static double fixed_value(builder *b, const tk_node *node)
+{
+    tk_program_data *data = b->data;
+    if (node->op != TK_OP_MOMENT)
+        return node->op == TK_OP_CONSTANT ? node->value : column_sum(b, node->operand[0]);
+    const double **moments = &data->columns[node->operand[0]];
+    if (!*moments)
+        *moments = tk_column_moments(&data->walk, node->operand[0], data->inputs, data->n);
+    b->scratch.failed |= !*moments;
+    return *moments ? (*moments)[node->index] : 0;
+}
+
 static void place_leaves(builder *b)
 {
     tk_program *p = b->program;
@@ -80,13 +93,12 @@ static void place_leaves(builder *b)
             b->slot[ref] = node->index + (node->op == TK_OP_COORDINATE ? TK_PROGRAM_ARGUMENTS : 0);
         b->column_count += b->chosen.is_wanted[ref] && node->varies == TK_BY_ROW;
         if (!b->chosen.is_wanted[ref] || node->varies ||
-            (node->op != TK_OP_CONSTANT && node->op != TK_OP_ROW_SUM))
+            (node->op != TK_OP_CONSTANT && node->op != TK_OP_ROW_SUM && node->op != TK_OP_MOMENT))
             continue;
         double *all = tk_arena_grow(b->arena, p->constants, p->constant_count, sizeof *all);
         if (!all)
             return;
-        (p->constants = all)[p->constant_count++] =
-            node->op == TK_OP_CONSTANT ? node->value : column_sum(b, node->operand[0]);
+        (p->constants = all)[p->constant_count++] = fixed_value(b, node);
         b->slot[ref] = (uint32_t)b->slot_count++;
     }
 }

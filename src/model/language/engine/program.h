@@ -13,7 +13,7 @@ typedef struct tk_program_data {
     const double *const *inputs;
     const tk_step_kernels *kernels;
     tk_walk walk;             /* its graph is the programs' */
-    const double **columns;   /* one a node */
+    const double **columns;   /* one a node; for a list of columns, their moments */
     const uint32_t **indices; /* one a node */
 } tk_program_data;
 

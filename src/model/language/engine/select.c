@@ -14,7 +14,8 @@ typedef struct selector {
 static bool is_computed(const tk_graph *g, tk_ref ref)
 {
     return tk_varies(g, ref) & TK_BY_POINT ||
-           (tk_grade(g, ref) == 1 && g->nodes[ref].op != TK_OP_ROW_SUM);
+           (tk_grade(g, ref) == 1 && g->nodes[ref].op != TK_OP_ROW_SUM &&
+            g->nodes[ref].op != TK_OP_MOMENT);
 }
 
 static void count_uses(selector *s)

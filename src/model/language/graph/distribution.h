@@ -7,12 +7,12 @@
 
 /* What an argument must be. */
 typedef enum tk_domain {
-    TK_ANY,
-    TK_ABOVE_ZERO,
-    TK_FROM_ZERO,
-    TK_PROBABILITY,
-    TK_COUNT,
-    TK_ABOVE_FIRST /* above the first argument */
+    TK_IS_FINITE,
+    TK_IS_POSITIVE,
+    TK_IS_FROM_ZERO,
+    TK_IS_PROBABILITY,
+    TK_IS_COUNT,
+    TK_IS_ABOVE_FIRST /* above the first argument */
 } tk_domain;
 
 typedef enum tk_form {

@@ -127,7 +127,7 @@ static unsigned variation(const tk_graph *graph, const tk_node *node)
         varies |= tk_varies(graph, node->operand[i]);
     if (node->op == TK_OP_SCATTER)
         return TK_BY_POINT;
-    return node->op == TK_OP_ROW_SUM ? varies & TK_BY_POINT : varies;
+    return node->op == TK_OP_ROW_SUM || node->op == TK_OP_MOMENT ? varies & TK_BY_POINT : varies;
 }
 
 static tk_ref simplify_power(tk_graph *graph, tk_ref base, tk_ref exponent)

@@ -39,6 +39,7 @@ typedef enum tk_op {
     TK_OP_INVERSE, /* engine only: 1 / a */
     TK_OP_DECAY,   /* engine only: exp(-|a|), with no derivative */
     TK_OP_ROW_SUM, /* engine only: the sum of a over the rows */
+    TK_OP_MOMENT,  /* engine only: moment number `index` of the columns a, a TK_OP_BESIDE */
     TK_OP_BIN,     /* engine only: sum number `index` of a, a TK_OP_SCATTER */
 
     TK_OP_ADD,
@@ -56,12 +57,13 @@ typedef enum tk_op {
     TK_OP_LOG_RISING,       /* lgamma(a + b) - lgamma(a) - b log(a) */
     TK_OP_GAMMA_P,          /* the share of Gamma(a, 1) below b */
     TK_OP_GAMMA_Q,          /* and above b */
-    TK_OP_LOG_RISING_SLOPE, /* engine only, as are the next six; two derivatives in a */
+    TK_OP_LOG_RISING_SLOPE, /* engine only, as are the next seven; two derivatives in a */
     TK_OP_GAMMA_P_SLOPE,
     TK_OP_SOFTPLUS_FROM,  /* softplus(a), given b = exp(-|a|) */
     TK_OP_INV_LOGIT_FROM, /* inv_logit(a), given the same */
     TK_OP_EXP_GAP,        /* exp(a - b), where b is a peak */
     TK_OP_TANH_SLOPE,     /* a (1 - b^2) */
+    TK_OP_BESIDE,         /* a list of columns: a, then the list b */
     TK_OP_SCATTER,        /* `index` sums of a over the rows, grouped by b */
 
     TK_OP_SELECT,      /* b where a is not 0, else c */
