@@ -51,57 +51,70 @@ static void mark_used(tk_product generator, unsigned char *state)
         }
 }
 
-/* Returns the variable that stands in for the generator's other factors, or -1. */
-static int stand_in(tk_ring *ring, const tk_germ *germ, tk_product generator,
-                    const unsigned char *state, tk_monomials *monomials)
+/* The least power of one usable variable that can stand in for the generator's other factors. */
+static tk_monomial axis_stand_in(tk_ring *ring, const tk_germ *germ, tk_product generator, const tk_poly *f, bool *usable)
 {
-    const tk_poly *f = NULL;
-    for (int k = 0; k < generator.count; k++) {
-        const int v = generator.factors[k].base->variable;
-        if (v >= 0 && (state[v] == INTEGRATED || germ->roles[v] == TK_CONSTANT))
-            return -1;
-        f = v < 0 ? generator.factors[k].base : f;
-    }
     int best = -1;
     int64_t best_order = 0;
-    for (int t = 0; f && t < f->length; t++) {
+    for (int t = 0; t < f->length; t++) {
         const tk_monomial local = tk_local_part(ring, germ, f->terms[t]);
         const int x = local.count == 1 ? local.powers[0].variable : -1;
-        if (x < 0 || x == best || state[x] != UNUSED || fmpq_cmp_ui(germ->costs[x], 1) < 0)
-            continue;
-        const int64_t order = order_in(ring, germ, generator, x);
+        const int64_t order = x >= 0 && x != best && usable[x] ? order_in(ring, germ, generator, x) : 0;
         if (order > 0 && (best < 0 || order < best_order)) {
             best = x;
             best_order = order;
         }
     }
-    if (best >= 0)
-        tk_monomials_push(ring, monomials,
-                          tk_monomial_times(ring, tk_product_monomial(ring, generator),
-                                            ring->variables[best]->terms[0], (int)best_order));
-    return best;
+    for (int v = 0; v < ring->size; v++)
+        usable[v] = v == best;
+    return best < 0 ? (tk_monomial){0} : tk_monomial_times(ring, (tk_monomial){0}, ring->variables[best]->terms[0], (int)best_order);
+}
+
+/* A monomial that can count for the generator, or 1. It is in variables that are still unused,
+ * where a prior that vanishes only helps, and they are marked as integrated over. */
+static tk_monomial stand_in(tk_ring *ring, const tk_germ *germ, tk_product generator, unsigned char *state)
+{
+    tk_factor last = {0};
+    int others = 0;
+    for (int k = 0; k < generator.count; k++) {
+        const int v = generator.factors[k].base->variable;
+        if (v >= 0 && (state[v] == INTEGRATED || germ->roles[v] == TK_CONSTANT))
+            return (tk_monomial){0};
+        last = v < 0 ? generator.factors[k] : last;
+        others += v < 0;
+    }
+    const tk_monomial own = tk_product_monomial(ring, generator);
+    bool *usable = TK_SCOPED(ring, bool, ring->size);
+    for (int j = 0; last.base && j < last.base->variable_count; j++) {
+        const int v = last.base->variables[j].variable;
+        usable[v] = state[v] == UNUSED && fmpq_cmp_ui(germ->costs[v], 1) >= 0 && tk_monomial_exponent(own, v) == 0;
+    }
+    const tk_monomial quadric = others == 1 && tk_local_order(germ, last.base) == 2 ? tk_quadric_stand_in(ring, germ, last.base, usable) : (tk_monomial){0};
+    const tk_monomial rest = quadric.count > 0 || !last.base ? quadric : axis_stand_in(ring, germ, generator, last.base, usable);
+    if (rest.count == 0)
+        return rest;
+    mark_used(generator, state);
+    for (int v = 0; v < ring->size; v++)
+        state[v] = usable[v] ? INTEGRATED : state[v];
+    return tk_monomial_times(ring, own, rest, quadric.count > 0 ? last.exponent : 1);
 }
 
 static tk_pair monomial_bound(tk_ring *ring, const tk_germ *germ, const tk_crossings *crossings)
 {
     unsigned char *state = TK_SCOPED(ring, unsigned char, ring->size);
-    tk_rational *costs =
-        tk_scoped_copy(ring, germ->costs, ring->size, ring->size, sizeof(tk_rational));
     tk_monomials monomials = crossings->monomials;
     for (int i = 0; i < germ->count; i++)
         if (crossings->chosen[i])
             mark_used(germ->generators[i], state);
     for (int i = 0; i < germ->count && !ring->overflow; i++) {
         const int at = crossings->ranking[i];
-        const int x = crossings->chosen[at]
-                          ? -1
-                          : stand_in(ring, germ, germ->generators[at], state, &monomials);
-        if (x < 0)
-            continue;
-        mark_used(germ->generators[at], state);
-        state[x] = INTEGRATED;
-        costs[x] = ring->rational_one;
+        const tk_monomial monomial = crossings->chosen[at] ? (tk_monomial){0} : stand_in(ring, germ, germ->generators[at], state);
+        if (monomial.count > 0)
+            tk_monomials_push(ring, &monomials, monomial);
     }
+    tk_rational *costs = TK_SCOPED(ring, tk_rational, ring->size);
+    for (int v = 0; v < ring->size; v++)
+        costs[v] = state[v] == INTEGRATED ? ring->rational_one : germ->costs[v];
     const tk_newton newton = tk_newton_solve(ring, monomials, costs);
     return tk_newton_complete(ring, &newton);
 }

@@ -65,12 +65,12 @@ static void list_steps(const tk_remark *first, int depth, tk_arena *arena, tk_th
                       depth, remark->is_case,
                       remark->is_case ? export_bounds(arena, remark->value) : (tk_bounds){0}};
         ((tk_remark *)remark)->listed = true;
+        if (remark->same_as && !remark->same_as->listed)
+            steps[threshold->step_count - 1].rule = tk_arena_strdup(arena, "solved as");
         list_steps(remark->first, depth + 1, arena, threshold);
         /* A case from an abandoned attempt has not been shown yet. */
-        if (remark->same_as && !remark->same_as->listed) {
-            ((tk_remark *)remark->same_as)->listed = true;
-            list_steps(remark->same_as->first, depth + 1, arena, threshold);
-        }
+        if (remark->same_as && !remark->same_as->listed)
+            list_steps(remark->same_as, depth, arena, threshold);
     }
 }
 

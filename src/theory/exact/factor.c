@@ -1,6 +1,7 @@
 #include "theory/exact/factor.h"
 
 #include <flint/fmpz_mpoly_factor.h>
+#include <flint/nmod_poly.h>
 
 enum {
     MOST_TERMS = 3000,
@@ -8,8 +9,16 @@ enum {
     MOST_UNIVARIATE_DEGREE = 400,
     MOST_RESULTANT_TERMS = 30000,
     MOST_RESULTANT_ORDER = 80,
-    CALL_COST = 1000
+    CALL_COST = 1000,
+    REMEMBERED = 1 << 13,
+    MOST_REMEMBERED_TERMS = 64,
+    PRIME = 2147483647
 };
+
+typedef struct tk_factorisation {
+    const tk_poly *p;
+    tk_product factors; /* none if it is irreducible */
+} tk_factorisation;
 
 void tk_product_push(tk_ring *ring, tk_product *product, const tk_poly *base, int64_t exponent)
 {
@@ -103,19 +112,55 @@ const tk_poly *tk_extract_variables(tk_ring *ring, const tk_poly *p, int exponen
     return tk_poly_seal(ring, rest);
 }
 
-/* With no monomial factor, a x + b is irreducible if a or b is a single term. */
-static bool is_plainly_irreducible(const tk_poly *p)
+/* The variable in which p is linear with the fewest terms, or -1. */
+static int linear_variable(const tk_poly *p)
 {
-    for (int j = 0; j < p->variable_count; j++) {
-        if (p->variables[j].exponent > 1)
-            continue;
+    int best = -1, fewest = 0;
+    for (int j = 0; j < p->variable_count && fewest != 1; j++) {
         int uses = 0;
-        for (int i = 0; i < p->length; i++)
+        for (int i = 0; i < p->length && p->variables[j].exponent == 1; i++)
             uses += tk_monomial_exponent(p->terms[i], p->variables[j].variable);
-        if (uses == 1 || uses == p->length - 1)
-            return true;
+        if (uses > 0 && (best < 0 || FLINT_MIN(uses, p->length - uses) < fewest)) {
+            best = p->variables[j].variable;
+            fewest = FLINT_MIN(uses, p->length - uses);
+        }
     }
-    return false;
+    return best;
+}
+
+/* Whether a and b, in p = a x + b, seem to share a factor: their images in one variable do, modulo
+ * a prime and with the others set to arbitrary values. Far quicker than their exact divisor. */
+static bool may_have_content(tk_ring *ring, const tk_poly *p, int x)
+{
+    nmod_poly_t images[2];
+    nmod_poly_init(images[0], PRIME);
+    nmod_poly_init(images[1], PRIME);
+    ulong *values = TK_SCOPED(ring, ulong, p->length);
+    int *sides = TK_SCOPED(ring, int, p->length);
+    for (int t = 0; t < p->length; t++) {
+        sides[t] = tk_monomial_exponent(p->terms[t], x);
+        values[t] = fmpz_fdiv_ui(tk_coefficient_at(p, t), PRIME);
+        for (int j = 0; j < p->terms[t].count; j++)
+            for (int e = 0; e < p->terms[t].powers[j].exponent; e++)
+                values[t] = values[t] * (tk_variable_hash(p->terms[t].powers[j].variable) % PRIME) % PRIME;
+    }
+    bool shared = false;
+    for (int j = 0; j < p->variable_count && !shared; j++) {
+        nmod_poly_zero(images[0]);
+        nmod_poly_zero(images[1]);
+        for (int t = 0; t < p->length; t++) {
+            const int e = tk_monomial_exponent(p->terms[t], p->variables[j].variable);
+            nmod_poly_set_coeff_ui(images[sides[t]], e, (nmod_poly_get_coeff_ui(images[sides[t]], e) + values[t]) % PRIME);
+        }
+        if (images[0]->length > 1 && images[1]->length > 1) {
+            nmod_poly_gcd(images[0], images[0], images[1]);
+            shared = images[0]->length > 1;
+        }
+    }
+    nmod_poly_clear(images[0]);
+    nmod_poly_clear(images[1]);
+    ring->work += (int64_t)p->length * p->variable_count / 2;
+    return shared;
 }
 
 static bool is_modest(const tk_poly *p)
@@ -139,7 +184,8 @@ static void push_irreducible(tk_ring *ring, tk_product *product, const tk_poly *
     tk_product_push(ring, product, tk_poly_primitive(ring, p), exponent);
 }
 
-static bool push_flint_factors(tk_ring *ring, tk_product *product, const tk_poly *p)
+/* Pushes nothing if p is irreducible. */
+static void push_flint_factors(tk_ring *ring, tk_product *product, const tk_poly *p)
 {
     fmpz_mpoly_factor_t found;
     fmpz_mpoly_factor_init(found, ring->context);
@@ -151,20 +197,69 @@ static bool push_flint_factors(tk_ring *ring, tk_product *product, const tk_poly
         push_irreducible(ring, product, tk_poly_seal(ring, base), fmpz_get_si(found->exp + i));
     }
     fmpz_mpoly_factor_clear(found, ring->context);
-    return splits;
+}
+
+static void push_factors(tk_ring *ring, tk_product *product, const tk_poly *p);
+
+/* In a x + b, whatever is left after the common divisor of a and b is irreducible. */
+static bool push_linear_factors(tk_ring *ring, tk_product *product, const tk_poly *p, int x)
+{
+    if (!may_have_content(ring, p, x))
+        return false;
+    const tk_poly *content = tk_poly_coefficient(ring, p, x, 1), *rest = tk_quotient(ring, p, content);
+    if (!rest) {
+        content = tk_common_divisor(ring, content, tk_poly_coefficient(ring, p, x, 0));
+        rest = tk_quotient(ring, p, content);
+    }
+    if (!rest || tk_poly_is_constant(content) || ring->overflow)
+        return false;
+    push_factors(ring, product, content);
+    push_irreducible(ring, product, rest, 1);
+    return true;
+}
+
+/* The same few walls and units turn up in case after case. */
+static bool push_remembered_factors(tk_ring *ring, tk_product *product, const tk_poly *p)
+{
+    if (!ring->factorisations)
+        ring->factorisations = TK_LASTING(ring, tk_factorisation, REMEMBERED);
+    tk_factorisation *known = &ring->factorisations[p->hash % REMEMBERED];
+    tk_product found = known->factors;
+    if (!known->p || !tk_poly_equal(ring, known->p, p)) {
+        found = (tk_product){0};
+        if (!spend_on_call(ring, p))
+            return false;
+        push_flint_factors(ring, &found, p);
+        if (!known->p && p->length <= MOST_REMEMBERED_TERMS && !ring->overflow) {
+            *known = (tk_factorisation){tk_poly_keep(ring, p), found};
+            known->factors.factors = TK_LASTING(ring, tk_factor, found.count);
+            for (int k = 0; k < found.count; k++)
+                known->factors.factors[k] = (tk_factor){tk_poly_keep(ring, found.factors[k].base), found.factors[k].exponent};
+        }
+    }
+    for (int k = 0; k < found.count; k++)
+        tk_product_push(ring, product, found.factors[k].base, found.factors[k].exponent);
+    return found.count > 0;
+}
+
+/* Of a polynomial that is not constant, and that no variable divides. */
+static void push_factors(tk_ring *ring, tk_product *product, const tk_poly *p)
+{
+    bool splits = !p->irreducible && is_modest(p);
+    const int x = splits ? linear_variable(p) : -1;
+    if (splits)
+        splits = x >= 0 ? push_linear_factors(ring, product, p, x) : push_remembered_factors(ring, product, p);
+    if (!splits)
+        push_irreducible(ring, product, p, 1);
 }
 
 tk_product tk_factorise(tk_ring *ring, const tk_poly *p)
 {
     tk_product product = {0};
-    if (tk_poly_is_constant(p))
-        return product;
-    p = tk_extract_variables(ring, p, 1, &product);
-    if (tk_poly_is_constant(p))
-        return product;
-    if (p->irreducible || is_plainly_irreducible(p) || !is_modest(p) || !spend_on_call(ring, p) ||
-        !push_flint_factors(ring, &product, p))
-        push_irreducible(ring, &product, p, 1);
+    if (!tk_poly_is_constant(p))
+        p = tk_extract_variables(ring, p, 1, &product);
+    if (!tk_poly_is_constant(p))
+        push_factors(ring, &product, p);
     return product;
 }
 

@@ -193,6 +193,15 @@ const tk_poly *tk_local_coefficient(tk_ring *ring, const tk_germ *germ, const tk
     return p;
 }
 
+int64_t tk_count_terms(const tk_germ *germ, const bool *counted)
+{
+    int64_t terms = 0;
+    for (int i = 0; i < germ->count; i++)
+        for (int k = 0; (!counted || counted[i]) && k < germ->generators[i].count; k++)
+            terms += germ->generators[i].factors[k].base->length;
+    return terms;
+}
+
 bool tk_germ_constrains(const tk_germ *germ, int variable)
 {
     for (int i = 0; i < germ->equations.count; i++)

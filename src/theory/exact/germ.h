@@ -52,6 +52,9 @@ int64_t tk_generator_order(const tk_germ *germ, tk_product generator);
 const tk_poly *tk_local_coefficient(tk_ring *ring, const tk_germ *germ, const tk_poly *p,
                                     tk_monomial local);
 
+/* In the factors of the generators whose flag is set, or of all if there are no flags. */
+int64_t tk_count_terms(const tk_germ *germ, const bool *counted);
+
 bool tk_germ_constrains(const tk_germ *germ, int variable);
 bool tk_has_only_constants(const tk_germ *germ, const tk_poly *p);
 

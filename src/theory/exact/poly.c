@@ -24,6 +24,15 @@ tk_poly *tk_poly_new(tk_ring *ring)
     return p;
 }
 
+const tk_poly *tk_poly_keep(tk_ring *ring, const tk_poly *p)
+{
+    tk_poly *copy = tk_poly_new(ring);
+    tk_keep_newest(ring);
+    fmpz_mpoly_set(copy->flint, p->flint, ring->context);
+    copy->irreducible = p->irreducible;
+    return tk_poly_seal(ring, copy);
+}
+
 void tk_poly_mark(const tk_poly *p)
 {
     ((tk_poly *)p)->marked = true;

@@ -32,6 +32,9 @@ void tk_poly_push(tk_ring *ring, tk_poly *p, const fmpz_t coefficient, tk_monomi
 tk_poly *tk_poly_sort_and_seal(tk_ring *ring, tk_poly *p);
 tk_poly *tk_poly_seal(tk_ring *ring, tk_poly *p);
 
+/* A copy that lasts as long as the ring. */
+const tk_poly *tk_poly_keep(tk_ring *ring, const tk_poly *p);
+
 /* Frees the scope's polynomials that have not been marked since the last sweep. */
 void tk_poly_mark(const tk_poly *p);
 void tk_poly_sweep(tk_ring *ring, int scope);

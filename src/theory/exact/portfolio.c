@@ -63,10 +63,7 @@ static tk_interval attempt(tk_search *search, const tk_germ *germ, tk_pair cutof
 tk_interval tk_resolve(tk_search *search, const tk_germ *germ, tk_remark **derivation)
 {
     tk_ring *ring = search->ring;
-    int64_t size = 0;
-    for (int i = 0; i < germ->count; i++)
-        for (int k = 0; k < germ->generators[i].count; k++)
-            size += germ->generators[i].factors[k].base->length;
+    const int64_t size = tk_count_terms(germ, NULL);
     ring->most_terms = MOST_TERMS;
     tk_interval best = first_bounds(ring, germ), shown = tk_interval_unknown(ring);
     ring->limited = true;

@@ -207,19 +207,3 @@ tk_verdict tk_has_real_point(tk_ring *ring, tk_polys equations, tk_polys nonzero
     tk_scope_close(ring, scope);
     return tk_recover(ring) ? TK_UNKNOWN : verdict;
 }
-
-bool tk_is_semidefinite(tk_ring *ring, const tk_poly *p)
-{
-    for (int j = 0; j < p->variable_count; j++)
-        if (p->variables[j].exponent % 2)
-            return false;
-    /* A change of sign would give an open set of simple roots in some factor's leader. */
-    const tk_product factors = tk_factorise(ring, p);
-    for (int i = 0; i < factors.count; i++) {
-        const tk_polys equation = {&factors.factors[i].base, 1, 1};
-        if (factors.factors[i].exponent % 2 &&
-            tk_has_real_point(ring, equation, (tk_polys){0}) != TK_NO)
-            return false;
-    }
-    return true;
-}

@@ -8,7 +8,4 @@
  * that the equations' initials and their derivatives in their leaders do not either. */
 tk_verdict tk_has_real_point(tk_ring *ring, tk_polys equations, tk_polys nonzero);
 
-/* Whether p is sure to take only one sign. */
-bool tk_is_semidefinite(tk_ring *ring, const tk_poly *p);
-
 #endif

@@ -16,14 +16,24 @@ typedef struct tk_block {
     tk_finaliser finalise;
 } block;
 
-static void *push(tk_ring *ring, tk_stack *stack, size_t bytes, tk_finaliser finalise)
+static void stack_up(tk_stack *stack, block item)
 {
     if (stack->count == stack->capacity) {
         stack->capacity = 2 * stack->capacity + 256;
         stack->blocks = flint_realloc(stack->blocks, (size_t)stack->capacity * sizeof(block));
     }
+    stack->blocks[stack->count++] = item;
+}
+
+void tk_keep_newest(tk_ring *ring)
+{
+    stack_up(&ring->lasting, ring->scoped.blocks[--ring->scoped.count]);
+}
+
+static void *push(tk_ring *ring, tk_stack *stack, size_t bytes, tk_finaliser finalise)
+{
     void *data = flint_malloc(bytes ? bytes : 1);
-    stack->blocks[stack->count++] = (block){data, bytes, finalise};
+    stack_up(stack, (block){data, bytes, finalise});
     ring->bytes += bytes + BLOCK_OVERHEAD;
     ring->work += 2 + (int64_t)(bytes / 256);
     return memset(data, 0, bytes);

@@ -48,6 +48,7 @@ typedef struct tk_ring {
     tokui_progress progress;
     void *user;
 
+    struct tk_factorisation *factorisations;
     tk_stack scoped, lasting;
 } tk_ring;
 
@@ -74,6 +75,9 @@ void *tk_scoped_copy(tk_ring *ring, const void *source, int count, int capacity,
 
 /* Frees the scope's blocks that have this finaliser and that `wanted` turns down. */
 void tk_scope_sweep(tk_ring *ring, int scope, tk_finaliser finalise, bool (*wanted)(void *data));
+
+/* Makes the newest block of the current scope last as long as the ring. */
+void tk_keep_newest(tk_ring *ring);
 
 /* Zeroed memory that lasts as long as the ring. */
 void *tk_lasting(tk_ring *ring, size_t bytes);

@@ -121,16 +121,17 @@ static tk_interval solve_simplified(tk_search *search, const tk_germ *germ, tk_p
     tk_memory *memory = tk_memo_entry(ring, &search->memo, tk_germ_key(ring, germ));
     known = tk_interval_intersect(memory->value, known);
     if (is_enough(known, cutoff)) {
-        tk_remark *node = tk_note(&search->trace, "seen before", "$%g$", germ);
+        tk_remark *node = tk_note(&search->trace, "seen before", "$%g$, up to names and signs", germ);
         if (node)
             node->same_as = memory->derivation;
         return known;
     }
+    tk_remark *node = search->trace.current, *simplified = node ? node->last : NULL;
     tk_cases cases = {.cutoff = tk_pair_min(cutoff, known.upper), .floor = known.lower};
     if (!ring->overflow && !tk_solve_parts(search, germ, cases.cutoff, &cases.least))
         advance(search, germ, &crossings, &cases);
     memory->value = tk_interval_intersect(conclude(ring, known, cases.least), memory->value);
-    memory->derivation = search->trace.current;
+    memory->derivation = simplified ? simplified->next : node ? node->first : NULL;
     return memory->value;
 }
 

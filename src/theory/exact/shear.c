@@ -53,16 +53,7 @@ static void suggest(tk_ring *ring, const tk_germ *germ, const tk_poly *p, const 
     tk_spend(ring, (int64_t)p->length * p->length / 2);
 }
 
-static int64_t count_terms(const tk_germ *germ)
-{
-    int64_t terms = 0;
-    for (int i = 0; i < germ->count; i++)
-        for (int k = 0; k < germ->generators[i].count; k++)
-            terms += germ->generators[i].factors[k].base->length;
-    return terms;
-}
-
-static bool try_shear(tk_search *search, tk_germ *germ, const tk_vote *vote)
+static bool try_shear(tk_search *search, tk_germ *germ, const tk_vote *vote, const bool *counted)
 {
     tk_ring *ring = search->ring;
     const int scope = tk_scope_open(ring);
@@ -70,7 +61,7 @@ static bool try_shear(tk_search *search, tk_germ *germ, const tk_vote *vote)
     const tk_poly *top = tk_poly_sub(ring, ring->variables[vote->variable], shift);
     tk_germ trial = tk_germ_copy(ring, germ);
     tk_germ_substitute(ring, &trial, vote->variable, top, scale);
-    if (tk_recover(ring) || count_terms(&trial) >= count_terms(germ)) {
+    if (tk_recover(ring) || tk_count_terms(&trial, counted) >= tk_count_terms(germ, counted)) {
         tk_scope_close(ring, scope);
         return false;
     }
@@ -80,30 +71,58 @@ static bool try_shear(tk_search *search, tk_germ *germ, const tk_vote *vote)
     return true;
 }
 
-bool tk_shear(tk_search *search, tk_germ *germ)
+/* Shortens the generators whose flag is set, or all if there are no flags. */
+static bool shear(tk_search *search, tk_germ *germ, const bool *counted)
 {
     tk_ring *ring = search->ring;
-    const tk_census census = tk_germ_census(ring, germ);
+    tk_germ part = {0};
+    for (int i = 0; i < germ->count; i++)
+        if (!counted || counted[i])
+            tk_germ_push(ring, &part, germ->generators[i]);
+    const tk_census census = tk_germ_census(ring, germ), voters = counted ? tk_germ_census(ring, &part) : census;
     bool *movable = TK_SCOPED(ring, bool, ring->size);
     for (int v = 0; v < ring->size; v++)
         movable[v] = census.uses[v] > 0 && tk_is_replaceable(germ, &census, v) &&
-                     census.degrees[v] <= MOST_DEGREE * census.uses[v] &&
-                     !tk_germ_constrains(germ, v);
+                     census.degrees[v] <= MOST_DEGREE * census.uses[v] && !tk_germ_constrains(germ, v);
     tk_ballot ballot = {0};
-    for (int i = 0; i < census.factors.count && !ring->overflow; i++)
-        if (census.factors.items[i]->length <= MOST_TERMS)
-            suggest(ring, germ, census.factors.items[i], movable, &ballot);
+    for (int i = 0; i < voters.factors.count && !ring->overflow; i++)
+        if (voters.factors.items[i]->length <= MOST_TERMS)
+            suggest(ring, germ, voters.factors.items[i], movable, &ballot);
     tk_ballot_count(&ballot);
-    int64_t failures_left = FLINT_MIN(2 + TRIAL_TERMS / (1 + count_terms(germ)), MOST_FAILURES);
+    const int64_t affordable = 2 + TRIAL_TERMS / (1 + tk_count_terms(germ, NULL));
+    int64_t failures_left = FLINT_MIN(affordable, MOST_FAILURES);
     bool changed = false;
     for (int i = 0; i < ballot.count && failures_left > 0 && !ring->overflow; i++) {
         /* A shear adds terms to any factor that has the variable and did not vote for it. */
-        if (2 * ballot.votes[i].count <= census.uses[ballot.votes[i].variable])
+        if (2 * ballot.votes[i].count <= voters.uses[ballot.votes[i].variable])
             continue;
-        if (try_shear(search, germ, &ballot.votes[i]))
+        if (try_shear(search, germ, &ballot.votes[i], counted))
             changed = true;
         else
             failures_left--;
     }
+    return changed;
+}
+
+bool tk_shear(tk_search *search, tk_germ *germ)
+{
+    return shear(search, germ, NULL);
+}
+
+bool tk_shear_simplest(tk_search *search, tk_germ *germ)
+{
+    int *sizes = TK_SCOPED(search->ring, int, germ->count), least = 0, most = 0;
+    for (int i = 0; i < germ->count; i++) {
+        for (int k = 0; k < germ->generators[i].count; k++)
+            if (germ->generators[i].factors[k].base->variable < 0)
+                sizes[i] += germ->generators[i].factors[k].base->variable_count;
+        least = sizes[i] > 0 && (least == 0 || sizes[i] < least) ? sizes[i] : least;
+        most = FLINT_MAX(most, sizes[i]);
+    }
+    bool *counted = TK_SCOPED(search->ring, bool, germ->count), changed = false;
+    for (int i = 0; i < germ->count; i++)
+        counted[i] = sizes[i] == least;
+    while (least < most && shear(search, germ, counted))
+        changed = true;
     return changed;
 }

@@ -2,11 +2,6 @@
 
 typedef bool (*rule)(tk_search *search, tk_germ *germ);
 
-static const rule rules[] = {tk_cheap_coordinate,   tk_forget, tk_deepen,
-                             tk_subtract_multiples, tk_shear,  tk_absorb_unit,
-                             tk_any_coordinate};
-enum { RULES = sizeof rules / sizeof *rules };
-
 /* Leaves the germ and the record as they were unless the rule applies within the limits. */
 static bool attempt(tk_search *search, tk_germ *germ, rule apply, bool *overflowed)
 {
@@ -30,18 +25,37 @@ static bool attempt(tk_search *search, tk_germ *germ, rule apply, bool *overflow
     return false;
 }
 
-void tk_simplify(tk_search *search, tk_germ *germ)
+/* Goes back to the first rule after each success. The list ends with NULL. */
+static void apply_rules(tk_search *search, tk_germ *germ, const rule *rules)
 {
+    enum { MOST_RULES = 16 };
     tk_ring *ring = search->ring;
     const int scope = tk_scope_open(ring);
-    bool overflowed[RULES] = {0};
+    bool overflowed[MOST_RULES] = {0};
     tk_normalise(ring, germ);
     /* The rules measure progress differently, so they could undo one another for ever. */
     int steps_left = 4 * ring->size;
-    for (int i = 0; i < RULES && steps_left > 0 && !germ->vacuous && !ring->overflow; i++)
+    for (int i = 0; rules[i] && steps_left > 0 && !germ->vacuous && !ring->overflow; i++)
         if (!overflowed[i] && attempt(search, germ, rules[i], &overflowed[i])) {
             tk_germ_sweep(ring, germ, scope);
             steps_left--;
             i = -1;
         }
+}
+
+/* Gaussian elimination inside a product of matrices adds terms before it removes them. */
+static bool look_ahead(tk_search *search, tk_germ *germ)
+{
+    const int64_t before = tk_count_terms(germ, NULL);
+    if (!tk_shear_simplest(search, germ))
+        return false;
+    apply_rules(search, germ, (const rule[]){tk_subtract_multiples, tk_shear, NULL});
+    return tk_count_terms(germ, NULL) < before;
+}
+
+void tk_simplify(tk_search *search, tk_germ *germ)
+{
+    static const rule rules[] = {tk_cheap_coordinate, tk_forget, tk_deepen, tk_find_squares, tk_subtract_multiples,
+                                 tk_shear, tk_absorb_unit, look_ahead, tk_any_coordinate, NULL};
+    apply_rules(search, germ, rules);
 }

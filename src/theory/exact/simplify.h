@@ -28,6 +28,12 @@ bool tk_absorb_unit(tk_search *search, tk_germ *germ);
 /* Adds monomials to variables where that lowers the number of terms. */
 bool tk_shear(tk_search *search, tk_germ *germ);
 
+/* The same for the factors in the fewest variables alone, which may lengthen the others. */
+bool tk_shear_simplest(tk_search *search, tk_germ *germ);
+
+/* Splits a factor that is a sum of squares of polynomials. */
+bool tk_find_squares(tk_search *search, tk_germ *germ);
+
 /* Uses scalings that leave K as it is to move the parameters to where the pair is least. */
 bool tk_deepen(tk_search *search, tk_germ *germ);
 

@@ -9,7 +9,7 @@
 typedef struct tk_remark {
     const char *rule, *text;
     struct tk_remark *first, *last, *next;
-    const struct tk_remark *same_as; /* an earlier case that settles this one */
+    const struct tk_remark *same_as; /* the steps that settled an earlier case like this one */
     bool is_case, listed;
     tk_interval value;
 } tk_remark;
