@@ -195,7 +195,7 @@ static tokui_status check_interior(const translator *self, const double *point)
                 return tk_fail(self->err, TOKUI_EINVAL,
                                "%s: the range of %s depends on other parameters; write the model's "
                                "ideal and its prior instead",
-                               model->name, parameter->name);
+                               model->name, self->formulas->names[v]);
             if (!(point[v] > low && point[v] < high))
                 return tk_fail(self->err, TOKUI_EINVAL,
                                "%s: %s=%g is not strictly inside its prior's range (%g, %g); give "
@@ -203,8 +203,8 @@ static tokui_status check_interior(const translator *self, const double *point)
                                model->name, self->formulas->names[v], point[v], low, high);
             if (parameter->is_ordered && i % parameter->width > 0 && !(point[v] > point[v - 1]))
                 return tk_fail(self->err, TOKUI_EINVAL,
-                               "%s: %s is ordered, so its values must rise strictly", model->name,
-                               parameter->name);
+                               "%s: %s is ordered, so it must be above the element before it",
+                               model->name, self->formulas->names[v]);
         }
     return TOKUI_OK;
 }

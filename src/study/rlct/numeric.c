@@ -63,7 +63,7 @@ static void warn_of_doubts(const tk_run *run, tokui_rlct_result *result)
                 "--numeric-n or --radius.");
         return;
     }
-    if (!tk_run_has_mixed(run) || !tk_run_has_travelled(run))
+    if (!tk_has_mixed(&run->convergence) || !tk_run_has_travelled(run))
         TK_WARN(result, "not_mixed",
                 "The sampler has not mixed, so the numeric error is too small. Lower --numeric-n.");
     if (lambda + slack < proved->lower_value || lambda - slack > proved->upper_value)
