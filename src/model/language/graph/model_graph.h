@@ -3,7 +3,8 @@
  * To expand the mean of a normal response in series: compile with `frame` NULL, check that
  * responses[r].law.distribution is named "normal", and walk down from law.arguments[0]. Stop at
  * TK_OP_CONSTANT, at TK_OP_INPUT (inputs[index].name) and at TK_OP_PARAMETER, whose `index` counts
- * the elements of all parameters and whose name is that of the output with the same `ref`. */
+ * the elements of all parameters and whose name is that of the output with the same `ref`.
+ * The partial correlations behind an LKJ prior are the only elements without an output. */
 #ifndef TK_LANGUAGE_MODEL_GRAPH_H
 #define TK_LANGUAGE_MODEL_GRAPH_H
 
@@ -28,6 +29,7 @@ typedef struct tk_law {
 /* A `param` line, or one element of it where each has a law given the others. Its coordinates
  * follow one another, and each simplex has one fewer than its elements. */
 typedef struct tk_parameter {
+    const char *name;
     size_t count, width; /* elements, in rows of `width` that are each a simplex or ordered */
     size_t first_coordinate;
     tk_ref first_node; /* its laws need only nodes before this */
