@@ -5,9 +5,15 @@ extern const command compare_command;
 static int run(char **argv)
 {
     study self = {0};
+    const option own[] = {
+        {"optimize", "NAME", OPTION_TEXT, &self.options.optimize,
+         "find the best value of this option of each model, with the curve around it"},
+        {"by", "WHAT", OPTION_TEXT, &self.options.by,
+         "what that minimises: evidence or cv (evidence)"},
+        {0}};
     tokui_result *result = NULL;
     tokui_error err = {0};
-    if (study_open(&self, &compare_command, (const option[]){{0}}, argv))
+    if (study_open(&self, &compare_command, own, argv))
         tokui_compare(self.table, (const char *const *)self.read.operands + 1, self.read.count - 1,
                       &self.options, &result, &err);
     return study_close(&self, result, &err);
@@ -23,8 +29,18 @@ const command compare_command = {
         "cannot be told apart. DATA is delimited text with a header, or - for standard input.\n"
         "A MODEL is a family with a formula and options, or a model file. Any option may be a\n"
         "range 1:6 or a list [0.1, 1, 10], which makes one candidate for each value.\n\n"
-        "  polynomial(y ~ x, degree=)   prior=watanabe, tau=, r=\n"
-        "  mixture(y, k=)               alpha=, mean=, kappa=, shape=, scale=, sd=\n",
+        "  polynomial(y ~ x, degree=)         prior=watanabe, tau=, r=\n"
+        "  linear(y ~ a + b)                  prior_sd=, noise_sd=\n"
+        "  logistic(y ~ .), poisson(y ~ a)    prior_sd=\n"
+        "  mixture(y, k=)                     alpha=, mean=, kappa=, shape=, scale=, sd=\n"
+        "  mixture(a + b, k=)                 alpha=, covariance=diagonal, kappa=, shape=, sd=\n"
+        "  mixture(y, k=, family=poisson)     alpha=, shape=, mean=; or family=binomial, trials=\n"
+        "  latent_class(., k=)                alpha=, shape=, phi=\n"
+        "  factor(., k=)                      loading_sd=, intercept=false\n"
+        "  reduced_rank(y1 + y2 ~ ., rank=)   prior_sd=, noise_sd=, intercept=false\n"
+        "  hmm(y, states=)                    family= and its options, alpha=, initial=uniform\n"
+        "  network(y ~ x, hidden=)            prior_sd=, noise_sd=, bias=false\n"
+        "  path/to/file.model(k=)             any of the file's const lines\n",
     .examples = "  tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'\n"
                 "  tokui compare examples/cars.csv 'polynomial(dist ~ speed, degree=0:5)' --json\n",
     .run = run};

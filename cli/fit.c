@@ -32,6 +32,13 @@ static int run(char **argv)
         {"draws", "FILE", OPTION_TEXT, &draws,
          "write Stan CSV with log_lik; {} in the name makes one file a chain"},
         {"predict", "FILE", OPTION_TEXT, &predict, "the predictive distribution of FILE's rows"},
+        {"local", NULL, OPTION_FLAG, &self.options.local,
+         "estimate the local learning coefficient around the best optimum found"},
+        {"localization", "G", OPTION_POSITIVE, &self.options.localization,
+         "the stiffness of the spring that holds a local run there (1)"},
+        {"batch", "N", OPTION_COUNT, &self.options.batch, "rows in a minibatch of sgld (256)"},
+        {"step", "EPS", OPTION_POSITIVE, &self.options.step,
+         "the variance of sgld's noise, without a metric (both tuned by NUTS)"},
         {0}};
     tokui_result *result = NULL;
     tokui_error err = {0};

@@ -21,7 +21,7 @@ static bool read_command_line(study *self, const command *asked, const option *o
          "iterations of tuning (500; on a ladder 100, or more as needed)"},
         {"chains", "N", OPTION_COUNT, &options->chains, "independent chains (4)"},
         {"sampler", "NAME", OPTION_TEXT, &options->sampler,
-         "nuts or langevin; auto uses closed forms where there are any (auto)"},
+         "nuts, langevin, gibbs, sgld (fit), or auto: closed forms, else the fastest"},
         {"metric", "NAME", OPTION_TEXT, &options->metric, "diagonal, dense or auto (auto)"},
         {"acceptance", "P", OPTION_POSITIVE, &options->acceptance,
          "the rate to tune the step for; higher avoids divergences (0.8)"},

@@ -13,7 +13,7 @@ typedef struct tokui_options {
     tokui_progress progress;
     void *user; /* for `progress` */
     int drop_missing;
-    const char *sampler; /* "auto", "nuts" or "langevin" */
+    const char *sampler; /* "auto", "nuts", "langevin", "gibbs" or "sgld" */
     const char *metric;  /* "auto", "diagonal" or "dense" */
     double precision;
     size_t chains, warmup, iterations, budget, max_depth;
@@ -26,6 +26,11 @@ typedef struct tokui_options {
     int temper;
     double beta;
     const tokui_table *predict;
+    int local;
+    double localization, step;
+    size_t batch;
+    /* For tokui_compare alone. */
+    const char *optimize, *by;
 } tokui_options;
 #define TOKUI_OPTIONS_INIT                                                                         \
     {                                                                                              \

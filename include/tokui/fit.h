@@ -23,6 +23,11 @@ TOKUI_API const char *tokui_posterior_name(const tokui_posterior *posterior, siz
 /** Its draws, chains end to end; NULL past the last. They live as long as the posterior. */
 TOKUI_API const double *tokui_posterior_values(const tokui_posterior *posterior, size_t index);
 
+/** Fills `values` with the sampler's record of each draw, by its column in Stan CSV: "lp__",
+ *  "accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__" or "energy__". */
+TOKUI_API tokui_status tokui_posterior_statistic(const tokui_posterior *posterior, const char *name,
+                                                 double *values, tokui_error *err);
+
 /** Fills `log_lik` with one run of n for each of `count` draws from `first`, counted over the
  *  chains end to end. */
 TOKUI_API tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t first,

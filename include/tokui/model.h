@@ -37,6 +37,11 @@ typedef struct tokui_model {
     int (*draw_prior)(void *user, uint64_t seed, double *w);
 
     const double *start; /* where chains start, in place of a random point near the origin */
+
+    /** The values that summaries and draws show in place of w; `parameter_names` then names these.
+     */
+    size_t output_count;
+    int (*outputs)(void *user, const double *w, double *values);
 } tokui_model;
 #define TOKUI_MODEL_INIT                                                                           \
     {                                                                                              \

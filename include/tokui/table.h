@@ -34,6 +34,12 @@ TOKUI_API tokui_status tokui_table_add_numbers(tokui_table *table, const char *n
 TOKUI_API tokui_status tokui_table_add_text(tokui_table *table, const char *name,
                                             const char *const *values, tokui_error *err);
 
+/** Adds a factor: each row has the index of its level, or a negative one if it is missing. The
+ *  first level is the reference, and levels that look like numbers stay levels. */
+TOKUI_API tokui_status tokui_table_add_levels(tokui_table *table, const char *name,
+                                              const int *codes, const char *const *levels,
+                                              size_t count, tokui_error *err);
+
 TOKUI_API void tokui_table_free(tokui_table *table);
 
 #endif

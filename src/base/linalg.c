@@ -46,6 +46,25 @@ static void rotate(double *a, double *b, double cosine, double sine)
     *b = cosine * *b - sine * first;
 }
 
+void tk_cholesky_invert(const double *lower, size_t dim, double *inverse)
+{
+    /* From the last row up, as L' inverse = L^-1 is known above its diagonal. */
+    for (size_t i = dim; i-- > 0;) {
+        const double pivot = 1 / lower[i * dim + i];
+        double *row = inverse + i * dim, diagonal = pivot;
+        for (size_t j = i + 1; j < dim; j++)
+            row[j] = 0;
+        for (size_t k = i + 1; k < dim; k++)
+            tk_add_scaled(row + i + 1, -pivot * lower[k * dim + i], inverse + k * dim + i + 1,
+                          dim - i - 1);
+        for (size_t k = i + 1; k < dim; k++) {
+            inverse[k * dim + i] = row[k];
+            diagonal -= lower[k * dim + i] * row[k];
+        }
+        row[i] = diagonal * pivot;
+    }
+}
+
 void tk_cholesky_update(double *lower, size_t dim, double *x)
 {
     for (size_t j = 0; j < dim; j++) {

@@ -13,6 +13,14 @@ static inline double tk_dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
+/* y += factor x, where the two do not overlap. */
+static inline void tk_add_scaled(double *restrict y, double factor, const double *restrict x,
+                                 size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] += factor * x[i];
+}
+
 /* Overwrites symmetric `a` with the lower triangular L of a = L L'. False unless it is positive
  * definite. */
 bool tk_cholesky(double *a, size_t dim);
@@ -21,6 +29,9 @@ bool tk_cholesky(double *a, size_t dim);
 void tk_solve_lower(const double *lower, size_t dim, double *x);
 void tk_solve_lower_transposed(const double *lower, size_t dim, double *x);
 void tk_cholesky_solve(const double *lower, size_t dim, double *x);
+
+/* Sets `inverse` to (L L')^-1. */
+void tk_cholesky_invert(const double *lower, size_t dim, double *inverse);
 
 /* Turns L into the factor of L L' + x x' by Givens rotations, and destroys x. From L = 0, row by
  * row, this is a QR factorisation, which does not square the condition number. */

@@ -80,6 +80,30 @@ tokui_status tokui_table_add_text(tokui_table *table, const char *name, const ch
     return TOKUI_OK;
 }
 
+tokui_status tokui_table_add_levels(tokui_table *table, const char *name, const int *codes,
+                                    const char *const *levels, size_t count, tokui_error *err)
+{
+    if (!table || !codes || !levels)
+        return tk_fail(err, TOKUI_EINVAL, "a factor needs a table, codes and levels");
+    const char **names = TK_NEW(&table->arena, const char *, count);
+    const char **cells = TK_NEW(&table->arena, const char *, table->rows);
+    for (size_t level = 0; names && level < count; level++)
+        names[level] = tk_arena_strdup(&table->arena, levels[level] ? levels[level] : "");
+    if (table->arena.failed)
+        return tk_no_memory(err);
+    for (size_t row = 0; row < table->rows; row++) {
+        if (codes[row] >= 0 && (size_t)codes[row] >= count)
+            return tk_fail(err, TOKUI_EINVAL, "row %zu has code %d, but there are %zu levels",
+                           row + 1, codes[row], count);
+        cells[row] = codes[row] < 0 ? NULL : names[codes[row]];
+    }
+    TK_TRY(tokui_table_add_text(table, name, cells, err));
+    tk_arena_release(&table->arena, cells);
+    table->columns[table->width - 1].levels = names;
+    table->columns[table->width - 1].level_count = count;
+    return TOKUI_OK;
+}
+
 static size_t count_matches(const tokui_table *table, const char *name,
                             int (*compare)(const char *, const char *), size_t *column)
 {
@@ -129,5 +153,7 @@ void tk_table_blame(const tokui_table *table, size_t row, size_t column, tokui_e
 bool tk_table_is_missing(const tokui_table *table, size_t row, size_t column)
 {
     const char *cell = tk_table_cell(table, row, column);
+    if (cell && table->columns[column].levels)
+        return *cell == '\0';
     return cell ? tk_cell_is_missing(cell) : isnan(table->columns[column].numbers[row]);
 }

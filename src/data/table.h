@@ -13,6 +13,8 @@ typedef struct tk_column {
     const char *name;
     double *numbers;
     size_t *offsets;
+    const char **levels; /* in order, where a caller declared the column a factor */
+    size_t level_count;
     bool is_index; /* row names that R or pandas wrote, which `.` leaves out */
 } tk_column;
 

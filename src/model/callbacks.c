@@ -50,7 +50,12 @@ static bool pointwise(const tk_model *model, void *work, const double *w, size_t
 static void outputs(const tk_model *model, void *work, const double *w, double *values)
 {
     (void)work;
-    memcpy(values, w, model->dim * sizeof *w);
+    const tokui_model *given = &((const callbacks *)model)->given;
+    if (!given->outputs)
+        memcpy(values, w, model->dim * sizeof *w);
+    else if (given->outputs(given->user, w, values) != 0)
+        for (size_t p = 0; p < model->output_count; p++)
+            values[p] = NAN;
 }
 
 static void draw_prior(const tk_model *model, void *work, tk_random *random, double *w)
@@ -100,7 +105,7 @@ static tokui_status fill(callbacks *self, const tokui_model *from, tokui_error *
     self->rows = TK_NEW(&base->arena, size_t, given->n);
     for (size_t i = 0; self->rows && i < given->n; i++)
         self->rows[i] = i;
-    for (size_t i = 0; i < given->dim; i++)
+    for (size_t i = 0; i < (given->outputs ? given->output_count : given->dim); i++)
         if (given->parameter_names && given->parameter_names[i])
             tk_name_output(base, "%s", given->parameter_names[i]);
         else

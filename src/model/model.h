@@ -77,6 +77,17 @@ typedef struct tk_model_type {
     /* The learning coefficient when the truth is the family's member of `true_size`, which runs
      * from nesting.least to nesting.size. */
     tk_coefficient (*known)(const tk_model *model, size_t true_size);
+
+    /* The coefficient for sBIC to assume, where that is not `known`. */
+    tk_coefficient (*assumed)(const tk_model *model, size_t true_size);
+
+    /* A sweep of conditional draws that leaves the posterior at `beta` as it is. Called only at
+     * beta = 1, unless `gibbs_tempers`. */
+    void (*gibbs)(const tk_model *model, void *work, double beta, tk_random *random, double *w);
+    bool gibbs_tempers;
+
+    /* Frees what does not live in the model's arena. */
+    void (*free_parts)(tk_model *model);
 } tk_model_type;
 
 /* A model's place in a chain of nested ones, such as mixture(k=3) among k = 1, 2, 3. */
@@ -118,6 +129,8 @@ static inline void **tk_works_new(const tk_model *model, size_t count, tk_arena 
 
 static inline void tk_model_free(tk_model *model)
 {
+    if (model && model->type && model->type->free_parts)
+        model->type->free_parts(model);
     if (model)
         tk_arena_free(&model->arena);
 }

@@ -3,19 +3,21 @@
 
 #include "base/suggest.h"
 #include "model/family.h"
+#include "model/language/model_file.h"
 
-#define FAMILIES(X) X(polynomial) X(mixture)
+#define FAMILIES(X)                                                                                \
+    X(polynomial)                                                                                  \
+    X(mixture) X(linear) X(logistic) X(poisson) X(reduced_rank) X(factor) X(latent_class) X(hmm)   \
+        X(network)
 
 #define DECLARE(name) extern const tk_family tk_##name##_family;
 #define ADDRESS(name) &tk_##name##_family,
 FAMILIES(DECLARE)
 
-extern const tk_family tk_model_file_family __attribute__((weak));
-
 tokui_status tk_family_find(const tk_spec *spec, const tk_family **family, tokui_error *err)
 {
     static const tk_family *const ALL[] = {FAMILIES(ADDRESS) NULL};
-    if (spec->is_file && &tk_model_file_family) {
+    if (spec->is_file) {
         *family = &tk_model_file_family;
         return TOKUI_OK;
     }

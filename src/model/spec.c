@@ -188,6 +188,21 @@ static tokui_status parse(parser *self)
     return take(self, '\0') ? TOKUI_OK : refuse(self, "the spec should end");
 }
 
+const char *tk_spec_name_without(const tk_spec *spec, const char *option, tk_arena *arena)
+{
+    tk_text inside = {0};
+    tk_text_printf(&inside, "%s", spec->formula);
+    for (const tk_option *own = spec->options; own < spec->options + spec->option_count; own++)
+        if (!option || strcmp(own->name, option) != 0)
+            tk_text_printf(&inside, strpbrk(own->text, ",:()[]=") ? "%s%s=`%s`" : "%s%s=%s",
+                           inside.length ? ", " : "", own->name, own->text);
+    const char *name = inside.failed   ? NULL
+                       : inside.length ? tk_arena_printf(arena, "%s(%s)", spec->head, inside.data)
+                                       : spec->head;
+    tk_text_free(&inside);
+    return name;
+}
+
 static tokui_status add_candidate(parser *self, size_t index, tk_spec_list *list)
 {
     tk_spec spec = self->spec;
@@ -199,24 +214,19 @@ static tokui_status add_candidate(parser *self, size_t index, tk_spec_list *list
         return tk_no_memory(self->err);
     for (size_t o = spec.option_count; o-- > 0; index /= self->sweeps[o].count)
         options[o] = self->sweeps[o].values[index % self->sweeps[o].count];
-    tk_text inside = {0};
-    tk_text_printf(&inside, "%s", tk_text_string(&self->formula));
-    for (size_t o = 0; o < spec.option_count; o++)
-        tk_text_printf(&inside, strpbrk(options[o].text, ",:()[]=") ? "%s%s=`%s`" : "%s%s=%s",
-                       inside.length ? ", " : "", options[o].name, options[o].text);
     spec.options = options;
-    spec.name =
-        inside.length ? tk_arena_printf(self->arena, "%s(%s)", spec.head, inside.data) : spec.head;
-    const bool failed = inside.failed || self->formula.failed || !spec.name;
-    tk_text_free(&inside);
-    specs[list->count] = spec;
-    list->count += !failed;
-    return failed ? tk_no_memory(self->err) : TOKUI_OK;
+    if (!(spec.name = tk_spec_name_without(&spec, NULL, self->arena)))
+        return tk_no_memory(self->err);
+    specs[list->count++] = spec;
+    return TOKUI_OK;
 }
 
 static tokui_status expand(parser *self, tk_spec_list *list)
 {
     TK_TRY(parse(self));
+    self->spec.formula = tk_arena_strdup(self->arena, tk_text_string(&self->formula));
+    if (!self->spec.formula || self->formula.failed)
+        return tk_no_memory(self->err);
     size_t count = 1;
     for (size_t o = 0; o < self->spec.option_count && count <= TK_MAX_CANDIDATES; o++)
         count *= self->sweeps[o].count;

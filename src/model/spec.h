@@ -20,8 +20,9 @@ typedef struct tk_terms {
 
 /* One candidate: every range and list has become a single value. */
 typedef struct tk_spec {
-    const char *name; /* the spec with those values, which reads back as this candidate */
-    const char *head; /* a family, or the path of a model file */
+    const char *name;    /* the spec with those values, which reads back as this candidate */
+    const char *head;    /* a family, or the path of a model file */
+    const char *formula; /* evenly spaced; empty if there is none */
     bool is_file;
     bool has_tilde;
     tk_terms responses, predictors;
@@ -37,6 +38,9 @@ typedef struct tk_spec_list {
 /* Appends the candidates of `text` to `list`, with the last option varying fastest. */
 tokui_status tk_spec_expand(const char *text, tk_arena *arena, tk_spec_list *list,
                             tokui_error *err);
+
+/* The spec's name without one option, or whole if that is NULL. NULL for lack of memory. */
+const char *tk_spec_name_without(const tk_spec *spec, const char *option, tk_arena *arena);
 
 /* NULL if the spec does not set it. */
 const tk_option *tk_spec_option(const tk_spec *spec, const char *name);

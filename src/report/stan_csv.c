@@ -54,8 +54,8 @@ static void write_preamble(writer *self, const tk_stan_column *columns, size_t n
                    "# inverse_temperature = %.17g\n",
                    tokui_version(), self->count, posterior->warmup, posterior->max_depth,
                    self->chain, posterior->seed, posterior->beta);
-    tk_text_printf(text,
-                   "lp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__");
+    for (size_t c = 0; c < TK_STATISTIC_COUNT; c++)
+        tk_text_printf(text, "%s%s", c ? "," : "", tk_statistic_names[c]);
     for (size_t p = 0; p < model->output_count; p++)
         tk_text_printf(text, ",%s", columns[p].name);
     for (size_t i = 0; i < n; i++)
@@ -81,13 +81,10 @@ static tokui_status write_draws(writer *self, tokui_error *err)
         return tk_no_memory(err);
     write_preamble(self, columns, n);
     for (size_t s = self->first; s < self->first + self->count; s++) {
-        const tk_draw_record *record = &posterior->records[s];
         if (n > 0)
             TK_TRY(tokui_posterior_log_lik(posterior, s, 1, log_lik, err));
-        tk_text_printf(&self->text, "%.12g,%.6g,%.6g,%zu,%zu,%d,%.12g",
-                       tk_tempered(record->density, posterior->beta), record->acceptance,
-                       posterior->step, record->depth, record->gradients, record->diverged,
-                       record->energy);
+        for (size_t c = 0; c < TK_STATISTIC_COUNT; c++)
+            tk_text_printf(&self->text, c ? ",%.10g" : "%.12g", tk_statistic(posterior, c, s));
         for (size_t p = 0; p < model->output_count; p++)
             tk_text_printf(&self->text, ",%.17g",
                            tokui_posterior_values(posterior, columns[p].output)[s]);

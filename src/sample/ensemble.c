@@ -12,11 +12,16 @@ tokui_status tk_ensemble_new(const tk_model *model, const tk_plan *plan, tk_pool
                       .pool = pool,
                       .ladder = {.dim = model->dim, .chains = plan->chains, .form = plan->metric}};
     tk_arena *arena = &ensemble->arena;
+    tk_random shuffler = tk_random_child(&plan->random, UINT64_MAX);
+    if (plan->sampler == TK_SGLD)
+        TK_TRY(tk_batches_new(model, plan->frame, plan->batch, &shuffler, &ensemble->batches, err));
     ensemble->chains = TK_NEW(arena, tk_chain, plan->chains);
     for (size_t c = 0; ensemble->chains && c < plan->chains; c++)
         ensemble->chains[c] = (tk_chain){
             .random = tk_random_child(&plan->random, c),
             .hamiltonian = tk_hamiltonian_new(model->guide ? model->guide : model, arena),
+            .minibatch =
+                plan->sampler == TK_SGLD ? tk_minibatch_chain_new(&ensemble->batches, arena) : NULL,
             .work = model->type->work_new(model, arena),
             .proposal = TK_NEW(arena, double, model->dim)};
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
@@ -24,6 +29,7 @@ tokui_status tk_ensemble_new(const tk_model *model, const tk_plan *plan, tk_pool
 
 void tk_ensemble_free(tk_ensemble *ensemble)
 {
+    tk_batches_free(&ensemble->batches);
     tk_arena_free(&ensemble->ladder.arena);
     tk_arena_free(&ensemble->arena);
 }
@@ -49,6 +55,12 @@ tokui_status tk_ensemble_evaluate(tk_ensemble *ensemble, size_t chain, const dou
 bool tk_ensemble_is_exact(const tk_ensemble *ensemble, const tk_rung *rung)
 {
     return ensemble->model->dim == 0 || (rung->beta == 0 && ensemble->model->type->draw_prior);
+}
+
+bool tk_ensemble_is_gibbs(const tk_ensemble *ensemble, const tk_rung *rung)
+{
+    return ensemble->plan->sampler == TK_GIBBS &&
+           (rung->beta == 1 || ensemble->model->type->gibbs_tempers);
 }
 
 /* A trajectory on the guide is reversible for the guide's posterior, so one Metropolis test on the
@@ -83,11 +95,25 @@ tokui_status tk_ensemble_explore(tk_ensemble *ensemble, size_t chain, tk_rung *r
         self->prior_draws++;
         return tk_ensemble_evaluate(ensemble, chain, state->w, &state->density, err);
     }
+    if (tk_ensemble_is_gibbs(ensemble, rung)) {
+        model->type->gibbs(model, self->work, rung->beta, &self->random, state->w);
+        TK_TRY(tk_ensemble_evaluate(ensemble, chain, state->w, &state->density, err));
+        self->last =
+            (tk_transition){.acceptance = 1, .energy = -tk_tempered(state->density, rung->beta)};
+        return TOKUI_OK;
+    }
 
     const tk_dynamics dynamics = {.beta = rung->beta,
                                   .step = tuning ? seat->tuner.step : rung->step,
                                   .metric = &rung->metric,
                                   .max_depth = plan->sampler == TK_LANGEVIN ? 0 : plan->max_depth};
+    if (plan->sampler == TK_SGLD && !tuning) {
+        TK_TRY(tk_minibatch_move(self->minibatch, &dynamics, &self->random, state->w,
+                                 &state->density, &self->gradients, err));
+        self->last =
+            (tk_transition){.acceptance = 1, .energy = -tk_tempered(state->density, rung->beta)};
+        return TOKUI_OK;
+    }
     double *w = state->w;
     if (model->guide)
         w = memcpy(self->proposal, w, model->dim * sizeof *w);

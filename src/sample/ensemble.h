@@ -5,11 +5,13 @@
 #include "base/pool.h"
 #include "sample/hamiltonian.h"
 #include "sample/ladder.h"
+#include "sample/minibatch.h"
 #include "sample/plan.h"
 
 typedef struct tk_chain {
     _Alignas(64) tk_random random;
     tk_hamiltonian *hamiltonian;
+    tk_minibatch_chain *minibatch; /* for SGLD */
     void *work;
     double *proposal;
     tk_transition last; /* on the rung explored last */
@@ -23,6 +25,7 @@ typedef struct tk_ensemble {
     const tk_plan *plan;
     tk_pool *pool;
     tk_ladder ladder;
+    tk_batches batches;
     tk_chain *chains;
 } tk_ensemble;
 
@@ -35,8 +38,9 @@ void tk_ensemble_free(tk_ensemble *ensemble);
 tokui_status tk_ensemble_evaluate(tk_ensemble *ensemble, size_t chain, const double *w,
                                   tk_density *density, tokui_error *err);
 
-/* Whether the rung's moves are exact draws, which need no tuning. */
+/* Whether the rung's moves are exact draws, or Gibbs sweeps. Neither needs tuning. */
 bool tk_ensemble_is_exact(const tk_ensemble *ensemble, const tk_rung *rung);
+bool tk_ensemble_is_gibbs(const tk_ensemble *ensemble, const tk_rung *rung);
 
 /* One move of one chain on one rung. With `tuning`, the seat's tuner sets the step and learns.
  * `jump` is NULL, or as for tk_hamiltonian_move; exact draws leave it alone. */

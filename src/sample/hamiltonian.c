@@ -89,18 +89,12 @@ static void evaluate(tk_hamiltonian *self, point *at)
 static double leapfrog(tk_hamiltonian *self)
 {
     const tk_metric *metric = self->dynamics->metric;
-    const bool dense = metric->is_dense;
-    const size_t dim = metric->dim;
-    const double *forward = dense ? metric->columns : metric->scale;
-    const double *backward = dense ? metric->rows : metric->scale;
-    const __typeof__(self->kernels->add_dense) add =
-        dense ? self->kernels->add_dense : self->kernels->add_diagonal;
     point *tip = self->tip;
-    add(backward, tip->gradient, dim, self->step / 2, tip->momentum, tip->momentum);
-    add(forward, tip->momentum, dim, self->step, tip->w, tip->w);
+    tk_metric_add(metric, true, tip->gradient, self->step / 2, tip->momentum, tip->momentum);
+    tk_metric_add(metric, false, tip->momentum, self->step, tip->w, tip->w);
     evaluate(self, tip);
     const double squares =
-        add(backward, tip->gradient, dim, self->step / 2, tip->momentum, tip->momentum);
+        tk_metric_add(metric, true, tip->gradient, self->step / 2, tip->momentum, tip->momentum);
     tip->energy = squares / 2 - tk_tempered(tip->density, self->dynamics->beta);
     self->leaves++;
     return isfinite(tip->energy) ? tip->energy - self->start_energy : INFINITY;

@@ -4,13 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/special.h"
-#include "simd/trajectory.h"
+#include "base/linalg.h"
 
 enum { MAX_ITERATIONS = 1000, RESTARTS = 3, MEMORY = 12 };
 
 typedef struct summit {
     double value, *w;
+    double first_value, slope; /* at the start; the gradient's length at the best point */
     bool degenerate;
 } summit;
 
@@ -25,23 +25,11 @@ typedef struct expedition {
 typedef struct climber {
     const expedition *shared;
     const tk_model *model;
-    const tk_trajectory_kernels *kernels;
     void *work;
     double *origin, *u, *w, *gradient, *zero;
     summit *best;
     bool failed;
 } climber;
-
-static void apply(const climber *self, bool transposed, const double *x, double factor,
-                  const double *base, double *out)
-{
-    const tk_metric *metric = self->shared->search->metric;
-    if (metric->is_dense)
-        self->kernels->add_dense(transposed ? metric->rows : metric->columns, x, metric->dim,
-                                 factor, base, out);
-    else
-        self->kernels->add_diagonal(metric->scale, x, metric->dim, factor, base, out);
-}
 
 static double objective(void *context, const double *u, double *slope, int count, double step)
 {
@@ -50,12 +38,13 @@ static double objective(void *context, const double *u, double *slope, int count
     const tk_powers powers = self->shared->search->powers;
     const size_t bytes = (size_t)count * sizeof *u;
     tk_density density;
-    apply(self, false, memcpy(self->u, u, bytes), 1, self->origin, self->w);
+    tk_metric_add(self->shared->search->metric, false, memcpy(self->u, u, bytes), 1, self->origin,
+                  self->w);
     self->failed |= !self->model->type->evaluate(self->model, self->work, self->w, powers, &density,
                                                  self->gradient);
     const double value = (powers.prior == 0 ? 0 : powers.prior * density.log_prior) +
                          powers.likelihood * density.log_lik;
-    apply(self, true, self->gradient, -1, self->zero, self->u);
+    tk_metric_add(self->shared->search->metric, true, self->gradient, -1, self->zero, self->u);
     memcpy(slope, self->u, bytes);
     bool finite = isfinite(value) && !self->failed;
     for (int i = 0; i < count; i++)
@@ -65,7 +54,10 @@ static double objective(void *context, const double *u, double *slope, int count
         return 1e300;
     }
     if (value > self->best->value) {
+        if (self->best->value == -INFINITY)
+            self->best->first_value = value;
         self->best->value = value;
+        self->best->slope = sqrt(tk_dot(slope, slope, (size_t)count));
         memcpy(self->best->w, self->w, bytes);
     }
     return -value;
@@ -110,6 +102,14 @@ static tokui_status ascend(climber *self, const tk_model *model, double *u, toku
     return tk_pool_poll(self->shared->pool, err);
 }
 
+/* Where the model cannot say: far above its start, and still climbing steeply. */
+static bool is_degenerate(const tk_model *model, void *work, const summit *found)
+{
+    if (model->type->is_degenerate)
+        return model->type->is_degenerate(model, work, found->w);
+    return found->slope > 0.1 && found->value - found->first_value > (double)model->dim / 2 + 5;
+}
+
 static tokui_status climb(const expedition *shared, size_t start, tk_arena *arena, tokui_error *err)
 {
     const tk_model *model = shared->model;
@@ -120,7 +120,7 @@ static tokui_status climb(const expedition *shared, size_t start, tk_arena *aren
     if (arena->failed)
         return tk_no_memory(err);
     climber self = {.shared = shared,
-                    .kernels = tk_trajectory_kernels_for(tk_isa_best()),
+
                     .work = rough,
                     .origin = block,
                     .u = block + size,
@@ -133,8 +133,8 @@ static tokui_status climb(const expedition *shared, size_t start, tk_arena *aren
         TK_TRY(ascend(&self, model->guide, block + 5 * size, err));
     self.work = work;
     TK_TRY(ascend(&self, model, block + 5 * size, err));
-    self.best->degenerate = shared->search->powers.prior == 0 && model->type->is_degenerate &&
-                            model->type->is_degenerate(model, work, self.best->w);
+    self.best->degenerate =
+        shared->search->powers.prior == 0 && is_degenerate(model, work, self.best);
     return TOKUI_OK;
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/linalg.h"
-#include "simd/isa.h"
 
 /* Past this, a dense product costs more than it tends to save. */
 enum { AUTO_DENSE_DIM = 128 };
@@ -13,7 +12,10 @@ tk_metric tk_metric_new(size_t dim, tk_metric_form form, tk_arena *arena)
 {
     if (dim < 2 || (form == TK_METRIC_AUTO && dim > AUTO_DENSE_DIM))
         form = TK_METRIC_DIAGONAL;
-    tk_metric metric = {.dim = dim, .form = form, .scale = TK_NEW(arena, double, tk_padded(dim))};
+    tk_metric metric = {.dim = dim,
+                        .form = form,
+                        .scale = TK_NEW(arena, double, tk_padded(dim)),
+                        .kernels = tk_trajectory_kernels_for(tk_isa_best())};
     for (size_t i = 0; metric.scale && i < dim; i++)
         metric.scale[i] = 1;
     if (form != TK_METRIC_DIAGONAL) {

@@ -3,6 +3,7 @@
 #define TK_SAMPLE_METRIC_H
 
 #include "base/arena.h"
+#include "simd/trajectory.h"
 
 typedef enum tk_metric_form { TK_METRIC_AUTO, TK_METRIC_DIAGONAL, TK_METRIC_DENSE } tk_metric_form;
 
@@ -14,7 +15,18 @@ typedef struct tk_metric {
     bool is_dense;          /* now; else A is the diagonal `scale` */
     double *scale;          /* padded */
     double *columns, *rows; /* of a dense A, each padded */
+    const tk_trajectory_kernels *kernels;
 } tk_metric;
+
+/* out = base + factor A x, or with A', on padded vectors. Returns |out|^2. */
+static inline double tk_metric_add(const tk_metric *metric, bool transposed, const double *x,
+                                   double factor, const double *base, double *out)
+{
+    if (!metric->is_dense)
+        return metric->kernels->add_diagonal(metric->scale, x, metric->dim, factor, base, out);
+    return metric->kernels->add_dense(transposed ? metric->rows : metric->columns, x, metric->dim,
+                                      factor, base, out);
+}
 
 /* The identity. Check the arena. */
 tk_metric tk_metric_new(size_t dim, tk_metric_form form, tk_arena *arena);

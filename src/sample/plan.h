@@ -3,9 +3,11 @@
 #define TK_SAMPLE_PLAN_H
 
 #include "base/random.h"
+#include "data/table.h"
 #include "sample/metric.h"
 
-typedef enum tk_sampler { TK_NUTS, TK_LANGEVIN } tk_sampler;
+/* Rungs where a model's Gibbs step is not valid use NUTS. */
+typedef enum tk_sampler { TK_NUTS, TK_LANGEVIN, TK_GIBBS, TK_SGLD } tk_sampler;
 
 typedef struct tk_plan {
     tk_random random;
@@ -22,6 +24,12 @@ typedef struct tk_plan {
     double acceptance;
     double precision; /* the Monte Carlo error of F to stop at */
     double share;     /* of the whole call's progress */
+
+    /* For SGLD, which takes no ladder. */
+    const tk_frame *frame; /* the model's rows */
+    size_t batch;
+    double step;        /* of the noise, under the identity metric; 0 has NUTS tune both */
+    double step_factor; /* on either */
 } tk_plan;
 
 #endif

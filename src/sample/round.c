@@ -89,7 +89,7 @@ static tokui_status tune_rung(void *context, size_t item, size_t thread, tokui_e
     const round_state *self = context;
     const tk_ladder *ladder = &self->ensemble->ladder;
     tk_rung *rung = &ladder->rungs[self->first_rung + item];
-    if (tk_ensemble_is_exact(self->ensemble, rung))
+    if (tk_ensemble_is_exact(self->ensemble, rung) || tk_ensemble_is_gibbs(self->ensemble, rung))
         return TOKUI_OK;
     rung->step = pooled_step(rung, ladder->chains);
     if (self->round->keep_metric)

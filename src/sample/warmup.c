@@ -153,6 +153,27 @@ static tokui_status equilibrate(tk_ensemble *ensemble, double share, size_t *sca
     return tk_round_run(ensemble, &(tk_round){.scans = closing, .keep_metric = true}, err);
 }
 
+static tokui_status burn_in(void *context, size_t chain, size_t thread, tokui_error *err)
+{
+    (void)thread;
+    tk_ensemble *ensemble = context;
+    for (size_t scan = 0; scan < ensemble->plan->warmup; scan++)
+        TK_TRY(tk_ensemble_explore(ensemble, chain, ensemble->ladder.rungs, false, NULL, err));
+    return TOKUI_OK;
+}
+
+/* SGLD has no rejections to save it from a step at the edge of stability, where NUTS's may be. */
+static tokui_status prepare_sgld(tk_ensemble *ensemble, double share, tokui_error *err)
+{
+    const tk_plan *plan = ensemble->plan;
+    tk_rung *rung = ensemble->ladder.rungs;
+    if (plan->step == 0)
+        TK_TRY(settle(ensemble, plan->warmup, share, err));
+    rung->step = plan->step_factor * (plan->step > 0 ? plan->step : rung->step / 3);
+    return plan->step > 0 ? tk_pool_for(ensemble->pool, plan->chains, burn_in, ensemble, err)
+                          : TOKUI_OK;
+}
+
 /* An improper prior cannot be sampled, so its ladder starts where WBIC needs it. */
 static double lowest_beta(const tk_ensemble *ensemble)
 {
@@ -171,7 +192,9 @@ tokui_status tk_warm_up(tk_ensemble *ensemble, double share, size_t *scans, toku
     if (ladder->rungs[0].beta > 0 || !tk_ensemble_is_exact(ensemble, ladder->rungs)) {
         *scans = plan->warmup;
         TK_TRY(tk_pool_for(ensemble->pool, plan->chains, find_start, ensemble, err));
-        TK_TRY(settle(ensemble, plan->warmup, plan->temper ? 0 : share, err));
+        TK_TRY(plan->sampler == TK_SGLD
+                   ? prepare_sgld(ensemble, share, err)
+                   : settle(ensemble, plan->warmup, plan->temper ? 0 : share, err));
     }
     if (!plan->temper)
         return TOKUI_OK;

@@ -25,6 +25,10 @@ typedef struct tk_normal_mixture_kernels {
                     double *moments);
     void (*pointwise)(const tk_normal_components *mixture, const double *y, size_t n,
                       double *log_density);
+
+    /* Adds to `moments` as above, with r = 1 for the component that each point's uniform picks. */
+    void (*label)(const tk_normal_components *mixture, const double *y, const double *uniforms,
+                  size_t n, double *moments);
 } tk_normal_mixture_kernels;
 
 TK_DECLARE_KERNELS(tk_normal_mixture_kernels)

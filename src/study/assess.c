@@ -21,9 +21,14 @@ static void set_or_null(tk_model_result *result, tk_quantity quantity, double va
 
 static void set_maximum(const tk_model *model, double max_log_lik, tk_model_result *result)
 {
-    const char *reason = "the likelihood has no maximum: it grows without bound as a variance "
-                         "shrinks onto the data";
-    const double dim = (double)model->dim;
+    const char *reason =
+        "no maximum of the likelihood was found: it grows without bound, as when a "
+        "variance shrinks onto the data";
+    /* Parameters that the data cannot tell apart, such as a rotation of factors, do not count. */
+    const double dim =
+        model->type->known
+            ? 2 * tk_fraction_value(model->type->known(model, model->nesting.size).lambda)
+            : (double)model->dim;
     set_or_null(result, TK_MAX_LOG_LIK, max_log_lik, reason);
     set_or_null(result, TK_AIC, dim - max_log_lik, reason);
     set_or_null(result, TK_BIC, dim / 2 * log((double)model->n) - max_log_lik, reason);

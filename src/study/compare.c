@@ -1,6 +1,7 @@
 /* tokui_compare: every candidate assessed, side by side on the threads, then ranked. */
 #include "study/assess.h"
 #include "study/densities.h"
+#include "study/nested.h"
 #include "study/posterior.h"
 #include "study/validation.h"
 
@@ -53,7 +54,8 @@ static tokui_status compare(tk_study *study, tokui_error *err)
 {
     for (size_t m = 0; m < study->count; m++)
         TK_TRY(tk_check_test_table(study, m, err));
-    return tk_pool_for(study->pool, study->count, run_candidate, study, err);
+    TK_TRY(tk_pool_for(study->pool, study->count, run_candidate, study, err));
+    return tk_assess_nested(study, err);
 }
 
 tokui_status tokui_compare(const tokui_table *table, const char *const *specs, size_t count,

@@ -96,7 +96,8 @@ tokui_status tk_summarise_posterior(const tokui_posterior *posterior, const tk_m
     TK_TRY(tk_pool_for(pool, model->output_count, summarise, &self, err));
     result->parameters = self.parameters;
     result->parameter_count = model->output_count;
-    warn_of_parameters(model, result);
+    if (!result->entries[TK_LOCAL_LAMBDA].applies) /* which needs only the loss to mix */
+        warn_of_parameters(model, result);
     return TOKUI_OK;
 }
 
@@ -120,6 +121,36 @@ const double *tokui_posterior_values(const tokui_posterior *posterior, size_t in
     return index < posterior->model->output_count
                ? posterior->values + index * posterior->chains * posterior->draws
                : NULL;
+}
+
+const char *const tk_statistic_names[TK_STATISTIC_COUNT] = {
+    "lp__",         "accept_stat__", "stepsize__", "treedepth__",
+    "n_leapfrog__", "divergent__",   "energy__"};
+
+double tk_statistic(const tokui_posterior *posterior, size_t statistic, size_t draw)
+{
+    const tk_draw_record *record = &posterior->records[draw];
+    const double values[TK_STATISTIC_COUNT] = {tk_tempered(record->density, posterior->beta),
+                                               record->acceptance,
+                                               posterior->step,
+                                               (double)record->depth,
+                                               (double)record->gradients,
+                                               record->diverged,
+                                               record->energy};
+    return values[statistic];
+}
+
+tokui_status tokui_posterior_statistic(const tokui_posterior *posterior, const char *name,
+                                       double *values, tokui_error *err)
+{
+    size_t statistic = 0;
+    while (statistic < TK_STATISTIC_COUNT && strcmp(tk_statistic_names[statistic], name) != 0)
+        statistic++;
+    if (statistic == TK_STATISTIC_COUNT)
+        return tk_fail(err, TOKUI_EINVAL, "the sampler keeps no statistic '%s'", name);
+    for (size_t s = 0; s < posterior->chains * posterior->draws; s++)
+        values[s] = tk_statistic(posterior, statistic, s);
+    return TOKUI_OK;
 }
 
 tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t first, size_t count,

@@ -19,6 +19,10 @@ struct tokui_posterior {
     tk_draw_record *records;
 };
 
+enum { TK_STATISTIC_COUNT = 7 };
+extern const char *const tk_statistic_names[TK_STATISTIC_COUNT];
+double tk_statistic(const tokui_posterior *posterior, size_t statistic, size_t draw);
+
 /* Copies the draws out of the run. Leaves `model` NULL. Free it after a failure too. */
 tokui_status tk_posterior_of(const tk_run *run, const char *name, uint64_t seed,
                              tokui_posterior **posterior, tokui_error *err);

@@ -5,6 +5,7 @@
 #include "study/densities.h"
 #include "study/draws.h"
 #include "study/forecast.h"
+#include "study/local.h"
 #include "study/posterior.h"
 #include "study/validation.h"
 
@@ -14,7 +15,8 @@ static tk_plan plan_of(const tk_study *study)
     tk_plan plan = tk_plan_for(&study->settings, study->models[0], study->result->models->name,
                                options->temper);
     plan.share = study->folds.count > 0 ? 0.5 : 1;
-    plan.beta = options->beta;
+    plan.frame = &study->candidates.frame;
+    plan.beta = options->local && options->beta == 1 ? tk_wbic_beta(plan.frame->n) : options->beta;
     if (plan.beta != 1 && !(plan.wbic_beta <= plan.beta))
         plan.wbic_beta = plan.beta;
     return plan;
@@ -25,6 +27,11 @@ static tokui_status add_criteria(const tk_study *study, const tk_run *run, tokui
     const tk_model *model = study->models[0];
     const tk_plan *plan = run->ensemble.plan;
     tk_model_result *result = study->result->models;
+    if (study->settings.options.local) {
+        TK_TRY(tk_describe_run(run, false, result, err));
+        tk_result_set(result, TK_LAMBDA_HAT, run->estimates.lambda_hat);
+        return tk_assess_local(run, result, err);
+    }
     const bool exact = study->settings.automatic && model->type->closed_form && plan->beta == 1;
     if (exact)
         TK_TRY(tk_assess_exactly(model, result, err));
@@ -62,6 +69,8 @@ static tokui_status finish(tk_study *study, tokui_status status, tokui_result **
                            tokui_posterior **wanted, tokui_error *err)
 {
     tokui_posterior *posterior = NULL;
+    if (status == TOKUI_OK && study->settings.options.local)
+        status = tk_study_localise(study, err);
     if (status == TOKUI_OK) {
         const tk_plan plan = plan_of(study);
         tk_run run = {0};

@@ -1,15 +1,7 @@
 #include "study/folds.h"
 
+#include "base/shuffle.h"
 #include "study/settings.h"
-
-void tk_shuffle(size_t *order, size_t count, tk_random *random)
-{
-    for (size_t i = 0; i < count; i++) {
-        const size_t place = tk_random_index(random, i + 1);
-        order[i] = order[place];
-        order[place] = i;
-    }
-}
 
 tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk_arena *arena,
                          tk_folds *folds, tokui_error *err)

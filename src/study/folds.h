@@ -2,7 +2,6 @@
 #ifndef TK_STUDY_FOLDS_H
 #define TK_STUDY_FOLDS_H
 
-#include "base/random.h"
 #include "data/table.h"
 #include "tokui/compare.h"
 
@@ -14,8 +13,5 @@ typedef struct tk_folds {
 /* Deals the rows, or whole groups, into folds at random. Groups alone give one fold each. */
 tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk_arena *arena,
                          tk_folds *folds, tokui_error *err);
-
-/* Puts 0 to count - 1 in random order. */
-void tk_shuffle(size_t *order, size_t count, tk_random *random);
 
 #endif

@@ -130,7 +130,9 @@ tokui_status tk_describe_run(const tk_run *run, bool with_evidence, tk_model_res
                              tokui_error *err)
 {
     static const char *const METHODS[][2] = {{"nuts", "tempered nuts"},
-                                             {"langevin", "tempered langevin"}};
+                                             {"langevin", "tempered langevin"},
+                                             {"gibbs", "tempered gibbs"},
+                                             {"sgld", "sgld"}};
     const tk_plan *plan = run->ensemble.plan;
     const tk_convergence *found = &run->convergence;
     result->method = METHODS[plan->sampler][plan->temper];

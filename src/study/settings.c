@@ -30,16 +30,36 @@ static tokui_status check_count(const char *option, size_t value, size_t least, 
     return TOKUI_OK;
 }
 
+static tokui_status check_langevin(const tk_settings *settings, tokui_error *err)
+{
+    const tokui_options *own = &settings->options;
+    if (!(own->step >= 0 && own->localization >= 0 && isfinite(own->step + own->localization)))
+        return tk_fail(err, TOKUI_EINVAL, "step and localization must be above 0");
+    if (settings->sampler != TK_SGLD && (own->step > 0 || own->batch > 0))
+        return tk_fail(err, TOKUI_EINVAL, "step and batch belong to the sampler sgld");
+    if (own->localization > 0 && !own->local)
+        return tk_fail(err, TOKUI_EINVAL, "localization belongs to local");
+    if (own->local &&
+        (own->temper || own->test || own->predict || own->refit || own->kfold || own->group))
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "a local run is no posterior, so it takes no ladder and makes no predictions");
+    return TOKUI_OK;
+}
+
 tokui_status tk_settings_read(const tokui_options *options, tk_settings *settings, tokui_error *err)
 {
     tokui_options *own = &settings->options;
     size_t sampler = 0, metric = 0;
     TK_TRY(tk_options_copy(own, sizeof *own, options, err));
     own->seed = options ? own->seed : 1;
-    TK_TRY(choose("sampler", own->sampler, (const char *[]){"auto", "nuts", "langevin", NULL},
-                  &sampler, err));
+    TK_TRY(choose("sampler", own->sampler,
+                  (const char *[]){"auto", "nuts", "langevin", "gibbs", "sgld", NULL}, &sampler,
+                  err));
     TK_TRY(choose("metric", own->metric, (const char *[]){"auto", "diagonal", "dense", NULL},
                   &metric, err));
+    if (sampler == 0 && (own->step > 0 || own->batch > 0))
+        sampler = 1 + TK_SGLD;
     settings->automatic = sampler == 0;
     settings->sampler = sampler == 0 ? TK_NUTS : (tk_sampler)(sampler - 1);
     settings->metric = (tk_metric_form)metric;
@@ -59,7 +79,7 @@ tokui_status tk_settings_read(const tokui_options *options, tk_settings *setting
     if (!(own->acceptance >= 0 && own->acceptance < 1))
         return tk_fail(err, TOKUI_EINVAL, "acceptance is %g; it must lie between 0 and 1",
                        own->acceptance);
-    return TOKUI_OK;
+    return check_langevin(settings, err);
 }
 
 double tk_wbic_beta(size_t n)
@@ -72,6 +92,13 @@ static size_t or_else(size_t given, size_t otherwise)
     return given > 0 ? given : otherwise;
 }
 
+/* As bench/samplers.py measures. */
+static bool prefers_gibbs(const tk_model *model, bool temper)
+{
+    (void)temper;
+    return model->type->gibbs && model->type->gibbs_tempers;
+}
+
 tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const char *name,
                     bool temper)
 {
@@ -82,8 +109,12 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
     const size_t effort = langevin ? 10 : 1;
     tk_plan plan = {
         .random = tk_random_child(&root, crc32_z(0, (const unsigned char *)name, strlen(name))),
-        .sampler = settings->sampler,
+        .sampler =
+            settings->automatic && prefers_gibbs(model, temper) ? TK_GIBBS : settings->sampler,
         .metric = settings->metric,
+        .batch = or_else(given->batch, 256),
+        .step = sqrt(given->step),
+        .step_factor = 1,
         .temper = temper,
         .beta = 1,
         .wbic_beta = temper ? tk_wbic_beta(model->n) : NAN,

@@ -16,6 +16,12 @@ static tokui_status check_model(const tk_study *study, const tk_model *model, to
                        "with a later stretch");
     if (refits && !(model->type->rebind && model->type->pointwise))
         return tk_fail(err, TOKUI_EINVAL, "refits need the functions pointwise and log_lik_of");
+    if (study->settings.sampler == TK_GIBBS &&
+        !(model->type->gibbs && !options->local &&
+          (options->beta == 1 || model->type->gibbs_tempers)))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "it has no Gibbs sampler here; reduced_rank has one, and at beta = 1 so do "
+                       "mixture and latent_class");
     if (study->settings.metric == TK_METRIC_DENSE && model->dim > TK_MAX_DENSE_DIM)
         return tk_fail(err, TOKUI_EINVAL, "a dense metric takes at most %d parameters, not %zu",
                        TK_MAX_DENSE_DIM, model->dim);
@@ -52,8 +58,15 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     if (command == TK_FIT && count > 1)
         return tk_fail(err, TOKUI_EINVAL,
                        "fit takes one model, and this names %zu; compare ranks several", count);
-    if (command == TK_COMPARE && (options->beta != 1 || options->predict))
-        return tk_fail(err, TOKUI_EINVAL, "beta and predict are options of fit, not of compare");
+    if (command == TK_COMPARE && (options->beta != 1 || options->predict || options->local))
+        return tk_fail(err, TOKUI_EINVAL, "beta, predict and local are options of fit");
+    if (options->optimize || options->by)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "optimize needs compare and a spec, and by needs optimize");
+    if (study->settings.sampler == TK_SGLD && (command == TK_COMPARE || options->temper))
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "sgld is not exact, so it cannot run a ladder; use it in fit, or use langevin");
     if (!(study->models = TK_NEW(&study->arena, tk_model *, count)))
         return tk_no_memory(err);
     study->count = count;

@@ -21,13 +21,14 @@ typedef struct refits {
 /* One refit's belongings. */
 typedef struct attempt {
     tk_arena arena;
+    tk_frame training, holding;
     tk_model *trained, *held;
     tk_plan plan;
     tk_run run;
 } attempt;
 
 static tokui_status rebind_part(const refits *self, size_t fold, bool inside, tk_arena *arena,
-                                tk_model **part, tokui_error *err)
+                                tk_frame *frame, tk_model **part, tokui_error *err)
 {
     const tk_frame *whole = &self->study->candidates.frame;
     size_t *rows = TK_NEW(arena, size_t, whole->n), n = 0;
@@ -36,14 +37,14 @@ static tokui_status rebind_part(const refits *self, size_t fold, bool inside, tk
     for (size_t i = 0; i < whole->n; i++)
         if ((self->folds.of[i] == fold) == inside)
             rows[n++] = tk_frame_row(whole, i);
-    return self->model->type->rebind(self->model, &(tk_frame){whole->table, rows, n}, true, part,
-                                     err);
+    *frame = (tk_frame){whole->table, rows, n};
+    return self->model->type->rebind(self->model, frame, true, part, err);
 }
 
 static tokui_status refit(const refits *self, size_t fold, attempt *own, tokui_error *err)
 {
-    TK_TRY(rebind_part(self, fold, false, &own->arena, &own->trained, err));
-    TK_TRY(rebind_part(self, fold, true, &own->arena, &own->held, err));
+    TK_TRY(rebind_part(self, fold, false, &own->arena, &own->training, &own->trained, err));
+    TK_TRY(rebind_part(self, fold, true, &own->arena, &own->holding, &own->held, err));
     tk_log_predictive densities = {.value = TK_NEW(&own->arena, double, own->held->n)};
     if (!densities.value)
         return tk_no_memory(err);
@@ -51,6 +52,7 @@ static tokui_status refit(const refits *self, size_t fold, attempt *own, tokui_e
         const tk_plan *first = self->run->ensemble.plan;
         own->plan = *first;
         own->plan.random = tk_random_child(&first->random, TK_MAX_CHAINS + 1 + fold);
+        own->plan.frame = &own->training;
         own->plan.precision = INFINITY;
         own->plan.share = first->share / (double)self->folds.count;
         TK_TRY(tk_run_sampler(own->trained, &own->plan, self->study->pool, &own->run, err));

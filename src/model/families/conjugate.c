@@ -146,19 +146,16 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
                                    .closed_form = tk_conjugate_closed_form,
-                                   .predict_exactly = tk_conjugate_predict};
+                                   .predict_exactly = tk_conjugate_predict,
+                                   .known = tk_known_as_regular};
 
 tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame,
                                 tk_conjugate **self, tokui_error *err)
 {
     if (!(*self = tk_arena_owner(sizeof **self)))
         return tk_no_memory(err);
-    tk_model *base = &(*self)->base;
-    base->type = &TYPE;
-    base->n = frame->n;
-    base->response_count = 1;
-    base->response_names = tk_column_names(frame->table, columns->index, 1, &base->arena);
-    return base->arena.failed ? tk_no_memory(err) : read_response(*self, frame, err);
+    TK_TRY(tk_model_start(&(*self)->base, &TYPE, columns, frame, err));
+    return read_response(*self, frame, err);
 }
 
 void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis)

@@ -130,13 +130,21 @@ static double free_energy(const tk_conjugate *self, const posterior *fit)
     return energy;
 }
 
-/* NaN where the fit is perfect up to rounding, and the likelihood so has no maximum. */
-static double max_log_lik(const tk_conjugate *self)
+/* NaN where the fit is perfect up to rounding, and the likelihood so has no maximum. A ridge far
+ * below the data's digits keeps a duplicated column from fitting rounding errors. */
+static double max_log_lik(const tk_conjugate *self, posterior *spare)
 {
-    const size_t side = self->m + 1;
-    const double n = (double)self->base.n, *last = self->factor + self->m * side;
-    const double squares = last[self->m] * last[self->m];
-    if (squares <= 1e-26 * tk_dot(last, last, side))
+    const size_t m = self->m, side = m + 1;
+    const double n = (double)self->base.n, *last = self->factor + m * side;
+    memcpy(spare->augmented, self->factor, side * side * sizeof *last);
+    for (size_t i = 0; i < m; i++) {
+        memset(spare->row, 0, side * sizeof *spare->row);
+        spare->row[i] =
+            1e-12 * sqrt(tk_dot(self->factor + i * side, self->factor + i * side, side));
+        tk_cholesky_update(spare->augmented, side, spare->row);
+    }
+    const double squares = pow(spare->augmented[side * side - 1], 2);
+    if (self->base.n <= m || squares <= 1e-22 * tk_dot(last, last, side))
         return NAN;
     return -n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
 }
@@ -171,7 +179,7 @@ tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
         absorb(self, &fit, self->factor, 1, model->n);
         fill_pointwise(self, &fit, &spare, exact);
         exact->free_energy = model->improper ? NAN : free_energy(self, &fit);
-        exact->max_log_lik = max_log_lik(self);
+        exact->max_log_lik = max_log_lik(self, &spare);
         exact->wbic = exact->lambda_hat = NAN;
         if (!isnan(wbic_beta))
             fill_tempered(self, &fit, wbic_beta, exact);

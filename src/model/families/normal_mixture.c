@@ -1,12 +1,15 @@
 /* A mixture of normals in one dimension, with the labels summed out. On the standardised data,
  * w is the weights' log-ratios, the means, and unless the spread is known the log variances. */
 #include <math.h>
+#include <string.h>
 
 #include "base/special.h"
 #include "model/families/condense.h"
 #include "model/families/mixture.h"
 #include "model/families/parts.h"
 #include "model/families/simplex.h"
+
+enum { LABEL_BLOCK = 256 };
 
 typedef struct mixture {
     tk_model base;
@@ -101,9 +104,7 @@ static void outputs(const tk_model *model, void *scratch, const double *w, doubl
     expand(self, at, w);
     const double *mean = at->components.mean;
     for (size_t j = 0; j < k; j++) {
-        size_t rank = 0;
-        for (size_t other = 0; other < k; other++)
-            rank += mean[other] < mean[j] || (mean[other] == mean[j] && other < j);
+        const size_t rank = tk_place_among(mean, 1, k, j);
         values[rank] = at->weight[j];
         values[k + rank] = self->scaling.centre + self->scaling.spread * mean[j];
         if (self->known_variance == 0)
@@ -111,20 +112,61 @@ static void outputs(const tk_model *model, void *scratch, const double *w, doubl
     }
 }
 
-static void draw_prior(const tk_model *model, void *scratch, tk_random *random, double *w)
+/* From the conjugate posterior, given each component's count, and sum of d and of d^2, where d is
+ * the distance from its mean in `w`. */
+static void draw_given(const mixture *self, const double *moments, tk_random *random, double *w)
 {
-    (void)scratch;
-    const mixture *self = (const mixture *)model;
     const size_t k = self->k;
-    tk_simplex_draw(&self->weights, NULL, random, w);
+    tk_simplex_draw(&self->weights, moments, random, w);
     for (size_t j = 0; j < k; j++) {
+        const double away = self->mean - w[k - 1 + j], count = self->kappa + moments[j];
+        const double sum = self->kappa * away + moments[k + j];
+        const double squares = self->kappa * away * away + moments[2 * k + j] - sum * sum / count;
         double variance = self->known_variance;
         if (variance == 0) {
-            w[2 * k - 1 + j] = log(self->scale) - tk_random_log_gamma(random, self->shape);
+            w[2 * k - 1 + j] = log(self->scale + fmax(0, squares) / 2) -
+                               tk_random_log_gamma(random, self->shape + moments[j] / 2);
             variance = exp(w[2 * k - 1 + j]);
         }
-        w[k - 1 + j] = self->mean + sqrt(variance / self->kappa) * tk_random_normal(random);
+        w[k - 1 + j] += sum / count + sqrt(variance / count) * tk_random_normal(random);
     }
+}
+
+static void draw_prior(const tk_model *model, void *scratch, tk_random *random, double *w)
+{
+    const mixture *self = (const mixture *)model;
+    work *at = scratch;
+    memset(at->moments, 0, 3 * self->k * sizeof *at->moments);
+    for (size_t j = 0; j < self->k; j++)
+        w[self->k - 1 + j] = self->mean;
+    draw_given(self, at->moments, random, w);
+}
+
+static void gibbs(const tk_model *model, void *scratch, double beta, tk_random *random, double *w)
+{
+    (void)beta;
+    const mixture *self = (const mixture *)model;
+    work *at = scratch;
+    double uniforms[LABEL_BLOCK] = {0};
+    for (int turn = 0; turn < TK_MIXTURE_SWEEPS; turn++) {
+        expand(self, at, w);
+        memset(at->moments, 0, 3 * self->k * sizeof *at->moments);
+        for (size_t first = 0; first < model->n; first += LABEL_BLOCK) {
+            const size_t count = tk_min_size(LABEL_BLOCK, model->n - first);
+            for (size_t i = 0; i < count; i++)
+                uniforms[i] = tk_random_uniform(random);
+            self->kernels->label(&at->components, self->y + first, uniforms, count, at->moments);
+        }
+        draw_given(self, at->moments, random, w);
+    }
+}
+
+static tk_coefficient known(const tk_model *model, size_t true_size)
+{
+    const mixture *self = (const mixture *)model;
+    const bool fixed = self->known_variance > 0;
+    return tk_known_mixture((tk_mixture_shape){fixed ? 1 : 2, self->weights.alpha, fixed}, self->k,
+                            true_size);
 }
 
 static void draw_responses(const tk_model *model, void *scratch, const double *w, tk_random *random,
@@ -197,7 +239,9 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .is_degenerate = is_degenerate};
+                                   .is_degenerate = is_degenerate,
+                                   .gibbs = gibbs,
+                                   .known = known};
 
 /* By default a component's variance is near a guess from the data, with a heavy tail, and at that
  * variance its mean has five times the data's spread. */
@@ -249,14 +293,10 @@ static tokui_status fill(mixture *self, const tk_spec *spec, const tk_columns *c
     tk_model *base = &self->base;
     TK_TRY(tk_spec_allow(spec, OPTIONS, err));
     TK_TRY(tk_spec_size(spec, "k", 1, TK_MAX_COMPONENTS, &self->k, err));
-    base->type = &TYPE;
-    base->n = frame->n;
-    base->response_count = 1;
-    base->response_names = tk_column_names(frame->table, columns->index, 1, &base->arena);
     base->has_labels = self->k > 1;
     self->kernels = tk_normal_mixture_kernels_for(tk_isa_best());
-    if (base->arena.failed)
-        return tk_no_memory(err);
+    base->nesting = (tk_nesting){"k", 1, self->k};
+    TK_TRY(tk_model_start(base, &TYPE, columns, frame, err));
     TK_TRY(read_data(self, frame, err));
     TK_TRY(read_prior(self, spec, err));
     const size_t groups = self->known_variance > 0 ? 2 : 3;

@@ -3,53 +3,17 @@
 #include <math.h>
 #include <string.h>
 
-tk_scaling tk_scaling_of(const double *x, size_t n)
-{
-    double shift = 0, largest = 0, squares = 0;
-    for (size_t i = 0; i < n; i++)
-        shift += (x[i] - x[0]) / (double)n;
-    const double centre = x[0] + shift;
-    for (size_t i = 0; i < n; i++)
-        largest = fmax(largest, fabs(x[i] - centre));
-    for (size_t i = 0; i < n && largest > 0; i++)
-        squares += ((x[i] - centre) / largest) * ((x[i] - centre) / largest);
-    return (tk_scaling){centre, largest * sqrt(squares / (double)n)};
-}
+#include "base/linalg.h"
 
-void tk_scaling_apply(tk_scaling scaling, double *x, size_t n)
+tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk_columns *columns,
+                            const tk_frame *frame, tokui_error *err)
 {
-    for (size_t i = 0; i < n; i++)
-        x[i] = (x[i] - scaling.centre) / scaling.spread;
-}
-
-tokui_status tk_scaling_check(tk_scaling scaling, const char *column, const char *remedy,
-                              tokui_error *err)
-{
-    if (scaling.spread == 0)
-        return tk_fail(err, TOKUI_EDATA,
-                       "'%s' is %g in every row, so the default prior has no scale to go by%s",
-                       column, scaling.centre, remedy);
-    if (!(scaling.spread > 1e-150 && scaling.spread < 1e150))
-        return tk_fail(err, TOKUI_EDATA,
-                       "the spread of '%s' is outside 1e-150 to 1e150; change its unit", column);
-    return TOKUI_OK;
-}
-
-tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *arena,
-                            double **values, tokui_error *err)
-{
-    size_t column = 0;
-    TK_TRY(tk_table_find(frame->table, name, &column, err));
-    return tk_frame_numbers(frame, column, arena, values, err);
-}
-
-const char **tk_column_names(const tokui_table *table, const size_t *columns, size_t count,
-                             tk_arena *arena)
-{
-    const char **names = TK_NEW(arena, const char *, count);
-    for (size_t c = 0; names && c < count; c++)
-        names[c] = tk_arena_strdup(arena, table->columns[columns[c]].name);
-    return names;
+    model->type = type;
+    model->n = frame->n;
+    model->response_count = columns->responses;
+    model->response_names =
+        tk_column_names(frame->table, columns->index, columns->responses, &model->arena);
+    return model->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
 void tk_name_output(tk_model *model, const char *format, ...)
@@ -92,4 +56,29 @@ tokui_status tk_model_finish(tk_model *made, tokui_status status, tk_model **mod
     else
         tk_model_free(made);
     return status;
+}
+
+tk_coefficient tk_known_as_regular(const tk_model *model, size_t true_size)
+{
+    (void)true_size;
+    return tk_known_regular(model->dim);
+}
+
+size_t tk_place_among(const double *values, size_t stride, size_t count, size_t index)
+{
+    const double own = values[index * stride];
+    size_t place = 0;
+    for (size_t other = 0; other < count; other++)
+        place += values[other * stride] < own || (values[other * stride] == own && other < index);
+    return place;
+}
+
+double tk_pilot_variance(const double *factor, size_t side, size_t predictors, size_t response,
+                         size_t n)
+{
+    const double *row = factor + response * side, whole = tk_dot(row, row, side) / (double)n;
+    if (n < predictors + 3)
+        return whole > 0 ? whole : 1;
+    const double left = tk_dot(row + predictors, row + predictors, side - predictors);
+    return whole > 0 ? fmax(left / (double)(n - predictors), 1e-16 * whole) : 1;
 }

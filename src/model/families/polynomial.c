@@ -156,6 +156,7 @@ static tokui_status fill(tk_conjugate *self, const tk_spec *spec, const tk_colum
         return tk_no_memory(err);
     terms->predictor = predictor;
     self->m = degree + 1;
+    self->base.nesting = (tk_nesting){"degree", 0, degree};
     self->basis = terms;
     self->design_of = design_of;
     TK_TRY(watanabe ? watanabe_prior(self, terms, spec, err)

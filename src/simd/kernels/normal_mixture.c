@@ -5,6 +5,8 @@
 /* Each factor is at most TK_MAX_COMPONENTS, so this many fit in a double, across all lanes. */
 enum { FACTORS = 128 / LANES };
 
+static const double LANE[TK_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+
 /* Leaves exp(term - top) for each component, and returns their sum. */
 VEC_INLINE vec scaled_terms(const tk_normal_components *mixture, vec y, vec *terms, vec *top)
 {
@@ -35,7 +37,6 @@ VEC_INLINE void add_moments(const tk_normal_components *mixture, vec y, vec scal
 static double total(const tk_normal_components *mixture, const tk_weighted_points *points,
                     double *moments)
 {
-    static const double LANE[TK_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
     const size_t count = mixture->count, n = points->n;
     vec terms[TK_MAX_COMPONENTS], sums[3 * TK_MAX_COMPONENTS], tops = {0};
     double log_products = 0;
@@ -78,4 +79,26 @@ static void pointwise(const tk_normal_components *mixture, const double *y, size
     }
 }
 
-TK_KERNELS(tk_normal_mixture_kernels) = {.total = total, .pointwise = pointwise};
+static void label(const tk_normal_components *mixture, const double *y, const double *uniforms,
+                  size_t n, double *moments)
+{
+    const size_t count = mixture->count;
+    vec terms[TK_MAX_COMPONENTS], sums[3 * TK_MAX_COMPONENTS], top;
+    memset(sums, 0, 3 * count * sizeof *sums);
+    for (size_t i = 0; i < n; i += LANES) {
+        const vec point = vec_load(y + i);
+        vec left = scaled_terms(mixture, point, terms, &top) * vec_load(uniforms + i);
+        vec_mask open = vec_load(LANE) < vec_all((double)(n - i));
+        for (size_t j = 0; j < count; j++) {
+            left -= terms[j];
+            const vec_mask picked = j + 1 < count ? open & (left <= vec_all(0)) : open;
+            terms[j] = vec_select(picked, vec_all(1), vec_all(0));
+            open &= ~picked;
+        }
+        add_moments(mixture, point, vec_all(1), terms, sums);
+    }
+    for (size_t at = 0; at < 3 * count; at++)
+        moments[at % 3 * count + at / 3] += vec_sum(sums[at]);
+}
+
+TK_KERNELS(tk_normal_mixture_kernels) = {.total = total, .pointwise = pointwise, .label = label};

@@ -1,0 +1,142 @@
+#include "model/families/columns.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/cell.h"
+
+tk_scaling tk_scaling_of(const double *x, size_t n)
+{
+    double shift = 0, largest = 0, squares = 0;
+    for (size_t i = 0; i < n; i++)
+        shift += (x[i] - x[0]) / (double)n;
+    const double centre = x[0] + shift;
+    for (size_t i = 0; i < n; i++)
+        largest = fmax(largest, fabs(x[i] - centre));
+    for (size_t i = 0; i < n && largest > 0; i++)
+        squares += ((x[i] - centre) / largest) * ((x[i] - centre) / largest);
+    return (tk_scaling){centre, largest * sqrt(squares / (double)n)};
+}
+
+void tk_scaling_apply(tk_scaling scaling, double *x, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        x[i] = (x[i] - scaling.centre) / scaling.spread;
+}
+
+tokui_status tk_scaling_check(tk_scaling scaling, const char *column, const char *remedy,
+                              tokui_error *err)
+{
+    if (scaling.spread == 0)
+        return tk_fail(err, TOKUI_EDATA,
+                       "'%s' is %g in every row, so the default prior has no scale to go by%s",
+                       column, scaling.centre, remedy);
+    if (!(scaling.spread > 1e-150 && scaling.spread < 1e150))
+        return tk_fail(err, TOKUI_EDATA,
+                       "the spread of '%s' is outside 1e-150 to 1e150; change its unit", column);
+    return TOKUI_OK;
+}
+
+tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *arena,
+                            double **values, tokui_error *err)
+{
+    size_t column = 0;
+    TK_TRY(tk_table_find(frame->table, name, &column, err));
+    return tk_frame_numbers(frame, column, arena, values, err);
+}
+
+const char **tk_column_names(const tokui_table *table, const size_t *columns, size_t count,
+                             tk_arena *arena)
+{
+    const char **names = TK_NEW(arena, const char *, count);
+    for (size_t c = 0; names && c < count; c++)
+        names[c] = tk_arena_strdup(arena, table->columns[columns[c]].name);
+    return names;
+}
+
+tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, const char *name,
+                             tk_scaling *scaling, tokui_error *err)
+{
+    *scaling = rescale == TK_AS_GIVEN ? (tk_scaling){0, 1} : tk_scaling_of(x, n);
+    if (rescale == TK_DIVIDED)
+        *scaling = (tk_scaling){0, hypot(scaling->centre, scaling->spread)};
+    return tk_scaling_check(*scaling, name, "; leave it out", err);
+}
+
+tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
+                             tk_arena *arena, double **values, tokui_error *err)
+{
+    size_t column = 0;
+    TK_TRY(tk_table_find(frame->table, name, &column, err));
+    TK_TRY(tk_frame_numbers(frame, column, arena, values, err));
+    for (size_t i = 0; i < frame->n; i++) {
+        const double value = (*values)[i], limit = most ? most[i] : 1e15;
+        if (value >= 0 && value <= limit && value == floor(value))
+            continue;
+        tk_error_set(err, TOKUI_EDATA, "%.15g is not a whole number from 0 to %g", value, limit);
+        tk_table_blame(frame->table, tk_frame_row(frame, i), column, err);
+        return TOKUI_EDATA;
+    }
+    return TOKUI_OK;
+}
+
+tokui_status tk_read_responses(tk_model *model, const tk_frame *frame, const tk_rescale *rescale,
+                               tk_scaling *scalings, double **values, tokui_error *err)
+{
+    const size_t n = frame->n;
+    if (!(*values = TK_NEW(&model->arena, double, model->response_count *n)))
+        return tk_no_memory(err);
+    for (size_t r = 0; r < model->response_count; r++) {
+        double *y = NULL;
+        TK_TRY(tk_frame_named(frame, model->response_names[r], &model->arena, &y, err));
+        if (rescale)
+            TK_TRY(tk_rescaling_of(y, n, *rescale, model->response_names[r], &scalings[r], err));
+        tk_scaling_apply(scalings[r], memcpy(*values + r * n, y, n * sizeof *y), n);
+        tk_arena_release(&model->arena, y);
+    }
+    return TOKUI_OK;
+}
+
+bool tk_is_factor(const tk_frame *frame, size_t column)
+{
+    const tokui_table *table = frame->table;
+    if (table->columns[column].levels)
+        return true;
+    if (!table->columns[column].offsets || tk_table_is_numeric(table, column))
+        return false;
+    double value = 0;
+    for (size_t i = 0; i < frame->n; i++) {
+        const char *cell = tk_table_cell(table, tk_frame_row(frame, i), column);
+        if (!tk_cell_truth(cell, &value) && !tk_cell_is_missing(cell))
+            return true;
+    }
+    return false;
+}
+
+static int alphabetical(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *arena,
+                              tk_levels *levels, tokui_error *err)
+{
+    const tk_column *cells = &frame->table->columns[column];
+    const tk_levels declared = {cells->level_count, cells->levels, NULL};
+    TK_TRY(tk_frame_levels(frame, column, cells->levels ? &declared : NULL, arena, levels, err));
+    bool *used = TK_NEW(arena, bool, levels->count);
+    if (!used)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < frame->n; i++)
+        used[levels->codes[i]] = true;
+    size_t kept = 0;
+    for (size_t level = 0; level < levels->count; level++)
+        if (used[level])
+            levels->names[kept++] = levels->names[level];
+    tk_arena_release(arena, levels->codes);
+    *levels = (tk_levels){kept, levels->names, NULL};
+    if (!cells->levels && !tk_table_is_numeric(frame->table, column))
+        qsort(levels->names, kept, sizeof *levels->names, alphabetical);
+    return TOKUI_OK;
+}

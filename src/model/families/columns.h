@@ -1,0 +1,51 @@
+/* Reading and scaling the columns that families use. */
+#ifndef TK_MODEL_FAMILIES_COLUMNS_H
+#define TK_MODEL_FAMILIES_COLUMNS_H
+
+#include "model/model.h"
+
+/* A column's centre and spread. Families work on (x - centre) / spread and add the Jacobian. */
+typedef struct tk_scaling {
+    double centre, spread;
+} tk_scaling;
+
+/* TK_DIVIDED keeps zero in place. */
+typedef enum tk_rescale { TK_AS_GIVEN, TK_DIVIDED, TK_STANDARDISED } tk_rescale;
+
+/* The mean, and the standard deviation with divisor n. */
+tk_scaling tk_scaling_of(const double *x, size_t n);
+void tk_scaling_apply(tk_scaling scaling, double *x, size_t n);
+
+/* These fail where the column is constant, as a default prior then has no scale to go by. `remedy`
+ * ends the message. */
+tokui_status tk_scaling_check(tk_scaling scaling, const char *column, const char *remedy,
+                              tokui_error *err);
+tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, const char *name,
+                             tk_scaling *scaling, tokui_error *err);
+
+/* tk_frame_numbers by name, for a frame that may be of another table. */
+tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *arena,
+                            double **values, tokui_error *err);
+
+/* The same for whole numbers from 0, each at most its row's entry of `most` unless that is NULL. */
+tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
+                             tk_arena *arena, double **values, tokui_error *err);
+
+/* The model's responses, scaled, each a run of n in its arena. Sets `scalings` first, unless
+ * `rescale` is NULL. */
+tokui_status tk_read_responses(tk_model *model, const tk_frame *frame, const tk_rescale *rescale,
+                               tk_scaling *scalings, double **values, tokui_error *err);
+
+/* Whether a column has declared levels, or words other than yes/no and true/false. */
+bool tk_is_factor(const tk_frame *frame, size_t column);
+
+/* The levels in use, without codes: as declared, else in an order that the rows' does not affect.
+ */
+tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *arena,
+                              tk_levels *levels, tokui_error *err);
+
+/* Copies of the names of `count` columns. Check the arena. */
+const char **tk_column_names(const tokui_table *table, const size_t *columns, size_t count,
+                             tk_arena *arena);
+
+#endif

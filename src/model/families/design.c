@@ -1,0 +1,99 @@
+#include "model/families/design.h"
+
+enum { MAX_DESIGN_VALUES = 1 << 28 };
+
+static tokui_status add_name(tk_design *design, const char *name, tk_arena *arena, tokui_error *err)
+{
+    if (design->width == TK_MAX_DESIGN_WIDTH)
+        return tk_fail(err, TOKUI_EINVAL, "the predictors give more than %d columns, the limit",
+                       TK_MAX_DESIGN_WIDTH);
+    design->names = tk_arena_grow(arena, design->names, design->width, sizeof name);
+    if (!design->names || !name)
+        return tk_no_memory(err);
+    design->names[design->width++] = name;
+    return TOKUI_OK;
+}
+
+static tokui_status add_predictor(tk_design *design, size_t p, const tk_frame *frame, size_t column,
+                                  tk_arena *arena, tokui_error *err)
+{
+    const char *name = design->predictors[p];
+    tk_levels *levels = &design->levels[p];
+    if (!tk_is_factor(frame, column))
+        return add_name(design, name, arena, err);
+    TK_TRY(tk_sorted_levels(frame, column, arena, levels, err));
+    if (levels->count == 1 || (levels->count == frame->n && frame->n > 2))
+        return tk_fail(err, TOKUI_EDATA,
+                       "'%s' has %s in every row, so it predicts nothing; leave it out", name,
+                       levels->count == 1 ? "the same text" : "a different text");
+    for (size_t level = 1; level < levels->count; level++)
+        TK_TRY(add_name(design, tk_arena_printf(arena, "%s=%s", name, levels->names[level]), arena,
+                        err));
+    return TOKUI_OK;
+}
+
+tokui_status tk_design_new(const tk_columns *columns, const tk_frame *frame, tk_rescale rescale,
+                           tk_arena *arena, tk_design *design, tokui_error *err)
+{
+    const size_t *index = columns->index + columns->responses;
+    const size_t count = columns->count - columns->responses;
+    *design = (tk_design){.predictor_count = count,
+                          .predictors = tk_column_names(frame->table, index, count, arena),
+                          .levels = TK_NEW(arena, tk_levels, count)};
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t p = 0; p < count; p++)
+        TK_TRY(add_predictor(design, p, frame, index[p], arena, err));
+    tk_scaling *scalings = TK_NEW(arena, tk_scaling, design->width);
+    double *values = NULL;
+    TK_TRY(scalings ? tk_design_read(design, frame, arena, &values, err) : tk_no_memory(err));
+    for (size_t c = 0; c < design->width; c++)
+        TK_TRY(tk_rescaling_of(values + c * frame->n, frame->n, rescale, design->names[c],
+                               &scalings[c], err));
+    tk_arena_release(arena, values);
+    design->scalings = scalings;
+    return TOKUI_OK;
+}
+
+tokui_status tk_design_read(const tk_design *design, const tk_frame *frame, tk_arena *arena,
+                            double **values, tokui_error *err)
+{
+    const size_t n = frame->n;
+    if (design->width * n > MAX_DESIGN_VALUES)
+        return tk_fail(err, TOKUI_EDATA,
+                       "%zu rows of %zu predictors are past the limit of %d values", n,
+                       design->width, MAX_DESIGN_VALUES);
+    double *next = *values = TK_NEW(arena, double, design->width *n);
+    if (!next)
+        return tk_no_memory(err);
+    for (size_t p = 0; p < design->predictor_count; p++) {
+        size_t column = 0;
+        double *numbers = NULL;
+        tk_levels found = {0};
+        TK_TRY(tk_table_find(frame->table, design->predictors[p], &column, err));
+        TK_TRY(design->levels[p].count > 0
+                   ? tk_frame_levels(frame, column, &design->levels[p], arena, &found, err)
+                   : tk_frame_numbers(frame, column, arena, &numbers, err));
+        for (size_t i = 0; i < n; i++)
+            if (numbers)
+                next[i] = numbers[i];
+            else if (found.codes && found.codes[i] > 0)
+                next[(found.codes[i] - 1) * n + i] = 1;
+        next += (numbers ? 1 : found.count - 1) * n;
+        tk_arena_release(arena, numbers);
+        tk_arena_release(arena, found.codes);
+    }
+    for (size_t c = 0; design->scalings && c < design->width; c++)
+        tk_scaling_apply(design->scalings[c], *values + c * n, n);
+    return TOKUI_OK;
+}
+
+double tk_design_unscale(const tk_design *design, double *slopes, size_t stride)
+{
+    double shift = 0;
+    for (size_t c = 0; c < design->width; c++) {
+        slopes[c * stride] /= design->scalings[c].spread;
+        shift -= slopes[c * stride] * design->scalings[c].centre;
+    }
+    return shift;
+}

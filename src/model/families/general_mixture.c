@@ -1,0 +1,320 @@
+/* A mixture of any kind of component, with the labels summed out. w is the weights' log-ratios,
+ * then each component's parameters. */
+#include <math.h>
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/special.h"
+#include "model/families/components/distinct.h"
+#include "model/families/mixture.h"
+#include "model/families/simplex.h"
+
+enum { BLOCK = 128 };
+
+typedef struct mixture {
+    tk_model base;
+    const tk_linear_mixture_kernels *kernels;
+    const tk_component *component;
+    size_t k;
+    tk_simplex weights;
+    double phi; /* the Dirichlet parameter that sBIC assumes */
+    tk_observations rows;
+    tk_features distinct;
+    double total_base;
+} mixture;
+
+typedef struct work {
+    double weight[TK_MAX_COMPONENTS], log_weight[TK_MAX_COMPONENTS], counts[TK_MAX_COMPONENTS];
+    double log_density[BLOCK];
+    double *theta, *sums, *scratch, *shares, *buffer;
+} work;
+
+static void *work_new(const tk_model *model, tk_arena *arena)
+{
+    const mixture *self = (const mixture *)model;
+    const tk_component *component = self->component;
+    work *at = TK_NEW(arena, work, 1);
+    if (!at)
+        return NULL;
+    at->theta = TK_NEW(arena, double, self->k * component->feature_count);
+    at->sums = TK_NEW(arena, double, self->k * component->feature_count);
+    at->scratch = TK_NEW(arena, double, self->k * component->scratch_size);
+    at->shares = TK_NEW(arena, double, self->k *BLOCK);
+    at->buffer = TK_NEW(arena, double, self->k * component->name_count + 3 * model->response_count);
+    return arena->failed ? NULL : at;
+}
+
+/* Where component j's parameters start in w, and its scratch space. */
+static size_t start_of(const mixture *self, size_t j)
+{
+    return self->k - 1 + j * self->component->dim;
+}
+
+static double *scratch_of(const mixture *self, const work *at, size_t j)
+{
+    return at->scratch + j * self->component->scratch_size;
+}
+
+/* Sets theta, with the weights in it, and clears the sums. Returns the log prior. */
+static double expand(const mixture *self, work *at, const double *w)
+{
+    const tk_component *component = self->component;
+    double log_prior = tk_simplex_expand(&self->weights, w, at->weight, at->log_weight);
+    for (size_t j = 0; j < self->k; j++) {
+        double *theta = at->theta + j * component->feature_count;
+        log_prior += component->type->expand(component, w + start_of(self, j),
+                                             scratch_of(self, at, j), theta);
+        theta[0] += at->log_weight[j];
+    }
+    memset(at->sums, 0, self->k * component->feature_count * sizeof *at->sums);
+    return log_prior;
+}
+
+/* Replaces each row's shares with those of labels drawn for its copies. */
+static void draw_labels(const mixture *self, const tk_shares *shares, tk_random *random)
+{
+    for (size_t i = 0; i < shares->count; i++) {
+        const double copies = self->distinct.weight[shares->first + i];
+        double left = copies, rest = 1, chosen = copies == 1 ? tk_random_uniform(random) : 0;
+        for (size_t j = 0; j < self->k; j++) {
+            double *share = &shares->values[j * BLOCK + i], drawn = left;
+            if (j + 1 < self->k && left > 0 && *share < rest)
+                drawn = copies == 1 ? (chosen -= *share) <= 0
+                                    : tk_random_binomial(random, left, *share / rest);
+            rest -= *share;
+            left -= drawn;
+            *share = drawn / copies;
+        }
+    }
+}
+
+/* The log-likelihood. With `gather`, adds up the sums: of drawn labels if `random` is given. */
+static double sweep(const mixture *self, work *at, bool gather, tk_random *random)
+{
+    const tk_features *rows = &self->distinct;
+    double log_lik = self->total_base;
+    for (size_t first = 0; first < rows->n; first += BLOCK) {
+        const tk_shares shares = {self->k, first, tk_min_size(BLOCK, rows->n - first), BLOCK,
+                                  at->shares};
+        self->kernels->split(at->theta, rows, &shares, at->log_density);
+        log_lik += tk_dot(at->log_density, rows->weight + first, shares.count);
+        if (random)
+            draw_labels(self, &shares, random);
+        if (gather)
+            self->kernels->gather(rows, &shares, at->sums);
+    }
+    return log_lik;
+}
+
+static bool evaluate(const tk_model *model, void *scratch, const double *w, tk_powers powers,
+                     tk_density *density, double *gradient)
+{
+    const mixture *self = (const mixture *)model;
+    const tk_component *component = self->component;
+    work *at = scratch;
+    density->log_prior = expand(self, at, w);
+    density->log_lik = sweep(self, at, gradient != NULL, NULL);
+    for (size_t j = 0; gradient && j < self->k; j++) {
+        double *sums = at->sums + j * component->feature_count;
+        for (size_t f = 0; f < component->feature_count; f++)
+            sums[f] *= powers.likelihood;
+        at->counts[j] = sums[0];
+        component->type->gradient(component, w + start_of(self, j), scratch_of(self, at, j), sums,
+                                  powers.prior, gradient + start_of(self, j));
+    }
+    if (gradient)
+        tk_simplex_gradient(&self->weights, at->weight, at->counts, powers.prior, gradient);
+    return true;
+}
+
+static bool pointwise(const tk_model *model, void *scratch, const double *w, size_t first,
+                      size_t count, double *log_lik)
+{
+    const mixture *self = (const mixture *)model;
+    work *at = scratch;
+    expand(self, at, w);
+    for (size_t done = 0; done < count; done += BLOCK) {
+        const tk_shares shares = {self->k, first + done, tk_min_size(BLOCK, count - done), BLOCK,
+                                  at->shares};
+        self->kernels->split(at->theta, &self->rows.features, &shares, at->log_density);
+        for (size_t i = 0; i < shares.count; i++)
+            log_lik[done + i] = at->log_density[i] + self->rows.base[shares.first + i];
+    }
+    return true;
+}
+
+static void outputs(const tk_model *model, void *scratch, const double *w, double *values)
+{
+    const mixture *self = (const mixture *)model;
+    work *at = scratch;
+    size_t place[TK_MAX_COMPONENTS];
+    tk_simplex_expand(&self->weights, w, at->weight, at->log_weight);
+    tk_component_outputs(self->component, self->k, w + start_of(self, 0), at->scratch, at->buffer,
+                         place, values + self->k);
+    for (size_t j = 0; j < self->k; j++)
+        values[place[j]] = at->weight[j];
+}
+
+static void draw_given_sums(const mixture *self, work *at, tk_random *random, double *w)
+{
+    const tk_component *component = self->component;
+    for (size_t j = 0; j < self->k; j++) {
+        const double *sums = at->sums + j * component->feature_count;
+        at->counts[j] = sums[0];
+        component->type->draw(component, sums, at->scratch, random, w + start_of(self, j));
+    }
+    tk_simplex_draw(&self->weights, at->counts, random, w);
+}
+
+static void draw_prior(const tk_model *model, void *scratch, tk_random *random, double *w)
+{
+    const mixture *self = (const mixture *)model;
+    work *at = scratch;
+    memset(at->sums, 0, self->k * self->component->feature_count * sizeof *at->sums);
+    draw_given_sums(self, at, random, w);
+}
+
+static void gibbs(const tk_model *model, void *scratch, double beta, tk_random *random, double *w)
+{
+    (void)beta;
+    const mixture *self = (const mixture *)model;
+    for (int turn = 0; turn < TK_MIXTURE_SWEEPS; turn++) {
+        expand(self, scratch, w);
+        sweep(self, scratch, true, random);
+        draw_given_sums(self, scratch, random, w);
+    }
+}
+
+static void draw_responses(const tk_model *model, void *scratch, const double *w, tk_random *random,
+                           double *responses, double *means)
+{
+    const mixture *self = (const mixture *)model;
+    const size_t width = model->response_count, n = model->n;
+    work *at = scratch;
+    double *drawn = at->buffer, *mean = drawn + width;
+    expand(self, at, w);
+    for (size_t i = 0; i < n; i++) {
+        const size_t j = tk_draw_category(at->weight, self->k, random);
+        self->component->type->respond(
+            self->component, w + start_of(self, j), scratch_of(self, at, j),
+            self->rows.trials ? self->rows.trials[i] : 0, random, drawn, mean);
+        for (size_t r = 0; r < width; r++) {
+            responses[r * n + i] = drawn[r];
+            means[r * n + i] = mean[r]; /* given the label too, which averages to the same */
+        }
+    }
+}
+
+static bool is_degenerate(const tk_model *model, void *scratch, const double *w)
+{
+    const mixture *self = (const mixture *)model;
+    const tk_component *component = self->component;
+    work *at = scratch;
+    expand(self, at, w);
+    sweep(self, at, true, NULL);
+    for (size_t j = 0; j < self->k && component->type->is_degenerate; j++)
+        if (component->type->is_degenerate(component, w + start_of(self, j),
+                                           scratch_of(self, at, j),
+                                           at->sums + j * component->feature_count))
+            return true;
+    return false;
+}
+
+static tk_coefficient coefficient(const tk_model *model, size_t true_size, double alpha)
+{
+    const mixture *self = (const mixture *)model;
+    const tk_component *component = self->component;
+    if (component->levels)
+        return tk_known_latent_class(component->levels, model->response_count, alpha, self->k,
+                                     true_size);
+    return tk_known_mixture((tk_mixture_shape){component->dim, alpha,
+                                               true_size <= component->strongly_identifiable_up_to},
+                            self->k, true_size);
+}
+
+static tk_coefficient known(const tk_model *model, size_t true_size)
+{
+    return coefficient(model, true_size, ((const mixture *)model)->weights.alpha);
+}
+
+static tk_coefficient assumed(const tk_model *model, size_t true_size)
+{
+    return coefficient(model, true_size, ((const mixture *)model)->phi);
+}
+
+static tokui_status bind(mixture *self, const tk_frame *frame, bool with_responses,
+                         tokui_error *err)
+{
+    TK_TRY(tk_observe(self->component, frame, with_responses, &self->base.arena, &self->rows, err));
+    if (with_responses) {
+        self->distinct = tk_distinct_rows(&self->rows.features, &self->base.arena);
+        self->total_base = tk_dot(self->rows.base, self->rows.features.weight, frame->n);
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
+                           tk_model **rebound, tokui_error *err)
+{
+    mixture *self = tk_model_borrow(model, sizeof *self, frame->n);
+    if (!self)
+        return tk_no_memory(err);
+    return tk_model_finish(&self->base, bind(self, frame, with_responses, err), rebound, err);
+}
+
+static const tk_model_type TYPE = {.work_new = work_new,
+                                   .evaluate = evaluate,
+                                   .pointwise = pointwise,
+                                   .outputs = outputs,
+                                   .draw_prior = draw_prior,
+                                   .draw_responses = draw_responses,
+                                   .rebind = rebind,
+                                   .is_degenerate = is_degenerate,
+                                   .gibbs = gibbs,
+                                   .known = known,
+                                   .assumed = assumed};
+
+static tokui_status fill(mixture *self, tk_component_maker maker, tk_component_request *request,
+                         tokui_error *err)
+{
+    tk_model *base = &self->base;
+    const tk_spec *spec = request->spec;
+    const bool classes = maker == tk_categorical_component;
+    double alpha = 1;
+    request->others = (const char *[]){"k", "alpha", classes ? "phi" : "family", NULL};
+    TK_TRY(maker(request, &self->component, err));
+    const tk_component *component = self->component;
+    TK_TRY(tk_spec_size(spec, "k", 1, TK_MAX_COMPONENTS, &self->k, err));
+    TK_TRY(tk_spec_positive(spec, "alpha", &alpha, err));
+    /* For latent classes, Drton and Plummer's choice. */
+    self->phi = classes ? fmax(alpha, ((double)component->dim + 1) / 2) : alpha;
+    TK_TRY(tk_spec_positive(spec, "phi", &self->phi, err));
+    if (base->arena.failed)
+        return tk_no_memory(err);
+    self->kernels = tk_linear_mixture_kernels_for(tk_isa_best());
+    self->weights = tk_simplex_new(self->k, alpha, &base->arena);
+    base->type = &TYPE;
+    base->n = request->frame->n;
+    base->dim = start_of(self, self->k);
+    base->nesting = (tk_nesting){"k", 1, self->k};
+    base->has_labels = self->k > 1;
+    base->response_count = component->response_count;
+    base->response_names = component->columns;
+    base->prior =
+        tk_arena_printf(&base->arena, "weights ~ Dirichlet(%g), %s", alpha, component->prior);
+    for (size_t j = 0; j < self->k; j++)
+        tk_name_output(base, "weight[%zu]", j + 1);
+    tk_name_components(base, component, self->k);
+    return bind(self, request->frame, true, err);
+}
+
+tokui_status tk_general_mixture_build(tk_component_maker maker, const tk_spec *spec,
+                                      const tk_columns *columns, const tk_frame *frame,
+                                      tk_model **model, tokui_error *err)
+{
+    mixture *self = tk_arena_owner(sizeof *self);
+    if (!self)
+        return tk_no_memory(err);
+    tk_component_request request = {spec, NULL, columns, frame, &self->base.arena};
+    return tk_model_finish(&self->base, fill(self, maker, &request, err), model, err);
+}

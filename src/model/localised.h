@@ -1,0 +1,12 @@
+/* A model with its prior replaced by a spring to one point, for local learning coefficients. */
+#ifndef TK_MODEL_LOCALISED_H
+#define TK_MODEL_LOCALISED_H
+
+#include "model/model.h"
+
+/* The prior becomes N(centre, I / stiffness) on w, and chains start at the centre. On success the
+ * new model takes the place of `*model`, and owns it. */
+tokui_status tk_localise(tk_model **model, const double *centre, double stiffness,
+                         tokui_error *err);
+
+#endif

@@ -1,0 +1,16 @@
+/* The local learning coefficient (Lau, Furman, Wang, Murfet and Wei 2023): beta times the rise of
+ * the mean loss above an optimum's, under a tempered posterior that a spring holds near it. */
+#ifndef TK_STUDY_LOCAL_H
+#define TK_STUDY_LOCAL_H
+
+#include "sample/run.h"
+#include "study/study.h"
+
+/* Localises the study's one model: at its `start` if it has one, else at the best maximum found. */
+tokui_status tk_study_localise(tk_study *study, tokui_error *err);
+
+/* From a run on the localised model. Where the sampler is not exact, a second run checks the step.
+ */
+tokui_status tk_assess_local(const tk_run *run, tk_model_result *result, tokui_error *err);
+
+#endif

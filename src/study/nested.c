@@ -1,0 +1,111 @@
+#include "study/nested.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "theory/sbic.h"
+
+typedef struct chain {
+    size_t count;
+    size_t *members; /* ascending in size */
+    double *max_log_lik, *sbic;
+    tk_coefficient *coefficients;
+} chain;
+
+static bool differ_in_size_alone(const tk_study *study, size_t a, size_t b)
+{
+    const tk_candidate *first = &study->candidates.items[a], *second = &study->candidates.items[b];
+    if (first->family != second->family || first->columns.count != second->columns.count ||
+        first->spec->option_count != second->spec->option_count ||
+        memcmp(first->columns.index, second->columns.index,
+               first->columns.count * sizeof(size_t)) != 0)
+        return false;
+    for (size_t o = 0; o < first->spec->option_count; o++) {
+        const tk_option *own = &first->spec->options[o],
+                        *other = tk_spec_option(second->spec, own->name);
+        if (!other || (strcmp(own->text, other->text) != 0 && own->number != other->number &&
+                       strcmp(own->name, study->models[a]->nesting.option) != 0))
+            return false;
+    }
+    return true;
+}
+
+/* Each size once, among the candidates not yet `taken`. */
+static void gather(const tk_study *study, size_t first, bool *taken, chain *found)
+{
+    found->count = 0;
+    for (size_t m = first; m < study->count; m++) {
+        if (taken[m] || !differ_in_size_alone(study, first, m))
+            continue;
+        const size_t size = study->models[m]->nesting.size;
+        size_t place = 0;
+        while (place < found->count && study->models[found->members[place]]->nesting.size < size)
+            place++;
+        if (place < found->count && study->models[found->members[place]]->nesting.size == size)
+            continue;
+        memmove(found->members + place + 1, found->members + place,
+                (found->count++ - place) * sizeof m);
+        found->members[place] = m;
+        taken[m] = true;
+    }
+}
+
+static void check_maxima(const tk_study *study, chain *found)
+{
+    size_t best = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        tk_model_result *result = &study->result->models[found->members[i]];
+        const double own = found->max_log_lik[i] = tk_result_value(result, TK_MAX_LOG_LIK);
+        if (own < found->max_log_lik[best] - 0.01)
+            TK_WARN(
+                result, "local_maximum",
+                "its maximum log-likelihood, %.2f, is below that of a model it contains (%.2f), "
+                "so the search found only a local maximum, and AIC, BIC and sBIC are too high. "
+                "Go by the free energy, or try another --seed.",
+                own, found->max_log_lik[best]);
+        best = own > found->max_log_lik[best] || isnan(found->max_log_lik[best]) ? i : best;
+    }
+}
+
+static void set_sbic(const tk_study *study, chain *found)
+{
+    const size_t count = found->count;
+    const tk_model_type *type = study->models[found->members[0]]->type;
+    for (size_t i = 0; i < count && type->known; i++)
+        for (size_t j = 0; j <= i; j++)
+            found->coefficients[i * count + j] = (type->assumed ? type->assumed : type->known)(
+                study->models[found->members[i]], study->models[found->members[j]]->nesting.size);
+    if (type->known)
+        tk_sbic(count, found->max_log_lik, found->coefficients, study->result->n, found->sbic);
+    for (size_t i = 0; i < count; i++) {
+        tk_model_result *result = &study->result->models[found->members[i]];
+        if (type->known && !isnan(found->sbic[i]))
+            tk_result_set_exact(result, TK_SBIC, found->sbic[i]);
+        else
+            tk_result_set_null(result, TK_SBIC,
+                               type->known ? "it needs two rows, and a maximum likelihood for this "
+                                             "model and every smaller one"
+                                           : "no learning coefficients are known for this family");
+    }
+}
+
+tokui_status tk_assess_nested(tk_study *study, tokui_error *err)
+{
+    const size_t count = study->candidates.count;
+    bool *taken = TK_NEW(&study->arena, bool, count);
+    chain found = {.members = TK_NEW(&study->arena, size_t, count),
+                   .max_log_lik = TK_NEW(&study->arena, double, count),
+                   .sbic = TK_NEW(&study->arena, double, count),
+                   .coefficients = TK_NEW(&study->arena, tk_coefficient, count * count)};
+    if (study->arena.failed)
+        return tk_no_memory(err);
+    for (size_t m = 0; m < count; m++) {
+        if (taken[m] || !study->models[m]->nesting.option)
+            continue;
+        gather(study, m, taken, &found);
+        check_maxima(study, &found);
+        if (found.count > 1)
+            set_sbic(study, &found);
+    }
+    return TOKUI_OK;
+}

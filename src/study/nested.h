@@ -1,0 +1,11 @@
+/* Candidates that differ only in size, such as mixture(k=1:6). */
+#ifndef TK_STUDY_NESTED_H
+#define TK_STUDY_NESTED_H
+
+#include "study/study.h"
+
+/* Once the maxima are in place: sets sBIC along each chain of two or more, and warns where a larger
+ * model's maximum is below a smaller one's. */
+tokui_status tk_assess_nested(tk_study *study, tokui_error *err);
+
+#endif
