@@ -1,6 +1,6 @@
-/* Runs of short decimal numbers in delimited text, such as "-1.2430575,-0.91893853,". Both kernels
+/* Runs of plain decimal numbers in delimited text, such as "-1.2430575,-0.91893853,". Both kernels
  * stop at any cell that is not that plain, and at the line's last, leaving it to a general parser.
- * They move `*at` past the cells that they count, and may read 16 bytes past `end`. */
+ * They move `*at` past the cells that they count, and may read 32 bytes past `end`. */
 #ifndef TK_SIMD_DECIMALS_H
 #define TK_SIMD_DECIMALS_H
 

@@ -5,11 +5,11 @@
 #include "simd/decimals.h"
 #include "support/check.h"
 
-/* A cell of up to 17 characters, mostly digits. */
+/* A cell of up to 25 characters, mostly digits. */
 static void spell(tk_random *random, char *cell)
 {
     static const char ODD[] = "..--e+ /:";
-    const size_t length = tk_random_index(random, 18);
+    const size_t length = tk_random_index(random, 26);
     for (size_t i = 0; i < length; i++)
         cell[i] = (char)('0' + tk_random_index(random, 10));
     for (size_t left = tk_random_index(random, 3); left > 0 && length > 0; left--)
@@ -22,21 +22,20 @@ TEST(what_is_parsed_equals_strtod)
 {
     tk_random random = tk_random_seed(1);
     for (tk_isa isa = TK_ISA_AVX2; isa <= tk_isa_best(); isa++)
-        for (int trial = 0; trial < 200000; trial++) {
+        for (int trial = 0; trial < 500000; trial++) {
             char line[64] = {0}, *stop = NULL;
             spell(&random, line);
             const size_t length = strlen(line);
             const double want = strtod(line, &stop);
-            const size_t plain =
-                length > 0 && length < 16 && stop == line + length && !strpbrk(line, "e+ ");
+            const size_t plain = length > 0 && stop == line + length && !strpbrk(line, "e+ ");
             memcpy(line + length, ",1.5", 5);
             const char *at = line;
             double got[2];
-            assert_int_equal(
-                tk_decimals_kernels_for(isa)->parse(&at, line + length + 4, ',', '.', 2, got),
-                plain);
-            assert_ptr_equal(at, plain ? line + length + 1 : line);
-            if (plain)
+            const size_t count =
+                tk_decimals_kernels_for(isa)->parse(&at, line + length + 4, ',', '.', 2, got);
+            assert_true(count == plain || (count == 0 && length >= 16));
+            assert_ptr_equal(at, count ? line + length + 1 : line);
+            if (count)
                 assert_memory_equal(got, &want, sizeof want);
         }
 }

@@ -62,7 +62,7 @@ static void from_formulas(const posterior *p, tk_model_result *model)
     assert_ok(tk_predictive_from_exact(N, predictive, left_out, variance, model, &err), err);
 }
 
-TEST(errors_match_the_scatter_about_the_exact_values)
+TEST(errors_match_the_scatter_about_the_exact_values_slow)
 {
     static const tk_quantity CHECKED[] = {TK_TRAINING_LOSS, TK_CV_LOSS, TK_WAIC_LOSS,
                                           TK_ELPD_LOO,      TK_P_LOO,   TK_NU_HAT};
@@ -133,5 +133,6 @@ TEST(ranking_skips_models_without_a_value_and_says_why)
     tokui_result_free(result);
 }
 
-TEST_MAIN(CASE(errors_match_the_scatter_about_the_exact_values), CASE(threads_do_not_change_a_bit),
+TEST_MAIN(CASE(errors_match_the_scatter_about_the_exact_values_slow),
+          CASE(threads_do_not_change_a_bit),
           CASE(ranking_skips_models_without_a_value_and_says_why))

@@ -7,6 +7,9 @@
 
 #include "base/special.h"
 
+/* Its labels, its share of a line of text, and its results. */
+enum { BYTES_AN_OBSERVATION = 256 };
+
 void tk_draws_note(tk_draws *draws, const char *code, const char *format, ...)
 {
     tk_text text = {0};
@@ -39,6 +42,7 @@ tokui_status tk_draws_start_chain(tk_draws *draws, size_t row, tokui_error *err)
 tokui_status tk_draws_add_rows(tk_draws *draws, size_t count, double **rows, tokui_error *err)
 {
     void *room = NULL;
+    draws->spool.set_aside = BYTES_AN_OBSERVATION * draws->matrix.n;
     TK_TRY(tk_matrix_check_shape(1, draws->rows + count, draws->matrix.n, err));
     TK_TRY(tk_spool_extend(&draws->spool, count * draws->matrix.n * sizeof(double), &room, err));
     draws->rows += count;

@@ -5,7 +5,7 @@
 
 enum {
     CHUNK = 1 << 20,
-    OVERRUN = 16,
+    OVERRUN = 32,
     LARGE_BATCH = 16 << 20, /* in bytes: past it, three rows are enough */
     MOST_LINES = 1 << 16
 };

@@ -7,7 +7,7 @@
 
 enum { TK_LONGEST_LINE = 128 << 20 };
 
-/* Never blank, and without its ending. At least 16 bytes can be read past `end`. */
+/* Never blank, and without its ending. At least 32 bytes can be read past `end`. */
 typedef struct tk_line {
     const char *start, *end;
     size_t number;

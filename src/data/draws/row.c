@@ -49,7 +49,7 @@ static size_t parse_bare(const tk_row_format *format, tk_fields *cells, size_t m
     const tk_dialect dialect = format->dialect;
     size_t count = 0;
     for (size_t misses = 0; count < most && cells->at < cells->end; count++) {
-        /* In a file of long numbers, stop asking the kernel that only takes short ones. */
+        /* In a file of exponents, stop asking the kernel, which takes none. */
         if (misses < MOST_MISSES) {
             const size_t taken =
                 format->kernels->parse(&cells->at, cells->end, dialect.separator, dialect.decimal,

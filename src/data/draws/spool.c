@@ -81,6 +81,12 @@ static tokui_status flush(tk_spool *spool, tokui_error *err)
     return TOKUI_OK;
 }
 
+static size_t buffer_limit(const tk_spool *spool)
+{
+    const size_t allowance = tk_memory_allowance();
+    return spool->has_file ? WRITE_BYTES : allowance - tk_min_size(spool->set_aside, allowance);
+}
+
 /* Once the buffer is large it takes its whole limit at once, in huge pages where there are any:
  * untouched memory costs nothing, and small page faults would cost as much as the parsing. */
 static tokui_status grow(tk_spool *spool, size_t needed, size_t limit, tokui_error *err)
@@ -106,11 +112,10 @@ static tokui_status grow(tk_spool *spool, size_t needed, size_t limit, tokui_err
 tokui_status tk_spool_extend(tk_spool *spool, size_t bytes, void **room, tokui_error *err)
 {
     if (spool->buffered + bytes > spool->capacity) {
-        if (spool->buffered + bytes > (spool->has_file ? WRITE_BYTES : tk_memory_allowance()))
+        if (spool->buffered + bytes > buffer_limit(spool))
             TK_TRY(flush(spool, err));
         if (spool->buffered + bytes > spool->capacity)
-            TK_TRY(grow(spool, spool->buffered + bytes,
-                        spool->has_file ? WRITE_BYTES : tk_memory_allowance(), err));
+            TK_TRY(grow(spool, spool->buffered + bytes, buffer_limit(spool), err));
     }
     *room = spool->buffer + spool->buffered;
     spool->buffered += bytes;

@@ -9,7 +9,8 @@
 typedef struct tk_spool {
     char *buffer;
     size_t buffered, capacity;
-    size_t written; /* to the file; the buffer follows them */
+    size_t set_aside; /* of the memory allowance, for what the owner holds besides */
+    size_t written;   /* to the file; the buffer follows them */
     bool has_file;
     int file;
 } tk_spool;

@@ -30,30 +30,76 @@ VEC_INLINE int64_t join_digits(__m128i digits)
     return (both & UINT32_MAX) * 100000000 + (both >> 32);
 }
 
-/* Up to 15 digits and their power of ten are exact as doubles, so one division rounds correctly
+/* A number of up to 15 characters as its digits over a power of ten. */
+typedef struct fraction {
+    int64_t digits;
+    int decimals, negative;
+    bool has_point;
+} fraction;
+
+VEC_INLINE bool are_digits(__m128i values)
+{
+    return !_mm_movemask_epi8(_mm_adds_epu8(values, _mm_set1_epi8(128 - 10)));
+}
+
+VEC_INLINE bool read_fraction(const char *at, int length, char decimal, fraction *f)
+{
+    const __m128i text = _mm_loadu_si128((const __m128i *)at);
+    const int marks = _mm_movemask_epi8(_mm_cmpeq_epi8(text, _mm_set1_epi8(decimal)));
+    const int mark = __builtin_ctz((unsigned)(marks | 1 << length));
+    const int negative = *at == '-', has_point = mark < length;
+    const __m128i digits = align_digits(text, length, has_point ? mark : -1, negative);
+    *f = (fraction){join_digits(digits), length - mark - has_point, negative, has_point};
+    return length > negative + has_point && are_digits(digits);
+}
+
+static const double POWERS[2][23] = {
+    {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22},
+    {-1e0,  -1e1,  -1e2,  -1e3,  -1e4,  -1e5,  -1e6,  -1e7,  -1e8,  -1e9,  -1e10, -1e11,
+     -1e12, -1e13, -1e14, -1e15, -1e16, -1e17, -1e18, -1e19, -1e20, -1e21, -1e22}};
+
+/* Such digits and their power of ten are exact as doubles, so one division rounds correctly
  * (Clinger 1990). */
+VEC_INLINE bool read_short(const char *at, int length, char decimal, double *value)
+{
+    fraction f;
+    if (!read_fraction(at, length, decimal, &f))
+        return false;
+    *value = (double)f.digits / POWERS[f.negative][f.decimals];
+    return true;
+}
+
+/* With eight more digits they are exact in x87's 64 bits. Rounding that quotient again can only go
+ * wrong if it lies just halfway between two doubles. */
+VEC_INLINE bool read_long(const char *at, int length, char decimal, double *value)
+{
+    const __m128i last_text = _mm_loadl_epi64((const __m128i *)(at + length - 8));
+    const __m128i last = _mm_slli_si128(_mm_sub_epi8(last_text, _mm_set1_epi8('0')), 8);
+    fraction f;
+    if (!read_fraction(at, length - 8, decimal, &f) || !are_digits(last) ||
+        f.digits >= INT64_MAX / 100000000)
+        return false;
+    const long double quotient = (long double)(f.digits * 100000000 + join_digits(last)) /
+                                 POWERS[f.negative][f.has_point ? f.decimals + 8 : 0];
+    uint64_t mantissa;
+    memcpy(&mantissa, &quotient, sizeof mantissa);
+    *value = (double)quotient;
+    return (mantissa & 0x7FF) != 0x400;
+}
+
 static size_t parse(const char **from, const char *end, char separator, char decimal, size_t most,
                     double *values)
 {
-    static const double POWERS[2][16] = {
-        {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15},
-        {-1e0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8, -1e9, -1e10, -1e11, -1e12, -1e13,
-         -1e14, -1e15}};
     const char *at = *from;
     size_t count = 0;
     for (; count < most; count++) {
-        const __m128i text = _mm_loadu_si128((const __m128i *)at);
-        const int ends = _mm_movemask_epi8(_mm_cmpeq_epi8(text, _mm_set1_epi8(separator)));
-        const int marks = _mm_movemask_epi8(_mm_cmpeq_epi8(text, _mm_set1_epi8(decimal)));
-        if (!ends)
+        const unsigned ends = places_of(_mm256_loadu_si256((const __m256i *)at), separator);
+        const int length = __builtin_ctz(ends | 1U << 24);
+        if (length == 24 || at + length >= end ||
+            !(length < 16 ? read_short(at, length, decimal, &values[count])
+                          : read_long(at, length, decimal, &values[count])))
             break;
-        const int length = __builtin_ctz((unsigned)ends), negative = *at == '-';
-        const int mark = __builtin_ctz((unsigned)(marks | ends)), has_point = mark < length;
-        const __m128i digits = align_digits(text, length, has_point ? mark : -1, negative);
-        if (at + length >= end || length <= negative + has_point ||
-            _mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(128 - 10))))
-            break;
-        values[count] = (double)join_digits(digits) / POWERS[negative][length - mark - has_point];
         at += length + 1;
     }
     *from = at;
