@@ -3,15 +3,22 @@
 #include "base/special.h"
 #include "criteria/convergence.h"
 
-/* With this many batches an error is itself good to about a tenth. */
-enum { LEAST_BATCHES = 120, LEAST_IN_A_CHAIN = 12, GRAIN = 16, LARGEST_BATCH = 64 };
+/* With AIMED_BATCHES an error is itself good to about a tenth. A batch is whole pairs of vectors.
+ */
+enum {
+    AIMED_BATCHES = 120,
+    LEAST_BATCHES = 60,
+    LEAST_IN_A_CHAIN = 12,
+    GRAIN = 16,
+    LARGEST_BATCH = 64
+};
 
 tk_batching tk_batching_of(size_t chains, size_t draws)
 {
-    const size_t most = tk_min_size(chains * draws / LEAST_BATCHES, draws / LEAST_IN_A_CHAIN);
-    const size_t size = most >= GRAIN       ? tk_min_size(most / GRAIN * GRAIN, LARGEST_BATCH)
-                        : most >= GRAIN / 2 ? GRAIN / 2
-                                            : 1;
+    const size_t count = chains * draws, aim = tk_max_size(count / AIMED_BATCHES, GRAIN);
+    const size_t most = tk_min_size(count / LEAST_BATCHES, draws / LEAST_IN_A_CHAIN);
+    const size_t whole = tk_min_size(tk_min_size(aim, most), LARGEST_BATCH) / GRAIN * GRAIN;
+    const size_t size = tk_max_size(whole, 1);
     return (tk_batching){chains, draws, size, draws / size};
 }
 

@@ -59,11 +59,27 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
     return work;
 }
 
+/* For batches of one draw, which the kernel would take a vector at a time. */
+static tk_draw_sums exponentiate_singly(tk_pointwise_work *work, const double *log_lik,
+                                        const tk_origins *origins)
+{
+    tk_draw_sums total;
+    work->importance->exponentiate(log_lik, work->count, work->count, origins, work->densities,
+                                   work->ratios, &total);
+    for (size_t s = 0; s < work->count; s++) {
+        const double offset = log_lik[s] - origins->mean;
+        work->batches[s] = (tk_draw_sums){work->densities[s], work->ratios[s], offset * offset};
+    }
+    return total;
+}
+
 static tk_draw_sums exponentiate(tk_pointwise_work *work, const double *log_lik,
                                  const tk_origins *origins)
 {
     const tk_batching *batching = &work->batching;
     tk_draw_sums total = {0};
+    if (batching->size == 1)
+        return exponentiate_singly(work, log_lik, origins);
     for (size_t chain = 0, at = 0; chain < batching->chains; chain++, at += batching->draws)
         work->importance->exponentiate(log_lik + at, batching->draws, batching->size, origins,
                                        work->densities + at, work->ratios + at,

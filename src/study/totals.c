@@ -68,7 +68,7 @@ static void warn_of_high_k(tk_model_result *model, const char *worst, double lar
             "Pareto k is above %.2f for %zu of %zu observations (%.2f at %s), so elpd_loo and WAIC "
             "may be too optimistic. %s",
             threshold, high, n, largest, worst,
-            largest <= 0.7 ? "More draws will settle it: take 2,200 or more." : remedy);
+            largest <= 0.7 ? "With 2,200 draws or more, a k up to 0.7 is fine." : remedy);
 }
 
 static void warn_of_no_fit(tk_model_result *model, const tk_pointwise *points, size_t n,

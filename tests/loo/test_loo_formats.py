@@ -224,8 +224,11 @@ def test_one_column_with_decimal_commas_is_not_guessed():
         ("-1.5,x,y\n" + PLAIN, "line 1"),
         (NAMED + "-1.5,-2.5x,-3\n", "'-2.5x' is not a number"),
         (NAMED + "Mean,,\n", "line 42"),
+        (NAMED + "#DIV/0!,-2,-3\n", "'#DIV/0!' is not a number"),
+        ("a,b,c\n" + "(1.5),(2),(3)\n" * 30, "line 2: draw 1, observation 1 (a)"),
+        ("a,b,c,note\n" + PLAIN.replace("\n", ",ok\n"), "remove the columns"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_bad_csv_is_refused_with_its_place(text, cause):
     message = refusal("loo", "-", input=text)

@@ -146,6 +146,10 @@ def test_an_outlier_is_listed_first_and_warned_of(tmp_path):
     assert max(map(len, (text.stdout + text.stderr).splitlines())) <= 100
 
 
+def test_a_sampler_that_never_moved_is_warned_of(tmp_path):
+    assert warning_codes(loo(save(tmp_path / "a.npy", log_lik(spread=0)))) == {"identical_draws"}
+
+
 def test_chains_that_disagree_are_warned_of(tmp_path):
     array = log_lik(draws=500)
     array[0, :, 2] += 1

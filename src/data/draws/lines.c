@@ -10,6 +10,17 @@ enum {
     MOST_LINES = 1 << 16
 };
 
+bool tk_line_is_comment(const tk_line *line)
+{
+    if (line->start[0] != '#')
+        return false;
+    const char *at = line->start + 1;
+    while (at < line->end && ((*at >= 'A' && *at <= 'Z') || *at == '/' || *at == '0'))
+        at++;
+    const bool exclaims = at > line->start + 1 && at < line->end && (*at == '!' || *at == '?');
+    return !exclaims && strncmp(line->start, "#N/A", 4) != 0;
+}
+
 static tokui_status read_more(tk_lines *lines, tokui_error *err)
 {
     const size_t needed = lines->filled + CHUNK + OVERRUN;

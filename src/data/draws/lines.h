@@ -14,11 +14,8 @@ typedef struct tk_line {
     bool unfinished; /* the stream stops within it */
 } tk_line;
 
-/* A spreadsheet's #N/A is a cell. */
-static inline bool tk_line_is_comment(const tk_line *line)
-{
-    return line->start[0] == '#' && (line->end - line->start < 4 || line->start[2] != '/');
-}
+/* It starts with #, and not as a spreadsheet's #N/A or #DIV/0! does. */
+bool tk_line_is_comment(const tk_line *line);
 
 /* Starts as {.input = input}. */
 typedef struct tk_lines {

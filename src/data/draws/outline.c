@@ -158,7 +158,7 @@ static void find_header(const sample *s, tk_outline *outline)
         const size_t cells = tk_fields_count(s->rows[r], separator);
         const bool is_short = cells + 1 == width && (outline->first_counts_rows ||
                                                      s->rows[s->first_data]->start[0] == '"');
-        if (cells + is_short == width || (cells > 1 && cells >= widest && separator != ' ')) {
+        if (cells + is_short == width || (cells > 1 && cells > widest && separator != ' ')) {
             outline->header = s->rows[r];
             outline->header_is_short = is_short;
             outline->width = widest = cells + is_short;

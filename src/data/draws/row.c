@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "data/draws/values.h"
@@ -31,8 +32,14 @@ static tokui_status refuse_cell(const tk_row_format *format, tk_field cell, size
         tk_error_set(err, TOKUI_EDATA,
                      "'%s' is not a number with the decimal mark '%c' in use; see --decimal", shown,
                      format->dialect.decimal);
+    else if (strchr(shown, '?'))
+        tk_error_set(err, TOKUI_EDATA, "'%s' is not a number in plain ASCII", shown);
     else
-        tk_error_set(err, TOKUI_EDATA, "'%s' is not a number", shown);
+        tk_error_set(err, TOKUI_EDATA, "'%s' is not a number%s", shown,
+                     draw == 0 && !strpbrk(shown, "0123456789")
+                         ? "; remove the columns that are not log-likelihoods, or name those that "
+                           "are log_lik.1, log_lik.2, ..."
+                         : "");
     if (target < 0)
         tk_error_prefix(err, "column %zu", column + 1);
     else if (format->labels)

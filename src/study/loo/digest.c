@@ -111,14 +111,20 @@ static void warn_of_doubts(tk_model_result *result, const tk_pointwise *points, 
                            size_t count)
 {
     const double threshold = tk_pareto_threshold(count);
-    size_t variable = 0, sticky = 0;
+    size_t variable = 0, sticky = 0, constant = 0;
     bool unflagged = false;
     for (size_t i = 0; i < n; i++) {
         /* A high or missing Pareto k has its own warning, which covers WAIC. */
         unflagged |= points[i].variance > LARGE_P_WAIC && points[i].pareto_k <= threshold;
+        constant += isnan(points[i].pareto_k) != 0;
         variable += points[i].variance > LARGE_P_WAIC;
         sticky += points[i].r_eff < 0.05 && points[i].r_eff * (double)count < FEW_EFFECTIVE_DRAWS;
     }
+    if (constant == n)
+        TK_WARN(
+            result, "identical_draws",
+            "Every draw gives the same log-likelihoods, so these are the criteria of one point, "
+            "not of a posterior. Check that the sampler moved.");
     if (unflagged)
         TK_WARN(result, "high_p_waic",
                 "p_waic is above %.1f for %zu of %zu observations, so WAIC is unreliable. Go by "
