@@ -131,21 +131,26 @@ const tk_poly *tk_poly_evaluate(tk_ring *ring, const tk_poly *p, int variable, c
                               tk_poly_integer(ring, fmpq_denref(value)));
 }
 
-const tk_poly *tk_poly_remainder(tk_ring *ring, const tk_poly *p, const tk_poly *divisor)
+const tk_poly *tk_poly_remainder_in(tk_ring *ring, const tk_poly *p, const tk_poly *divisor,
+                                    int variable)
 {
-    const tk_power leader = tk_poly_leader(divisor);
-    int degree = tk_poly_degree(p, leader.variable);
-    if (degree < leader.exponent)
+    const int least = tk_poly_degree(divisor, variable);
+    int degree = tk_poly_degree(p, variable);
+    if (degree < least)
         return p;
-    const tk_poly *initial = tk_poly_initial(ring, divisor);
-    while (degree >= leader.exponent && !ring->overflow) {
-        const tk_poly *shift =
-            tk_poly_pow(ring, ring->variables[leader.variable], degree - leader.exponent);
-        const tk_poly *top = tk_poly_coefficient(ring, p, leader.variable, degree);
+    const tk_poly *initial = tk_poly_coefficient(ring, divisor, variable, least);
+    while (degree >= least && !ring->overflow) {
+        const tk_poly *shift = tk_poly_pow(ring, ring->variables[variable], degree - least);
+        const tk_poly *top = tk_poly_coefficient(ring, p, variable, degree);
         p = tk_poly_cross(ring, initial, p, tk_poly_mul(ring, top, shift), divisor);
-        degree = tk_poly_degree(p, leader.variable);
+        degree = tk_poly_degree(p, variable);
     }
     return p;
+}
+
+const tk_poly *tk_poly_remainder(tk_ring *ring, const tk_poly *p, const tk_poly *divisor)
+{
+    return tk_poly_remainder_in(ring, p, divisor, tk_poly_leader(divisor).variable);
 }
 
 const tk_poly *tk_poly_primitive(tk_ring *ring, const tk_poly *p)

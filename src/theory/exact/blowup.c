@@ -85,16 +85,6 @@ static tk_remark *note_chart(tk_trace *trace, chart self, const bool *stays_loca
     return node;
 }
 
-static void note_blow_up(tk_trace *trace, const tk_germ *germ, const int *weights)
-{
-    tk_remark *node = tk_note(trace, "blow-up", "$%g$ with prior $%h$, along $", germ, germ);
-    int named = 0;
-    for (int v = 0; node && v < trace->ring->size && named <= 2 * MOST_NAMED; v++)
-        if (weights[v] > 0)
-            tk_note_more(trace, node, named++ < 2 * MOST_NAMED ? "%v = " : "... = ", v);
-    tk_note_more(trace, node, "0$");
-}
-
 static void solve_charts(tk_search *search, const tk_germ *germ, chart self,
                          const bool *stays_local, int copies, tk_cases *cases)
 {
@@ -114,7 +104,10 @@ void tk_solve_blow_up(tk_search *search, const tk_germ *germ, const int *weights
     bool *stays_local = TK_SCOPED(ring, bool, ring->size);
     for (int v = 0; v < ring->size; v++)
         stays_local[v] = weights[v] > 0;
-    note_blow_up(&search->trace, germ, weights);
+    tk_note_more_zeros(
+        &search->trace,
+        tk_note(&search->trace, "blow-up", "$%g$ with prior $%h$, along ", germ, germ),
+        stays_local);
     search->blow_ups++;
     /* Last chart first: its stratum is the deepest, and a low value there prunes the others. */
     for (;;) {

@@ -4,10 +4,10 @@
 #include "theory/exact/bounds.h"
 #include "theory/exact/newton.h"
 
-enum { MOST_ENTRIES = 4000, HEAVIEST = 20000, TIE_SCALE = 4096 };
+enum { MOST_ENTRIES = 4000, HEAVIEST = 20000, TIE_SCALE = 1 << 16 };
 
-/* Goes through the variables from low degree to high, and leaves out each that can be spared. */
-static void thin_out(tk_ring *ring, tk_monomials support, const int *degrees, int *weights)
+/* Goes through the variables from the least appealing, and leaves out each that can be spared. */
+static void thin_out(tk_ring *ring, tk_monomials support, const int *appeal, int *weights)
 {
     int *holders = TK_SCOPED(ring, int, support.count);
     bool *needed = TK_SCOPED(ring, bool, ring->size);
@@ -28,7 +28,7 @@ static void thin_out(tk_ring *ring, tk_monomials support, const int *degrees, in
         for (int v = 0; v < ring->size; v++)
             if (weights[v] > 0 && !needed[v] &&
                 (spare < 0 || neighbours[v] > neighbours[spare] ||
-                 (neighbours[v] == neighbours[spare] && degrees[v] < degrees[spare])))
+                 (neighbours[v] == neighbours[spare] && appeal[v] < appeal[spare])))
                 spare = v;
         if (spare < 0)
             break;
@@ -39,14 +39,13 @@ static void thin_out(tk_ring *ring, tk_monomials support, const int *degrees, in
 }
 
 /* False if the vertex has weights too heavy to use. */
-static bool newton_vertex(tk_ring *ring, tk_monomials support, const int *degrees, int lean,
+static bool newton_vertex(tk_ring *ring, tk_monomials support, const int *appeal, int lean,
                           int *weights)
 {
     tk_rational *costs = TK_SCOPED(ring, tk_rational, ring->size);
     for (int v = 0; v < ring->size; v++)
         if (weights[v] > 0)
-            costs[v] =
-                tk_rational_of(ring, TIE_SCALE + lean * FLINT_MIN(degrees[v], TIE_SCALE / 16), 1);
+            costs[v] = tk_rational_of(ring, TIE_SCALE + lean * appeal[v], 1);
     const tk_newton newton = tk_newton_solve(ring, support, costs);
     const tk_simplex *program = &newton.program;
     if (!newton.pair.value)
@@ -62,9 +61,22 @@ static bool newton_vertex(tk_ring *ring, tk_monomials support, const int *degree
     return true;
 }
 
-int *tk_choose_centre(tk_ring *ring, const tk_germ *germ, tk_polys factors, tk_centre_rule rule)
+/* Variables of high degree make good centres. Among equals, those in few factors do: in a product
+ * of matrices they are the outer layers, whose charts give coordinates at once. */
+static int *appeal_of(tk_ring *ring, const tk_germ *germ)
 {
     const tk_census census = tk_germ_census(ring, germ);
+    int *appeal = TK_SCOPED(ring, int, ring->size);
+    for (int v = 0; v < ring->size; v++)
+        if (census.uses[v] > 0)
+            appeal[v] = 64 * FLINT_MIN(4 * census.degrees[v] / census.uses[v], 60) -
+                        63 * census.uses[v] / census.factors.count;
+    return appeal;
+}
+
+int *tk_choose_centre(tk_ring *ring, const tk_germ *germ, tk_polys factors, tk_centre_rule rule)
+{
+    const int *appeal = appeal_of(ring, germ);
     tk_monomials support = {0};
     for (int i = 0; i < factors.count; i++)
         tk_local_support(ring, germ, factors.items[i], &support);
@@ -79,8 +91,7 @@ int *tk_choose_centre(tk_ring *ring, const tk_germ *germ, tk_polys factors, tk_c
     if (rule == TK_CENTRE_POINT)
         return weights;
     if (rule == TK_CENTRE_SUBSPACE || count * support.count > MOST_ENTRIES ||
-        !newton_vertex(ring, support, census.degrees, rule == TK_CENTRE_HIGH_DEGREE ? -1 : 1,
-                       weights))
-        thin_out(ring, support, census.degrees, weights);
+        !newton_vertex(ring, support, appeal, rule == TK_CENTRE_HIGH_DEGREE ? -1 : 1, weights))
+        thin_out(ring, support, appeal, weights);
     return weights;
 }

@@ -7,20 +7,12 @@
 
 enum { MOST_VARIABLES = 80 };
 
-static int64_t weight_of(tk_monomial term, const bool *weighted)
-{
-    int64_t weight = 0;
-    for (int j = 0; j < term.count; j++)
-        weight += weighted[term.powers[j].variable] ? term.powers[j].exponent : 0;
-    return weight;
-}
-
 static bool is_homogeneous(tk_polys factors, const bool *weighted)
 {
     for (int i = 0; i < factors.count; i++)
         for (int t = 1; t < factors.items[i]->length; t++)
-            if (weight_of(factors.items[i]->terms[t], weighted) !=
-                weight_of(factors.items[i]->terms[0], weighted))
+            if (tk_monomial_weight(factors.items[i]->terms[t], weighted) !=
+                tk_monomial_weight(factors.items[i]->terms[0], weighted))
                 return false;
     return true;
 }
@@ -98,7 +90,6 @@ static bool find_scaling(tk_ring *ring, const tk_germ *germ, const tk_census *ce
 
 bool tk_deepen(tk_search *search, tk_germ *germ)
 {
-    enum { MOST_NAMED = 8 };
     tk_ring *ring = search->ring;
     const tk_census census = tk_germ_census(ring, germ);
     bool *free = TK_SCOPED(ring, bool, ring->size), any = false;
@@ -109,17 +100,8 @@ bool tk_deepen(tk_search *search, tk_germ *germ)
     }
     if (!any || (!is_homogeneous(census.factors, free) && !find_scaling(ring, germ, &census, free)))
         return false;
-    tk_remark *node = NULL;
-    int count = 0;
-    for (int v = 0; v < ring->size; v++) {
-        if (!free[v])
-            continue;
-        tk_germ_set_role(germ, v, TK_LOCAL);
-        if (count++ == 0)
-            node = tk_note(&search->trace, "deepest point", "by homogeneity, take $");
-        if (count <= MOST_NAMED)
-            tk_note_more(&search->trace, node, count < MOST_NAMED ? "%v = " : "... = ", v);
-    }
-    tk_note_more(&search->trace, node, "0$");
-    return count > 0;
+    for (int v = 0; v < ring->size; v++)
+        if (free[v])
+            tk_germ_set_role(germ, v, TK_LOCAL);
+    return tk_note_zeros(&search->trace, "deepest point", "by homogeneity, take ", free);
 }

@@ -32,6 +32,14 @@ int tk_monomial_exponent(tk_monomial a, int variable)
     return 0;
 }
 
+int64_t tk_monomial_weight(tk_monomial a, const bool *weighted)
+{
+    int64_t weight = 0;
+    for (int j = 0; j < a.count; j++)
+        weight += weighted[a.powers[j].variable] ? a.powers[j].exponent : 0;
+    return weight;
+}
+
 bool tk_monomial_divides(tk_monomial a, tk_monomial b)
 {
     if (a.degree > b.degree || a.count > b.count)

@@ -32,6 +32,10 @@ tk_monomial tk_monomial_of(tk_ring *ring, const tk_power *powers, int count);
 tk_monomial tk_monomial_variable(tk_ring *ring, int variable);
 
 int tk_monomial_exponent(tk_monomial a, int variable);
+
+/* The degree in the variables whose flag is set. */
+int64_t tk_monomial_weight(tk_monomial a, const bool *weighted);
+
 bool tk_monomial_divides(tk_monomial a, tk_monomial b);
 
 /* a b^power, with negative exponents raised to zero. */

@@ -86,7 +86,10 @@ const tk_poly *tk_poly_substitute(tk_ring *ring, const tk_poly *p, int variable,
                                   const tk_poly *numerator, const tk_poly *denominator);
 const tk_poly *tk_poly_evaluate(tk_ring *ring, const tk_poly *p, int variable, const fmpq_t value);
 
-/* The remainder in the divisor's leader, times a power of the divisor's initial. */
+/* The remainder in a variable of the divisor, or in its leader, times a power of the divisor's top
+ * coefficient. */
+const tk_poly *tk_poly_remainder_in(tk_ring *ring, const tk_poly *p, const tk_poly *divisor,
+                                    int variable);
 const tk_poly *tk_poly_remainder(tk_ring *ring, const tk_poly *p, const tk_poly *divisor);
 
 /* A constant multiple with coprime coefficients, the first of them positive. */

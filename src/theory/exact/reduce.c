@@ -4,6 +4,7 @@
 
 #include "theory/exact/simplify.h"
 #include "theory/exact/votes.h"
+#include "theory/exact/wall.h"
 
 enum { MOST_PAIRS = 40000 };
 
@@ -157,4 +158,69 @@ bool tk_subtract_multiples(tk_search *search, tk_germ *germ)
     if (changed)
         tk_note(&search->trace, "reduce", "subtract multiples of one generator from another");
     return changed;
+}
+
+/* A unit times g on the branch of f = 0 through the stratum, and free of x; or NULL. The resultant
+ * is the product of g over all branches, so it serves if g vanishes on no other. */
+static const tk_poly *on_branch(tk_ring *ring, const tk_germ *germ, const tk_poly *g,
+                                const tk_poly *f, int x)
+{
+    g = tk_poly_remainder_in(ring, g, f, x);
+    if (tk_poly_degree(g, x) == 0)
+        return g;
+    tk_germ axis = tk_germ_copy(ring, germ);
+    axis.roles[x] = TK_PARAMETER;
+    const tk_poly *others = tk_quotient(
+        ring, tk_local_coefficient(ring, &axis, f, (tk_monomial){0}), ring->variables[x]);
+    const tk_poly *trace = tk_local_coefficient(ring, &axis, g, (tk_monomial){0});
+    if (!others || trace->length == 0 || ring->overflow ||
+        !tk_is_unit(ring, germ, tk_resultant(ring, others, trace, x)))
+        return NULL;
+    return tk_resultant(ring, f, g, x);
+}
+
+/* Replaces every other factor that has x, or none. `source` is the generator with f. */
+static bool eliminate_variable(tk_ring *ring, tk_germ *germ, int source, const tk_poly *f, int x)
+{
+    tk_germ trial = tk_germ_copy(ring, germ);
+    for (int i = 0; i < germ->count; i++)
+        for (int k = 0; k < germ->generators[i].count; k++) {
+            const tk_poly *g = trial.generators[i].factors[k].base;
+            if (tk_poly_degree(g, x) == 0 || tk_poly_equal(ring, g, f))
+                continue;
+            const tk_product r = reducer(ring, germ->generators[source], trial.generators[i], k);
+            const bool allowed = i != source && r.count == 1 && r.factors[0].exponent == 1 &&
+                                 tk_poly_equal(ring, r.factors[0].base, f);
+            if (!allowed || !(g = on_branch(ring, germ, g, f, x)))
+                return false;
+            set_factor(ring, &trial.generators[i], k, g);
+        }
+    *germ = trial;
+    return true;
+}
+
+bool tk_eliminate(tk_search *search, tk_germ *germ)
+{
+    enum { HIGHEST_DEGREE = 4 };
+    tk_ring *ring = search->ring;
+    const tk_census census = tk_germ_census(ring, germ);
+    for (int i = 0; i < germ->count && !search->strategy.cautious; i++)
+        for (int k = 0; k < germ->generators[i].count; k++) {
+            const tk_poly *f = germ->generators[i].factors[k].base;
+            for (int j = tk_local_order(germ, f) == 1 ? 0 : f->variable_count;
+                 j < f->variable_count; j++) {
+                const int x = f->variables[j].variable, degree = f->variables[j].exponent;
+                if (germ->roles[x] != TK_LOCAL || !tk_is_replaceable(germ, &census, x) ||
+                    census.uses[x] < 2 || degree > HIGHEST_DEGREE ||
+                    !tk_is_unit(
+                        ring, germ,
+                        tk_local_coefficient(ring, germ, f, ring->variables[x]->terms[0])) ||
+                    !tk_is_unit(ring, germ, tk_poly_coefficient(ring, f, x, degree)) ||
+                    !eliminate_variable(ring, germ, i, f, x))
+                    continue;
+                tk_note(&search->trace, "eliminate", "$%v$, which $%p = 0$ fixes", x, f);
+                return true;
+            }
+        }
+    return false;
 }

@@ -55,7 +55,17 @@ static bool look_ahead(tk_search *search, tk_germ *germ)
 
 void tk_simplify(tk_search *search, tk_germ *germ)
 {
-    static const rule rules[] = {tk_cheap_coordinate, tk_forget, tk_deepen, tk_find_squares, tk_subtract_multiples,
-                                 tk_shear, tk_absorb_unit, look_ahead, tk_any_coordinate, NULL};
+    static const rule rules[] = {tk_cheap_coordinate,
+                                 tk_forget,
+                                 tk_deepen,
+                                 tk_find_squares,
+                                 tk_subtract_multiples,
+                                 tk_slice,
+                                 tk_shear,
+                                 tk_absorb_unit,
+                                 look_ahead,
+                                 tk_any_coordinate,
+                                 tk_eliminate,
+                                 NULL};
     apply_rules(search, germ, rules);
 }

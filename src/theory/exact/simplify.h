@@ -34,6 +34,12 @@ bool tk_shear_simplest(tk_search *search, tk_germ *germ);
 /* Splits a factor that is a sum of squares of polynomials. */
 bool tk_find_squares(tk_search *search, tk_germ *germ);
 
+/* Sets variables to 0 along which K is constant, after a change of coordinates. */
+bool tk_slice(tk_search *search, tk_germ *germ);
+
+/* Rids the other generators of a variable that a smooth factor fixes, though not linearly. */
+bool tk_eliminate(tk_search *search, tk_germ *germ);
+
 /* Uses scalings that leave K as it is to move the parameters to where the pair is least. */
 bool tk_deepen(tk_search *search, tk_germ *germ);
 

@@ -167,3 +167,21 @@ void tk_note_more(tk_trace *trace, tk_remark *node, const char *format, ...)
     extend(trace->ring, node, format, &arguments);
     va_end(arguments);
 }
+
+void tk_note_more_zeros(tk_trace *trace, tk_remark *node, const bool *zeros)
+{
+    enum { MOST_NAMED = 8 };
+    tk_note_more(trace, node, "$");
+    for (int v = 0, named = 0; v < trace->ring->size && named <= MOST_NAMED; v++)
+        if (zeros[v])
+            tk_note_more(trace, node, named++ < MOST_NAMED ? "%v = " : "... = ", v);
+    tk_note_more(trace, node, "0$");
+}
+
+bool tk_note_zeros(tk_trace *trace, const char *rule, const char *text, const bool *zeros)
+{
+    if (!memchr(zeros, true, (size_t)trace->ring->size))
+        return false;
+    tk_note_more_zeros(trace, tk_note(trace, rule, "%s", text), zeros);
+    return true;
+}

@@ -29,6 +29,12 @@ tk_remark *tk_note(tk_trace *trace, const char *rule, const char *format, ...);
 /* Adds to the text of a step, which may be NULL. */
 void tk_note_more(tk_trace *trace, tk_remark *node, const char *format, ...);
 
+/* Adds "x = y = 0" for the variables whose flag is set. */
+void tk_note_more_zeros(tk_trace *trace, tk_remark *node, const bool *zeros);
+
+/* A step that ends that way. False, with no step, if no flag is set. */
+bool tk_note_zeros(tk_trace *trace, const char *rule, const char *text, const bool *zeros);
+
 void tk_write_rational(tk_text *text, const fmpq *value);
 
 #endif
