@@ -5,11 +5,11 @@
 #include "../src/base/suggest.h"
 #include "command.h"
 
-extern const command compare_command, fit_command;
+extern const command compare_command, fit_command, kl_command;
 extern const command loo_command __attribute__((weak)), rlct_command __attribute__((weak));
 
 static const command *const COMMANDS[] = {&compare_command, &fit_command, &loo_command,
-                                          &rlct_command};
+                                          &rlct_command, &kl_command};
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof(void *) };
 
 static void list_commands(FILE *stream)

@@ -1,0 +1,36 @@
+#include "tokui/kl.h"
+#include "command.h"
+
+extern const command kl_command;
+
+static int run(char **argv)
+{
+    arguments read;
+    if (!read_arguments(&kl_command, (const option *[]){NULL}, argv, &read))
+        return read.status;
+    if (read.count != 2)
+        return usage_error(&kl_command, "kl takes two distributions, each in quotes");
+    tokui_divergence *result = NULL;
+    tokui_error err;
+    char *text = NULL;
+    const bool failed =
+        tokui_kl(read.operands[0], read.operands[1], read.seed, &result, &err) != TOKUI_OK ||
+        (read.json ? tokui_divergence_json : tokui_divergence_text)(result, &text, &err) !=
+            TOKUI_OK;
+    const int status = failed ? report_failure(&err) : print_text(text);
+    tokui_text_free(text);
+    tokui_divergence_free(result);
+    return status;
+}
+
+const command kl_command = {
+    .name = "kl",
+    .summary = "entropy, cross-entropy and KL divergence of two distributions",
+    .usage = "Q P",
+    .details =
+        "What is lost, in nats, by predicting with P where the truth is Q. Each is a\n"
+        "distribution of one number as a model file spells it, truncated or mixed at will.\n",
+    .examples = "  tokui kl 'normal(0, 1)' 'student_t(4, 0, 1)'\n"
+                "  tokui kl 'mixture([0.3, 0.7], normal([0, 3], 1))' 'normal(2.1, 1.7)'\n"
+                "  tokui kl 'binomial(20, 0.1)' 'poisson(2)' --json\n",
+    .run = run};

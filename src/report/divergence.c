@@ -1,0 +1,65 @@
+/* The result of tokui_kl as JSON and for a terminal. */
+#include "study/kl/divergence.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "report/grid.h"
+#include "report/json_tree.h"
+
+static void add_information(tk_json *json, const char *key, const tk_information *found)
+{
+    char name[32];
+    const bool is_random = strcmp(found->method, "Monte Carlo") == 0;
+    tk_json_estimate(json, json->root, key,
+                     (tk_estimate){found->value, is_random ? found->error : 0, NAN});
+    snprintf(name, sizeof name, "error_%s", key);
+    tk_json_number(json, json->root, name, found->error);
+    snprintf(name, sizeof name, "method_%s", key);
+    tk_json_text(json, json->root, name, found->method);
+}
+
+tokui_status tokui_divergence_json(const tokui_divergence *result, char **text, tokui_error *err)
+{
+    if (!result || !text)
+        return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
+    tk_json json = tk_json_start();
+    tk_json_text(&json, json.root, "q", result->q);
+    tk_json_text(&json, json.root, "p", result->p);
+    for (size_t t = 0; t < TK_INFORMATIONS; t++)
+        add_information(&json, tk_information_keys[t], &result->of[t]);
+    json_t *reasons = tk_json_add(&json, json.root, "reasons", json_object());
+    for (size_t t = 0; t < TK_INFORMATIONS; t++)
+        if (result->of[t].reason)
+            tk_json_text(&json, reasons, tk_information_keys[t], result->of[t].reason);
+    json_t *warnings = tk_json_add(&json, json.root, "warnings", json_array());
+    if (result->warning) {
+        json_t *warning = tk_json_add(&json, warnings, NULL, json_object());
+        tk_json_text(&json, warning, "code", "missed_mass");
+        tk_json_text(&json, warning, "message", result->warning);
+    }
+    return tk_json_finish(&json, text, err);
+}
+
+tokui_status tokui_divergence_text(const tokui_divergence *result, char **text, tokui_error *err)
+{
+    static const char *const TITLES[] = {"entropy of Q", "cross-entropy", "KL(Q || P)"};
+    if (!result || !text)
+        return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
+    tk_text lines = {0}, out = {0};
+    tk_text_printf(&lines, "Q = %s\nP = %s\n\n", result->q, result->p);
+    for (size_t t = 0; t < TK_INFORMATIONS; t++) {
+        const tk_information *found = &result->of[t];
+        tk_text_printf(&lines, "%-14s%15.10g nats  ", TITLES[t], found->value);
+        if (found->error > 0)
+            tk_text_printf(&lines, "± %.1e  ", found->error);
+        tk_text_printf(&lines, "(%s)\n", found->reason ? found->reason : found->method);
+    }
+    if (result->warning)
+        tk_text_printf(&lines, "\nWarning: %s\n", result->warning);
+    tk_write_wrapped(tk_text_string(&lines), 2, &out);
+    out.failed |= lines.failed;
+    tk_text_free(&lines);
+    return tk_text_finish(&out, text, err);
+}

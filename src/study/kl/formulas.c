@@ -1,0 +1,121 @@
+/* Cross-entropies in closed form. The log density of an exponential family is linear in a few
+ * statistics, so any q whose means of those are known gives a formula with any such p. */
+#include <math.h>
+#include <string.h>
+
+#include "base/special.h"
+#include "study/kl/divergence.h"
+
+/* A law under the name of the widest family that holds it. */
+typedef struct member {
+    const char *name;
+    double a, b;
+} member;
+
+/* Of y, log y, 1 / y and log(1 - y). NaN where it is not known. */
+typedef struct moments {
+    double mean, variance, log_mean, log_variance, inverse, log_rest;
+} moments;
+
+static bool is(member law, const char *name)
+{
+    return strcmp(law.name, name) == 0;
+}
+
+static member member_of(const tk_law *law, const double *values)
+{
+    const member plain = {law->is_truncated ? "" : law->distribution->name,
+                          law->count > 0 ? values[law->arguments[0]] : 0,
+                          law->count > 1 ? values[law->arguments[1]] : 0};
+    return is(plain, "std_normal")    ? (member){"normal", 0, 1}
+           : is(plain, "exponential") ? (member){"gamma", 1, plain.a}
+           : is(plain, "chi_square")  ? (member){"gamma", plain.a / 2, 0.5}
+                                      : plain;
+}
+
+static moments moments_of(member q)
+{
+    const double a = q.a, b = q.b;
+    if (is(q, "normal"))
+        return (moments){a, b * b, NAN, NAN, NAN, NAN};
+    if (is(q, "double_exponential"))
+        return (moments){a, 2 * b * b, NAN, NAN, NAN, NAN};
+    if (is(q, "logistic"))
+        return (moments){a, TK_PI * TK_PI * b * b / 3, NAN, NAN, NAN, NAN};
+    if (is(q, "uniform"))
+        return (moments){(a + b) / 2, (b - a) * (b - a) / 12, NAN, NAN, NAN, NAN};
+    if (is(q, "lognormal"))
+        return (moments){exp(a + b * b / 2),
+                         expm1(b * b) * exp(2 * a + b * b),
+                         a,
+                         b * b,
+                         exp(b * b / 2 - a),
+                         NAN};
+    if (is(q, "gamma"))
+        return (moments){a / b,
+                         a / b / b,
+                         tk_digamma(a) - log(b),
+                         tk_trigamma(a),
+                         a > 1 ? b / (a - 1) : INFINITY,
+                         NAN};
+    if (is(q, "inv_gamma"))
+        return (moments){a > 1 ? b / (a - 1) : INFINITY,
+                         a > 2 ? pow(b / (a - 1), 2) / (a - 2) : INFINITY,
+                         log(b) - tk_digamma(a),
+                         tk_trigamma(a),
+                         a / b,
+                         NAN};
+    if (is(q, "beta"))
+        return (moments){a / (a + b),
+                         a * b / pow(a + b, 2) / (a + b + 1),
+                         tk_digamma(a) - tk_digamma(a + b),
+                         tk_trigamma(a) - tk_trigamma(a + b),
+                         a > 1 ? (a + b - 1) / (a - 1) : INFINITY,
+                         tk_digamma(b) - tk_digamma(a + b)};
+    return (moments){NAN, NAN, NAN, NAN, NAN, NAN};
+}
+
+static double against_normal(double mean, double variance, member p)
+{
+    return TK_LOG_2PI / 2 + log(p.b) + (variance / p.b / p.b + pow((mean - p.a) / p.b, 2)) / 2;
+}
+
+static double cross_entropy(member q, member p)
+{
+    const moments of = moments_of(q);
+    const double a = p.a, b = p.b, apart = fabs(q.a - a);
+    if (is(p, "uniform"))
+        return log(b - a);
+    if (is(p, "normal"))
+        return against_normal(of.mean, of.variance, p);
+    if (is(p, "lognormal"))
+        return against_normal(of.log_mean, of.log_variance, p) + of.log_mean;
+    if (is(p, "gamma"))
+        return tk_lgamma(a) - a * log(b) - (a == 1 ? 0 : (a - 1) * of.log_mean) + b * of.mean;
+    if (is(p, "inv_gamma"))
+        return tk_lgamma(a) - a * log(b) + (a + 1) * of.log_mean + b * of.inverse;
+    if (is(p, "beta"))
+        return tk_lgamma(a) + tk_lgamma(b) - tk_lgamma(a + b) - (a - 1) * of.log_mean -
+               (b - 1) * of.log_rest;
+    if (is(p, "cauchy") && is(q, "cauchy"))
+        return log(TK_PI / b) + 2 * log(hypot(q.b + b, apart));
+    if (is(p, "double_exponential") && is(q, "double_exponential"))
+        return log(2 * b) + (apart + q.b * exp(-apart / q.b)) / b;
+    return NAN;
+}
+
+static double over_components(const tk_law *q, const double *values, member p)
+{
+    if (!q->components || q->is_truncated)
+        return cross_entropy(member_of(q, values), p);
+    double sum = 0;
+    for (size_t k = 0; k < q->count; k++)
+        if (values[q->arguments[k]] > 0)
+            sum += values[q->arguments[k]] * over_components(&q->components[k], values, p);
+    return sum;
+}
+
+double tk_cross_entropy_formula(const tk_lone_law *q, const tk_lone_law *p)
+{
+    return over_components(q->law, q->values, member_of(p->law, p->values));
+}

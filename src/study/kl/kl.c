@@ -1,0 +1,238 @@
+/* tokui_kl: formulas where there are any; else quadrature, a sum, or Monte Carlo. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/suggest.h"
+#include "model/language/graph/draw.h"
+#include "study/kl/divergence.h"
+
+enum {
+    QUIET_RUN = 1000,
+    MAX_LANDMARKS = 1000,
+    MAX_TERMS = 2000000,
+    MONTE_CARLO_DRAWS = 400000,
+    TYPICAL_DRAWS = 9
+};
+
+const char *const tk_information_keys[TK_INFORMATIONS] = {"entropy", "cross_entropy", "kl"};
+
+typedef struct problem {
+    tk_lone_law *q, *p;
+    size_t count;
+    double cuts[MAX_LANDMARKS]; /* where a density has its mass, an end or a corner */
+    bool too_many;
+    bool uncovered; /* q has mass where p has none */
+} problem;
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void add_cut(problem *self, double x)
+{
+    for (size_t c = 0; c < self->count; c++)
+        if (self->cuts[c] == x)
+            return;
+    self->too_many |= self->count == MAX_LANDMARKS;
+    if (isfinite(x) && !self->too_many)
+        self->cuts[self->count++] = x;
+}
+
+static void probe(problem *self, double x)
+{
+    self->uncovered |= isfinite(x) && isfinite(tk_lone_law_log_density(self->q, x)) &&
+                       tk_lone_law_log_density(self->p, x) == -INFINITY;
+}
+
+static void add_landmarks(problem *self, const tk_lone_law *whole, const tk_law *law)
+{
+    const double *values = whole->values, low = values[law->low], high = values[law->high];
+    add_cut(self, low);
+    add_cut(self, high);
+    if (whole == self->p) {
+        probe(self, law->is_discrete ? low - 1 : nextafter(low, -INFINITY));
+        probe(self, law->is_discrete ? high + 1 : nextafter(high, INFINITY));
+    }
+    if (law->components) {
+        for (size_t k = 0; k < law->count; k++)
+            add_landmarks(self, whole, &law->components[k]);
+        return;
+    }
+    if (strcmp(law->distribution->name, "double_exponential") == 0)
+        add_cut(self, values[law->arguments[0]]);
+    tk_random random = tk_random_seed(0);
+    double draws[TYPICAL_DRAWS];
+    for (size_t d = 0; d < TYPICAL_DRAWS; d++)
+        draws[d] = tk_law_draw(&whole->model.graph, law, values, &random);
+    qsort(draws, TYPICAL_DRAWS, sizeof *draws, ascending);
+    add_cut(self, draws[TYPICAL_DRAWS / 2]);
+}
+
+/* Adds terms from `x` on, until they pass `last` or a run of them vanishes. Returns the last
+ * one's place. */
+static double walk(const problem *self, double x, double step, double last, size_t *budget,
+                   tk_integrals *sum)
+{
+    for (size_t vanished = 0; (last - x) * step >= 0 && *budget > 0 && vanished < QUIET_RUN;) {
+        double terms[TK_INTEGRALS];
+        tk_information_terms(self->q, self->p, x, 0, terms);
+        for (size_t t = 0; t < TK_INTEGRALS; t++)
+            sum->value[t] += terms[t];
+        vanished = terms[TK_MASS] < 1e-30 ? vanished + 1 : 0;
+        --*budget;
+        x += step;
+    }
+    return x - step;
+}
+
+/* False if the terms are too many. */
+static bool sum_terms(const problem *self, tk_integrals *sum)
+{
+    const double high = self->q->values[self->q->law->high];
+    double covered = self->q->values[self->q->law->low] - 1;
+    size_t budget = MAX_TERMS;
+    for (size_t c = 0; c < self->count; c++) {
+        if (self->cuts[c] <= covered || self->cuts[c] > high)
+            continue;
+        walk(self, self->cuts[c] - 1, -1, covered + 1, &budget, sum);
+        covered = walk(self, self->cuts[c], 1, high, &budget, sum);
+    }
+    return budget > 0;
+}
+
+static tk_integrals monte_carlo(const problem *self, uint64_t seed)
+{
+    tk_random random = tk_random_seed(seed);
+    tk_integrals found = {.value[TK_MASS] = 1};
+    /* The log density of a count x is a difference of terms as large as x log x. */
+    const double largest = self->cuts[self->count - 1],
+                 rounding = DBL_EPSILON * largest * log1p(largest);
+    for (size_t d = 1; d <= MONTE_CARLO_DRAWS; d++) {
+        const double x = tk_lone_law_draw(self->q, &random);
+        const double log_q = tk_lone_law_log_density(self->q, x);
+        const double log_p = tk_lone_law_log_density(self->p, x);
+        const double terms[] = {-log_q, -log_p, log_q - log_p};
+        for (size_t t = 0; t < TK_INFORMATIONS; t++) {
+            const double away = terms[t] - found.value[t];
+            found.value[t] += isinf(found.value[t]) ? 0 : away / (double)d;
+            found.error[t] += away * (terms[t] - found.value[t]);
+        }
+    }
+    for (size_t t = 0; t < TK_INFORMATIONS; t++)
+        found.error[t] = sqrt(found.error[t]) / MONTE_CARLO_DRAWS + rounding;
+    return found;
+}
+
+/* Returns the mass of q that the method missed. */
+static double measure_numerically(const problem *self, uint64_t seed, tk_information *of)
+{
+    tk_integrals found = {0};
+    const char *method = self->q->law->is_discrete ? "sum" : "quadrature";
+    if (!self->q->law->is_discrete) {
+        found = tk_integrate_information(self->q, self->p, self->cuts, self->count);
+    } else if (!sum_terms(self, &found)) {
+        found = monte_carlo(self, seed);
+        method = "Monte Carlo";
+    }
+    /* What is missed lies within rounding of a pole, where log densities are some tens. */
+    const double missed = fabs(1 - found.value[TK_MASS]);
+    for (size_t t = 0; t < TK_INFORMATIONS; t++)
+        of[t] = (tk_information){
+            found.value[t], found.error[t] + missed * (100 + fabs(found.value[t])), method, NULL};
+    return missed;
+}
+
+static void measure(const problem *self, uint64_t seed, tokui_divergence *result)
+{
+    tk_information *of = result->of;
+    const double entropy = tk_cross_entropy_formula(self->q, self->q);
+    const double cross = self->uncovered ? INFINITY : tk_cross_entropy_formula(self->q, self->p);
+    const double exact[] = {entropy, cross, isinf(cross) ? cross : cross - entropy};
+    if (isnan(entropy + cross) && measure_numerically(self, seed, of) > 1e-6)
+        result->warning = "part of Q's mass lies closer to a point than doubles can resolve, so "
+                          "the errors are large. Shift or mirror both so that the point is 0.";
+    for (size_t t = 0; t < TK_INFORMATIONS; t++) {
+        if (!isnan(exact[t]))
+            of[t] = (tk_information){exact[t], 0, "closed form", NULL};
+        if (!isinf(of[t].value))
+            continue;
+        of[t].error = 0;
+        of[t].reason = self->uncovered ? "it is infinite: Q has mass where P has none"
+                                       : "it is infinite: P falls off too fast where Q has mass";
+    }
+    /* The difference of the two can be the more accurate, where one of them has a formula. */
+    const double error = of[TK_ENTROPY].error + of[TK_CROSS_ENTROPY].error;
+    if (error < of[TK_KL].error) {
+        of[TK_KL].value = of[TK_CROSS_ENTROPY].value - of[TK_ENTROPY].value;
+        of[TK_KL].error = error;
+    }
+    if (of[TK_KL].value < 0)
+        of[TK_KL].value = 0;
+}
+
+static tokui_status find(tokui_divergence *result, const char *q, const char *p, uint64_t seed,
+                         tk_arena *scratch, tokui_error *err)
+{
+    problem self = {0};
+    TK_TRY(tk_lone_law_parse("Q", q, scratch, &self.q, err));
+    TK_TRY(tk_lone_law_parse("P", p, scratch, &self.p, err));
+    if (self.q->law->is_discrete != self.p->law->is_discrete)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "%s is discrete and %s is continuous, so they have no common density",
+                       self.q->law->is_discrete ? "Q" : "P", self.q->law->is_discrete ? "P" : "Q");
+    add_landmarks(&self, self.q, self.q->law);
+    add_landmarks(&self, self.p, self.p->law);
+    if (self.too_many)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "Q and P have more than %d distinct components and ends, the limit",
+                       MAX_LANDMARKS);
+    qsort(self.cuts, self.count, sizeof *self.cuts, ascending);
+    measure(&self, seed, result);
+    result->q = tk_arena_strdup(&result->arena, q);
+    result->p = tk_arena_strdup(&result->arena, p);
+    return result->arena.failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+tokui_status tokui_kl(const char *q, const char *p, uint64_t seed, tokui_divergence **result,
+                      tokui_error *err)
+{
+    if (!q || !p || !result)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "two distributions and a place for the result are needed");
+    tokui_divergence *self = tk_arena_owner(sizeof *self);
+    if (!self)
+        return tk_no_memory(err);
+    tk_arena scratch = {0};
+    const tokui_status status = find(self, q, p, seed, &scratch, err);
+    tk_arena_free(&scratch);
+    if (status == TOKUI_OK)
+        *result = self;
+    else
+        tokui_divergence_free(self);
+    return status;
+}
+
+tokui_status tokui_divergence_number(const tokui_divergence *result, const char *key, double *value,
+                                     double *error, tokui_error *err)
+{
+    tk_suggest suggest = {.typed = key};
+    for (size_t t = 0; t < TK_INFORMATIONS; t++) {
+        tk_suggest_offer(&suggest, tk_information_keys[t]);
+        if (strcmp(key, tk_information_keys[t]) != 0)
+            continue;
+        if (value)
+            *value = result->of[t].value;
+        if (error)
+            *error = result->of[t].error;
+        return TOKUI_OK;
+    }
+    return tk_fail(err, TOKUI_EINVAL, "there is no number '%s'%s", key, tk_suggest_hint(&suggest));
+}
+
+void tokui_divergence_free(tokui_divergence *result)
+{
+    if (result)
+        tk_arena_free(&result->arena);
+}
