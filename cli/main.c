@@ -4,12 +4,13 @@
 
 #include "../src/base/suggest.h"
 #include "command.h"
+#include "ranks.h"
 
-extern const command compare_command, fit_command, kl_command;
-extern const command loo_command __attribute__((weak)), rlct_command __attribute__((weak));
+extern const command compare_command, fit_command, loo_command, rlct_command, simulate_command,
+    kl_command;
 
-static const command *const COMMANDS[] = {&compare_command, &fit_command, &loo_command,
-                                          &rlct_command, &kl_command};
+static const command *const COMMANDS[] = {&compare_command, &fit_command,      &loo_command,
+                                          &rlct_command,    &simulate_command, &kl_command};
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof(void *) };
 
 static void list_commands(FILE *stream)
@@ -18,8 +19,7 @@ static void list_commands(FILE *stream)
           "Tells you which Bayesian model to trust, and how sure that is.\n\nCommands:\n",
           stream);
     for (size_t c = 0; c < COMMAND_COUNT; c++)
-        if (COMMANDS[c])
-            fprintf(stream, "  %-10s%s\n", COMMANDS[c]->name, COMMANDS[c]->summary);
+        fprintf(stream, "  %-10s%s\n", COMMANDS[c]->name, COMMANDS[c]->summary);
     fputs("\nExamples:\n"
           "  tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'\n"
           "  tokui compare examples/cars.csv 'polynomial(dist ~ speed, degree=0:5)'\n\n"
@@ -27,7 +27,7 @@ static void list_commands(FILE *stream)
           stream);
 }
 
-int main(int argc, char **argv)
+static int dispatch(int argc, char **argv)
 {
     /* Then a closed pipe or a size limit is an error like any other, and temporary files go. */
     signal(SIGPIPE, SIG_IGN);
@@ -48,12 +48,15 @@ int main(int argc, char **argv)
     }
     tk_suggest suggest = {.typed = argv[1 + help]};
     for (size_t c = 0; c < COMMAND_COUNT; c++) {
-        if (!COMMANDS[c])
-            continue;
         if (strcmp(COMMANDS[c]->name, suggest.typed) == 0)
             return COMMANDS[c]->run(help ? (char *[]){argv[2], "--help", NULL} : argv + 1);
         tk_suggest_offer(&suggest, COMMANDS[c]->name);
     }
     return usage_error(NULL, "there is no command '%s'%s", suggest.typed,
                        tk_suggest_hint(&suggest));
+}
+
+int main(int argc, char **argv)
+{
+    return run_on_ranks(argc, argv, dispatch);
 }

@@ -1,0 +1,145 @@
+#include "tokui/simulate.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "study.h"
+
+extern const command simulate_command;
+
+enum { MOST_SIZES = 100 };
+
+typedef struct request {
+    study base; /* its table is the design */
+    tokui_experiment experiment;
+    size_t sizes[MOST_SIZES];
+    const char *design;
+} request;
+
+static bool read_sizes(const char *list, request *self)
+{
+    for (char *end = NULL;
+         self->experiment.n_count < MOST_SIZES && isdigit((unsigned char)*list);) {
+        self->sizes[self->experiment.n_count++] = strtoull(list, &end, 10);
+        if (*end != ',')
+            return !*end;
+        list = end + 1 + (end[1] == ' ');
+    }
+    return false;
+}
+
+/* A number or a fraction; 0 for anything else. */
+static double read_fraction(const char *text)
+{
+    char *end = NULL;
+    const double top = strtod(text, &end), bottom = *end == '/' ? strtod(end + 1, &end) : 1;
+    return *end || !(bottom > 0) ? 0 : top / bottom;
+}
+
+static bool read_request(request *self, char **argv)
+{
+    tokui_experiment *asked = &self->experiment;
+    arguments *read = &self->base.read;
+    const char *sizes = NULL, *lambda = NULL;
+    const option own[] = {
+        {"preset", "NAME", OPTION_TEXT, &asked->preset,
+         "polynomial, tanh, reduced-rank or phase-transition; options override it"},
+        {"truth", "MODEL", OPTION_TEXT, &asked->truth,
+         "the family or model file that draws the data"},
+        {"at", "'a=0, b=[1, 2]'", OPTION_TEXT, &asked->at,
+         "its parameters; the rest are drawn once from its prior"},
+        {"inputs", "'x ~ LAW'", OPTION_TEXT, &asked->inputs,
+         "the other columns' distributions, with ; between (normal(0, 1))"},
+        {"design", "FILE", OPTION_TEXT, &self->design, "draw the other columns from FILE's rows"},
+        {"n", "N[,N...]", OPTION_TEXT, &sizes, "the sizes of the data sets"},
+        {"repeats", "R", OPTION_COUNT, &asked->repeats, "data sets of each size (100)"},
+        {"test-rows", "N", OPTION_COUNT, &asked->test_rows,
+         "new rows that measure G in each repeat (20 n, at least 2000)"},
+        {"no-ladder", NULL, OPTION_FLAG, &asked->no_ladder,
+         "sample the posterior alone: much faster, but no F or WBIC"},
+        {"lambda", "L", OPTION_TEXT, &lambda,
+         "the theory's value, such as 1/2, for a lone candidate"},
+        {"multiplicity", "M", OPTION_COUNT, &asked->multiplicity, "and its multiplicity (1)"},
+        {"csv", "FILE", OPTION_TEXT, &asked->csv,
+         "save every repeat; a run that was stopped resumes from it"},
+        {0}};
+    tokui_options *options = &self->base.options;
+    const option sampling[] = {
+        {"precision", "NATS", OPTION_POSITIVE, &options->precision,
+         "run each fit until its free energy's error is this small"},
+        {"iterations", "N", OPTION_COUNT, &options->iterations,
+         "of each chain after warm-up, at least (500)"},
+        {"warmup", "N", OPTION_COUNT, &options->warmup,
+         "iterations of tuning (250; 100 on a ladder)"},
+        {"chains", "N", OPTION_COUNT, &options->chains, "independent chains of each fit (2)"},
+        {"sampler", "NAME", OPTION_TEXT, &options->sampler, "as for compare (auto)"},
+        {0}};
+    if (!read_arguments(&simulate_command, (const option *[]){own, sampling, NULL}, argv, read))
+        return false;
+    options->size = sizeof *options;
+    options->seed = read->seed;
+    options->threads = read->threads;
+    options->progress = show_progress;
+    options->user = read;
+    if (!asked->preset && !(asked->truth && sizes))
+        read->status = usage_error(&simulate_command, "give --truth and --n, or a --preset");
+    else if (sizes && !read_sizes(sizes, self))
+        read->status = usage_error(&simulate_command,
+                                   "--n takes up to %d whole numbers with commas between, not '%s'",
+                                   MOST_SIZES, sizes);
+    else if (lambda && !((asked->lambda = read_fraction(lambda)) > 0))
+        read->status = usage_error(
+            &simulate_command, "--lambda takes a number or a fraction above 0, not '%s'", lambda);
+    asked->n = self->sizes;
+    asked->models = (const char *const *)read->operands;
+    asked->model_count = read->count;
+    return read->status == EXIT_SUCCESS;
+}
+
+static int print_simulation(const tokui_simulation *result, const arguments *read)
+{
+    tokui_error err;
+    char *text = NULL;
+    if ((read->json ? tokui_simulation_json : tokui_simulation_text)(result, &text, &err) !=
+        TOKUI_OK)
+        return report_failure(&err);
+    const int status = print_text(text);
+    tokui_text_free(text);
+    const char *message = NULL, *model = NULL;
+    for (size_t w = 0; (message = tokui_simulation_warning(result, w, NULL, &model)); w++)
+        print_warning(read, model, message);
+    return status;
+}
+
+static int run(char **argv)
+{
+    request self = {.experiment = TOKUI_EXPERIMENT_INIT};
+    study *base = &self.base;
+    tokui_simulation *result = NULL;
+    tokui_error err = {0};
+    if (read_request(&self, argv) &&
+        !(self.design && tokui_table_read(self.design, NULL, &base->table, &err))) {
+        self.experiment.design = base->table;
+        tokui_simulate(&self.experiment, &base->options, &result, &err);
+    }
+    if (result)
+        base->read.status = print_simulation(result, &base->read);
+    tokui_simulation_free(result);
+    return study_close(base, NULL, &err);
+}
+
+const command simulate_command = {
+    .name = "simulate",
+    .summary = "learning curves on a known truth, beside the theory",
+    .usage = "--truth MODEL --n N[,N...] [MODEL...]",
+    .details =
+        "Draws data sets from the truth, fits each candidate MODEL to each, and reports the mean\n"
+        "generalisation error, the criteria, the learning coefficient, and how often each "
+        "criterion\n"
+        "picks each candidate. Without a MODEL it fits the truth's own. Fits are shorter than\n"
+        "compare's, as the mean over the repeats averages their noise too.\n",
+    .examples =
+        "  tokui simulate --preset tanh --report tanh.html\n"
+        "  tokui simulate --truth 'mixture(y, k=2)' --at 'weight=0.5, mean=[0, 3], sd=1' \\\n"
+        "      --n 50,100,200 --repeats 40 'mixture(y, k=1:3)' --csv repeats.csv\n",
+    .run = run};

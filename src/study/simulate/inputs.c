@@ -1,0 +1,237 @@
+#include "study/simulate/inputs.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "model/language/compile/compile.h"
+#include "model/language/lone_law.h"
+
+#define DEFAULT_LAW "normal(0, 1)"
+
+typedef struct reader {
+    tk_inputs *inputs;
+    tk_arena *arena;
+    tokui_error *err;
+} reader;
+
+/* Finds the column, or adds it. */
+static tokui_status mention(const reader *self, const char *name, tk_variable **found)
+{
+    tk_inputs *inputs = self->inputs;
+    for (*found = inputs->variables; *found && *found < inputs->variables + inputs->count; ++*found)
+        if (strcmp((*found)->name, name) == 0 ||
+            ((*found)->column != SIZE_MAX && strcasecmp((*found)->name, name) == 0))
+            return TOKUI_OK;
+    if (inputs->count == TK_MAX_COLUMNS)
+        return tk_fail(self->err, TOKUI_EINVAL, "the models name more than %d columns, the limit",
+                       TK_MAX_COLUMNS);
+    tk_variable *all = tk_arena_grow(self->arena, inputs->variables, inputs->count, sizeof *all);
+    if (!all)
+        return tk_no_memory(self->err);
+    inputs->variables = all;
+    *found = &all[inputs->count++];
+    **found = (tk_variable){.name = name, .column = SIZE_MAX};
+    return TOKUI_OK;
+}
+
+static tokui_status mention_as(const reader *self, const char *name, bool is_response)
+{
+    tk_variable *variable = NULL;
+    TK_TRY(mention(self, name, &variable));
+    variable->is_response |= is_response;
+    return TOKUI_OK;
+}
+
+static tokui_status mention_file(const reader *self, const tk_subject *subject, bool is_truth)
+{
+    const tokui_table *design = self->inputs->design;
+    tk_model_graph graph;
+    tk_columns columns;
+    if (design &&
+        tk_compile_columns(subject->text, design, self->arena, &columns, NULL) == TOKUI_OK) {
+        for (size_t r = 0; r < columns.responses; r++)
+            TK_TRY(mention_as(self, design->columns[columns.index[r]].name, is_truth));
+        return TOKUI_OK;
+    }
+    const tokui_status status =
+        tk_compile_model(subject->text, NULL, self->arena, &graph, self->err);
+    if (status != TOKUI_OK)
+        tk_error_prefix(self->err, "without a --design table that has all its columns");
+    TK_TRY(status);
+    for (size_t i = 0; i < graph.input_count; i++)
+        TK_TRY(mention_as(self, graph.inputs[i].name, is_truth && graph.inputs[i].response > 0));
+    return TOKUI_OK;
+}
+
+static tokui_status mention_terms(const reader *self, const tk_terms *terms, bool are_responses)
+{
+    for (size_t t = 0; t < terms->count; t++) {
+        if (terms->names[t])
+            TK_TRY(mention_as(self, terms->names[t], are_responses));
+        else if (are_responses && !self->inputs->design)
+            return tk_fail(self->err, TOKUI_EINVAL,
+                           "there is no table for '.' to stand for; name the truth's responses, as "
+                           "in y1 + y2 + y3, or give a --design");
+    }
+    return TOKUI_OK;
+}
+
+/* Where `.` stands for the truth's responses, the design tells which they are. */
+static void mark_dotted(const reader *self, const tk_subject *truth)
+{
+    const tokui_table *design = self->inputs->design;
+    tk_columns columns = {0};
+    if (design && truth->family &&
+        truth->family->columns(truth->spec, design, self->arena, &columns, NULL) == TOKUI_OK)
+        for (size_t r = 0; r < columns.responses; r++)
+            (void)mention_as(self, design->columns[columns.index[r]].name, true);
+}
+
+static char *trimmed(char *text)
+{
+    size_t length = strlen(text);
+    while (length > 0 && (isspace((unsigned char)text[length - 1]) || text[length - 1] == '`'))
+        text[--length] = '\0';
+    return text + strspn(text, " \t\r`");
+}
+
+static tokui_status set_law(const reader *self, tk_variable *variable, const char *text)
+{
+    tk_lone_law *law = NULL;
+    if (variable->is_response)
+        return tk_fail(self->err, TOKUI_EINVAL,
+                       "inputs: '%s' is a response, which the truth itself draws", variable->name);
+    TK_TRY(tk_lone_law_parse("inputs", text, self->arena, &law, self->err));
+    variable->law = law;
+    variable->law_text = text;
+    return TOKUI_OK;
+}
+
+/* "a + b ~ LAW; LAW", where a law without names is for all the others. */
+static tokui_status read_laws(const reader *self, const char *given, const char **others)
+{
+    char *text = tk_arena_strdup(self->arena, given ? given : ""), *clause = NULL;
+    if (!text)
+        return tk_no_memory(self->err);
+    while ((clause = strsep(&text, ";\n"))) {
+        char *law = clause, *names = strsep(&law, "~"), *name = NULL;
+        if (!law && *trimmed(clause))
+            *others = trimmed(clause);
+        while (law && (name = strsep(&names, "+,"))) {
+            tk_variable *variable = NULL;
+            if (!*trimmed(name))
+                return tk_fail(self->err, TOKUI_EINVAL, "inputs: a name is missing before '~'");
+            TK_TRY(mention(self, trimmed(name), &variable));
+            TK_TRY(set_law(self, variable, trimmed(law)));
+        }
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status describe(const reader *self)
+{
+    const tk_inputs *inputs = self->inputs;
+    tk_text text = {0};
+    bool from_design = false;
+    for (size_t v = 0; v < inputs->count; v++) {
+        const tk_variable *own = &inputs->variables[v];
+        const bool goes_on = v + 1 < inputs->count && own[1].law_text == own->law_text;
+        from_design |= !own->law && !own->is_response;
+        if (own->law)
+            tk_text_printf(&text, goes_on ? "%s + " : "%s ~ %s; ", own->name, own->law_text);
+    }
+    if (from_design)
+        tk_text_printf(&text, "rows of %s, drawn with replacement; ", inputs->design->name);
+    if (text.length > 0)
+        self->inputs->description = tk_arena_strndup(self->arena, text.data, text.length - 2);
+    const bool failed = text.failed || self->arena->failed;
+    tk_text_free(&text);
+    return failed ? tk_no_memory(self->err) : TOKUI_OK;
+}
+
+tokui_status tk_inputs_gather(const tokui_experiment *experiment, const tk_subjects *subjects,
+                              tk_arena *arena, tk_inputs *inputs, tokui_error *err)
+{
+    const reader self = {inputs, arena, err};
+    const tokui_table *design = experiment->design;
+    const char *others = DEFAULT_LAW;
+    *inputs = (tk_inputs){.design = design};
+    for (size_t c = 0; design && c < design->width; c++) {
+        tk_variable *variable = NULL;
+        if (design->columns[c].is_index)
+            continue;
+        TK_TRY(mention(&self, design->columns[c].name, &variable));
+        variable->column = c;
+    }
+    mark_dotted(&self, subjects->items);
+    for (size_t s = 0; s < subjects->count; s++) {
+        const tk_subject *subject = &subjects->items[s];
+        if (!subject->family)
+            TK_TRY(mention_file(&self, subject, s == 0));
+        TK_TRY(mention_terms(&self, &subject->spec->responses, s == 0));
+        TK_TRY(mention_terms(&self, &subject->spec->predictors, false));
+    }
+    TK_TRY(read_laws(&self, experiment->inputs, &others));
+    for (size_t v = 0; v < inputs->count; v++) {
+        tk_variable *variable = &inputs->variables[v];
+        if (!variable->is_response && !variable->law && variable->column == SIZE_MAX)
+            TK_TRY(set_law(&self, variable, others));
+    }
+    return describe(&self);
+}
+
+static tokui_status copy_column(const tk_inputs *inputs, const tk_variable *variable,
+                                const size_t *rows, tk_arena *scratch, tokui_table *table,
+                                tokui_error *err)
+{
+    const tokui_table *design = inputs->design;
+    if (tk_table_is_numeric(design, variable->column)) {
+        double *numbers = NULL;
+        const tk_frame frame = {design, rows, table->rows};
+        if (tk_frame_numbers(&frame, variable->column, scratch, &numbers, NULL) == TOKUI_OK)
+            return tokui_table_add_numbers(table, variable->name, numbers, err);
+    }
+    /* A column with gaps is copied as it is: it matters only if a model reads it. */
+    const double *source = design->columns[variable->column].numbers;
+    double *numbers = TK_NEW(scratch, double, table->rows);
+    const char **cells = TK_NEW(scratch, const char *, table->rows);
+    if (scratch->failed)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < table->rows; i++) {
+        numbers[i] = source ? source[rows[i]] : 0;
+        cells[i] = tk_table_cell(design, rows[i], variable->column);
+    }
+    return source ? tokui_table_add_numbers(table, variable->name, numbers, err)
+                  : tokui_table_add_text(table, variable->name, cells, err);
+}
+
+static tokui_status draw(const tk_inputs *inputs, bool in_order, tk_random *random,
+                         tk_arena *scratch, tokui_table *table, tokui_error *err)
+{
+    size_t *rows = TK_NEW(scratch, size_t, table->rows);
+    double *values = TK_NEW(scratch, double, table->rows);
+    if (scratch->failed)
+        return tk_no_memory(err);
+    for (size_t i = 0; inputs->design && i < table->rows; i++)
+        rows[i] = in_order ? i : tk_random_index(random, inputs->design->rows);
+    for (size_t v = 0; v < inputs->count; v++) {
+        const tk_variable *variable = &inputs->variables[v];
+        for (size_t i = 0; variable->law && i < table->rows; i++)
+            values[i] = tk_lone_law_draw(variable->law, random);
+        if (variable->law)
+            TK_TRY(tokui_table_add_numbers(table, variable->name, values, err));
+        else if (variable->column != SIZE_MAX && (in_order || !variable->is_response))
+            TK_TRY(copy_column(inputs, variable, rows, scratch, table, err));
+    }
+    return TOKUI_OK;
+}
+
+tokui_status tk_inputs_draw(const tk_inputs *inputs, bool in_order, tk_random *random,
+                            tokui_table *table, tokui_error *err)
+{
+    tk_arena scratch = {0};
+    const tokui_status status = draw(inputs, in_order, random, &scratch, table, err);
+    tk_arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* The columns of simulated tables, and where those that the truth does not draw come from. */
+#ifndef TK_STUDY_SIMULATE_INPUTS_H
+#define TK_STUDY_SIMULATE_INPUTS_H
+
+#include "study/simulate/subject.h"
+
+typedef struct tk_variable {
+    const char *name;
+    bool is_response;
+    const struct tk_lone_law *law; /* NULL for a response, and for a column of the design */
+    const char *law_text;
+    size_t column; /* in the design; SIZE_MAX if it has no such column */
+} tk_variable;
+
+typedef struct tk_inputs {
+    const tokui_table *design; /* or NULL */
+    size_t count;
+    tk_variable *variables;
+    const char *description; /* NULL where every column is a response */
+} tk_inputs;
+
+/* Gathers the columns that the models, the design and the experiment's `inputs` name. */
+tokui_status tk_inputs_gather(const tokui_experiment *experiment, const tk_subjects *subjects,
+                              tk_arena *arena, tk_inputs *inputs, tokui_error *err);
+
+/* Adds the inputs to a table without columns. It takes the design's rows at random, or with
+ * `in_order` as they stand, and then any of the responses that the design has too. */
+tokui_status tk_inputs_draw(const tk_inputs *inputs, bool in_order, tk_random *random,
+                            tokui_table *table, tokui_error *err);
+
+#endif

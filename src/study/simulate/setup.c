@@ -1,0 +1,227 @@
+#include "study/simulate/setup.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/options.h"
+#include "study/candidates.h"
+#include "study/simulate/presets.h"
+
+enum { USUAL_REPEATS = 100, MAX_N = 10000000 };
+
+static tokui_status check(const tokui_experiment *asked, const tokui_options *options,
+                          tokui_error *err)
+{
+    if (!asked->truth || !asked->n || asked->n_count == 0)
+        return tk_fail(err, TOKUI_EINVAL, "a simulation needs a preset, or a truth and some n");
+    if (asked->n_count > TK_MAX_SIZES)
+        return tk_fail(err, TOKUI_EINVAL, "n has %zu values; the limit is %d", asked->n_count,
+                       TK_MAX_SIZES);
+    for (size_t s = 0; s < asked->n_count; s++)
+        if (asked->n[s] < 2 || asked->n[s] > MAX_N)
+            return tk_fail(err, TOKUI_EINVAL, "n is %zu; it must be from 2 to %d", asked->n[s],
+                           MAX_N);
+    if (asked->test_rows == 1 || asked->test_rows > MAX_N)
+        return tk_fail(err, TOKUI_EINVAL, "test-rows is %zu; it must be from 2 to %d",
+                       asked->test_rows, MAX_N);
+    if (!(asked->lambda >= 0 && isfinite(asked->lambda)) || (asked->multiplicity && !asked->lambda))
+        return tk_fail(err, TOKUI_EINVAL, "lambda must be above 0, and a multiplicity needs it");
+    if (asked->design && asked->design->rows == 0)
+        return tk_fail(err, TOKUI_EDATA, "%s has no rows", asked->design->name);
+    if (options->test || options->predict || options->refit || options->kfold || options->group ||
+        options->beta != 1)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "test, predict, refit, kfold, group and beta do not apply to a simulation");
+    return TOKUI_OK;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
+static tokui_status allocate(const tk_bench *bench, tokui_simulation *self, tokui_error *err)
+{
+    const tokui_experiment *asked = &bench->experiment;
+    const size_t models = bench->subjects.count - 1;
+    self->repeats = asked->repeats ? asked->repeats : USUAL_REPEATS;
+    if (self->repeats > TK_MAX_FITS / models / asked->n_count)
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "%zu repeats of %zu models at %zu values of n are more than %d fits, the limit",
+            self->repeats, models, asked->n_count, TK_MAX_FITS);
+    if (asked->lambda > 0 && models > 1)
+        return tk_fail(err, TOKUI_EINVAL, "lambda is for one candidate, and there are %zu", models);
+    TK_TRY(tk_result_new(TK_COMPARE, models, &self->candidates, err));
+    self->candidates->seed = bench->settings.options.seed;
+    self->sizes = tk_arena_copy(&self->arena, asked->n, asked->n_count, sizeof *asked->n);
+    self->theory = TK_NEW(&self->arena, tk_theory, models);
+    self->rows = TK_NEW(&self->arena, tk_row, models * asked->n_count);
+    self->outcomes = TK_NEW(&self->arena, tk_outcome, models * asked->n_count * self->repeats);
+    if (self->arena.failed)
+        return tk_no_memory(err);
+    qsort(self->sizes, asked->n_count, sizeof *self->sizes, ascending);
+    for (size_t s = 0; s < asked->n_count; s++)
+        if (s == 0 || self->sizes[s] != self->sizes[s - 1])
+            self->sizes[self->size_count++] = self->sizes[s];
+    return TOKUI_OK;
+}
+
+static const char *copy(tk_arena *arena, const char *text)
+{
+    return text ? tk_arena_strdup(arena, text) : NULL;
+}
+
+static tokui_status describe_truth(const tk_bench *bench, tk_arena *scratch, tokui_simulation *self,
+                                   tokui_error *err)
+{
+    const tk_model *model = bench->truth.model;
+    tk_arena *arena = &self->arena;
+    void *work = model->type->work_new(model, scratch);
+    self->preset = copy(arena, bench->experiment.preset);
+    self->truth = copy(arena, bench->subjects.items->spec->name);
+    self->inputs = copy(arena, bench->truth.inputs.description);
+    self->parameter_count = model->output_count;
+    self->parameter_names = TK_NEW(arena, const char *, model->output_count);
+    self->parameters = TK_NEW(arena, double, model->output_count);
+    if (arena->failed || scratch->failed)
+        return tk_no_memory(err);
+    model->type->outputs(model, work, bench->truth.w, self->parameters);
+    for (size_t p = 0; p < model->output_count; p++) {
+        self->parameter_names[p] = copy(arena, model->output_names[p]);
+        /* What is left of a given zero. */
+        if (bench->experiment.at && fabs(self->parameters[p]) < 1e-13)
+            self->parameters[p] = 0;
+    }
+    return TOKUI_OK;
+}
+
+static bool reads(const tk_columns *columns, size_t column)
+{
+    for (size_t c = 0; c < columns->count; c++)
+        if (columns->index[c] == column)
+            return true;
+    return false;
+}
+
+/* Options that narrow a family, so that a truth without them lies outside it. */
+static bool keeps_form(const tk_spec *candidate, const tk_spec *truth)
+{
+    static const char *const FORMS[] = {"sd",   "noise_sd",   "family", "intercept",
+                                        "bias", "covariance", "trials", NULL};
+    for (const char *const *name = FORMS; *name; name++) {
+        const tk_option *own = tk_spec_option(candidate, *name),
+                        *other = tk_spec_option(truth, *name);
+        const bool is_spread = strstr(*name, "sd") != NULL;
+        if (own && other ? own->number != other->number && strcmp(own->text, other->text) != 0
+                         : own || (other && !is_spread))
+            return false;
+    }
+    return true;
+}
+
+static tk_theory theory_of(const tk_bench *bench, const tk_subject *subject, const tk_model *model)
+{
+    const tokui_experiment *asked = &bench->experiment;
+    const tk_subject *truth = bench->subjects.items;
+    const tk_nesting *own = &model->nesting, *true_one = &bench->truth.model->nesting;
+    if (asked->lambda > 0)
+        return (tk_theory){asked->lambda, asked->multiplicity ? asked->multiplicity : 1, true,
+                           "given"};
+    bool holds = model->type->known && subject->family && subject->family == truth->family &&
+                 keeps_form(subject->spec, truth->spec) && true_one->size <= own->size &&
+                 true_one->size >= own->least;
+    for (size_t c = 0; holds && c < truth->columns.count; c++)
+        holds = reads(&subject->columns, truth->columns.index[c]);
+    if (!holds)
+        return (tk_theory){.lambda = NAN};
+    const tk_coefficient known = model->type->known(model, true_one->size);
+    return (tk_theory){tk_fraction_value(known.lambda), (size_t)known.multiplicity, known.exact,
+                       known.source};
+}
+
+static tokui_status describe_candidate(const tk_bench *bench, size_t index, const tokui_table *data,
+                                       tokui_simulation *self, tokui_error *err)
+{
+    const tk_subject *subject = &bench->subjects.items[1 + index];
+    tk_model_result *result = &self->candidates->models[index];
+    tk_model *model = NULL;
+    TK_TRY(
+        tk_blame_candidate(subject->spec->name, tk_subject_build(subject, data, &model, err), err));
+    result->name = copy(&result->arena, subject->spec->name);
+    result->prior = copy(&result->arena, model->prior);
+    result->dim = model->dim;
+    const bool exact = bench->settings.automatic && model->type->closed_form;
+    const char *no_ladder = bench->experiment.no_ladder && !exact
+                                ? "it needs the ladder of temperatures, which this run leaves out"
+                                : NULL;
+    if (model->improper || no_ladder)
+        tk_result_set_null(result, TK_FREE_ENERGY, model->improper ? model->improper : no_ladder);
+    if (no_ladder)
+        tk_result_set_null(result, TK_WBIC, no_ladder);
+    self->theory[index] = theory_of(bench, subject, model);
+    tk_model_free(model);
+    return TOKUI_OK;
+}
+
+/* A design's contents show in the likelihood of one sample. */
+static tokui_status take_fingerprint(const tk_bench *bench, tk_sample *probe,
+                                     tokui_simulation *self, tokui_error *err)
+{
+    const tokui_options *options = &bench->settings.options;
+    const tokui_experiment *asked = &bench->experiment;
+    TK_TRY(tk_trial_data(bench, 256, 0, probe, err));
+    tk_text text = {0};
+    tk_text_printf(&text, "%s %llu %d %d %d %zu %zu %zu %zu %zu %a %a %zu %d %a %.9g %s",
+                   tokui_version(), (unsigned long long)options->seed, bench->settings.automatic,
+                   bench->settings.sampler, bench->settings.metric, options->chains,
+                   options->warmup, options->iterations, options->budget, options->max_depth,
+                   options->precision, options->acceptance, asked->test_rows, asked->no_ladder,
+                   asked->lambda, probe->log_lik, self->inputs ? self->inputs : "");
+    for (size_t p = 0; p < self->parameter_count; p++)
+        tk_text_printf(&text, " %.9g", self->parameters[p]);
+    for (const tk_subject *s = bench->subjects.items;
+         s < bench->subjects.items + bench->subjects.count; s++)
+        tk_text_printf(&text, "\n%s\n%s", s->spec->name, s->source);
+    self->fingerprint = (uint32_t)crc32_z(0, (const unsigned char *)text.data, text.length);
+    const bool failed = text.failed;
+    tk_text_free(&text);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+static tokui_status describe(const tk_bench *bench, tk_sample *data, tk_sample *probe,
+                             tokui_simulation *self, tokui_error *err)
+{
+    TK_TRY(describe_truth(bench, &data->arena, self, err));
+    TK_TRY(tk_trial_data(bench, self->sizes[self->size_count - 1], 0, data, err));
+    for (size_t m = 0; m < self->candidates->model_count; m++)
+        TK_TRY(describe_candidate(bench, m, data->table, self, err));
+    TK_TRY(tk_result_check(self->candidates, err));
+    return take_fingerprint(bench, probe, self, err);
+}
+
+tokui_status tk_simulation_set_up(const tokui_experiment *experiment, const tokui_options *options,
+                                  tk_arena *arena, tk_bench *bench, tokui_simulation *result,
+                                  tokui_error *err)
+{
+    tokui_experiment *asked = &bench->experiment;
+    TK_TRY(tk_options_copy(asked, sizeof *asked, experiment, err));
+    TK_TRY(tk_settings_read(options, &bench->settings, err));
+    options = &bench->settings.options;
+    TK_TRY(tk_apply_preset(asked, err));
+    TK_TRY(check(asked, options, err));
+    TK_TRY(tk_subjects_read(asked, arena, &bench->subjects, err));
+    TK_TRY(allocate(bench, result, err));
+    bench->theory = result->theory;
+    /* Data sets take the streams from number 2 on, by their n. */
+    const tk_random root = tk_random_seed(options->seed), stream = tk_random_child(&root, 0);
+    TK_TRY(tk_truth_make(asked, &bench->subjects, &stream, arena, &bench->truth, err));
+    tk_sample data = {0}, probe = {0};
+    const tokui_status status = describe(bench, &data, &probe, result, err);
+    tk_sample_free(&data);
+    tk_sample_free(&probe);
+    TK_TRY(status);
+    return tk_pool_new(options->threads, options->progress, options->user, &bench->pool, err);
+}

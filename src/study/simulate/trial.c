@@ -1,0 +1,177 @@
+#include "study/simulate/trial.h"
+
+#include <math.h>
+
+#include "base/special.h"
+#include "study/assess.h"
+#include "study/candidates.h"
+#include "study/densities.h"
+#include "study/posterior.h"
+#include "study/simulate/held_out.h"
+
+enum { DATA_STREAM, TEST_STREAM, SAMPLER_STREAM };
+
+/* With k test rows for each fitted one, they add 2 / k to the variance of G over data sets. */
+enum { TEST_ROWS_EACH = 20, FEWEST_TEST_ROWS = 2000, MOST_TEST_ROWS = 1000000 };
+
+typedef struct trial {
+    const tk_bench *bench;
+    size_t n, repeat;
+    tk_sample data, test;
+} trial;
+
+/* One candidate's fit. Starts as {0}. */
+typedef struct fit {
+    tk_model *model;
+    tk_plan plan;
+    tk_run run;
+    tk_model_result criteria;
+    tk_held_out held_out;
+} fit;
+
+static tk_random stream_of(const tk_random *root, size_t n, size_t repeat, uint64_t purpose)
+{
+    const tk_random of_size = tk_random_child(root, n), own = tk_random_child(&of_size, repeat);
+    return tk_random_child(&own, purpose);
+}
+
+tokui_status tk_trial_data(const tk_bench *bench, size_t n, size_t repeat, tk_sample *data,
+                           tokui_error *err)
+{
+    const tk_random root = tk_random_seed(bench->settings.options.seed);
+    return tk_sample_draw(&bench->truth, n, stream_of(&root, n, repeat, DATA_STREAM), data, err);
+}
+
+/* A fit is shorter than one of `compare`, as the mean over the repeats averages its noise too. */
+static tk_plan plan_of(const trial *self, const tk_model *model, const char *name, bool exact)
+{
+    tk_settings settings = self->bench->settings;
+    tokui_options *options = &settings.options;
+    const bool temper = !exact && !self->bench->experiment.no_ladder;
+    const size_t effort = settings.sampler == TK_LANGEVIN ? 10 : 1;
+    options->chains = options->chains ? options->chains : 2;
+    options->iterations = options->iterations ? options->iterations : effort * (exact ? 100 : 500);
+    options->warmup = options->warmup || temper ? options->warmup : effort * (exact ? 150 : 250);
+    options->budget = options->budget || options->precision > 0
+                          ? options->budget
+                          : (exact ? 1 : 2) * options->iterations;
+    options->precision = options->precision > 0 ? options->precision : 0.5;
+    tk_plan plan = tk_plan_for(&settings, model, name, temper);
+    plan.random = stream_of(&plan.random, self->n, self->repeat, SAMPLER_STREAM);
+    return plan;
+}
+
+static tokui_status assess(const trial *self, const tk_subject *subject, fit *own, tokui_error *err)
+{
+    TK_TRY(tk_subject_build(subject, self->data.table, &own->model, err));
+    const bool exact = self->bench->settings.automatic && own->model->type->closed_form;
+    if (exact)
+        TK_TRY(tk_assess_exactly(own->model, &own->criteria, err));
+    own->plan = plan_of(self, own->model, subject->spec->name, exact);
+    TK_TRY(tk_run_sampler(own->model, &own->plan, self->bench->pool, &own->run, err));
+    if (!exact) {
+        TK_TRY(tk_describe_run(&own->run, true, &own->criteria, err));
+        TK_TRY(tk_predictive_of_run(&own->run, NULL, &own->criteria, err));
+        TK_TRY(tk_assess_maximum(&own->run, &own->criteria, err));
+    }
+    TK_TRY(tk_held_out_of(&own->run, &self->test, exact, &own->held_out, err));
+    return own->criteria.arena.failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+static double mcse_of(const tk_model_result *criteria, tk_quantity quantity)
+{
+    return criteria->entries[quantity].applies ? criteria->entries[quantity].estimate.mcse : NAN;
+}
+
+static void record_criteria(const trial *self, const fit *own, double *of)
+{
+    const tk_model_result *criteria = &own->criteria;
+    const double n = (double)self->n, total = -self->data.log_lik;
+    double each = 0;
+    for (size_t i = 0; i < self->n; i++)
+        each -= self->data.log_density[i] / n;
+    of[TK_G_ERROR] = own->held_out.error;
+    of[TK_T_ERROR] = tk_result_value(criteria, TK_TRAINING_LOSS) - each;
+    of[TK_C_ERROR] = tk_result_value(criteria, TK_CV_LOSS) - each;
+    of[TK_W_ERROR] = tk_result_value(criteria, TK_WAIC_LOSS) - each;
+    of[TK_LOO_ERROR] = -tk_result_value(criteria, TK_ELPD_LOO) / n - each;
+    of[TK_F_EXCESS] = tk_result_value(criteria, TK_FREE_ENERGY) - total;
+    of[TK_WBIC_EXCESS] = tk_result_value(criteria, TK_WBIC) - total;
+    of[TK_BIC_EXCESS] = tk_result_value(criteria, TK_BIC) - total;
+    of[TK_AIC_EXCESS] = tk_result_value(criteria, TK_AIC) - total;
+    of[TK_LEAST_EXCESS] = -tk_result_value(criteria, TK_MAX_LOG_LIK) - total;
+    of[TK_NU] = tk_result_value(criteria, TK_NU_HAT);
+    of[TK_LAMBDA_OF_VARIANCE] = tk_result_value(criteria, TK_LAMBDA_HAT);
+    of[TK_LAMBDA_OF_ERRORS] = n * (of[TK_G_ERROR] + of[TK_C_ERROR]) / 2;
+    of[TK_G_MCSE] = own->held_out.mcse;
+    of[TK_C_MCSE] = mcse_of(criteria, TK_CV_LOSS);
+    of[TK_F_MCSE] = mcse_of(criteria, TK_FREE_ENERGY);
+    of[TK_WORST_RHAT] = tk_result_value(criteria, TK_RHAT);
+}
+
+/* The renormalised posterior's moments, and n times what Theorem 2 leaves over. */
+static void record_theorem(const trial *self, const fit *own, double lambda, double *of)
+{
+    const size_t draws = own->plan.chains * own->run.kept;
+    const double n = (double)self->n;
+    double on_data = 0;
+    for (size_t s = 0; s < draws; s++)
+        on_data += (self->data.log_lik - own->run.records[s].density.log_lik) / (double)draws;
+    const double t = of[TK_MEAN_T] = n * own->held_out.mean;
+    const double xi = of[TK_MEAN_ROOT_T_XI] = t - on_data;
+    const double fluctuation = of[TK_FLUCTUATION] = n * own->held_out.variance;
+    of[TK_MEAN_T_RESIDUAL] = t - lambda - xi / 2;
+    of[TK_G_RESIDUAL] = n * of[TK_G_ERROR] - lambda - (xi - fluctuation) / 2;
+    of[TK_T_RESIDUAL] = n * of[TK_T_ERROR] - lambda + (xi + fluctuation) / 2;
+    of[TK_C_RESIDUAL] = n * of[TK_C_ERROR] - lambda + (xi - fluctuation) / 2;
+    of[TK_W_RESIDUAL] = n * of[TK_W_ERROR] - lambda + (xi - fluctuation) / 2;
+}
+
+static tokui_status try_candidate(const trial *self, size_t index, double *of, tokui_error *err)
+{
+    const tk_subject *subject = &self->bench->subjects.items[1 + index];
+    const tk_theory *theory = &self->bench->theory[index];
+    fit own = {0};
+    for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
+        of[m] = NAN;
+    const tokui_status status = assess(self, subject, &own, err);
+    if (status == TOKUI_OK) {
+        record_criteria(self, &own, of);
+        record_theorem(self, &own, theory->exact ? theory->lambda : NAN, of);
+    }
+    tk_run_free(&own.run);
+    tk_arena_free(&own.criteria.arena);
+    tk_model_free(own.model);
+    return tk_blame_candidate(subject->spec->name, status, err);
+}
+
+static tokui_status run(trial *self, tk_outcome *outcomes, tokui_error *excuse, tokui_error *err)
+{
+    const tk_bench *bench = self->bench;
+    const tk_random root = tk_random_seed(bench->settings.options.seed);
+    const size_t usual = tk_max_size(FEWEST_TEST_ROWS, TEST_ROWS_EACH * self->n);
+    const size_t rows = bench->experiment.test_rows ? bench->experiment.test_rows
+                                                    : tk_min_size(usual, MOST_TEST_ROWS);
+    TK_TRY(tk_trial_data(bench, self->n, self->repeat, &self->data, err));
+    TK_TRY(tk_sample_draw(&bench->truth, rows, stream_of(&root, self->n, self->repeat, TEST_STREAM),
+                          &self->test, err));
+    for (size_t m = bench->subjects.count - 1; m-- > 0;) {
+        tokui_error failure = {0};
+        const tokui_status status = try_candidate(self, m, outcomes[m].of, &failure);
+        if (status != TOKUI_OK && status != TOKUI_EDATA && status != TOKUI_ENUMERIC)
+            return tk_fail(err, status, "%s", failure.message);
+        if (status != TOKUI_OK && excuse)
+            *excuse = failure;
+    }
+    return TOKUI_OK;
+}
+
+tokui_status tk_trial_run(const tk_bench *bench, size_t n, size_t repeat, tk_outcome *outcomes,
+                          tokui_error *excuse, tokui_error *err)
+{
+    trial self = {.bench = bench, .n = n, .repeat = repeat};
+    const tokui_status status = run(&self, outcomes, excuse, err);
+    tk_sample_free(&self.data);
+    tk_sample_free(&self.test);
+    return status;
+}

@@ -1,0 +1,161 @@
+#include "study/simulate/truth.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/special.h"
+#include "simd/isa.h"
+#include "study/candidates.h"
+#include "study/simulate/point.h"
+
+enum { STAND_IN_ROWS = 256 };
+
+/* A model is built on a table, and its default prior scales to it. Without a design the truth gets
+ * a stand-in, whose responses are the first of these kinds that suits it. */
+typedef enum kind { STANDARD_NORMAL, ZERO_OR_ONE, ONE_OR_TWO, PROPORTION, KINDS } kind;
+
+static tokui_status draw_responses(const tk_truth *truth, tk_random *random, tk_sample *sample,
+                                   tk_model **rebound, tokui_error *err)
+{
+    const tk_model *model = truth->model;
+    const tk_frame frame = tk_frame_whole(sample->table);
+    TK_TRY(model->type->rebind(model, &frame, false, rebound, err));
+    void *work = model->type->work_new(*rebound, &sample->arena);
+    const size_t count = frame.n * model->response_count;
+    double *drawn = TK_NEW(&sample->arena, double, 2 * count);
+    if (sample->arena.failed)
+        return tk_no_memory(err);
+    model->type->draw_responses(*rebound, work, truth->w, random, drawn, drawn + count);
+    for (size_t r = 0; r < model->response_count; r++)
+        TK_TRY(tokui_table_add_numbers(sample->table, model->response_names[r], drawn + r * frame.n,
+                                       err));
+    tk_arena_release(&sample->arena, drawn);
+    return TOKUI_OK;
+}
+
+static tokui_status score(const tk_truth *truth, tk_sample *sample, tk_model **rebound,
+                          tokui_error *err)
+{
+    const tk_model_type *type = truth->model->type;
+    const tk_frame frame = tk_frame_whole(sample->table);
+    TK_TRY(type->rebind(truth->model, &frame, true, rebound, err));
+    void *work = type->work_new(*rebound, &sample->arena);
+    sample->log_density = TK_NEW(&sample->arena, double, tk_padded(frame.n));
+    if (sample->arena.failed)
+        return tk_no_memory(err);
+    tk_density density;
+    if (!type->pointwise(*rebound, work, truth->w, 0, frame.n, sample->log_density) ||
+        !type->evaluate(*rebound, work, truth->w, (tk_powers){0, 1}, &density, NULL))
+        return tk_model_failed(err);
+    sample->log_lik = density.log_lik;
+    if (!isfinite(sample->log_lik))
+        return tk_fail(err, TOKUI_ENUMERIC,
+                       "it has no finite density at its own draws; give it milder parameters with "
+                       "--at");
+    return TOKUI_OK;
+}
+
+tokui_status tk_sample_draw(const tk_truth *truth, size_t n, tk_random random, tk_sample *sample,
+                            tokui_error *err)
+{
+    tk_model *blind = NULL, *seeing = NULL;
+    TK_TRY(tokui_table_new("the simulated data", n, &sample->table, err));
+    TK_TRY(tk_inputs_draw(&truth->inputs, false, &random, sample->table, err));
+    tokui_status status = draw_responses(truth, &random, sample, &blind, err);
+    if (status == TOKUI_OK)
+        status = score(truth, sample, &seeing, err);
+    tk_model_free(blind);
+    tk_model_free(seeing);
+    return tk_blame_candidate("the truth", status, err);
+}
+
+void tk_sample_free(tk_sample *sample)
+{
+    tokui_table_free(sample->table);
+    tk_arena_free(&sample->arena);
+    *sample = (tk_sample){0};
+}
+
+static double stand_in_value(kind of, tk_random *random)
+{
+    const double u = tk_random_uniform(random);
+    return of == STANDARD_NORMAL ? tk_normal_quantile(u)
+           : of == PROPORTION    ? u
+                                 : (u < 0.5) + (of == ONE_OR_TWO);
+}
+
+/* Sets `invented` if the design did not have every response. */
+static tokui_status make_stand_in(const tk_inputs *inputs, kind of, tk_sample *stand_in,
+                                  bool *invented, tokui_error *err)
+{
+    const size_t n = inputs->design ? inputs->design->rows : STAND_IN_ROWS;
+    tk_random random = tk_random_seed(0);
+    TK_TRY(tokui_table_new(inputs->design ? inputs->design->name : "the simulated data", n,
+                           &stand_in->table, err));
+    TK_TRY(tk_inputs_draw(inputs, true, &random, stand_in->table, err));
+    double *values = TK_NEW(&stand_in->arena, double, n);
+    if (!values)
+        return tk_no_memory(err);
+    for (size_t v = 0; v < inputs->count; v++) {
+        if (!inputs->variables[v].is_response || inputs->variables[v].column != SIZE_MAX)
+            continue;
+        for (size_t i = 0; i < n; i++)
+            values[i] = stand_in_value(of, &random);
+        TK_TRY(tokui_table_add_numbers(stand_in->table, inputs->variables[v].name, values, err));
+        *invented = true;
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status build_on(const tk_subjects *subjects, const tokui_table *table, tk_arena *arena,
+                             tk_truth *truth, tokui_error *err)
+{
+    TK_TRY(tk_subjects_bind(&(tk_subjects){1, subjects->items}, table, arena, err));
+    TK_TRY(tk_blame_candidate("the truth",
+                              tk_subject_build(subjects->items, table, &truth->model, err), err));
+    const tk_model_type *type = truth->model->type;
+    if (!type->rebind || !type->draw_responses)
+        return tk_fail(err, TOKUI_EINVAL, "the truth cannot draw new responses");
+    truth->w = TK_NEW(arena, double, truth->model->dim);
+    return truth->w ? TOKUI_OK : tk_no_memory(err);
+}
+
+/* A trial sample shows whether the model can read back what it draws. */
+static tokui_status try_kind(const char *at, const tk_subjects *subjects, kind of, tk_random random,
+                             tk_arena *arena, tk_truth *truth, bool *invented, tokui_error *err)
+{
+    tk_sample stand_in = {0}, trial = {0};
+    tokui_status status = make_stand_in(&truth->inputs, of, &stand_in, invented, err);
+    if (status == TOKUI_OK)
+        status = build_on(subjects, stand_in.table, arena, truth, err);
+    if (status == TOKUI_OK)
+        status = tk_point_at(truth->model, at, &random, truth->w, err);
+    if (status == TOKUI_OK)
+        status = tk_sample_draw(truth, STAND_IN_ROWS, random, &trial, err);
+    if (status == TOKUI_OK)
+        status = tk_subjects_bind(subjects, trial.table, arena, err);
+    tk_sample_free(&stand_in);
+    tk_sample_free(&trial);
+    return status;
+}
+
+tokui_status tk_truth_make(const tokui_experiment *experiment, const tk_subjects *subjects,
+                           const tk_random *stream, tk_arena *arena, tk_truth *truth,
+                           tokui_error *err)
+{
+    TK_TRY(tk_inputs_gather(experiment, subjects, arena, &truth->inputs, err));
+    tokui_error kept = {0}, latest = {0};
+    bool invented = false, was_built = false;
+    for (kind of = 0; of == 0 || (invented && of < KINDS); of++) {
+        if (try_kind(experiment->at, subjects, of, *stream, arena, truth, &invented, &latest) ==
+            TOKUI_OK)
+            return TOKUI_OK;
+        /* The first attempt that gave a model says the most. */
+        if (of == 0 || (truth->model && !was_built))
+            kept = latest;
+        was_built |= truth->model != NULL;
+        tk_model_free(truth->model);
+        truth->model = NULL;
+    }
+    return tk_fail(err, kept.status, "%s", kept.message);
+}
