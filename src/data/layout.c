@@ -46,11 +46,13 @@ static bool is_word(const char *cell)
     return !is_number(cell) && !tk_cell_is_missing(cell);
 }
 
-/* Whether the record has names, and nothing else, where the last records have numbers. */
-static bool names_the_numbers(const tk_records *records, size_t record, size_t width)
+typedef enum role { NAMES, DATA, NEITHER } role;
+
+/* By what the record has in the columns where the last records have numbers. */
+static role role_of(const tk_records *records, size_t record, size_t width)
 {
     const size_t from = records->count / 2, shift = records->items[record].width + 1 == width;
-    size_t names = 0;
+    size_t numeric = 0, words = 0;
     for (size_t c = shift; c < width; c++) {
         size_t numbers = 0;
         for (size_t r = from; r < records->count; r++)
@@ -58,11 +60,17 @@ static bool names_the_numbers(const tk_records *records, size_t record, size_t w
         const char *cell = tk_records_cell(records, record, c - shift);
         if (2 * numbers <= records->count - from || (c == 0 && !*cell))
             continue;
-        if (!is_word(cell))
-            return false;
-        names++;
+        numeric++;
+        words += is_word(cell);
     }
-    return names > 0;
+    if (words == 0)
+        return count_cells(records, record, is_number) > 0 ? DATA : NEITHER;
+    return words == numeric ? NAMES : NEITHER;
+}
+
+static bool is_remark(const tk_records *records, size_t record)
+{
+    return tk_records_cell(records, record, 0)[0] == '#';
 }
 
 /* The last record of names before the data begin; failing that, the first that is well filled. */
@@ -70,12 +78,11 @@ static size_t find_header(const tk_records *records, size_t width)
 {
     size_t header = records->count, fullest = 0;
     for (size_t r = 0; r < records->count; r++) {
-        const bool numeric = count_cells(records, r, is_number) > 0;
-        const bool remark = tk_records_cell(records, r, 0)[0] == '#' && header < r;
-        if (names_the_numbers(records, r, width) && !remark)
-            header = r;
-        else if (header < r || (numeric && count_cells(records, r, is_word) == 0))
+        const role found = role_of(records, r, width);
+        if (found == DATA && !is_remark(records, r))
             break;
+        if (found == NAMES && (header > r || !is_remark(records, r) || is_remark(records, header)))
+            header = r;
     }
     for (size_t r = 0; r < records->count; r++) {
         const size_t filled = count_cells(records, r, is_filled);

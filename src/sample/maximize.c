@@ -6,7 +6,10 @@
 
 #include "base/linalg.h"
 
-enum { MAX_ITERATIONS = 1000, RESTARTS = 3, MEMORY = 12 };
+enum { MAX_ITERATIONS = 1000, RESTARTS = 4, MEMORY = 12, PATIENCE = 20 };
+
+/* A gain in nats that is not worth more iterations. */
+static const double NEGLIGIBLE = 1e-7;
 
 typedef struct summit {
     double value, *w;
@@ -28,6 +31,7 @@ typedef struct climber {
     void *work;
     double *origin, *u, *w, *gradient, *zero;
     summit *best;
+    double checkpoint; /* the best value PATIENCE iterations ago */
     bool failed;
 } climber;
 
@@ -68,9 +72,13 @@ static int should_stop(void *context, const double *u, const double *slope, doub
                        int trials)
 {
     (void)u, (void)slope, (void)value, (void)norm, (void)step, (void)count, (void)trials;
-    (void)iteration;
-    const climber *self = context;
-    return slope_norm < 1e-5 || self->failed || tk_pool_poll(self->shared->pool, NULL) != TOKUI_OK;
+    climber *self = context;
+    bool stalled = slope_norm < 1e-6;
+    if (iteration % PATIENCE == 0) {
+        stalled |= self->best->value < self->checkpoint + NEGLIGIBLE;
+        self->checkpoint = self->best->value;
+    }
+    return stalled || self->failed || tk_pool_poll(self->shared->pool, NULL) != TOKUI_OK;
 }
 
 /* A line search that meets a wall or a sharp bend gives up, so start again from the best point. */
@@ -82,13 +90,11 @@ static tokui_status ascend(climber *self, const tk_model *model, double *u, toku
     settings.m = MEMORY;
     settings.epsilon = 1e-12;
     settings.max_iterations = MAX_ITERATIONS;
-    settings.past = 20;
-    settings.delta = 1e-10;
     settings.linesearch = LBFGS_LINESEARCH_BACKTRACKING_WOLFE;
     self->model = model;
     self->best->value = -INFINITY;
     for (int attempt = 0; attempt < RESTARTS; attempt++) {
-        const double before = self->best->value;
+        const double before = self->checkpoint = self->best->value;
         memcpy(self->origin, self->best->w, dim * sizeof *u);
         memset(u, 0, dim * sizeof *u);
         const int outcome = lbfgs((int)dim, u, NULL, objective, should_stop, self, &settings);
@@ -96,7 +102,7 @@ static tokui_status ascend(climber *self, const tk_model *model, double *u, toku
             return tk_no_memory(err);
         if (self->failed)
             return tk_model_failed(err);
-        if (outcome >= 0 || !(self->best->value > before + 1e-6))
+        if (outcome >= 0 || !(self->best->value > before + NEGLIGIBLE))
             break;
     }
     return tk_pool_poll(self->shared->pool, err);

@@ -137,7 +137,8 @@ bool tk_has_mixed(const tk_convergence *found)
 
 bool tk_run_has_travelled(const tk_run *run)
 {
-    return run->ensemble.ladder.count == 1 || tk_ensemble_round_trips(&run->ensemble) >= 8;
+    return run->ensemble.ladder.count == 1 || run->ensemble.model->has_one_mode ||
+           tk_ensemble_round_trips(&run->ensemble) >= 8;
 }
 
 /* How many scans to have after the next batch; no more than now when the run is over. */

@@ -139,12 +139,14 @@ static tokui_status equilibrate(tk_ensemble *ensemble, double share, size_t *sca
     const tk_plan *plan = ensemble->plan;
     for (size_t length = 2 * (size_t)FIRST_ROUND;; length *= 2) {
         TK_TRY(tk_round_run(ensemble, &(tk_round){.scans = length}, err));
-        const bool travelled = tk_ensemble_round_trips(ensemble) >= plan->chains;
+        const bool travelled =
+            ensemble->model->has_one_mode || tk_ensemble_round_trips(ensemble) >= plan->chains;
         TK_TRY(tk_ladder_respace(&ensemble->ladder, plan->wbic_beta, err));
         tk_pool_advance(ensemble->pool, share / 3);
         share -= share / 3;
         *scans += length;
-        if (*scans >= plan->warmup && (travelled || length >= LONGEST_LADDER_ROUND))
+        if (*scans >= plan->warmup &&
+            (travelled || 2 * length > tk_min_size(LONGEST_LADDER_ROUND, plan->max_draws)))
             break;
     }
     const size_t closing = tk_max_size(32, *scans / 8);

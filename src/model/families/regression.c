@@ -125,6 +125,7 @@ static tokui_status build(kind family, const tk_spec *spec, const tk_columns *co
         self->unscale = unscale;
         self->raw_weights = prior_sd > 0;
         self->type.known = tk_known_as_regular;
+        self->base.has_one_mode = family != LINEAR || noise_sd > 0; /* it is log-concave */
         write_text(self, family, prior_sd, noise_sd, &text);
     }
     return tk_scripted_finish(self, status, &text, frame, model, err);

@@ -1,0 +1,97 @@
+/* Tables and specs: any bytes give a result or a message. */
+#include <string.h>
+
+#include "fuzz/fuzz.h"
+#include "model/families/columns.h"
+#include "model/family.h"
+#include "support/check.h"
+
+static const char *read_table(fuzz_bytes input, const char *path, void *context)
+{
+    (void)input;
+    tokui_error *err = context;
+    tokui_table *table = NULL;
+    if (tokui_table_read(path, NULL, &table, err) != TOKUI_OK)
+        return err->message;
+    tk_arena arena = {0};
+    const tk_frame frame = tk_frame_whole(table);
+    strcpy(err->message, "read");
+    assert_true(table->rows > 0);
+    for (size_t c = 0; c < table->width; c++) {
+        double *values = NULL;
+        tk_levels levels;
+        if (tk_frame_numbers(&frame, c, &arena, &values, err) == TOKUI_OK)
+            for (size_t i = 0; i < frame.n; i++)
+                assert_true(isfinite(values[i]));
+        if (tk_sorted_levels(&frame, c, &arena, &levels, err) == TOKUI_OK)
+            assert_in_range(levels.count, 1, frame.n);
+    }
+    tk_arena_free(&arena);
+    tokui_table_free(table);
+    return err->message;
+}
+
+TEST(tables)
+{
+    static const fuzz_bytes SAMPLES[] = {
+        FUZZ_LITERAL("x,y,site\n1,2.5,a\n3,4e2,\"b,c\"\n5,NA,a\n"),
+        FUZZ_LITERAL("Title;\r\n;\r\nx;y\r\n1,5;1.200,5\r\n2,5;3\r\n"),
+        FUZZ_LITERAL("\"x\" \"y\"\n\"1\" 2 yes\n\"2\"  3 no\n")};
+    static const char *const WORDS[] = {",", ";", "\t", "\"", "\n", "NA", "#", " ", "\uFEFF", NULL};
+    tokui_error err;
+    assert_true(fuzz_run(&(fuzz_plan){read_table, &err, SAMPLES, COUNT(SAMPLES), WORDS, 3000}) >
+                10);
+}
+
+typedef struct spec_context {
+    tokui_table *table;
+    tokui_error err;
+} spec_context;
+
+static const char *build_spec(fuzz_bytes input, const char *path, void *context)
+{
+    (void)path;
+    spec_context *self = context;
+    tk_arena arena = {0};
+    tk_spec_list list = {0}, again = {0};
+    const tk_family *family = NULL;
+    const tk_frame frame = tk_frame_whole(self->table);
+    tk_columns columns;
+    tk_model *model = NULL;
+    strcpy(self->err.message, "built");
+    if (tk_spec_expand(input.data, &arena, &list, &self->err) == TOKUI_OK && !list.specs->is_file &&
+        tk_family_find(list.specs, &family, &self->err) == TOKUI_OK &&
+        family->columns(list.specs, self->table, &arena, &columns, &self->err) == TOKUI_OK &&
+        family->build(list.specs, &columns, &frame, &model, &self->err) == TOKUI_OK) {
+        assert_ok(tk_spec_expand(list.specs->name, &arena, &again, &self->err), self->err);
+        assert_int_equal(again.count, 1);
+    }
+    tk_model_free(model);
+    tk_arena_free(&arena);
+    return self->err.message;
+}
+
+TEST(specs)
+{
+    static const fuzz_bytes SAMPLES[] = {
+        FUZZ_LITERAL("mixture(a + `b`, k=1:3, alpha=[0.5, 2], covariance=diagonal)"),
+        FUZZ_LITERAL("polynomial(a ~ b, degree=2, prior=watanabe)"),
+        FUZZ_LITERAL("reduced_rank(a + b ~ ., rank=1, intercept=false)"),
+        FUZZ_LITERAL("hmm(a, states=2, family=binomial, trials=c)"),
+        FUZZ_LITERAL("network(a ~ ., hidden=2)"),
+        FUZZ_LITERAL("factor(., k=1)")};
+    static const char *const WORDS[] = {"(", ")", "[", "]", ":", ",", "=",
+                                        "~", "+", "`", ".", "1", NULL};
+    static const double VALUES[] = {1, 0, 3, 2, 2, 5, 4, 6};
+    spec_context context = {0};
+    assert_ok(tokui_table_new("t", 5, &context.table, &context.err), context.err);
+    for (size_t c = 0; c < 3; c++)
+        assert_ok(tokui_table_add_numbers(context.table, (const char *[]){"a", "b", "c"}[c],
+                                          VALUES + c, &context.err),
+                  context.err);
+    assert_true(fuzz_run(&(fuzz_plan){build_spec, &context, SAMPLES, COUNT(SAMPLES), WORDS, 5000}) >
+                10);
+    tokui_table_free(context.table);
+}
+
+TEST_MAIN(CASE(tables), CASE(specs))
