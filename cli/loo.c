@@ -200,7 +200,7 @@ const command loo_command = {
         "A FILE is Stan CSV, ArviZ NetCDF, .npy, or plain CSV with a row for each draw. It may be\n"
         "gzipped, and - is standard input. Stan files in a row are the chains of one model; any\n"
         "other file is a model of its own. --var and --beta hold for all models if they are given\n"
-        "once; repeated, each holds for the files that no --vs parts it from.\n",
+        "once; to vary them, repeat them after each --vs.\n",
     .examples = "  tokui loo fit_*.csv\n"
                 "  tokui loo linear_*.csv --vs robust_*.csv --vs pymc.nc\n"
                 "  tokui loo a.npy b.npy --json --pointwise\n"

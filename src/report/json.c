@@ -42,10 +42,19 @@ static void add_quantities(tk_json *json, json_t *object, const tk_model_result 
         if (q == TK_ELPD_DIFF)
             tk_json_number(json, object, "se_diff", entry->estimate.se);
     }
+}
+
+static void add_reasons(tk_json *json, json_t *object, const tk_model_result *model)
+{
     json_t *reasons = tk_json_add(json, object, "reasons", json_object());
-    for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++)
+    for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++) {
+        char mcse_key[64];
+        snprintf(mcse_key, sizeof mcse_key, "mcse_%s", tk_quantity_keys[q]);
         if (model->entries[q].reason)
             tk_json_text(json, reasons, tk_quantity_keys[q], model->entries[q].reason);
+        if (model->entries[q].mcse_reason)
+            tk_json_text(json, reasons, mcse_key, model->entries[q].mcse_reason);
+    }
 }
 
 static void add_sampling(tk_json *json, json_t *object, const tk_sampling_summary *sampling)
@@ -124,6 +133,7 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
         tk_json_count(json, object, "total_draws", total);
     }
     add_quantities(json, object, model);
+    add_reasons(json, object, model);
     tk_json_reliability(json, object, model, result->n);
     add_warnings(json, object, &model->warnings);
     if (model->chains > 0 && result->command != TK_LOO)

@@ -62,12 +62,15 @@ static tokui_status stack(const field *f, const double *const *elpd, size_t n, t
     bool exact = true;
     for (size_t j = 0; j < f->count; j++)
         exact &= f->scores[j].mcse == 0 || f->count == 1;
-    for (size_t j = 0; j < f->count; j++)
-        if (status == TOKUI_OK)
-            tk_result_set(f->models[j], TK_STACKING_WEIGHT,
-                          (tk_estimate){weights[j], exact ? 0 : NAN, NAN});
-        else
-            tk_result_set_null(f->models[j], TK_STACKING_WEIGHT, "its optimiser did not converge");
+    for (size_t j = 0; j < f->count; j++) {
+        tk_model_result *model = f->models[j];
+        tk_result_set(model, TK_STACKING_WEIGHT, (tk_estimate){weights[j], exact ? 0 : NAN, NAN});
+        if (status != TOKUI_OK)
+            tk_result_set_null(model, TK_STACKING_WEIGHT, "its optimiser did not converge");
+        else if (!exact)
+            model->entries[TK_STACKING_WEIGHT].mcse_reason =
+                "it needs the covariances of the pointwise errors, which are not kept";
+    }
     return TOKUI_OK;
 }
 

@@ -73,7 +73,9 @@ void tk_warn(tk_arena *arena, tk_warnings *warnings, const char *code, const cha
     va_start(args, format);
     tk_text_vprintf(&text, format, args);
     va_end(args);
-    const char *message = tk_arena_strdup(arena, tk_text_string(&text));
+    char *message = tk_arena_strdup(arena, tk_text_string(&text));
+    for (char *at = message; at && *at; at++) /* users' labels must not steer a terminal */
+        *at = (char)((unsigned char)*at < ' ' || *at == 127 ? '?' : *at);
     tk_warning *items = tk_arena_grow(arena, warnings->items, warnings->count, sizeof *items);
     arena->failed |= text.failed;
     tk_text_free(&text);

@@ -66,7 +66,8 @@ extern const char *const tk_series_keys[TK_SERIES_COUNT];
 typedef struct tk_entry {
     bool applies;
     tk_estimate estimate;
-    const char *reason; /* why the value is NaN */
+    const char *reason;      /* why the value is NaN */
+    const char *mcse_reason; /* why its Monte Carlo error is; a string literal, or NULL */
 } tk_entry;
 
 typedef struct tk_warning {

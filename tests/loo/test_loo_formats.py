@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from support.draws import assert_criteria_of, log_lik, loo, rows, save, stan_csv, stan_files
-from support.program import TOKUI, refusal, run_json, warning_codes
+from support.program import TOKUI, refusal, run, run_json, warning_codes
 
 ON_DISK = {"TOKUI_MEMORY_MB": "0"}
 
@@ -193,6 +193,16 @@ def test_other_encodings_need_their_flag(tmp_path):
         path.write_text("甲,乙,丙\n" + PLAIN, encoding)
         assert "--encoding" in refusal("loo", path)
         assert loo(path, "--encoding", encoding)["pointwise"]["label"] == ["甲", "乙", "丙"]
+
+
+def test_an_encoding_leaves_binary_files_alone(tmp_path):
+    assert_criteria_of(loo(save(tmp_path / "a.npy", DRAWS), "--encoding", "utf-16"), DRAWS)
+
+
+def test_labels_cannot_steer_the_terminal():
+    done = run("loo", "-", input="a\x1b[2J\n" + rows(-100 * DRAWS[:, :1] ** 2))
+    assert "a?[2J" in done.stdout and "a?[2J" in done.stderr
+    assert "\x1b" not in done.stdout + done.stderr
 
 
 def test_a_column_of_chains_is_used():

@@ -141,6 +141,7 @@ def test_an_outlier_is_listed_first_and_warned_of(tmp_path):
         np.argsort(model["pointwise"]["pareto_k"])[::-1]
     )
     assert model["pareto_k_table"]["very_bad"] == 1
+    assert "Pareto k" in model["reasons"]["mcse_elpd_loo"]
     text = run("loo", path)
     assert "observation 4" in text.stdout and "observation 4" in text.stderr
     assert max(map(len, (text.stdout + text.stderr).splitlines())) <= 100

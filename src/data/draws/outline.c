@@ -16,7 +16,7 @@ typedef struct sample {
 static bool has_content(const tk_line *line)
 {
     for (const char *at = line->start; at < line->end; at++)
-        if (!memchr(",;\t |\"", *at, 6))
+        if (*at == '\0' || !strchr(",;\t |\"", *at))
             return !tk_line_is_comment(line);
     return false;
 }
@@ -152,12 +152,12 @@ static void find_header(const sample *s, tk_outline *outline)
         const size_t cells = tk_fields_count(s->rows[r], separator);
         width = cells > width ? cells : width;
     }
-    outline->width =
-        s->first_data < s->count ? tk_fields_count(s->rows[s->first_data], separator) : 0;
+    const tk_line *first = s->first_data < s->count ? s->rows[s->first_data] : NULL;
+    const bool has_row_names = outline->first_counts_rows || (first && first->start[0] == '"');
+    outline->width = first ? tk_fields_count(first, separator) : 0;
     for (size_t r = 0; r < s->first_data && (!outline->header || widest != width); r++) {
         const size_t cells = tk_fields_count(s->rows[r], separator);
-        const bool is_short = cells + 1 == width && (outline->first_counts_rows ||
-                                                     s->rows[s->first_data]->start[0] == '"');
+        const bool is_short = cells + 1 == width && has_row_names;
         if (cells + is_short == width || (cells > 1 && cells > widest && separator != ' ')) {
             outline->header = s->rows[r];
             outline->header_is_short = is_short;

@@ -1,6 +1,8 @@
 #include "data/draws/readers.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "data/draws/csv.h"
 
@@ -44,15 +46,28 @@ static tokui_status refuse_other_formats(const tk_input *input, tokui_error *err
     return advice ? tk_fail(err, TOKUI_EDATA, "%s is %s", input->name, advice) : TOKUI_OK;
 }
 
-static tokui_status look_at_start(tk_draws_file *file, tokui_error *err)
+/* An encoding is for text alone, so a file is first opened without it; a pipe can only be opened
+ * once. */
+static tokui_status look_at_start(tk_draws_file *file, const char *path, tk_pool *pool,
+                                  double share, tokui_error *err)
 {
-    file->format = tk_input_starts_with(&file->input, "\x93NUMPY") ? NPY
-                   : tk_input_starts_with(&file->input, "\x89HDF") ? NETCDF
-                                                                   : CSV;
+    tk_input *input = &file->input;
+    const char *encoding = file->request.encoding;
+    struct stat status;
+    const bool once =
+        strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode);
+    TK_TRY(tk_input_open(path, once ? encoding : NULL, pool, share, input, err));
+    file->format = tk_input_starts_with(input, "\x93NUMPY") ? NPY
+                   : tk_input_starts_with(input, "\x89HDF") ? NETCDF
+                                                            : CSV;
     if (file->format != CSV)
         return TOKUI_OK;
-    TK_TRY(refuse_other_formats(&file->input, err));
-    return tk_csv_open(&file->input, &file->request, &file->csv, err);
+    if (encoding && !once) {
+        tk_input_close(input);
+        TK_TRY(tk_input_open(path, encoding, pool, share, input, err));
+    }
+    TK_TRY(refuse_other_formats(input, err));
+    return tk_csv_open(input, &file->request, &file->csv, err);
 }
 
 tokui_status tk_draws_file_open(const char *path, const tk_draws_request *request, tk_pool *pool,
@@ -62,9 +77,7 @@ tokui_status tk_draws_file_open(const char *path, const tk_draws_request *reques
     if (!self)
         return tk_no_memory(err);
     self->request = *request;
-    tokui_status status = tk_input_open(path, request->encoding, pool, share, &self->input, err);
-    if (status == TOKUI_OK)
-        status = look_at_start(self, err);
+    const tokui_status status = look_at_start(self, path, pool, share, err);
     if (status == TOKUI_OK)
         *file = self;
     else

@@ -55,11 +55,20 @@ static tokui_status rank(tokui_loo *loo, tokui_result *result, tokui_error *err)
         tk_result_set(a.models[j], TK_PSEUDO_BMA_PLUS_WEIGHT, a.weights[j]);
         a.models[j]->pointwise[TK_POINTWISE_ELPD_LOO] = a.own[j];
     }
-    /* The comparison used the calibrated error; the one reported is R's. */
-    for (size_t m = 0; m < result->model_count; m++)
-        if (result->models[m].pointwise[TK_POINTWISE_ELPD_LOO])
-            result->models[m].entries[TK_ELPD_LOO].estimate.mcse = loo->models[m].conventional_mcse;
     return TOKUI_OK;
+}
+
+/* The comparison uses the calibrated error of elpd_loo; the one reported is R's. */
+static void report_conventional_errors(const tokui_loo *loo, tokui_result *result)
+{
+    for (size_t m = 0; m < result->model_count; m++) {
+        tk_entry *entry = &result->models[m].entries[TK_ELPD_LOO];
+        if (entry->reason)
+            continue;
+        entry->estimate.mcse = loo->models[m].conventional_mcse;
+        if (isnan(entry->estimate.mcse))
+            entry->mcse_reason = "some Pareto k is above the threshold, or cannot be fitted";
+    }
 }
 
 static void warn_of_pairing(const tokui_loo *loo, tokui_result *result)
@@ -97,6 +106,7 @@ tokui_status tk_loo_conclude(tokui_loo *loo, tokui_result **result, tokui_error 
     self->grouped_observations = loo->levels ? loo->n : 0;
     warn_of_pairing(loo, self);
     tokui_status status = rank(loo, self, err);
+    report_conventional_errors(loo, self);
     if (status == TOKUI_OK)
         status = tk_result_check(self, err);
     if (status == TOKUI_OK)
