@@ -3,11 +3,13 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # Debian's pytest belongs to Debian's Python, whichever comes first on the PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+# PyMC 6 and ArviZ 1 need Python 3.12; an older one gets the versions before them.
+PEERS_PYTHON ?= $(PYTHON)
 CMAKE_FLAGS ?= $(if $(CI),-DTOKUI_WERROR=ON)
 PYTEST_FLAGS ?=
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test sanitize lint format clean
+.PHONY: all demo test sanitize wheel packages peers lint format clean
 
 all:
 	@scripts/install-packages build
@@ -26,6 +28,22 @@ test:
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not slow" $(PYTEST_FLAGS)' \
 		CMAKE_FLAGS='$(CMAKE_FLAGS) -DTOKUI_SANITIZE=address,undefined'
+
+wheel:
+	@scripts/install-packages build packages
+	@PYTHON=$(PYTHON) packaging/build-wheel $(BUILD)/wheel-tools dist
+
+# Installs the wheel, the git URL, the R package and the C library outside the checkout.
+packages: all
+	@scripts/install-packages test packages
+	@TOKUI_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile \
+		tests/packages $(PYTEST_FLAGS)
+
+# The Python package against PyMC, ArviZ, CmdStanPy, polars and JAX.
+peers: all
+	@test -x $(BUILD)/peers/bin/pytest || { $(PEERS_PYTHON) -m venv $(BUILD)/peers && \
+		$(BUILD)/peers/bin/pip install -q -r tests/peers/requirements.txt; }
+	@TOKUI_BUILD=$(abspath $(BUILD)) $(BUILD)/peers/bin/python -m pytest -q tests/peers $(PYTEST_FLAGS)
 
 lint:
 	@scripts/install-packages build test lint
