@@ -1,0 +1,41 @@
+"""Bayesian model comparison: which model to trust, and how sure that is.
+
+>>> import tokui
+>>> result = tokui.compare("examples/cars.csv", "polynomial(dist ~ speed, degree=0:5)")
+>>> result.best.prediction
+'polynomial(dist ~ speed, degree=2)'
+"""
+
+from ._abi import library as _library
+from ._call import Error, InputError, TokuiWarning
+from ._fit import Fit
+from ._kl import Divergence, kl
+from ._loo import loo
+from ._model import Model
+from ._pymc import from_pymc
+from ._report import Record
+from ._result import Result
+from ._rlct import Threshold, rlct
+from ._simulate import Simulation, simulate
+from ._study import compare, fit
+
+__version__: str = _library.tokui_version().decode()
+__all__ = [
+    "Divergence",
+    "Error",
+    "Fit",
+    "InputError",
+    "Model",
+    "Record",
+    "Result",
+    "Simulation",
+    "Threshold",
+    "TokuiWarning",
+    "compare",
+    "fit",
+    "from_pymc",
+    "kl",
+    "loo",
+    "rlct",
+    "simulate",
+]

@@ -1,0 +1,226 @@
+"""The headers of include/tokui as ctypes sees them. A test holds the two against each other."""
+
+import ctypes
+import os
+from ctypes import CFUNCTYPE, POINTER, c_char, c_double, c_int, c_uint, c_uint64
+from ctypes import c_char_p as text
+from ctypes import c_size_t as size
+from ctypes import c_ssize_t as stride
+from ctypes import c_void_p as pointer
+from pathlib import Path
+from typing import Any
+
+STRUCTS: dict[str, type[ctypes.Structure]] = {}
+texts = POINTER(text)
+
+
+def _struct(c_name: str, /, **fields: Any) -> type[ctypes.Structure]:
+    members = {"_fields_": list(fields.items()), "__slots__": ()}
+    STRUCTS[c_name] = type(c_name, (ctypes.Structure,), members)
+    return STRUCTS[c_name]
+
+
+OK, EINVAL, EDATA, EIO, ENOMEM, ENUMERIC, ECANCELLED = range(7)
+FLOAT64, FLOAT32 = range(2)
+RLCT_TEXT, RLCT_EXPLANATION, RLCT_JSON, RLCT_LATEX, RLCT_SVG, RLCT_HTML = range(6)
+
+Progress = CFUNCTYPE(c_int, pointer, c_double)
+Density = CFUNCTYPE(c_int, pointer, pointer, POINTER(c_double), pointer)
+Pointwise = CFUNCTYPE(c_int, pointer, pointer, pointer, size, pointer)
+DensityOf = CFUNCTYPE(c_int, pointer, pointer, pointer, size, POINTER(c_double), pointer)
+Outputs = CFUNCTYPE(c_int, pointer, pointer, pointer)
+DrawPrior = CFUNCTYPE(c_int, pointer, c_uint64, pointer)
+
+ErrorRecord = _struct("tokui_error", status=c_int, message=c_char * 1024)
+TableOptions = _struct(
+    "tokui_table_options", size=size, encoding=text, separator=c_char, decimal=c_char
+)
+Options = _struct(
+    "tokui_options",
+    size=size,
+    seed=c_uint64,
+    threads=size,
+    progress=Progress,
+    user=pointer,
+    drop_missing=c_int,
+    sampler=text,
+    metric=text,
+    precision=c_double,
+    chains=size,
+    warmup=size,
+    iterations=size,
+    budget=size,
+    max_depth=size,
+    acceptance=c_double,
+    test=pointer,
+    refit=c_int,
+    kfold=size,
+    group=text,
+    temper=c_int,
+    beta=c_double,
+    predict=pointer,
+    local=c_int,
+    localization=c_double,
+    step=c_double,
+    batch=size,
+    optimize=text,
+    by=text,
+)
+Model = _struct(
+    "tokui_model",
+    size=size,
+    name=text,
+    dim=size,
+    n=size,
+    user=pointer,
+    log_prior=Density,
+    log_lik=Density,
+    improper=c_int,
+    parameter_names=texts,
+    pointwise=Pointwise,
+    log_lik_of=DensityOf,
+    draw_prior=DrawPrior,
+    start=pointer,
+    output_count=size,
+    outputs=Outputs,
+)
+LooOptions = _struct(
+    "tokui_loo_options",
+    size=size,
+    threads=size,
+    seed=c_uint64,
+    r_eff=c_double,
+    groups=texts,
+    group_count=size,
+    groups_file=text,
+    groups_column=text,
+    encoding=text,
+    progress=Progress,
+    user=pointer,
+)
+LogLik = _struct(
+    "tokui_log_lik",
+    size=size,
+    values=pointer,
+    type=c_int,
+    chains=size,
+    draws=size,
+    observations=size,
+    chain_stride=stride,
+    draw_stride=stride,
+    observation_stride=stride,
+    labels=texts,
+    r_eff=pointer,
+    chain=size,
+)
+DrawsOptions = _struct(
+    "tokui_draws_options", size=size, variable=text, separator=c_char, decimal=c_char
+)
+RlctOptions = _struct(
+    "tokui_rlct_options",
+    size=size,
+    polynomial=text,
+    ideal=text,
+    family=text,
+    model=text,
+    prior=text,
+    at=text,
+    time_limit=c_double,
+    progress=Progress,
+    user=pointer,
+    numeric=c_int,
+    numeric_n=c_double,
+    radius=c_double,
+    seed=c_uint64,
+    threads=size,
+)
+Experiment = _struct(
+    "tokui_experiment",
+    size=size,
+    preset=text,
+    truth=text,
+    at=text,
+    inputs=text,
+    design=pointer,
+    models=texts,
+    model_count=size,
+    n=POINTER(size),
+    n_count=size,
+    repeats=size,
+    test_rows=size,
+    no_ladder=c_int,
+    **{"lambda": c_double},
+    multiplicity=size,
+    csv=text,
+)
+
+
+def _fallible(*arguments: Any) -> tuple[Any, ...]:
+    return (c_int, *arguments, POINTER(ErrorRecord))
+
+
+# Each function without its prefix: what it returns, then what it takes.
+FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "version": (text,),
+    "text_free": (None, pointer),
+    "table_read": _fallible(text, pointer, pointer),
+    "table_new": _fallible(text, size, pointer),
+    "table_add_numbers": _fallible(pointer, text, pointer),
+    "table_add_text": _fallible(pointer, text, texts),
+    "table_add_levels": _fallible(pointer, text, pointer, texts, size),
+    "table_free": (None, pointer),
+    "compare": _fallible(pointer, texts, size, pointer, pointer),
+    "compare_models": _fallible(pointer, size, pointer, pointer),
+    "fit": _fallible(pointer, text, pointer, pointer, pointer),
+    "fit_model": _fallible(pointer, pointer, pointer, pointer),
+    "posterior_chains": (size, pointer),
+    "posterior_draws": (size, pointer),
+    "posterior_name": (text, pointer, size),
+    "posterior_values": (pointer, pointer, size),
+    "posterior_statistic": _fallible(pointer, text, pointer),
+    "posterior_log_lik": _fallible(pointer, size, size, pointer),
+    "posterior_free": (None, pointer),
+    "loo_new": _fallible(pointer, pointer),
+    "loo_begin_model": _fallible(pointer, text),
+    "loo_set_beta": _fallible(pointer, c_double),
+    "loo_add_observations": _fallible(pointer, pointer),
+    "loo_add_file": _fallible(pointer, text, pointer),
+    "loo_finish": _fallible(pointer, pointer),
+    "loo_free": (None, pointer),
+    "result_pointwise": (pointer, pointer, size, text),
+    "result_label": (text, pointer, size, size),
+    "result_json": _fallible(pointer, c_uint, pointer),
+    "result_text": _fallible(pointer, pointer),
+    "result_free": (None, pointer),
+    "rlct": _fallible(pointer, pointer),
+    "rlct_report": _fallible(pointer, c_int, pointer),
+    "rlct_free": (None, pointer),
+    "kl": _fallible(text, text, c_uint64, pointer),
+    "divergence_number": _fallible(pointer, text, pointer, pointer),
+    "divergence_json": _fallible(pointer, pointer),
+    "divergence_text": _fallible(pointer, pointer),
+    "divergence_free": (None, pointer),
+    "simulate": _fallible(pointer, pointer, pointer),
+    "simulation_json": _fallible(pointer, pointer),
+    "simulation_text": _fallible(pointer, pointer),
+    "simulation_csv": _fallible(pointer, pointer),
+    "simulation_free": (None, pointer),
+}
+
+
+def _load() -> ctypes.CDLL:
+    path = os.environ.get("TOKUI_LIBRARY") or Path(__file__).parent / "lib" / "libtokui.so"
+    try:
+        loaded = ctypes.CDLL(str(path))
+    except OSError as cause:
+        raise ImportError(
+            f"cannot load libtokui ({cause}); install the package with pip, or point "
+            "TOKUI_LIBRARY to a build's libtokui.so"
+        ) from None
+    for name, (result, *arguments) in FUNCTIONS.items():
+        function = getattr(loaded, f"tokui_{name}")
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+library = _load()

@@ -1,0 +1,153 @@
+"""A PyMC model as a tokui.Model."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from ._call import Floats, InputError
+from ._model import Model, ValueAndGradient
+from ._report import optional
+
+
+class _Graph:
+    """Compiles expressions of a model's free variables as functions of one flat vector."""
+
+    def __init__(self, model: Any) -> None:
+        self.pymc = optional("pymc", "from_pymc()")
+        self.tensor = optional("pytensor.tensor", "from_pymc()")
+        self.model = model
+        point = model.initial_point(random_seed=0)
+        self.point = {value.name: point[value.name] for value in model.value_vars}
+
+    def flat(self, expressions: list[Any]) -> Any:
+        return self.tensor.concatenate([each.ravel() for each in expressions]).astype("float64")
+
+    def compile(self, build: Callable[[], list[Any]]) -> Callable[[Floats], Any]:
+        tools = self.pymc.pytensorf
+        outputs, w = tools.join_nonshared_inputs(self.point, build(), self.model.value_vars)
+        function = self.function([w], outputs, on_unused_input="ignore")
+        function.trust_input = True
+        return lambda point: function(point.astype(w.dtype, copy=False))
+
+    def function(self, inputs: list[Any], outputs: Any, **options: Any) -> Any:
+        tools = self.pymc.pytensorf
+        return (getattr(tools, "compile", None) or tools.compile_pymc)(inputs, outputs, **options)
+
+    def density(self, terms: list[Any]) -> Callable[[Floats], ValueAndGradient]:
+        def value_and_gradient() -> list[Any]:
+            value = self.pymc.pytensorf.rewrite_pregrad(self.model.logp(terms))
+            slopes = self.tensor.grad(value, self.model.value_vars, disconnected_inputs="ignore")
+            return [value, self.flat(slopes)]
+
+        return self.compile(value_and_gradient)
+
+    def values(self, build: Callable[[], list[Any]]) -> Callable[[Floats], Any]:
+        function = self.compile(lambda: [self.flat(build())])
+        return lambda point: function(point)[0]
+
+    def prior_sampler(self) -> Callable[["np.random.Generator"], Any]:
+        drawn = []
+        for variable in self.model.free_RVs:
+            transform = self.model.rvs_to_transforms[variable]
+            drawn.append(
+                transform.forward(variable, *variable.owner.inputs) if transform else variable
+            )
+        function = self.function([], self.flat(drawn))
+        streams = [
+            shared
+            for shared in function.get_shared()
+            if isinstance(shared.get_value(borrow=True), np.random.Generator)
+        ]
+
+        def draw(generator: np.random.Generator) -> Any:
+            self.pymc.pytensorf.reseed_rngs(streams, int(generator.integers(2**63)))
+            return function()
+
+        return draw
+
+    def outputs(self, start: Floats) -> tuple[Callable[[Floats], Any], list[str]]:
+        """The free and deterministic variables as the user wrote them, and their entries' names."""
+        variables = self.model.free_RVs + self.model.deterministics
+        function = self.compile(lambda: self.model.replace_rvs_by_values(variables))
+        names = []
+        for variable, value in zip(variables, function(start), strict=True):
+            names += self._names(variable.name, np.shape(value))
+        return lambda point: np.concatenate([np.ravel(x) for x in function(point)]), names
+
+    def _names(self, name: str, shape: tuple[int, ...]) -> list[str]:
+        dims = self.model.named_vars_to_dims.get(name) or [None] * len(shape)
+        axes = []
+        for dim, length in zip(dims, shape, strict=True):
+            labels = [str(label) for label in self.model.coords.get(dim) or []]
+            axes.append(labels if len(set(labels)) == length else list(map(str, range(length))))
+        places = (",".join(place) for place in itertools.product(*axes))
+        return [f"{name}[{place}]" if shape else name for place in places]
+
+
+def _check(model: Any, potentials: str | None) -> None:
+    if not hasattr(model, "observed_RVs"):
+        raise TypeError(f"from_pymc() takes a pymc.Model, not {type(model).__name__}")
+    if discrete := [value.name for value in model.discrete_value_vars]:
+        raise InputError(f"the sampler needs gradients, so sum out the discrete {discrete}")
+    if not model.free_RVs or not model.observed_RVs:
+        raise InputError("the model needs both free and observed variables")
+    if potentials not in ("prior", None) or (model.potentials and potentials is None):
+        raise InputError(
+            f"the potentials {[each.name for each in model.potentials]} could belong to the prior "
+            "or to the likelihood. Pass potentials='prior', or write a likelihood term as a "
+            "pm.CustomDist with observed data"
+        )
+
+
+def _is_drawn_as_written(graph: _Graph) -> bool:
+    """Whether forward draws follow the prior: a transform such as `ordered` truncates it."""
+    default = graph.pymc.distributions.transforms._default_transform
+    for variable in graph.model.free_RVs:
+        transform = graph.model.rvs_to_transforms[variable]
+        usual = default(variable.owner.op, variable)
+        if transform is not usual and not (transform and usual and _same_kind(transform, usual)):
+            return False
+    return not graph.model.potentials
+
+
+def _same_kind(transform: Any, usual: Any) -> bool:
+    """Bounded distributions make a transform for each variable, from one function of bounds."""
+    code = [getattr(getattr(t, "args_fn", None), "__code__", None) for t in (transform, usual)]
+    return code[0] is not None and code[0] is code[1]
+
+
+def from_pymc(
+    model: Any, *, name: str | None = None, potentials: Literal["prior"] | None = None
+) -> Model:
+    """Compiles a PyMC model for compare and fit, which give it a free energy, WBIC and lambda.
+
+    Each element of each observed variable is one observation; a multivariate distribution counts
+    once for each vector.
+
+    Args:
+        model: a pymc.Model whose free variables are continuous.
+        name: what results call it; by default the model's own name.
+        potentials: "prior" says that the model's pm.Potential terms belong to the prior.
+    """
+    _check(model, potentials)
+    graph = _Graph(model)
+    flat = (graph.pymc.Flat, graph.pymc.HalfFlat)
+    improper = any(isinstance(variable.owner.op, flat) for variable in model.free_RVs)
+    pointwise = graph.values(lambda: model.logp(model.observed_RVs, sum=False))
+    start = np.concatenate([value.ravel() for value in graph.point.values()]).astype(np.float64)
+    outputs, names = graph.outputs(start)
+    return Model(
+        name=name or model.name or None,
+        dim=len(start),
+        n=len(pointwise(start)),
+        log_prior=graph.density(model.free_RVs + model.potentials),
+        log_lik=graph.density(model.observed_RVs),
+        pointwise=pointwise,
+        draw_prior=graph.prior_sampler() if not improper and _is_drawn_as_written(graph) else None,
+        start=start,
+        improper=improper,
+        outputs=outputs,
+        parameter_names=names,
+    )

@@ -1,0 +1,106 @@
+"""Experiments on a known truth."""
+
+import ctypes
+import io
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from . import _abi
+from ._arguments import FilePath, assignments, check_names, encode_all, filled, whole
+from ._call import Handle, InputError, call, call_for_text
+from ._options import SamplerOptions
+from ._report import Record, Report, frame_of, optional
+from ._table import Data, table_of
+from ._watch import Watch
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _flat(record: Record, prefix: str = "") -> dict[str, Any]:
+    """{"wbic": {"mean", "se"}} gives "wbic" and "se_wbic"; other objects prefix their keys."""
+    columns: dict[str, Any] = {}
+    for key, value in record.items():
+        if not isinstance(value, Record):
+            columns[prefix + key] = value
+        elif "mean" in value:
+            columns |= {prefix + key: value.mean, f"se_{prefix}{key}": value.se}
+        elif key != "reasons":
+            columns |= _flat(value, f"{key}_")
+    return columns
+
+
+class Simulation(Report):
+    """`rows` has a Record for each model and n, whose measures have a `mean` and an `se`."""
+
+    __module__ = "tokui"
+
+    def __init__(self, handle: Handle) -> None:
+        super().__init__(
+            call_for_text("simulation_json", handle), call_for_text("simulation_text", handle)
+        )
+        self._csv = call_for_text("simulation_csv", handle)
+
+    def to_pandas(self, table: Literal["means", "repeats"] = "means") -> Any:
+        """The means by model and n, or every repeat, as a DataFrame."""
+        if table == "means":
+            return frame_of(map(_flat, self._record.rows), ["model", "n"])
+        if table != "repeats":
+            raise InputError(f"there is no table {table!r} here, only ['means', 'repeats']")
+        rows = (line for line in self._csv.splitlines(True) if not line.startswith("#"))
+        pandas = optional("pandas", "to_pandas()")
+        return pandas.read_csv(io.StringIO("".join(rows)), float_precision="round_trip")
+
+
+def simulate(
+    truth: FilePath | None = None,
+    *models: FilePath,
+    n: int | Sequence[int] | None = None,
+    repeats: int | None = None,
+    preset: str | None = None,
+    at: str | Mapping[str, Any] | None = None,
+    inputs: str | None = None,
+    design: Data | None = None,
+    test_rows: int | None = None,
+    no_ladder: bool = False,
+    lambda_: float | Fraction | None = None,
+    multiplicity: int | None = None,
+    csv: FilePath | None = None,
+    **options: "Unpack[SamplerOptions]",
+) -> Simulation:
+    """Draws data sets from a truth, fits candidates to each, and sets the criteria beside the
+    generalisation error and the theory.
+
+    Give `truth` and `n`, or a `preset`. `tokui simulate --help` explains the other arguments.
+
+    Args:
+        truth: the spec or model file that draws the data.
+        models: the candidates; without any, the truth's own model.
+        n: the sizes of the data sets.
+        at: the truth's parameters, such as {"mean": [0, 3]}; the rest are drawn from its prior.
+        design: rows to draw the other columns from, given as compare's data is.
+        options: the seed, threads, progress and the sampler's settings, as for compare.
+    """
+    check_names(options, SamplerOptions.__annotations__, "simulate")
+    table = None if design is None else table_of(design, "design", {})
+    experiment = filled(
+        _abi.Experiment,
+        {
+            **{"preset": preset, "truth": truth, "at": assignments(at), "inputs": inputs},
+            **{"repeats": repeats, "test_rows": test_rows, "no_ladder": no_ladder, "csv": csv},
+            **{"lambda": lambda_, "multiplicity": multiplicity, "design": table and table.pointer},
+        },
+    )
+    sizes = [] if n is None else [whole(size, "n", least=1) for size in np.ravel(n)]
+    experiment.n, experiment.n_count = (ctypes.c_size_t * len(sizes))(*sizes), len(sizes)
+    experiment.models, experiment.model_count = encode_all(models, "a model"), len(models)
+    watch, handle = Watch(options.get("progress")), Handle("simulation")
+    settings = filled(_abi.Options, {**options, "progress": watch.progress})
+    with watch:
+        call("simulate", ctypes.byref(experiment), ctypes.byref(settings), handle.place)
+    simulation = Simulation(handle)
+    simulation._warn()
+    return simulation

@@ -1,0 +1,107 @@
+"""The verbs that sample: compare and fit."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _abi
+from ._arguments import FilePath, check_names, encode, encode_all, filled
+from ._call import Handle, InputError, call
+from ._fit import Fit
+from ._model import Callbacks, Model
+from ._options import CompareOptions, FitOptions
+from ._result import Result
+from ._table import Data, table_of
+from ._watch import Watch
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class _Settings:
+    """A tokui_options, and what it points to."""
+
+    def __init__(self, options: Mapping[str, Any], for_callbacks: bool) -> None:
+        self.watch = Watch(options.get("progress"))
+        self._tables = {
+            name: table_of(options[name], name, options)
+            for name in ("test", "predict")
+            if options.get(name) is not None
+        }
+        pointers = {name: table.pointer for name, table in self._tables.items()}
+        struct = filled(_abi.Options, {**options, **pointers, "progress": self.watch.progress})
+        # Python functions share the GIL, and many keep buffers of their own.
+        struct.threads = struct.threads or int(for_callbacks)
+        self._as_parameter_ = ctypes.byref(struct)
+
+
+def _own_models(operands: Sequence[object]) -> list[Model]:
+    """The operands if they are Models, and nothing if they are data and specs."""
+    models = [operand for operand in operands if isinstance(operand, Model)]
+    if any(hasattr(operand, "observed_RVs") for operand in operands):
+        raise TypeError("wrap a PyMC model in tokui.from_pymc()")
+    if 0 < len(models) < len(operands):
+        raise TypeError("a tokui.Model holds its own data: give it with other Models only")
+    if not models and len(operands) < 2:
+        raise InputError("a model is missing, such as 'mixture(y, k=3)' or a model file")
+    return models
+
+
+def compare(
+    data: Data | Model, *models: FilePath | Model, **options: "Unpack[CompareOptions]"
+) -> Result:
+    """Fits candidate models and ranks them by prediction and by evidence.
+
+    Args:
+        data: a delimited text file, a dict of columns, or a pandas or polars DataFrame. Leave it
+            out where the models are tokui.Model objects.
+        models: specs such as "mixture(velocity, k=1:6)", or model files.
+        options: those of `tokui compare --help`, such as seed=2 or max_depth=12. `test` takes
+            what `data` does. `progress` is True, False, or a function of the share done.
+    """
+    check_names(options, CompareOptions.__annotations__, "compare")
+    own = _own_models([data, *models])
+    settings, found = _Settings(options, bool(own)), Handle("result")
+    if isinstance(data, Model):
+        callbacks = [Callbacks(model, settings.watch) for model in own]
+        array = (ctypes.c_void_p * len(own))(*(ctypes.addressof(c.struct) for c in callbacks))
+        with settings.watch:
+            call("compare_models", array, len(own), settings, found.place)
+    else:
+        table, specs = table_of(data, "data", options), encode_all(models, "a model")
+        with settings.watch:
+            call("compare", table, specs, len(specs), settings, found.place)
+    result = Result(found)
+    result._warn()
+    return result
+
+
+def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[FitOptions]") -> Fit:
+    """Samples one posterior.
+
+    Args:
+        data: as for compare, or a tokui.Model.
+        model: a spec such as "mixture(velocity, k=3)", or a model file.
+        options: those of `tokui fit --help`. temper=True adds the free energy, WBIC and lambda.
+            local=True gives the local learning coefficient around a Model's `start`.
+            `predict` and `test` take what `data` does.
+    """
+    check_names(options, FitOptions.__annotations__, "fit")
+    own = _own_models([data] if model is None else [data, model])
+    settings, found, posterior = (
+        _Settings(options, bool(own)),
+        Handle("result"),
+        Handle("posterior"),
+    )
+    callbacks = None
+    operands: list[object]
+    if isinstance(data, Model):
+        callbacks = Callbacks(data, settings.watch)
+        name, operands = "fit_model", [ctypes.byref(callbacks.struct)]
+    else:
+        name, operands = "fit", [table_of(data, "data", options), encode(model, "the model")]
+    with settings.watch:
+        call(name, *operands, settings, found.place, posterior.place)
+    result = Fit(found, posterior, settings.watch, callbacks)
+    result._warn()
+    return result

@@ -1,0 +1,159 @@
+"""Against PyMC and ArviZ themselves."""
+
+import arviz as az
+import matplotlib
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytest
+from scipy.special import gammaln
+from scipy.stats import multivariate_normal
+from support.draws import assert_criteria_of
+from support.program import EXAMPLES
+from support.python import import_tokui
+
+tokui = import_tokui()
+matplotlib.use("agg")
+pytestmark = pytest.mark.filterwarnings("ignore")
+SCHOOLS = pd.read_csv(EXAMPLES / "eight_schools.csv")
+NAMES = list("ABCDEFGH")
+ARVIZ_1 = not az.__version__.startswith("0.")
+
+
+@pytest.fixture(scope="module")
+def schools():
+    with pm.Model(coords={"school": NAMES}) as model:
+        mu, tau = pm.Normal("mu", 0, 5), pm.HalfCauchy("tau", 5)
+        theta = pm.Deterministic("theta", mu + tau * pm.Normal("z", dims="school"), dims="school")
+        pm.Normal("y", theta, SCHOOLS.sigma.to_numpy(), observed=SCHOOLS.y, dims="school")
+    return model
+
+
+@pytest.fixture(scope="module")
+def pymc_fit(schools):
+    draws = pm.sample(
+        model=schools, nuts_sampler="pymc", chains=4, cores=1, random_seed=1, progressbar=False
+    )
+    pm.compute_log_likelihood(draws, model=schools, progressbar=False)
+    return draws
+
+
+@pytest.fixture(scope="module")
+def our_fit(schools):
+    return tokui.fit(tokui.from_pymc(schools), temper=True, precision=0.02)
+
+
+def assert_free_energy(model, exact, **options):
+    fit = tokui.fit(tokui.from_pymc(model, **options), temper=True)
+    assert abs(fit.free_energy - exact) < 4 * fit.mcse_free_energy < 0.5
+
+
+def test_a_pymc_fit_agrees_with_arviz(pymc_fit):
+    # ArviZ rounds the tail's length down and loo up, so choose an r_eff that makes it 200 for both.
+    r_eff = 4000 / (200 / 3) ** 2
+    theirs = az.loo(pymc_fit, pointwise=True, reff=r_eff * (0.9999 if ARVIZ_1 else 1.0001))
+    ours = tokui.loo(pymc_fit, r_eff=r_eff * 1.0001)
+    each = theirs.elpd_i if ARVIZ_1 else theirs.loo_i
+    np.testing.assert_allclose(ours.pointwise.elpd_loo, each, rtol=1e-9)
+    np.testing.assert_allclose(ours.pointwise.pareto_k, theirs.pareto_k, rtol=1e-8)
+
+    by_default, theirs = tokui.loo(pymc_fit), az.loo(pymc_fit)
+    total = theirs.elpd if ARVIZ_1 else theirs.elpd_loo
+    assert abs(by_default.elpd_loo - total) < 0.03  # the Monte Carlo error of either
+    assert by_default.pointwise.label == NAMES
+    assert_criteria_of(by_default[0], pymc_fit.log_likelihood["y"].values)
+
+
+def test_observations_are_paired_by_their_coordinates(pymc_fit):
+    terms = pymc_fit.log_likelihood["y"]
+    shuffled = terms.isel(school=[3, 1, 0, 2, 7, 6, 5, 4]).transpose("school", "draw", "chain")
+    assert [model.se_diff for model in tokui.loo(terms, shuffled).models] == pytest.approx([0, 0])
+    with pytest.raises(tokui.InputError, match="only the second has Z"):
+        tokui.loo(terms, terms.assign_coords(school=[*NAMES[:7], "Z"]))
+
+
+def test_several_variables_need_a_choice(pymc_fit):
+    terms = pymc_fit.log_likelihood["y"]
+    both = terms.to_dataset(name="a").assign(b=terms, c=terms.isel(school=0, drop=True))
+    with pytest.raises(tokui.InputError, match="choose with var="):
+        tokui.loo(both)
+    assert tokui.loo(both, var=["a", "b"]).elpd_loo == pytest.approx(2 * tokui.loo(terms).elpd_loo)
+    assert tokui.loo(both, var="a,c").n == 9
+
+
+def test_eight_schools_has_the_free_energy_of_quadrature(our_fit):
+    print(f"F = {our_fit.free_energy:.3f} ± {our_fit.mcse_free_energy:.3f}")
+    assert abs(our_fit.free_energy - 31.311347) < 4 * our_fit.mcse_free_energy < 0.1
+    tau = our_fit.to_pandas().loc["tau"]
+    assert abs(tau["mean"] - 3.5977) < 4 * tau.mcse_mean
+    assert our_fit.coords["theta"] == [NAMES]
+
+
+def test_eight_schools_has_the_criteria_of_its_model_file(our_fit):
+    file = tokui.fit(SCHOOLS, EXAMPLES / "schools.model", temper=True, precision=0.02)
+    for key in ("wbic", "lambda_hat", "elpd_waic"):
+        error = np.hypot(our_fit[0][f"mcse_{key}"], file[0][f"mcse_{key}"])
+        assert abs(our_fit[0][key] - file[0][key]) < 4 * error
+
+
+def test_a_simplex_keeps_its_jacobian():
+    counts, alpha = np.array([3, 1, 6]), np.array([0.7, 2, 1])
+    with pm.Model() as model:
+        pm.Categorical("y", pm.Dirichlet("p", alpha), observed=np.repeat(range(3), counts))
+    log_beta = lambda a: gammaln(a).sum() - gammaln(a.sum())  # noqa: E731
+    assert_free_energy(model, log_beta(alpha) - log_beta(alpha + counts))
+
+
+def test_an_ordered_prior_is_normalised_again():
+    """The likelihood is symmetric in the two, so ordering them leaves the evidence as it is."""
+    y = np.array([1.0, 2.5, 0.4])
+    with pm.Model() as model:
+        w = pm.Normal("w", shape=2, transform=pm.distributions.transforms.ordered, initval=[-1, 1])
+        pm.Normal("y", w.sum(), 1, observed=y)
+    assert_free_energy(model, -multivariate_normal(cov=np.eye(3) + 2).logpdf(y))
+
+
+def test_a_potential_must_be_declared_part_of_the_prior():
+    y = np.array([1.0, 2.5, 0.4])
+    with pm.Model() as model:
+        w = pm.Normal("w")
+        pm.Potential("narrower", -0.5 * w**2)
+        pm.Normal("y", w, 1, observed=y)
+    with pytest.raises(tokui.InputError, match="narrower"):
+        tokui.from_pymc(model)
+    exact = -multivariate_normal(cov=np.eye(3) + 0.5).logpdf(y)
+    assert_free_energy(model, exact, potentials="prior")
+
+
+def test_flat_priors_and_discrete_variables_are_told():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Flat("w"), 1, observed=[1, 2, 3])
+        assert tokui.from_pymc(model).improper
+        pm.Bernoulli("switch", 0.5)
+    with pytest.raises(tokui.InputError, match="discrete .'switch'"):
+        tokui.from_pymc(model)
+    with pytest.raises(TypeError, match="from_pymc"):
+        tokui.fit(model)
+
+
+def test_arviz_summarises_and_plots_our_draws():
+    fit = tokui.fit(SCHOOLS.assign(school=NAMES), EXAMPLES / "schools.model")
+    tree, ours = fit.to_arviz(), fit.to_pandas()
+    summary = az.summary(tree, round_to="none").loc[ours.index]
+    for theirs, column in (("mean", "mean"), ("r_hat", "rhat"), ("ess_bulk", "ess_bulk")):
+        np.testing.assert_allclose(summary[theirs].astype(float), ours[column], rtol=0.01)
+    assert tokui.loo(tree).elpd_loo == pytest.approx(fit.elpd_loo)
+    assert tree.sample_stats["diverging"].sum() == fit.divergences
+    az.plot_trace(tree, var_names=["mu"])
+    lines = [line for axes in matplotlib.pyplot.gcf().axes for line in axes.lines]
+    assert any(np.array_equal(line.get_ydata(), fit.posterior["mu"][0]) for line in lines)
+
+
+def test_arviz_compares_and_plots_our_estimates(pymc_fit):
+    terms = pymc_fit.log_likelihood["y"]
+    result = tokui.loo({"plain": terms, "worse": 1.1 * terms})
+    table = az.compare(result.to_arviz(), **({"round_to": "none"} if ARVIZ_1 else {}))
+    assert abs(table.elpd_diff["worse"]) == pytest.approx(-result["worse"].elpd_diff)
+    az.plot_khat(result.to_arviz()["plain"])
+    points = matplotlib.pyplot.gcf().axes[0].collections[0].get_offsets()
+    np.testing.assert_allclose(points[:, 1], result["plain"].pointwise.pareto_k)

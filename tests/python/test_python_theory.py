@@ -1,0 +1,53 @@
+"""rlct, kl and simulate from Python."""
+
+import math
+from fractions import Fraction
+
+import pytest
+from support.program import run, run_json
+from support.python import import_tokui
+
+tokui = import_tokui()
+LINE, CURVES = "polynomial(y ~ x, degree=1)", "polynomial(y ~ x, degree=1:2)"
+
+
+def test_rlct_gives_what_the_command_does():
+    cusp = tokui.rlct("(x^2 - y^3)^2")
+    assert (cusp.lambda_, cusp.multiplicity) == (Fraction(5, 12), 1)
+    assert cusp.explanation == run("rlct", "(x^2 - y^3)^2", "--explain").stdout
+    assert list(cusp.figures) == ["newton_polygon"]
+    assert tokui.rlct(ideal=["(2*a - 1)*b", "c"], at={"a": Fraction(1, 2)}).multiplicity == 2
+    family = "reduced_rank(inputs=6, outputs=6, rank=3:4, true_rank=3)"
+    assert tokui.rlct(family=family).to_dict() == run_json("rlct", "--family", family)
+
+
+def test_kl_has_the_closed_form_and_may_be_infinite():
+    assert tokui.kl("normal(0, 1)", "normal(1, 2)").kl == pytest.approx(math.log(2) - 0.25)
+    assert tokui.kl("normal(0, 1)", "uniform(0, 1)").kl == math.inf
+    with pytest.raises(tokui.InputError, match="did you mean 'normal'"):
+        tokui.kl("nomal(0, 1)", "normal(0, 1)")
+
+
+@pytest.mark.filterwarnings("ignore::tokui.TokuiWarning")
+def test_simulate_gives_what_the_command_does():
+    found = tokui.simulate(
+        "mixture(y, k=2)",
+        n=[20, 30],
+        repeats=2,
+        at={"mean": [0, 3]},
+        no_ladder=True,
+        iterations=50,
+        seed=4,
+    )
+    options = "--n 20,30 --repeats 2 --at mean=[0,3] --no-ladder --iterations 50 --seed 4"
+    assert found.to_dict() == run_json("simulate", "--truth", "mixture(y, k=2)", *options.split())
+
+
+def test_a_simulation_s_means_are_those_of_its_repeats():
+    pytest.importorskip("pandas")
+    found = tokui.simulate(LINE, CURVES, n=[20, 40], repeats=5, design={"x": range(9)})
+    by_row = found.to_pandas("repeats").groupby(["model", "n"]).cv_error
+    means = found.to_pandas()
+    assert means.cv_error.tolist() == pytest.approx(by_row.mean().tolist())
+    assert means.se_cv_error.tolist() == pytest.approx(by_row.sem().tolist())
+    assert means.theory_lambda.tolist() == [1.5, 1.5, 2, 2]
