@@ -1,0 +1,41 @@
+# A model's leave-one-out estimate in the layout of the loo package.
+
+or_na <- function(value) if (is.null(value)) NA_real_ else value
+
+as_loo <- function(model) {
+  series <- model$pointwise
+  if (is.na(or_na(model[["elpd_loo"]])) || is.null(series[["elpd_loo"]])) {
+    return(NULL)
+  }
+  elpd <- c(Estimate = model$elpd_loo, SE = model$se_elpd_loo)
+  is_smoothed <- !is.null(series[["pareto_k"]])
+  structure(
+    list(
+      estimates = rbind(
+        elpd_loo = elpd,
+        p_loo = c(or_na(model[["p_loo"]]), or_na(model[["se_p_loo"]])),
+        looic = c(-2, 2) * elpd
+      ),
+      pointwise = cbind(
+        elpd_loo = series$elpd_loo,
+        mcse_elpd_loo = or_na(series[["mcse_elpd_loo"]]),
+        p_loo = or_na(series[["p_loo"]]),
+        looic = -2 * series$elpd_loo,
+        influence_pareto_k = or_na(series[["pareto_k"]])
+      ),
+      diagnostics = if (is_smoothed) {
+        list(
+          pareto_k = series$pareto_k,
+          n_eff = rep_len(or_na(series[["n_eff"]]), nrow(series)),
+          r_eff = series[["r_eff"]]
+        )
+      }
+    ),
+    dims = c(or_na(model[["total_draws"]]), nrow(series)),
+    class = c(if (is_smoothed) c("psis_loo", "importance_sampling_loo"), "loo")
+  )
+}
+
+loo_compare.tokui_comparison <- function(x, ...) { # nolint: object_name_linter.
+  loo::loo_compare(x$loo, ...)
+}

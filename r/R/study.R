@@ -1,0 +1,79 @@
+# The verbs that sample.
+
+sampler_options <- c(
+  "seed", "threads", "sampler", "metric", "precision", "chains", "warmup", "iterations", "budget",
+  "max_depth", "acceptance"
+)
+reading_options <- c("encoding", "separator", "decimal")
+study_options <- c(
+  sampler_options, reading_options, "drop_missing", "test", "refit", "kfold", "group"
+)
+compare_options <- c(study_options, "optimize", "by")
+fit_options <- c(
+  study_options, "temper", "beta", "predict", "local", "localization", "step", "batch"
+)
+
+# Of the arguments in `...`, those with names are options and the others are models.
+split_arguments <- function(.known, .env, ...) {
+  expressions <- as.list(substitute(list(...)))[-1]
+  keys <- if (is.null(names(expressions))) character(length(expressions)) else names(expressions)
+  for (key in setdiff(keys, c("", .known))) {
+    distances <- utils::adist(key, .known)
+    hint <- if (min(distances) <= 2) paste0("; did you mean '", .known[which.min(distances)], "'?")
+    fail("there is no option '", key, "'", hint)
+  }
+  arguments <- list(specs = list(), options = list())
+  for (at in seq_along(keys)) {
+    if (nzchar(keys[at])) {
+      arguments$options[keys[at]] <- list(...elt(at))
+    } else {
+      arguments$specs <- c(arguments$specs, specs_of(expressions[[at]], ...elt(at), .env))
+    }
+  }
+  arguments
+}
+
+run_study <- function(routine, data, arguments) {
+  if (length(arguments$specs) == 0) {
+    fail("a model is missing, such as mixture(y, k = 3) or a model file")
+  }
+  specs <- resolve_specs(arguments$specs, data)
+  options <- arguments$options
+  tables <- Filter(Negate(is.null), options[intersect(c("test", "predict"), names(options))])
+  tables <- c(list(data = data), tables)
+  tables <- Map(function(table, name) {
+    as_table(add_derived(table, specs$sides), name, options)
+  }, tables, names(tables))
+  on.exit(for (table in tables) .Call(c_release, table))
+  options[names(tables)] <- tables
+  routine(tables$data, specs$texts, options)
+}
+
+compare <- function(data, ..., progress = interactive()) {
+  arguments <- split_arguments(compare_options, parent.frame(), ...)
+  new_result(run_study(function(table, specs, options) {
+    .Call(c_compare, table, specs, options, progress)
+  }, data, arguments))
+}
+
+fit <- function(data, ..., progress = interactive()) {
+  arguments <- split_arguments(fit_options, parent.frame(), ...)
+  if (length(arguments$specs) > 1) fail("fit() takes one model; compare() ranks several")
+  handles <- run_study(function(table, spec, options) {
+    .Call(c_fit, table, spec, options, progress)
+  }, data, arguments)
+  result <- new_result(handles$result)
+  draws <- .Call(c_posterior_draws, handles$posterior)
+  dimnames(draws) <- list(iteration = NULL, chain = NULL, variable = result$parameters$name)
+  result$posterior <- draws
+  structure(result, posterior = handles$posterior, class = c("tokui_fit", class(result)))
+}
+
+log_lik_draws <- function(x) {
+  if (!inherits(x, "tokui_fit")) fail("x must be a result of fit()")
+  .Call(c_posterior_log_lik, attr(x, "posterior"), attr(x, "observations"))
+}
+
+as_draws.tokui_fit <- function(x, ...) { # nolint: object_name_linter.
+  posterior::as_draws_array(x$posterior)
+}

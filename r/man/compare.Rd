@@ -1,0 +1,56 @@
+\name{compare}
+\alias{compare}
+\alias{fit}
+\title{Rank Candidate Models, or Sample One}
+\description{
+\code{compare} fits each candidate and says which predicts best and which has the most evidence.
+\code{fit} samples one posterior and keeps its draws.
+}
+\usage{
+compare(data, ..., progress = interactive())
+
+fit(data, ..., progress = interactive())
+}
+\arguments{
+  \item{data}{a data frame, a named list of columns, or the path of a delimited text file.}
+  \item{\dots}{models, without names (see \code{\link{model_spec}}), and options, with names.}
+  \item{progress}{whether to draw a bar during a long run.}
+}
+\section{Options}{
+Each is the option of the same name of the \command{tokui} command.
+\describe{
+  \item{\code{seed}}{the same seed gives the same result; 1. \code{set.seed} has no effect.}
+  \item{\code{threads}}{does not change the result; one for each processor.}
+  \item{\code{precision}}{run until the free energy's error is this small; 0.1.}
+  \item{\code{chains}, \code{warmup}, \code{iterations}, \code{budget}}{the number of chains, and
+    each one's iterations: of tuning, at least and at most.}
+  \item{\code{sampler}, \code{metric}, \code{acceptance}, \code{max_depth}}{the sampler and its
+    tuning.}
+  \item{\code{test}}{held-out rows, given as \code{data} is.}
+  \item{\code{refit}}{\code{TRUE} refits without each observation whose Pareto k is high.}
+  \item{\code{kfold}, \code{group}}{cross-validate by refitting: the number of folds, and a column
+    whose groups are held out whole.}
+  \item{\code{drop_missing}}{\code{TRUE} leaves out rows with a missing cell, for all models alike.
+    Otherwise they are an error.}
+  \item{\code{encoding}, \code{separator}, \code{decimal}}{how to read a file.}
+}
+\code{compare} also takes \code{optimize}, the name of a prior's option to find the best value of, and
+\code{by}, which is \code{"evidence"} or \code{"cv"}.
+
+\code{fit} also takes:
+\describe{
+  \item{\code{temper}}{\code{TRUE} adds the free energy, WBIC and the learning coefficient.}
+  \item{\code{beta}}{the power of the likelihood; 1.}
+  \item{\code{predict}}{rows to give the predictive distribution of.}
+  \item{\code{local}, \code{localization}}{\code{TRUE} estimates the local learning coefficient,
+    with a spring of this stiffness.}
+  \item{\code{step}, \code{batch}}{for \code{sampler = "sgld"}.}
+}
+}
+\value{A \link{tokui_result}.}
+\examples{
+compare(cars, polynomial(dist ~ speed, degree = 0:3))
+
+line <- fit(cars, polynomial(dist ~ speed, degree = 1), predict = data.frame(speed = 21))
+line$predictions
+}

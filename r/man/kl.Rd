@@ -1,0 +1,16 @@
+\name{kl}
+\alias{kl}
+\title{Entropy, Cross-Entropy and Kullback-Leibler Divergence}
+\description{What is lost, in nats, by predicting with \code{p} where the truth is \code{q}.}
+\usage{kl(q, p, seed = 1)}
+\arguments{
+  \item{q, p}{distributions of one number, as strings in a model file's spelling.}
+  \item{seed}{matters only where the method is Monte Carlo.}
+}
+\value{
+A list with \code{entropy}, \code{cross_entropy} and \code{kl}, which may be infinite, and their
+errors. It has methods for \code{print} and \code{as.data.frame}.
+}
+\examples{
+kl("normal(0, 1)", "student_t(4, 0, 1)")
+}

@@ -1,0 +1,98 @@
+/* What the routines share. An R error jumps out of C, so every object of the library belongs to a
+ * handle from the start, and the garbage collector frees it. */
+#ifndef TOKUI_R_BINDING_H
+#define TOKUI_R_BINDING_H
+
+#define R_NO_REMAP
+#include <Rinternals.h>
+
+#include "tokui/fit.h"
+#include "tokui/kl.h"
+#include "tokui/loo.h"
+#include "tokui/rlct.h"
+#include "tokui/simulate.h"
+
+/* The routines that R calls, each with its number of arguments. */
+#define ROUTINES(X)                                                                                \
+    X(release, 1)                                                                                  \
+    X(table_read, 2)                                                                               \
+    X(table_new, 3)                                                                                \
+    X(compare, 4)                                                                                  \
+    X(fit, 4)                                                                                      \
+    X(posterior_draws, 1)                                                                          \
+    X(posterior_log_lik, 2)                                                                        \
+    X(loo_new, 3)                                                                                  \
+    X(loo_begin_model, 2)                                                                          \
+    X(loo_set_beta, 2)                                                                             \
+    X(loo_add_observations, 4)                                                                     \
+    X(loo_add_file, 3)                                                                             \
+    X(loo_finish, 1)                                                                               \
+    X(result_contents, 1)                                                                          \
+    X(result_pointwise, 3)                                                                         \
+    X(result_labels, 2)                                                                            \
+    X(rlct, 2)                                                                                     \
+    X(kl, 3)                                                                                       \
+    X(simulate, 4)                                                                                 \
+    X(simulation_contents, 1)                                                                      \
+    X(simulation_csv, 1)
+
+#define ARGUMENTS_1 SEXP
+#define ARGUMENTS_2 SEXP, SEXP
+#define ARGUMENTS_3 SEXP, SEXP, SEXP
+#define ARGUMENTS_4 SEXP, SEXP, SEXP, SEXP
+#define DECLARE(name, count) SEXP r_##name(ARGUMENTS_##count);
+ROUTINES(DECLARE)
+
+/* Raises the failure as a condition of class tokui_error, or as an interrupt. */
+void check(tokui_status status, const tokui_error *err);
+void refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+typedef enum handle_kind {
+    TEXT,
+    JSON,
+    TABLE,
+    RESULT,
+    POSTERIOR,
+    LOO,
+    THRESHOLD,
+    DIVERGENCE,
+    SIMULATION
+} handle_kind;
+
+/* Allocating may raise an error, so make the handle before the call and fill it afterwards. */
+SEXP handle_new(handle_kind kind);
+void *handle_get(SEXP handle, handle_kind kind);
+
+/* Calls a function of the library whose last output is an object, and leaves that in `handle`. */
+#define CALL_INTO(handle, type, function, ...)                                                     \
+    do {                                                                                           \
+        type *made = NULL;                                                                         \
+        tokui_error failure;                                                                       \
+        const tokui_status outcome = function(__VA_ARGS__, &made, &failure);                       \
+        R_SetExternalPtrAddr(handle, made);                                                        \
+        check(outcome, &failure);                                                                  \
+    } while (0)
+
+/* In UTF-8, until the routine returns. NULL stands for NULL and NA. */
+const char *text_of(SEXP text);
+const char *const *texts_of(SEXP texts);
+SEXP utf8(const char *text);
+
+/* A list of a report's JSON as R values, and of its text. Both are TEXT handles. */
+SEXP contents_of(SEXP json, SEXP text);
+
+/* For a call's `progress`. It listens for Ctrl-C, and draws a bar if `user` is not NULL. */
+int watch(void *user, double done);
+void *watch_start(SEXP show_bar);
+void watch_end(void);
+
+/* Each reads a named list as the library wants it. */
+tokui_options study_options(SEXP list, SEXP show_bar);
+tokui_table_options table_options(SEXP list);
+tokui_loo_options loo_options(SEXP list, SEXP show_bar);
+tokui_draws_options draws_options(SEXP list);
+tokui_rlct_options rlct_options(SEXP list, SEXP show_bar);
+tokui_experiment experiment_options(SEXP list);
+uint64_t seed_option(SEXP list);
+
+#endif

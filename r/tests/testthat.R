@@ -1,0 +1,4 @@
+library(testthat)
+library(tokui)
+
+test_check("tokui")

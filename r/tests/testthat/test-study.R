@@ -1,0 +1,101 @@
+energy <- function(...) as.data.frame(compare(...))$free_energy
+
+test_that("every way to write a model gives the same", {
+  want <- compare(cars, "polynomial(dist ~ speed, degree=1:2)")$models
+  degrees <- 1:2
+  formula <- dist ~ speed
+  through <- function(...) compare(cars, ...)$models
+  expect_identical(compare(cars, polynomial(dist ~ speed, degree = degrees))$models, want)
+  expect_identical(compare(cars, polynomial(formula, degree = c(1, 2)))$models, want)
+  specs <- lapply(1:2, function(d) model_spec("polynomial", formula, degree = d))
+  expect_identical(through(specs), want)
+  expect_match(compare(cars, polynomial(formula, degree = 1, prior = watanabe))$name, "watanabe")
+})
+
+test_that("maximum likelihood is that of lm, for derived terms too", {
+  result <- compare(cars, polynomial(log(dist) ~ sqrt(speed), degree = 1))
+  expect_equal(result$max_log_lik, as.numeric(logLik(lm(log(dist) ~ sqrt(speed), cars))))
+})
+
+test_that("formulas mean what they do for lm and glm", {
+  data <- transform(mtcars, cyl = factor(cyl))
+  for (formula in c(mpg ~ cyl, mpg ~ cyl * wt, mpg ~ poly(hp, 2) + wt, mpg ~ . - hp, mpg ~ 1)) {
+    expect_equal(compare(data, formula)$max_log_lik, as.numeric(logLik(lm(formula, data))))
+  }
+  counts <- suppressWarnings(compare(data, poisson(carb ~ log(hp)), precision = 1, chains = 1))
+  want <- logLik(glm(carb ~ log(hp), poisson, data))
+  expect_equal(counts$max_log_lik, as.numeric(want), tolerance = 1e-6)
+})
+
+test_that("derived terms stay out of a dot", {
+  both <- energy(cars, polynomial(dist ~ I(speed^2), degree = 1), polynomial(dist ~ ., degree = 1))
+  expect_equal(both[2], energy(cars, polynomial(dist ~ speed, degree = 1)))
+  expect_error(
+    compare(cars, polynomial(dist ~ I(speed^2), degree = 1), "polynomial(dist ~ ., degree=1)"),
+    "without quotes"
+  )
+})
+
+test_that("new rows are transformed as the fitted ones were", {
+  rows <- cars[c(1, 2, 9), ]
+  scaled <- compare(cars, polynomial(dist ~ scale(speed), degree = 1), test = rows)
+  plain <- compare(cars, polynomial(dist ~ speed, degree = 1), test = rows)
+  expect_equal(scaled$test_loss, plain$test_loss)
+})
+
+test_that("odd names and a matrix column work", {
+  data <- list(`dist (ft)` = cars$dist, `a-b` = scale(cars$speed))
+  expect_equal(
+    energy(data, polynomial(`dist (ft)` ~ `a-b`, degree = 1)),
+    energy(cars, polynomial(dist ~ speed, degree = 1))
+  )
+})
+
+test_that("a missing cell is refused, or dropped on request", {
+  cars$dist[4] <- NA
+  expect_error(compare(cars, mixture(dist, k = 1)), "row 4, column 'dist'", class = "tokui_error")
+  expect_equal(compare(cars, polynomial(log(dist) ~ speed, degree = 1), drop_missing = TRUE)$n, 49)
+})
+
+test_that("bad input names its cause", {
+  expect_error(compare(cars), "a model is missing")
+  expect_error(compare(1:3, mixture(y, k = 1)), "must be a data frame")
+  expect_error(compare(list(a = 1:2, b = 1), mixture(a, k = 1)), "'b' has 1 rows")
+  expect_error(compare(cars, mixtur(dist, k = 1)), "did you mean 'mixture'")
+  expect_error(compare(cars, mixture(dist, k = 1), chain = 2), "did you mean 'chains'")
+  expect_error(compare(cars, mixture(dist, k = 1), chains = 2.5), "chains must be a whole number")
+  expect_error(compare(cars, mixture(dist, k = 1), refit = NA), "refit must be TRUE or FALSE")
+  expect_error(compare(cars, mixture(dist, k = NA)), "without NA")
+  expect_error(compare(cars, dist ~ speed + (1 | speed)), "need a model file")
+  expect_error(compare(cars, lm(dist ~ speed, cars)), "not lm")
+})
+
+test_that("a fit has its draws, warnings and predictions", {
+  model <- tempfile(fileext = ".model")
+  writeLines(c("param mu ~ normal(0, 100)", "dist ~ normal(mu, 25)"), model)
+  result <- fit(cars, model, chains = 2, iterations = 500, predict = cars[1:2, ])
+  mu <- result$posterior[, , "mu"]
+  expect_lt(abs(mean(mu) - sum(cars$dist) / (50 + 25^2 / 100^2)), 4 * result$parameters$mcse_mean)
+  expect_equal(c(log_lik_draws(result)[, , 7]), dnorm(cars$dist[7], c(mu), 25, log = TRUE))
+  expect_equal(loo(result)$elpd_loo, result$elpd_loo)
+  expect_equal(nrow(as.data.frame(result, table = "predictions")), 2)
+  warned <- tryCatch(fit(cars, model, iterations = 20), tokui_warning = identity)
+  expect_match(warned$code, "^[a-z_]+$")
+  skip_if_not_installed("posterior")
+  rhat <- posterior::summarise_draws(result, "rhat")$rhat
+  expect_equal(as.numeric(rhat), result$parameters$rhat)
+})
+
+test_that("a result that was saved still prints, plots and converts", {
+  result <- compare(cars, polynomial(dist ~ speed, degree = 0:2))
+  copy <- unserialize(serialize(result, NULL))
+  expect_output(print(copy), "degree=2 predicts best")
+  expect_identical(as.data.frame(copy), as.data.frame(result))
+  expect_equal(nrow(as.data.frame(copy, table = "pointwise")), 150)
+  drawing <- tempfile()
+  grDevices::pdf(drawing, compress = FALSE, useKerning = FALSE)
+  plot(copy)
+  grDevices::dev.off()
+  lines <- readLines(drawing, warn = FALSE)
+  expect_length(grep("(degree=1)", lines, fixed = TRUE, useBytes = TRUE), 2)
+})
