@@ -224,6 +224,7 @@ def test_one_column_with_decimal_commas_is_not_guessed():
     [
         ("", "no draws"),
         ("a,b,c\n", "no draws"),
+        ("1,2,3\n4,5\n", "line 2: there are 2 values where 3"),
         (NAMED + "-1.5,-2.5\n" + PLAIN, "line 42: there are 2 values where 3"),
         (NAMED + "-1.5,-2,-3,-4\n", "line 42: there are 4 values where 3"),
         (NAMED + "-1.5,-2", "cut short"),
@@ -238,7 +239,7 @@ def test_one_column_with_decimal_commas_is_not_guessed():
         ("a,b,c\n" + "(1.5),(2),(3)\n" * 30, "line 2: draw 1, observation 1 (a)"),
         ("a,b,c,note\n" + PLAIN.replace("\n", ",ok\n"), "remove the columns"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_bad_csv_is_refused_with_its_place(text, cause):
     message = refusal("loo", "-", input=text)

@@ -134,7 +134,7 @@ static tokui_status find_decimal(const sample *s, const tk_draws_request *reques
     dialect->decimal = (char)(request->decimal ? request->decimal : comma ? ',' : '.');
     if (dialect->separator == ',' && !request->separator && !request->decimal && !comma &&
         seen.unlike_decimals == 0 && !outline->header &&
-        tk_fields_count(s->rows[s->first_data], ',') > 1)
+        tk_fields_count(s->rows[s->first_data], ',') % 2 == 0)
         return tk_fail(err, TOKUI_EDATA,
                        "line %zu: the commas could be decimal marks or separators; settle it with "
                        "--decimal , or --decimal .",
@@ -166,6 +166,17 @@ static void find_header(const sample *s, tk_outline *outline)
     }
 }
 
+/* Whether the first line of numbers only numbers the columns, with no header of names above it. */
+static bool starts_with_column_numbers(const sample *s, char separator)
+{
+    const tk_line *const *row = s->rows + s->first_data;
+    if (s->first_data + 1 >= s->count || !counts_upwards(row[0], separator) ||
+        counts_upwards(row[1], separator))
+        return false;
+    return s->first_data == 0 ||
+           tk_fields_count(row[-1], separator) < tk_fields_count(row[0], separator);
+}
+
 static bool is_binary(const sample *s)
 {
     for (size_t r = 0; r < s->count && r <= s->first_data; r++)
@@ -187,10 +198,7 @@ tokui_status tk_outline_of(const tk_lines *lines, const tk_draws_request *reques
     const size_t typical = s.first_data < s.count ? s.first_data : s.count - 1;
     const char separator = separator_of(s.rows[typical], request);
     *outline = (tk_outline){.dialect.separator = separator};
-    if (s.first_data + 1 < s.count && counts_upwards(s.rows[s.first_data], separator) &&
-        !counts_upwards(s.rows[s.first_data + 1], separator) &&
-        (s.first_data == 0 || tk_fields_count(s.rows[s.first_data - 1], separator) <
-                                  tk_fields_count(s.rows[s.first_data], separator))) {
+    if (starts_with_column_numbers(&s, separator)) {
         outline->header_is_numbers = true;
         outline->dialect.separator = separator_of(s.rows[++s.first_data], request);
     }

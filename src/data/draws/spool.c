@@ -89,16 +89,16 @@ static size_t buffer_limit(const tk_spool *spool)
 
 /* Once the buffer is large it takes its whole limit at once, in huge pages where there are any:
  * untouched memory costs nothing, and small page faults would cost as much as the parsing. */
-static tokui_status grow(tk_spool *spool, size_t needed, size_t limit, tokui_error *err)
+static bool grow(tk_spool *spool, size_t needed)
 {
     const bool large = needed > HUGE_PAGE;
-    const size_t doubled = tk_min_size(2 * needed, limit);
-    size_t capacity = tk_max_size(needed, large ? limit : doubled);
+    const size_t limit = buffer_limit(spool);
+    const size_t capacity = tk_max_size(needed, large ? limit : tk_min_size(2 * needed, limit));
+    if (needed <= spool->capacity)
+        return true;
     char *buffer = realloc(spool->buffer, capacity);
     if (!buffer)
-        buffer = realloc(spool->buffer, capacity = tk_max_size(needed, doubled));
-    if (!buffer)
-        return tk_no_memory(err);
+        return false;
     spool->buffer = buffer;
     spool->capacity = capacity;
 #ifdef MADV_HUGEPAGE
@@ -106,16 +106,17 @@ static tokui_status grow(tk_spool *spool, size_t needed, size_t limit, tokui_err
     if (large)
         madvise(buffer + skipped, (capacity - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 #endif
-    return TOKUI_OK;
+    return true;
 }
 
+/* Where memory is short, the file takes over early. */
 tokui_status tk_spool_extend(tk_spool *spool, size_t bytes, void **room, tokui_error *err)
 {
-    if (spool->buffered + bytes > spool->capacity) {
-        if (spool->buffered + bytes > buffer_limit(spool))
-            TK_TRY(flush(spool, err));
-        if (spool->buffered + bytes > spool->capacity)
-            TK_TRY(grow(spool, spool->buffered + bytes, buffer_limit(spool), err));
+    const size_t needed = spool->buffered + bytes;
+    if (needed > spool->capacity && (needed > buffer_limit(spool) || !grow(spool, needed))) {
+        TK_TRY(flush(spool, err));
+        if (!grow(spool, bytes))
+            return tk_no_memory(err);
     }
     *room = spool->buffer + spool->buffered;
     spool->buffered += bytes;
