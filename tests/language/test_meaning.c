@@ -116,6 +116,20 @@ TEST(a_transformed_response_keeps_its_jacobian)
         assert_close(draws[1][i], draws[0][i], 1e-12);
 }
 
+TEST(a_mean_is_the_columns_own_or_missing)
+{
+    static const char *const MODELS[] = {"(y - 1) / 2 ~ normal(3, 1)", "y ~ cauchy(0, 1) T[-9, ]",
+                                         "log(positive) ~ student_t(4, 0, 1)"};
+    for (size_t i = 0; i < COUNT(MODELS); i++) {
+        const subject s = build(MODELS[i], 1);
+        tk_random random = tk_random_seed(1);
+        double draw = NAN, mean = 0;
+        s.model->type->draw_responses(s.model, s.work, W, &random, &draw, &mean);
+        assert_true(isfinite(draw) && (i == 0 ? mean == 7 : isnan(mean)));
+        tk_model_free(s.model);
+    }
+}
+
 TEST(outputs_come_in_the_files_order_with_their_levels)
 {
     const subject s =
@@ -360,6 +374,7 @@ TEST(a_graph_needs_no_data_and_shares_its_parts)
 
 TEST_MAIN(CASE(operators_bind_as_in_stan), CASE(vectors_and_matrices), CASE(columns_and_levels),
           CASE(a_transformed_response_keeps_its_jacobian),
+          CASE(a_mean_is_the_columns_own_or_missing),
           CASE(outputs_come_in_the_files_order_with_their_levels),
           CASE(labels_and_unknown_constants_are_declared), CASE(impossible_points_have_no_density),
           CASE(large_offsets_and_far_tails_keep_their_digits),

@@ -162,11 +162,25 @@ static bool is_truncated(const tk_law *law)
     return found;
 }
 
-/* Whether the draw can stand for a mean that has no formula: it must at least exist. */
-static bool has_mean(const tk_response *response, const double *values)
+static bool is_affine(const tk_graph *graph, tk_ref formula)
 {
-    return !isnan(values[response->mean]) ||
-           (isfinite(values[response->law.low]) && isfinite(values[response->law.high]));
+    const tk_node *node = &graph->nodes[formula];
+    return tk_op_arity(node->op) == 0 ||
+           (node->op != TK_OP_EXP && node->op != TK_OP_EXPM1 &&
+            is_affine(graph, node->operand[0]) && is_affine(graph, node->operand[1]));
+}
+
+/* The draw stands for a mean that has no formula, if it exists: a log-t variate has none. */
+static double response_mean(const tk_graph *graph, const tk_response *response,
+                            const double *values, double draw)
+{
+    const tk_law *law = &response->law;
+    const bool is_plain = is_affine(graph, response->restore);
+    if (is_plain && !is_truncated(law))
+        return tk_evaluate_formula(graph, response->restore, &values[response->mean]);
+    const bool is_heavy = isnan(values[response->mean]) ||
+                          (!is_plain && strstr(law->distribution->name, "student_t"));
+    return is_heavy && (isinf(values[law->low]) || isinf(values[law->high])) ? NAN : draw;
 }
 
 static void draw_response(const tk_model_graph *model, const tk_response *response,
@@ -183,8 +197,7 @@ static void draw_response(const tk_model_graph *model, const tk_response *respon
     }
     const double variate = tk_law_draw(graph, law, work->values, random);
     *value = tk_evaluate_formula(graph, response->restore, &variate);
-    if (graph->nodes[response->restore].op != TK_OP_ARGUMENT || is_truncated(law))
-        *mean = has_mean(response, work->values) ? *value : NAN;
+    *mean = response_mean(graph, response, work->values, *value);
 }
 
 void tk_simulate_responses(const tk_simulation *simulation, tk_simulation_work *work,

@@ -38,7 +38,7 @@ typedef struct tk_program {
     tk_tape before, after;
     size_t step_count, block;
     tk_step *steps;
-    size_t root_count;
+
     uint32_t *root_slots;
 } tk_program;
 
