@@ -1,10 +1,10 @@
 """The ideals of models whose learning coefficients are known, as text."""
 
 
-def matrix_product(widths, true_rank=0):
+def matrix_product(widths: list[int], true_rank: int = 0) -> str:
     """A deep linear network, at the truth in which every layer is diag(1, ..., 1, 0, ..., 0)."""
 
-    def entry(layer, i, j):
+    def entry(layer: int, i: int, j: int) -> str:
         name = f"{chr(ord('a') + layer)}{i + 1}_{j + 1}"
         return f"(1+{name})" if i == j < true_rank else name
 
@@ -25,7 +25,7 @@ def matrix_product(widths, true_rank=0):
     )
 
 
-def vandermonde(units, step=2, outputs=1):
+def vandermonde(units: int, step: int = 2, outputs: int = 1) -> str:
     """With a step of 2, a tanh network whose truth is 0."""
     return ", ".join(
         "+".join(f"a{j}_{h}*b{h}^{step * n + 1}" for h in range(units))

@@ -52,9 +52,11 @@ static void add_numeric(tk_json *json, const tk_slope *found)
 {
     json_t *numeric = tk_json_add(json, json->root, "numeric", json_object());
     tk_json_estimate(json, numeric, "lambda_hat", found->lambda);
+    tk_json_number(json, numeric, "error", found->error);
     tk_json_estimate(json, numeric, "slope", found->slope);
-    tk_json_estimate(json, numeric, "drift", found->drift);
-    tk_json_numbers(json, numeric, "n", (const double[]){found->first_n, found->last_n}, 2);
+
+    tk_json_numbers(json, numeric, "n",
+                    (const double[]){found->first_n, found->middle_n, found->last_n}, 3);
     tk_json_number(json, numeric, "radius", found->radius);
 }
 

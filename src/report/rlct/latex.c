@@ -21,7 +21,7 @@ static size_t write_greek(const char *at, tk_text *text)
         (first & 0xE0) == 0xC0 ? (first & 0x1F) << 6 | ((unsigned char)at[1] & 0x3F) : 0;
     if (code < 0x391 || code > 0x3C9)
         return 0;
-    tk_text_printf(text, "{%s}", letters[code - 0x391]);
+    tk_text_printf(text, "%s%s", letters[code - 0x391], isalpha((unsigned char)at[2]) ? " " : "");
     return 2;
 }
 
@@ -40,7 +40,6 @@ static void write_escaped(const char *at, size_t length, tk_text *text)
  */
 static size_t write_name(const char *at, tk_text *text)
 {
-    tk_text_printf(text, "{");
     size_t length = write_greek(at, text);
     if (length == 0) {
         while (isalpha((unsigned char)at[length]))
@@ -57,10 +56,11 @@ static size_t write_name(const char *at, tk_text *text)
     size_t end = start;
     while (isalnum((unsigned char)at[end]) || at[end] == '_' || (indexed && at[end] == ','))
         end++;
+    const bool more = !indexed && (unsigned char)at[end] >= 0xCE && (unsigned char)at[end] <= 0xCF;
     tk_text_printf(text, "%s", end > start ? "_{" : "");
     for (size_t i = start; i < end; i++)
         tk_text_printf(text, at[i] == '_' ? "\\_" : "%c", at[i]);
-    tk_text_printf(text, "%s}", end > start ? "}" : "");
+    tk_text_printf(text, "%s%s", end > start ? "}" : "", more ? " " : "");
     return end + (indexed && at[end] == ']');
 }
 

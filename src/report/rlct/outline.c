@@ -192,10 +192,10 @@ static const char *with_error(tk_arena *arena, tk_estimate estimate)
                   cell.error ? cell.error : "");
 }
 
-static void add_numeric(tk_outline *self, const tk_slope *found, int multiplicity)
+static void add_numeric(tk_outline *self, const tk_slope *found)
 {
     tk_arena *arena = self->arena;
-    if (!isfinite(found->slope.value))
+    if (!isfinite(found->lambda.value))
         return;
     add_paragraph(
         self,
@@ -203,15 +203,11 @@ static void add_numeric(tk_outline *self, const tk_slope *found, int multiplicit
                "By sampling, within %g of the point in each variable, for $n$ from %.2g to %.2g:",
                found->radius, found->first_n, found->last_n));
     add_row(self, "slope of $-log Z$",
-            phrase(arena, "$%s$ against $log n$", with_error(arena, found->slope)));
-    if (multiplicity > 1)
-        add_row(self, "estimate of $λ$",
-                phrase(arena, "$%s$, allowing for the $log log n$ term",
-                       with_error(arena, found->lambda)));
-    if (isfinite(found->drift.value))
-        add_row(self, "drift",
-                phrase(arena, "$%s$ from the lower half of the range to the upper",
-                       with_error(arena, found->drift)));
+            phrase(arena, "$%s$ against $log n$, from %.2g on", with_error(arena, found->slope),
+                   found->middle_n));
+    add_row(self, "estimate of $λ$",
+            phrase(arena, "$%s$, extrapolated in $1/log n$; the error allows for that",
+                   with_error(arena, (tk_estimate){found->lambda.value, found->error, NAN})));
 }
 
 static void add_derivation(tk_outline *self, const tk_threshold *found)
@@ -270,7 +266,7 @@ void tk_outline_result(const tokui_rlct_result *result, bool explain, tk_outline
     if (found->pole_count > 0)
         add_exact_functions(outline, found);
     if (result->has_slope)
-        add_numeric(outline, &result->numeric, found->value.multiplicity);
+        add_numeric(outline, &result->numeric);
     if (explain && found->step_count > 0)
         add_derivation(outline, found);
 }

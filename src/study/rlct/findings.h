@@ -11,12 +11,12 @@ typedef struct tk_catalogue_entry {
     tk_bounds value;
 } tk_catalogue_entry;
 
-/* The slope of -log Z against log n, from `first_n` to `last_n`. */
+/* What sampling says, from Z(n) between `first_n` and `last_n`. */
 typedef struct tk_slope {
-    double first_n, last_n, radius;
-    tk_estimate slope;
-    tk_estimate lambda; /* the slope with the log log n term put back, where m is known */
-    tk_estimate drift;  /* the slope over the upper half of the range minus that over the lower */
+    double first_n, middle_n, last_n, radius;
+    tk_estimate slope;  /* of -log Z against log n, from `middle_n` on */
+    tk_estimate lambda; /* its limit */
+    double error;       /* of that: Monte Carlo, with half the extrapolation for the finite n */
 } tk_slope;
 
 struct tokui_rlct_result {

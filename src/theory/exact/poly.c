@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include <flint/fmpz_vec.h>
+#include <flint/mpoly.h>
 
 enum { MOST_BITS = 20000 };
 

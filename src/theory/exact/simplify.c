@@ -63,6 +63,7 @@ void tk_simplify(tk_search *search, tk_germ *germ)
                                  tk_slice,
                                  tk_shear,
                                  tk_absorb_unit,
+                                 tk_extract_inner,
                                  look_ahead,
                                  tk_any_coordinate,
                                  tk_eliminate,

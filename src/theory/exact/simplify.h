@@ -25,6 +25,9 @@ bool tk_any_coordinate(tk_search *search, tk_germ *germ);
 /* Divides a variable by a unit that multiplies it wherever it occurs. */
 bool tk_absorb_unit(tk_search *search, tk_germ *germ);
 
+/* Takes for a variable an inner polynomial of higher degree, through which alone it occurs. */
+bool tk_extract_inner(tk_search *search, tk_germ *germ);
+
 /* Adds monomials to variables where that lowers the number of terms. */
 bool tk_shear(tk_search *search, tk_germ *germ);
 

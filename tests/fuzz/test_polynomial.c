@@ -1,0 +1,115 @@
+/* Any text is refused with a message, or gets ordered bounds and every report. */
+#include <stdio.h>
+#include <string.h>
+
+#include "fuzz/fuzz.h"
+#include "support/check.h"
+#include "tokui/rlct.h"
+
+typedef struct fixture {
+    tokui_error err;
+    size_t solved;
+} fixture;
+
+/* The module is in the build folder, above this program's. */
+static void point_to_module(void)
+{
+    char *path = realpath("/proc/self/exe", NULL);
+    if (!path) {
+        skip();
+        return;
+    }
+    for (int level = 0; level < 2; level++)
+        *strrchr(path, '/') = '\0';
+    setenv("TOKUI_MODULES", path, 1);
+    free(path);
+}
+
+static void check_result(const tokui_rlct_result *result)
+{
+    double lower = NAN, upper = NAN;
+    tokui_rlct_bounds(result, &lower, &upper);
+    assert_true(lower >= 0 && lower <= upper && isfinite(upper));
+    assert_true(tokui_rlct_lambda(result) ? lower == upper : tokui_rlct_multiplicity(result) == 0);
+    for (tokui_rlct_format format = TOKUI_RLCT_TEXT; format <= TOKUI_RLCT_HTML; format++) {
+        char *text = NULL;
+        const tokui_status status = tokui_rlct_report(result, format, &text, NULL);
+        assert_true(status == TOKUI_OK || format == TOKUI_RLCT_SVG);
+        tokui_text_free(text);
+    }
+}
+
+/* The input is the polynomial, or an ideal after '<'; then a prior after ';', and a point after
+ * '@'. */
+static const char *try_text(fuzz_bytes input, const char *path, void *context)
+{
+    fixture *self = context;
+    char text[4096];
+    (void)path;
+    snprintf(text, sizeof text, "%s", input.data);
+    char *at = strchr(text, '@');
+    if (at)
+        *at++ = '\0';
+    char *prior = strchr(text, ';');
+    if (prior)
+        *prior++ = '\0';
+    tokui_rlct_options options = {
+        .size = sizeof options, .prior = prior, .at = at, .time_limit = 0.02};
+    *(text[0] == '<' ? &options.ideal : &options.polynomial) = text + (text[0] == '<');
+    tokui_rlct_result *result = NULL;
+    if (tokui_rlct(&options, &result, &self->err) != TOKUI_OK) {
+        assert_int_equal(self->err.status, TOKUI_EINVAL);
+        return self->err.message;
+    }
+    check_result(result);
+    snprintf(self->err.message, sizeof self->err.message, "solved, with m = %c and length %c",
+             (int)('a' + tokui_rlct_multiplicity(result) % 26), (int)('a' + input.size % 26));
+    tokui_rlct_free(result);
+    self->solved++;
+    return self->err.message;
+}
+
+TEST(polynomials_priors_and_points_survive_mutation)
+{
+    const fuzz_bytes samples[] = {FUZZ_LITERAL("(x^2 - y^3)^2"),
+                                  FUZZ_LITERAL("<a*b + c*d, a*b^3 + c*d^3"),
+                                  FUZZ_LITERAL("<x^2 - 2*y^2, y**3;|y|^(1/2)*x"),
+                                  FUZZ_LITERAL("(θ - 1.5)^4*w[1]^{2}/(2 + θ)@θ=3/2, w=0"),
+                                  FUZZ_LITERAL("x^4*y^2+x^2*y^4+z^6-3*x^2*y^2*z^2")};
+    const char *const words[] = {"+x", "-y^2",    "*z",   "^2",  "^3", "*(x+y)", "-2*x*y", "(",
+                                 ")",  ",",       "/",    "|",   "**", "−",      "1e9",    "^10000",
+                                 "0",  ";x^-0.9", "@x=1", "[2]", "λ",  NULL};
+    fixture self = {0};
+    point_to_module();
+    const fuzz_plan plan = {try_text, &self, samples, COUNT(samples), words, 3000};
+    assert_true(fuzz_run(&plan) > 30);
+    assert_true(self.solved > 30);
+}
+
+static int stop_at_once(void *calls, double done)
+{
+    assert_true(done >= 0 && done <= 1);
+    return ++*(int *)calls;
+}
+
+TEST(the_callback_stops_a_long_search)
+{
+    char ideal[2048] = "";
+    for (int n = 1; n < 20; n += 2)
+        for (int h = 0; h < 10; h++)
+            snprintf(ideal + strlen(ideal), sizeof ideal - strlen(ideal), "%sa%d*b%d^%d",
+                     h > 0   ? "+"
+                     : n > 1 ? ","
+                             : "",
+                     h, h, n);
+    int calls = 0;
+    const tokui_rlct_options options = {
+        .size = sizeof options, .ideal = ideal, .progress = stop_at_once, .user = &calls};
+    tokui_rlct_result *result = NULL;
+    point_to_module();
+    assert_int_equal(tokui_rlct(&options, &result, NULL), TOKUI_ECANCELLED);
+    assert_true(calls > 0 && !result);
+}
+
+TEST_MAIN(CASE(polynomials_priors_and_points_survive_mutation),
+          CASE(the_callback_stops_a_long_search))
