@@ -109,6 +109,7 @@ struct tk_model {
     const char *improper; /* why the prior has no free energy, or NULL */
     bool has_labels;      /* components can swap places, so single parameters need not converge */
     bool has_one_mode;    /* at every temperature, so states need not travel the ladder to mix */
+    bool prefers_gibbs;   /* which bench/families.py finds faster than NUTS where it is valid */
     bool is_series;       /* its rows depend on their neighbours, so none can be left out */
     const double *start;  /* where chains should start, or NULL */
     /* Optional: a cheaper model with the same prior and nearly the same likelihood, which offers

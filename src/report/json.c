@@ -160,6 +160,18 @@ static void add_best(tk_json *json, const tokui_result *result)
     }
 }
 
+static void add_optima(tk_json *json, const tokui_result *result)
+{
+    json_t *list = result->optima ? tk_json_add(json, json->root, "optima", json_array()) : NULL;
+    for (size_t o = 0; o < result->optimum_count; o++) {
+        json_t *item = tk_json_add(json, list, NULL, json_object());
+        tk_json_text(json, item, "model", result->optima[o].model);
+        tk_json_text(json, item, "option", result->optima[o].option);
+        tk_json_text(json, item, "criterion", result->optima[o].criterion);
+        tk_json_estimate(json, item, "value", result->optima[o].value);
+    }
+}
+
 tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char **text,
                                tokui_error *err)
 {
@@ -177,6 +189,7 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
         tk_json_count(&json, json.root, "dropped_rows", result->dropped_rows);
     tk_json_count(&json, json.root, "seed", result->seed);
     add_best(&json, result);
+    add_optima(&json, result);
     add_warnings(&json, json.root, &result->warnings);
     json_t *models = tk_json_add(&json, json.root, "models", json_array());
     for (size_t m = 0; m < result->model_count; m++)

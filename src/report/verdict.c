@@ -1,6 +1,7 @@
 #include "report/verdict.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Below this, the standard error of a difference in elpd is itself unreliable (Sivula et al. 2020);
  * and a Bayes factor below 3 is "not worth more than a bare mention" (Kass and Raftery 1995). */
@@ -116,10 +117,25 @@ static void say_evidence(const tokui_result *result, const tk_labels *labels, tk
     tk_text_printf(text, "\n");
 }
 
+static void say_optimum(const tk_optimum *optimum, tk_text *text)
+{
+    if (isnan(optimum->value.value))
+        return;
+    tk_text_printf(text, "For %s, the %s is lowest at %s = %.4g", optimum->model,
+                   strcmp(optimum->criterion, "cv_loss") == 0 ? "cross-validation loss"
+                                                              : "free energy",
+                   optimum->option, optimum->value.value);
+    if (optimum->value.mcse > 0)
+        tk_text_printf(text, " ± %.2g", optimum->value.mcse);
+    tk_text_printf(text, ".\n");
+}
+
 void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {
     if (result->model_count < 2)
         return;
+    for (size_t o = 0; o < result->optimum_count; o++)
+        say_optimum(&result->optima[o], text);
     if (result->best_prediction)
         say_prediction(result, labels, text);
     if (result->best_evidence)

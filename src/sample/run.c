@@ -103,6 +103,24 @@ static tokui_status include_series(tk_run *run, const double *x, size_t draws, t
     return TOKUI_OK;
 }
 
+/* Only to decide on more draws, where single coordinates mean something and more are allowed. */
+static tokui_status check_coordinates(tk_run *run, double *series, tokui_error *err)
+{
+    const tk_model *model = run->ensemble.model;
+    const tk_plan *plan = run->ensemble.plan;
+    run->lagging = false;
+    if (plan->temper || model->has_labels || run->scans >= plan->max_draws)
+        return TOKUI_OK;
+    for (size_t i = 0; i < model->dim && !run->lagging; i++) {
+        tk_convergence found;
+        for (size_t s = 0; s < plan->chains * run->kept; s++)
+            series[s] = run->w[s * model->dim + i];
+        TK_TRY(tk_convergence_of(series, plan->chains, run->kept, &found, err));
+        run->lagging = !tk_has_mixed(&found) && found.rhat < 1.1; /* else it is another mode */
+    }
+    return TOKUI_OK;
+}
+
 static tokui_status assess(tk_run *run, tokui_error *err)
 {
     const tk_plan *plan = run->ensemble.plan;
@@ -120,6 +138,7 @@ static tokui_status assess(tk_run *run, tokui_error *err)
     for (size_t s = 0; s < kept; s++)
         log_prior[s] = run->records[s].density.log_prior;
     TK_TRY(include_series(run, log_prior, run->kept, err));
+    TK_TRY(check_coordinates(run, log_prior, err));
     tk_arena_release(&run->ensemble.arena, log_prior);
     return TOKUI_OK;
 }
@@ -150,7 +169,7 @@ static size_t next_length(const tk_run *run)
     /* Aiming past the mark keeps a lucky low estimate of the error from ending the run. */
     if (tk_run_has_free_energy(run) && excess > 1)
         wanted = (double)run->scans * fmin(fmax(1.2 * excess * excess, 1.5), 8);
-    if (!(tk_has_mixed(&run->convergence) && tk_run_has_travelled(run)))
+    if (run->lagging || !tk_has_mixed(&run->convergence) || !tk_run_has_travelled(run))
         wanted = fmax(wanted, (double)tk_min_size(2 * run->scans, MIXING_BUDGET * plan->draws));
     return (size_t)fmin(wanted, (double)plan->max_draws);
 }

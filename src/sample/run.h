@@ -23,6 +23,7 @@ typedef struct tk_run {
     tk_tempered_draws *rungs; /* every scan's log-likelihoods */
     tk_multistate estimates;
     tk_convergence convergence; /* the worst among quantities that do not depend on labels */
+    bool lagging;               /* some coordinate would mix with more draws */
 } tk_run;
 
 /* `model` and `plan` must outlive the run. Free it after a failure too. */

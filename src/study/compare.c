@@ -2,6 +2,7 @@
 #include "study/assess.h"
 #include "study/densities.h"
 #include "study/nested.h"
+#include "study/optimize.h"
 #include "study/posterior.h"
 #include "study/validation.h"
 
@@ -62,6 +63,9 @@ tokui_status tokui_compare(const tokui_table *table, const char *const *specs, s
                            const tokui_options *options, tokui_result **result, tokui_error *err)
 {
     tk_study study = {0};
+    TK_TRY(tk_settings_read(options, &study.settings, err));
+    if (study.settings.options.optimize)
+        return tk_optimize(table, specs, count, &study.settings.options, result, err);
     const tokui_status status =
         tk_study_of_specs(&study, TK_COMPARE, table, specs, count, options, err);
     return tk_study_close(&study, status == TOKUI_OK ? compare(&study, err) : status, result, err);

@@ -126,6 +126,12 @@ typedef struct tk_model_result {
     tk_prediction *predictions;
 } tk_model_result;
 
+/* The value of one option that minimises a criterion; NaN where there is no clear one. */
+typedef struct tk_optimum {
+    const char *model, *option, *criterion;
+    tk_estimate value;
+} tk_optimum;
+
 typedef enum tk_command { TK_COMPARE, TK_FIT, TK_LOO } tk_command;
 
 struct tokui_result {
@@ -137,6 +143,8 @@ struct tokui_result {
     size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t model_count;
     tk_model_result *models;
+    size_t optimum_count;
+    tk_optimum *optima;
     const tk_model_result *best_prediction, *best_evidence; /* or NULL */
     tk_warnings warnings;                                   /* about no one model */
 };

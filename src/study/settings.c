@@ -92,13 +92,6 @@ static size_t or_else(size_t given, size_t otherwise)
     return given > 0 ? given : otherwise;
 }
 
-/* As bench/samplers.py measures. */
-static bool prefers_gibbs(const tk_model *model, bool temper)
-{
-    (void)temper;
-    return model->type->gibbs && model->type->gibbs_tempers;
-}
-
 tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const char *name,
                     bool temper)
 {
@@ -106,11 +99,12 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
     const tk_random root = tk_random_seed(given->seed);
     /* A Langevin step is one gradient, where a NUTS draw is some tens. */
     const bool langevin = settings->sampler == TK_LANGEVIN;
+    const bool gibbs = settings->automatic && model->prefers_gibbs && model->type->gibbs &&
+                       (model->type->gibbs_tempers || (!temper && given->beta == 1));
     const size_t effort = langevin ? 10 : 1;
     tk_plan plan = {
         .random = tk_random_child(&root, crc32_z(0, (const unsigned char *)name, strlen(name))),
-        .sampler =
-            settings->automatic && prefers_gibbs(model, temper) ? TK_GIBBS : settings->sampler,
+        .sampler = gibbs ? TK_GIBBS : settings->sampler,
         .metric = settings->metric,
         .batch = or_else(given->batch, 256),
         .step = sqrt(given->step),
@@ -126,7 +120,9 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
                       : langevin            ? 0.574 /* Roberts and Rosenthal 1998 */
                                             : 0.8,
         .precision = given->precision > 0 ? given->precision : 0.1};
-    plan.max_draws = or_else(given->budget, temper ? effort * 20000 : plan.draws);
+    plan.max_draws = or_else(given->budget, temper              ? effort * 20000
+                                            : given->iterations ? plan.draws
+                                                                : 4 * plan.draws);
     plan.draws = given->iterations ? plan.draws : tk_min_size(plan.draws, plan.max_draws);
     plan.max_draws = tk_max_size(plan.max_draws, plan.draws);
     return plan;

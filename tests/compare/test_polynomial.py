@@ -1,4 +1,4 @@
-"""The conjugate regressions: closed forms against SciPy, and the sampler against the closed forms."""
+"""The conjugate regressions: closed forms against SciPy, and the sampler against those."""
 
 import json
 

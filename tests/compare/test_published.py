@@ -105,7 +105,8 @@ def test_watanabes_reduced_rank_experiment(tmp_path):
             tmp_path / "d.csv",
             **{f"{n}{j}": c[:, j] for n, c in (("x", x), ("y", y)) for j in range(6)},
         )
-        spec = "reduced_rank(. ~ x0+x1+x2+x3+x4+x5, rank=2:6, noise_sd=0.1, prior_sd=10, intercept=false)"
+        options = "noise_sd=0.1, prior_sd=10, intercept=false"
+        spec = f"reduced_rank(. ~ x0 + x1 + x2 + x3 + x4 + x5, rank=2:6, {options})"
         models = run_json("compare", data, spec, *QUICK)["models"]
         assert np.argmin([model["wbic"] for model in models]) == 1
         assert np.argmin([model["free_energy"] for model in models]) == 1

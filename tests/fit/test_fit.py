@@ -148,7 +148,8 @@ def test_a_refit_repairs_a_high_pareto_k(tmp_path):
 def test_a_funnel_is_reported(tmp_path):
     model = tmp_path / "funnel.model"
     model.write_text(
-        "param tau ~ half_cauchy(5)\nparam theta[school] ~ normal(0, tau)\ny ~ normal(theta[school], sigma)"
+        "param tau ~ half_cauchy(5)\nparam theta[school] ~ normal(0, tau)\n"
+        "y ~ normal(theta[school], sigma)"
     )
     (fitted,) = run_json("fit", EXAMPLES / "eight_schools.csv", model)["models"]
     assert "divergences" in warning_codes(fitted)

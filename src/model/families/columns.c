@@ -61,7 +61,7 @@ tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, cons
     *scaling = rescale == TK_AS_GIVEN ? (tk_scaling){0, 1} : tk_scaling_of(x, n);
     if (rescale == TK_DIVIDED)
         *scaling = (tk_scaling){0, hypot(scaling->centre, scaling->spread)};
-    return tk_scaling_check(*scaling, name, "; leave it out", err);
+    return tk_scaling_check(*scaling, name, "; leave it out, or add rows that differ", err);
 }
 
 tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,

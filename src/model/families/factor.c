@@ -204,7 +204,8 @@ static bool is_degenerate(const tk_model *model, void *work, const double *w)
 {
     const factor *self = (const factor *)model;
     double *lower = work;
-    bool singular = isnan(expand(self, w, lower, lower + self->p * self->p));
+    bool singular = isnan(expand(self, w, lower, lower + self->p * self->p)) ||
+                    (model->n <= self->k + self->has_means && model->n < self->p + self->has_means);
     for (size_t i = 0; i < self->p; i++)
         singular |= lower[i * self->p + i] < 1e-5;
     return singular;

@@ -296,6 +296,7 @@ static tokui_status fill(mixture *self, tk_component_maker maker, tk_component_r
     base->type = &TYPE;
     base->n = request->frame->n;
     base->dim = start_of(self, self->k);
+    base->prefers_gibbs = classes || maker == tk_normal_component;
     base->nesting = (tk_nesting){"k", 1, self->k};
     base->has_labels = self->k > 1;
     base->response_count = component->response_count;

@@ -216,6 +216,7 @@ static tokui_status prepare_data(mixture *self, tokui_error *err)
     mixture *guide = rough.n > 0 ? tk_arena_copy(arena, self, 1, sizeof *self) : NULL;
     if (guide)
         guide->points = rough;
+    self->base.prefers_gibbs = !guide;
     self->base.guide = guide ? &guide->base : NULL;
     return TOKUI_OK;
 }

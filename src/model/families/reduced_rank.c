@@ -319,6 +319,7 @@ static tokui_status fill(tk_reduced_rank *self, const tk_spec *spec, const tk_co
     self->width = self->inputs + intercept;
     self->known_noise = noise_sd > 0;
     base->has_one_mode = self->known_noise; /* no false maxima (Baldi and Hornik 1989) */
+    base->prefers_gibbs = true;
     base->nesting = (tk_nesting){"rank", 0, self->rank};
     TK_TRY(bind(self, frame, true, &rescale, err));
     set_prior(self, prior_sd, noise_sd);

@@ -1,0 +1,269 @@
+#include "study/optimize.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/text.h"
+#include "model/spec.h"
+#include "study/result.h"
+
+enum { HALF_GRID = 3, GRID = 2 * HALF_GRID + 1, MOST_STEPS = 24 };
+
+/* One candidate's criterion as a function of x, which is the option's value or its log. */
+typedef struct curve {
+    const char *others;  /* the spec without the option */
+    const char *opening; /* the spec up to the option's value */
+    bool logarithmic, exact, bracketed;
+    double centre, spacing;
+} curve;
+
+typedef struct point {
+    double x;
+    tk_estimate height;
+} point;
+
+typedef struct search {
+    tk_arena arena;
+    const tokui_table *table;
+    tokui_options options;
+    const char *name;
+    bool by_prediction;
+    size_t count;
+    curve *curves;
+} search;
+
+static double value_at(const curve *own, double x)
+{
+    return own->logarithmic ? exp(x) : x;
+}
+
+static const char *spec_at(search *self, const curve *own, double x, int digits)
+{
+    return tk_arena_printf(&self->arena, "%s%.*g)", own->opening,
+                           own->logarithmic ? digits : 2 * digits, value_at(own, x));
+}
+
+static tk_estimate height_of(const search *self, const tk_model_result *model)
+{
+    tk_estimate height =
+        model->entries[self->by_prediction ? TK_ELPD_LOO : TK_FREE_ENERGY].estimate;
+    height.value *= self->by_prediction ? -1 : 1;
+    return height;
+}
+
+static tokui_status probe(search *self, const curve *own, double x, point *found, tokui_error *err)
+{
+    const char *spec = spec_at(self, own, x, 12);
+    tokui_options quick = self->options;
+    tokui_result *result = NULL;
+    quick.precision = fmax(quick.precision, 0.2);
+    quick.test = NULL;
+    quick.kfold = 0;
+    quick.group = NULL;
+    TK_TRY(spec ? tokui_compare(self->table, &spec, 1, &quick, &result, err) : tk_no_memory(err));
+    *found = (point){x, height_of(self, result->models)};
+    const char *reason =
+        result->models->entries[self->by_prediction ? TK_ELPD_LOO : TK_FREE_ENERGY].reason;
+    const tokui_status status =
+        reason ? tk_fail(err, TOKUI_EINVAL, "%s: there is nothing to minimise: %s%s", own->others,
+                         reason, self->by_prediction ? "" : " (or add --by cv)")
+               : TOKUI_OK;
+    tokui_result_free(result);
+    return status;
+}
+
+/* Whether `a` is above `b` by more than their errors, and by enough to matter. */
+static bool is_above(const point *a, const point *b)
+{
+    return a->height.value - b->height.value > 1e-7 + 2 * hypot(a->height.mcse, b->height.mcse);
+}
+
+/* Widens the three points until both outer ones are clearly above the middle, which moves downhill.
+ */
+static tokui_status bracket(search *self, curve *own, point three[3], tokui_error *err)
+{
+    const double first = own->logarithmic ? 1 : fmax(1, fabs(own->centre) / 4);
+    for (int p = 0; p < 3; p++)
+        TK_TRY(probe(self, own, own->centre + first * (p - 1), &three[p], err));
+    own->exact = three[1].height.mcse == 0;
+    const double reach = first * (own->exact ? 20 : 4);
+    for (int step = 0; step < MOST_STEPS; step++) {
+        const bool open[2] = {!is_above(three, three + 1), !is_above(three + 2, three + 1)};
+        if ((own->bracketed = !open[0] && !open[1]))
+            break;
+        const int side =
+            open[0] && (!open[1] || three[0].height.value < three[2].height.value) ? 0 : 2;
+        const double stride = 1.6 * (three[side].x - three[1].x);
+        if (is_above(three + 1, three + side)) {
+            three[2 - side] = three[1];
+            three[1] = three[side];
+        } else if (fabs(stride) > reach) {
+            break;
+        }
+        const double most = own->logarithmic ? 3 : INFINITY;
+        TK_TRY(
+            probe(self, own, three[side].x + fmax(-most, fmin(most, stride)), &three[side], err));
+    }
+    return TOKUI_OK;
+}
+
+static double curvature_of(const point three[3])
+{
+    const double left = (three[1].height.value - three[0].height.value) / (three[1].x - three[0].x);
+    const double right =
+        (three[2].height.value - three[1].height.value) / (three[2].x - three[1].x);
+    return 2 * (right - left) / (three[2].x - three[0].x);
+}
+
+/* Golden sections, for as long as the heights can be told apart. */
+static tokui_status narrow(search *self, curve *own, tokui_error *err)
+{
+    point three[3], tried;
+    TK_TRY(bracket(self, own, three, err));
+    double curvature = curvature_of(three);
+    for (int step = 0; own->bracketed && step < 3 * MOST_STEPS; step++) {
+        const double rise =
+            fmax(three[0].height.value, three[2].height.value) - three[1].height.value;
+        if (rise > 0.5)
+            curvature = curvature_of(three);
+        if (rise < (own->exact ? 1e-11 : 3))
+            break;
+        const int side = three[1].x - three[0].x > three[2].x - three[1].x ? 0 : 2;
+        TK_TRY(probe(self, own, three[1].x + 0.382 * (three[side].x - three[1].x), &tried, err));
+        if (tried.height.value < three[1].height.value) {
+            three[2 - side] = three[1];
+            three[1] = tried;
+        } else {
+            three[side] = tried;
+        }
+    }
+    own->centre = three[1].x;
+    /* The grid's ends are about two nats up. */
+    own->spacing = fmin(curvature > 0 ? 2 / sqrt(curvature) / HALF_GRID : INFINITY,
+                        own->logarithmic ? 0.7 : fmax(1, fabs(own->centre)));
+    return TOKUI_OK;
+}
+
+/* Fits a cubic to the grid's heights, and finds its minimum in units of the spacing. */
+static tk_estimate fitted_minimum(const search *self, const tk_model_result *models)
+{
+    enum { TERMS = 4 };
+    double normal[TERMS * TERMS] = {0}, c[TERMS] = {0};
+    for (int g = 0; g < GRID; g++) {
+        const tk_estimate height = height_of(self, &models[g]);
+        const double t = g - HALF_GRID, weight = 1 / (height.mcse * height.mcse);
+        for (int i = 0; i < TERMS; i++) {
+            c[i] += weight * pow(t, i) * height.value;
+            for (int j = 0; j < TERMS; j++)
+                normal[i * TERMS + j] += weight * pow(t, i + j);
+        }
+    }
+    if (!tk_cholesky(normal, TERMS))
+        return (tk_estimate){NAN, NAN, NAN};
+    tk_cholesky_solve(normal, TERMS, c);
+    const double root = sqrt(c[2] * c[2] - 3 * c[1] * c[3]), t = -c[1] / (c[2] + root);
+    double slope[TERMS] = {0, 1, 2 * t, 3 * t * t};
+    tk_solve_lower(normal, TERMS, slope);
+    return (tk_estimate){fabs(t) <= HALF_GRID ? t : NAN,
+                         sqrt(tk_dot(slope, slope, TERMS)) / (2 * root), NAN};
+}
+
+static void conclude(const search *self, size_t index, tokui_result *result)
+{
+    const curve *own = &self->curves[index];
+    const tk_estimate shift =
+        own->exact ? (tk_estimate){0, 0, NAN} : fitted_minimum(self, result->models + index * GRID);
+    const double value =
+        own->bracketed ? value_at(own, own->centre + own->spacing * shift.value) : NAN;
+    result->optima[result->optimum_count++] =
+        (tk_optimum){.model = tk_arena_strdup(&result->arena, own->others),
+                     .option = tk_arena_strdup(&result->arena, self->name),
+                     .criterion = self->by_prediction ? "cv_loss" : "free_energy",
+                     .value = {value,
+                               shift.mcse * own->spacing *
+                                   (own->logarithmic ? value
+                                    : isnan(value)   ? NAN
+                                                     : 1),
+                               NAN}};
+    if (isnan(value))
+        TK_WARN(result, "no_minimum",
+                "%s has no clear best %s: the criterion is flat, or still falling, near %.3g. Any "
+                "value there serves; a smaller --precision may separate them.",
+                own->others, self->name, value_at(own, own->centre));
+}
+
+/* Candidates that differ in the option alone share a curve, which starts from the first. */
+static tokui_status add_curve(search *self, const tk_spec *spec, tokui_error *err)
+{
+    const tk_option *given = tk_spec_option(spec, self->name);
+    const char *others = tk_spec_name_without(spec, self->name, &self->arena);
+    if (!others)
+        return tk_no_memory(err);
+    for (size_t c = 0; c < self->count; c++)
+        if (strcmp(self->curves[c].others, others) == 0)
+            return TOKUI_OK;
+    const bool bare = strcmp(others, spec->head) == 0;
+    const double start = given && !isnan(given->number) ? given->number : 1;
+    curve *own = &self->curves[self->count++];
+    *own =
+        (curve){.others = others,
+                .opening = tk_arena_printf(&self->arena, "%.*s%s%s=", (int)strlen(others) - !bare,
+                                           others, bare ? "(" : ", ", self->name),
+                .logarithmic = start > 0 && strcmp(self->name, "mean") != 0};
+    own->centre = own->logarithmic ? log(start) : start;
+    return own->opening ? TOKUI_OK : tk_no_memory(err);
+}
+
+static tokui_status optimize(search *self, const char *const *specs, size_t count,
+                             tokui_result **result, tokui_error *err)
+{
+    tk_spec_list list = {0};
+    for (size_t s = 0; s < count; s++)
+        TK_TRY(specs && specs[s] ? tk_spec_expand(specs[s], &self->arena, &list, err)
+                                 : tk_fail(err, TOKUI_EINVAL, "model %zu is NULL", s + 1));
+    self->curves = TK_NEW(&self->arena, curve, list.count);
+    const char **grid = TK_NEW(&self->arena, const char *, list.count *GRID);
+    if (self->arena.failed)
+        return tk_no_memory(err);
+    for (size_t m = 0; m < list.count; m++)
+        TK_TRY(add_curve(self, &list.specs[m], err));
+    for (size_t c = 0; c < self->count; c++) {
+        curve *own = &self->curves[c];
+        TK_TRY(narrow(self, own, err));
+        for (int g = 0; g < GRID; g++)
+            grid[c * GRID + (size_t)g] =
+                spec_at(self, own, own->centre + own->spacing * (g - HALF_GRID),
+                        own->spacing < 0.05 ? 6 : 4);
+    }
+    TK_TRY(self->arena.failed
+               ? tk_no_memory(err)
+               : tokui_compare(self->table, grid, self->count * GRID, &self->options, result, err));
+    (*result)->optima = TK_NEW(&(*result)->arena, tk_optimum, self->count);
+    for (size_t c = 0; (*result)->optima && c < self->count; c++)
+        conclude(self, c, *result);
+    return tk_result_check(*result, err);
+}
+
+tokui_status tk_optimize(const tokui_table *table, const char *const *specs, size_t count,
+                         const tokui_options *options, tokui_result **result, tokui_error *err)
+{
+    const char *by = options->by ? options->by : "evidence";
+    search self = {.table = table,
+                   .options = *options,
+                   .name = options->optimize,
+                   .by_prediction = strcmp(by, "cv") == 0};
+    self.options.size = sizeof self.options;
+    self.options.optimize = self.options.by = NULL;
+    if (!result || (!self.by_prediction && strcmp(by, "evidence") != 0))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "--by takes evidence or cv, and the result a place to go");
+    tokui_result *made = NULL;
+    const tokui_status status = optimize(&self, specs, count, &made, err);
+    if (status == TOKUI_OK)
+        *result = made;
+    else
+        tokui_result_free(made);
+    tk_arena_free(&self.arena);
+    return status;
+}
