@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "reports.h"
 #include "tokui/loo.h"
 
 extern const command loo_command;
@@ -16,6 +16,7 @@ typedef struct group {
 
 typedef struct request {
     arguments read;
+    reports reports;
     tokui_loo_options options;
     tokui_draws_options file_options;
     int pointwise;
@@ -124,7 +125,8 @@ static bool read_command_line(request *self, char **argv)
         {0}};
     const bool one_variable = count_of(argv, "--var") < 2, one_list = count_of(argv, "--beta") < 2;
     place_options(argv, self->groups);
-    if (!read_arguments(&loo_command, (const option *[]){own, NULL}, argv, &self->read))
+    const option *of_reports = reports_open(&self->reports, argv);
+    if (!read_arguments(&loo_command, (const option *[]){own, of_reports, NULL}, argv, &self->read))
         return false;
     for (size_t at = 0; at <= self->read.count; at++) {
         group *g = &self->groups[self->group_count++];
@@ -159,6 +161,8 @@ static int compute(request *self)
     tokui_loo *loo = NULL;
     tokui_result *result = NULL;
     tokui_error err;
+    if (!reports_are_possible(&self->reports, &err))
+        return report_failure(&err);
     self->options.seed = self->read.seed;
     self->options.threads = self->read.threads;
     self->options.progress = show_step;
@@ -169,9 +173,11 @@ static int compute(request *self)
     if (status == TOKUI_OK)
         status = tokui_loo_finish(loo, &result, &err);
     tokui_loo_free(loo);
-    const int code = status == TOKUI_OK ? print_result(result, &self->read,
-                                                       self->pointwise ? TOKUI_REPORT_POINTWISE : 0)
-                                        : report_failure(&err);
+    const int code =
+        status == TOKUI_OK
+            ? print_result(result, &self->read, self->pointwise ? TOKUI_REPORT_POINTWISE : 0) |
+                  reports_write(&self->reports, result, NULL)
+            : report_failure(&err);
     tokui_result_free(result);
     return code;
 }
@@ -187,6 +193,7 @@ static int run(char **argv)
     if (!self.groups)
         return report_failure(&(tokui_error){TOKUI_ENOMEM, "out of memory"});
     const int code = read_command_line(&self, argv) ? compute(&self) : self.read.status;
+    reports_close(&self.reports);
     free(self.groups);
     return code;
 }

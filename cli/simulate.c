@@ -13,7 +13,7 @@ typedef struct request {
     study base; /* its table is the design */
     tokui_experiment experiment;
     size_t sizes[MOST_SIZES];
-    const char *design;
+    const char *design, *data;
 } request;
 
 static bool read_sizes(const char *list, request *self)
@@ -62,6 +62,7 @@ static bool read_request(request *self, char **argv)
         {"multiplicity", "M", OPTION_COUNT, &asked->multiplicity, "and its multiplicity (1)"},
         {"csv", "FILE", OPTION_TEXT, &asked->csv,
          "save every repeat; a run that was stopped resumes from it"},
+        {"data", "FILE", OPTION_TEXT, &self->data, "write the first data set of the largest n"},
         {0}};
     tokui_options *options = &self->base.options;
     const option sampling[] = {
@@ -72,15 +73,13 @@ static bool read_request(request *self, char **argv)
         {"warmup", "N", OPTION_COUNT, &options->warmup,
          "iterations of tuning (250; 100 on a ladder)"},
         {"chains", "N", OPTION_COUNT, &options->chains, "independent chains of each fit (2)"},
+        {"acceptance", "P", OPTION_POSITIVE, &options->acceptance, "as for compare (0.8)"},
         {"sampler", "NAME", OPTION_TEXT, &options->sampler, "as for compare (auto)"},
         {0}};
-    if (!read_arguments(&simulate_command, (const option *[]){own, sampling, NULL}, argv, read))
+    const option *of_reports = reports_open(&self->base.reports, argv);
+    if (!read_arguments(&simulate_command, (const option *[]){own, of_reports, sampling, NULL},
+                        argv, read))
         return false;
-    options->size = sizeof *options;
-    options->seed = read->seed;
-    options->threads = read->threads;
-    options->progress = show_progress;
-    options->user = read;
     if (!asked->preset && !(asked->truth && sizes))
         read->status = usage_error(&simulate_command, "give --truth and --n, or a --preset");
     else if (sizes && !read_sizes(sizes, self))
@@ -93,7 +92,7 @@ static bool read_request(request *self, char **argv)
     asked->n = self->sizes;
     asked->models = (const char *const *)read->operands;
     asked->model_count = read->count;
-    return read->status == EXIT_SUCCESS;
+    return read->status == EXIT_SUCCESS && study_prepare(&self->base);
 }
 
 static int print_simulation(const tokui_simulation *result, const arguments *read)
@@ -111,21 +110,32 @@ static int print_simulation(const tokui_simulation *result, const arguments *rea
     return status;
 }
 
+static void simulate(request *self, tokui_error *err)
+{
+    study *base = &self->base;
+    tokui_simulation *result = NULL;
+    char *data = NULL;
+    if ((self->data && !output_is_possible(self->data, err)) ||
+        (self->design && tokui_table_read(self->design, NULL, &base->table, err) != TOKUI_OK))
+        return;
+    self->experiment.design = base->table;
+    if (tokui_simulate(&self->experiment, &base->options, &result, err) != TOKUI_OK || !result)
+        return;
+    base->read.status =
+        print_simulation(result, &base->read) | reports_write(&base->reports, NULL, result);
+    if (self->data && tokui_simulation_data(result, &data, err) == TOKUI_OK)
+        output_write(self->data, data, err);
+    tokui_text_free(data);
+    tokui_simulation_free(result);
+}
+
 static int run(char **argv)
 {
     request self = {.experiment = TOKUI_EXPERIMENT_INIT};
-    study *base = &self.base;
-    tokui_simulation *result = NULL;
     tokui_error err = {0};
-    if (read_request(&self, argv) &&
-        !(self.design && tokui_table_read(self.design, NULL, &base->table, &err))) {
-        self.experiment.design = base->table;
-        tokui_simulate(&self.experiment, &base->options, &result, &err);
-    }
-    if (result)
-        base->read.status = print_simulation(result, &base->read);
-    tokui_simulation_free(result);
-    return study_close(base, NULL, &err);
+    if (read_request(&self, argv))
+        simulate(&self, &err);
+    return study_close(&self.base, NULL, &err);
 }
 
 const command simulate_command = {

@@ -1,5 +1,7 @@
 #include "study.h"
 
+#include "ranks.h"
+
 static bool read_command_line(study *self, const command *asked, const option *own, char **argv)
 {
     tokui_options *options = &self->options;
@@ -38,13 +40,33 @@ static bool read_command_line(study *self, const command *asked, const option *o
         {"pointwise", NULL, OPTION_FLAG, &self->pointwise,
          "add each observation's values to the JSON"},
         {0}};
-    return read_arguments(asked, (const option *[]){own, shared, NULL}, argv, &self->read);
+    const option *of_reports = reports_open(&self->reports, argv);
+    return read_arguments(asked, (const option *[]){own, of_reports, shared, NULL}, argv,
+                          &self->read);
+}
+
+bool study_prepare(study *self)
+{
+    tokui_options *options = &self->options;
+    arguments *read = &self->read;
+    tokui_error err;
+    options->size = sizeof *options;
+    options->seed = read->seed;
+    options->progress = show_progress;
+    options->user = read;
+    options->figures = reports_wanted(&self->reports);
+    options->cluster = all_ranks();
+    /* Ranks are usually started one a core. */
+    options->threads = read->threads || !options->cluster ? read->threads : 1;
+    if ((!options->cluster || options->cluster->rank == 0) &&
+        !reports_are_possible(&self->reports, &err))
+        read->status = report_failure(&err);
+    return read->status == 0;
 }
 
 bool study_open(study *self, const command *asked, const option *own, char **argv)
 {
     arguments *read = &self->read;
-    self->options.size = sizeof self->options;
     self->table_options.size = sizeof self->table_options;
     if (!read_command_line(self, asked, own, argv))
         return false;
@@ -58,10 +80,8 @@ bool study_open(study *self, const command *asked, const option *own, char **arg
             usage_error(asked, "%s takes one model; 'tokui compare' ranks several", asked->name);
         return false;
     }
-    self->options.seed = read->seed;
-    self->options.threads = read->threads;
-    self->options.progress = show_progress;
-    self->options.user = read;
+    if (!study_prepare(self))
+        return false;
     tokui_error err;
     const tokui_table_options *format = &self->table_options;
     if (tokui_table_read(read->operands[0], format, &self->table, &err) != TOKUI_OK ||
@@ -80,7 +100,9 @@ int study_close(study *self, tokui_result *result, const tokui_error *err)
     if (err && err->status != TOKUI_OK)
         status = report_failure(err);
     else if (result)
-        status = print_result(result, &self->read, self->pointwise ? TOKUI_REPORT_POINTWISE : 0);
+        status = print_result(result, &self->read, self->pointwise ? TOKUI_REPORT_POINTWISE : 0) |
+                 reports_write(&self->reports, result, NULL);
+    reports_close(&self->reports);
     tokui_result_free(result);
     tokui_table_free(self->table);
     tokui_table_free(self->test);

@@ -2,11 +2,12 @@
 #ifndef CLI_STUDY_H
 #define CLI_STUDY_H
 
-#include "command.h"
+#include "reports.h"
 #include "tokui/compare.h"
 
 typedef struct study {
     arguments read;
+    reports reports;
     tokui_options options;
     tokui_table_options table_options;
     size_t most_models; /* 0 for any number */
@@ -14,6 +15,10 @@ typedef struct study {
     const char *test_path;
     tokui_table *table, *test;
 } study;
+
+/* Once the arguments are read, completes the options and tries the reports' paths. False with
+ * `read.status` set if one is bad. */
+bool study_prepare(study *self);
 
 /* Reads the arguments, then the table. False with `read.status` set where the command is over.
  * `own` is the command's own options. Close the study either way. */

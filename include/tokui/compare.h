@@ -2,6 +2,7 @@
 #ifndef TOKUI_COMPARE_H
 #define TOKUI_COMPARE_H
 
+#include "tokui/cluster.h"
 #include "tokui/result.h"
 #include "tokui/table.h"
 
@@ -31,6 +32,9 @@ typedef struct tokui_options {
     size_t batch;
     /* For tokui_compare alone. */
     const char *optimize, *by;
+
+    int figures; /* keep what the figures of tokui_result_report need of the draws */
+    const tokui_cluster *cluster; /* for tokui_compare and tokui_simulate; or NULL */
 } tokui_options;
 #define TOKUI_OPTIONS_INIT                                                                         \
     {                                                                                              \

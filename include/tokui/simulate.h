@@ -48,6 +48,10 @@ TOKUI_API tokui_status tokui_simulation_text(const tokui_simulation *result, cha
 TOKUI_API tokui_status tokui_simulation_csv(const tokui_simulation *result, char **text,
                                             tokui_error *err);
 
+/** The data of the first repeat at the largest n, as CSV. Free it with tokui_text_free. */
+TOKUI_API tokui_status tokui_simulation_data(const tokui_simulation *result, char **text,
+                                             tokui_error *err);
+
 TOKUI_API void tokui_simulation_free(tokui_simulation *result);
 
 #endif

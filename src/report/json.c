@@ -2,20 +2,10 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "report/json_tree.h"
+#include "report/json_warnings.h"
 #include "report/loo.h"
 #include "report/verdict.h"
 #include "study/result.h"
-
-static void add_warnings(tk_json *json, json_t *parent, const tk_warnings *warnings)
-{
-    json_t *list = tk_json_add(json, parent, "warnings", json_array());
-    for (size_t w = 0; w < warnings->count; w++) {
-        json_t *item = tk_json_add(json, list, NULL, json_object());
-        tk_json_text(json, item, "code", warnings->items[w].code);
-        tk_json_text(json, item, "message", warnings->items[w].message);
-    }
-}
 
 /* These always have the key se_X, which is null where one observation gives no spread. */
 static bool is_total(tk_quantity quantity)
@@ -135,7 +125,7 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
     add_quantities(json, object, model);
     add_reasons(json, object, model);
     tk_json_reliability(json, object, model, result->n);
-    add_warnings(json, object, &model->warnings);
+    tk_json_warnings(json, object, &model->warnings);
     if (model->chains > 0 && result->command != TK_LOO)
         add_sampling(json, object, &model->sampling);
     if (result->command == TK_FIT)
@@ -190,7 +180,7 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
     tk_json_count(&json, json.root, "seed", result->seed);
     add_best(&json, result);
     add_optima(&json, result);
-    add_warnings(&json, json.root, &result->warnings);
+    tk_json_warnings(&json, json.root, &result->warnings);
     json_t *models = tk_json_add(&json, json.root, "models", json_array());
     for (size_t m = 0; m < result->model_count; m++)
         add_model(&json, tk_json_add(&json, models, NULL, json_object()), result,

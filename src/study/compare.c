@@ -1,9 +1,12 @@
 /* tokui_compare: every candidate assessed, side by side on the threads, then ranked. */
+#include "base/jobs.h"
 #include "study/assess.h"
 #include "study/densities.h"
 #include "study/nested.h"
 #include "study/optimize.h"
 #include "study/posterior.h"
+#include "study/sketch/sketching.h"
+#include "study/transfer.h"
 #include "study/validation.h"
 
 static double effort_of(const tk_model *model)
@@ -27,6 +30,7 @@ static tokui_status assess(const tk_study *study, size_t index, tk_plan *plan, t
     if (study->settings.automatic && model->type->closed_form) {
         tk_pool_advance(study->pool, share_of(study, model));
         TK_TRY(tk_assess_exactly(model, result, err));
+        TK_TRY(tk_sketch_model(study, index, NULL, err));
         return tk_validate(study, index, NULL, err);
     }
     *plan = tk_plan_for(&study->settings, model, result->name, true);
@@ -35,15 +39,21 @@ static tokui_status assess(const tk_study *study, size_t index, tk_plan *plan, t
     TK_TRY(tk_describe_run(run, true, result, err));
     TK_TRY(tk_predictive_of_run(run, NULL, result, err));
     TK_TRY(tk_assess_maximum(run, result, err));
+    TK_TRY(tk_sketch_model(study, index, run, err));
     return tk_validate(study, index, run, err);
+}
+
+/* Sweeps usually grow, and the longest job should start first. */
+static size_t index_of(const tk_study *study, size_t item)
+{
+    return study->count - 1 - item;
 }
 
 static tokui_status run_candidate(void *context, size_t item, size_t thread, tokui_error *err)
 {
     (void)thread;
     const tk_study *study = context;
-    /* Sweeps usually grow, and the longest job should start first. */
-    const size_t index = study->count - 1 - item;
+    const size_t index = index_of(study, item);
     tk_plan plan;
     tk_run run = {0};
     const tokui_status status = assess(study, index, &plan, &run, err);
@@ -51,12 +61,60 @@ static tokui_status run_candidate(void *context, size_t item, size_t thread, tok
     return tk_blame_candidate(study->result->models[index].name, status, err);
 }
 
+static tokui_status send_candidate(void *context, size_t item, tk_text *bytes, tokui_error *err)
+{
+    const tk_study *study = context;
+    if (item >= study->count)
+        return tk_fail(err, TOKUI_EINVAL, "the ranks were given different models");
+    TK_TRY(run_candidate(context, item, 0, err));
+    tk_pack_model(&study->result->models[index_of(study, item)], study->result->n, bytes);
+    return TOKUI_OK;
+}
+
+static tokui_status take_candidate(void *context, size_t item, const char *bytes, size_t length,
+                                   tokui_error *err)
+{
+    const tk_study *study = context;
+    const size_t index = index_of(study, item);
+    tk_pool_advance(study->pool, share_of(study, study->models[index]));
+    return tk_unpack_model(bytes, length, study->result->n, &study->result->models[index], err);
+}
+
 static tokui_status compare(tk_study *study, tokui_error *err)
 {
     for (size_t m = 0; m < study->count; m++)
         TK_TRY(tk_check_test_table(study, m, err));
-    TK_TRY(tk_pool_for(study->pool, study->count, run_candidate, study, err));
-    return tk_assess_nested(study, err);
+    const tokui_cluster *cluster = study->settings.options.cluster;
+    const tk_jobs jobs = {study->count, study, send_candidate, take_candidate, NULL};
+    TK_TRY(tk_cluster_check(cluster, err));
+    TK_TRY(tk_is_shared(cluster)
+               ? tk_jobs_run(&jobs, cluster, study->pool, err)
+               : tk_pool_for(study->pool, study->count, run_candidate, study, err));
+    return tk_is_leader(cluster) ? tk_assess_nested(study, err) : TOKUI_OK;
+}
+
+/* Only the leading rank has all the candidates to rank. */
+static tokui_status finish(tk_study *study, tokui_status status, tokui_result **result,
+                           tokui_error *err)
+{
+    status = status == TOKUI_OK ? compare(study, err) : status;
+    if (status != TOKUI_OK || !result || tk_is_leader(study->settings.options.cluster))
+        return tk_study_close(study, status, result, err);
+    tk_study_close(study, TOKUI_ECANCELLED, NULL, NULL);
+    *result = NULL;
+    return TOKUI_OK;
+}
+
+/* Each step of a search needs the last, so the leading rank makes it alone. */
+static tokui_status optimize(const tokui_table *table, const char *const *specs, size_t count,
+                             tokui_options options, tokui_result **result, tokui_error *err)
+{
+    if (result && !tk_is_leader(options.cluster)) {
+        *result = NULL;
+        return TOKUI_OK;
+    }
+    options.cluster = NULL;
+    return tk_optimize(table, specs, count, &options, result, err);
 }
 
 tokui_status tokui_compare(const tokui_table *table, const char *const *specs, size_t count,
@@ -65,10 +123,10 @@ tokui_status tokui_compare(const tokui_table *table, const char *const *specs, s
     tk_study study = {0};
     TK_TRY(tk_settings_read(options, &study.settings, err));
     if (study.settings.options.optimize)
-        return tk_optimize(table, specs, count, &study.settings.options, result, err);
+        return optimize(table, specs, count, study.settings.options, result, err);
     const tokui_status status =
         tk_study_of_specs(&study, TK_COMPARE, table, specs, count, options, err);
-    return tk_study_close(&study, status == TOKUI_OK ? compare(&study, err) : status, result, err);
+    return finish(&study, status, result, err);
 }
 
 tokui_status tokui_compare_models(const tokui_model *const *models, size_t count,
@@ -78,5 +136,5 @@ tokui_status tokui_compare_models(const tokui_model *const *models, size_t count
     tk_study study = {0};
     const tokui_status status =
         tk_study_of_callbacks(&study, TK_COMPARE, models, count, options, err);
-    return tk_study_close(&study, status == TOKUI_OK ? compare(&study, err) : status, result, err);
+    return finish(&study, status, result, err);
 }

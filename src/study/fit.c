@@ -7,6 +7,7 @@
 #include "study/forecast.h"
 #include "study/local.h"
 #include "study/posterior.h"
+#include "study/sketch/sketching.h"
 #include "study/validation.h"
 
 static tk_plan plan_of(const tk_study *study)
@@ -62,6 +63,7 @@ static tokui_status fit(const tk_study *study, const tk_plan *plan, tk_run *run,
     TK_TRY(add_criteria(study, run, err));
     TK_TRY(tk_posterior_of(run, result->name, options->seed, posterior, err));
     TK_TRY(tk_summarise_posterior(*posterior, model, study->pool, result, err));
+    TK_TRY(tk_sketch_model(study, 0, run, err));
     return options->predict ? tk_forecast(run, options->predict, result, err) : TOKUI_OK;
 }
 

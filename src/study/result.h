@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "criteria/convergence.h"
 #include "criteria/estimate.h"
+#include "study/sketch/sketch.h"
 #include "tokui/result.h"
 
 /* Each with its JSON key, in the order of the output. */
@@ -124,6 +125,7 @@ typedef struct tk_model_result {
     size_t parameter_count, prediction_count;
     tk_marginal *parameters;
     tk_prediction *predictions;
+    tk_sketch *sketch; /* or NULL */
 } tk_model_result;
 
 /* The value of one option that minimises a criterion; NaN where there is no clear one. */
@@ -167,7 +169,7 @@ void tk_result_set_null(tk_model_result *model, tk_quantity quantity, const char
 /* NaN where the quantity is null or does not apply. */
 double tk_result_value(const tk_model_result *model, tk_quantity quantity);
 
-/* `code` is a string literal. */
+/* `code` is not copied. */
 void tk_warn(tk_arena *arena, tk_warnings *warnings, const char *code, const char *format, ...)
     TK_PRINTF(4, 5);
 #define TK_WARN(owner, ...) tk_warn(&(owner)->arena, &(owner)->warnings, __VA_ARGS__)

@@ -4,9 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "model/language/compile/compile.h"
-#include "model/language/lone_law.h"
-
 #define DEFAULT_LAW "normal(0, 1)"
 
 typedef struct reader {
@@ -49,13 +46,13 @@ static tokui_status mention_file(const reader *self, const tk_subject *subject, 
     tk_model_graph graph;
     tk_columns columns;
     if (design &&
-        tk_compile_columns(subject->text, design, self->arena, &columns, NULL) == TOKUI_OK) {
+        tk_compile_columns(&subject->text, design, self->arena, &columns, NULL) == TOKUI_OK) {
         for (size_t r = 0; r < columns.responses; r++)
             TK_TRY(mention_as(self, design->columns[columns.index[r]].name, is_truth));
         return TOKUI_OK;
     }
     const tokui_status status =
-        tk_compile_model(subject->text, NULL, self->arena, &graph, self->err);
+        tk_compile_model(&subject->text, NULL, self->arena, &graph, self->err);
     if (status != TOKUI_OK)
         tk_error_prefix(self->err, "without a --design table that has all its columns");
     TK_TRY(status);

@@ -67,8 +67,9 @@ static tokui_status read_assignment(problem *self, const char **at, tokui_error 
 {
     const tk_model *model = self->model;
     const char *name = *at;
-    const size_t length = strcspn(name, "=");
-    size_t given = 0, elements = 0;
+    size_t length = strcspn(name, "=["), given = 0, elements = 0;
+    length += name[length] == '[' ? strcspn(name + length, "]") : 0; /* an index may hold a '=' */
+    length += strcspn(name + length, "=");
     if (!name[length] || length == 0)
         return tk_fail(err, TOKUI_EINVAL, "at: expected name=value at \"%.20s\"", name);
     *at += length + 1;

@@ -11,9 +11,10 @@
 
 enum { USUAL_REPEATS = 100, MAX_N = 10000000 };
 
-static tokui_status check(const tokui_experiment *asked, const tokui_options *options,
+static tokui_status check(const tokui_experiment *asked, const tk_settings *settings,
                           tokui_error *err)
 {
+    const tokui_options *options = &settings->options;
     if (!asked->truth || !asked->n || asked->n_count == 0)
         return tk_fail(err, TOKUI_EINVAL, "a simulation needs a preset, or a truth and some n");
     if (asked->n_count > TK_MAX_SIZES)
@@ -31,9 +32,10 @@ static tokui_status check(const tokui_experiment *asked, const tokui_options *op
     if (asked->design && asked->design->rows == 0)
         return tk_fail(err, TOKUI_EDATA, "%s has no rows", asked->design->name);
     if (options->test || options->predict || options->refit || options->kfold || options->group ||
-        options->beta != 1)
+        options->beta != 1 || options->local || options->optimize || settings->sampler == TK_SGLD)
         return tk_fail(err, TOKUI_EINVAL,
-                       "test, predict, refit, kfold, group and beta do not apply to a simulation");
+                       "test, predict, refit, kfold, group, beta, local, optimize and sgld do not "
+                       "apply to a simulation");
     return TOKUI_OK;
 }
 
@@ -184,7 +186,7 @@ static tokui_status take_fingerprint(const tk_bench *bench, tk_sample *probe,
         tk_text_printf(&text, " %.9g", self->parameters[p]);
     for (const tk_subject *s = bench->subjects.items;
          s < bench->subjects.items + bench->subjects.count; s++)
-        tk_text_printf(&text, "\n%s\n%s", s->spec->name, s->source);
+        tk_text_printf(&text, "\n%s\n%s", s->spec->name, s->family ? "" : s->text.source.text);
     self->fingerprint = (uint32_t)crc32_z(0, (const unsigned char *)text.data, text.length);
     const bool failed = text.failed;
     tk_text_free(&text);
@@ -198,6 +200,8 @@ static tokui_status describe(const tk_bench *bench, tk_sample *data, tk_sample *
     TK_TRY(tk_trial_data(bench, self->sizes[self->size_count - 1], 0, data, err));
     for (size_t m = 0; m < self->candidates->model_count; m++)
         TK_TRY(describe_candidate(bench, m, data->table, self, err));
+    self->example = data->table;
+    data->table = NULL;
     TK_TRY(tk_result_check(self->candidates, err));
     return take_fingerprint(bench, probe, self, err);
 }
@@ -211,7 +215,7 @@ tokui_status tk_simulation_set_up(const tokui_experiment *experiment, const toku
     TK_TRY(tk_settings_read(options, &bench->settings, err));
     options = &bench->settings.options;
     TK_TRY(tk_apply_preset(asked, err));
-    TK_TRY(check(asked, options, err));
+    TK_TRY(check(asked, &bench->settings, err));
     TK_TRY(tk_subjects_read(asked, arena, &bench->subjects, err));
     TK_TRY(allocate(bench, result, err));
     bench->theory = result->theory;

@@ -54,6 +54,8 @@ static bool is_done(void *context, size_t item)
 static tokui_status work(void *context, size_t item, tk_text *bytes, tokui_error *err)
 {
     const campaign *self = context;
+    if (item >= job_count(self->result))
+        return tk_fail(err, TOKUI_EINVAL, "the ranks were given different experiments");
     TK_TRY(tk_pool_poll(self->bench.pool, err));
     return run_trial(self, job_of(self->result, item), bytes, NULL, err);
 }
@@ -98,7 +100,7 @@ static tokui_status explain_failures(const campaign *self, tokui_error *err)
 static tokui_status simulate(campaign *self, tokui_error *err)
 {
     tokui_simulation *result = self->result;
-    const tokui_cluster *cluster = NULL;
+    const tokui_cluster *cluster = self->bench.settings.options.cluster;
     const size_t count = job_count(result);
     TK_TRY(tk_cluster_check(cluster, err));
     if (!(self->done = TK_NEW(&self->arena, bool, count)))
@@ -131,7 +133,7 @@ tokui_status tokui_simulate(const tokui_experiment *experiment, const tokui_opti
         tk_simulation_set_up(experiment, options, &self.arena, &self.bench, self.result, err);
     if (status == TOKUI_OK)
         status = simulate(&self, err);
-    const bool keep = status == TOKUI_OK && tk_is_leader(NULL);
+    const bool keep = status == TOKUI_OK && tk_is_leader(self.bench.settings.options.cluster);
     if (status == TOKUI_OK)
         *result = keep ? self.result : NULL;
     if (!keep)
@@ -154,5 +156,6 @@ void tokui_simulation_free(tokui_simulation *result)
     if (!result)
         return;
     tokui_result_free(result->candidates);
+    tokui_table_free(result->example);
     tk_arena_free(&result->arena);
 }

@@ -77,6 +77,7 @@ struct tokui_simulation {
     size_t parameter_count;
     const char **parameter_names;
     double *parameters;
+    tokui_table *example; /* the first data set of the largest n */
     size_t size_count, repeats;
     size_t *sizes;        /* ascending */
     uint32_t fingerprint; /* of all that an outcome depends on besides its n and repeat */

@@ -8,20 +8,14 @@
 static tokui_status read_subject(const tokui_experiment *experiment, const tk_spec *spec,
                                  tk_arena *arena, tk_subject *subject, tokui_error *err)
 {
-    *subject = (tk_subject){spec, .source = ""};
+    subject->spec = spec;
     if (!spec->is_file)
         return tk_family_find(spec, &subject->family, err);
-    tk_model_text *text = TK_NEW(arena, tk_model_text, 1);
-    if (!text)
-        return tk_no_memory(err);
-    *text = (tk_model_text){.source = {spec->head, tk_preset_file(experiment, spec->head)},
-                            .option_count = spec->option_count,
-                            .options = spec->options};
-    if (!text->source.text)
-        TK_TRY(tk_model_file_read(spec, arena, text, err));
-    subject->text = text;
-    subject->source = text->source.text;
-    return TOKUI_OK;
+    subject->text = (tk_model_text){.source = {spec->head, tk_preset_file(experiment, spec->head)},
+                                    .option_count = spec->option_count,
+                                    .options = spec->options};
+    return subject->text.source.text ? TOKUI_OK
+                                     : tk_model_file_read(spec, arena, &subject->text, err);
 }
 
 tokui_status tk_subjects_read(const tokui_experiment *experiment, tk_arena *arena,
@@ -61,7 +55,7 @@ tokui_status tk_subjects_bind(const tk_subjects *subjects, const tokui_table *ta
     for (tk_subject *s = subjects->items; s < subjects->items + subjects->count; s++) {
         const tokui_status status =
             s->family ? s->family->columns(s->spec, table, arena, &s->columns, err)
-                      : tk_compile_columns(s->text, table, arena, &s->columns, err);
+                      : tk_compile_columns(&s->text, table, arena, &s->columns, err);
         TK_TRY(tk_blame_candidate(s->spec->name, status, err));
         if (!same_responses(&s->columns, &subjects->items->columns))
             return tk_fail(err, TOKUI_EINVAL,
@@ -77,5 +71,5 @@ tokui_status tk_subject_build(const tk_subject *subject, const tokui_table *tabl
     const tk_frame frame = tk_frame_whole(table);
     return subject->family
                ? subject->family->build(subject->spec, &subject->columns, &frame, model, err)
-               : tk_language_model_new(subject->text, &frame, model, err);
+               : tk_language_model_new(&subject->text, &frame, model, err);
 }

@@ -2,14 +2,13 @@
 #ifndef TK_STUDY_SIMULATE_SUBJECT_H
 #define TK_STUDY_SIMULATE_SUBJECT_H
 
-#include "model/family.h"
+#include "model/language/compile/compile.h"
 #include "tokui/simulate.h"
 
 typedef struct tk_subject {
     const tk_spec *spec;
-    const tk_family *family;          /* NULL for a model file */
-    const struct tk_model_text *text; /* of a model file, read once */
-    const char *source;               /* the same as a string; empty for a family */
+    const tk_family *family; /* NULL for a model file */
+    tk_model_text text;      /* of a model file, read once */
     tk_columns columns;
 } tk_subject;
 

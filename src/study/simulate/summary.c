@@ -68,12 +68,15 @@ static void withhold(tk_row *row, tk_measure from, tk_measure to, const char *re
 
 static const char *reason_for(const tk_model_result *model, tk_measure measure)
 {
-    const tk_entry *entry = &model->entries[measure == TK_F_EXCESS      ? TK_FREE_ENERGY
-                                            : measure == TK_SBIC_EXCESS ? TK_SBIC
-                                                                        : TK_WBIC];
-    const bool has_entry = measure == TK_F_EXCESS || measure == TK_SBIC_EXCESS ||
-                           measure == TK_WBIC_EXCESS || measure == TK_LAMBDA_OF_VARIANCE;
-    return has_entry && entry->reason ? entry->reason : "it is not finite for this model and n";
+    const char *reason = NULL;
+    if (measure == TK_F_EXCESS)
+        reason = model->entries[TK_FREE_ENERGY].reason;
+    else if (measure == TK_WBIC_EXCESS || measure == TK_LAMBDA_OF_VARIANCE)
+        reason = model->entries[TK_WBIC].reason;
+    else if (measure == TK_SBIC_EXCESS)
+        reason =
+            "it needs candidates that differ in size alone, of a family with known coefficients";
+    return reason ? reason : "it is not finite for this model and n";
 }
 
 static void warn_of_row(tk_model_result *model, series all, const tk_row *row, size_t n,

@@ -6,6 +6,7 @@
 #include "study/assess.h"
 #include "study/candidates.h"
 #include "study/densities.h"
+#include "study/nested.h"
 #include "study/posterior.h"
 #include "study/simulate/held_out.h"
 
@@ -18,14 +19,15 @@ typedef struct trial {
     const tk_bench *bench;
     size_t n, repeat;
     tk_sample data, test;
+    tk_study study; /* the models and their criteria, kept for sBIC */
 } trial;
 
-/* One candidate's fit. Starts as {0}. */
+/* One candidate's fit. */
 typedef struct fit {
-    tk_model *model;
+    const tk_model *model;
     tk_plan plan;
     tk_run run;
-    tk_model_result criteria;
+    tk_model_result *criteria;
     tk_held_out held_out;
 } fit;
 
@@ -61,21 +63,23 @@ static tk_plan plan_of(const trial *self, const tk_model *model, const char *nam
     return plan;
 }
 
-static tokui_status assess(const trial *self, const tk_subject *subject, fit *own, tokui_error *err)
+static tokui_status assess(const trial *self, size_t index, fit *own, tokui_error *err)
 {
-    TK_TRY(tk_subject_build(subject, self->data.table, &own->model, err));
+    const tk_subject *subject = &self->bench->subjects.items[1 + index];
+    TK_TRY(tk_subject_build(subject, self->data.table, &self->study.models[index], err));
+    own->model = self->study.models[index];
     const bool exact = self->bench->settings.automatic && own->model->type->closed_form;
     if (exact)
-        TK_TRY(tk_assess_exactly(own->model, &own->criteria, err));
+        TK_TRY(tk_assess_exactly(own->model, own->criteria, err));
     own->plan = plan_of(self, own->model, subject->spec->name, exact);
     TK_TRY(tk_run_sampler(own->model, &own->plan, self->bench->pool, &own->run, err));
     if (!exact) {
-        TK_TRY(tk_describe_run(&own->run, true, &own->criteria, err));
-        TK_TRY(tk_predictive_of_run(&own->run, NULL, &own->criteria, err));
-        TK_TRY(tk_assess_maximum(&own->run, &own->criteria, err));
+        TK_TRY(tk_describe_run(&own->run, true, own->criteria, err));
+        TK_TRY(tk_predictive_of_run(&own->run, NULL, own->criteria, err));
+        TK_TRY(tk_assess_maximum(&own->run, own->criteria, err));
     }
     TK_TRY(tk_held_out_of(&own->run, &self->test, exact, &own->held_out, err));
-    return own->criteria.arena.failed ? tk_no_memory(err) : TOKUI_OK;
+    return own->criteria->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
 static double mcse_of(const tk_model_result *criteria, tk_quantity quantity)
@@ -85,7 +89,7 @@ static double mcse_of(const tk_model_result *criteria, tk_quantity quantity)
 
 static void record_criteria(const trial *self, const fit *own, double *of)
 {
-    const tk_model_result *criteria = &own->criteria;
+    const tk_model_result *criteria = own->criteria;
     const double n = (double)self->n, total = -self->data.log_lik;
     double each = 0;
     for (size_t i = 0; i < self->n; i++)
@@ -131,18 +135,45 @@ static tokui_status try_candidate(const trial *self, size_t index, double *of, t
 {
     const tk_subject *subject = &self->bench->subjects.items[1 + index];
     const tk_theory *theory = &self->bench->theory[index];
-    fit own = {0};
+    fit own = {.criteria = &self->study.result->models[index]};
+    self->study.candidates.items[index] =
+        (tk_candidate){subject->spec, subject->family, subject->columns};
     for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
         of[m] = NAN;
-    const tokui_status status = assess(self, subject, &own, err);
+    const tokui_status status = assess(self, index, &own, err);
     if (status == TOKUI_OK) {
         record_criteria(self, &own, of);
         record_theorem(self, &own, theory->exact ? theory->lambda : NAN, of);
     }
     tk_run_free(&own.run);
-    tk_arena_free(&own.criteria.arena);
-    tk_model_free(own.model);
     return tk_blame_candidate(subject->spec->name, status, err);
+}
+
+static tokui_status open_study(trial *self, size_t count, tokui_error *err)
+{
+    tk_study *study = &self->study;
+    study->models = TK_NEW(&study->arena, tk_model *, count);
+    study->candidates = (tk_candidates){count, TK_NEW(&study->arena, tk_candidate, count),
+                                        tk_frame_whole(self->data.table)};
+    if (study->arena.failed)
+        return tk_no_memory(err);
+    study->count = count;
+    TK_TRY(tk_result_new(TK_COMPARE, count, &study->result, err));
+    study->result->n = self->n;
+    return TOKUI_OK;
+}
+
+static tokui_status record_sbic(trial *self, tk_outcome *outcomes, tokui_error *err)
+{
+    tk_study *study = &self->study;
+    for (size_t m = 0; m < study->count; m++)
+        if (isnan(outcomes[m].of[TK_G_ERROR]))
+            return TOKUI_OK;
+    TK_TRY(tk_assess_nested(study, err));
+    for (size_t m = 0; m < study->count; m++)
+        outcomes[m].of[TK_SBIC_EXCESS] =
+            tk_result_value(&study->result->models[m], TK_SBIC) + self->data.log_lik;
+    return TOKUI_OK;
 }
 
 static tokui_status run(trial *self, tk_outcome *outcomes, tokui_error *excuse, tokui_error *err)
@@ -155,7 +186,8 @@ static tokui_status run(trial *self, tk_outcome *outcomes, tokui_error *excuse, 
     TK_TRY(tk_trial_data(bench, self->n, self->repeat, &self->data, err));
     TK_TRY(tk_sample_draw(&bench->truth, rows, stream_of(&root, self->n, self->repeat, TEST_STREAM),
                           &self->test, err));
-    for (size_t m = bench->subjects.count - 1; m-- > 0;) {
+    TK_TRY(open_study(self, bench->subjects.count - 1, err));
+    for (size_t m = self->study.count; m-- > 0;) {
         tokui_error failure = {0};
         const tokui_status status = try_candidate(self, m, outcomes[m].of, &failure);
         if (status != TOKUI_OK && status != TOKUI_EDATA && status != TOKUI_ENUMERIC)
@@ -163,7 +195,7 @@ static tokui_status run(trial *self, tk_outcome *outcomes, tokui_error *excuse, 
         if (status != TOKUI_OK && excuse)
             *excuse = failure;
     }
-    return TOKUI_OK;
+    return record_sbic(self, outcomes, err);
 }
 
 tokui_status tk_trial_run(const tk_bench *bench, size_t n, size_t repeat, tk_outcome *outcomes,
@@ -171,6 +203,7 @@ tokui_status tk_trial_run(const tk_bench *bench, size_t n, size_t repeat, tk_out
 {
     trial self = {.bench = bench, .n = n, .repeat = repeat};
     const tokui_status status = run(&self, outcomes, excuse, err);
+    tk_study_close(&self.study, TOKUI_ECANCELLED, NULL, NULL); /* which ranks nothing */
     tk_sample_free(&self.data);
     tk_sample_free(&self.test);
     return status;

@@ -1,0 +1,29 @@
+/* A document and its figures as a page. */
+#ifndef TK_REPORT_PAGE_H
+#define TK_REPORT_PAGE_H
+
+#include "report/document.h"
+#include "report/figure/figure.h"
+#include "tokui/report.h"
+
+typedef struct tk_page {
+    const char *title;
+    const char *command;       /* or NULL */
+    const tokui_result *facts; /* for the seed and the warnings */
+    tk_document document;
+    tk_gallery gallery; /* in the same arena */
+} tk_page;
+
+/* Draws the figures and writes the page, then frees the page's arena. */
+tokui_status tk_page_finish(tk_page *page, tokui_report **report, tokui_error *err);
+
+/* The figures of compare, fit and loo: of the criteria, and of what the samplers saw. */
+void tk_criteria_figures(const tokui_result *result, const tk_labels *labels, tk_gallery *gallery);
+void tk_predictive_figure(const tokui_result *result, const tk_labels *labels, tk_gallery *gallery);
+void tk_diagnostic_figures(const tokui_result *result, const tk_labels *labels,
+                           tk_gallery *gallery);
+
+/* Up to `most` models, in their order: all of them, or the winners and those that predict best. */
+size_t tk_featured_models(const tokui_result *result, size_t most, size_t *models);
+
+#endif

@@ -1,0 +1,56 @@
+/* The predictive distribution over the data. */
+#include <math.h>
+
+#include "report/page/page.h"
+
+enum { MOST_MODELS = 6 };
+
+static void add_prediction(const tk_sketch *sketch, tk_panel *panel, tk_mark mark, tk_arena *arena)
+{
+    mark.count = sketch->count;
+    tk_point *points = tk_mark_add(arena, panel, mark);
+    for (size_t i = 0; points && i < sketch->count; i++)
+        points[i] = (tk_point){sketch->x[i], sketch->middle[i], sketch->low[i], sketch->high[i]};
+}
+
+static void add_data(const tk_sketch *sketch, tk_panel *panel, tk_arena *arena)
+{
+    const tk_mark_kind kind = sketch->form == TK_SKETCH_DENSITY ? TK_MARK_BARS : TK_MARK_DOTS;
+    tk_point *points = tk_mark_add(
+        arena, panel, (tk_mark){kind, TK_STYLE_DATA, "data", .count = sketch->data_count});
+    for (size_t i = 0; points && i < sketch->data_count; i++)
+        points[i] = tk_point_of(sketch->data_x[i], sketch->data_y[i], NAN);
+}
+
+static const char *caption_of(const tk_sketch *sketch, bool all_shown, tk_arena *arena)
+{
+    return tk_arena_printf(arena, "%s%s%s",
+                           sketch->form == TK_SKETCH_DENSITY
+                               ? "The band shows how sure the posterior is of the density."
+                               : "The band should hold about 90% of the data.",
+                           sketch->is_thinned ? " An even sample of the rows is shown." : "",
+                           all_shown ? "" : " These are the six best models.");
+}
+
+void tk_predictive_figure(const tokui_result *result, const tk_labels *labels, tk_gallery *gallery)
+{
+    tk_arena *arena = gallery->arena;
+    size_t models[MOST_MODELS];
+    const size_t count = tk_featured_models(result, MOST_MODELS, models);
+    tk_figure *figure = tk_figure_add(gallery, "predictive", TK_ONE_SCALE,
+                                      "What the posterior predicts, over the data", NULL);
+    for (size_t at = 0; at < count; at++) {
+        const tk_sketch *sketch = result->models[models[at]].sketch;
+        if (!sketch || sketch->form == TK_NO_SKETCH)
+            continue;
+        tk_panel *panel = tk_panel_add(
+            figure, result->model_count > 1 ? labels->of[models[at]] : NULL,
+            (tk_axis_spec){.title = sketch->x_name}, (tk_axis_spec){.title = sketch->y_name});
+        if (figure)
+            figure->caption = caption_of(sketch, count == result->model_count, arena);
+        add_prediction(sketch, panel, (tk_mark){TK_MARK_BAND, 0, .label = "90% band"}, arena);
+        add_data(sketch, panel, arena);
+        add_prediction(sketch, panel, (tk_mark){TK_MARK_LINE, 0, .label = "predictive mean"},
+                       arena);
+    }
+}

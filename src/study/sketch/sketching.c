@@ -1,0 +1,96 @@
+#include "study/sketch/sketching.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/special.h"
+
+static int ascending(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
+}
+
+void tk_sort_numbers(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+}
+
+void tk_histogram(tk_bins bins, const double *values, size_t n, double *centres, double *density)
+{
+    for (size_t b = 0; b < bins.count; b++) {
+        centres[b] = bins.low + bins.width * ((double)b + 0.5);
+        density[b] = 0;
+    }
+    for (size_t i = 0; i < n; i++) {
+        const double place = (values[i] - bins.low) / bins.width;
+        if (place >= 0 && place < (double)bins.count + 1e-9)
+            density[tk_min_size((size_t)place, bins.count - 1)] += 1 / ((double)n * bins.width);
+    }
+}
+
+/* Destroys the values. A constant gets no trace. */
+static void add_trace(const tk_run *run, const char *name, double *values, tk_sketch *sketch)
+{
+    const size_t count = run->ensemble.plan->chains * run->kept, outer = count / 200;
+    tk_trace *trace = &sketch->traces[sketch->trace_count];
+    for (size_t c = 0; c < sketch->chains; c++)
+        for (size_t s = 0; s < sketch->steps; s++)
+            trace->values[c][s] = values[c * run->kept + s * sketch->stride];
+    tk_sort_numbers(values, count);
+    const double low = values[outer], span = values[count - 1 - outer] - low;
+    if (!isnormal(span))
+        return;
+    snprintf(trace->name, sizeof trace->name, "%s", name);
+    tk_histogram((tk_bins){low, span / TK_SKETCH_BINS, TK_SKETCH_BINS}, values, count,
+                 trace->centres, trace->density);
+    sketch->trace_count++;
+}
+
+static tokui_status add_traces(const tk_run *run, tk_arena *arena, tk_sketch *sketch,
+                               tokui_error *err)
+{
+    const tk_model *model = run->ensemble.model;
+    const size_t chains = run->ensemble.plan->chains, count = chains * run->kept;
+    const size_t outputs = tk_min_size(model->output_count, TK_SKETCH_TRACES - 1);
+    double *values = TK_NEW(arena, double, (1 + outputs) * count);
+    double *row = TK_NEW(arena, double, model->output_count);
+    if (arena->failed)
+        return tk_no_memory(err);
+    sketch->chains = tk_min_size(chains, TK_SKETCH_CHAINS);
+    sketch->stride = (run->kept - 1) / TK_SKETCH_STEPS + 1;
+    sketch->steps = run->kept / sketch->stride;
+    for (size_t s = 0; s < count; s++) {
+        model->type->outputs(model, run->ensemble.chains->work, run->w + s * model->dim, row);
+        for (size_t t = 0; t <= outputs; t++)
+            values[t * count + s] = t == 0 ? run->records[s].density.log_lik : row[t - 1];
+    }
+    for (size_t t = 0; t <= outputs; t++)
+        add_trace(run, t == 0 ? "log-likelihood" : model->output_names[t - 1], values + t * count,
+                  sketch);
+    return TOKUI_OK;
+}
+
+tokui_status tk_sketch_model(const tk_study *study, size_t index, const tk_run *run,
+                             tokui_error *err)
+{
+    tk_model_result *result = &study->result->models[index];
+    const tk_candidates *candidates = &study->candidates;
+    if (!study->settings.options.figures)
+        return TOKUI_OK;
+    if (!(result->sketch = TK_NEW(&result->arena, tk_sketch, 1)))
+        return tk_no_memory(err);
+    const tk_plan plan = tk_plan_for(&study->settings, study->models[index], result->name, false);
+    tk_arena arena = {0};
+    tk_run own = {0};
+    tokui_status status = run ? add_traces(run, &arena, result->sketch, err)
+                              : tk_run_sampler(study->models[index], &plan, study->pool, &own, err);
+    if (status == TOKUI_OK && candidates->frame.table && !study->settings.options.local)
+        status = tk_sketch_prediction(run ? run : &own, &candidates->frame,
+                                      &candidates->items[index].columns, result->sketch, err);
+    tk_run_free(&own);
+    tk_arena_free(&arena);
+    /* A figure that cannot be made is left out; the numbers stand without it. */
+    return status == TOKUI_ENOMEM || status == TOKUI_ECANCELLED ? status : TOKUI_OK;
+}

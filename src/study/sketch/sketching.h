@@ -1,0 +1,29 @@
+/* Making a model's sketch. */
+#ifndef TK_STUDY_SKETCH_SKETCHING_H
+#define TK_STUDY_SKETCH_SKETCHING_H
+
+#include "sample/run.h"
+#include "study/study.h"
+
+/* Does nothing unless the study's options ask for figures. `run` is NULL where closed forms served,
+ * and then a short one is made for the prediction alone. */
+tokui_status tk_sketch_model(const tk_study *study, size_t index, const tk_run *run,
+                             tokui_error *err);
+
+/* Leaves the form at TK_NO_SKETCH where the first response is no number, or cannot be drawn. */
+tokui_status tk_sketch_prediction(const tk_run *run, const tk_frame *frame,
+                                  const tk_columns *columns, tk_sketch *sketch, tokui_error *err);
+
+/* `count` bins of one width, from `low`. */
+typedef struct tk_bins {
+    double low, width;
+    size_t count;
+} tk_bins;
+
+/* Sets the bins' centres, and their heights as a density of all n values. */
+void tk_histogram(tk_bins bins, const double *values, size_t n, double *centres, double *density);
+
+/* Ascending, with NaN last. */
+void tk_sort_numbers(double *values, size_t count);
+
+#endif
