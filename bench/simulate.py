@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 from fit import compile_stan, timed
+from running import TOKUI
 
-TOKUI = Path(__file__).resolve().parents[1] / "build" / "tokui"
 Row = dict[str, Any]
 
 

@@ -57,6 +57,8 @@ static bool read_request(request *self, char **argv)
          "new rows that measure G in each repeat (20 n, at least 2000)"},
         {"no-ladder", NULL, OPTION_FLAG, &asked->no_ladder,
          "sample the posterior alone: much faster, but no F or WBIC"},
+        {"ladder", NULL, OPTION_FLAG, &asked->ladder,
+         "keep the ladder where a preset leaves it out"},
         {"lambda", "L", OPTION_TEXT, &lambda,
          "the theory's value, such as 1/2, for a lone candidate"},
         {"multiplicity", "M", OPTION_COUNT, &asked->multiplicity, "and its multiplicity (1)"},

@@ -23,7 +23,8 @@ typedef struct tokui_experiment {
     double lambda;
     size_t multiplicity;
     const char
-        *csv; /* a path: the repeats are saved there as they end, and a run resumes from it */
+        *csv;   /* a path: the repeats are saved there as they end, and a run resumes from it */
+    int ladder; /* overrides a preset that leaves it out */
 } tokui_experiment;
 #define TOKUI_EXPERIMENT_INIT                                                                      \
     {                                                                                              \

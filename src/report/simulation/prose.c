@@ -84,9 +84,13 @@ static void say_theory(const tokui_simulation *result, const tk_labels *labels, 
                    models > 1 ? " for " : "", models > 1 ? labels->of[worst] : "");
     if (tested > 0)
         tk_text_printf(text, ", against the theory's %g", result->theory[worst].lambda);
-    tk_text_printf(
-        text, ".%s\n",
-        agreeing < tested ? " The theory is a limit, so try a larger n to see the gap close." : "");
+    tk_text_printf(text, ".");
+    if (agreeing < tested)
+        tk_text_printf(text, " The theory is a limit: the gap closes %s.",
+                       result->theory[worst].multiplicity > 1
+                           ? "only like 1 / log n, as the multiplicity is above 1"
+                           : "as n grows");
+    tk_text_printf(text, "\n");
 }
 
 void tk_simulation_verdict(const tokui_simulation *result, const tk_labels *labels, tk_text *text)
@@ -108,5 +112,7 @@ void tk_simulation_notes(const tokui_simulation *result, const tk_labels *labels
         tk_text_printf(text, ": %s not contain the truth.\n", missing > 1 ? "they do" : "it does");
     tk_note_nulls(result->candidates, labels, text);
     tk_note_priors(result->candidates, labels, text);
-    tk_text_printf(text, "Default priors scale to each data set; those shown are of the first.\n");
+    if (result->has_families)
+        tk_text_printf(text,
+                       "A prior that scales to the data is shown as on the first data set.\n");
 }

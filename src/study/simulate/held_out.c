@@ -7,8 +7,8 @@
 #include "simd/elementwise.h"
 
 /* Each block of rows sees its own thinning of the draws, so that all count at a part of the cost.
- * The log of a mean of D densities is low by about nu / (n D), a share 1 / D of the error. */
-enum { BLOCK_ROWS = 256, DENSITY_DRAWS = 400, MOMENT_DRAWS = 16 };
+ */
+enum { BLOCK_ROWS = 256, DENSITY_DRAWS = 200, MOMENT_DRAWS = 16 };
 
 typedef struct pass {
     const tk_run *run;
@@ -50,11 +50,13 @@ static void add_moments(const pass *self, size_t first, size_t count, tk_held_ou
     }
 }
 
-/* Destroys the block. */
+/* Destroys the block. The log of a mean is low by half the mean's relative variance, which is put
+ * back. */
 static void average_densities(const pass *self, size_t first, size_t count)
 {
     const tk_elementwise_kernels *kernels = tk_elementwise_kernels_for(tk_isa_best());
-    double top[BLOCK_ROWS], sums[BLOCK_ROWS] = {0};
+    const double draws = (double)self->draws;
+    double top[BLOCK_ROWS], sums[BLOCK_ROWS] = {0}, squares[BLOCK_ROWS] = {0};
     for (size_t i = 0; i < count; i++)
         top[i] = -1e300;
     for (size_t s = 0; s < self->draws; s++)
@@ -66,11 +68,16 @@ static void average_densities(const pass *self, size_t first, size_t count)
         for (size_t i = 0; i < count; i++)
             row[i] -= top[i];
         kernels->exp(row, count, row);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             sums[i] += row[i];
+            squares[i] += row[i] * row[i];
+        }
     }
     for (size_t i = 0; i < count; i++)
-        self->predictive[first + i] = top[i] + log(sums[i] / (double)self->draws);
+        self->predictive[first + i] =
+            sums[i] == 0 ? -INFINITY
+                         : top[i] + log(sums[i] / draws) +
+                               (draws * squares[i] / (sums[i] * sums[i]) - 1) / (2 * (draws - 1));
 }
 
 static tokui_status measure(pass *self, bool exactly, tk_arena *arena, tk_held_out *found,

@@ -29,6 +29,8 @@ static tokui_status check(const tokui_experiment *asked, const tk_settings *sett
                        asked->test_rows, MAX_N);
     if (!(asked->lambda >= 0 && isfinite(asked->lambda)) || (asked->multiplicity && !asked->lambda))
         return tk_fail(err, TOKUI_EINVAL, "lambda must be above 0, and a multiplicity needs it");
+    if (asked->ladder && asked->no_ladder)
+        return tk_fail(err, TOKUI_EINVAL, "ladder and no-ladder exclude each other");
     if (asked->design && asked->design->rows == 0)
         return tk_fail(err, TOKUI_EDATA, "%s has no rows", asked->design->name);
     if (options->test || options->predict || options->refit || options->kfold || options->group ||
@@ -155,10 +157,12 @@ static tokui_status describe_candidate(const tk_bench *bench, size_t index, cons
     result->name = copy(&result->arena, subject->spec->name);
     result->prior = copy(&result->arena, model->prior);
     result->dim = model->dim;
+    self->has_families |= subject->family != NULL;
     const bool exact = bench->settings.automatic && model->type->closed_form;
-    const char *no_ladder = bench->experiment.no_ladder && !exact
-                                ? "it needs the ladder of temperatures, which this run leaves out"
-                                : NULL;
+    const char *no_ladder = !bench->experiment.no_ladder || exact ? NULL
+                            : bench->experiment.preset
+                                ? "it needs the ladder of temperatures; add --ladder"
+                                : "it needs the ladder of temperatures; leave out --no-ladder";
     if (model->improper || no_ladder)
         tk_result_set_null(result, TK_FREE_ENERGY, model->improper ? model->improper : no_ladder);
     if (no_ladder)

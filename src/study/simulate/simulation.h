@@ -73,6 +73,7 @@ struct tokui_simulation {
      * that are null carry the reason. */
     tokui_result *candidates;
     tk_theory *theory; /* one a candidate */
+    bool has_families; /* whose default priors scale to each data set */
     const char *preset, *truth, *inputs;
     size_t parameter_count;
     const char **parameter_names;
