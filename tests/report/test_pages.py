@@ -214,3 +214,10 @@ def test_a_bad_path_shows_before_the_work_and_leaves_nothing(tmp_path):
     files = ["--report", tmp_path / "page.html", "--plots", tmp_path / "plots"]
     assert "no column" in refusal("compare", EXAMPLES / "cars.csv", "mixture(y, k=1)", *files)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_labels_keep_what_tells_the_models_apart(tmp_path):
+    models = ["polynomial(dist ~ speed, degree=1:2)", "linear(dist ~ speed)"]
+    run("compare", EXAMPLES / "cars.csv", *models, "--plots", tmp_path)
+    texts = {item.text for item in ElementTree.parse(tmp_path / "criteria.svg").iter(SVG + "text")}
+    assert {"polynomial, degree=1", "polynomial, degree=2", "linear"} <= texts

@@ -48,14 +48,18 @@ static bool is_rule(const tk_mark *mark)
     return mark->kind == TK_MARK_LEVEL || mark->kind == TK_MARK_POST;
 }
 
+bool tk_point_shows(const tk_panel *panel, const tk_mark *mark, const tk_point *point)
+{
+    const bool has_x = isfinite(point->x) && (!panel->x.is_log || point->x > 0);
+    const bool has_y = isfinite(point->y) && (!panel->y.is_log || point->y > 0);
+    return is_rule(mark) ? has_x || has_y : has_x && has_y;
+}
+
 static bool shows(const tk_panel *panel, const tk_mark *mark)
 {
-    for (const tk_point *p = mark->points; p < mark->points + mark->count; p++) {
-        const bool has_x = isfinite(p->x) && (!panel->x.is_log || p->x > 0);
-        const bool has_y = isfinite(p->y) && (!panel->y.is_log || p->y > 0);
-        if (is_rule(mark) ? has_x || has_y : has_x && has_y)
+    for (size_t i = 0; i < mark->count; i++)
+        if (tk_point_shows(panel, mark, &mark->points[i]))
             return true;
-    }
     return false;
 }
 

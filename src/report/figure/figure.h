@@ -87,6 +87,8 @@ static inline tk_point tk_point_of(double x, double y, double error)
     return (tk_point){x, y, y - 2 * error, y + 2 * error};
 }
 
+bool tk_point_shows(const tk_panel *panel, const tk_mark *mark, const tk_point *point);
+
 /* Drops what never shows. False if nothing is left. */
 bool tk_figure_prune(tk_figure *figure);
 

@@ -5,6 +5,44 @@
 
 #include "base/number.h"
 
+#define BETWEEN_WORDS "(),"
+
+/* Moves to the next word of a spec, and returns its length; 0 at the end. */
+static size_t next_word(const char **at)
+{
+    *at += strspn(*at, BETWEEN_WORDS " ");
+    return strcspn(*at, BETWEEN_WORDS);
+}
+
+static bool all_have(const tokui_result *result, const char *word, size_t length)
+{
+    for (size_t m = 0; m < result->model_count; m++) {
+        const char *at = result->models[m].name;
+        size_t own = 0;
+        while ((own = next_word(&at)) > 0 && (own != length || strncmp(at, word, length) != 0))
+            at += own;
+        if (own == 0)
+            return false;
+    }
+    return true;
+}
+
+tk_labels tk_brief_labels(const tokui_result *result, tk_arena *arena)
+{
+    const tk_labels labels = tk_labels_of(result, arena);
+    for (size_t m = 0; !arena->failed && !labels.numbered && m < result->model_count; m++) {
+        tk_text brief = {0};
+        const char *at = result->models[m].name;
+        for (size_t length = 0; (length = next_word(&at)) > 0; at += length)
+            if (!all_have(result, at, length))
+                tk_text_printf(&brief, "%s%.*s", brief.length ? ", " : "", (int)length, at);
+        if (brief.length > 0 && !brief.failed)
+            labels.of[m] = tk_arena_strdup(arena, brief.data);
+        tk_text_free(&brief);
+    }
+    return labels;
+}
+
 /* True if the labels are NAME=NUMBER with one name, whose length it is given, and in order. */
 static bool read_sweep(const tk_labels *labels, size_t count, size_t name, double *places)
 {

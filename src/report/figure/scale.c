@@ -22,14 +22,14 @@ static void cover(tk_scale *scale, double value)
 }
 
 /* Returns whether the axis stands on zero. */
-static bool cover_mark(tk_scale *scale, const tk_mark *mark, bool vertical)
+static bool cover_mark(tk_scale *scale, const tk_panel *panel, const tk_mark *mark, bool vertical)
 {
     const bool is_bars = mark->kind == TK_MARK_BARS;
     const double half =
         is_bars && mark->count > 1 ? (mark->points[1].x - mark->points[0].x) / 2 : 0;
     for (const tk_point *p = mark->points; p < mark->points + mark->count; p++) {
         const double values[2][3] = {{p->x - half, p->x + half, NAN}, {p->y, p->low, p->high}};
-        for (size_t v = 0; v < 3 && (mark->kind >= TK_MARK_LEVEL || !isnan(p->x + p->y)); v++)
+        for (size_t v = 0; v < 3 && tk_point_shows(panel, mark, p); v++)
             cover(scale, values[vertical][v]);
     }
     if (is_bars && vertical)
@@ -83,7 +83,7 @@ tk_scale tk_scale_of(const tk_panel *panel, size_t count, bool vertical, size_t 
     bool on_zero = false;
     for (size_t p = 0; p < count; p++)
         for (size_t m = 0; m < panel[p].count; m++)
-            on_zero |= cover_mark(&scale, &panel[p].marks[m], vertical);
+            on_zero |= cover_mark(&scale, &panel[p], &panel[p].marks[m], vertical);
     for (size_t t = 0; t < axis->count; t++)
         cover(&scale, axis->places[t]);
     if (!(scale.low <= scale.high))

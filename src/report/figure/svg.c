@@ -2,45 +2,52 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/special.h"
 #include "report/figure/marks.h"
 #include "report/markup.h"
 
 /* In pixels. No font is at hand to measure, so every column of text counts as LETTER. */
 enum { WIDTH = 880, EDGE = 14, LINE = 18, LETTER = 7, SWATCH = 26, TALL = 230, LOW = 80 };
-enum { LONGEST_TICK = 24, LONGEST_LABEL = 60 };
+enum { LONGEST_TICK = 22, LONGEST_LABEL = 60 };
 
 typedef struct box {
     double left, top, width, height;
 } box;
 
-/* The bytes of `string` that fit in `most` columns, or a little less if it must be cut. */
-static size_t fitting(const char *string, size_t most)
+static size_t columns_of(const char *string)
 {
-    size_t length = strlen(string);
-    if (tk_display_width(string, length) <= most)
-        return length;
-    length = length < 4 * most ? length : 4 * most;
-    while (length > 0 &&
-           ((string[length] & 0xC0) == 0x80 || tk_display_width(string, length) >= most))
-        length--;
-    return length;
+    return tk_display_width(string, strlen(string));
 }
 
 static double width_of(const char *string, size_t most)
 {
-    return LETTER * (double)tk_display_width(string, fitting(string, most));
+    return LETTER * (double)tk_min_size(columns_of(string), most);
 }
 
+/* The bytes of the longest start that fits in `most` columns. */
+static size_t fitting(const char *string, size_t most)
+{
+    size_t length = tk_min_size(strlen(string), 4 * most);
+    while (length > 0 &&
+           ((string[length] & 0xC0) == 0x80 || tk_display_width(string, length) > most))
+        length--;
+    return length;
+}
+
+/* Text past `most` columns loses its middle, as names tend to differ at an end. */
 static void write_text(tk_text *text, double x, double y, int angle, const char *attributes,
                        const char *string, size_t most)
 {
     if (!string)
         return;
-    const size_t length = fitting(string, most);
     tk_text_printf(text, "<text transform=\"translate(%.1f %.1f) rotate(%d)\" %s>", x, y, angle,
                    attributes);
-    tk_markup_bytes(text, string, length);
-    tk_text_printf(text, "%s</text>\n", string[length] ? "…" : "");
+    const size_t columns = columns_of(string);
+    if (columns > most) {
+        tk_markup_bytes(text, string, fitting(string, most / 3));
+        string += fitting(string, columns - most + most / 3 + 1);
+    }
+    tk_markup(text, columns > most ? "…" : "", string, "</text>\n");
 }
 
 static double widest_tick(const tk_scale *scale)
@@ -65,11 +72,11 @@ static double write_x_ticks(const tk_scale *x, double foot, tk_text *text)
         if (!slanted && at - half < taken + 3)
             continue;
         taken = at + half;
-        write_text(text, at + (slanted ? 4 : 0), foot + (slanted ? 13 : 17), slanted ? -50 : 0,
+        write_text(text, at + (slanted ? 4 : 0), foot + (slanted ? 13 : 17), slanted ? -60 : 0,
                    slanted ? "text-anchor=\"end\"" : "text-anchor=\"middle\"", tk_tick_label(tick),
                    LONGEST_TICK);
     }
-    return LINE + (slanted ? 0.75 * widest : 0);
+    return LINE + (slanted ? 0.85 * widest : 0);
 }
 
 static void write_y_ticks(const tk_scale *x, const tk_scale *y, tk_text *text)

@@ -37,7 +37,8 @@ static void add_pareto_figure(const tokui_result *result, const tk_labels *label
     tk_figure *figure = tk_figure_add(
         gallery, "pareto-k", TK_ONE_SCALE, "Pareto k by observation",
         "Above the dashed line an observation sways the posterior too much for its leave-one-out "
-        "estimate to be trusted. Past 1000 observations, each dot is the highest of a run.");
+        "estimate to be trusted. Past 1000 observations, each dot is the highest of a run. One "
+        "whose tail cannot be fitted has no dot.");
     for (size_t at = 0; at < count; at++)
         if (result->models[models[at]].pointwise[TK_POINTWISE_PARETO_K])
             add_pareto(

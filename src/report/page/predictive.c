@@ -15,7 +15,7 @@ static void add_prediction(const tk_sketch *sketch, tk_panel *panel, tk_mark mar
 
 static void add_data(const tk_sketch *sketch, tk_panel *panel, tk_arena *arena)
 {
-    const tk_mark_kind kind = sketch->form == TK_SKETCH_DENSITY ? TK_MARK_BARS : TK_MARK_DOTS;
+    const tk_mark_kind kind = sketch->form == TK_SKETCH_CURVE ? TK_MARK_DOTS : TK_MARK_BARS;
     tk_point *points = tk_mark_add(
         arena, panel, (tk_mark){kind, TK_STYLE_DATA, "data", .count = sketch->data_count});
     for (size_t i = 0; points && i < sketch->data_count; i++)
@@ -24,12 +24,15 @@ static void add_data(const tk_sketch *sketch, tk_panel *panel, tk_arena *arena)
 
 static const char *caption_of(const tk_sketch *sketch, bool all_shown, tk_arena *arena)
 {
-    return tk_arena_printf(arena, "%s%s%s",
-                           sketch->form == TK_SKETCH_DENSITY
-                               ? "The band shows how sure the posterior is of the density."
-                               : "The band should hold about 90% of the data.",
-                           sketch->is_thinned ? " An even sample of the rows is shown." : "",
-                           all_shown ? "" : " These are the six best models.");
+    return tk_arena_printf(
+        arena, "%s%s%s",
+        sketch->form == TK_SKETCH_DENSITY
+            ? "The band shows how sure the posterior is of the density."
+        : sketch->form == TK_SKETCH_REPLICAS
+            ? "The band holds the bars of 90% of the data sets that the posterior draws."
+            : "The band should hold about 90% of the data.",
+        sketch->is_thinned ? " An even sample of the rows is shown." : "",
+        all_shown ? "" : " These are the six best models.");
 }
 
 void tk_predictive_figure(const tokui_result *result, const tk_labels *labels, tk_gallery *gallery)

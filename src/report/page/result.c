@@ -1,6 +1,7 @@
 /* The page of compare, fit and loo. */
 #include <math.h>
 
+#include "report/figure/model_axis.h"
 #include "report/page/page.h"
 
 static double merit_of(const tokui_result *result, size_t m)
@@ -39,7 +40,7 @@ tokui_status tokui_result_report(const tokui_result *result, const char *command
                     result,
                     {.arena = &arena},
                     {.arena = &arena}};
-    const tk_labels labels = tk_labels_of(result, &arena);
+    const tk_labels labels = tk_brief_labels(result, &arena);
     tk_document_result(result, &page.document);
     if (!arena.failed) {
         tk_criteria_figures(result, &labels, &page.gallery);

@@ -221,7 +221,7 @@ static void add_scatter(const layout *self)
 static void add_figures(const tokui_simulation *result, tk_gallery *gallery)
 {
     const size_t models = result->candidates->model_count, sizes = result->size_count;
-    layout self = {result, tk_labels_of(result->candidates, gallery->arena), gallery,
+    layout self = {result, tk_brief_labels(result->candidates, gallery->arena), gallery,
                    .along_n = models == 1 || (sizes > 2 && models <= TK_STYLES)};
     double *places = TK_NEW(gallery->arena, double, sizes);
     for (size_t s = 0; places && s < sizes; s++)

@@ -137,6 +137,7 @@ static tokui_status draw_density(artist *self, tk_bins bins, bool is_whole, toku
             self->series[i * DRAWS + d] = exp(self->drawn[i]);
     }
     summarise(self, DRAWS);
+    self->sketch->form = TK_SKETCH_DENSITY;
     return TOKUI_OK;
 }
 
@@ -156,6 +157,7 @@ static tokui_status draw_histograms(artist *self, tk_bins bins, tokui_error *err
             self->series[b * HISTOGRAM_DRAWS + d] = heights[b];
     }
     summarise(self, HISTOGRAM_DRAWS);
+    self->sketch->form = TK_SKETCH_REPLICAS;
     return TOKUI_OK;
 }
 
@@ -171,7 +173,6 @@ static tokui_status without_predictors(artist *self, tokui_error *err)
         TK_TRY(draw_histograms(self, bins, err));
     snprintf(sketch->x_name, sizeof sketch->x_name, "%s", self->response);
     snprintf(sketch->y_name, sizeof sketch->y_name, "density");
-    sketch->form = TK_SKETCH_DENSITY;
     return TOKUI_OK;
 }
 

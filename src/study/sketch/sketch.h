@@ -23,8 +23,8 @@ typedef struct tk_trace {
 
 /* It holds no pointer, so it passes between processes as it is. */
 typedef struct tk_sketch {
-    /* Under a density the data are a histogram; under a curve they are rows. */
-    enum { TK_NO_SKETCH, TK_SKETCH_DENSITY, TK_SKETCH_CURVE } form;
+    /* Under a curve the data are rows; under the others, a histogram. */
+    enum { TK_NO_SKETCH, TK_SKETCH_DENSITY, TK_SKETCH_REPLICAS, TK_SKETCH_CURVE } form;
     char x_name[TK_SKETCH_NAME], y_name[TK_SKETCH_NAME];
     size_t count, data_count;
     bool is_thinned; /* the data are not all the rows */
