@@ -27,7 +27,7 @@ def test_a_cmdstanpy_fit_gives_the_textbook_numbers(tmp_path):
     files = (EXAMPLES / "eight_schools.csv", EXAMPLES / "schools.model")
     run("fit", *files, "--draws", tmp_path / "fit_{}.csv")
     read = getattr(cmdstanpy, "from_output_files", None) or cmdstanpy.from_csv
-    fit = read(sorted(map(str, tmp_path.glob("fit_?.csv"))))
+    fit = read(tmp_path)
     assert_criteria_of(tokui.loo(fit)[0], fit.stan_variable("log_lik").reshape(4, -1, 8))
 
 

@@ -82,7 +82,6 @@ def test_several_variables_need_a_choice(pymc_fit):
 
 
 def test_eight_schools_has_the_free_energy_of_quadrature(our_fit):
-    print(f"F = {our_fit.free_energy:.3f} ± {our_fit.mcse_free_energy:.3f}")
     assert abs(our_fit.free_energy - 31.311347) < 4 * our_fit.mcse_free_energy < 0.1
     tau = our_fit.to_pandas().loc["tau"]
     assert abs(tau["mean"] - 3.5977) < 4 * tau.mcse_mean
