@@ -13,6 +13,8 @@ SPEC, SEED = "mixture(velocity, k=1:2)", 7
 CLEAN = {
     **{k: v for k, v in os.environ.items() if not k.startswith(("TOKUI_", "PYTHONPATH", "MAKE"))},
     "CMAKE_ARGS": f"-DTOKUI_WERROR={build_setting('TOKUI_WERROR')}",
+    "CC": build_setting("CMAKE_C_COMPILER"),
+    "CXX": build_setting("CMAKE_CXX_COMPILER"),
     "SKBUILD_BUILD_DIR": "build",
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
 }
