@@ -65,6 +65,8 @@ Options = _struct(
     batch=size,
     optimize=text,
     by=text,
+    figures=c_int,
+    cluster=pointer,
 )
 Model = _struct(
     "tokui_model",
@@ -152,6 +154,7 @@ Experiment = _struct(
     **{"lambda": c_double},
     multiplicity=size,
     csv=text,
+    ladder=c_int,
 )
 
 
@@ -204,7 +207,13 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "simulation_json": _fallible(pointer, pointer),
     "simulation_text": _fallible(pointer, pointer),
     "simulation_csv": _fallible(pointer, pointer),
+    "simulation_data": _fallible(pointer, pointer),
     "simulation_free": (None, pointer),
+    "result_report": _fallible(pointer, text, pointer),
+    "simulation_report": _fallible(pointer, text, pointer),
+    "report_html": (text, pointer),
+    "report_figure": (text, pointer, size, texts),
+    "report_free": (None, pointer),
 }
 
 

@@ -70,6 +70,7 @@ class Handle:
     """Owns one object of the library, once a call has written it to `place`."""
 
     def __init__(self, kind: str) -> None:
+        self.kind = kind
         self.pointer = self._as_parameter_ = ctypes.c_void_p()
         self.place = ctypes.byref(self.pointer)
         self.free = weakref.finalize(

@@ -114,4 +114,4 @@ class Fit(Result):
     def __getstate__(self) -> dict[str, Any]:
         if self._has_log_lik:
             self.log_lik()
-        return {**vars(self), "_source": None}
+        return {**super().__getstate__(), "_source": None}

@@ -5,6 +5,7 @@ from typing import Any
 
 from ._arguments import encode, whole
 from ._call import Handle, call, call_for_text
+from ._page import Page
 from ._report import Report, frame_of
 
 
@@ -15,7 +16,9 @@ class Divergence(Report):
 
     def __init__(self, handle: Handle) -> None:
         super().__init__(
-            call_for_text("divergence_json", handle), call_for_text("divergence_text", handle)
+            call_for_text("divergence_json", handle),
+            call_for_text("divergence_text", handle),
+            Page(),
         )
         for key in ("entropy", "cross_entropy", "kl"):
             value = ctypes.c_double()

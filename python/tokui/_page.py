@@ -1,8 +1,13 @@
 """A report's HTML page and its figures."""
 
 import base64
+import ctypes
 import html
+import itertools
 from dataclasses import dataclass, field
+
+from ._abi import library
+from ._call import Handle, call
 
 
 class Figure(str):
@@ -16,6 +21,18 @@ class Figure(str):
 class Page:
     html: str | None = None
     figures: dict[str, Figure] = field(default_factory=dict)
+
+
+def page_of(handle: Handle) -> Page:
+    """Draws a result or a simulation."""
+    report, name = Handle("report"), ctypes.c_char_p()
+    call(f"{handle.kind}_report", handle, None, report.place)
+    page = Page(library.tokui_report_html(report).decode(errors="replace"))
+    for index in itertools.count():
+        if not (svg := library.tokui_report_figure(report, index, name)):
+            break
+        page.figures[(name.value or b"").decode()] = Figure(svg.decode(errors="replace"))
+    return page
 
 
 def notebook_html(text: str, figures: dict[str, Figure]) -> str:

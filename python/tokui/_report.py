@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import Any
 
 from ._arguments import FilePath
-from ._call import InputError, TokuiWarning
-from ._page import Figure, Page, notebook_html
+from ._call import Handle, InputError, TokuiWarning
+from ._page import Figure, Page, notebook_html, page_of
 
 
 class Record(dict[str, Any]):
@@ -55,10 +55,10 @@ def frame_of(records: Iterable[dict[str, Any]], index: str | list[str] | None) -
 class Report:
     """Prints as the command does. The keys of the command's JSON are its attributes."""
 
-    def __init__(self, as_json: str, text: str) -> None:
+    def __init__(self, as_json: str, text: str, page: Page | Handle) -> None:
         self._json, self._text = as_json, text.rstrip("\n")
         self._record: Record = json.loads(as_json, object_pairs_hook=Record)
-        self._page: Page | None = None
+        self._page = page  # a handle is drawn only if somebody looks
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that the command prints with --json."""
@@ -80,7 +80,12 @@ class Report:
         return None
 
     def _drawn(self) -> Page:
-        return self._page or Page()
+        if isinstance(self._page, Handle):
+            self._page = page_of(self._page)
+        return self._page
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_page": self._drawn()}
 
     def _repr_html_(self) -> str:
         return notebook_html(self._text, self.figures)

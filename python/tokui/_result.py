@@ -36,7 +36,7 @@ class Result(Report):
 
     def __init__(self, handle: Handle) -> None:
         super().__init__(
-            call_for_text("result_json", handle, 0), call_for_text("result_text", handle)
+            call_for_text("result_json", handle, 0), call_for_text("result_text", handle), handle
         )
         self.models: list[Record] = self._record.models
         for position, model in enumerate(self.models):

@@ -29,15 +29,14 @@ class Threshold(Report):
         def written(form: int) -> str:
             return call_for_text("rlct_report", handle, form)
 
-        super().__init__(written(_abi.RLCT_JSON), written(_abi.RLCT_TEXT))
+        page = Page(written(_abi.RLCT_HTML))
+        with contextlib.suppress(InputError):  # there is a polygon for two variables only
+            page.figures["newton_polygon"] = Figure(written(_abi.RLCT_SVG))
+        super().__init__(written(_abi.RLCT_JSON), written(_abi.RLCT_TEXT), page)
         exact = self._record.get("lambda")
         self.lambda_: Fraction | None = None if exact is None else Fraction(exact)
         self.explanation: str = written(_abi.RLCT_EXPLANATION)
         self.latex: str = written(_abi.RLCT_LATEX)
-        figures = {}
-        with contextlib.suppress(InputError):  # there is a polygon for two variables only
-            figures["newton_polygon"] = Figure(written(_abi.RLCT_SVG))
-        self._page = Page(written(_abi.RLCT_HTML), figures)
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each model, or with one row."""

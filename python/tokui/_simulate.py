@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import itertools
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
@@ -40,17 +41,23 @@ class Simulation(Report):
 
     def __init__(self, handle: Handle) -> None:
         super().__init__(
-            call_for_text("simulation_json", handle), call_for_text("simulation_text", handle)
+            call_for_text("simulation_json", handle),
+            call_for_text("simulation_text", handle),
+            handle,
         )
-        self._csv = call_for_text("simulation_csv", handle)
+        self._tables = {
+            "repeats": call_for_text("simulation_csv", handle),
+            "data": call_for_text("simulation_data", handle),
+        }
 
-    def to_pandas(self, table: Literal["means", "repeats"] = "means") -> Any:
-        """The means by model and n, or every repeat, as a DataFrame."""
+    def to_pandas(self, table: Literal["means", "repeats", "data"] = "means") -> Any:
+        """The means by model and n, every repeat, or the first data set of the largest n."""
         if table == "means":
             return frame_of(map(_flat, self._record.rows), ["model", "n"])
-        if table != "repeats":
-            raise InputError(f"there is no table {table!r} here, only ['means', 'repeats']")
-        rows = (line for line in self._csv.splitlines(True) if not line.startswith("#"))
+        if table not in self._tables:
+            raise InputError(f"there is no table {table!r} here, only {['means', *self._tables]}")
+        lines = self._tables[table].splitlines(True)
+        rows = itertools.dropwhile(lambda line: line.startswith("#"), lines)
         pandas = optional("pandas", "to_pandas()")
         return pandas.read_csv(io.StringIO("".join(rows)), float_precision="round_trip")
 
@@ -66,6 +73,7 @@ def simulate(
     design: Data | None = None,
     test_rows: int | None = None,
     no_ladder: bool = False,
+    ladder: bool = False,
     lambda_: float | Fraction | None = None,
     multiplicity: int | None = None,
     csv: FilePath | None = None,
@@ -90,7 +98,8 @@ def simulate(
         _abi.Experiment,
         {
             **{"preset": preset, "truth": truth, "at": assignments(at), "inputs": inputs},
-            **{"repeats": repeats, "test_rows": test_rows, "no_ladder": no_ladder, "csv": csv},
+            **{"repeats": repeats, "test_rows": test_rows, "csv": csv},
+            **{"no_ladder": no_ladder, "ladder": ladder},
             **{"lambda": lambda_, "multiplicity": multiplicity, "design": table and table.pointer},
         },
     )

@@ -30,6 +30,7 @@ class _Settings:
         }
         pointers = {name: table.pointer for name, table in self._tables.items()}
         struct = filled(_abi.Options, {**options, **pointers, "progress": self.watch.progress})
+        struct.figures = True
         # Python functions share the GIL, and many keep buffers of their own.
         struct.threads = struct.threads or int(for_callbacks)
         self._as_parameter_ = ctypes.byref(struct)

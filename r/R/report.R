@@ -21,3 +21,18 @@ frame_of <- function(records) {
     unlist(lapply(rows, function(row) if (is.null(row[[key]])) NA else row[[key]]))
   }))
 }
+
+save_report <- function(x, file = NULL, plots = NULL) {
+  if (is.null(file) && is.null(plots)) fail("give a file for the page, or a folder for the plots")
+  texts <- c(html = attr(x, "html"))
+  if (!is.null(attr(x, "handle"))) texts <- .Call(c_page, attr(x, "handle"))
+  if (is.null(texts)) fail("x must be a result of compare, fit, loo, simulate or rlct")
+  paths <- character()
+  if (!is.null(file)) paths["html"] <- file
+  if (!is.null(plots)) {
+    dir.create(plots, showWarnings = FALSE, recursive = TRUE)
+    paths[names(texts)[-1]] <- file.path(plots, sprintf("%s.svg", names(texts)[-1]))
+  }
+  for (name in names(paths)) writeLines(texts[[name]], paths[[name]], sep = "", useBytes = TRUE)
+  invisible(paths)
+}

@@ -2,7 +2,7 @@
 
 experiment_options <- c(
   "n", "repeats", "preset", "at", "inputs", "design", "test_rows", "no_ladder", "lambda",
-  "multiplicity", "csv"
+  "multiplicity", "csv", "ladder"
 )
 
 # list(wbic = list(mean, se)) gives wbic and se_wbic; other lists prefix their names.
@@ -28,7 +28,9 @@ new_simulation <- function(handle) {
   raise_warnings(record)
   record$reasons <- lapply(record$rows, `[[`, "reasons")
   record$rows <- frame_of(lapply(record$rows, flat_row))
-  csv <- .Call(c_simulation_csv, handle)
+  csv <- lapply(c(repeats = FALSE, data = TRUE), function(of_data) {
+    .Call(c_simulation_csv, handle, of_data)
+  })
   new_report(record, contents$text, "tokui_simulation", csv = csv, handle = handle)
 }
 
@@ -63,9 +65,12 @@ simulate <- function(truth = NULL, ..., progress = interactive()) {
 }
 
 as.data.frame.tokui_simulation <- function(x, row.names = NULL, # nolint: object_name_linter.
-                                           optional = FALSE, ..., table = c("means", "repeats")) {
-  if (match.arg(table) == "means") {
+                                           optional = FALSE, ...,
+                                           table = c("means", "repeats", "data")) {
+  table <- match.arg(table)
+  if (table == "means") {
     return(x$rows)
   }
-  utils::read.csv(text = attr(x, "csv"), comment.char = "#", encoding = "UTF-8")
+  text <- sub("^(#[^\n]*\n)*", "", attr(x, "csv")[[table]])
+  utils::read.csv(text = text, check.names = FALSE, encoding = "UTF-8")
 }

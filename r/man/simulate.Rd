@@ -11,7 +11,7 @@ generalisation error and the theory. Give \code{truth} and \code{n}, or a \code{
 simulate(truth = NULL, ..., progress = interactive())
 
 \method{as.data.frame}{tokui_simulation}(x, row.names = NULL, optional = FALSE, ...,
-  table = c("means", "repeats"))
+  table = c("means", "repeats", "data"))
 
 \method{plot}{tokui_simulation}(x, which = "generalization_error", ...)
 }
@@ -22,7 +22,7 @@ simulate(truth = NULL, ..., progress = interactive())
     a candidate, the truth's own model is fitted.}
   \item{progress}{whether to draw a bar during a long run.}
   \item{x}{a simulation.}
-  \item{table}{the means by model and n, or every repeat.}
+  \item{table}{the means by model and n, every repeat, or the first data set of the largest n.}
   \item{which}{a column of the means that has a standard error.}
   \item{row.names, optional}{not used.}
 }
@@ -37,6 +37,7 @@ The seed, threads and the sampler's settings are as for \code{\link{compare}}.
     \code{"x ~ uniform(-2, 2)"}, or as a data frame to draw rows from.}
   \item{\code{test_rows}}{how many new rows measure the generalisation error.}
   \item{\code{no_ladder}}{\code{TRUE} is much faster, but gives no free energy or WBIC.}
+  \item{\code{ladder}}{\code{TRUE} keeps them where a preset leaves them out.}
   \item{\code{lambda}, \code{multiplicity}}{the theory's values, for a lone candidate.}
   \item{\code{csv}}{a file that saves every repeat; a run that was stopped resumes from it.}
 }

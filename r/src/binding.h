@@ -9,6 +9,7 @@
 #include "tokui/fit.h"
 #include "tokui/kl.h"
 #include "tokui/loo.h"
+#include "tokui/report.h"
 #include "tokui/rlct.h"
 #include "tokui/simulate.h"
 
@@ -34,7 +35,8 @@
     X(kl, 3)                                                                                       \
     X(simulate, 4)                                                                                 \
     X(simulation_contents, 1)                                                                      \
-    X(simulation_csv, 1)
+    X(simulation_csv, 2)                                                                           \
+    X(page, 1)
 
 #define ARGUMENTS_1 SEXP
 #define ARGUMENTS_2 SEXP, SEXP
@@ -56,11 +58,13 @@ typedef enum handle_kind {
     LOO,
     THRESHOLD,
     DIVERGENCE,
-    SIMULATION
+    SIMULATION,
+    REPORT
 } handle_kind;
 
 /* Allocating may raise an error, so make the handle before the call and fill it afterwards. */
 SEXP handle_new(handle_kind kind);
+handle_kind kind_of(SEXP handle);
 void *handle_get(SEXP handle, handle_kind kind);
 
 /* Calls a function of the library whose last output is an object, and leaves that in `handle`. */

@@ -3,7 +3,7 @@
 
 #include "binding.h"
 
-static handle_kind kind_of(SEXP handle)
+handle_kind kind_of(SEXP handle)
 {
     return (handle_kind)Rf_asInteger(R_ExternalPtrTag(handle));
 }
@@ -39,6 +39,9 @@ static void finalize(SEXP handle)
         break;
     case SIMULATION:
         tokui_simulation_free(object);
+        break;
+    case REPORT:
+        tokui_report_free(object);
         break;
     }
 }

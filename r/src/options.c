@@ -96,6 +96,7 @@ tokui_options study_options(SEXP list, SEXP show_bar)
                             FIELD(batch),        FIELD(optimize),
                             FIELD(by),           {0}};
     fill(&options, fields, list);
+    options.figures = 1;
     options.progress = watch;
     options.user = watch_start(show_bar);
     return options;
@@ -150,9 +151,19 @@ tokui_rlct_options rlct_options(SEXP list, SEXP show_bar)
 tokui_experiment experiment_options(SEXP list)
 {
     tokui_experiment options = TOKUI_EXPERIMENT_INIT;
-    const field fields[] = {FIELD(preset), FIELD(truth),        FIELD(at),        FIELD(inputs),
-                            FIELD(design), FIELD(repeats),      FIELD(test_rows), FIELD(no_ladder),
-                            FIELD(lambda), FIELD(multiplicity), FIELD(csv),       {0}};
+    const field fields[] = {FIELD(preset),
+                            FIELD(truth),
+                            FIELD(at),
+                            FIELD(inputs),
+                            FIELD(design),
+                            FIELD(repeats),
+                            FIELD(test_rows),
+                            FIELD(no_ladder),
+                            FIELD(lambda),
+                            FIELD(multiplicity),
+                            FIELD(csv),
+                            FIELD(ladder),
+                            {0}};
     fill(&options, fields, list);
     return options;
 }

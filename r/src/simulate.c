@@ -29,10 +29,11 @@ SEXP r_simulation_contents(SEXP handle)
     return contents;
 }
 
-SEXP r_simulation_csv(SEXP handle)
+SEXP r_simulation_csv(SEXP handle, SEXP of_data)
 {
     SEXP text = PROTECT(handle_new(TEXT));
-    CALL_INTO(text, char, tokui_simulation_csv, handle_get(handle, SIMULATION));
+    CALL_INTO(text, char, (Rf_asLogical(of_data) ? tokui_simulation_data : tokui_simulation_csv),
+              handle_get(handle, SIMULATION));
     SEXP csv = Rf_ScalarString(utf8(handle_get(text, TEXT)));
     UNPROTECT(1);
     return csv;

@@ -1,6 +1,7 @@
 """The bindings' mirrors of the C API, against the headers and the compiler."""
 
 import ctypes
+import inspect
 import re
 import subprocess
 
@@ -13,7 +14,13 @@ abi = tokui._abi
 HEADERS = sorted((ROOT / "include" / "tokui").glob("*.h"))
 DECLARATIONS = re.sub(r"/\*.*?\*/", "", "".join(h.read_text() for h in HEADERS), flags=re.S)
 # Options that the bindings set themselves, or that serve one program alone.
-NOT_FOR_USERS = {"size", "user", "progress", "figures", "cluster"}
+NOT_FOR_USERS = {"size", "user", "progress", "figures", "cluster", "model_count", "n_count"}
+OPTION_STRUCTS = {
+    "tokui_options": None,
+    "tokui_table_options": None,
+    "tokui_rlct_options": tokui.rlct,
+    "tokui_experiment": tokui.simulate,
+}
 
 
 def fields_in_header(struct):
@@ -69,19 +76,26 @@ def test_functions_are_as_the_headers_declare_them():
         assert list(map(passing_of_ctype, signature)) == list(map(passing_of, declared)), name
 
 
-def test_python_offers_every_option_of_the_library():
-    fields = {*fields_in_header("tokui_options"), *fields_in_header("tokui_table_options")}
-    offered = set(tokui._options.FitOptions.__annotations__)
-    offered |= set(tokui._options.CompareOptions.__annotations__)
-    assert offered - {"progress"} == fields - NOT_FOR_USERS
+def options_in(struct):
+    return set(fields_in_header(struct)) - NOT_FOR_USERS
 
 
-@pytest.mark.parametrize("struct", ["tokui_options", "tokui_table_options", "tokui_rlct_options"])
+@pytest.mark.parametrize("struct", OPTION_STRUCTS)
+def test_python_offers_every_option_of_the_library(struct):
+    offered = {*tokui._options.FitOptions.__annotations__}
+    offered |= {*tokui._options.CompareOptions.__annotations__}
+    verb = OPTION_STRUCTS[struct]
+    if verb:
+        offered = {name.rstrip("_") for name in inspect.signature(verb).parameters}
+    assert options_in(struct) <= offered
+
+
+@pytest.mark.parametrize("struct", OPTION_STRUCTS)
 def test_r_offers_every_option_of_the_library(struct):
-    fields = set(fields_in_header(struct)) - NOT_FOR_USERS
-    assert fields <= set(re.findall(r"FIELD\((\w+)\)", (ROOT / "r/src/options.c").read_text()))
-    verbs = "".join((ROOT / "r" / "R" / name).read_text() for name in ("study.R", "rlct.R"))
-    assert fields <= set(re.findall(r"\w+", verbs))
+    stored = re.findall(r"FIELD\((\w+)\)", (ROOT / "r/src/options.c").read_text())
+    assert options_in(struct) - {"models", "n"} <= set(stored)
+    verbs = "".join((ROOT / f"r/R/{name}.R").read_text() for name in ("study", "rlct", "simulate"))
+    assert options_in(struct) <= set(re.findall(r"\w+", verbs))
 
 
 def test_bindings_know_every_pointwise_series():

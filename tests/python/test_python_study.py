@@ -1,6 +1,8 @@
 """compare and fit from Python: data in, results out, and what goes wrong."""
 
+import base64
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -120,6 +122,17 @@ def test_results_convert_to_pandas(cars, schools):
     assert len(tokui.fit(cars, LINE, predict={"speed": [5, 10]}).to_pandas("predictions")) == 2
     with pytest.raises(tokui.InputError, match="no table 'parameters'"):
         result.to_pandas("parameters")
+
+
+def test_figures_are_the_command_s_and_a_notebook_shows_them(tmp_path):
+    result = tokui.compare(CARS, CURVES)
+    run("compare", CARS, CURVES, "--plots", tmp_path)
+    saved = {path.stem: path.read_text(encoding="utf-8") for path in tmp_path.glob("*.svg")}
+    assert len(saved) > 1 and result.figures == saved
+    shown = re.findall(r'base64,(.*?)"', result._repr_html_())
+    assert {base64.b64decode(image).decode() for image in shown} == set(saved.values())
+    result.to_html(tmp_path / "page.html")
+    assert "predicts best" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_results_survive_pickling(schools):

@@ -51,3 +51,4 @@ def test_a_simulation_s_means_are_those_of_its_repeats():
     assert means.cv_error.tolist() == pytest.approx(by_row.mean().tolist())
     assert means.se_cv_error.tolist() == pytest.approx(by_row.sem().tolist())
     assert means.theory_lambda.tolist() == [1.5, 1.5, 2, 2]
+    assert found.to_pandas("data").shape == (40, 2) and found.figures

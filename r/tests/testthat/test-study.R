@@ -54,7 +54,8 @@ test_that("odd names and a matrix column work", {
 test_that("a missing cell is refused, or dropped on request", {
   cars$dist[4] <- NA
   expect_error(compare(cars, mixture(dist, k = 1)), "row 4, column 'dist'", class = "tokui_error")
-  expect_equal(compare(cars, polynomial(log(dist) ~ speed, degree = 1), drop_missing = TRUE)$n, 49)
+  expect_warning(result <- compare(cars, log(dist) ~ speed, drop_missing = TRUE), "1 of the 50")
+  expect_equal(result$n, 49)
 })
 
 test_that("bad input names its cause", {
@@ -98,4 +99,12 @@ test_that("a result that was saved still prints, plots and converts", {
   grDevices::dev.off()
   lines <- readLines(drawing, warn = FALSE)
   expect_length(grep("(degree=1)", lines, fixed = TRUE, useBytes = TRUE), 2)
+})
+
+test_that("a report has the verdict and the figures", {
+  result <- compare(cars, polynomial(dist ~ speed, degree = 0:2))
+  paths <- save_report(result, tempfile(), plots = tempfile())
+  expect_match(paste(readLines(paths["html"], warn = FALSE), collapse = " "), "predicts best")
+  expect_match(vapply(paths[-1], readChar, "", 200), "<svg")
+  expect_error(save_report(unserialize(serialize(result, NULL)), tempfile()), "run it again")
 })
