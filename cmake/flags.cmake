@@ -12,6 +12,8 @@ add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700)
 # Contraction would let the compiler's choices change the draws; kernels ask for FMA by name.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow
                     $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+# A "unique" symbol cannot be made local, and would leak from the static library.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 if(TOKUI_WERROR)
   add_compile_options(-Werror)
 endif()

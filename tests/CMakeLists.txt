@@ -14,3 +14,5 @@ foreach(source ${test_sources})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
 endforeach()
+
+target_link_options(house_test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)

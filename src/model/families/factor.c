@@ -198,17 +198,30 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
         }
 }
 
-/* One vanishing uniqueness is a true maximum on the boundary (a Heywood case); the likelihood is
- * unbounded only where the covariance itself turns singular. */
+/* The least share of a column's variance that those before it leave over; 0 if there is none. */
+static double least_pivot(double *matrix, size_t p, bool is_factored)
+{
+    double least = is_factored || tk_cholesky(matrix, p) ? INFINITY : 0;
+    for (size_t i = 0; i < p && least > 0; i++)
+        least = fmin(least, matrix[i * p + i] * matrix[i * p + i]);
+    return least;
+}
+
+/* A vanishing uniqueness is a true maximum on the boundary (a Heywood case), unless the data's own
+ * covariance is singular and the model's is following it. */
 static bool is_degenerate(const tk_model *model, void *work, const double *w)
 {
     const factor *self = (const factor *)model;
-    double *lower = work;
-    bool singular = isnan(expand(self, w, lower, lower + self->p * self->p)) ||
-                    (model->n <= self->k + self->has_means && model->n < self->p + self->has_means);
-    for (size_t i = 0; i < self->p; i++)
-        singular |= lower[i * self->p + i] < 1e-5;
-    return singular;
+    const size_t p = self->p;
+    double *matrix = work;
+    if (isnan(expand(self, w, matrix, matrix + p * p)))
+        return true;
+    if (least_pivot(matrix, p, true) > 1e-4)
+        return false;
+    for (size_t at = 0; at < p * p; at++)
+        matrix[at] =
+            self->scatter[at] + (self->has_means ? 0 : self->centre[at / p] * self->centre[at % p]);
+    return least_pivot(matrix, p, false) < 1e-12;
 }
 
 static tk_coefficient known(const tk_model *model, size_t true_size)
@@ -267,8 +280,10 @@ static void describe(factor *self)
                                (double)(p * k + means) * TK_LOG_2PI / 2;
     for (size_t at = 0; at < p * k; at++)
         tk_name_output(base, "loading[%s,%zu]", base->response_names[at / k], at % k + 1);
-    for (size_t at = 0; at < p + means; at++)
-        tk_name_output(base, at < p ? "unique_sd[%s]" : "mean[%s]", base->response_names[at % p]);
+    for (size_t i = 0; i < p; i++)
+        tk_name_output(base, "unique_sd[%s]", base->response_names[i]);
+    for (size_t i = 0; i < means; i++)
+        tk_name_output(base, "mean[%s]", base->response_names[i]);
     for (size_t i = 0; i < p; i++)
         self->log_unit -= TK_LOG_2PI / 2 + log(self->scalings[i].spread);
     base->prior = tk_arena_printf(

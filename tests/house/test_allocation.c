@@ -1,0 +1,238 @@
+/* Each place that allocates fails once. The call must then report lack of memory, or give the same
+ * report as ever; under the sanitizers it must also leak nothing. The linker routes the library's
+ * allocations here (see tests/CMakeLists.txt). */
+#include <execinfo.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "support/check.h"
+#include "tokui/fit.h"
+#include "tokui/kl.h"
+#include "tokui/loo.h"
+#include "tokui/rlct.h"
+#include "tokui/simulate.h"
+
+#define EXAMPLES SOURCE_DIR "/examples/"
+
+enum { FRAMES = 5, ROOM = 1 << 16 };
+
+static bool armed, fired;
+static uintptr_t seen[ROOM];
+
+/* A place is the innermost few callers, as most allocations go through the same two helpers. */
+static bool should_fail(void)
+{
+    void *frames[FRAMES] = {0};
+    if (!armed || fired)
+        return false;
+    backtrace(frames, FRAMES);
+    uintptr_t place = 0;
+    for (size_t f = 0; f < FRAMES; f++)
+        place = (place ^ (uintptr_t)frames[f]) * 0x9E3779B97F4A7C15u;
+    size_t slot = place >> 48;
+    while (seen[slot] && seen[slot] != place)
+        slot = (slot + 1) % ROOM;
+    fired = seen[slot] == 0;
+    seen[slot] = place;
+    return fired;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *old, size_t size);
+
+void *__wrap_malloc(size_t size)
+{
+    return should_fail() ? NULL : __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    return should_fail() ? NULL : __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *old, size_t size)
+{
+    return should_fail() ? NULL : __real_realloc(old, size);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+typedef tokui_status (*scenario)(const void *input, char **report, tokui_error *err);
+
+static void fail_each_place(scenario run, const void *input)
+{
+    char *expected = NULL;
+    tokui_error err;
+    json_set_alloc_funcs(malloc, free);
+    assert_ok(run(input, &expected, &err), err);
+    do {
+        char *report = NULL;
+        armed = true;
+        fired = false;
+        const tokui_status status = run(input, &report, &err);
+        armed = false;
+        if (status == TOKUI_OK)
+            assert_string_equal(report, expected);
+        else if (status != TOKUI_ENOMEM || !fired)
+            fail_msg("status %d: %s", status, err.message);
+        tokui_text_free(report);
+    } while (fired);
+    tokui_text_free(expected);
+}
+
+static tokui_options brief(void)
+{
+    tokui_options options = TOKUI_OPTIONS_INIT;
+    options.threads = options.chains = 1;
+    options.warmup = options.iterations = options.budget = 24;
+    options.max_depth = 2;
+    return options;
+}
+
+static tokui_status report_on(tokui_status status, tokui_result *result, char **report,
+                              tokui_error *err)
+{
+    char *text = NULL;
+    if (status == TOKUI_OK)
+        status = tokui_result_text(result, &text, err);
+    if (status == TOKUI_OK)
+        status = tokui_result_json(result, TOKUI_REPORT_POINTWISE, report, err);
+    tokui_text_free(text);
+    tokui_result_free(result);
+    return status;
+}
+
+static int discard(void *user, const char *bytes, size_t length)
+{
+    (void)user, (void)bytes, (void)length;
+    return 0;
+}
+
+typedef struct job {
+    const char *spec;
+    enum { COMPARE, FOLDS, OPTIMIZE, FIT, FORECAST, LOCAL } kind;
+} job;
+
+static tokui_status study(const void *input, char **report, tokui_error *err)
+{
+    const job *asked = input;
+    tokui_table *table = NULL;
+    tokui_result *result = NULL;
+    tokui_posterior *posterior = NULL;
+    tokui_options options = brief();
+    tokui_status status = tokui_table_read(EXAMPLES "eight_schools.csv", NULL, &table, err);
+    options.drop_missing = options.refit = asked->kind == FOLDS;
+    options.kfold = asked->kind == FOLDS ? 2 : 0;
+    options.optimize = asked->kind == OPTIMIZE ? "tau" : NULL;
+    options.by = asked->kind == OPTIMIZE ? "cv" : NULL;
+    options.test = options.predict = asked->kind == FORECAST ? table : NULL;
+    options.local = asked->kind == LOCAL;
+    options.batch = asked->kind == LOCAL ? 4 : 0;
+    options.step = asked->kind == LOCAL ? 1e-3 : 0;
+    if (status == TOKUI_OK)
+        status = asked->kind < FIT
+                     ? tokui_compare(table, &asked->spec, 1, &options, &result, err)
+                     : tokui_fit(table, asked->spec, &options, &result, &posterior, err);
+    if (status == TOKUI_OK && posterior)
+        status = tokui_posterior_write_csv(posterior, 0, discard, NULL, err);
+    tokui_posterior_free(posterior);
+    tokui_table_free(table);
+    return report_on(status, result, report, err);
+}
+
+TEST(in_compare_and_fit)
+{
+    static const job JOBS[] = {{"polynomial(y ~ sigma, degree=0:1)", FOLDS},
+                               {"polynomial(y ~ sigma, degree=1, prior=watanabe)", OPTIMIZE},
+                               {"linear(y ~ sigma)", FORECAST},
+                               {"mixture(y, k=1)", FOLDS},
+                               {"mixture(y + sigma, k=1)", FIT},
+                               {"mixture(sigma, k=2, family=binomial, trials=20)", FIT},
+                               {"latent_class(sigma + school, k=1)", FIT},
+                               {"hmm(sigma, states=2, family=poisson)", FIT},
+                               {"factor(y + sigma, k=1)", FORECAST},
+                               {"reduced_rank(y ~ sigma, rank=0:1)", COMPARE},
+                               {"network(y ~ sigma, hidden=1)", FORECAST},
+                               {"poisson(sigma ~ y)", LOCAL},
+                               {EXAMPLES "schools.model", FORECAST}};
+    for (size_t j = 0; j < COUNT(JOBS); j++) {
+        print_message("%s\n", JOBS[j].spec);
+        fail_each_place(study, &JOBS[j]);
+    }
+}
+
+static tokui_status from_draws(const void *values, char **report, tokui_error *err)
+{
+    tokui_loo *loo = NULL;
+    tokui_result *result = NULL;
+    const tokui_loo_options options = {.size = sizeof options, .threads = 1};
+    const tokui_log_lik block = {sizeof block, values, TOKUI_FLOAT64, 2,    50, 3, 1200,
+                                 24,           8,      NULL,          NULL, 0};
+    tokui_status status = tokui_loo_new(&options, &loo, err);
+    for (int model = 0; model < 2 && status == TOKUI_OK; model++) {
+        status = tokui_loo_begin_model(loo, model ? "a" : "b", err);
+        if (status == TOKUI_OK)
+            status = (model ? tokui_loo_add_observations : tokui_loo_add_draws)(loo, &block, err);
+    }
+    if (status == TOKUI_OK)
+        status = tokui_loo_finish(loo, &result, err);
+    tokui_loo_free(loo);
+    return report_on(status, result, report, err);
+}
+
+TEST(in_loo)
+{
+    static double values[2400];
+    for (size_t at = 0; at < COUNT(values); at++)
+        values[at] = -pow(sin((double)(at * at)), 2);
+    fail_each_place(from_draws, values);
+}
+
+static tokui_status divergence(const void *input, char **report, tokui_error *err)
+{
+    tokui_divergence *result = NULL;
+    tokui_status status = tokui_kl(input, "student_t(4, 0, 2)", 1, &result, err);
+    if (status == TOKUI_OK)
+        status = tokui_divergence_json(result, report, err);
+    tokui_divergence_free(result);
+    return status;
+}
+
+static tokui_status simulation(const void *input, char **report, tokui_error *err)
+{
+    const tokui_experiment experiment = {.size = sizeof experiment,
+                                         .preset = input,
+                                         .n = &(size_t){30},
+                                         .n_count = 1,
+                                         .repeats = 2,
+                                         .test_rows = 20};
+    const tokui_options options = brief();
+    tokui_simulation *result = NULL;
+    tokui_status status = tokui_simulate(&experiment, &options, &result, err);
+    if (status == TOKUI_OK)
+        status = tokui_simulation_json(result, report, err);
+    tokui_simulation_free(result);
+    return status;
+}
+
+static tokui_status catalogue(const void *input, char **report, tokui_error *err)
+{
+    const tokui_rlct_options options = {.size = sizeof options, .family = input};
+    tokui_rlct_result *result = NULL;
+    tokui_status status = tokui_rlct(&options, &result, err);
+    if (status == TOKUI_OK)
+        status = tokui_rlct_report(result, TOKUI_RLCT_JSON, report, err);
+    tokui_rlct_free(result);
+    return status;
+}
+
+TEST(in_kl_simulate_and_the_catalogue)
+{
+    fail_each_place(divergence, "normal(1, 2)");
+    fail_each_place(simulation, "polynomial");
+    fail_each_place(catalogue, "network(hidden=2)");
+}
+
+TEST_MAIN(CASE(in_compare_and_fit), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue))

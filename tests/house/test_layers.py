@@ -1,0 +1,26 @@
+"""The folders depend one way, in the order of docs/architecture.md."""
+
+import re
+
+from support.program import ROOT
+
+LAYERS = re.findall(r"^\| `src/(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+
+
+def includes(folder):
+    for path in folder.rglob("*.[ch]"):
+        for name in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
+            yield path, name
+
+
+def test_each_folder_uses_only_those_above_it():
+    assert sorted(LAYERS) == sorted(path.name for path in (ROOT / "src").iterdir())
+    for place, layer in enumerate(LAYERS):
+        for path, name in includes(ROOT / "src" / layer):
+            assert name.split("/")[0] in ["tokui", *LAYERS[: place + 1]], (path, name)
+
+
+def test_the_command_uses_only_public_headers():
+    """Suggestions of a nearest name are inline, and so no part of the library."""
+    for path, name in includes(ROOT / "cli"):
+        assert "src/" not in name or name.endswith("/suggest.h"), path
