@@ -28,7 +28,7 @@ static bool read_command_line(study *self, const command *asked, const option *o
         {"acceptance", "P", OPTION_POSITIVE, &options->acceptance,
          "the rate to tune the step for; higher avoids divergences (0.8)"},
         {"max-depth", "N", OPTION_COUNT, &options->max_depth,
-         "at most 2^N steps a trajectory (10; 8 on a ladder)"},
+         "at most 2^N steps a trajectory (10; on a ladder 8 at the top, fewer below)"},
         {"drop-missing", NULL, OPTION_FLAG, &options->drop_missing,
          "leave out rows with a missing or non-numeric cell, for all models alike"},
         {"separator", "C", OPTION_CHARACTER, &table->separator,

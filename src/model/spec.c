@@ -19,18 +19,20 @@ typedef struct parser {
     const char *text, *at;
     tk_arena *arena;
     tokui_error *err;
+    size_t place; /* among the candidates */
     tk_spec spec;
     tk_text formula; /* written out again, evenly spaced */
     sweep sweeps[MAX_OPTIONS];
 } parser;
 
-static tokui_status refuse(const parser *self, const char *cause)
+static void explain(const parser *self, const char *cause)
 {
-    if (!*self->at)
-        return tk_fail(self->err, TOKUI_EINVAL, "model '%.300s': %s at the end", self->text, cause);
-    return tk_fail(self->err, TOKUI_EINVAL, "model '%.300s': %s at \"%.20s\"", self->text, cause,
-                   self->at);
+    tk_error_set(self->err, TOKUI_EINVAL,
+                 *self->at ? "model '%.300s': %s at \"%.20s\"" : "model '%.300s': %s at the end%s",
+                 self->text, cause, self->at);
 }
+
+#define refuse(self, cause) (explain(self, cause), (tokui_status)TOKUI_EINVAL)
 
 static bool take(parser *self, char symbol)
 {
@@ -164,8 +166,27 @@ static tokui_status parse_head(parser *self)
     return self->spec.head ? TOKUI_OK : tk_no_memory(self->err);
 }
 
+/* A model's text has a statement on a line of its own, and a family's formula is inside brackets.
+ */
+static bool is_source(const char *text)
+{
+    int depth = 0;
+    for (const char *at = strchr(text, '\n') ? text : ""; *at; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (*at == '~' && depth == 0)
+            return true;
+    }
+    return false;
+}
+
 static tokui_status parse(parser *self)
 {
+    if (is_source(self->text)) {
+        self->spec = (tk_spec){.head = tk_arena_printf(self->arena, "model %zu", self->place + 1),
+                               .source = tk_arena_strdup(self->arena, self->text),
+                               .is_file = true};
+        return self->spec.head && self->spec.source ? TOKUI_OK : tk_no_memory(self->err);
+    }
     TK_TRY(parse_head(self));
     if (take(self, '(') && !take(self, ')')) {
         if (self->at[strcspn(self->at, "`,)=")] == '=') {
@@ -243,7 +264,7 @@ tokui_status tk_spec_expand(const char *text, tk_arena *arena, tk_spec_list *lis
 {
     if (strlen(text) > MAX_SPEC_BYTES)
         return tk_fail(err, TOKUI_EINVAL, "a model spec is longer than %d bytes", MAX_SPEC_BYTES);
-    parser self = {.text = text, .at = text, .arena = arena, .err = err};
+    parser self = {.text = text, .at = text, .arena = arena, .err = err, .place = list->count};
     const tokui_status status = expand(&self, list);
     tk_text_free(&self.formula);
     return status;

@@ -23,6 +23,7 @@ typedef struct tk_spec {
     const char *name;    /* the spec with those values, which reads back as this candidate */
     const char *head;    /* a family, or the path of a model file */
     const char *formula; /* evenly spaced; empty if there is none */
+    const char *source;  /* a model's own text, where the spec is that and not a path */
     bool is_file;
     bool has_tilde;
     tk_terms responses, predictors;

@@ -25,7 +25,7 @@ static double deficit(const tokui_result *result, const tk_model_result *model, 
 bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_contest contest)
 {
     const double behind = deficit(result, model, contest);
-    if (isnan(behind) || model == winner(result, contest))
+    if (!winner(result, contest) || isnan(behind) || model == winner(result, contest))
         return false;
     if (contest == TK_BY_PREDICTION)
         return behind < SMALL_ELPD_DIFFERENCE ||

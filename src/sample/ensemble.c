@@ -10,6 +10,7 @@ tokui_status tk_ensemble_new(const tk_model *model, const tk_plan *plan, tk_pool
         (tk_ensemble){.model = model,
                       .plan = plan,
                       .pool = pool,
+                      .lower_depth = plan->lower_depth,
                       .ladder = {.dim = model->dim, .chains = plan->chains, .form = plan->metric}};
     tk_arena *arena = &ensemble->arena;
     tk_random shuffler = tk_random_child(&plan->random, UINT64_MAX);
@@ -103,10 +104,12 @@ tokui_status tk_ensemble_explore(tk_ensemble *ensemble, size_t chain, tk_rung *r
         return TOKUI_OK;
     }
 
+    const bool is_lower = rung->beta < plan->beta && ensemble->ladder.count > 1;
+    const size_t depth = is_lower ? ensemble->lower_depth : plan->max_depth;
     const tk_dynamics dynamics = {.beta = rung->beta,
                                   .step = tuning ? seat->tuner.step : rung->step,
                                   .metric = &rung->metric,
-                                  .max_depth = plan->sampler == TK_LANGEVIN ? 0 : plan->max_depth};
+                                  .max_depth = plan->sampler == TK_LANGEVIN ? 0 : depth};
     if (plan->sampler == TK_SGLD && !tuning) {
         TK_TRY(tk_minibatch_move(self->minibatch, &dynamics, &self->random, state->w,
                                  &state->density, &self->gradients, err));

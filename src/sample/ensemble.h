@@ -25,6 +25,7 @@ typedef struct tk_ensemble {
     const tk_plan *plan;
     tk_pool *pool;
     tk_ladder ladder;
+    size_t lower_depth;
     tk_batches batches;
     tk_chain *chains;
 } tk_ensemble;

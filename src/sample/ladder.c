@@ -19,7 +19,7 @@ tokui_status tk_ladder_add(tk_ladder *ladder, double beta, const tk_rung *like, 
                     .seats = TK_NEW(arena, tk_seat, ladder->chains)};
     for (size_t c = 0; rung.seats && c < ladder->chains; c++)
         rung.seats[c].state.w = TK_NEW(arena, double, ladder->dim);
-    if (arena->failed)
+    if (arena->failed || !rung.seats || !ladder->rungs)
         return tk_no_memory(err);
     for (size_t c = 0; like && c < ladder->chains; c++) {
         tk_state *state = &rung.seats[c].state;

@@ -17,10 +17,11 @@ typedef struct tk_plan {
     double beta;      /* of the draws that are kept */
     double wbic_beta; /* NaN if WBIC is not wanted */
     size_t chains;
-    size_t warmup;    /* in each chain; a ladder may take more */
-    size_t draws;     /* in each chain, at least */
-    size_t max_draws; /* the budget for reaching `precision` and for mixing */
-    size_t max_depth; /* of a NUTS tree */
+    size_t warmup;      /* in each chain; a ladder may take more */
+    size_t draws;       /* in each chain, at least */
+    size_t max_draws;   /* the budget for reaching `precision` and for mixing */
+    size_t max_depth;   /* of a NUTS tree */
+    size_t lower_depth; /* the same below the top rung, for as long as that mixes well enough */
     double acceptance;
     double precision; /* the Monte Carlo error of F to stop at */
     double share;     /* of the whole call's progress */

@@ -192,6 +192,8 @@ tokui_status tk_run_sampler(const tk_model *model, const tk_plan *plan, tk_pool 
         TK_TRY(tk_pool_for(pool, plan->chains, run_chain, &next, err));
         run->scans = next.to;
         TK_TRY(assess(run, err));
+        if (run->convergence.rhat > 1.05)
+            run->ensemble.lower_depth = plan->max_depth;
     }
     tk_pool_advance(pool, share);
     return TOKUI_OK;

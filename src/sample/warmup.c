@@ -109,7 +109,7 @@ static tokui_status climb(tk_ensemble *ensemble, tk_arena *arena, tokui_error *e
                       .best = TK_NEW(arena, tk_state, ladder->chains)};
     for (size_t c = 0; round.best && c < ladder->chains; c++)
         round.best[c].w = TK_NEW(arena, double, ladder->dim);
-    if (arena->failed)
+    if (arena->failed || !round.best)
         return tk_no_memory(err);
     for (tk_rung *top = ladder->rungs; top->beta < goal; top++) {
         TK_TRY(survey(ensemble, &round, err));

@@ -9,8 +9,8 @@ tokui_status tk_blame_candidate(const char *name, tokui_status status, tokui_err
     if (status == TOKUI_OK || status == TOKUI_ECANCELLED || status == TOKUI_ENOMEM || !err)
         return status;
     /* A model file's messages start with its path already. */
-    if (strncmp(err->message, name, strcspn(name, "(")) != 0 || !strchr(name, '.') ||
-        strcspn(name, "./") > strcspn(name, "("))
+    const size_t head = strcspn(name, "(");
+    if (strncmp(err->message, name, head) != 0 || !strchr(",:", err->message[head]))
         tk_error_prefix(err, "%.200s", name);
     return status;
 }

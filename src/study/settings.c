@@ -116,6 +116,11 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
         .warmup = or_else(given->warmup, effort * (temper ? 100 : 500)),
         .draws = or_else(given->iterations, effort * (temper ? 500 : 1000)),
         .max_depth = or_else(given->max_depth, temper ? 8 : 10),
+        /* Short trajectories renew the log-likelihood at a third of the cost, and swaps do the
+           rest. */
+        .lower_depth = or_else(given->max_depth, model->dim <= 64    ? 4
+                                                 : model->dim <= 512 ? 5
+                                                                     : 6),
         .acceptance = given->acceptance > 0 ? given->acceptance
                       : langevin            ? 0.574 /* Roberts and Rosenthal 1998 */
                                             : 0.8,

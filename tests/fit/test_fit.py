@@ -145,9 +145,8 @@ def test_a_refit_repairs_a_high_pareto_k(tmp_path):
     assert_within_error(model, "elpd_loo", sum(held_out(x, y, np.arange(17))))
 
 
-def test_a_funnel_is_reported(tmp_path):
-    model = tmp_path / "funnel.model"
-    model.write_text(
+def test_a_funnel_is_reported():
+    model = (
         "param tau ~ half_cauchy(5)\nparam theta[school] ~ normal(0, tau)\n"
         "y ~ normal(theta[school], sigma)"
     )

@@ -86,57 +86,20 @@ static tk_shares emit(const hmm *self, work *at, size_t from, size_t to)
 
 static double filter(const hmm *self, work *at)
 {
-    const size_t k = self->k;
-    double law[TK_MAX_STATES], log_lik = 0, product = 1;
-    memcpy(law, at->chain.initial, k * sizeof *law);
-    for (size_t t = 0; t < self->base.n; t++) {
-        for (size_t j = 0; j < k; j++)
-            at->laws[t * k + j] = law[j];
-        const double chance = tk_markov_forward(&at->chain, t, law);
-        log_lik += at->log_unit[t] + self->rows.base[t];
-        if (product * chance < 1e-200) {
-            log_lik += log(product);
-            product = 1;
-        }
-        product *= chance;
-    }
-    return log_lik + log(product);
+    double units = 0;
+    for (size_t t = 0; t < self->base.n; t++)
+        units += at->log_unit[t] + self->rows.base[t];
+    return units + tk_markov_filter(&at->chain, self->base.n, at->laws);
 }
 
-/* After `filter`: turns the emissions into the states' posterior chances, and sets the sums and the
- * expected counts of transitions, each times `power`. */
+/* After `filter`: sets the sums and the expected counts of transitions, each times `power`. */
 static void smooth(const hmm *self, work *at, const tk_shares *shares, double power)
 {
-    tk_markov *chain = &at->chain;
-    const size_t k = self->k, stride = chain->stride;
-    double future[TK_MAX_STATES], ahead[TK_MAX_STATES] = {0}, slopes[TK_MAX_STATES] = {0};
-    memset(at->counts, 0, k * k * sizeof *at->counts);
-    for (size_t j = 0; j < k; j++)
-        future[j] = 1;
-    for (size_t t = self->base.n; t-- > 0;) {
-        double past[TK_MAX_STATES], posterior[TK_MAX_STATES], total = 0;
-        for (size_t i = 0; i < k; i++) {
-            past[i] = at->laws[t * k + i] * chain->emission[i * stride + t];
-            total += posterior[i] = past[i] * future[i];
-        }
-        const double scale = power / total;
-        for (size_t i = 0; i < k; i++) {
-            for (size_t j = 0; j < k; j++)
-                at->counts[i * k + j] += past[i] * scale * ahead[j];
-            slopes[i] = chain->emission[i * stride + t] * future[i];
-        }
-        const double inverse = 1 / tk_markov_backward(chain, t, future);
-        for (size_t j = 0; j < k; j++) {
-            ahead[j] = slopes[j] * inverse;
-            slopes[j] *= scale;
-            chain->emission[j * stride + t] = posterior[j] * scale;
-        }
-    }
-    for (size_t entry = 0; entry < k * k; entry++)
-        at->counts[entry] *= chain->transition[entry];
+    double slopes[TK_MAX_STATES];
+    tk_markov_smooth(&at->chain, self->base.n, at->laws, power, at->counts, slopes);
     if (self->stationary)
-        tk_markov_settle_slopes(chain, slopes, at->counts);
-    memset(at->sums, 0, k * self->component->feature_count * sizeof *at->sums);
+        tk_markov_settle_slopes(&at->chain, slopes, at->counts);
+    memset(at->sums, 0, self->k * self->component->feature_count * sizeof *at->sums);
     self->kernels->gather(&self->rows.features, shares, at->sums);
 }
 
@@ -192,7 +155,7 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
     const size_t k = self->k, end = first + count;
     work *at = scratch;
     tk_markov *chain = &at->chain;
-    double law[TK_MAX_STATES], future[TK_MAX_STATES], ones[TK_MAX_STATES];
+    double law[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0}, ones[TK_MAX_STATES] = {0};
     for (size_t j = 0; j < k; j++)
         ones[j] = 1;
     expand(self, at, w);

@@ -60,32 +60,114 @@ void tk_markov_settle_slopes(const tk_markov *chain, const double *slopes, doubl
             counts[i * k + j] += chain->initial[i] * chain->transition[i * k + j] * v[j];
 }
 
-double tk_markov_forward(const tk_markov *chain, size_t t, double *law)
+/* The callers below give `k` as a constant where it is small, so that the loops unroll. */
+#define UNROLLED static inline __attribute__((always_inline))
+
+UNROLLED double forward(const tk_markov *chain, size_t k, size_t t, double *law)
 {
-    const size_t k = chain->k;
     double joint[TK_MAX_STATES], chance = 0;
     for (size_t i = 0; i < k; i++)
         chance += joint[i] = law[i] * chain->emission[i * chain->stride + t];
-    const double inverse = 1 / chance;
     for (size_t j = 0; j < k; j++) {
-        double sum = 0;
+        law[j] = 0;
         for (size_t i = 0; i < k; i++)
-            sum += joint[i] * chain->transition[i * k + j];
-        law[j] = sum * inverse;
+            law[j] += joint[i] * chain->transition[i * k + j];
     }
     return chance;
 }
 
-double tk_markov_backward(const tk_markov *chain, size_t t, double *future)
+UNROLLED double backward(const tk_markov *chain, size_t k, size_t t, double *joint, double *future)
 {
-    const size_t k = chain->k;
-    double joint[TK_MAX_STATES], sum = 0;
+    double sum = 0;
     for (size_t j = 0; j < k; j++)
         joint[j] = future[j] * chain->emission[j * chain->stride + t];
     for (size_t i = 0; i < k; i++)
         sum += future[i] = tk_dot(chain->transition + i * k, joint, k);
-    const double inverse = 1 / sum;
-    for (size_t i = 0; i < k; i++)
-        future[i] *= inverse;
     return sum;
+}
+
+UNROLLED void divide(double *x, size_t k, double by)
+{
+    for (size_t j = 0; j < k; j++)
+        x[j] /= by;
+}
+
+void tk_markov_forward(const tk_markov *chain, size_t t, double *law)
+{
+    divide(law, chain->k, forward(chain, chain->k, t, law));
+}
+
+void tk_markov_backward(const tk_markov *chain, size_t t, double *future)
+{
+    double joint[TK_MAX_STATES];
+    divide(future, chain->k, backward(chain, chain->k, t, joint, future));
+}
+
+/* Whole passes rescale only below this, which keeps divisions out of their chain of dependencies.
+ */
+static const double SMALL = 1e-30;
+
+UNROLLED double filter(const tk_markov *chain, size_t k, size_t n, double *laws)
+{
+    double law[TK_MAX_STATES], log_scale = 0, chance = 1;
+    memcpy(law, chain->initial, k * sizeof *law);
+    for (size_t t = 0; t < n; t++) {
+        if (chance < SMALL) {
+            divide(law, k, chance);
+            log_scale += log(chance);
+        }
+        for (size_t j = 0; j < k; j++)
+            laws[t * k + j] = law[j];
+        chance = forward(chain, k, t, law);
+    }
+    return log_scale + log(chance);
+}
+
+UNROLLED void smooth(const tk_markov *chain, size_t k, size_t n, const double *laws, double power,
+                     double *restrict counts, double *restrict slopes)
+{
+    double future[TK_MAX_STATES], ahead[TK_MAX_STATES] = {0}, scale = 0;
+    for (size_t j = 0; j < k; j++)
+        future[j] = 1;
+    for (size_t t = n; t-- > 0;) {
+        double past[TK_MAX_STATES], posterior[TK_MAX_STATES], total = 0;
+        for (size_t i = 0; i < k; i++) {
+            past[i] = laws[t * k + i] * chain->emission[i * chain->stride + t];
+            total += posterior[i] = past[i] * future[i];
+        }
+        scale = power / total;
+        for (size_t i = 0; i < k; i++)
+            for (size_t j = 0; j < k; j++)
+                counts[i * k + j] += past[i] * scale * ahead[j];
+        const double sum = backward(chain, k, t, ahead, future);
+        if (sum < SMALL && t > 0) {
+            divide(future, k, sum);
+            divide(ahead, k, sum);
+        }
+        for (size_t j = 0; j < k; j++)
+            chain->emission[j * chain->stride + t] = posterior[j] * scale;
+    }
+    for (size_t j = 0; j < k; j++)
+        slopes[j] = ahead[j] * scale;
+}
+
+double tk_markov_filter(const tk_markov *chain, size_t n, double *laws)
+{
+    return chain->k == 2   ? filter(chain, 2, n, laws)
+           : chain->k == 3 ? filter(chain, 3, n, laws)
+           : chain->k == 4 ? filter(chain, 4, n, laws)
+                           : filter(chain, chain->k, n, laws);
+}
+
+void tk_markov_smooth(const tk_markov *chain, size_t n, const double *laws, double power,
+                      double *counts, double *slopes)
+{
+    const size_t k = chain->k;
+    memset(counts, 0, k * k * sizeof *counts);
+    k == 2   ? smooth(chain, 2, n, laws, power, counts, slopes)
+    : k == 3 ? smooth(chain, 3, n, laws, power, counts, slopes)
+    : k == 4 ? smooth(chain, 4, n, laws, power, counts, slopes)
+             : smooth(chain, k, n, laws, power, counts, slopes);
+    for (size_t entry = 0; entry < k * k; entry++)
+        counts[entry] *= chain->transition[entry];
 }

@@ -23,12 +23,19 @@ void tk_markov_settle(tk_markov *chain);
  * carries over from `slopes`, those in its own entries. */
 void tk_markov_settle_slopes(const tk_markov *chain, const double *slopes, double *counts);
 
-/* From the state's law at time t given the earlier emissions to that at t + 1. Returns the chance
- * of emission t. */
-double tk_markov_forward(const tk_markov *chain, size_t t, double *law);
+/* From the state's law at time t given the earlier emissions, to that at t + 1. */
+void tk_markov_forward(const tk_markov *chain, size_t t, double *law);
 
-/* From the likelihood of the emissions after t, by the state at t, to the same at t - 1, scaled to
- * sum to 1. Returns what it was divided by. */
-double tk_markov_backward(const tk_markov *chain, size_t t, double *future);
+/* From the likelihood of the emissions after t by the state at t, summing to 1, to the same at t
+ * - 1. */
+void tk_markov_backward(const tk_markov *chain, size_t t, double *future);
+
+/* The log-likelihood of n emissions. Leaves in `laws` k numbers a time, for tk_markov_smooth. */
+double tk_markov_filter(const tk_markov *chain, size_t n, double *laws);
+
+/* Turns the emissions into the states' posterior chances, and sets the slopes of the log-likelihood
+ * in the logs of the transitions and in the initial law: all times `power`. */
+void tk_markov_smooth(const tk_markov *chain, size_t n, const double *laws, double power,
+                      double *counts, double *slopes);
 
 #endif

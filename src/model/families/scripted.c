@@ -96,7 +96,7 @@ static void free_inner(tk_model *model)
     tk_model_free(((tk_scripted *)model)->inner);
 }
 
-/* Compiles `text`, or without one rebinds `compiled`. */
+/* Rebinds `compiled`, or without one compiles `text`. */
 static tokui_status bind(tk_scripted *self, const char *text, const tk_model *compiled,
                          const tk_frame *frame, bool with_responses, tokui_error *err)
 {
@@ -106,9 +106,10 @@ static tokui_status bind(tk_scripted *self, const char *text, const tk_model *co
     tokui_status status = fill_table(self, frame, with_responses, &scratch, &table, err);
     if (status == TOKUI_OK) {
         const tk_frame own = tk_frame_whole(table);
-        status = text ? tk_language_model_new(&(tk_model_text){.source = {"the family", text}},
-                                              &own, &self->inner, err)
-                      : compiled->type->rebind(compiled, &own, with_responses, &self->inner, err);
+        status = !compiled
+                     ? tk_language_model_new(&(tk_model_text){.source = {"the family", text}}, &own,
+                                             &self->inner, err)
+                     : compiled->type->rebind(compiled, &own, with_responses, &self->inner, err);
     }
     tokui_table_free(table);
     tk_arena_free(&scratch);

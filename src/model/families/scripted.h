@@ -31,7 +31,7 @@ struct tk_scripted {
  * Then set the rest, name the outputs, and call tk_scripted_finish with the status so far, which
  * frees the text. `self` is NULL only for lack of memory. */
 tokui_status tk_scripted_start(const tk_columns *columns, const tk_frame *frame,
-                               tk_rescale predictors, tk_rescale responses, tk_scripted **self,
+                               tk_rescale predictors, tk_rescale responses, tk_scripted **made,
                                tokui_error *err);
 tokui_status tk_scripted_finish(tk_scripted *self, tokui_status status, tk_text *text,
                                 const tk_frame *frame, tk_model **model, tokui_error *err);

@@ -9,6 +9,10 @@
 tokui_status tk_model_file_read(const tk_spec *spec, tk_arena *arena, tk_model_text *text,
                                 tokui_error *err)
 {
+    if (spec->source) {
+        *text = (tk_model_text){.source = {spec->head, spec->source}};
+        return TOKUI_OK;
+    }
     tk_text file = {0};
     tokui_status status = tk_text_file_read(spec->head, NULL, TK_MAX_SOURCE_BYTES, &file, err);
     /* The reader advises --encoding, which is for tables. */

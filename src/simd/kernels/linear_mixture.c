@@ -1,6 +1,6 @@
 #include "simd/linear_mixture.h"
 
-#include "simd/kernels/vec.h"
+#include "simd/kernels/functions.h"
 
 /* Two vectors of rows at a time, where the padding allows, to keep two chains of sums in flight. */
 enum { WAYS = TK_MAX_LANES / LANES > 1 ? 2 : 1 };
@@ -31,7 +31,7 @@ static void split(const double *theta, const tk_features *rows, const tk_shares 
             for (size_t j = 0; j < components; j++)
                 vec_store(shares->values + j * shares->stride + i + u * LANES,
                           terms[j][u] * inverse);
-            vec_store(log_density + i + u * LANES, top[u] + vec_log(total));
+            vec_store(log_density + i + u * LANES, top[u] + vec_log_any(total));
         }
     }
 }

@@ -1,6 +1,6 @@
 #include "simd/normal_mixture.h"
 
-#include "simd/kernels/vec.h"
+#include "simd/kernels/functions.h"
 
 /* Each factor is at most TK_MAX_COMPONENTS, so this many fit in a double, across all lanes. */
 enum { FACTORS = 128 / LANES };
@@ -49,7 +49,7 @@ static double total(const tk_normal_components *mixture, const tk_weighted_point
             const vec sum = scaled_terms(mixture, y, terms, &top);
             if (points->weight) {
                 weight = vec_load(points->weight + i);
-                top += vec_log(sum);
+                top += vec_log_any(sum);
             } else {
                 const vec_mask real = vec_load(LANE) < vec_all((double)(n - i));
                 weight = vec_select(real, vec_all(1), vec_all(0));
@@ -75,7 +75,7 @@ static void pointwise(const tk_normal_components *mixture, const double *y, size
     vec terms[TK_MAX_COMPONENTS], top;
     for (size_t i = 0; i < n; i += LANES) {
         const vec sum = scaled_terms(mixture, vec_load(y + i), terms, &top);
-        vec_store_some(log_density + i, n - i, top + vec_log(sum));
+        vec_store_some(log_density + i, n - i, top + vec_log_any(sum));
     }
 }
 

@@ -20,15 +20,20 @@ typedef struct categorical {
     item *items;
 } categorical;
 
-#define EACH_ITEM(it, base)                                                                        \
-    for (const item *it = ((const categorical *)(base))->items,                                    \
-                    *end = (it) + (base)->response_count;                                          \
-         (it) < end; (it)++)
+static const item *first_item(const tk_component *base)
+{
+    return ((const categorical *)base)->items;
+}
+
+static const item *past_items(const tk_component *base)
+{
+    return first_item(base) + base->response_count;
+}
 
 static tokui_status read(const tk_component *base, const tk_frame *frame, tk_arena *arena,
                          tk_observations *rows, tokui_error *err)
 {
-    const item *items = ((const categorical *)base)->items;
+    const item *items = first_item(base);
     for (size_t c = 0, first = 1; rows->values && c < base->response_count; c++) {
         size_t column = 0;
         tk_levels found;
@@ -45,8 +50,7 @@ static double expand(const tk_component *base, const double *w, double *chance, 
 {
     double log_prior = 0;
     *theta++ = 0;
-    EACH_ITEM(it, base)
-    {
+    for (const item *it = first_item(base); it < past_items(base); it++) {
         log_prior += tk_simplex_expand(&it->simplex, w, chance, theta);
         w += it->levels.count - 1;
         chance += it->levels.count;
@@ -59,8 +63,7 @@ static void gradient_of(const tk_component *base, const double *w, double *chanc
                         const double *sums, double prior_power, double *gradient)
 {
     (void)w;
-    EACH_ITEM(it, base)
-    {
+    for (const item *it = first_item(base); it < past_items(base); it++) {
         tk_simplex_gradient(&it->simplex, chance, sums + 1, prior_power, gradient);
         gradient += it->levels.count - 1;
         chance += it->levels.count;
@@ -72,8 +75,7 @@ static void draw(const tk_component *base, const double *sums, double *scratch, 
                  double *w)
 {
     (void)scratch;
-    EACH_ITEM(it, base)
-    {
+    for (const item *it = first_item(base); it < past_items(base); it++) {
         tk_simplex_draw(&it->simplex, sums + 1, random, w);
         w += it->levels.count - 1;
         sums += it->levels.count;
@@ -86,8 +88,7 @@ static void outputs(const tk_component *base, const double *w, double *chance, d
     double *score = values++;
     expand(base, w, chance, chance + base->feature_count);
     *score = 0;
-    EACH_ITEM(it, base)
-    {
+    for (const item *it = first_item(base); it < past_items(base); it++) {
         for (size_t level = 1; level < it->levels.count; level++) {
             *values++ = chance[level];
             *score += chance[level] * (double)level /
@@ -101,8 +102,7 @@ static void respond(const tk_component *base, const double *w, double *chance, d
                     tk_random *random, double *responses, double *means)
 {
     (void)w, (void)trials;
-    EACH_ITEM(it, base)
-    {
+    for (const item *it = first_item(base); it < past_items(base); it++) {
         *responses++ = it->values[tk_draw_category(chance, it->levels.count, random)];
         *means++ = tk_dot(chance, it->values, it->levels.count);
         chance += it->levels.count;

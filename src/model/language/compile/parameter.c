@@ -163,8 +163,7 @@ static tk_ref compile_simplex(tk_compiler *c, const tk_parameter *p, size_t row,
 static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, tk_law *laws,
                                     size_t law_count)
 {
-    return (tk_parameter){.name = tk_arena_strdup(c->arena, c->statement->name),
-                          .count = count,
+    return (tk_parameter){.count = count,
                           .width = width,
                           .first_coordinate = c->model->dim,
                           .first_node = (tk_ref)c->graph->count,

@@ -29,7 +29,6 @@ typedef struct tk_law {
 /* A `param` line, or one element of it where each has a law given the others. Its coordinates
  * follow one another, and each simplex has one fewer than its elements. */
 typedef struct tk_parameter {
-    const char *name;
     size_t count, width; /* elements, in rows of `width` that are each a simplex or ordered */
     size_t first_coordinate;
     tk_ref first_node; /* its laws need only nodes before this */
