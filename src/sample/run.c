@@ -168,7 +168,7 @@ static size_t next_length(const tk_run *run)
     double wanted = 0;
     /* Aiming past the mark keeps a lucky low estimate of the error from ending the run. */
     if (tk_run_has_free_energy(run) && excess > 1)
-        wanted = (double)run->scans * fmin(fmax(1.2 * excess * excess, 1.5), 8);
+        wanted = (double)run->scans * fmin(fmax(1.15 * excess * excess, 1.3), 3);
     if (run->lagging || !tk_has_mixed(&run->convergence) || !tk_run_has_travelled(run))
         wanted = fmax(wanted, (double)tk_min_size(2 * run->scans, MIXING_BUDGET * plan->draws));
     return (size_t)fmin(wanted, (double)plan->max_draws);
