@@ -1,4 +1,5 @@
 /* Results, warnings and errors on their way out, and files that are written whole or not at all. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,12 @@ enum { LINE_WIDTH = 100 };
 int report_failure(const tokui_error *err)
 {
     clear_progress();
-    fprintf(stderr, "tokui: %s\n", err->message);
+    tokui_error shown = *err;
+    /* Messages quote users' text, whose control characters would reach the terminal. */
+    for (char *at = shown.message; *at; at++)
+        if (iscntrl((unsigned char)*at) && *at != '\n' && *at != '\t')
+            *at = '?';
+    fprintf(stderr, "tokui: %s\n", shown.message);
     return err->status == TOKUI_ECANCELLED ? EXIT_INTERRUPTED : EXIT_FAULT;
 }
 

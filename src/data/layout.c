@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/number.h"
 #include "data/cell.h"
 
 enum { SAMPLE = 200 };
@@ -43,7 +44,10 @@ static bool is_filled(const char *cell)
 
 static bool is_word(const char *cell)
 {
-    return !is_number(cell) && !tk_cell_is_missing(cell);
+    const char *end = cell + strlen(cell);
+    double infinite = 0;
+    return !is_number(cell) && !tk_cell_is_missing(cell) &&
+           tk_parse_number(cell, end, &infinite) != end;
 }
 
 typedef enum role { NAMES, DATA, NEITHER } role;

@@ -131,9 +131,10 @@ tokui_status tk_table_find(const tokui_table *table, const char *name, size_t *c
     for (size_t c = 0; c < table->width; c++)
         if (table->columns[c].name[0])
             tk_suggest_offer(&suggest, table->columns[c].name);
-    char where[64] = "";
+    char where[80] = "";
     if (table->header_line > 0 && !suggest.nearest)
-        snprintf(where, sizeof where, " in its header, line %zu", table->header_line);
+        snprintf(where, sizeof where, " in line %zu, the last before the numbers",
+                 table->header_line);
     return tk_fail(err, TOKUI_EDATA, "%s has no column '%s'%s%s", table->name, name, where,
                    tk_suggest_hint(&suggest));
 }

@@ -2,6 +2,7 @@
 
 #include "model/callbacks.h"
 #include "study/predictive.h"
+#include "study/spelling.h"
 
 static tokui_status check_model(const tk_study *study, const tk_model *model, tokui_error *err)
 {
@@ -102,7 +103,7 @@ tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_
         TK_TRY(tk_candidate_build(candidates, m, &study->models[m], err));
         TK_TRY(adopt(study, m, candidates->items[m].spec->name, err));
     }
-    return TOKUI_OK;
+    return tk_check_spelling(candidates, study->result, err);
 }
 
 tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,

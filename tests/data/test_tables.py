@@ -119,3 +119,10 @@ def test_wide_characters_keep_the_table_aligned(tmp_path):
 )
 def test_faults_are_named(tmp_path, content, message):
     assert message in read(tmp_path, content, how=refusal)
+
+
+@pytest.mark.parametrize("odd, message", [("Clay", "'clay' and 'Clay'"), ("clay.", "only one row")])
+def test_a_misspelt_level_is_reported(tmp_path, odd, message):
+    soils = ["clay", "sand"] * 10 + [odd]
+    content = "y,soil\n" + "".join(f"{i * i % 7},{soil}\n" for i, soil in enumerate(soils))
+    assert message in read(tmp_path, content)["warnings"][0]["message"]

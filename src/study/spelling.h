@@ -1,0 +1,13 @@
+/* A misspelt word in a column of text makes a level of its own, and so another model. */
+#ifndef TK_STUDY_SPELLING_H
+#define TK_STUDY_SPELLING_H
+
+#include "study/candidates.h"
+#include "study/result.h"
+
+/* Warns of levels, in the candidates' columns, that differ in case alone or stand in a single row.
+ */
+tokui_status tk_check_spelling(const tk_candidates *candidates, tokui_result *result,
+                               tokui_error *err);
+
+#endif
