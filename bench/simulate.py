@@ -7,8 +7,10 @@ import argparse
 import csv
 import json
 import math
+import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,8 @@ from running import TOKUI
 Row = dict[str, Any]
 
 
-def simulate(preset: str, *options: object) -> tuple[float, list[Row]]:
+def simulate(preset: str, folder: Path, *options: object) -> tuple[float, list[Row]]:
+    options += ("--plots", folder / preset)
     seconds, text = timed(TOKUI, "simulate", "--preset", preset, "--threads", 1, "--json", *options)
     print(f"\n{preset}: {seconds:.1f} s of CPU")
     return seconds, json.loads(text)["rows"]
@@ -46,7 +49,7 @@ def cmdstan_seconds(data: Path, chains: int, folder: Path) -> float:
 
 
 def reduced_rank(folder: Path, chains: int) -> list[bool]:
-    seconds, (row,) = simulate("reduced-rank", "--data", folder / "data.csv")
+    seconds, (row,) = simulate("reduced-rank", folder, "--data", folder / "data.csv")
     verdicts = [
         judge(f"{shown(row, key, 4)}, within 0.002 of 0.024", abs(row[key]["mean"] - 0.024) < 0.002)
         for key in ("generalization_error", "cv_error", "waic_error")
@@ -76,8 +79,8 @@ def tanh_by_quadrature(n: int, repeats: int) -> tuple[float, float]:
     return float(np.mean(values)), float(np.std(values, ddof=1) / math.sqrt(repeats))
 
 
-def tanh() -> list[bool]:
-    _, rows = simulate("tanh")
+def tanh(folder: Path) -> list[bool]:
+    _, rows = simulate("tanh", folder)
     verdicts = []
     for row in rows:
         exact, error = tanh_by_quadrature(row["n"], 2000)
@@ -100,7 +103,7 @@ def tanh() -> list[bool]:
 
 
 def polynomial(folder: Path) -> list[bool]:
-    _, rows = simulate("polynomial", "--csv", folder / "repeats.csv")
+    _, rows = simulate("polynomial", folder, "--csv", folder / "repeats.csv")
     with (folder / "repeats.csv").open() as file:
         fits = list(csv.DictReader(file))
     ordered = sum(float(fit["training_error"]) <= float(fit["cv_error"]) for fit in fits)
@@ -118,14 +121,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("presets", nargs="*", default=["polynomial", "tanh", "reduced-rank"])
     parser.add_argument("--chains", type=int, default=4, help="of CmdStan; 0 leaves it out")
+    parser.add_argument("--plots", type=Path, help="a folder to keep the figures in")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        experiments = {
+        experiments: dict[str, Callable[[], list[bool]]] = {
             "polynomial": lambda: polynomial(Path(folder)),
-            "tanh": tanh,
+            "tanh": lambda: tanh(Path(folder)),
             "reduced-rank": lambda: reduced_rank(Path(folder), asked.chains),
         }
         verdicts = [verdict for preset in asked.presets for verdict in experiments[preset]()]
+        for preset in asked.presets if asked.plots else []:
+            shutil.copytree(Path(folder) / preset, asked.plots / preset, dirs_exist_ok=True)
     sys.exit(0 if all(verdicts) else 1)
 
 

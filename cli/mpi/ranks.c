@@ -66,7 +66,8 @@ static void follow(int argc, char **argv, int (*program)(int argc, char **argv))
 {
     const bool shares = argc > 1 && (!strcmp(argv[1], "simulate") || !strcmp(argv[1], "compare"));
     const int terminal = dup(STDERR_FILENO);
-    FILE *held = tmpfile();
+    /* Only rank 0 has the standard input; here a read would wait for ever. */
+    FILE *held = freopen("/dev/null", "r", stdin) ? tmpfile() : NULL;
     if (held) {
         dup2(fileno(held), STDOUT_FILENO);
         dup2(fileno(held), STDERR_FILENO);

@@ -19,11 +19,12 @@ typedef struct tokui_experiment {
     const size_t *n;
     size_t n_count;
     size_t repeats, test_rows;
-    int no_ladder, ladder;
+    int no_ladder;
     double lambda;
     size_t multiplicity;
     const char
-        *csv; /* a path: the repeats are saved there as they end, and a run resumes from it */
+        *csv;   /* a path: the repeats are saved there as they end, and a run resumes from it */
+    int ladder; /* overrides a preset that leaves it out */
 } tokui_experiment;
 #define TOKUI_EXPERIMENT_INIT                                                                      \
     {                                                                                              \

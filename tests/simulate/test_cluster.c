@@ -120,7 +120,7 @@ static void compare_with_a_broken_model(rank *self)
                                 .log_prior = bell, .log_lik = bell};
     const tokui_model *const models[] = {&sound, &sound, &broken, &sound};
     tokui_result *result = NULL;
-    tokui_compare_models(models, COUNT(models), &self->options, &result, &self->err);
+    tokui_compare_models(models, 4, &self->options, &result, &self->err);
     tokui_result_free(result);
 }
 

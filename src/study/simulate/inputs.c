@@ -218,7 +218,8 @@ static tokui_status draw(const tk_inputs *inputs, bool in_order, tk_random *rand
             values[i] = tk_lone_law_draw(variable->law, random);
         if (variable->law)
             TK_TRY(tokui_table_add_numbers(table, variable->name, values, err));
-        else if (variable->column != SIZE_MAX && (in_order || !variable->is_response))
+        else if (inputs->design && variable->column != SIZE_MAX &&
+                 (in_order || !variable->is_response))
             TK_TRY(copy_column(inputs, variable, rows, scratch, table, err));
     }
     return TOKUI_OK;

@@ -41,6 +41,9 @@ extern const char *const tk_measure_keys[TK_MEASURE_COUNT];
 /* Those before the first can choose a model; those from the second on describe the computation. */
 enum { TK_CHOOSERS = TK_LEAST_EXCESS, TK_FINDINGS = TK_G_MCSE };
 
+/* Short runs pass 1.01 by chance; this much means chains in different places. */
+#define TK_STUCK_RHAT 1.1
+
 /* NaN marks what does not exist. A fit that failed is all NaN. */
 typedef struct tk_outcome {
     double of[TK_MEASURE_COUNT];

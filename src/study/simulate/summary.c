@@ -3,9 +3,6 @@
 
 #include "study/simulate/simulation.h"
 
-/* Short runs pass 1.01 by chance; this much means chains in different places. */
-static const double STUCK_RHAT = 1.1;
-
 /* One candidate's outcomes at one n. */
 typedef struct series {
     const tk_outcome *first;
@@ -84,12 +81,12 @@ static void warn_of_row(tk_model_result *model, series all, const tk_row *row, s
 {
     size_t stuck = 0;
     for (size_t r = 0; r < all.count; r++)
-        stuck += value_of(all, r, TK_WORST_RHAT) > STUCK_RHAT;
+        stuck += value_of(all, r, TK_WORST_RHAT) > TK_STUCK_RHAT;
     if (stuck > all.count / 20)
         TK_WARN(model, "poor_mixing",
                 "at n = %zu the chains disagree (R-hat above %g) in %zu of %zu repeats, which may "
                 "bias the means. Raise --iterations and --warmup.",
-                n, STUCK_RHAT, stuck, all.count);
+                n, TK_STUCK_RHAT, stuck, all.count);
     if (present < row->fitted)
         TK_WARN(model, "missing_values",
                 "at n = %zu, %s exists in only %zu of %zu repeats, and its mean is of those. The "

@@ -63,6 +63,20 @@ static tk_plan plan_of(const trial *self, const tk_model *model, const char *nam
     return plan;
 }
 
+/* Chains that disagree get one longer try, unless the user has chosen their length. */
+static tokui_status sample(const trial *self, fit *own, tokui_error *err)
+{
+    const tokui_options *asked = &self->bench->settings.options;
+    TK_TRY(tk_run_sampler(own->model, &own->plan, self->bench->pool, &own->run, err));
+    if (!(own->run.convergence.rhat > TK_STUCK_RHAT) || asked->iterations || asked->budget ||
+        asked->precision > 0)
+        return TOKUI_OK;
+    tk_run_free(&own->run);
+    own->plan.warmup *= 2;
+    own->plan.draws = own->plan.max_draws *= 4;
+    return tk_run_sampler(own->model, &own->plan, self->bench->pool, &own->run, err);
+}
+
 static tokui_status assess(const trial *self, size_t index, fit *own, tokui_error *err)
 {
     const tk_subject *subject = &self->bench->subjects.items[1 + index];
@@ -72,7 +86,7 @@ static tokui_status assess(const trial *self, size_t index, fit *own, tokui_erro
     if (exact)
         TK_TRY(tk_assess_exactly(own->model, own->criteria, err));
     own->plan = plan_of(self, own->model, subject->spec->name, exact);
-    TK_TRY(tk_run_sampler(own->model, &own->plan, self->bench->pool, &own->run, err));
+    TK_TRY(sample(self, own, err));
     if (!exact) {
         TK_TRY(tk_describe_run(&own->run, true, own->criteria, err));
         TK_TRY(tk_predictive_of_run(&own->run, NULL, own->criteria, err));
