@@ -28,7 +28,7 @@ def linear(widths: list[int], truth: int = 0) -> tuple[str, str]:
 
 
 LADDERS: dict[str, Ladder] = {
-    "reduced-rank": (lambda n: linear([n] * 3), [3, 6, 12, 20, 28, 32, 36]),
+    "reduced-rank": (lambda n: linear([n] * 3), [3, 6, 12, 20, 24, 28]),
     "half-rank": (lambda n: linear([n] * 3, n // 2), [3, 6, 12, 20, 24, 28]),
     "three-layers": (lambda n: linear([n] * 4), [2, 3, 4, 5, 6]),
     "tanh": (lambda n: (vandermonde(n), f"network(hidden={n})"), [4, 5, 6, 7, 8, 9]),

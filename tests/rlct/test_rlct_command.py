@@ -159,7 +159,7 @@ def test_the_module_is_found_once_installed_and_missed_politely(tmp_path):
         (["--model", EXAMPLES / "tanh.model"], 1 / 2),
     ],
 )
-def test_sampling_agrees_with_the_algebra_slow(arguments, answer):
+def test_sampling_agrees_with_the_algebra(arguments, answer):
     result = run_json("rlct", *arguments, "--numeric")
     estimate, error = result["numeric"]["lambda_hat"], result["numeric"]["error"]
     assert abs(estimate - answer) < 4 * error < 0.2

@@ -29,11 +29,11 @@ def exact_share(rounds, seconds):
 
 
 def test_disguises_never_change_an_answer():
-    assert exact_share(rounds=1, seconds=0.5) > 0.5
+    assert exact_share(rounds=1, seconds=0.2) > 0.5
 
 
 @pytest.mark.slow
-def test_nine_disguises_in_ten_stay_exact_slow():
+def test_nine_disguises_in_ten_stay_exact():
     assert exact_share(rounds=5, seconds=0.5) >= 0.9
 
 

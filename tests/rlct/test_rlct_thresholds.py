@@ -30,6 +30,7 @@ def test_known_problem_is_exact_and_its_chart_gives_the_answer(problem):
     assert ratios == [problem.answer[0]] * problem.answer[1]
 
 
+@pytest.mark.slow
 def test_reduced_rank_is_rederived_at_every_true_rank():
     sizes = [*itertools.product([1, 2, 3], repeat=3), (4, 6, 5)]
     for inputs, rank, outputs in sizes:

@@ -83,10 +83,11 @@ const tk_poly *tk_poly_select(tk_ring *ring, const tk_poly *p, const bool *keep)
 const tk_poly *tk_poly_coefficient(tk_ring *ring, const tk_poly *p, int variable, int exponent)
 {
     tk_poly *coefficient = tk_poly_new(ring);
-    const slong variables[] = {variable};
-    const ulong exponents[] = {(ulong)exponent};
-    fmpz_mpoly_get_coeff_vars_ui(coefficient->flint, p->flint, variables, exponents, 1,
-                                 ring->context);
+    for (int t = 0; t < p->length; t++)
+        if (tk_monomial_exponent(p->terms[t], variable) == exponent)
+            fmpz_set(
+                tk_poly_push_product(ring, coefficient, p->terms[t], variable, (tk_monomial){0}),
+                tk_coefficient_at(p, t));
     return tk_poly_seal(ring, coefficient);
 }
 
@@ -107,12 +108,39 @@ static int next_exponent(const tk_poly *p, int variable, int limit)
     return next;
 }
 
+/* Term by term, which is quicker than Horner's rule while there are few terms to collect. */
+static const tk_poly *substitute_directly(tk_ring *ring, const tk_poly *p, int variable,
+                                          const tk_poly *numerator, const tk_poly *denominator)
+{
+    const int degree = tk_poly_degree(p, variable);
+    const tk_poly **images = TK_SCOPED(ring, const tk_poly *, degree + 1), *scale = ring->one;
+    images[0] = ring->one;
+    for (int k = 1; k <= degree; k++)
+        images[k] = tk_poly_mul(ring, images[k - 1], numerator);
+    for (int k = degree - 1; k >= 0; k--) {
+        scale = tk_poly_mul(ring, scale, denominator);
+        images[k] = tk_poly_mul(ring, images[k], scale);
+    }
+    tk_poly *sum = tk_poly_new(ring);
+    for (int t = 0; t < p->length; t++) {
+        const tk_poly *image = images[tk_monomial_exponent(p->terms[t], variable)];
+        for (int s = 0; s < image->length; s++)
+            fmpz_mul(tk_poly_push_product(ring, sum, p->terms[t], variable, image->terms[s]),
+                     tk_coefficient_at(p, t), tk_coefficient_at(image, s));
+        ring->work += 2 * (int64_t)image->length;
+    }
+    return tk_poly_sort_and_seal(ring, sum);
+}
+
 const tk_poly *tk_poly_substitute(tk_ring *ring, const tk_poly *p, int variable,
                                   const tk_poly *numerator, const tk_poly *denominator)
 {
     int exponent = tk_poly_degree(p, variable);
     if (exponent == 0)
         return p;
+    if (numerator->length <= 2 && denominator->length == 1 && exponent <= MOST_COLLAPSE / 2 &&
+        p->length <= ring->most_terms / 4)
+        return substitute_directly(ring, p, variable, numerator, denominator);
     const tk_poly *sum = tk_poly_coefficient(ring, p, variable, exponent), *scale = ring->one;
     while (exponent > 0 && !ring->overflow) {
         const int next = next_exponent(p, variable, exponent);

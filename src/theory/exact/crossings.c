@@ -46,7 +46,7 @@ static bool eliminate(tk_ring *ring, row *target, const row *source)
         const tk_poly *own = target->entries[v] ? target->entries[v] : ring->zero;
         const tk_poly *other = source->entries[v] ? source->entries[v] : ring->zero;
         if ((int64_t)head->length * own->length + (int64_t)lead->length * other->length >
-            8 * MOST_ENTRY_TERMS)
+            8 * (int64_t)MOST_ENTRY_TERMS)
             return false;
         const tk_poly *entry = tk_poly_cross(ring, head, own, lead, other);
         if (entry->length > MOST_ENTRY_TERMS)

@@ -142,7 +142,8 @@ static bool may_have_content(tk_ring *ring, const tk_poly *p, int x)
         values[t] = fmpz_fdiv_ui(tk_coefficient_at(p, t), PRIME);
         for (int j = 0; j < p->terms[t].count; j++)
             for (int e = 0; e < p->terms[t].powers[j].exponent; e++)
-                values[t] = values[t] * (tk_variable_hash(p->terms[t].powers[j].variable) % PRIME) % PRIME;
+                values[t] =
+                    values[t] * (tk_variable_hash(p->terms[t].powers[j].variable) % PRIME) % PRIME;
     }
     bool shared = false;
     for (int j = 0; j < p->variable_count && !shared; j++) {
@@ -150,7 +151,9 @@ static bool may_have_content(tk_ring *ring, const tk_poly *p, int x)
         nmod_poly_zero(images[1]);
         for (int t = 0; t < p->length; t++) {
             const int e = tk_monomial_exponent(p->terms[t], p->variables[j].variable);
-            nmod_poly_set_coeff_ui(images[sides[t]], e, (nmod_poly_get_coeff_ui(images[sides[t]], e) + values[t]) % PRIME);
+            nmod_poly_set_coeff_ui(images[sides[t]], e,
+                                   (nmod_poly_get_coeff_ui(images[sides[t]], e) + values[t]) %
+                                       PRIME);
         }
         if (images[0]->length > 1 && images[1]->length > 1) {
             nmod_poly_gcd(images[0], images[0], images[1]);
@@ -206,7 +209,8 @@ static bool push_linear_factors(tk_ring *ring, tk_product *product, const tk_pol
 {
     if (!may_have_content(ring, p, x))
         return false;
-    const tk_poly *content = tk_poly_coefficient(ring, p, x, 1), *rest = tk_quotient(ring, p, content);
+    const tk_poly *content = tk_poly_coefficient(ring, p, x, 1),
+                  *rest = tk_quotient(ring, p, content);
     if (!rest) {
         content = tk_common_divisor(ring, content, tk_poly_coefficient(ring, p, x, 0));
         rest = tk_quotient(ring, p, content);
@@ -234,7 +238,8 @@ static bool push_remembered_factors(tk_ring *ring, tk_product *product, const tk
             *known = (tk_factorisation){tk_poly_keep(ring, p), found};
             known->factors.factors = TK_LASTING(ring, tk_factor, found.count);
             for (int k = 0; k < found.count; k++)
-                known->factors.factors[k] = (tk_factor){tk_poly_keep(ring, found.factors[k].base), found.factors[k].exponent};
+                known->factors.factors[k] = (tk_factor){tk_poly_keep(ring, found.factors[k].base),
+                                                        found.factors[k].exponent};
         }
     }
     for (int k = 0; k < found.count; k++)
@@ -248,7 +253,8 @@ static void push_factors(tk_ring *ring, tk_product *product, const tk_poly *p)
     bool splits = !p->irreducible && is_modest(p);
     const int x = splits ? linear_variable(p) : -1;
     if (splits)
-        splits = x >= 0 ? push_linear_factors(ring, product, p, x) : push_remembered_factors(ring, product, p);
+        splits = x >= 0 ? push_linear_factors(ring, product, p, x)
+                        : push_remembered_factors(ring, product, p);
     if (!splits)
         push_irreducible(ring, product, p, 1);
 }
@@ -308,10 +314,15 @@ const tk_poly *tk_common_divisor(tk_ring *ring, const tk_poly *a, const tk_poly 
 
 const tk_poly *tk_quotient(tk_ring *ring, const tk_poly *a, const tk_poly *b)
 {
+    if (b->length == 0)
+        return NULL;
     for (int j = 0; a->length > 0 && j < b->variable_count; j++)
         if (b->variables[j].exponent > tk_poly_degree(a, b->variables[j].variable))
             return NULL;
-    if (!is_modest(a) || !tk_spend(ring, (int64_t)a->length + b->length))
+    const bool ends_divide =
+        a->length == 0 || (tk_monomial_divides(b->terms[0], a->terms[0]) &&
+                           tk_monomial_divides(b->terms[b->length - 1], a->terms[a->length - 1]));
+    if (!ends_divide || !is_modest(a) || !tk_spend(ring, (int64_t)a->length + b->length))
         return NULL;
     tk_poly *quotient = tk_poly_new(ring);
     const bool exact = fmpz_mpoly_divides(quotient->flint, a->flint, b->flint, ring->context);

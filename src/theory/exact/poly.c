@@ -59,23 +59,36 @@ static slong words_per_term(const tk_ring *ring, const tk_poly *p)
     return mpoly_words_per_exp(p->flint->bits, ring->context->minfo);
 }
 
-void tk_poly_push(tk_ring *ring, tk_poly *p, const fmpz_t coefficient, tk_monomial monomial)
+static void pack(const tk_ring *ring, ulong *packed, int bits, tk_monomial monomial, int skipped)
+{
+    const int per_word = FLINT_BITS / bits;
+    for (int i = 0; i < monomial.count; i++) {
+        const int field = ring->size - 1 - monomial.powers[i].variable;
+        if (monomial.powers[i].variable != skipped)
+            packed[field / per_word] += (ulong)monomial.powers[i].exponent
+                                        << (field % per_word * bits);
+    }
+}
+
+fmpz *tk_poly_push_product(tk_ring *ring, tk_poly *p, tk_monomial a, int skipped, tk_monomial b)
 {
     const slong at = p->flint->length;
-    const flint_bitcnt_t needed = 1 + FLINT_BIT_COUNT((ulong)monomial.degree);
+    const flint_bitcnt_t needed = 1 + FLINT_BIT_COUNT((ulong)a.degree + (ulong)b.degree);
     if (needed > p->flint->bits)
         fmpz_mpoly_repack_bits_inplace(p->flint, mpoly_fix_bits(needed, ring->context->minfo),
                                        ring->context);
     fmpz_mpoly_fit_length(p->flint, at + 1, ring->context);
-    const int bits = (int)p->flint->bits, per_word = FLINT_BITS / bits;
     const slong words = words_per_term(ring, p);
     ulong *packed = memset(p->flint->exps + at * words, 0, (size_t)words * sizeof *packed);
-    for (int i = 0; i < monomial.count; i++) {
-        const int field = ring->size - 1 - monomial.powers[i].variable;
-        packed[field / per_word] |= (ulong)monomial.powers[i].exponent << (field % per_word * bits);
-    }
-    fmpz_set(p->flint->coeffs + at, coefficient);
+    pack(ring, packed, (int)p->flint->bits, a, skipped);
+    pack(ring, packed, (int)p->flint->bits, b, -1);
     p->flint->length = at + 1;
+    return p->flint->coeffs + at;
+}
+
+void tk_poly_push(tk_ring *ring, tk_poly *p, const fmpz_t coefficient, tk_monomial monomial)
+{
+    fmpz_set(tk_poly_push_product(ring, p, monomial, -1, (tk_monomial){0}), coefficient);
 }
 
 /* Returns the number of powers in a term, and writes them unless `powers` is NULL. */
@@ -155,9 +168,38 @@ tk_poly *tk_poly_seal(tk_ring *ring, tk_poly *p)
     return p;
 }
 
+typedef struct packed_term {
+    const ulong *exponents;
+    int words, index;
+} packed_term;
+
+static int descending(const void *a, const void *b)
+{
+    const packed_term *left = a, *right = b;
+    for (int word = left->words - 1; word >= 0; word--)
+        if (left->exponents[word] != right->exponents[word])
+            return left->exponents[word] < right->exponents[word] ? 1 : -1;
+    return 0;
+}
+
+/* FLINT's own sort goes bit by bit, which is slow where there are many variables. */
 tk_poly *tk_poly_sort_and_seal(tk_ring *ring, tk_poly *p)
 {
-    fmpz_mpoly_sort_terms(p->flint, ring->context);
+    const int scope = tk_scope_open(ring), count = (int)p->flint->length,
+              words = (int)words_per_term(ring, p);
+    const ulong *exponents =
+        tk_scoped_copy(ring, p->flint->exps, count, count, (size_t)words * sizeof(ulong));
+    const fmpz *coefficients = tk_scoped_copy(ring, p->flint->coeffs, count, count, sizeof(fmpz));
+    packed_term *order = TK_SCOPED(ring, packed_term, count);
+    for (int i = 0; i < count; i++)
+        order[i] = (packed_term){exponents + (slong)i * words, words, i};
+    qsort(order, (size_t)count, sizeof *order, descending);
+    for (int i = 0; i < count; i++) {
+        memcpy(p->flint->exps + (slong)i * words, order[i].exponents,
+               (size_t)words * sizeof(ulong));
+        p->flint->coeffs[i] = coefficients[order[i].index];
+    }
+    tk_scope_close(ring, scope);
     fmpz_mpoly_combine_like_terms(p->flint, ring->context);
     return tk_poly_seal(ring, p);
 }

@@ -29,6 +29,8 @@ void tk_poly_make_atoms(tk_ring *ring);
 /* Fill `flint`, with tk_poly_push or FLINT's functions, and then seal it. */
 tk_poly *tk_poly_new(tk_ring *ring);
 void tk_poly_push(tk_ring *ring, tk_poly *p, const fmpz_t coefficient, tk_monomial monomial);
+/* Pushes a b, without a's power of `skipped`, and returns the place for its coefficient. */
+fmpz *tk_poly_push_product(tk_ring *ring, tk_poly *p, tk_monomial a, int skipped, tk_monomial b);
 tk_poly *tk_poly_sort_and_seal(tk_ring *ring, tk_poly *p);
 tk_poly *tk_poly_seal(tk_ring *ring, tk_poly *p);
 

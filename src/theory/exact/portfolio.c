@@ -5,7 +5,7 @@
 #include "theory/exact/simplify.h"
 
 enum {
-    FIRST_WORK = 250000,
+    FIRST_WORK = 150000,
     FIRST_TERMS = 1500,
     MOST_TERMS = 400000,
     FIRST_BLOW_UPS = 6,
@@ -17,7 +17,7 @@ static const struct {
     tk_strategy strategy;
     int share;
 } plans[] = {
-    {{TK_CENTRE_HIGH_DEGREE, .focused = true}, 12}, {{TK_CENTRE_HIGH_DEGREE, .cautious = true}, 2},
+    {{TK_CENTRE_HIGH_DEGREE, .focused = true}, 24}, {{TK_CENTRE_HIGH_DEGREE, .cautious = true}, 2},
     {{TK_CENTRE_SUBSPACE, .focused = true}, 1},     {{TK_CENTRE_POINT, .cautious = true}, 1},
     {{TK_CENTRE_LOW_DEGREE, .focused = false}, 1},
 };
@@ -60,32 +60,66 @@ static tk_interval attempt(tk_search *search, const tk_germ *germ, tk_pair cutof
     return value;
 }
 
+typedef struct progress {
+    tk_interval best;
+    tk_interval shown; /* by the derivations so far */
+    tk_remark *derivation;
+} progress;
+
+/* Whether the search should go on. */
+static bool advance(tk_search *search, const tk_germ *germ, tk_pair cutoff, int64_t work,
+                    progress *state)
+{
+    tk_remark *record = NULL;
+    const tk_interval found = attempt(search, germ, cutoff, work, &record);
+    if (!state->derivation || tk_pair_compare(found.lower, state->shown.lower) > 0 ||
+        tk_pair_compare(found.upper, state->shown.upper) < 0) {
+        state->derivation = record;
+        state->shown = tk_interval_intersect(found, state->shown);
+    }
+    state->best = tk_interval_intersect(found, state->best);
+    return !tk_interval_is_exact(state->best) && !search->ring->timed_out &&
+           !search->ring->cancelled;
+}
+
+/* An unfinished search proves little from below, since one open case is enough. A modest target
+ * prunes far more cases, so a few are tried by bisection. */
+static bool raise_lower_bound(tk_search *search, const tk_germ *germ, int64_t work, progress *state)
+{
+    enum { TARGETS = 3 };
+    tk_ring *ring = search->ring;
+    tk_rational ceiling = state->best.upper.value;
+    search->strategy = plans[0].strategy;
+    for (int i = 0; i < TARGETS && ceiling && fmpq_cmp(state->best.lower.value, ceiling) < 0; i++) {
+        const tk_rational sum = tk_rational_apply(ring, fmpq_add, state->best.lower.value, ceiling);
+        const tk_pair target = {tk_rational_apply(ring, fmpq_div, sum, tk_rational_of(ring, 2, 1)),
+                                TK_ANY_MULTIPLICITY, NULL};
+        if (!advance(search, germ, target, work, state))
+            return false;
+        if (tk_pair_compare(state->best.lower, target) < 0)
+            ceiling = target.value;
+    }
+    return true;
+}
+
 tk_interval tk_resolve(tk_search *search, const tk_germ *germ, tk_remark **derivation)
 {
     tk_ring *ring = search->ring;
     const int64_t size = tk_count_terms(germ, NULL);
     ring->most_terms = MOST_TERMS;
-    tk_interval best = first_bounds(ring, germ), shown = tk_interval_unknown(ring);
-    ring->limited = true;
-    for (int round = 0; round <= LAST_ROUND && ring->limited; round++) {
+    progress state = {first_bounds(ring, germ), tk_interval_unknown(ring), NULL};
+    bool going = ring->limited = true;
+    for (int round = 0; round <= LAST_ROUND && going && ring->limited; round++) {
         const int64_t work = (FIRST_WORK + size * ring->size * 16) << 2 * round;
         ring->limited = false;
         ring->most_terms = (int)FLINT_MIN((FIRST_TERMS + 4 * size) << round, MOST_TERMS);
         search->most_blow_ups = (FIRST_BLOW_UPS + ring->size / 4) * (round + 1);
-        for (size_t i = 0; i < sizeof plans / sizeof *plans; i++) {
-            tk_remark *record = NULL;
+        for (size_t i = 0; i < sizeof plans / sizeof *plans && going; i++) {
             search->strategy = plans[i].strategy;
-            const tk_interval found =
-                attempt(search, germ, (tk_pair){0}, work * plans[i].share, &record);
-            if (!*derivation || tk_pair_compare(found.lower, shown.lower) > 0 ||
-                tk_pair_compare(found.upper, shown.upper) < 0) {
-                *derivation = record;
-                shown = tk_interval_intersect(found, shown);
-            }
-            best = tk_interval_intersect(found, best);
-            if (tk_interval_is_exact(best) || ring->timed_out || ring->cancelled)
-                return best;
+            going = advance(search, germ, (tk_pair){0}, work * plans[i].share, &state);
         }
+        going = going && raise_lower_bound(search, germ, 2 * work, &state);
     }
-    return best;
+    *derivation = state.derivation;
+    return state.best;
 }

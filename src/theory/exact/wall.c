@@ -1,5 +1,7 @@
 #include "theory/exact/wall.h"
 
+#include <math.h>
+
 #include "theory/exact/roots.h"
 
 bool tk_is_sum_of_squares(const tk_poly *p)
@@ -87,15 +89,38 @@ const tk_poly *tk_wall(tk_ring *ring, const tk_germ *germ, const tk_poly *p)
     return reduced == p ? wall : simplest_doubtful_factor(ring, germ, reduced);
 }
 
+/* Whether p plainly has a real zero. Floating point will do: a wrong guess only loses a unit. */
+static bool seems_to_vanish(const tk_poly *p)
+{
+    enum { SAMPLES = 4 };
+    bool vanishes = p->terms[p->length - 1].degree > 0;
+    for (int j = 0; j < p->variable_count; j++)
+        vanishes |= p->variables[j].exponent % 2 == 1;
+    for (uint64_t sample = 1; sample <= SAMPLES && !vanishes; sample++) {
+        double value = 0, size = 0;
+        for (int t = 0; t < p->length; t++) {
+            double term = fmpz_get_d(tk_coefficient_at(p, t));
+            for (int j = 0; j < p->terms[t].count; j++) {
+                const tk_power power = p->terms[t].powers[j];
+                term *= pow(
+                    (double)(tk_mix(tk_variable_hash(power.variable) + sample) % 1024) / 256 - 2,
+                    power.exponent);
+            }
+            value += term;
+            size += fabs(term);
+        }
+        vanishes = value * fmpz_sgn(tk_coefficient_at(p, p->length - 1)) < -1e-9 * size;
+    }
+    return vanishes;
+}
+
 bool tk_is_unit(tk_ring *ring, const tk_germ *germ, const tk_poly *p)
 {
     if (tk_local_order(germ, p) > 0)
         return false;
     const int scope = tk_scope_open(ring);
     p = without_nonzero_factors(ring, germ, tk_local_coefficient(ring, germ, p, (tk_monomial){0}));
-    bool has_roots = false;
-    for (int j = 0; j < p->variable_count && p->length > 1 && germ->equations.count == 0; j++)
-        has_roots |= p->variables[j].exponent % 2 == 1;
+    const bool has_roots = p->length > 1 && germ->equations.count == 0 && seems_to_vanish(p);
     const bool unit = !has_roots && !tk_wall(ring, germ, p);
     tk_scope_close(ring, scope);
     return unit;
