@@ -174,3 +174,10 @@ def test_a_mixtures_coefficient_stops_rising_at_half_the_dimension():
     assert [row["theory"]["lambda"] for row in rows] == [0.55, 0.75, 0.75]
     assert all(near(row["lambda_measured"], row["theory"]["lambda"]) for row in rows)
     assert rows[0]["lambda_measured"]["mean"] + 0.1 < rows[1]["lambda_measured"]["mean"]
+
+
+def test_a_criterion_that_ignores_the_prior_shares_its_picks():
+    models = "polynomial(y ~ x, degree=3, prior=watanabe, tau=[0.001, 10])"
+    rows = run_json("simulate", "--preset", "polynomial", models, "--n", 30, "--repeats", 5)["rows"]
+    assert [row["picked"]["bic"]["mean"] for row in rows] == [0.5, 0.5]
+    assert [row["picked"]["generalization_error"]["mean"] for row in rows] == [1, 0]

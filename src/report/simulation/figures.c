@@ -119,13 +119,14 @@ static void add_theory(const layout *self, const subject *shown, size_t index, t
         points[i].y += shift;
     tk_mark *mark = &panel->marks[panel->count - 1];
     mark->label = is_bound ? "theory's upper bound" : shown->theory;
+    mark->style = is_bound ? TK_STYLE_DATA : TK_STYLE_GUIDE;
     mark->kind = count == 1 ? TK_MARK_LEVEL : TK_MARK_LINE;
 }
 
 static void add_subject(const layout *self, const subject *shown)
 {
     tk_figure *figure =
-        tk_figure_add(self->gallery, shown->name, TK_OWN_SCALES, shown->title, shown->caption);
+        tk_figure_add(self->gallery, shown->name, TK_ONE_SCALE, shown->title, shown->caption);
     for (size_t index = 0; index < self->panels; index++) {
         tk_panel *panel = tk_panel_add(figure, panel_title(self, index), self->x,
                                        (tk_axis_spec){.title = shown->unit});

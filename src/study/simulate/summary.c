@@ -3,6 +3,9 @@
 
 #include "study/simulate/simulation.h"
 
+/* In nats, of a maximum likelihood that a search has found. */
+static const double MAXIMUM_ACCURACY = 0.01;
+
 /* One candidate's outcomes at one n. */
 typedef struct series {
     const tk_outcome *first;
@@ -122,21 +125,33 @@ static void summarise_row(tokui_simulation *self, size_t index, size_t size)
                  "it needs the exact lambda, which is not known here; give it with --lambda");
 }
 
-/* Over the repeats in which every candidate has the criterion. Ties go to the first. */
+/* Gives one data set's pick to the lowest, or in equal parts to those that tie for it, as BIC does
+ * across priors. False unless every candidate has the criterion. */
+static bool add_pick(tokui_simulation *self, size_t size, const tk_outcome *outcomes,
+                     tk_measure measure)
+{
+    const size_t models = self->candidates->model_count;
+    const double slack = measure >= TK_SBIC_EXCESS ? MAXIMUM_ACCURACY : 0;
+    double lowest = INFINITY, tied = 0;
+    for (size_t m = 0; m < models; m++) {
+        if (isnan(outcomes[m].of[measure]))
+            return false;
+        lowest = fmin(lowest, outcomes[m].of[measure]);
+    }
+    for (size_t m = 0; m < models; m++)
+        tied += outcomes[m].of[measure] <= lowest + slack;
+    for (size_t m = 0; m < models; m++)
+        if (outcomes[m].of[measure] <= lowest + slack)
+            tk_row_of(self, m, size)->picked[measure].value += 1 / tied;
+    return true;
+}
+
 static void count_picks(tokui_simulation *self, size_t size, tk_measure measure)
 {
     const size_t models = self->candidates->model_count;
     double total = 0;
-    for (size_t r = 0; r < self->repeats; r++) {
-        const tk_outcome *outcomes = tk_outcomes_of(self, size * self->repeats + r);
-        size_t best = 0, present = 0;
-        for (size_t m = 0; m < models; m++) {
-            present += isnan(outcomes[m].of[measure]) ? 0U : 1U;
-            best = outcomes[m].of[measure] < outcomes[best].of[measure] ? m : best;
-        }
-        total += present == models;
-        tk_row_of(self, best, size)->picked[measure].value += present == models;
-    }
+    for (size_t r = 0; r < self->repeats; r++)
+        total += add_pick(self, size, tk_outcomes_of(self, size * self->repeats + r), measure);
     for (size_t m = 0; m < models; m++) {
         tk_mean *share = &tk_row_of(self, m, size)->picked[measure];
         /* Agresti and Coull's adjustment keeps a share of 0 or 1 from looking certain. */
