@@ -40,6 +40,11 @@ def test_latex_keeps_names_as_text():
         assert name in latex
 
 
+def test_latex_ends_an_exponent_at_a_minus_sign():
+    latex = run("rlct", "(x^2-2*y^3)^2", "--prior", "x^-0.5", "--latex").stdout
+    assert r"(x^{2}-2\,y^{3})^{2}" in latex and "x^{-0.5}" in latex
+
+
 def test_a_point_moves_the_origin_and_makes_the_prior_a_unit():
     def at(point):
         return answer_of(run_json("rlct", "(2*x - 1)^4 * y^2", "--prior", "x^3*y", "--at", point))

@@ -73,7 +73,9 @@ static size_t write_exponent(const char *at, const char *end, tk_text *text)
     if (bracket)
         stop += strcspn(start, ")}$");
     else
-        stop += isalpha((unsigned char)*start) ? 1 : strspn(start, "-.0123456789");
+        stop += isalpha((unsigned char)*start)
+                    ? 1
+                    : (*start == '-') + strspn(start + (*start == '-'), ".0123456789");
     stop = stop < end ? stop : end;
     tk_text_printf(text, "^{");
     write_mathematics(start + bracket, stop, text);

@@ -57,6 +57,19 @@ void tk_germ_sweep(tk_ring *ring, const tk_germ *germ, int scope)
     tk_poly_sweep(ring, scope);
 }
 
+void tk_germ_compact(tk_ring *ring, tk_germ *germ, int scope)
+{
+    const int later = tk_scope_open(ring);
+    *germ = tk_germ_copy(ring, germ);
+    for (int i = 0; i < germ->count; i++) {
+        const bool normal = germ->generators[i].normal;
+        germ->generators[i] = tk_product_copy(ring, germ->generators[i]);
+        germ->generators[i].normal = normal;
+    }
+    tk_scope_drop_arrays(ring, scope, later);
+    tk_germ_sweep(ring, germ, scope);
+}
+
 /* Factors may have become units. */
 static void reopen(tk_germ *germ)
 {

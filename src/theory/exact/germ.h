@@ -30,6 +30,9 @@ void tk_germ_remove(tk_germ *germ, int index);
 /* Frees the scope's polynomials that the germ does not use. */
 void tk_germ_sweep(tk_ring *ring, const tk_germ *germ, int scope);
 
+/* Frees its arrays too, and moves the germ's own to new ones. */
+void tk_germ_compact(tk_ring *ring, tk_germ *germ, int scope);
+
 void tk_germ_set_role(tk_germ *germ, int variable, tk_role role);
 void tk_germ_require_zero(tk_ring *ring, tk_germ *germ, const tk_poly *p);
 void tk_germ_require_nonzero(tk_ring *ring, tk_germ *germ, const tk_poly *p);

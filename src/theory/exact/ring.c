@@ -70,6 +70,18 @@ void tk_scope_sweep(tk_ring *ring, int scope, tk_finaliser finalise, bool (*want
     ring->scoped.count = kept;
 }
 
+void tk_scope_drop_arrays(tk_ring *ring, int scope, int later)
+{
+    block *blocks = ring->scoped.blocks;
+    int kept = scope;
+    for (int i = scope; i < ring->scoped.count; i++)
+        if (i < later && !blocks[i].finalise)
+            discard(ring, &blocks[i]);
+        else
+            blocks[kept++] = blocks[i];
+    ring->scoped.count = kept;
+}
+
 void *tk_scoped(tk_ring *ring, size_t bytes, tk_finaliser finalise)
 {
     return push(ring, &ring->scoped, bytes, finalise);

@@ -76,6 +76,10 @@ void *tk_scoped_copy(tk_ring *ring, const void *source, int count, int capacity,
 /* Frees the scope's blocks that have this finaliser and that `wanted` turns down. */
 void tk_scope_sweep(tk_ring *ring, int scope, tk_finaliser finalise, bool (*wanted)(void *data));
 
+/* Frees the blocks with no finaliser that were made between the openings of two scopes. The later
+ * scope must not be used again. */
+void tk_scope_drop_arrays(tk_ring *ring, int scope, int later);
+
 /* Makes the newest block of the current scope last as long as the ring. */
 void tk_keep_newest(tk_ring *ring);
 

@@ -37,7 +37,7 @@ static void apply_rules(tk_search *search, tk_germ *germ, const rule *rules)
     int steps_left = 4 * ring->size;
     for (int i = 0; rules[i] && steps_left > 0 && !germ->vacuous && !ring->overflow; i++)
         if (!overflowed[i] && attempt(search, germ, rules[i], &overflowed[i])) {
-            tk_germ_sweep(ring, germ, scope);
+            tk_germ_compact(ring, germ, scope);
             steps_left--;
             i = -1;
         }
