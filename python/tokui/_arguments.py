@@ -24,6 +24,11 @@ def encode(value: object, what: str) -> bytes:
     return encoded
 
 
+def encode_path(path: FilePath) -> bytes:
+    """With ~ for the home folder, as no shell has been there to expand it."""
+    return os.path.expanduser(encode(path, "a path"))
+
+
 def encode_all(
     values: Iterable[object], what: str, missing: bool = False
 ) -> "ctypes.Array[ctypes.c_char_p]":

@@ -59,6 +59,11 @@ class Block:
 
 
 def _array(draws: Any) -> NDArray[Any]:
+    if hasattr(draws, "columns"):
+        raise TypeError(
+            "a frame of draws may hold more than the log-likelihood; choose those columns and "
+            "pass them as an array"
+        )
     if isinstance(draws, np.ma.MaskedArray) and draws.mask.any():
         raise InputError("the log-likelihood has masked values")
     values = np.asarray(draws)

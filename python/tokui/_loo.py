@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
-from ._arguments import FilePath, encode, encode_all, filled
+from ._arguments import FilePath, encode, encode_all, encode_path, filled
 from ._call import Floats, Handle, InputError, call
 from ._draws import Block, parts_of
 from ._result import Result
@@ -80,7 +80,7 @@ def _add_models(
             elif r_eff is not None:
                 raise InputError("for draws in files, r_eff can only be one number")
             for path in (part for part in parts if not isinstance(part, Block)):
-                call("loo_add_file", run, encode(path, "a path"), file_options)
+                call("loo_add_file", run, encode_path(path), file_options)
 
 
 def loo(

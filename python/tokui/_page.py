@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from ._abi import library
 from ._call import Handle, call
 
+_SHOWN = 3  # figures; a notebook folds the rest away
+
 
 class Figure(str):
     """The text of an SVG file, which a notebook shows as a picture."""
@@ -37,9 +39,11 @@ def page_of(handle: Handle) -> Page:
 
 def notebook_html(text: str, figures: dict[str, Figure]) -> str:
     """The text above the figures. As images, they can neither style nor script the notebook."""
-    images = (
+    images = [
         f'<img alt="{html.escape(name)}" style="max-width:100%;background:#fff" '
         f'src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
         for name, svg in figures.items()
-    )
-    return f"<pre>{html.escape(text)}</pre><div>{''.join(images)}</div>"
+    ]
+    shown, folded = "".join(images[:_SHOWN]), "".join(images[_SHOWN:])
+    more = f"<details><summary>More figures</summary>{folded}</details>" if folded else ""
+    return f"<pre>{html.escape(text)}</pre><div>{shown}</div>{more}"

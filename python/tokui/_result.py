@@ -48,6 +48,9 @@ class Result(Report):
         model = self.models[0]
         return Record(model, **{**self._record, "warnings": self._record.warnings + model.warnings})
 
+    def __len__(self) -> int:
+        return len(self.models)
+
     def __getitem__(self, model: int | str) -> Record:
         if not isinstance(model, str):
             return self.models[model]

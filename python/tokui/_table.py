@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
-from ._arguments import FilePath, encode, encode_all, filled
+from ._arguments import FilePath, encode, encode_all, encode_path, filled
 from ._call import Handle, InputError, call
 
 _LARGEST_EXACT = 2**53
@@ -111,7 +111,7 @@ def table_of(data: Data, name: str, options: Mapping[str, Any]) -> Handle:
     table = Handle("table")
     if isinstance(data, str | os.PathLike):
         reading = filled(_abi.TableOptions, options)
-        call("table_read", encode(data, name), ctypes.byref(reading), table.place)
+        call("table_read", encode_path(data), ctypes.byref(reading), table.place)
         return table
     columns = [(str(key), column) for key, column in _named_columns(data, name)]
     if not columns:

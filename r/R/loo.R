@@ -13,11 +13,23 @@ variable_names <- function(present, var) {
   unlist(lapply(var, function(name) present[stems == name]))
 }
 
-array_of_draws <- function(draws, var) {
+# An array that names Stan's variables, as as.array() of a fit does, holds more than we want.
+only_log_lik <- function(draws, var) {
+  present <- dimnames(draws)[[length(dim(draws))]]
+  if (!inherits(draws, "draws") && !any(sub("\\[.*", "", present) %in% c(var, "log_lik", "lp__"))) {
+    return(draws)
+  }
+  chosen <- variable_names(present, var)
+  if (identical(chosen, present)) {
+    return(draws)
+  }
+  draws <- unclass(draws)
+  if (is.matrix(draws)) draws[, chosen, drop = FALSE] else draws[, , chosen, drop = FALSE]
+}
+
+array_of_draws <- function(draws) {
   if (!is.null(stats::weights(draws))) fail("the draws have weights; resample them first")
-  draws <- posterior::as_draws_array(draws)
-  chosen <- variable_names(posterior::variables(draws), var)
-  if (identical(chosen, dimnames(draws)[[3]])) draws else unclass(draws)[, , chosen, drop = FALSE]
+  posterior::as_draws_array(draws)
 }
 
 # One model's draws as paths, or as a matrix or array of doubles.
@@ -26,7 +38,7 @@ as_log_lik <- function(draws, var) {
     return(path.expand(draws))
   }
   if (inherits(draws, "tokui_fit")) draws <- log_lik_draws(draws)
-  if (inherits(draws, c("draws", "rvar"))) draws <- array_of_draws(posterior::as_draws(draws), var)
+  if (inherits(draws, c("draws", "rvar"))) draws <- array_of_draws(posterior::as_draws(draws))
   if (!is.numeric(draws) || !length(dim(draws)) %in% 2:3) {
     fail(
       "the log-likelihood must be a matrix of draws by observations, an array of iterations by ",
@@ -35,7 +47,7 @@ as_log_lik <- function(draws, var) {
     )
   }
   if (!is.double(draws)) storage.mode(draws) <- "double"
-  draws
+  only_log_lik(draws, var)
 }
 
 add_draws <- function(run, draws, r_eff, options) {

@@ -76,6 +76,12 @@ def test_tempered_runs_give_the_free_energy():
     assert abs(result.free_energy - 0.25 - 0.5 * np.log(4 * np.pi)) < 4 * result.mcse_free_energy
 
 
+def test_a_frame_is_not_taken_for_a_matrix():
+    frame = pytest.importorskip("pandas").DataFrame(DRAWS[0]).assign(lp__=-7.0)
+    with pytest.raises(TypeError, match="choose those columns"):
+        tokui.loo(frame)
+
+
 @pytest.mark.parametrize(
     ("models", "options", "message"),
     [

@@ -35,6 +35,7 @@ test_that("every format of the posterior package gives the array's numbers", {
     converted <- getExportedValue("posterior", format)(posterior::as_draws_array(all))
     expect_equal(quiet(loo(converted))$pointwise, want$pointwise)
   }
+  expect_equal(quiet(loo(all))$pointwise, want$pointwise)
   expect_error(loo(converted, var = "y"), "no variable 'y', only log_lik_sum, log_lik")
 })
 
