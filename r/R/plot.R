@@ -13,7 +13,7 @@ short_names <- function(names) {
 
 plot_intervals <- function(labels, middle, low, high, title, marked = FALSE) {
   margins <- graphics::par("mai")
-  margins[2] <- max(graphics::strwidth(labels, "inches")) + 0.3
+  margins[2:3] <- c(max(graphics::strwidth(labels, "inches")) + 0.3, 0.2)
   before <- graphics::par(mai = margins)
   on.exit(graphics::par(before))
   rows <- rev(seq_along(labels))
@@ -80,7 +80,7 @@ plot.tokui_result <- function(x, which = NULL, ...) {
   )
   which <- if (is.null(which)) default_plots(x) else match.arg(which, names(plots), TRUE)
   if (length(which) > 1) {
-    before <- graphics::par(mfrow = c(1, length(which)))
+    before <- graphics::par(mfrow = c(length(which), 1))
     on.exit(graphics::par(before))
   }
   for (draw in plots[which]) draw(x)
