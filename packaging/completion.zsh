@@ -6,7 +6,7 @@ if ((CURRENT == 2)); then
     _describe command choices
 elif [[ $PREFIX == -* ]]; then
     choices=(${(f)"$($words[1] $words[2] --help 2>/dev/null |
-        sed -nE 's/^  (--[a-z-]+)( [^ a-z]+)? +/\1:/p')"})
+        sed -nE 's/^  (--[a-z-]+)( [^ a-z]+| '\''[^'\'']*'\'')? +/\1:/p')"})
     _describe option choices
 else
     _files

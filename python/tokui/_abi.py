@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from ctypes import CFUNCTYPE, POINTER, c_char, c_double, c_int, c_uint, c_uint64
 from ctypes import c_char_p as text
 from ctypes import c_size_t as size
@@ -218,7 +219,9 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
 
 
 def _load() -> ctypes.CDLL:
-    path = os.environ.get("TOKUI_LIBRARY") or Path(__file__).parent / "lib" / "libtokui.so"
+    # An editable installation has the library in the second of two folders.
+    places = [Path(folder, "lib", "libtokui.so") for folder in sys.modules["tokui"].__path__]
+    path = os.environ.get("TOKUI_LIBRARY") or next(filter(Path.exists, places), places[0])
     try:
         loaded = ctypes.CDLL(str(path))
     except OSError as cause:
