@@ -221,7 +221,8 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
 def _load() -> ctypes.CDLL:
     # An editable installation has the library in the second of two folders.
     places = [Path(folder, "lib", "libtokui.so") for folder in sys.modules["tokui"].__path__]
-    path = os.environ.get("TOKUI_LIBRARY") or next(filter(Path.exists, places), places[0])
+    installed = next(filter(Path.exists, places), places[0])
+    path = os.environ.get("TOKUI_LIBRARY") or installed
     try:
         loaded = ctypes.CDLL(str(path))
     except OSError as cause:
