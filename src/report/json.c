@@ -117,10 +117,8 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
     }
     if (model->chains > 0) {
         tk_json_count(json, object, "chains", model->chains);
-        const size_t total = model->chains * model->draws;
-        /* `loo` gives the shape of its input. */
-        tk_json_count(json, object, "draws", result->command == TK_LOO ? model->draws : total);
-        tk_json_count(json, object, "total_draws", total);
+        tk_json_count(json, object, "draws", model->draws);
+        tk_json_count(json, object, "total_draws", model->chains * model->draws);
     }
     add_quantities(json, object, model);
     add_reasons(json, object, model);
@@ -152,7 +150,8 @@ static void add_best(tk_json *json, const tokui_result *result)
 
 static void add_optima(tk_json *json, const tokui_result *result)
 {
-    json_t *list = result->optima ? tk_json_add(json, json->root, "optima", json_array()) : NULL;
+    json_t *list =
+        result->optimum_count > 0 ? tk_json_add(json, json->root, "optima", json_array()) : NULL;
     for (size_t o = 0; o < result->optimum_count; o++) {
         json_t *item = tk_json_add(json, list, NULL, json_object());
         tk_json_text(json, item, "model", result->optima[o].model);

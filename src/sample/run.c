@@ -164,11 +164,13 @@ bool tk_run_has_travelled(const tk_run *run)
 static size_t next_length(const tk_run *run)
 {
     const tk_plan *plan = run->ensemble.plan;
-    const double excess = run->estimates.free_energy.mcse / plan->precision;
+    /* An error from few scans is itself uncertain, and stopping on a lucky low one understates it.
+     */
+    const double doubt = 1 + 200 / (double)run->scans;
+    const double excess = doubt * run->estimates.free_energy.mcse / plan->precision;
     double wanted = 0;
-    /* Aiming past the mark keeps a lucky low estimate of the error from ending the run. */
     if (tk_run_has_free_energy(run) && excess > 1)
-        wanted = (double)run->scans * fmin(fmax(1.15 * excess * excess, 1.3), 3);
+        wanted = (double)run->scans * fmin(fmax(1.1 * excess * excess, 1.3), 3);
     if (run->lagging || !tk_has_mixed(&run->convergence) || !tk_run_has_travelled(run))
         wanted = fmax(wanted, (double)tk_min_size(2 * run->scans, MIXING_BUDGET * plan->draws));
     return (size_t)fmin(wanted, (double)plan->max_draws);

@@ -65,7 +65,7 @@ def test_the_summary_matches_the_exact_posterior(data, options):
         assert_summarises(parameter, stats.norm(mean[j], np.sqrt(cover[j, j])))
         assert parameter["rhat"] < 1.01 < 400 < min(parameter["ess_bulk"], parameter["ess_tail"])
     assert (model["free_energy"] is None) == ("--temper" not in options)
-    assert model["gradients"] > model["draws"]
+    assert model["gradients"] > model["total_draws"]
 
 
 def test_draws_read_back(data, tmp_path):
