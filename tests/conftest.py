@@ -1,9 +1,13 @@
 """Runs each case of the C test programs as a pytest item, and prints the closing count."""
 
+import signal
 import subprocess
 
 import pytest
 from support.program import BUILD, ROOT
+
+# A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collect_file(parent, file_path):

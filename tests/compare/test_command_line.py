@@ -115,7 +115,10 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_cleanly():
         os.close(theirs)
         seen = os.read(ours, 1000)
         process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 130
+        try:
+            assert process.wait(30) == 130
+        finally:
+            process.kill()
         assert process.stdout.read() == b""
     with contextlib.suppress(OSError):
         while chunk := os.read(ours, 1000):

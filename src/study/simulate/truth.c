@@ -153,6 +153,8 @@ tokui_status tk_truth_make(const tokui_experiment *experiment, const tk_subjects
         /* The first attempt that gave a model says the most. */
         if (of == 0 || (truth->model && !was_built))
             kept = latest;
+        if (latest.status == TOKUI_ENOMEM)
+            return tk_no_memory(err);
         was_built |= truth->model != NULL;
         tk_model_free(truth->model);
         truth->model = NULL;
