@@ -71,9 +71,11 @@ static tk_verdict solve_fibre(sampler *self, tk_polys nonzero)
             guard = tk_poly_primitive(ring, tk_poly_remainder(ring, guard, fibre.items[j]));
     }
     /* A guard that is a single term can exclude only the root 0. */
-    const tk_poly *first = fibre.count == 1 ? fibre.items[0] : NULL;
-    if (first && guard->length == 1 && first->terms[first->length - 1].degree == 0)
-        return ring->overflow ? TK_UNKNOWN : tk_has_real_root(ring, first);
+    if (fibre.count == 1 && guard->length == 1) {
+        const tk_poly *e = fibre.items[0];
+        if (e->terms[e->length - 1].degree == 0)
+            return ring->overflow ? TK_UNKNOWN : tk_has_real_root(ring, e);
+    }
     tk_verdict verdict = TK_UNKNOWN;
     for (int attempt = 0; attempt < 3 && verdict == TK_UNKNOWN; attempt++) {
         const tk_poly *form = tk_poly_small(ring, 1 + draw(self, 30));
