@@ -52,14 +52,16 @@ static void mark_used(tk_product generator, unsigned char *state)
 }
 
 /* The least power of one usable variable that can stand in for the generator's other factors. */
-static tk_monomial axis_stand_in(tk_ring *ring, const tk_germ *germ, tk_product generator, const tk_poly *f, bool *usable)
+static tk_monomial axis_stand_in(tk_ring *ring, const tk_germ *germ, tk_product generator,
+                                 const tk_poly *f, bool *usable)
 {
     int best = -1;
     int64_t best_order = 0;
     for (int t = 0; t < f->length; t++) {
         const tk_monomial local = tk_local_part(ring, germ, f->terms[t]);
         const int x = local.count == 1 ? local.powers[0].variable : -1;
-        const int64_t order = x >= 0 && x != best && usable[x] ? order_in(ring, germ, generator, x) : 0;
+        const int64_t order =
+            x >= 0 && x != best && usable[x] ? order_in(ring, germ, generator, x) : 0;
         if (order > 0 && (best < 0 || order < best_order)) {
             best = x;
             best_order = order;
@@ -67,12 +69,15 @@ static tk_monomial axis_stand_in(tk_ring *ring, const tk_germ *germ, tk_product 
     }
     for (int v = 0; v < ring->size; v++)
         usable[v] = v == best;
-    return best < 0 ? (tk_monomial){0} : tk_monomial_times(ring, (tk_monomial){0}, ring->variables[best]->terms[0], (int)best_order);
+    return best < 0 ? (tk_monomial){0}
+                    : tk_monomial_times(ring, (tk_monomial){0}, ring->variables[best]->terms[0],
+                                        (int)best_order);
 }
 
 /* A monomial that can count for the generator, or 1. It is in variables that are still unused,
  * where a prior that vanishes only helps, and they are marked as integrated over. */
-static tk_monomial stand_in(tk_ring *ring, const tk_germ *germ, tk_product generator, unsigned char *state)
+static tk_monomial stand_in(tk_ring *ring, const tk_germ *germ, tk_product generator,
+                            unsigned char *state)
 {
     tk_factor last = {0};
     int others = 0;
@@ -87,10 +92,15 @@ static tk_monomial stand_in(tk_ring *ring, const tk_germ *germ, tk_product gener
     bool *usable = TK_SCOPED(ring, bool, ring->size);
     for (int j = 0; last.base && j < last.base->variable_count; j++) {
         const int v = last.base->variables[j].variable;
-        usable[v] = state[v] == UNUSED && fmpq_cmp_ui(germ->costs[v], 1) >= 0 && tk_monomial_exponent(own, v) == 0;
+        usable[v] = state[v] == UNUSED && fmpq_cmp_ui(germ->costs[v], 1) >= 0 &&
+                    tk_monomial_exponent(own, v) == 0;
     }
-    const tk_monomial quadric = others == 1 && tk_local_order(germ, last.base) == 2 ? tk_quadric_stand_in(ring, germ, last.base, usable) : (tk_monomial){0};
-    const tk_monomial rest = quadric.count > 0 || !last.base ? quadric : axis_stand_in(ring, germ, generator, last.base, usable);
+    const tk_monomial quadric = others == 1 && tk_local_order(germ, last.base) == 2
+                                    ? tk_quadric_stand_in(ring, germ, last.base, usable)
+                                    : (tk_monomial){0};
+    const tk_monomial rest = quadric.count > 0 || !last.base
+                                 ? quadric
+                                 : axis_stand_in(ring, germ, generator, last.base, usable);
     if (rest.count == 0)
         return rest;
     mark_used(generator, state);
@@ -108,7 +118,9 @@ static tk_pair monomial_bound(tk_ring *ring, const tk_germ *germ, const tk_cross
             mark_used(germ->generators[i], state);
     for (int i = 0; i < germ->count && !ring->overflow; i++) {
         const int at = crossings->ranking[i];
-        const tk_monomial monomial = crossings->chosen[at] ? (tk_monomial){0} : stand_in(ring, germ, germ->generators[at], state);
+        const tk_monomial monomial = crossings->chosen[at]
+                                         ? (tk_monomial){0}
+                                         : stand_in(ring, germ, germ->generators[at], state);
         if (monomial.count > 0)
             tk_monomials_push(ring, &monomials, monomial);
     }

@@ -20,7 +20,8 @@ tk_crossings tk_find_crossings(tk_ring *ring, const tk_germ *germ);
 tk_pair tk_lower_bound(tk_ring *ring, const tk_germ *germ, const tk_crossings *crossings);
 
 /* A monomial in the usable variables that is small at least as often as f is, because of f's
- * quadratic part; or 1. On success `usable` is narrowed to the variables that this integrates over. */
+ * quadratic part; or 1. On success `usable` is narrowed to the variables that this integrates over.
+ */
 tk_monomial tk_quadric_stand_in(tk_ring *ring, const tk_germ *germ, const tk_poly *f, bool *usable);
 
 /* Valid if the stratum has a point. The multiplicity is worked out only if it would tie `lower`. */

@@ -32,7 +32,8 @@ static hessian hessian_of(tk_ring *ring, const tk_germ *germ, const tk_poly *f, 
             continue;
         const tk_monomial term = tk_local_part(ring, germ, f->terms[t]);
         const int x = term.powers[0].variable, y = term.powers[term.count - 1].variable;
-        const int i = usable[x] && usable[y] ? place_of(&self, x) : MOST, j = i < MOST ? place_of(&self, y) : MOST;
+        const int i = usable[x] && usable[y] ? place_of(&self, x) : MOST,
+                  j = i < MOST ? place_of(&self, y) : MOST;
         if (j == MOST || self.entries[i][j]->length > 0)
             continue;
         const tk_poly *entry = tk_local_coefficient(ring, germ, f, term);
@@ -45,9 +46,10 @@ static bool has_definite_plane(tk_ring *ring, const hessian *self)
 {
     for (int i = 0; i < self->count; i++)
         for (int j = 0; j < i; j++) {
-            const tk_poly *minor = tk_poly_cross(ring, self->entries[i][i], self->entries[j][j], self->entries[i][j], self->entries[i][j]);
-            if (minor->length > 0 && tk_is_sum_of_squares(minor) && fmpz_sgn(tk_coefficient_at(minor, 0)) > 0 &&
-                tk_is_unit(ring, self->germ, minor))
+            const tk_poly *minor = tk_poly_cross(ring, self->entries[i][i], self->entries[j][j],
+                                                 self->entries[i][j], self->entries[i][j]);
+            if (minor->length > 0 && tk_is_sum_of_squares(minor) &&
+                fmpz_sgn(tk_coefficient_at(minor, 0)) > 0 && tk_is_unit(ring, self->germ, minor))
                 return true;
         }
     return false;
@@ -63,7 +65,9 @@ static bool eliminate(tk_ring *ring, hessian *self)
             continue;
         for (int i = 0; i < self->count; i++)
             for (int j = 0; j < self->count; j++)
-                self->entries[i][j] = tk_poly_cross(ring, old.entries[row][column], old.entries[i][j], old.entries[i][column], old.entries[row][j]);
+                self->entries[i][j] =
+                    tk_poly_cross(ring, old.entries[row][column], old.entries[i][j],
+                                  old.entries[i][column], old.entries[row][j]);
         return true;
     }
     return false;
@@ -81,5 +85,6 @@ tk_monomial tk_quadric_stand_in(tk_ring *ring, const tk_germ *germ, const tk_pol
         usable[v] = false;
     for (int i = 0; i < self.count; i++)
         usable[self.variables[i]] = true;
-    return tk_monomial_times(ring, ring->variables[self.variables[0]]->terms[0], ring->variables[self.variables[1]]->terms[0], rank == 2);
+    return tk_monomial_times(ring, ring->variables[self.variables[0]]->terms[0],
+                             ring->variables[self.variables[1]]->terms[0], rank == 2);
 }

@@ -121,7 +121,8 @@ static tk_interval solve_simplified(tk_search *search, const tk_germ *germ, tk_p
     tk_memory *memory = tk_memo_entry(ring, &search->memo, tk_germ_key(ring, germ));
     known = tk_interval_intersect(memory->value, known);
     if (is_enough(known, cutoff)) {
-        tk_remark *node = tk_note(&search->trace, "seen before", "$%g$, up to names and signs", germ);
+        tk_remark *node =
+            tk_note(&search->trace, "seen before", "$%g$, up to names and signs", germ);
         if (node)
             node->same_as = memory->derivation;
         return known;

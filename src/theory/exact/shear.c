@@ -79,11 +79,13 @@ static bool shear(tk_search *search, tk_germ *germ, const bool *counted)
     for (int i = 0; i < germ->count; i++)
         if (!counted || counted[i])
             tk_germ_push(ring, &part, germ->generators[i]);
-    const tk_census census = tk_germ_census(ring, germ), voters = counted ? tk_germ_census(ring, &part) : census;
+    const tk_census census = tk_germ_census(ring, germ),
+                    voters = counted ? tk_germ_census(ring, &part) : census;
     bool *movable = TK_SCOPED(ring, bool, ring->size);
     for (int v = 0; v < ring->size; v++)
         movable[v] = census.uses[v] > 0 && tk_is_replaceable(germ, &census, v) &&
-                     census.degrees[v] <= MOST_DEGREE * census.uses[v] && !tk_germ_constrains(germ, v);
+                     census.degrees[v] <= MOST_DEGREE * census.uses[v] &&
+                     !tk_germ_constrains(germ, v);
     tk_ballot ballot = {0};
     for (int i = 0; i < voters.factors.count && !ring->overflow; i++)
         if (voters.factors.items[i]->length <= MOST_TERMS)

@@ -39,7 +39,8 @@ static tk_monomials square_roots(tk_ring *ring, const tk_poly *p, bool reversed)
         const tk_monomial term = p->terms[reversed ? p->length - 1 - i : i];
         if (!is_square(term))
             continue;
-        tk_power *powers = tk_scoped_copy(ring, term.powers, term.count, term.count, sizeof *powers);
+        tk_power *powers =
+            tk_scoped_copy(ring, term.powers, term.count, term.count, sizeof *powers);
         for (int j = 0; j < term.count; j++)
             powers[j].exponent /= 2;
         tk_monomials_push(ring, &basis, tk_monomial_of(ring, powers, term.count));
@@ -75,7 +76,8 @@ static void list_slots(gram *self)
 /* -1 if there is none. */
 static int slot_of(const gram *self, uint64_t hash)
 {
-    const slot *found = bsearch(&(slot){.hash = hash}, self->slots, (size_t)self->slot_count, sizeof(slot), by_hash);
+    const slot *found = bsearch(&(slot){.hash = hash}, self->slots, (size_t)self->slot_count,
+                                sizeof(slot), by_hash);
     return found ? (int)(found - self->slots) : -1;
 }
 
@@ -92,7 +94,8 @@ static void peel(gram *self, int i, const fmpq *weight, fmpq *row, policy rule)
         const int at = pair_slot(self, i, j);
         const bool ambiguous = j > i && self->slots[at].last_row > i;
         if (fmpq_is_zero(self->left + at) || (ambiguous && rule == LEAVE_ALL) ||
-            (ambiguous && rule == LEAVE_SQUARES && self->slots[at].is_square && fmpq_sgn(self->left + at) > 0))
+            (ambiguous && rule == LEAVE_SQUARES && self->slots[at].is_square &&
+             fmpq_sgn(self->left + at) > 0))
             continue;
         fmpq_div(row + j, self->left + at, weight);
         fmpq_div_2exp(row + j, row + j, j > i);
@@ -138,7 +141,8 @@ static bool confirm(const gram *self, const fmpq *weights, const fmpq *rows, tk_
         const tk_poly *q = row_poly(self, rows + i * self->basis.count, scale);
         fmpz_mul(scale, scale, scale);
         fmpq_div_fmpz(weight, weights + i, scale);
-        const tk_poly *top = tk_poly_mul(ring, denominator, tk_poly_integer(ring, fmpq_numref(weight)));
+        const tk_poly *top =
+            tk_poly_mul(ring, denominator, tk_poly_integer(ring, fmpq_numref(weight)));
         const tk_poly *bottom = tk_poly_integer(ring, fmpq_denref(weight));
         rest = tk_poly_cross(ring, rest, bottom, top, tk_poly_mul(ring, q, q));
         denominator = tk_poly_mul(ring, denominator, bottom);
@@ -214,10 +218,12 @@ bool tk_find_squares(tk_search *search, tk_germ *germ)
         for (int k = 0; k < germ->generators[i].count; k++) {
             const tk_product generator = germ->generators[i];
             const tk_factor factor = generator.factors[k];
-            const tk_polys roots = may_be_squares(factor.base) ? find_squares(ring, factor.base) : (tk_polys){0};
+            const tk_polys roots =
+                may_be_squares(factor.base) ? find_squares(ring, factor.base) : (tk_polys){0};
             if (roots.count == 0)
                 continue;
-            tk_note(&search->trace, "squares", "$%p$ is a positive combination of %d squares", factor.base, roots.count);
+            tk_note(&search->trace, "squares", "$%p$ is a positive combination of %d squares",
+                    factor.base, roots.count);
             tk_germ_remove(germ, i);
             for (int r = 0; r < roots.count; r++) {
                 tk_product part = tk_product_copy(ring, generator);
