@@ -115,6 +115,9 @@ struct tk_model {
     /* Optional: a cheaper model with the same prior and nearly the same likelihood, which offers
      * work_new and evaluate alone. Samplers propose on it and correct on this one. */
     const tk_model *guide;
+    /* Optional: the same again, but so close that it may replace this model's `evaluate`, on this
+     * model's `work`. A run checks that it was close enough, and else starts over without it. */
+    const tk_model *stand_in;
 };
 
 /* Scratch space for each of `count` threads. Check the arena. */

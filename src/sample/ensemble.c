@@ -8,6 +8,7 @@ tokui_status tk_ensemble_new(const tk_model *model, const tk_plan *plan, tk_pool
 {
     *ensemble =
         (tk_ensemble){.model = model,
+                      .judge = model,
                       .plan = plan,
                       .pool = pool,
                       .lower_depth = plan->lower_depth,
@@ -44,7 +45,7 @@ static tk_density defined(tk_density density)
 tokui_status tk_ensemble_evaluate(tk_ensemble *ensemble, size_t chain, const double *w,
                                   tk_density *density, tokui_error *err)
 {
-    const tk_model *model = ensemble->model;
+    const tk_model *model = ensemble->judge;
     tk_chain *self = &ensemble->chains[chain];
     if (!model->type->evaluate(model, self->work, w, (tk_powers){1, 1}, density, NULL))
         return tk_model_failed(err);

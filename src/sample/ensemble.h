@@ -22,6 +22,7 @@ typedef struct tk_chain {
 typedef struct tk_ensemble {
     tk_arena arena;
     const tk_model *model;
+    const tk_model *judge; /* of the states' densities: the model, or its stand-in */
     const tk_plan *plan;
     tk_pool *pool;
     tk_ladder ladder;

@@ -176,11 +176,41 @@ static size_t next_length(const tk_run *run)
     return (size_t)fmin(wanted, (double)plan->max_draws);
 }
 
-tokui_status tk_run_sampler(const tk_model *model, const tk_plan *plan, tk_pool *pool, tk_run *run,
-                            tokui_error *err)
+static bool agrees(const tk_ensemble *ensemble, const double *w, double log_lik)
+{
+    const tk_model *model = ensemble->model;
+    tk_density exact;
+    return model->type->evaluate(model, ensemble->chains->work, w, (tk_powers){1, 1}, &exact,
+                                 NULL) &&
+           fabs(exact.log_lik - log_lik) < fmin(0.1, ensemble->plan->precision) / 10;
+}
+
+/* F depends on the likelihood only where the posterior is, and WBIC where its rung's is. */
+static bool judge_has_held(const tk_run *run)
+{
+    enum { CHECKS = 200 };
+    const tk_ensemble *ensemble = &run->ensemble;
+    const tk_ladder *ladder = &ensemble->ladder;
+    const size_t kept = ladder->chains * run->kept;
+    if (ensemble->judge == ensemble->model)
+        return true;
+    for (size_t s = 0; s < kept; s += kept / CHECKS + 1)
+        if (!agrees(ensemble, run->w + s * ladder->dim, run->records[s].density.log_lik))
+            return false;
+    for (const tk_rung *rung = ladder->rungs; rung < ladder->rungs + ladder->count; rung++)
+        for (size_t c = 0; c < ladder->chains && rung->beta >= ensemble->plan->wbic_beta; c++)
+            if (!agrees(ensemble, rung->seats[c].state.w, rung->seats[c].state.density.log_lik))
+                return false;
+    return true;
+}
+
+/* Stops early, with `held` false, where `judge` turns out to differ from the model. */
+static tokui_status attempt(const tk_model *model, const tk_model *judge, const tk_plan *plan,
+                            tk_pool *pool, tk_run *run, bool *held, tokui_error *err)
 {
     *run = (tk_run){.thin = 1};
     TK_TRY(tk_ensemble_new(model, plan, pool, &run->ensemble, err));
+    run->ensemble.judge = judge;
     double share = plan->share * 0.75;
     TK_TRY(tk_warm_up(&run->ensemble, plan->share - share, &run->warmup, err));
     tk_ensemble_clear_counts(&run->ensemble);
@@ -193,12 +223,27 @@ tokui_status tk_run_sampler(const tk_model *model, const tk_plan *plan, tk_pool 
         TK_TRY(make_room(run, next.to, &next.log_lik, err));
         TK_TRY(tk_pool_for(pool, plan->chains, run_chain, &next, err));
         run->scans = next.to;
+        if (!(*held = judge_has_held(run)))
+            return TOKUI_OK;
         TK_TRY(assess(run, err));
         if (run->convergence.rhat > 1.05)
             run->ensemble.lower_depth = plan->max_depth;
     }
     tk_pool_advance(pool, share);
     return TOKUI_OK;
+}
+
+tokui_status tk_run_sampler(const tk_model *model, const tk_plan *plan, tk_pool *pool, tk_run *run,
+                            tokui_error *err)
+{
+    bool held = false;
+    if (model->stand_in && (plan->sampler == TK_NUTS || plan->sampler == TK_LANGEVIN)) {
+        TK_TRY(attempt(model, model->stand_in, plan, pool, run, &held, err));
+        if (held)
+            return TOKUI_OK;
+        tk_run_free(run);
+    }
+    return attempt(model, model, plan, pool, run, &held, err);
 }
 
 void tk_run_free(tk_run *run)

@@ -1,8 +1,8 @@
 /* What every family owes the model interface, on each instruction set. */
-#include <stdio.h>
+#include <string.h>
 
 #include "model/family.h"
-#include "simd/isa.h"
+#include "sample/run.h"
 #include "support/check.h"
 
 enum { ROWS = 203, MOST_DIM = 80 };
@@ -254,12 +254,45 @@ TEST(the_guide_is_within_a_fraction_of_a_nat_of_a_large_mixture)
     assert_non_null(guide);
     assert_true(guide->type->evaluate(guide, self.work, self.w, (tk_powers){1, 1}, &rough, NULL));
     assert_near(rough.log_lik, density_at(&self, (tk_powers){0, 1}, NULL), 0.05);
+    const tk_model *fine = self.model->stand_in;
+    assert_true(fine->type->evaluate(fine, self.work, self.w, (tk_powers){1, 1}, &rough, NULL));
+    assert_near(rough.log_lik, density_at(&self, (tk_powers){0, 1}, NULL), 1e-4);
     release(&self);
     tokui_table_free(table);
+}
+
+/* Here the stand-in is a model of other data, so the run must notice and start over. */
+TEST(a_stand_in_that_differs_is_dropped)
+{
+    tokui_table *table = make_table(30), *other = make_table(31);
+    subject self = subject_of(table, "mixture(a, k=1)"),
+            wrong = subject_of(other, "mixture(a, k=1)");
+    const tk_plan plan = {.random = self.random,
+                          .beta = 1,
+                          .wbic_beta = NAN,
+                          .chains = 1,
+                          .warmup = 20,
+                          .draws = 20,
+                          .max_draws = 20,
+                          .max_depth = 3,
+                          .acceptance = 0.8,
+                          .precision = 0.1};
+    tk_run run;
+    tokui_error err;
+    self.model->guide = self.model->stand_in = wrong.model;
+    assert_ok(tk_run_sampler(self.model, &plan, NULL, &run, &err), err);
+    memcpy(self.w, run.w, self.model->dim * sizeof *run.w);
+    assert_near(run.records[0].density.log_lik, density_at(&self, (tk_powers){0, 1}, NULL), 0);
+    tk_run_free(&run);
+    release(&self);
+    release(&wrong);
+    tokui_table_free(table);
+    tokui_table_free(other);
 }
 
 TEST_MAIN(CASE(gradients_and_pointwise_terms_match_the_density_on_every_instruction_set),
           CASE(other_rows_keep_the_scaling_and_the_levels),
           CASE(prior_draws_follow_the_prior_density_slow),
           CASE(drawn_responses_follow_the_likelihood_slow),
-          CASE(the_guide_is_within_a_fraction_of_a_nat_of_a_large_mixture))
+          CASE(the_guide_is_within_a_fraction_of_a_nat_of_a_large_mixture),
+          CASE(a_stand_in_that_differs_is_dropped))

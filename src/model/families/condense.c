@@ -6,8 +6,7 @@
 #include "base/special.h"
 #include "model/families/parts.h"
 
-/* A bin holds at most 1 / BINS of the points, and spans at most 1 / BINS of their range. */
-enum { BINS = 40, MOST_POINTS = 4 * (BINS + 1), WORTH_CONDENSING = 3 * MOST_POINTS };
+enum { ROUGH_BINS = 40, FINE_BINS = 320 };
 
 static int ascending(const void *a, const void *b)
 {
@@ -108,8 +107,18 @@ static tk_weighted_points bin(const double *sorted, size_t n, size_t most, doubl
     return (tk_weighted_points){used, nodes, weights};
 }
 
-tokui_status tk_condense(const double *y, size_t n, tk_arena *arena, tk_weighted_points *exact,
-                         tk_weighted_points *rough, tokui_error *err)
+/* A bin holds at most 1 / `bins` of the numbers, and spans at most 1 / `bins` of their range. */
+static tk_weighted_points coarsen(const double *sorted, size_t n, size_t distinct, size_t bins,
+                                  tk_arena *arena)
+{
+    const size_t room = 4 * (bins + 1);
+    if (distinct <= 3 * room)
+        return (tk_weighted_points){0};
+    return bin(sorted, n, n / bins + 1, (sorted[n - 1] - sorted[0]) / (double)bins, room, arena);
+}
+
+tokui_status tk_condense(const double *y, size_t n, tk_arena *arena, tk_condensed *points,
+                         tokui_error *err)
 {
     double *sorted = sorted_copy(y, n, arena);
     if (!sorted)
@@ -117,13 +126,10 @@ tokui_status tk_condense(const double *y, size_t n, tk_arena *arena, tk_weighted
     size_t distinct = 1;
     for (size_t i = 1; i < n; i++)
         distinct += sorted[i] != sorted[i - 1];
-    *exact = (tk_weighted_points){n, y, NULL};
-    *rough = (tk_weighted_points){0};
-    if (2 * distinct <= n)
-        *exact = bin(sorted, n, n, 0, distinct, arena);
-    if (exact->n > WORTH_CONDENSING)
-        *rough =
-            bin(sorted, n, n / BINS + 1, (sorted[n - 1] - sorted[0]) / BINS, MOST_POINTS, arena);
+    points->exact = 2 * distinct <= n ? bin(sorted, n, n, 0, distinct, arena)
+                                      : (tk_weighted_points){n, y, NULL};
+    points->fine = coarsen(sorted, n, points->exact.n, FINE_BINS, arena);
+    points->rough = coarsen(sorted, n, points->exact.n, ROUGH_BINS, arena);
     tk_arena_release(arena, sorted);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }

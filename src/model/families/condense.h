@@ -10,10 +10,14 @@
  * is not inflated by a far cluster or an outlier. Check the arena. */
 double tk_component_variance(const double *y, size_t n, tk_arena *arena);
 
-/* Sets `exact` to the numbers themselves, with ties merged where that halves them. Where those are
- * many, sets `rough` to a few hundred points that give nearly the same sum of any smooth function;
- * else its n is 0. */
-tokui_status tk_condense(const double *y, size_t n, tk_arena *arena, tk_weighted_points *exact,
-                         tk_weighted_points *rough, tokui_error *err);
+/* Weighted points that give the same sum of any smooth function as the numbers do, or nearly. */
+typedef struct tk_condensed {
+    tk_weighted_points exact; /* the numbers, with ties merged where that halves them */
+    tk_weighted_points fine;  /* about a thousand; n is 0 where that would save little */
+    tk_weighted_points rough; /* about a hundred; likewise */
+} tk_condensed;
+
+tokui_status tk_condense(const double *y, size_t n, tk_arena *arena, tk_condensed *points,
+                         tokui_error *err);
 
 #endif

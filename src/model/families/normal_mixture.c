@@ -207,17 +207,24 @@ static tokui_status read_data(mixture *self, const tk_frame *frame, tokui_error 
     return tk_frame_named(frame, self->base.response_names[0], &self->base.arena, &self->y, err);
 }
 
+static const tk_model *copy_on(mixture *self, tk_weighted_points points)
+{
+    mixture *copy = points.n > 0 ? tk_arena_copy(&self->base.arena, self, 1, sizeof *self) : NULL;
+    if (!copy)
+        return NULL;
+    copy->points = points;
+    return &copy->base;
+}
+
 static tokui_status prepare_data(mixture *self, tokui_error *err)
 {
-    tk_arena *arena = &self->base.arena;
-    tk_weighted_points rough;
+    tk_condensed points;
     tk_scaling_apply(self->scaling, self->y, self->base.n);
-    TK_TRY(tk_condense(self->y, self->base.n, arena, &self->points, &rough, err));
-    mixture *guide = rough.n > 0 ? tk_arena_copy(arena, self, 1, sizeof *self) : NULL;
-    if (guide)
-        guide->points = rough;
-    self->base.prefers_gibbs = !guide;
-    self->base.guide = guide ? &guide->base : NULL;
+    TK_TRY(tk_condense(self->y, self->base.n, &self->base.arena, &points, err));
+    self->points = points.exact;
+    self->base.guide = copy_on(self, points.rough);
+    self->base.stand_in = copy_on(self, points.fine);
+    self->base.prefers_gibbs = !self->base.guide;
     return TOKUI_OK;
 }
 

@@ -42,7 +42,7 @@ void *tk_model_borrow(const tk_model *model, size_t size, size_t n)
     memcpy(copy, model, size);
     copy->arena = own;
     copy->n = n;
-    copy->guide = NULL;
+    copy->guide = copy->stand_in = NULL;
     return copy;
 }
 
