@@ -5,18 +5,24 @@
 #include "model/family.h"
 #include "model/language/model_file.h"
 
-#define FAMILIES(X)                                                                                \
-    X(polynomial)                                                                                  \
-    X(mixture) X(linear) X(logistic) X(poisson) X(reduced_rank) X(factor) X(latent_class) X(hmm)   \
-        X(network)
+extern const tk_family tk_polynomial_family, tk_mixture_family, tk_linear_family,
+    tk_logistic_family, tk_poisson_family, tk_reduced_rank_family, tk_factor_family,
+    tk_latent_class_family, tk_hmm_family, tk_network_family;
 
-#define DECLARE(name) extern const tk_family tk_##name##_family;
-#define ADDRESS(name) &tk_##name##_family,
-FAMILIES(DECLARE)
+static const tk_family *const ALL[] = {&tk_polynomial_family,
+                                       &tk_mixture_family,
+                                       &tk_linear_family,
+                                       &tk_logistic_family,
+                                       &tk_poisson_family,
+                                       &tk_reduced_rank_family,
+                                       &tk_factor_family,
+                                       &tk_latent_class_family,
+                                       &tk_hmm_family,
+                                       &tk_network_family,
+                                       NULL};
 
 tokui_status tk_family_find(const tk_spec *spec, const tk_family **family, tokui_error *err)
 {
-    static const tk_family *const ALL[] = {FAMILIES(ADDRESS) NULL};
     if (spec->is_file) {
         *family = &tk_model_file_family;
         return TOKUI_OK;
