@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from running import Array, columns, tokui
 
 Table = dict[str, Array]
@@ -44,10 +45,12 @@ def regimes(random: Random, n: int) -> Table:
     return {"y": random.poisson(np.where(state, 12, 5)).astype(np.float64)}
 
 
-def regression(draw: Callable[[Random, Array], Array]) -> Callable[[Random, int], Table]:
+def regression(draw: Callable[[Random, Array], ArrayLike]) -> Callable[[Random, int], Table]:
     def make(random: Random, n: int) -> Table:
         x = random.normal(size=(n, 3))
-        return columns("x", x) | {"y": draw(random, x @ np.array([1, -0.5, 0]))}
+        return columns("x", x) | {
+            "y": np.asarray(draw(random, np.dot(x, [1, -0.5, 0])), np.float64)
+        }
 
     return make
 
@@ -82,8 +85,8 @@ FAMILIES: list[tuple[Callable[[Random, int], Table], str]] = [
         "network(y ~ ., hidden=2)",
     ),
     (regression(lambda random, mean: random.normal(mean)), "linear(y ~ .)"),
-    (regression(lambda random, mean: 1.0 * (random.logistic(mean) > 0)), "logistic(y ~ .)"),
-    (regression(lambda random, mean: 1.0 * random.poisson(np.exp(mean))), "poisson(y ~ .)"),
+    (regression(lambda random, mean: random.logistic(mean) > 0), "logistic(y ~ .)"),
+    (regression(lambda random, mean: random.poisson(np.exp(mean))), "poisson(y ~ .)"),
 ]
 
 
@@ -111,7 +114,7 @@ def samplers() -> None:
 
 
 def watanabe(repeats: int = 10) -> None:
-    """Watanabe 2013, section 6: the true rank is 3, and lambda 13.5, 15, 16, 17 for ranks 3 to 6."""
+    """Watanabe 2013: the true rank is 3, and lambda is 13.5, 15, 16 and 17 for ranks 3 to 6."""
     spec = "reduced_rank(. ~ x1 + x2 + x3 + x4 + x5 + x6, rank=1:6, noise_sd=0.1, prior_sd=10"
     random, rows = np.random.default_rng(1), []
     for _ in range(repeats):

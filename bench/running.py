@@ -40,4 +40,4 @@ def tokui(command: str, data: Path | dict[str, Array], *arguments: object) -> Ou
 
 
 def columns(letter: str, matrix: Array) -> dict[str, Array]:
-    return {f"{letter}{j + 1}": column for j, column in enumerate(matrix.T)}
+    return {f"{letter}{j + 1}": matrix[:, j] for j in range(matrix.shape[1])}

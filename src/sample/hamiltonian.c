@@ -175,7 +175,7 @@ static void no_u_turn(tk_hamiltonian *self)
     self->report.acceptance /= (double)self->leaves;
 }
 
-/* One leapfrog step from a fresh momentum is the Langevin proposal (Neal 2011, section 5.2). */
+/* One leapfrog step from a fresh momentum is the Langevin proposal (Neal 2011). */
 static void langevin(tk_hamiltonian *self)
 {
     copy_point(self, &self->candidate, &self->current);

@@ -94,7 +94,7 @@ def test_the_hidden_markov_model_of_posteriordb():
 
 
 def test_watanabes_reduced_rank_experiment(tmp_path):
-    """Watanabe 2013, section 6. bench/families.py runs many more repeats."""
+    """Watanabe 2013. bench/families.py runs many more repeats."""
     rng, estimates = np.random.default_rng(2013), []
     for _ in range(2):
         x = rng.normal(0, 3, (500, 6))
