@@ -14,7 +14,8 @@ add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion
                     $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
 # A "unique" symbol cannot be made local, and would leak from the static library.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
-if(TOKUI_WERROR)
+# GCC's flow-based warnings misfire on instrumented code.
+if(TOKUI_WERROR AND NOT TOKUI_SANITIZE)
   add_compile_options(-Werror)
 endif()
 if(TOKUI_SANITIZE)

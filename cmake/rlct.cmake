@@ -19,9 +19,6 @@ set_target_properties(tokui_exact PROPERTIES OUTPUT_NAME tokui-exact PREFIX "" S
 target_compile_definitions(tokui_exact PRIVATE TK_VERSION="${PROJECT_VERSION}")
 target_include_directories(tokui_exact PRIVATE include src)
 target_include_directories(tokui_exact SYSTEM PRIVATE ${FLINT_INCLUDE})
-# GCC 12 misreads FLINT's arrays of one element as parameters.
-target_compile_options(tokui_exact PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overread>
-                                           $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 target_link_libraries(tokui_exact PRIVATE ${FLINT_LIBRARY} ${GMP_LIBRARY} m)
 add_dependencies(tokui_cli tokui_exact)
 install(TARGETS tokui_exact LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tokui)

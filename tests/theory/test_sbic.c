@@ -32,7 +32,7 @@ static tk_coefficient carcinoma(size_t model, size_t truth)
 static void check_chain(chain coefficient, size_t n, size_t count, const double *max_log_lik,
                         const double *lambda, const double *want)
 {
-    tk_coefficient known[MOST * MOST];
+    tk_coefficient known[MOST * MOST] = {0};
     double sbic[MOST];
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j <= i; j++) {
