@@ -158,21 +158,22 @@ TEST(every_distribution_of_a_response)
 
 TEST(every_distribution_of_a_parameter)
 {
-    static const char *const LINES[] = {"param t ~ normal(r, p) T[r - q, r + u]",
-                                        "param t ~ student_t(q, r, p) T[u, ]",
-                                        "param t ~ gamma(p, q) T[, u]",
-                                        "param t ~ beta(p, q) T[u / 2, ]",
-                                        "param t ~ uniform(r, r + p)",
-                                        "param t ~ flat() T[r, ]",
-                                        "param ordered t[3] ~ normal(r, p)",
-                                        "param ordered t[3] ~ beta(p, q)",
-                                        "param ordered t[2, 2] ~ cauchy(r, p) T[, q]",
-                                        "param t[4] ~ dirichlet(p)",
-                                        "param t[4, 4] ~ lkj_corr(p)",
-                                        "param L[3, 3] ~ lkj_corr_cholesky(2)\nparam t[2, 3] ~ "
-                                        "multi_normal_cholesky(r, diag_pre_multiply([p, q, u], L))",
-                                        "param t[2, 3] ~ dirichlet([p, q, u])",
-                                        "param t[2] ~ mixture(u, normal([r, 1], p))"};
+    static const char *const LINES[] = {
+        "param t ~ normal(r, p) T[r - q, r + u]",
+        "param t ~ student_t(q, r, p) T[u, ]",
+        "param t ~ gamma(p, q) T[, u]",
+        "param t ~ beta(p, q) T[u / 2, ]",
+        "param t ~ uniform(r, r + p)",
+        "param t ~ flat() T[r, ]",
+        "param ordered t[3] ~ normal(r, p)",
+        "param ordered t[3] ~ beta(p, q)",
+        "param ordered t[2, 2] ~ cauchy(r, p) T[, q]",
+        "param t[4] ~ dirichlet(p)",
+        "param t[4, 4] ~ lkj_corr(p)",
+        ("param L[3, 3] ~ lkj_corr_cholesky(2)\nparam t[2, 3] ~ "
+         "multi_normal_cholesky(r, diag_pre_multiply([p, q, u], L))"),
+        "param t[2, 3] ~ dirichlet([p, q, u])",
+        "param t[2] ~ mixture(u, normal([r, 1], p))"};
     char text[512];
     for (size_t i = 0; i < COUNT(LINES) + COUNT(LAWS); i++) {
         const char *const *law = i < COUNT(LAWS) ? LAWS[i] : NULL;
