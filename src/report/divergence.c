@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "report/grid.h"
-#include "report/json_tree.h"
+#include "report/json_warnings.h"
 
 static void add_information(tk_json *json, const char *key, const tk_information *found)
 {
@@ -33,12 +33,8 @@ tokui_status tokui_divergence_json(const tokui_divergence *result, char **text, 
     for (size_t t = 0; t < TK_INFORMATIONS; t++)
         if (result->of[t].reason)
             tk_json_text(&json, reasons, tk_information_keys[t], result->of[t].reason);
-    json_t *warnings = tk_json_add(&json, json.root, "warnings", json_array());
-    if (result->warning) {
-        json_t *warning = tk_json_add(&json, warnings, NULL, json_object());
-        tk_json_text(&json, warning, "code", "missed_mass");
-        tk_json_text(&json, warning, "message", result->warning);
-    }
+    tk_warning warning = {"missed_mass", result->warning};
+    tk_json_warnings(&json, json.root, &(tk_warnings){result->warning != NULL, &warning});
     return tk_json_finish(&json, text, err);
 }
 

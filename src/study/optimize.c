@@ -61,7 +61,12 @@ static tokui_status probe(search *self, const curve *own, double x, point *found
     quick.test = NULL;
     quick.kfold = 0;
     quick.group = NULL;
-    TK_TRY(spec ? tokui_compare(self->table, &spec, 1, &quick, &result, err) : tk_no_memory(err));
+    const tokui_status tried =
+        spec ? tokui_compare(self->table, &spec, 1, &quick, &result, err) : tk_no_memory(err);
+    if (tried == TOKUI_EINVAL)
+        tk_error_prefix(err, "--optimize varies %s continuously (sweep a size with a range)",
+                        self->name);
+    TK_TRY(tried);
     *found = (point){x, height_of(self, result->models)};
     const char *reason =
         result->models->entries[self->by_prediction ? TK_ELPD_LOO : TK_FREE_ENERGY].reason;

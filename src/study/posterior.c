@@ -116,7 +116,7 @@ static void set_evidence(const tk_run *run, tk_model_result *result)
     const tk_model *model = run->ensemble.model;
     const tk_plan *plan = run->ensemble.plan;
     const char *no_energy = model->improper   ? model->improper
-                            : plan->beta != 1 ? "the ladder must end at beta = 1"
+                            : plan->beta != 1 ? "it needs a ladder that ends at beta = 1"
                             : !plan->temper   ? "it needs the ladder of temperatures; add --temper"
                                               : NULL;
     set_or_null(result, TK_FREE_ENERGY, run->estimates.free_energy, no_energy);

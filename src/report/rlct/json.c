@@ -1,4 +1,4 @@
-#include "report/json_tree.h"
+#include "report/json_warnings.h"
 #include "report/rlct/outline.h"
 
 static void add_bounds(tk_json *json, json_t *parent, const tk_bounds *value)
@@ -77,12 +77,7 @@ tokui_status tk_rlct_json(const tokui_rlct_result *result, tk_arena *arena, char
     add_algebra(&json, &result->threshold);
     if (result->has_slope)
         add_numeric(&json, &result->numeric);
-    json_t *warnings = tk_json_add(&json, json.root, "warnings", json_array());
-    for (size_t i = 0; i < result->warnings.count; i++) {
-        json_t *warning = tk_json_add(&json, warnings, NULL, json_object());
-        tk_json_text(&json, warning, "code", result->warnings.items[i].code);
-        tk_json_text(&json, warning, "message", result->warnings.items[i].message);
-    }
+    tk_json_warnings(&json, json.root, &result->warnings);
     add_steps(&json, arena, &result->threshold);
     json.failed |= arena->failed;
     return tk_json_finish(&json, text, err);

@@ -1,6 +1,7 @@
 /* Chooses the format, and lays the outline out for a terminal or a browser. */
 #include "base/special.h"
 #include "report/grid.h"
+#include "report/markup.h"
 #include "report/rlct/outline.h"
 
 enum { DEEPEST_INDENT = 40, WIDEST_LABEL = 70 };
@@ -70,14 +71,7 @@ static void write_html(const tokui_rlct_result *result, tk_arena *arena, tk_text
     }
     tk_text_printf(text, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta "
                          "charset=\"utf-8\">\n<title>tokui rlct</title>\n<pre>\n");
-    for (const char *at = tk_text_string(&body); *at; at++)
-        tk_text_printf(text,
-                       *at == '<'   ? "&lt;"
-                       : *at == '>' ? "&gt;"
-                       : *at == '&' ? "&amp;"
-                                    : "%c",
-                       *at);
-    tk_text_printf(text, "</pre>\n");
+    tk_markup(text, "", tk_text_string(&body), "</pre>\n");
     if (result->threshold.newton_bound)
         tk_write_polygon(result, arena, text);
     tk_text_printf(text, "</html>\n");
