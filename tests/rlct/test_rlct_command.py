@@ -93,7 +93,7 @@ def test_the_newton_polygon_shows_its_terms_and_owns_up_to_its_bound(tmp_path):
     assert points == {"2, 0", "1, 2", "0, 4", "0, 6"}
     assert "λ ≤ 3/4; the true λ is 2/3" in "".join(picture.itertext())
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "<svg" in page and "=&gt;" in page
+    assert "<svg" in page and "=&#62;" in page
 
 
 def test_a_refused_picture_leaves_no_file(tmp_path):
