@@ -107,7 +107,8 @@ tokui_status tk_ensemble_explore(tk_ensemble *ensemble, size_t chain, tk_rung *r
 
     const bool is_lower = rung->beta < plan->beta && ensemble->ladder.count > 1;
     /* Now and then a long trajectory, as it is those that cross between modes. */
-    const size_t depth = is_lower && self->scans % 8 != 7 ? ensemble->lower_depth : plan->max_depth;
+    const size_t lower = ensemble->lower_depth + (self->scans % 8 == 7 ? 2 : 0);
+    const size_t depth = is_lower && lower < plan->max_depth ? lower : plan->max_depth;
     const tk_dynamics dynamics = {.beta = rung->beta,
                                   .step = tuning ? seat->tuner.step : rung->step,
                                   .metric = &rung->metric,

@@ -226,8 +226,7 @@ static tokui_status attempt(const tk_model *model, const tk_model *judge, const 
         if (!(*held = judge_has_held(run)))
             return TOKUI_OK;
         TK_TRY(assess(run, err));
-        if (run->convergence.rhat > 1.05)
-            run->ensemble.lower_depth = plan->max_depth;
+        run->ensemble.lower_depth += run->convergence.rhat > 1.05;
     }
     tk_pool_advance(pool, share);
     return TOKUI_OK;

@@ -4,7 +4,8 @@
 
 #include "simd/normal_mixture.h"
 
-/* Row i's features are values[f * tk_padded(n) + i], and are 0 past the last row. */
+/* Row i's features are values[f * tk_padded(n) + i], and are 0 past the last row. The
+ * first is 1. */
 typedef struct tk_features {
     size_t n, count;
     const double *values;
@@ -23,6 +24,10 @@ typedef struct tk_linear_mixture_kernels {
     /* Sets the shares to each component's part of the density, and `log_density` to its log. */
     void (*split)(const double *theta, const tk_features *rows, const tk_shares *shares,
                   double *log_density);
+
+    /* The same where every row's weight is 1, returning only the sum of the logs, which is cheaper.
+     * At most 128 rows. */
+    double (*split_and_sum)(const double *theta, const tk_features *rows, const tk_shares *shares);
 
     /* Adds each row's features, times its weight and share, to the component's sums. */
     void (*gather)(const tk_features *rows, const tk_shares *shares, double *sums);

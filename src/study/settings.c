@@ -100,7 +100,7 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
     /* A Langevin step is one gradient, where a NUTS draw is some tens. */
     const bool langevin = settings->sampler == TK_LANGEVIN;
     const bool gibbs = settings->automatic && model->prefers_gibbs && model->type->gibbs &&
-                       (model->type->gibbs_tempers || (!temper && given->beta == 1));
+                       (model->type->gibbs_tempers || given->beta == 1);
     const size_t effort = langevin ? 10 : 1;
     tk_plan plan = {
         .random = tk_random_child(&root, crc32_z(0, (const unsigned char *)name, strlen(name))),

@@ -78,6 +78,8 @@ TEST(linear_mixtures_match_libm)
                                     logs[ROOM];
     fill(values, COUNT(values), 1, 2);
     fill(weight, N, 1, 3);
+    for (size_t i = 0; i < ROOM; i++)
+        values[i] = i < N;
     fill(theta, COUNT(theta), 3, 4);
     const tk_features rows = {N, FEATURES, values, weight};
     const tk_shares block = {K, FIRST, N - FIRST, ROOM, shares};
@@ -98,6 +100,13 @@ TEST(linear_mixtures_match_libm)
         }
         for (size_t at = 0; at < COUNT(want); at++)
             assert_close(sums[at], want[at], 1e-12);
+        const tk_shares last = {K, 200, N - 200, ROOM, shares};
+        double total = 0;
+        for (size_t i = last.first; i < N; i++)
+            total += logs[i - FIRST];
+        assert_close(tk_linear_mixture_kernels_for(isa)->split_and_sum(
+                         theta, &(tk_features){N, FEATURES, values, values}, &last),
+                     total, 1e-13);
     }
 }
 

@@ -96,8 +96,12 @@ static double sweep(const mixture *self, work *at, bool gather, tk_random *rando
     for (size_t first = 0; first < rows->n; first += BLOCK) {
         const tk_shares shares = {self->k, first, tk_min_size(BLOCK, rows->n - first), BLOCK,
                                   at->shares};
-        self->kernels->split(at->theta, rows, &shares, at->log_density);
-        log_lik += tk_dot(at->log_density, rows->weight + first, shares.count);
+        if (rows->n == self->base.n) {
+            log_lik += self->kernels->split_and_sum(at->theta, rows, &shares);
+        } else {
+            self->kernels->split(at->theta, rows, &shares, at->log_density);
+            log_lik += tk_dot(at->log_density, rows->weight + first, shares.count);
+        }
         if (random)
             draw_labels(self, &shares, random);
         if (gather)

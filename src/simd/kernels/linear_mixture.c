@@ -5,35 +5,64 @@
 /* Two vectors of rows at a time, where the padding allows, to keep two chains of sums in flight. */
 enum { WAYS = TK_MAX_LANES / LANES > 1 ? 2 : 1 };
 
+/* Sets the shares of WAYS vectors of rows from `i`. Their density is total x exp(top). */
+VEC_INLINE void split_rows(const double *theta, const tk_features *rows, const tk_shares *shares,
+                           size_t i, vec top[WAYS], vec total[WAYS])
+{
+    const size_t stride = tk_padded(rows->n), components = shares->components;
+    const double *x = rows->values + shares->first + i;
+    vec terms[TK_MAX_COMPONENTS][WAYS];
+    for (size_t u = 0; u < WAYS; u++) {
+        top[u] = vec_all(-INFINITY);
+        total[u] = vec_all(0);
+    }
+    for (size_t j = 0; j < components; j++, theta += rows->count) {
+        vec sum[WAYS];
+        for (size_t u = 0; u < WAYS; u++)
+            sum[u] = vec_all(theta[0]);
+        for (size_t f = 1; f < rows->count; f++)
+            for (size_t u = 0; u < WAYS; u++)
+                sum[u] = vec_fma(vec_all(theta[f]), vec_load(x + f * stride + u * LANES), sum[u]);
+        for (size_t u = 0; u < WAYS; u++)
+            top[u] = vec_max(top[u], terms[j][u] = sum[u]);
+    }
+    /* The floor keeps later products clear of subnormal numbers, which are slow. */
+    for (size_t j = 0; j < components; j++)
+        for (size_t u = 0; u < WAYS; u++)
+            total[u] += terms[j][u] = vec_exp_inline(vec_max(vec_all(-600), terms[j][u] - top[u]));
+    vec inverse[WAYS];
+    for (size_t u = 0; u < WAYS; u++)
+        inverse[u] = 1 / total[u];
+    for (size_t j = 0; j < components; j++)
+        for (size_t u = 0; u < WAYS; u++)
+            vec_store(shares->values + j * shares->stride + i + u * LANES,
+                      terms[j][u] * inverse[u]);
+}
+
 static void split(const double *theta, const tk_features *rows, const tk_shares *shares,
                   double *log_density)
 {
-    const size_t stride = tk_padded(rows->n), components = shares->components;
+    vec top[WAYS], total[WAYS];
     for (size_t i = 0; i < shares->count; i += (size_t)WAYS * LANES) {
-        const double *x = rows->values + shares->first + i;
-        vec terms[TK_MAX_COMPONENTS][WAYS], top[WAYS];
+        split_rows(theta, rows, shares, i, top, total);
         for (size_t u = 0; u < WAYS; u++)
-            top[u] = vec_all(-INFINITY);
-        for (size_t j = 0; j < components; j++) {
-            vec sum[WAYS] = {{0}};
-            for (size_t f = 0; f < rows->count; f++)
-                for (size_t u = 0; u < WAYS; u++)
-                    sum[u] = vec_fma(vec_all(theta[j * rows->count + f]),
-                                     vec_load(x + f * stride + u * LANES), sum[u]);
-            for (size_t u = 0; u < WAYS; u++)
-                top[u] = vec_max(top[u], terms[j][u] = sum[u]);
-        }
+            vec_store(log_density + i + u * LANES, top[u] + vec_log_any(total[u]));
+    }
+}
+
+static double split_and_sum(const double *theta, const tk_features *rows, const tk_shares *shares)
+{
+    vec top[WAYS], total[WAYS], tops = {0}, product = vec_all(1);
+    for (size_t i = 0; i < shares->count; i += (size_t)WAYS * LANES) {
+        split_rows(theta, rows, shares, i, top, total);
         for (size_t u = 0; u < WAYS; u++) {
-            vec total = {0};
-            for (size_t j = 0; j < components; j++)
-                total += terms[j][u] = vec_exp_inline(terms[j][u] - top[u]);
-            const vec inverse = 1 / total;
-            for (size_t j = 0; j < components; j++)
-                vec_store(shares->values + j * shares->stride + i + u * LANES,
-                          terms[j][u] * inverse);
-            vec_store(log_density + i + u * LANES, top[u] + vec_log_any(total));
+            const vec_mask real =
+                vec_load(rows->weight + shares->first + i + u * LANES) > vec_all(0);
+            tops += vec_where(real, top[u]);
+            product *= vec_select(real, total[u], vec_all(1));
         }
     }
+    return vec_sum(tops + vec_log_any(product));
 }
 
 static void gather(const tk_features *rows, const tk_shares *shares, double *sums)
@@ -56,4 +85,5 @@ static void gather(const tk_features *rows, const tk_shares *shares, double *sum
         }
 }
 
-TK_KERNELS(tk_linear_mixture_kernels) = {.split = split, .gather = gather};
+TK_KERNELS(tk_linear_mixture_kernels) = {
+    .split = split, .split_and_sum = split_and_sum, .gather = gather};
