@@ -13,7 +13,6 @@ typedef struct tk_columns {
 
 typedef struct tk_family {
     const char *name;
-    const char *example; /* a spec, for messages */
 
     /* Checks the spec and names its columns, so that all candidates can agree on their rows before
      * any is built. */

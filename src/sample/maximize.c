@@ -164,10 +164,8 @@ tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool
                                     ? tk_no_memory(err)
                                     : tk_pool_for(pool, search->count, run_start, &shared, err);
     maximum->value = NAN;
-    maximum->degenerate = 0;
     for (size_t s = 0; status == TOKUI_OK && s < search->count; s++) {
         const summit *found = &shared.summits[s];
-        maximum->degenerate += found->degenerate;
         if (found->degenerate || !isfinite(found->value) || found->value <= maximum->value)
             continue;
         maximum->value = found->value;

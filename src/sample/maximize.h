@@ -16,7 +16,6 @@ typedef struct tk_search {
 typedef struct tk_maximum {
     double value; /* NaN if every start ran into a degenerate point */
     double *w;    /* the caller's array, or NULL */
-    size_t degenerate;
 } tk_maximum;
 
 tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool *pool,

@@ -20,12 +20,6 @@ tk_fraction tk_fraction_add(tk_fraction a, tk_fraction b)
                           a.denominator * b.denominator);
 }
 
-int tk_fraction_compare(tk_fraction a, tk_fraction b)
-{
-    const int64_t left = a.numerator * b.denominator, right = b.numerator * a.denominator;
-    return (left > right) - (left < right);
-}
-
 double tk_fraction_value(tk_fraction a)
 {
     return (double)a.numerator / (double)a.denominator;

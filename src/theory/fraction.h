@@ -15,9 +15,6 @@ typedef struct tk_fraction {
 tk_fraction tk_fraction_of(int64_t numerator, int64_t denominator);
 tk_fraction tk_fraction_add(tk_fraction a, tk_fraction b);
 
-/* Negative, zero or positive as a is below, at or above b. */
-int tk_fraction_compare(tk_fraction a, tk_fraction b);
-
 double tk_fraction_value(tk_fraction a);
 
 /* The fraction that was typed as `value`, which is from 0 to a million. If none has a denominator

@@ -325,4 +325,4 @@ static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk
                               columns, err);
 }
 
-const tk_family tk_factor_family = {"factor", EXAMPLE, columns_of, build};
+const tk_family tk_factor_family = {"factor", columns_of, build};

@@ -323,4 +323,4 @@ static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk
     return tk_component_columns(spec, table, EXAMPLE, arena, columns, err);
 }
 
-const tk_family tk_hmm_family = {"hmm", EXAMPLE, columns_of, build};
+const tk_family tk_hmm_family = {"hmm", columns_of, build};

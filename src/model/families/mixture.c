@@ -32,6 +32,5 @@ static tokui_status build_classes(const tk_spec *spec, const tk_columns *columns
     return tk_general_mixture_build(tk_categorical_component, spec, columns, frame, model, err);
 }
 
-const tk_family tk_mixture_family = {"mixture", MIXTURE, mixture_columns, build_mixture};
-const tk_family tk_latent_class_family = {"latent_class", LATENT_CLASS, class_columns,
-                                          build_classes};
+const tk_family tk_mixture_family = {"mixture", mixture_columns, build_mixture};
+const tk_family tk_latent_class_family = {"latent_class", class_columns, build_classes};

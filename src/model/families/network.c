@@ -152,4 +152,4 @@ static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk
                               arena, columns, err);
 }
 
-const tk_family tk_network_family = {"network", EXAMPLE, columns_of, build};
+const tk_family tk_network_family = {"network", columns_of, build};

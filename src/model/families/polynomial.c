@@ -186,4 +186,4 @@ static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk
                               err);
 }
 
-const tk_family tk_polynomial_family = {"polynomial", EXAMPLE, columns_of, build};
+const tk_family tk_polynomial_family = {"polynomial", columns_of, build};

@@ -343,4 +343,4 @@ static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk
                               arena, columns, err);
 }
 
-const tk_family tk_reduced_rank_family = {"reduced_rank", EXAMPLE, columns_of, build};
+const tk_family tk_reduced_rank_family = {"reduced_rank", columns_of, build};

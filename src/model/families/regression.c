@@ -143,7 +143,7 @@ static tokui_status build(kind family, const tk_spec *spec, const tk_columns *co
     {                                                                                              \
         return build(KIND, spec, columns, frame, model, err);                                      \
     }                                                                                              \
-    const tk_family tk_##name##_family = {#name, #name "(y ~ a + b)", name##_columns, name##_build}
+    const tk_family tk_##name##_family = {#name, name##_columns, name##_build}
 
 REGRESSION(linear, LINEAR);
 REGRESSION(logistic, LOGISTIC);

@@ -50,4 +50,4 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 }
 
 const tk_family tk_model_file_family = {
-    .name = "model file", .example = "mine.model(k=1:4)", .columns = name_columns, .build = build};
+    .name = "model file", .columns = name_columns, .build = build};

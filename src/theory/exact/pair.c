@@ -57,19 +57,6 @@ tk_pair tk_pair_product(tk_ring *ring, tk_pair a, tk_pair b)
     return product;
 }
 
-tk_pair tk_pair_power(tk_ring *ring, tk_pair a, tk_rational power)
-{
-    if (a.value)
-        a.value = tk_rational_apply(ring, fmpq_div, a.value, power);
-    if (a.orders) {
-        tk_rational *orders = TK_LASTING(ring, tk_rational, a.multiplicity);
-        for (int k = 0; k < a.multiplicity; k++)
-            orders[k] = tk_rational_apply(ring, fmpq_mul, a.orders[k], power);
-        a.orders = orders;
-    }
-    return a;
-}
-
 tk_pair tk_pair_difference(tk_ring *ring, tk_pair total, tk_pair first)
 {
     if (!total.value || !first.value)

@@ -29,9 +29,6 @@ tk_pair tk_pair_min(tk_pair a, tk_pair b);
 tk_pair tk_pair_sum(tk_ring *ring, tk_pair a, tk_pair b);
 tk_pair tk_pair_product(tk_ring *ring, tk_pair a, tk_pair b);
 
-/* The pair of a power of the ideal. */
-tk_pair tk_pair_power(tk_ring *ring, tk_pair a, tk_rational power);
-
 /* What the second summand must reach for a sum to reach `total`. */
 tk_pair tk_pair_difference(tk_ring *ring, tk_pair total, tk_pair first);
 
