@@ -1,12 +1,6 @@
-/* Each place that allocates fails once. The call must then report lack of memory, or give the same
- * report as ever; under the sanitizers it must also leak nothing. The linker routes the library's
- * allocations here (see tests/CMakeLists.txt). */
-#include <execinfo.h>
-#include <jansson.h>
-#include <stdbool.h>
-#include <string.h>
-
+/* A failed allocation anywhere in a call is reported, and leaks nothing. */
 #include "support/check.h"
+#include "support/starve.h"
 #include "tokui/fit.h"
 #include "tokui/kl.h"
 #include "tokui/loo.h"
@@ -14,73 +8,6 @@
 #include "tokui/simulate.h"
 
 #define EXAMPLES SOURCE_DIR "/examples/"
-
-enum { FRAMES = 5, ROOM = 1 << 16 };
-
-static bool armed, fired;
-static uintptr_t seen[ROOM];
-
-/* A place is the innermost few callers, as most allocations go through the same two helpers. */
-static bool should_fail(void)
-{
-    void *frames[FRAMES] = {0};
-    if (!armed || fired)
-        return false;
-    backtrace(frames, FRAMES);
-    uintptr_t place = 0;
-    for (size_t f = 0; f < FRAMES; f++)
-        place = (place ^ (uintptr_t)frames[f]) * 0x9E3779B97F4A7C15u;
-    size_t slot = place >> 48;
-    while (seen[slot] && seen[slot] != place)
-        slot = (slot + 1) % ROOM;
-    fired = seen[slot] == 0;
-    seen[slot] = place;
-    return fired;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *old, size_t size);
-
-void *__wrap_malloc(size_t size)
-{
-    return should_fail() ? NULL : __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return should_fail() ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *old, size_t size)
-{
-    return should_fail() ? NULL : __real_realloc(old, size);
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
-
-typedef tokui_status (*scenario)(const void *input, char **report, tokui_error *err);
-
-static void fail_each_place(scenario run, const void *input)
-{
-    char *expected = NULL;
-    tokui_error err;
-    json_set_alloc_funcs(malloc, free);
-    assert_ok(run(input, &expected, &err), err);
-    do {
-        char *report = NULL;
-        armed = true;
-        fired = false;
-        const tokui_status status = run(input, &report, &err);
-        armed = false;
-        if (status == TOKUI_OK)
-            assert_string_equal(report, expected);
-        else if (status != TOKUI_ENOMEM || !fired)
-            fail_msg("status %d: %s", status, err.message);
-        tokui_text_free(report);
-    } while (fired);
-    tokui_text_free(expected);
-}
 
 static tokui_options brief(void)
 {
