@@ -10,16 +10,20 @@ static int run(char **argv)
         return read.status;
     if (read.count != 2)
         return usage_error(&kl_command, "kl takes two distributions, each in quotes");
-    tokui_divergence *result = NULL;
+    tokui_kl_options options = TOKUI_KL_OPTIONS_INIT;
+    options.seed = read.seed;
+    tokui_kl_result *result = NULL;
     tokui_error err;
     char *text = NULL;
     const bool failed =
-        tokui_kl(read.operands[0], read.operands[1], read.seed, &result, &err) != TOKUI_OK ||
-        (read.json ? tokui_divergence_json : tokui_divergence_text)(result, &text, &err) !=
-            TOKUI_OK;
+        tokui_kl(read.operands[0], read.operands[1], &options, &result, &err) != TOKUI_OK ||
+        (read.json ? tokui_kl_json : tokui_kl_text)(result, &text, &err) != TOKUI_OK;
     const int status = failed ? report_failure(&err) : print_text(text);
+    const char *message = NULL;
+    for (size_t w = 0; !failed && (message = tokui_kl_warning(result, w, NULL)); w++)
+        print_warning(&read, NULL, message);
     tokui_text_free(text);
-    tokui_divergence_free(result);
+    tokui_kl_free(result);
     return status;
 }
 

@@ -173,11 +173,10 @@ static int compute(request *self)
     if (status == TOKUI_OK)
         status = tokui_loo_finish(loo, &result, &err);
     tokui_loo_free(loo);
-    const int code =
-        status == TOKUI_OK
-            ? print_result(result, &self->read, self->pointwise ? TOKUI_REPORT_POINTWISE : 0) |
-                  reports_write(&self->reports, result, NULL)
-            : report_failure(&err);
+    const int code = status == TOKUI_OK ? print_result(result, &self->read,
+                                                       self->pointwise ? TOKUI_JSON_POINTWISE : 0) |
+                                              reports_write(&self->reports, result, NULL)
+                                        : report_failure(&err);
     tokui_result_free(result);
     return code;
 }

@@ -79,7 +79,7 @@ static bool write_files(request *self, const tokui_rlct_result *result, tokui_er
         char *text = NULL;
         if (!self->paths[i])
             continue;
-        if (tokui_rlct_report(result, FILE_FORMATS[i], &text, err) != TOKUI_OK)
+        if (tokui_rlct_render(result, FILE_FORMATS[i], &text, err) != TOKUI_OK)
             return false;
         fputs(text, self->files[i].stream);
         tokui_text_free(text);
@@ -101,7 +101,7 @@ static int answer(request *self, tokui_rlct_result **result)
         fine = !self->paths[i] || output_open(&self->files[i], self->paths[i], &err);
     if (!fine || tokui_rlct(&self->options, result, &err) != TOKUI_OK ||
         !write_files(self, *result, &err) ||
-        tokui_rlct_report(*result, format, &text, &err) != TOKUI_OK)
+        tokui_rlct_render(*result, format, &text, &err) != TOKUI_OK)
         return report_failure(&err);
     const int status = print_text(text);
     tokui_text_free(text);

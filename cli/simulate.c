@@ -41,6 +41,7 @@ static bool read_request(request *self, char **argv)
     tokui_experiment *asked = &self->experiment;
     arguments *read = &self->base.read;
     const char *sizes = NULL, *lambda = NULL;
+    int ladder = 0, no_ladder = 0;
     const option own[] = {
         {"preset", "NAME", OPTION_TEXT, &asked->preset,
          "polynomial, tanh, reduced-rank or phase-transition; options override it"},
@@ -55,10 +56,9 @@ static bool read_request(request *self, char **argv)
         {"repeats", "R", OPTION_COUNT, &asked->repeats, "data sets of each size (100)"},
         {"test-rows", "N", OPTION_COUNT, &asked->test_rows,
          "new rows that measure G in each repeat (20 n, at least 2000)"},
-        {"no-ladder", NULL, OPTION_FLAG, &asked->no_ladder,
+        {"no-ladder", NULL, OPTION_FLAG, &no_ladder,
          "sample the posterior alone: much faster, but no F or WBIC"},
-        {"ladder", NULL, OPTION_FLAG, &asked->ladder,
-         "keep the ladder where a preset leaves it out"},
+        {"ladder", NULL, OPTION_FLAG, &ladder, "keep the ladder where a preset leaves it out"},
         {"lambda", "L", OPTION_TEXT, &lambda,
          "the theory's value, such as 1/2, for a lone candidate"},
         {"multiplicity", "M", OPTION_COUNT, &asked->multiplicity, "and its multiplicity (1)"},
@@ -84,6 +84,9 @@ static bool read_request(request *self, char **argv)
         return false;
     if (!asked->preset && !(asked->truth && sizes))
         read->status = usage_error(&simulate_command, "give --truth and --n, or a --preset");
+    else if (ladder && no_ladder)
+        read->status =
+            usage_error(&simulate_command, "--ladder and --no-ladder exclude each other");
     else if (sizes && !read_sizes(sizes, self))
         read->status = usage_error(&simulate_command,
                                    "--n takes up to %d whole numbers with commas between, not '%s'",
@@ -91,6 +94,7 @@ static bool read_request(request *self, char **argv)
     else if (lambda && !((asked->lambda = read_fraction(lambda)) > 0))
         read->status = usage_error(
             &simulate_command, "--lambda takes a number or a fraction above 0, not '%s'", lambda);
+    asked->ladder = no_ladder ? TOKUI_LADDER_OFF : ladder ? TOKUI_LADDER_ON : TOKUI_LADDER_DEFAULT;
     asked->n = self->sizes;
     asked->models = (const char *const *)read->operands;
     asked->model_count = read->count;

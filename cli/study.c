@@ -100,7 +100,7 @@ int study_close(study *self, tokui_result *result, const tokui_error *err)
     if (err && err->status != TOKUI_OK)
         status = report_failure(err);
     else if (result)
-        status = print_result(result, &self->read, self->pointwise ? TOKUI_REPORT_POINTWISE : 0) |
+        status = print_result(result, &self->read, self->pointwise ? TOKUI_JSON_POINTWISE : 0) |
                  reports_write(&self->reports, result, NULL);
     reports_close(&self->reports);
     tokui_result_free(result);

@@ -15,7 +15,7 @@ set_target_properties(
                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 install(TARGETS tokui_shared EXPORT tokui INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT tokui NAMESPACE tokui:: FILE tokuiConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(tokuiConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tokuiConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tokuiConfigVersion.cmake DESTINATION ${package_dir})
 
 # The paths are relative to the file, since --prefix may change the prefix after this point.

@@ -19,5 +19,9 @@ typedef struct tokui_cluster {
     int (*probe)(void *user, size_t *from, size_t *length);
     int (*receive)(void *user, size_t from, void *bytes, size_t length);
 } tokui_cluster;
+#define TOKUI_CLUSTER_INIT                                                                         \
+    {                                                                                              \
+        .size = sizeof(tokui_cluster)                                                              \
+    }
 
 #endif

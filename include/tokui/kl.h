@@ -4,25 +4,35 @@
 
 #include "tokui/core.h"
 
-typedef struct tokui_divergence tokui_divergence;
+typedef struct tokui_kl_options {
+    size_t size;
+    uint64_t seed; /* matters only where the method is Monte Carlo */
+} tokui_kl_options;
+#define TOKUI_KL_OPTIONS_INIT                                                                      \
+    {                                                                                              \
+        .size = sizeof(tokui_kl_options), .seed = 1                                                \
+    }
+
+typedef struct tokui_kl_result tokui_kl_result;
 
 /** Measures `p` against the truth `q`, in nats. Each is a distribution of one number as a model
- *  file spells it, such as "mixture([0.3, 0.7], normal([0, 3], 1))". `seed` matters only where
- *  the method is Monte Carlo. */
-TOKUI_API tokui_status tokui_kl(const char *q, const char *p, uint64_t seed,
-                                tokui_divergence **result, tokui_error *err);
+ *  file spells it, such as "mixture([0.3, 0.7], normal([0, 3], 1))". `options` may be NULL. */
+TOKUI_API tokui_status tokui_kl(const char *q, const char *p, const tokui_kl_options *options,
+                                tokui_kl_result **result, tokui_error *err);
 
 /** "entropy", "cross_entropy" or "kl", which may be infinite, and its numerical error. Either
  *  pointer may be NULL. */
-TOKUI_API tokui_status tokui_divergence_number(const tokui_divergence *result, const char *key,
-                                               double *value, double *error, tokui_error *err);
+TOKUI_API tokui_status tokui_kl_number(const tokui_kl_result *result, const char *key,
+                                       double *value, double *error, tokui_error *err);
 
-/** Free these with tokui_text_free. */
-TOKUI_API tokui_status tokui_divergence_json(const tokui_divergence *result, char **text,
-                                             tokui_error *err);
-TOKUI_API tokui_status tokui_divergence_text(const tokui_divergence *result, char **text,
-                                             tokui_error *err);
+/** Warning number `index`, or NULL past the last. Sets `*code` unless `code` is NULL. */
+TOKUI_API const char *tokui_kl_warning(const tokui_kl_result *result, size_t index,
+                                       const char **code);
 
-TOKUI_API void tokui_divergence_free(tokui_divergence *result);
+/** The text leaves out the warnings. Free each with tokui_text_free. */
+TOKUI_API tokui_status tokui_kl_json(const tokui_kl_result *result, char **text, tokui_error *err);
+TOKUI_API tokui_status tokui_kl_text(const tokui_kl_result *result, char **text, tokui_error *err);
+
+TOKUI_API void tokui_kl_free(tokui_kl_result *result);
 
 #endif

@@ -51,9 +51,9 @@ typedef struct tokui_log_lik {
 
 typedef struct tokui_draws_options {
     size_t size;
-    const char *variable; /* of Stan CSV or NetCDF; "a,b" joins two. NULL finds it */
     char separator;       /* of CSV; 0 tells it from the file */
     char decimal;         /* likewise */
+    const char *variable; /* of Stan CSV or NetCDF; "a,b" joins two. NULL finds it */
 } tokui_draws_options;
 #define TOKUI_DRAWS_OPTIONS_INIT                                                                   \
     {                                                                                              \
@@ -81,9 +81,9 @@ TOKUI_API tokui_status tokui_loo_add_observations(tokui_loo *loo, const tokui_lo
 TOKUI_API tokui_status tokui_loo_add_draws(tokui_loo *loo, const tokui_log_lik *block,
                                            tokui_error *err);
 
-/** Stan CSV, plain CSV, .npy or ArviZ's NetCDF, gzipped or not; "-" is standard input. Stan files
- * in a row are chains of one model. Any other file that follows draws starts a model of its own.
- *  `options` may be NULL. */
+/** Stan CSV, plain CSV, .npy or ArviZ's NetCDF, gzipped or not; "-" is standard input. Stan
+ *  files in a row are chains of one model. Any other file that follows draws starts a model of its
+ *  own. `options` may be NULL. */
 TOKUI_API tokui_status tokui_loo_add_file(tokui_loo *loo, const char *path,
                                           const tokui_draws_options *options, tokui_error *err);
 

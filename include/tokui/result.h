@@ -7,8 +7,8 @@
 
 typedef struct tokui_result tokui_result;
 
-/* Flags for the reports. */
-enum { TOKUI_REPORT_POINTWISE = 1 /* add the values of each observation to the JSON */ };
+/* Flags for tokui_result_json. */
+enum { TOKUI_JSON_POINTWISE = 1 /* add the values of each observation */ };
 
 TOKUI_API size_t tokui_result_observations(const tokui_result *result);
 TOKUI_API size_t tokui_result_models(const tokui_result *result);

@@ -60,7 +60,7 @@ typedef enum tokui_rlct_format {
 } tokui_rlct_format;
 
 /** Free the text with tokui_text_free. */
-TOKUI_API tokui_status tokui_rlct_report(const tokui_rlct_result *result, tokui_rlct_format format,
+TOKUI_API tokui_status tokui_rlct_render(const tokui_rlct_result *result, tokui_rlct_format format,
                                          char **text, tokui_error *err);
 
 TOKUI_API void tokui_rlct_free(tokui_rlct_result *result);

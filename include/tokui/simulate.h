@@ -6,6 +6,13 @@
 
 typedef struct tokui_simulation tokui_simulation;
 
+/** Without the ladder of temperatures, fits are much faster but give no free energy or WBIC. */
+typedef enum tokui_ladder {
+    TOKUI_LADDER_DEFAULT, /* on, unless the preset leaves it out */
+    TOKUI_LADDER_ON,
+    TOKUI_LADDER_OFF
+} tokui_ladder;
+
 /** Each field is the command-line option of the same name; see `tokui simulate --help`. */
 typedef struct tokui_experiment {
     size_t size;
@@ -19,12 +26,10 @@ typedef struct tokui_experiment {
     const size_t *n;
     size_t n_count;
     size_t repeats, test_rows;
-    int no_ladder;
+    tokui_ladder ladder;
     double lambda;
     size_t multiplicity;
-    const char
-        *csv;   /* a path: the repeats are saved there as they end, and a run resumes from it */
-    int ladder; /* overrides a preset that leaves it out */
+    const char *csv; /* a path: repeats are saved there as they end, and a run resumes from it */
 } tokui_experiment;
 #define TOKUI_EXPERIMENT_INIT                                                                      \
     {                                                                                              \

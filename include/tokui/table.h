@@ -8,9 +8,9 @@ typedef struct tokui_table tokui_table;
 
 typedef struct tokui_table_options {
     size_t size;
-    const char *encoding; /* an iconv name such as "cp932"; NULL means UTF-8 */
     char separator;       /* between cells; 0 tells it from the file */
     char decimal;         /* '.' or ','; 0 tells it from the file */
+    const char *encoding; /* an iconv name such as "cp932"; NULL means UTF-8 */
 } tokui_table_options;
 #define TOKUI_TABLE_OPTIONS_INIT                                                                   \
     {                                                                                              \

@@ -9,19 +9,19 @@
 from ._abi import library as _library
 from ._call import Error, InputError, TokuiWarning
 from ._fit import Fit
-from ._kl import Divergence, kl
+from ._kl import KLResult, kl
 from ._loo import loo
 from ._model import Model
 from ._pymc import from_pymc
 from ._report import Record
 from ._result import Result
-from ._rlct import Threshold, rlct
+from ._rlct import RLCTResult, rlct
 from ._simulate import Simulation, simulate
 from ._study import compare, fit
 
 __version__: str = _library.tokui_version().decode()
 __all__ = [
-    "Divergence",
+    "KLResult",
     "Error",
     "Fit",
     "InputError",
@@ -29,7 +29,7 @@ __all__ = [
     "Record",
     "Result",
     "Simulation",
-    "Threshold",
+    "RLCTResult",
     "TokuiWarning",
     "compare",
     "fit",

@@ -23,6 +23,7 @@ def _struct(c_name: str, /, **fields: Any) -> type[ctypes.Structure]:
 
 OK, EINVAL, EDATA, EIO, ENOMEM, ENUMERIC, ECANCELLED = range(7)
 FLOAT64, FLOAT32 = range(2)
+LADDER_DEFAULT, LADDER_ON, LADDER_OFF = range(3)
 RLCT_TEXT, RLCT_EXPLANATION, RLCT_JSON, RLCT_LATEX, RLCT_SVG, RLCT_HTML = range(6)
 
 Progress = CFUNCTYPE(c_int, pointer, c_double)
@@ -34,7 +35,7 @@ DrawPrior = CFUNCTYPE(c_int, pointer, c_uint64, pointer)
 
 ErrorRecord = _struct("tokui_error", status=c_int, message=c_char * 1024)
 TableOptions = _struct(
-    "tokui_table_options", size=size, encoding=text, separator=c_char, decimal=c_char
+    "tokui_table_options", size=size, separator=c_char, decimal=c_char, encoding=text
 )
 Options = _struct(
     "tokui_options",
@@ -117,7 +118,7 @@ LogLik = _struct(
     chain=size,
 )
 DrawsOptions = _struct(
-    "tokui_draws_options", size=size, variable=text, separator=c_char, decimal=c_char
+    "tokui_draws_options", size=size, separator=c_char, decimal=c_char, variable=text
 )
 RlctOptions = _struct(
     "tokui_rlct_options",
@@ -137,6 +138,7 @@ RlctOptions = _struct(
     seed=c_uint64,
     threads=size,
 )
+KlOptions = _struct("tokui_kl_options", size=size, seed=c_uint64)
 Experiment = _struct(
     "tokui_experiment",
     size=size,
@@ -151,11 +153,10 @@ Experiment = _struct(
     n_count=size,
     repeats=size,
     test_rows=size,
-    no_ladder=c_int,
+    ladder=c_int,
     **{"lambda": c_double},
     multiplicity=size,
     csv=text,
-    ladder=c_int,
 )
 
 
@@ -197,13 +198,13 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "result_text": _fallible(pointer, pointer),
     "result_free": (None, pointer),
     "rlct": _fallible(pointer, pointer),
-    "rlct_report": _fallible(pointer, c_int, pointer),
+    "rlct_render": _fallible(pointer, c_int, pointer),
     "rlct_free": (None, pointer),
-    "kl": _fallible(text, text, c_uint64, pointer),
-    "divergence_number": _fallible(pointer, text, pointer, pointer),
-    "divergence_json": _fallible(pointer, pointer),
-    "divergence_text": _fallible(pointer, pointer),
-    "divergence_free": (None, pointer),
+    "kl": _fallible(text, text, pointer, pointer),
+    "kl_number": _fallible(pointer, text, pointer, pointer),
+    "kl_json": _fallible(pointer, pointer),
+    "kl_text": _fallible(pointer, pointer),
+    "kl_free": (None, pointer),
     "simulate": _fallible(pointer, pointer, pointer),
     "simulation_json": _fallible(pointer, pointer),
     "simulation_text": _fallible(pointer, pointer),

@@ -3,26 +3,27 @@
 import ctypes
 from typing import Any
 
-from ._arguments import encode, whole
+from . import _abi
+from ._arguments import encode, filled
 from ._call import Handle, call, call_for_text
 from ._page import Page
 from ._report import Report, frame_of
 
 
-class Divergence(Report):
+class KLResult(Report):
     """`entropy`, `cross_entropy` and `kl` in nats. Unlike the JSON's, they may be infinite."""
 
     __module__ = "tokui"
 
     def __init__(self, handle: Handle) -> None:
         super().__init__(
-            call_for_text("divergence_json", handle),
-            call_for_text("divergence_text", handle),
+            call_for_text("kl_json", handle),
+            call_for_text("kl_text", handle),
             Page(),
         )
         for key in ("entropy", "cross_entropy", "kl"):
             value = ctypes.c_double()
-            call("divergence_number", handle, key.encode(), ctypes.byref(value), None)
+            call("kl_number", handle, key.encode(), ctypes.byref(value), None)
             self._record[key] = value.value
 
     def to_pandas(self) -> Any:
@@ -30,14 +31,15 @@ class Divergence(Report):
         return frame_of([self._record], None)
 
 
-def kl(q: str, p: str, *, seed: int = 1) -> Divergence:
+def kl(q: str, p: str, *, seed: int = 1) -> KLResult:
     """What is lost by predicting with `p` where the truth is `q`.
 
     Each is a distribution of one number as a model file spells it, such as "normal(0, 1)". The
     seed matters only where the method is Monte Carlo.
     """
-    handle = Handle("divergence")
-    call("kl", encode(q, "q"), encode(p, "p"), whole(seed, "seed", least=0), handle.place)
-    divergence = Divergence(handle)
+    handle = Handle("kl")
+    options = filled(_abi.KlOptions, {"seed": seed})
+    call("kl", encode(q, "q"), encode(p, "p"), ctypes.byref(options), handle.place)
+    divergence = KLResult(handle)
     divergence._warn()
     return divergence

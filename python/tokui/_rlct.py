@@ -14,7 +14,7 @@ from ._report import Report, frame_of
 from ._watch import ProgressOption, Watch
 
 
-class Threshold(Report):
+class RLCTResult(Report):
     """A learning coefficient: `lambda_` and `multiplicity` where `exact`, and else `lower` and
     `upper`. For a family with ranges, `models` has a Record for each.
 
@@ -27,7 +27,7 @@ class Threshold(Report):
 
     def __init__(self, handle: Handle) -> None:
         def written(form: int) -> str:
-            return call_for_text("rlct_report", handle, form)
+            return call_for_text("rlct_render", handle, form)
 
         page = Page(written(_abi.RLCT_HTML))
         with contextlib.suppress(InputError):  # there is a polygon for two variables only
@@ -58,7 +58,7 @@ def rlct(
     seed: int = 1,
     threads: int | None = None,
     progress: ProgressOption = None,
-) -> Threshold:
+) -> RLCTResult:
     """The real log canonical threshold of K and its multiplicity: exact, or else proved bounds.
 
     Give one of the first four arguments. `tokui rlct --help` explains the others.
@@ -82,6 +82,6 @@ def rlct(
     handle = Handle("rlct")
     with watch:
         call("rlct", ctypes.byref(filled(_abi.RlctOptions, options)), handle.place)
-    threshold = Threshold(handle)
+    threshold = RLCTResult(handle)
     threshold._warn()
     return threshold

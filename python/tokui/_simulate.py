@@ -72,8 +72,7 @@ def simulate(
     inputs: str | None = None,
     design: Data | None = None,
     test_rows: int | None = None,
-    no_ladder: bool = False,
-    ladder: bool = False,
+    ladder: bool | None = None,
     lambda_: float | Fraction | None = None,
     multiplicity: int | None = None,
     csv: FilePath | None = None,
@@ -90,6 +89,7 @@ def simulate(
         n: the sizes of the data sets.
         at: the truth's parameters, such as {"mean": [0, 3]}; the rest are drawn from its prior.
         design: rows to draw the other columns from, given as compare's data is.
+        ladder: False is much faster, but gives no free energy or WBIC. None follows the preset.
         options: the seed, threads, progress and the sampler's settings, as for compare.
     """
     check_names(options, SamplerOptions.__annotations__, "simulate")
@@ -98,11 +98,12 @@ def simulate(
         _abi.Experiment,
         {
             **{"preset": preset, "truth": truth, "at": assignments(at), "inputs": inputs},
-            **{"repeats": repeats, "test_rows": test_rows, "csv": csv},
-            **{"no_ladder": no_ladder, "ladder": ladder},
+            **{"repeats": repeats, "test_rows": test_rows, "csv": csv, "ladder": ladder},
             **{"lambda": lambda_, "multiplicity": multiplicity, "design": table and table.pointer},
         },
     )
+    if ladder is not None:
+        experiment.ladder = _abi.LADDER_ON if ladder else _abi.LADDER_OFF
     sizes = [] if n is None else [whole(size, "n", least=1) for size in np.ravel(n)]
     experiment.n, experiment.n_count = (ctypes.c_size_t * len(sizes))(*sizes), len(sizes)
     experiment.models, experiment.model_count = encode_all(models, "a model"), len(models)

@@ -1,8 +1,8 @@
 # Experiments on a known truth.
 
 experiment_options <- c(
-  "n", "repeats", "preset", "at", "inputs", "design", "test_rows", "no_ladder", "lambda",
-  "multiplicity", "csv", "ladder"
+  "n", "repeats", "preset", "at", "inputs", "design", "test_rows", "ladder", "lambda",
+  "multiplicity", "csv"
 )
 
 # list(wbic = list(mean, se)) gives wbic and se_wbic; other lists prefix their names.

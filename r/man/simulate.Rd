@@ -36,8 +36,8 @@ The seed, threads and the sampler's settings are as for \code{\link{compare}}.
   \item{\code{inputs}, \code{design}}{the other columns: as distributions, such as
     \code{"x ~ uniform(-2, 2)"}, or as a data frame to draw rows from.}
   \item{\code{test_rows}}{how many new rows measure the generalisation error.}
-  \item{\code{no_ladder}}{\code{TRUE} is much faster, but gives no free energy or WBIC.}
-  \item{\code{ladder}}{\code{TRUE} keeps them where a preset leaves them out.}
+  \item{\code{ladder}}{\code{FALSE} is much faster, but gives no free energy or WBIC.
+    \code{TRUE} keeps them where a preset leaves them out.}
   \item{\code{lambda}, \code{multiplicity}}{the theory's values, for a lone candidate.}
   \item{\code{csv}}{a file that saves every repeat; a run that was stopped resumes from it.}
 }

@@ -6,12 +6,7 @@
 #define R_NO_REMAP
 #include <Rinternals.h>
 
-#include "tokui/fit.h"
-#include "tokui/kl.h"
-#include "tokui/loo.h"
-#include "tokui/report.h"
-#include "tokui/rlct.h"
-#include "tokui/simulate.h"
+#include "tokui/tokui.h"
 
 /* The routines that R calls, each with its number of arguments. */
 #define ROUTINES(X)                                                                                \
@@ -56,8 +51,8 @@ typedef enum handle_kind {
     RESULT,
     POSTERIOR,
     LOO,
-    THRESHOLD,
-    DIVERGENCE,
+    RLCT,
+    KL,
     SIMULATION,
     REPORT
 } handle_kind;
@@ -97,6 +92,6 @@ tokui_loo_options loo_options(SEXP list, SEXP show_bar);
 tokui_draws_options draws_options(SEXP list);
 tokui_rlct_options rlct_options(SEXP list, SEXP show_bar);
 tokui_experiment experiment_options(SEXP list);
-uint64_t seed_option(SEXP list);
+tokui_kl_options kl_options(SEXP list);
 
 #endif

@@ -31,11 +31,11 @@ static void finalize(SEXP handle)
     case LOO:
         tokui_loo_free(object);
         break;
-    case THRESHOLD:
+    case RLCT:
         tokui_rlct_free(object);
         break;
-    case DIVERGENCE:
-        tokui_divergence_free(object);
+    case KL:
+        tokui_kl_free(object);
         break;
     case SIMULATION:
         tokui_simulation_free(object);

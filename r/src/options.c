@@ -6,7 +6,7 @@
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "a seed is stored as a count is");
 
-typedef enum field_kind { FLAG, COUNT, NUMBER, WORD, CHARACTER, DATA } field_kind;
+typedef enum field_kind { FLAG, LADDER, COUNT, NUMBER, WORD, CHARACTER, DATA } field_kind;
 
 typedef struct field {
     const char *name;
@@ -16,7 +16,7 @@ typedef struct field {
 
 /* The header's own type says how a field is read. */
 #define KIND_OF(member)                                                                            \
-    _Generic(member, int : FLAG, double : NUMBER, const char * : WORD, char : CHARACTER,           \
+    _Generic(member, int : FLAG, tokui_ladder : LADDER, double : NUMBER, const char * : WORD, char : CHARACTER,           \
              const tokui_table * : DATA, default : COUNT)
 #define FIELD(name)                                                                                \
     {                                                                                              \
@@ -37,9 +37,13 @@ static const char *store(const field *item, SEXP value, void *target)
     const char *text = Rf_isString(value) && Rf_xlength(value) == 1 ? text_of(value) : NULL;
     switch (item->kind) {
     case FLAG:
+    case LADDER:
         if (!Rf_isLogical(value) || Rf_xlength(value) != 1 || Rf_asLogical(value) == NA_LOGICAL)
             return "TRUE or FALSE";
-        *(int *)target = Rf_asLogical(value);
+        if (item->kind == LADDER)
+            *(tokui_ladder *)target = Rf_asLogical(value) ? TOKUI_LADDER_ON : TOKUI_LADDER_OFF;
+        else
+            *(int *)target = Rf_asLogical(value);
         return NULL;
     case COUNT:
         if (!(number >= least && number <= 0x1p53 && number == floor(number)))
@@ -151,26 +155,16 @@ tokui_rlct_options rlct_options(SEXP list, SEXP show_bar)
 tokui_experiment experiment_options(SEXP list)
 {
     tokui_experiment options = TOKUI_EXPERIMENT_INIT;
-    const field fields[] = {FIELD(preset),
-                            FIELD(truth),
-                            FIELD(at),
-                            FIELD(inputs),
-                            FIELD(design),
-                            FIELD(repeats),
-                            FIELD(test_rows),
-                            FIELD(no_ladder),
-                            FIELD(lambda),
-                            FIELD(multiplicity),
-                            FIELD(csv),
-                            FIELD(ladder),
-                            {0}};
+    const field fields[] = {FIELD(preset),       FIELD(truth),   FIELD(at),        FIELD(inputs),
+                            FIELD(design),       FIELD(repeats), FIELD(test_rows), FIELD(lambda),
+                            FIELD(multiplicity), FIELD(csv),     FIELD(ladder),    {0}};
     fill(&options, fields, list);
     return options;
 }
 
-uint64_t seed_option(SEXP list)
+tokui_kl_options kl_options(SEXP list)
 {
-    tokui_options options = TOKUI_OPTIONS_INIT;
+    tokui_kl_options options = TOKUI_KL_OPTIONS_INIT;
     fill(&options, (const field[]){FIELD(seed), {0}}, list);
-    return options.seed;
+    return options;
 }

@@ -3,7 +3,7 @@
 static SEXP written(const tokui_rlct_result *result, tokui_rlct_format format)
 {
     SEXP text = PROTECT(handle_new(TEXT));
-    CALL_INTO(text, char, tokui_rlct_report, result, format);
+    CALL_INTO(text, char, tokui_rlct_render, result, format);
     UNPROTECT(1);
     return text;
 }
@@ -13,9 +13,9 @@ SEXP r_rlct(SEXP options, SEXP show_bar)
     static const tokui_rlct_format DOCUMENTS[] = {TOKUI_RLCT_EXPLANATION, TOKUI_RLCT_LATEX,
                                                   TOKUI_RLCT_HTML};
     const tokui_rlct_options settings = rlct_options(options, show_bar);
-    SEXP handle = PROTECT(handle_new(THRESHOLD));
+    SEXP handle = PROTECT(handle_new(RLCT));
     CALL_INTO(handle, tokui_rlct_result, tokui_rlct, &settings);
-    const tokui_rlct_result *result = handle_get(handle, THRESHOLD);
+    const tokui_rlct_result *result = handle_get(handle, RLCT);
     SEXP parts = PROTECT(
         Rf_mkNamed(VECSXP, (const char *[]){"explanation", "latex", "html", "contents", ""}));
     for (int d = 0; d < 3; d++) {

@@ -128,7 +128,7 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
         add_sampling(json, object, &model->sampling);
     if (result->command == TK_FIT)
         add_posterior(json, object, model);
-    if (flags & TOKUI_REPORT_POINTWISE)
+    if (flags & TOKUI_JSON_POINTWISE)
         add_pointwise(json, tk_json_add(json, object, "pointwise", json_object()), model,
                       result->n);
 }

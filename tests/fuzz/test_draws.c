@@ -22,7 +22,7 @@ static void check_result(const tokui_result *result, tokui_error *err)
     double elpd = NAN;
     assert_ok(tokui_result_number(result, 0, "elpd_loo", &elpd, err), *err);
     assert_true(isfinite(elpd));
-    assert_ok(tokui_result_json(result, TOKUI_REPORT_POINTWISE, &json, err), *err);
+    assert_ok(tokui_result_json(result, TOKUI_JSON_POINTWISE, &json, err), *err);
     assert_ok(tokui_result_text(result, &text, err), *err);
     tokui_text_free(json);
     tokui_text_free(text);

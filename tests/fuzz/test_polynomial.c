@@ -33,7 +33,7 @@ static void check_result(const tokui_rlct_result *result)
     assert_true(tokui_rlct_lambda(result) ? lower == upper : tokui_rlct_multiplicity(result) == 0);
     for (tokui_rlct_format format = TOKUI_RLCT_TEXT; format <= TOKUI_RLCT_HTML; format++) {
         char *text = NULL;
-        const tokui_status status = tokui_rlct_report(result, format, &text, NULL);
+        const tokui_status status = tokui_rlct_render(result, format, &text, NULL);
         assert_true(status == TOKUI_OK || format == TOKUI_RLCT_SVG);
         tokui_text_free(text);
     }

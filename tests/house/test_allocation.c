@@ -25,7 +25,7 @@ static tokui_status report_on(tokui_status status, tokui_result *result, char **
     if (status == TOKUI_OK)
         status = tokui_result_text(result, &text, err);
     if (status == TOKUI_OK)
-        status = tokui_result_json(result, TOKUI_REPORT_POINTWISE, report, err);
+        status = tokui_result_json(result, TOKUI_JSON_POINTWISE, report, err);
     tokui_text_free(text);
     tokui_result_free(result);
     return status;
@@ -119,11 +119,11 @@ TEST(in_loo)
 
 static tokui_status divergence(const void *input, char **report, tokui_error *err)
 {
-    tokui_divergence *result = NULL;
-    tokui_status status = tokui_kl(input, "student_t(4, 0, 2)", 1, &result, err);
+    tokui_kl_result *result = NULL;
+    tokui_status status = tokui_kl(input, "student_t(4, 0, 2)", NULL, &result, err);
     if (status == TOKUI_OK)
-        status = tokui_divergence_json(result, report, err);
-    tokui_divergence_free(result);
+        status = tokui_kl_json(result, report, err);
+    tokui_kl_free(result);
     return status;
 }
 
@@ -150,7 +150,7 @@ static tokui_status catalogue(const void *input, char **report, tokui_error *err
     tokui_rlct_result *result = NULL;
     tokui_status status = tokui_rlct(&options, &result, err);
     if (status == TOKUI_OK)
-        status = tokui_rlct_report(result, TOKUI_RLCT_JSON, report, err);
+        status = tokui_rlct_render(result, TOKUI_RLCT_JSON, report, err);
     tokui_rlct_free(result);
     return status;
 }

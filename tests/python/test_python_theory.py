@@ -35,7 +35,7 @@ def test_simulate_gives_what_the_command_does():
         n=[20, 30],
         repeats=2,
         at={"mean": [0, 3]},
-        no_ladder=True,
+        ladder=False,
         iterations=50,
         seed=4,
     )

@@ -112,7 +112,7 @@ static tokui_status write_report(const tokui_rlct_result *result, tokui_rlct_for
     return tk_text_finish(&text, out, err);
 }
 
-tokui_status tokui_rlct_report(const tokui_rlct_result *result, tokui_rlct_format format,
+tokui_status tokui_rlct_render(const tokui_rlct_result *result, tokui_rlct_format format,
                                char **text, tokui_error *err)
 {
     if (!result || !text)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/special.h"
-#include "study/kl/divergence.h"
+#include "study/kl/kl.h"
 
 /* A law under the name of the widest family that holds it. */
 typedef struct member {

@@ -3,9 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/options.h"
 #include "base/suggest.h"
 #include "model/language/graph/draw.h"
-#include "study/kl/divergence.h"
+#include "study/kl/kl.h"
 
 enum {
     QUIET_RUN = 1000,
@@ -144,7 +145,7 @@ static double measure_numerically(const problem *self, uint64_t seed, tk_informa
     return missed;
 }
 
-static void measure(const problem *self, uint64_t seed, tokui_divergence *result)
+static void measure(const problem *self, uint64_t seed, tokui_kl_result *result)
 {
     tk_information *of = result->of;
     const double entropy = tk_cross_entropy_formula(self->q, self->q);
@@ -172,7 +173,7 @@ static void measure(const problem *self, uint64_t seed, tokui_divergence *result
         of[TK_KL].value = 0;
 }
 
-static tokui_status find(tokui_divergence *result, const char *q, const char *p, uint64_t seed,
+static tokui_status find(tokui_kl_result *result, const char *q, const char *p, uint64_t seed,
                          tk_arena *scratch, tokui_error *err)
 {
     problem self = {0};
@@ -195,27 +196,30 @@ static tokui_status find(tokui_divergence *result, const char *q, const char *p,
     return result->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-tokui_status tokui_kl(const char *q, const char *p, uint64_t seed, tokui_divergence **result,
-                      tokui_error *err)
+tokui_status tokui_kl(const char *q, const char *p, const tokui_kl_options *given,
+                      tokui_kl_result **result, tokui_error *err)
 {
     if (!q || !p || !result)
         return tk_fail(err, TOKUI_EINVAL,
                        "two distributions and a place for the result are needed");
-    tokui_divergence *self = tk_arena_owner(sizeof *self);
+    tokui_kl_options options = TOKUI_KL_OPTIONS_INIT;
+    if (given)
+        TK_TRY(tk_options_copy(&options, sizeof options, given, err));
+    tokui_kl_result *self = tk_arena_owner(sizeof *self);
     if (!self)
         return tk_no_memory(err);
     tk_arena scratch = {0};
-    const tokui_status status = find(self, q, p, seed, &scratch, err);
+    const tokui_status status = find(self, q, p, options.seed, &scratch, err);
     tk_arena_free(&scratch);
     if (status == TOKUI_OK)
         *result = self;
     else
-        tokui_divergence_free(self);
+        tokui_kl_free(self);
     return status;
 }
 
-tokui_status tokui_divergence_number(const tokui_divergence *result, const char *key, double *value,
-                                     double *error, tokui_error *err)
+tokui_status tokui_kl_number(const tokui_kl_result *result, const char *key, double *value,
+                             double *error, tokui_error *err)
 {
     tk_suggest suggest = {.typed = key};
     for (size_t t = 0; t < TK_INFORMATIONS; t++) {
@@ -231,7 +235,16 @@ tokui_status tokui_divergence_number(const tokui_divergence *result, const char 
     return tk_fail(err, TOKUI_EINVAL, "there is no number '%s'%s", key, tk_suggest_hint(&suggest));
 }
 
-void tokui_divergence_free(tokui_divergence *result)
+const char *tokui_kl_warning(const tokui_kl_result *result, size_t index, const char **code)
+{
+    if (index > 0 || !result->warning)
+        return NULL;
+    if (code)
+        *code = "missed_mass";
+    return result->warning;
+}
+
+void tokui_kl_free(tokui_kl_result *result)
 {
     if (result)
         tk_arena_free(&result->arena);

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "study/kl/divergence.h"
+#include "study/kl/kl.h"
 
 enum { PANEL_WIDTH = 8, MAX_DEPTH = 24, MAX_SPLITS = 200 };
 

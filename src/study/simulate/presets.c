@@ -38,14 +38,14 @@ static const tokui_experiment PRESETS[] = {
      MODEL(FIVE_BY_FIVE "rank=5, noise_sd=1, prior_sd=10, intercept=false)"),
      SIZES(500),
      .repeats = 100,
-     .no_ladder = 1},
+     .ladder = TOKUI_LADDER_OFF},
     {.preset = "phase-transition",
      .truth = "mixture(y, k=1, sd=1)",
      .at = "mean=0",
      MODEL("mixture(y, k=2, sd=1, mean=0, kappa=0.1, alpha=[0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5])"),
      SIZES(300),
      .repeats = 100,
-     .no_ladder = 1},
+     .ladder = TOKUI_LADDER_OFF},
     {0}};
 
 static void fill(tokui_experiment *own, const tokui_experiment *preset)
@@ -59,7 +59,7 @@ static void fill(tokui_experiment *own, const tokui_experiment *preset)
     own->truth = own->truth ? own->truth : preset->truth;
     own->inputs = own->inputs || own->design ? own->inputs : preset->inputs;
     own->repeats = own->repeats ? own->repeats : preset->repeats;
-    own->no_ladder |= preset->no_ladder && !own->ladder;
+    own->ladder = own->ladder == TOKUI_LADDER_DEFAULT ? preset->ladder : own->ladder;
     if (own->model_count == 0) {
         own->models = preset->models;
         own->model_count = preset->model_count;

@@ -29,8 +29,9 @@ static tokui_status check(const tokui_experiment *asked, const tk_settings *sett
                        asked->test_rows, MAX_N);
     if (!(asked->lambda >= 0 && isfinite(asked->lambda)) || (asked->multiplicity && !asked->lambda))
         return tk_fail(err, TOKUI_EINVAL, "lambda must be above 0, and a multiplicity needs it");
-    if (asked->ladder && asked->no_ladder)
-        return tk_fail(err, TOKUI_EINVAL, "ladder and no-ladder exclude each other");
+    if ((unsigned)asked->ladder > TOKUI_LADDER_OFF)
+        return tk_fail(err, TOKUI_EINVAL, "ladder is %d, which is no tokui_ladder",
+                       (int)asked->ladder);
     if (asked->design && asked->design->rows == 0)
         return tk_fail(err, TOKUI_EDATA, "%s has no rows", asked->design->name);
     if (options->test || options->predict || options->refit || options->kfold || options->group ||
@@ -159,7 +160,7 @@ static tokui_status describe_candidate(const tk_bench *bench, size_t index, cons
     result->dim = model->dim;
     self->has_families |= subject->family != NULL;
     const bool exact = bench->settings.automatic && model->type->closed_form;
-    const char *no_ladder = !bench->experiment.no_ladder || exact ? NULL
+    const char *no_ladder = bench->experiment.ladder != TOKUI_LADDER_OFF || exact ? NULL
                             : bench->experiment.preset
                                 ? "it needs the ladder of temperatures; add --ladder"
                                 : "it needs the ladder of temperatures; leave out --no-ladder";
@@ -184,8 +185,9 @@ static tokui_status take_fingerprint(const tk_bench *bench, tk_sample *probe,
                    tokui_version(), (unsigned long long)options->seed, bench->settings.automatic,
                    bench->settings.sampler, bench->settings.metric, options->chains,
                    options->warmup, options->iterations, options->budget, options->max_depth,
-                   options->precision, options->acceptance, asked->test_rows, asked->no_ladder,
-                   asked->lambda, probe->log_lik, self->inputs ? self->inputs : "");
+                   options->precision, options->acceptance, asked->test_rows,
+                   asked->ladder == TOKUI_LADDER_OFF, asked->lambda, probe->log_lik,
+                   self->inputs ? self->inputs : "");
     for (size_t p = 0; p < self->parameter_count; p++)
         tk_text_printf(&text, " %.9g", self->parameters[p]);
     for (const tk_subject *s = bench->subjects.items;

@@ -49,7 +49,7 @@ static tk_plan plan_of(const trial *self, const tk_model *model, const char *nam
 {
     tk_settings settings = self->bench->settings;
     tokui_options *options = &settings.options;
-    const bool temper = !exact && !self->bench->experiment.no_ladder;
+    const bool temper = !exact && self->bench->experiment.ladder != TOKUI_LADDER_OFF;
     const size_t effort = settings.sampler == TK_LANGEVIN ? 10 : 1;
     options->chains = options->chains ? options->chains : 2;
     options->iterations = options->iterations ? options->iterations : effort * (exact ? 100 : 500);

@@ -1,6 +1,6 @@
 /* What tokui_kl finds, and the methods that find it. */
-#ifndef TK_STUDY_KL_DIVERGENCE_H
-#define TK_STUDY_KL_DIVERGENCE_H
+#ifndef TK_STUDY_KL_KL_H
+#define TK_STUDY_KL_KL_H
 
 #include "model/language/lone_law.h"
 #include "tokui/kl.h"
@@ -14,7 +14,7 @@ typedef struct tk_information {
     const char *reason; /* why it is infinite, or NULL */
 } tk_information;
 
-struct tokui_divergence {
+struct tokui_kl_result {
     tk_arena arena;
     const char *q, *p;
     tk_information of[TK_INFORMATIONS];

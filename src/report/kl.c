@@ -1,5 +1,5 @@
 /* The result of tokui_kl as JSON and for a terminal. */
-#include "study/kl/divergence.h"
+#include "study/kl/kl.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ static void add_information(tk_json *json, const char *key, const tk_information
     tk_json_text(json, json->root, name, found->method);
 }
 
-tokui_status tokui_divergence_json(const tokui_divergence *result, char **text, tokui_error *err)
+tokui_status tokui_kl_json(const tokui_kl_result *result, char **text, tokui_error *err)
 {
     if (!result || !text)
         return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
@@ -33,12 +33,13 @@ tokui_status tokui_divergence_json(const tokui_divergence *result, char **text, 
     for (size_t t = 0; t < TK_INFORMATIONS; t++)
         if (result->of[t].reason)
             tk_json_text(&json, reasons, tk_information_keys[t], result->of[t].reason);
-    tk_warning warning = {"missed_mass", result->warning};
-    tk_json_warnings(&json, json.root, &(tk_warnings){result->warning != NULL, &warning});
+    tk_warning warning = {0};
+    warning.message = tokui_kl_warning(result, 0, &warning.code);
+    tk_json_warnings(&json, json.root, &(tk_warnings){warning.message != NULL, &warning});
     return tk_json_finish(&json, text, err);
 }
 
-tokui_status tokui_divergence_text(const tokui_divergence *result, char **text, tokui_error *err)
+tokui_status tokui_kl_text(const tokui_kl_result *result, char **text, tokui_error *err)
 {
     static const char *const TITLES[] = {"entropy of Q", "cross-entropy", "KL(Q || P)"};
     if (!result || !text)
@@ -52,8 +53,6 @@ tokui_status tokui_divergence_text(const tokui_divergence *result, char **text, 
             tk_text_printf(&lines, "± %.1e  ", found->error);
         tk_text_printf(&lines, "(%s)\n", found->reason ? found->reason : found->method);
     }
-    if (result->warning)
-        tk_text_printf(&lines, "\nWarning: %s\n", result->warning);
     tk_write_wrapped(tk_text_string(&lines), 2, &out);
     out.failed |= lines.failed;
     tk_text_free(&lines);
