@@ -65,3 +65,12 @@ double tk_log_sum_exp(const double *x, size_t count)
         sum += exp(x[i] - top);
     return top + log(sum);
 }
+
+size_t tk_place_among(const double *values, size_t stride, size_t count, size_t index)
+{
+    const double own = values[index * stride];
+    size_t place = 0;
+    for (size_t other = 0; other < count; other++)
+        place += values[other * stride] < own || (values[other * stride] == own && other < index);
+    return place;
+}

@@ -19,6 +19,9 @@ double tk_normal_quantile(double p);
 
 double tk_log_sum_exp(const double *x, size_t count);
 
+/* How many of `count` values, `stride` apart, come before number `index` in ascending order. */
+size_t tk_place_among(const double *values, size_t stride, size_t count, size_t index);
+
 static inline size_t tk_min_size(size_t a, size_t b)
 {
     return a < b ? a : b;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "model/families/parts.h"
+#include "model/assembly.h"
 
 typedef struct callbacks {
     tk_model base;

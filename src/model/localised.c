@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/special.h"
-#include "model/families/parts.h"
+#include "model/assembly.h"
 
 typedef struct localised {
     tk_model base; /* whose `start` is the centre */

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "report/json_tree.h"
 #include "report/stan_names.h"
-#include "study/draws.h"
+#include "study/fit/posterior.h"
 
 typedef struct writer {
     const tokui_posterior *posterior;

@@ -4,19 +4,15 @@
 
 #include "base/special.h"
 #include "sample/maximize.h"
-#include "study/posterior.h"
 #include "study/predictive.h"
+#include "study/sampled.h"
 #include "study/settings.h"
 
 enum { STARTS = 32, FEW_STARTS = 8 };
 
-static void set_or_null(tk_model_result *result, tk_quantity quantity, double value,
-                        const char *reason)
+static tk_estimate exactly(double value)
 {
-    if (isnan(value) && reason)
-        tk_result_set_null(result, quantity, reason);
-    else
-        tk_result_set_exact(result, quantity, value);
+    return (tk_estimate){value, 0, NAN};
 }
 
 static void set_maximum(const tk_model *model, double max_log_lik, tk_model_result *result)
@@ -29,9 +25,10 @@ static void set_maximum(const tk_model *model, double max_log_lik, tk_model_resu
         model->type->known
             ? 2 * tk_fraction_value(model->type->known(model, model->nesting.size).lambda)
             : (double)model->dim;
-    set_or_null(result, TK_MAX_LOG_LIK, max_log_lik, reason);
-    set_or_null(result, TK_AIC, dim - max_log_lik, reason);
-    set_or_null(result, TK_BIC, dim / 2 * log((double)model->n) - max_log_lik, reason);
+    tk_result_set_or_null(result, TK_MAX_LOG_LIK, exactly(max_log_lik), reason);
+    tk_result_set_or_null(result, TK_AIC, exactly(dim - max_log_lik), reason);
+    tk_result_set_or_null(result, TK_BIC, exactly(dim / 2 * log((double)model->n) - max_log_lik),
+                          reason);
 }
 
 tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, tokui_error *err)
@@ -50,9 +47,9 @@ tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, t
     if (!no_wbic)
         no_wbic = "under this prior the posterior at beta = 1 / log n is improper";
     result->method = "exact";
-    set_or_null(result, TK_FREE_ENERGY, exact.free_energy, model->improper);
-    set_or_null(result, TK_WBIC, exact.wbic, no_wbic);
-    set_or_null(result, TK_LAMBDA_HAT, exact.lambda_hat, no_wbic);
+    tk_result_set_or_null(result, TK_FREE_ENERGY, exactly(exact.free_energy), model->improper);
+    tk_result_set_or_null(result, TK_WBIC, exactly(exact.wbic), no_wbic);
+    tk_result_set_or_null(result, TK_LAMBDA_HAT, exactly(exact.lambda_hat), no_wbic);
     set_maximum(model, exact.max_log_lik, result);
     return TOKUI_OK;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/assembly.h"
 #include "study/settings.h"
 
 tokui_status tk_blame_candidate(const char *name, tokui_status status, tokui_error *err)
@@ -99,8 +100,7 @@ tokui_status tk_candidate_build(const tk_candidates *candidates, size_t index, t
     const tk_candidate *item = &candidates->items[index];
     tokui_status status =
         item->family->build(item->spec, &item->columns, &candidates->frame, model, err);
-    if (status == TOKUI_OK && (*model)->dim > TK_MAX_DIM)
-        status = tk_fail(err, TOKUI_EINVAL, "it has %zu parameters; the limit is %d", (*model)->dim,
-                         TK_MAX_DIM);
+    if (status == TOKUI_OK)
+        status = tk_check_dim((*model)->dim, err);
     return tk_blame_candidate(item->spec->name, status, err);
 }

@@ -41,12 +41,19 @@ tokui_status tk_result_check(const tokui_result *result, tokui_error *err)
     return failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-void tk_result_set(tk_model_result *model, tk_quantity quantity, tk_estimate estimate)
+void tk_result_set_or_null(tk_model_result *model, tk_quantity quantity, tk_estimate estimate,
+                           const char *reason)
 {
     if (isfinite(estimate.value))
         model->entries[quantity] = (tk_entry){.applies = true, .estimate = estimate};
     else
-        tk_result_set_null(model, quantity, "it is not finite for this model and data");
+        tk_result_set_null(model, quantity,
+                           reason ? reason : "it is not finite for this model and data");
+}
+
+void tk_result_set(tk_model_result *model, tk_quantity quantity, tk_estimate estimate)
+{
+    tk_result_set_or_null(model, quantity, estimate, NULL);
 }
 
 void tk_result_set_exact(tk_model_result *model, tk_quantity quantity, double value)

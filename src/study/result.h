@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "criteria/convergence.h"
 #include "criteria/estimate.h"
-#include "study/sketch/sketch.h"
+#include "study/sketch.h"
 #include "tokui/result.h"
 
 /* Each with its JSON key, in the order of the output. */
@@ -33,8 +33,6 @@
     X(SBIC, "sbic")                                                                                \
     X(MAX_LOG_LIK, "max_log_lik")                                                                  \
     X(LAMBDA_HAT, "lambda_hat")                                                                    \
-    X(LAMBDA, "lambda")                                                                            \
-    X(MULTIPLICITY, "multiplicity")                                                                \
     X(LOCAL_LAMBDA, "local_lambda")                                                                \
     X(NU_HAT, "nu_hat")                                                                            \
     X(PROBABILITY, "probability")                                                                  \
@@ -165,6 +163,10 @@ void tk_result_set_exact(tk_model_result *model, tk_quantity quantity, double va
 
 /* The quantity applies but cannot be computed. Copies the reason. */
 void tk_result_set_null(tk_model_result *model, tk_quantity quantity, const char *reason);
+
+/* tk_result_set, or where the value is not finite tk_result_set_null with `reason`, if any. */
+void tk_result_set_or_null(tk_model_result *model, tk_quantity quantity, tk_estimate estimate,
+                           const char *reason);
 
 /* NaN where the quantity is null or does not apply. */
 double tk_result_value(const tk_model_result *model, tk_quantity quantity);

@@ -9,7 +9,7 @@
 enum {
     TK_MAX_CHAINS = 64,
     TK_MAX_ITERATIONS = 10000000,
-    TK_MAX_DIM = 100000,
+
     TK_MAX_REFITS = 1000
 };
 

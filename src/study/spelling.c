@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "model/families/columns.h"
+#include "model/families/parts/columns.h"
 
 /* Where levels are many or small, a lone one is no surprise. */
 enum { MOST_LEVELS = 100, ROWS_A_LEVEL = 5 };

@@ -207,10 +207,8 @@ static tokui_status test(const refits *self, const tk_model *held, tk_model_resu
         return tk_no_memory(err);
     TK_TRY(tk_predict_densities(self->model, self->run, held, &densities, err));
     const tk_estimate total = tk_total(densities.value, NULL, held->n, densities.mcse_of_sum);
-    if (isfinite(total.value))
-        tk_result_set(result, TK_TEST_LOSS, tk_scaled(total, -1 / (double)held->n));
-    else
-        tk_result_set_null(result, TK_TEST_LOSS, "a test row is impossible under every draw");
+    tk_result_set_or_null(result, TK_TEST_LOSS, tk_scaled(total, -1 / (double)held->n),
+                          "a test row is impossible under every draw");
     tk_arena_release(&result->arena, densities.value);
     return TOKUI_OK;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
-#include "model/families/columns.h"
+#include "model/families/parts/columns.h"
 #include "model/family.h"
 #include "support/check.h"
 

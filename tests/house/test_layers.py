@@ -1,6 +1,8 @@
 """The folders depend one way, in the order of docs/architecture.md."""
 
+import graphlib
 import re
+from pathlib import Path
 
 from support.program import ROOT
 
@@ -18,6 +20,15 @@ def test_each_folder_uses_only_those_above_it():
     for place, layer in enumerate(LAYERS):
         for path, name in includes(ROOT / "src" / layer):
             assert name.split("/")[0] in ["tokui", *LAYERS[: place + 1]], (path, name)
+
+
+def test_no_folders_use_each_other():
+    order = graphlib.TopologicalSorter()
+    for path, name in includes(ROOT / "src"):
+        user, used = path.parent.relative_to(ROOT / "src"), Path(name).parent
+        if user != used:
+            order.add(user, used)
+    assert next(order.static_order()) == Path("tokui")
 
 
 def test_the_command_uses_only_public_headers():

@@ -1,14 +1,9 @@
-/* Summaries of a column for mixtures: its grain, and a few weighted points that stand in for it. */
+/* A few weighted points that stand in for a column. */
 #ifndef TK_MODEL_FAMILIES_CONDENSE_H
 #define TK_MODEL_FAMILIES_CONDENSE_H
 
 #include "base/arena.h"
 #include "simd/normal_mixture.h"
-
-/* A guess at the variance of one component of a mixture: twice what is left within four groups
- * split off greedily, but at most a quarter of the whole variance. Unlike a fixed share of that, it
- * is not inflated by a far cluster or an outlier. Check the arena. */
-double tk_component_variance(const double *y, size_t n, tk_arena *arena);
 
 /* Weighted points that give the same sum of any smooth function as the numbers do, or nearly. */
 typedef struct tk_condensed {

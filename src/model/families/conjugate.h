@@ -4,7 +4,7 @@
 #ifndef TK_MODEL_FAMILIES_CONJUGATE_H
 #define TK_MODEL_FAMILIES_CONJUGATE_H
 
-#include "model/families/parts.h"
+#include "model/families/parts/columns.h"
 
 typedef struct tk_conjugate tk_conjugate;
 

@@ -5,7 +5,7 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
-#include "model/families/parts.h"
+#include "model/families/parts/columns.h"
 
 #define EXAMPLE "factor(., k=0:3)"
 

@@ -1,13 +1,13 @@
 /* A mixture of any kind of component, with the labels summed out. w is the weights' log-ratios,
  * then each component's parameters. */
 #include <math.h>
-#include <string.h>
 
 #include "base/linalg.h"
 #include "base/special.h"
+#include "model/families/components/bank.h"
 #include "model/families/components/distinct.h"
 #include "model/families/mixture.h"
-#include "model/families/simplex.h"
+#include "model/families/parts/simplex.h"
 
 enum { BLOCK = 128 };
 
@@ -26,47 +26,35 @@ typedef struct mixture {
 typedef struct work {
     double weight[TK_MAX_COMPONENTS], log_weight[TK_MAX_COMPONENTS], counts[TK_MAX_COMPONENTS];
     double log_density[BLOCK];
-    double *theta, *sums, *scratch, *shares, *buffer;
+    double *shares;
+    tk_bank bank;
 } work;
 
 static void *work_new(const tk_model *model, tk_arena *arena)
 {
     const mixture *self = (const mixture *)model;
-    const tk_component *component = self->component;
     work *at = TK_NEW(arena, work, 1);
     if (!at)
         return NULL;
-    at->theta = TK_NEW(arena, double, self->k * component->feature_count);
-    at->sums = TK_NEW(arena, double, self->k * component->feature_count);
-    at->scratch = TK_NEW(arena, double, self->k * component->scratch_size);
-    at->shares = TK_NEW(arena, double, self->k *BLOCK);
-    at->buffer = TK_NEW(arena, double, self->k * component->name_count + 3 * model->response_count);
+    at->bank = tk_bank_new(self->component, self->k, arena);
+    at->shares = tk_arena_alloc(arena, self->k * BLOCK, sizeof(double));
     return arena->failed ? NULL : at;
 }
 
-/* Where component j's parameters start in w, and its scratch space. */
-static size_t start_of(const mixture *self, size_t j)
+/* Where the components' parameters start in w. */
+static size_t start_of(const mixture *self)
 {
-    return self->k - 1 + j * self->component->dim;
-}
-
-static double *scratch_of(const mixture *self, const work *at, size_t j)
-{
-    return at->scratch + j * self->component->scratch_size;
+    return self->k - 1;
 }
 
 /* Sets theta, with the weights in it, and clears the sums. Returns the log prior. */
 static double expand(const mixture *self, work *at, const double *w)
 {
-    const tk_component *component = self->component;
-    double log_prior = tk_simplex_expand(&self->weights, w, at->weight, at->log_weight);
-    for (size_t j = 0; j < self->k; j++) {
-        double *theta = at->theta + j * component->feature_count;
-        log_prior += component->type->expand(component, w + start_of(self, j),
-                                             scratch_of(self, at, j), theta);
-        theta[0] += at->log_weight[j];
-    }
-    memset(at->sums, 0, self->k * component->feature_count * sizeof *at->sums);
+    const double log_prior =
+        tk_bank_expand(&at->bank, w + start_of(self),
+                       tk_simplex_expand(&self->weights, w, at->weight, at->log_weight));
+    for (size_t j = 0; j < self->k; j++)
+        at->bank.theta[j * self->component->feature_count] += at->log_weight[j];
     return log_prior;
 }
 
@@ -97,37 +85,39 @@ static double sweep(const mixture *self, work *at, bool gather, tk_random *rando
         const tk_shares shares = {self->k, first, tk_min_size(BLOCK, rows->n - first), BLOCK,
                                   at->shares};
         if (rows->n == self->base.n) {
-            log_lik += self->kernels->split_and_sum(at->theta, rows, &shares);
+            log_lik += self->kernels->split_and_sum(at->bank.theta, rows, &shares);
         } else {
-            self->kernels->split(at->theta, rows, &shares, at->log_density);
+            self->kernels->split(at->bank.theta, rows, &shares, at->log_density);
             log_lik += tk_dot(at->log_density, rows->weight + first, shares.count);
         }
         if (random)
             draw_labels(self, &shares, random);
         if (gather)
-            self->kernels->gather(rows, &shares, at->sums);
+            self->kernels->gather(rows, &shares, at->bank.sums);
     }
     return log_lik;
+}
+
+static const double *counts_of(const mixture *self, work *at)
+{
+    for (size_t j = 0; j < self->k; j++)
+        at->counts[j] = at->bank.sums[j * self->component->feature_count];
+    return at->counts;
 }
 
 static bool evaluate(const tk_model *model, void *scratch, const double *w, tk_powers powers,
                      tk_density *density, double *gradient)
 {
     const mixture *self = (const mixture *)model;
-    const tk_component *component = self->component;
     work *at = scratch;
     density->log_prior = expand(self, at, w);
     density->log_lik = sweep(self, at, gradient != NULL, NULL);
-    for (size_t j = 0; gradient && j < self->k; j++) {
-        double *sums = at->sums + j * component->feature_count;
-        for (size_t f = 0; f < component->feature_count; f++)
-            sums[f] *= powers.likelihood;
-        at->counts[j] = sums[0];
-        component->type->gradient(component, w + start_of(self, j), scratch_of(self, at, j), sums,
-                                  powers.prior, gradient + start_of(self, j));
-    }
-    if (gradient)
-        tk_simplex_gradient(&self->weights, at->weight, at->counts, powers.prior, gradient);
+    if (!gradient)
+        return true;
+    for (size_t f = 0; f < self->k * self->component->feature_count; f++)
+        at->bank.sums[f] *= powers.likelihood;
+    tk_bank_gradient(&at->bank, w + start_of(self), powers.prior, gradient + start_of(self));
+    tk_simplex_gradient(&self->weights, at->weight, counts_of(self, at), powers.prior, gradient);
     return true;
 }
 
@@ -140,7 +130,7 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
     for (size_t done = 0; done < count; done += BLOCK) {
         const tk_shares shares = {self->k, first + done, tk_min_size(BLOCK, count - done), BLOCK,
                                   at->shares};
-        self->kernels->split(at->theta, &self->rows.features, &shares, at->log_density);
+        self->kernels->split(at->bank.theta, &self->rows.features, &shares, at->log_density);
         for (size_t i = 0; i < shares.count; i++)
             log_lik[done + i] = at->log_density[i] + self->rows.base[shares.first + i];
     }
@@ -153,28 +143,22 @@ static void outputs(const tk_model *model, void *scratch, const double *w, doubl
     work *at = scratch;
     size_t place[TK_MAX_COMPONENTS];
     tk_simplex_expand(&self->weights, w, at->weight, at->log_weight);
-    tk_component_outputs(self->component, self->k, w + start_of(self, 0), at->scratch, at->buffer,
-                         place, values + self->k);
+    tk_bank_outputs(&at->bank, w + start_of(self), place, values + self->k);
     for (size_t j = 0; j < self->k; j++)
         values[place[j]] = at->weight[j];
 }
 
 static void draw_given_sums(const mixture *self, work *at, tk_random *random, double *w)
 {
-    const tk_component *component = self->component;
-    for (size_t j = 0; j < self->k; j++) {
-        const double *sums = at->sums + j * component->feature_count;
-        at->counts[j] = sums[0];
-        component->type->draw(component, sums, at->scratch, random, w + start_of(self, j));
-    }
-    tk_simplex_draw(&self->weights, at->counts, random, w);
+    tk_bank_draw(&at->bank, random, w + start_of(self));
+    tk_simplex_draw(&self->weights, counts_of(self, at), random, w);
 }
 
 static void draw_prior(const tk_model *model, void *scratch, tk_random *random, double *w)
 {
     const mixture *self = (const mixture *)model;
     work *at = scratch;
-    memset(at->sums, 0, self->k * self->component->feature_count * sizeof *at->sums);
+    tk_bank_clear_sums(&at->bank);
     draw_given_sums(self, at, random, w);
 }
 
@@ -193,35 +177,21 @@ static void draw_responses(const tk_model *model, void *scratch, const double *w
                            double *responses, double *means)
 {
     const mixture *self = (const mixture *)model;
-    const size_t width = model->response_count, n = model->n;
     work *at = scratch;
-    double *drawn = at->buffer, *mean = drawn + width;
     expand(self, at, w);
-    for (size_t i = 0; i < n; i++) {
-        const size_t j = tk_draw_category(at->weight, self->k, random);
-        self->component->type->respond(
-            self->component, w + start_of(self, j), scratch_of(self, at, j),
-            self->rows.trials ? self->rows.trials[i] : 0, random, drawn, mean);
-        for (size_t r = 0; r < width; r++) {
-            responses[r * n + i] = drawn[r];
-            means[r * n + i] = mean[r]; /* given the label too, which averages to the same */
-        }
-    }
+    for (size_t i = 0; i < model->n; i++)
+        tk_bank_respond(&at->bank, w + start_of(self),
+                        tk_draw_category(at->weight, self->k, random), &self->rows, i, random,
+                        responses, means);
 }
 
 static bool is_degenerate(const tk_model *model, void *scratch, const double *w)
 {
     const mixture *self = (const mixture *)model;
-    const tk_component *component = self->component;
     work *at = scratch;
     expand(self, at, w);
     sweep(self, at, true, NULL);
-    for (size_t j = 0; j < self->k && component->type->is_degenerate; j++)
-        if (component->type->is_degenerate(component, w + start_of(self, j),
-                                           scratch_of(self, at, j),
-                                           at->sums + j * component->feature_count))
-            return true;
-    return false;
+    return tk_bank_is_degenerate(&at->bank, w + start_of(self));
 }
 
 static tk_coefficient coefficient(const tk_model *model, size_t true_size, double alpha)
@@ -299,7 +269,8 @@ static tokui_status fill(mixture *self, tk_component_maker maker, tk_component_r
     self->weights = tk_simplex_new(self->k, alpha, &base->arena);
     base->type = &TYPE;
     base->n = request->frame->n;
-    base->dim = start_of(self, self->k);
+    base->dim = start_of(self) + self->k * component->dim;
+    TK_TRY(tk_check_dim(base->dim, err));
     base->prefers_gibbs = classes || maker == tk_normal_component;
     base->nesting = (tk_nesting){"k", 1, self->k};
     base->has_labels = self->k > 1;

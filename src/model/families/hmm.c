@@ -5,9 +5,9 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
-#include "model/families/components/component.h"
+#include "model/families/components/bank.h"
 #include "model/families/markov.h"
-#include "model/families/simplex.h"
+#include "model/families/parts/simplex.h"
 
 #define EXAMPLE "hmm(count, states=1:4, family=poisson)"
 
@@ -24,7 +24,7 @@ typedef struct hmm {
 typedef struct work {
     tk_markov chain;
     double counts[TK_MAX_STATES * TK_MAX_STATES];
-    double *theta, *sums, *scratch, *buffer;
+    tk_bank bank;
     double *log_unit; /* of each time's emissions */
     double *laws;     /* of each time's state, given the earlier emissions */
 } work;
@@ -32,47 +32,35 @@ typedef struct work {
 static void *work_new(const tk_model *model, tk_arena *arena)
 {
     const hmm *self = (const hmm *)model;
-    const tk_component *component = self->component;
     const size_t k = self->k, stride = tk_padded(model->n);
     work *at = TK_NEW(arena, work, 1);
     if (!at)
         return NULL;
     at->chain = (tk_markov){.k = k, .emission = TK_NEW(arena, double, k *stride), .stride = stride};
-    at->theta = TK_NEW(arena, double, k * component->feature_count);
-    at->sums = TK_NEW(arena, double, k * component->feature_count);
-    at->scratch = TK_NEW(arena, double, k * component->scratch_size);
-    at->buffer = TK_NEW(arena, double, k * component->name_count + 2 * model->response_count);
+    at->bank = tk_bank_new(self->component, k, arena);
     at->log_unit = TK_NEW(arena, double, stride);
     at->laws = TK_NEW(arena, double, k * model->n);
     return arena->failed ? NULL : at;
 }
 
-static size_t start_of(const hmm *self, size_t j)
+/* Where the states' parameters start in w. */
+static size_t start_of(const hmm *self)
 {
-    return self->k * (self->k - 1) + j * self->component->dim;
-}
-
-static double *scratch_of(const hmm *self, const work *at, size_t j)
-{
-    return at->scratch + j * self->component->scratch_size;
+    return self->k * (self->k - 1);
 }
 
 static double expand(const hmm *self, work *at, const double *w)
 {
-    const tk_component *component = self->component;
     const size_t k = self->k;
     double log_prior = 0, logs[TK_MAX_STATES];
     for (size_t j = 0; j < k; j++) {
         log_prior +=
             tk_simplex_expand(&self->row, w + j * (k - 1), at->chain.transition + j * k, logs);
-        log_prior +=
-            component->type->expand(component, w + start_of(self, j), scratch_of(self, at, j),
-                                    at->theta + j * component->feature_count);
         at->chain.initial[j] = 1 / (double)k;
     }
     if (self->stationary)
         tk_markov_settle(&at->chain);
-    return log_prior;
+    return tk_bank_expand(&at->bank, w + start_of(self), log_prior);
 }
 
 /* The emissions from `from`, a multiple of TK_MAX_LANES, up to `to`. */
@@ -80,7 +68,7 @@ static tk_shares emit(const hmm *self, work *at, size_t from, size_t to)
 {
     const tk_shares shares = {self->k, from, to - from, at->chain.stride,
                               at->chain.emission + from};
-    self->kernels->split(at->theta, &self->rows.features, &shares, at->log_unit + from);
+    self->kernels->split(at->bank.theta, &self->rows.features, &shares, at->log_unit + from);
     return shares;
 }
 
@@ -99,29 +87,25 @@ static void smooth(const hmm *self, work *at, const tk_shares *shares, double po
     tk_markov_smooth(&at->chain, self->base.n, at->laws, power, at->counts, slopes);
     if (self->stationary)
         tk_markov_settle_slopes(&at->chain, slopes, at->counts);
-    memset(at->sums, 0, self->k * self->component->feature_count * sizeof *at->sums);
-    self->kernels->gather(&self->rows.features, shares, at->sums);
+    self->kernels->gather(&self->rows.features, shares, at->bank.sums);
 }
 
 static bool evaluate(const tk_model *model, void *scratch, const double *w, tk_powers powers,
                      tk_density *density, double *gradient)
 {
     const hmm *self = (const hmm *)model;
-    const tk_component *component = self->component;
     const size_t k = self->k;
     work *at = scratch;
     density->log_prior = expand(self, at, w);
     const tk_shares shares = emit(self, at, 0, model->n);
     density->log_lik = filter(self, at);
-    if (gradient)
-        smooth(self, at, &shares, powers.likelihood);
-    for (size_t j = 0; gradient && j < k; j++) {
+    if (!gradient)
+        return true;
+    smooth(self, at, &shares, powers.likelihood);
+    for (size_t j = 0; j < k; j++)
         tk_simplex_gradient(&self->row, at->chain.transition + j * k, at->counts + j * k,
                             powers.prior, gradient + j * (k - 1));
-        component->type->gradient(component, w + start_of(self, j), scratch_of(self, at, j),
-                                  at->sums + j * component->feature_count, powers.prior,
-                                  gradient + start_of(self, j));
-    }
+    tk_bank_gradient(&at->bank, w + start_of(self), powers.prior, gradient + start_of(self));
     return true;
 }
 
@@ -190,8 +174,7 @@ static void outputs(const tk_model *model, void *scratch, const double *w, doubl
     work *at = scratch;
     size_t place[TK_MAX_STATES];
     expand(self, at, w);
-    tk_component_outputs(self->component, k, w + start_of(self, 0), at->scratch, at->buffer, place,
-                         values);
+    tk_bank_outputs(&at->bank, w + start_of(self), place, values);
     values += k * self->component->name_count;
     for (size_t entry = 0; entry < k * k; entry++)
         values[place[entry / k] * k + place[entry % k]] = at->chain.transition[entry];
@@ -200,51 +183,35 @@ static void outputs(const tk_model *model, void *scratch, const double *w, doubl
 static void draw_prior(const tk_model *model, void *scratch, tk_random *random, double *w)
 {
     const hmm *self = (const hmm *)model;
-    const tk_component *component = self->component;
-    work *at = scratch;
-    memset(at->sums, 0, component->feature_count * sizeof *at->sums);
-    for (size_t j = 0; j < self->k; j++) {
+    const work *at = scratch;
+    for (size_t j = 0; j < self->k; j++)
         tk_simplex_draw(&self->row, NULL, random, w + j * (self->k - 1));
-        component->type->draw(component, at->sums, at->scratch, random, w + start_of(self, j));
-    }
+    tk_bank_clear_sums(&at->bank);
+    tk_bank_draw(&at->bank, random, w + start_of(self));
 }
 
 static void draw_responses(const tk_model *model, void *scratch, const double *w, tk_random *random,
                            double *responses, double *means)
 {
     const hmm *self = (const hmm *)model;
-    const size_t width = model->response_count, n = model->n;
     work *at = scratch;
-    double *drawn = at->buffer, *mean = drawn + width;
     expand(self, at, w);
-    for (size_t t = 0, j = 0; t < n; t++) {
+    for (size_t t = 0, j = 0; t < model->n; t++) {
         j = tk_draw_category(t == 0 ? at->chain.initial : at->chain.transition + j * self->k,
                              self->k, random);
-        self->component->type->respond(
-            self->component, w + start_of(self, j), scratch_of(self, at, j),
-            self->rows.trials ? self->rows.trials[t] : 0, random, drawn, mean);
-        for (size_t r = 0; r < width; r++) {
-            responses[r * n + t] = drawn[r];
-            means[r * n + t] = mean[r];
-        }
+        tk_bank_respond(&at->bank, w + start_of(self), j, &self->rows, t, random, responses, means);
     }
 }
 
 static bool is_degenerate(const tk_model *model, void *scratch, const double *w)
 {
     const hmm *self = (const hmm *)model;
-    const tk_component *component = self->component;
     work *at = scratch;
     expand(self, at, w);
     const tk_shares shares = emit(self, at, 0, model->n);
     filter(self, at);
     smooth(self, at, &shares, 1);
-    for (size_t j = 0; j < self->k && component->type->is_degenerate; j++)
-        if (component->type->is_degenerate(component, w + start_of(self, j),
-                                           scratch_of(self, at, j),
-                                           at->sums + j * component->feature_count))
-            return true;
-    return false;
+    return tk_bank_is_degenerate(&at->bank, w + start_of(self));
 }
 
 static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
@@ -288,7 +255,8 @@ static tokui_status fill(hmm *self, const tk_component_request *request, tokui_e
     self->row = tk_simplex_new(self->k, alpha, &base->arena);
     base->type = &TYPE;
     base->n = request->frame->n;
-    base->dim = start_of(self, self->k);
+    base->dim = start_of(self) + self->k * self->component->dim;
+    TK_TRY(tk_check_dim(base->dim, err));
     base->nesting = (tk_nesting){"states", 1, self->k};
     base->has_labels = self->k > 1;
     base->is_series = true;

@@ -1,7 +1,8 @@
 #include "model/families/linear.h"
 
 #include "model/families/conjugate.h"
-#include "model/families/design.h"
+#include "model/families/parts/design.h"
+#include "model/families/parts/pilot.h"
 
 static tokui_status design_of(const tk_conjugate *self, const tk_frame *frame, tk_arena *arena,
                               double **matrix, tokui_error *err)

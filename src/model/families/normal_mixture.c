@@ -6,8 +6,9 @@
 #include "base/special.h"
 #include "model/families/condense.h"
 #include "model/families/mixture.h"
-#include "model/families/parts.h"
-#include "model/families/simplex.h"
+#include "model/families/parts/columns.h"
+#include "model/families/parts/pilot.h"
+#include "model/families/parts/simplex.h"
 
 enum { LABEL_BLOCK = 256 };
 

@@ -6,6 +6,7 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
+#include "model/families/parts/pilot.h"
 
 #define EXAMPLE "reduced_rank(y1 + y2 ~ ., rank=0:3)"
 

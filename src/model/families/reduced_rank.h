@@ -2,7 +2,7 @@
 #ifndef TK_MODEL_FAMILIES_REDUCED_RANK_H
 #define TK_MODEL_FAMILIES_REDUCED_RANK_H
 
-#include "model/families/design.h"
+#include "model/families/parts/design.h"
 
 /* w is A and B by rows, then c if there is an intercept, then unless the noise is known each
  * response's log precision. z is x followed by that intercept's 1. */

@@ -22,12 +22,10 @@ static tokui_status read_binary(const tk_scripted *self, const tk_frame *frame, 
         ones[i] = 1;
     if (self->outcomes.count == 0)
         return tk_frame_counts(frame, name, ones, arena, values, err);
-    size_t column = 0;
-    tk_levels found;
-    TK_TRY(tk_table_find(frame->table, name, &column, err));
-    TK_TRY(tk_frame_levels(frame, column, &self->outcomes, arena, &found, err));
+    size_t *codes = NULL;
+    TK_TRY(tk_frame_codes(frame, name, &self->outcomes, arena, &codes, err));
     for (size_t i = 0; i < frame->n; i++)
-        ones[i] = (double)found.codes[i];
+        ones[i] = (double)codes[i];
     return TOKUI_OK;
 }
 

@@ -3,7 +3,7 @@
 #ifndef TK_MODEL_FAMILIES_SCRIPTED_H
 #define TK_MODEL_FAMILIES_SCRIPTED_H
 
-#include "model/families/design.h"
+#include "model/families/parts/design.h"
 
 typedef struct tk_scripted tk_scripted;
 

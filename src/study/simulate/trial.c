@@ -7,7 +7,7 @@
 #include "study/candidates.h"
 #include "study/densities.h"
 #include "study/nested.h"
-#include "study/posterior.h"
+#include "study/sampled.h"
 #include "study/simulate/held_out.h"
 
 enum { DATA_STREAM, TEST_STREAM, SAMPLER_STREAM };

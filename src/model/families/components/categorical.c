@@ -5,7 +5,7 @@
 #include "base/linalg.h"
 #include "base/number.h"
 #include "model/families/components/component.h"
-#include "model/families/simplex.h"
+#include "model/families/parts/simplex.h"
 
 enum { MAX_LEVELS = 50 };
 
@@ -35,13 +35,12 @@ static tokui_status read(const tk_component *base, const tk_frame *frame, tk_are
 {
     const item *items = first_item(base);
     for (size_t c = 0, first = 1; rows->values && c < base->response_count; c++) {
-        size_t column = 0;
-        tk_levels found;
-        TK_TRY(tk_table_find(frame->table, base->columns[c], &column, err));
-        TK_TRY(tk_frame_levels(frame, column, &items[c].levels, arena, &found, err));
+        size_t *codes = NULL;
+        TK_TRY(tk_frame_codes(frame, base->columns[c], &items[c].levels, arena, &codes, err));
         for (size_t i = 0; i < frame->n; i++)
-            rows->values[(first + found.codes[i]) * tk_padded(frame->n) + i] = 1;
-        first += found.count;
+            rows->values[(first + codes[i]) * tk_padded(frame->n) + i] = 1;
+        first += items[c].levels.count;
+        tk_arena_release(arena, codes);
     }
     return TOKUI_OK;
 }

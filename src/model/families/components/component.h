@@ -3,7 +3,7 @@
 #ifndef TK_MODEL_COMPONENT_H
 #define TK_MODEL_COMPONENT_H
 
-#include "model/families/parts.h"
+#include "model/families/parts/columns.h"
 #include "simd/linear_mixture.h"
 
 typedef struct tk_component tk_component;
@@ -95,13 +95,5 @@ tokui_status tk_component_columns(const tk_spec *spec, const tokui_table *table,
 
 tokui_status tk_observe(const tk_component *component, const tk_frame *frame, bool with_responses,
                         tk_arena *arena, tk_observations *rows, tokui_error *err);
-
-/* Names the outputs of `count` components, name by name. Check the model's arena. */
-void tk_name_components(tk_model *model, const tk_component *component, size_t count);
-
-/* Sets those outputs with the components in order of their first, and each one's place in it.
- * `buffer` has room for them all. */
-void tk_component_outputs(const tk_component *component, size_t count, const double *w,
-                          double *scratch, double *buffer, size_t *place, double *values);
 
 #endif

@@ -7,7 +7,7 @@
 #include "base/linalg.h"
 #include "base/special.h"
 #include "model/families/components/component.h"
-#include "model/families/condense.h"
+#include "model/families/parts/pilot.h"
 
 enum { MAX_FULL = 30, MAX_DIAGONAL = 200 };
 

@@ -1,8 +1,9 @@
 /* Reading and scaling the columns that families use. */
-#ifndef TK_MODEL_FAMILIES_COLUMNS_H
-#define TK_MODEL_FAMILIES_COLUMNS_H
+#ifndef TK_MODEL_FAMILIES_PARTS_COLUMNS_H
+#define TK_MODEL_FAMILIES_PARTS_COLUMNS_H
 
-#include "model/model.h"
+#include "model/assembly.h"
+#include "model/family.h"
 
 /* A column's centre and spread. Families work on (x - centre) / spread and add the Jacobian. */
 typedef struct tk_scaling {
@@ -11,6 +12,9 @@ typedef struct tk_scaling {
 
 /* TK_DIVIDED keeps zero in place. */
 typedef enum tk_rescale { TK_AS_GIVEN, TK_DIVIDED, TK_STANDARDISED } tk_rescale;
+
+/* NULL if the arena fails. */
+double *tk_sorted_copy(const double *y, size_t n, tk_arena *arena);
 
 /* The mean, and the standard deviation with divisor n. */
 tk_scaling tk_scaling_of(const double *x, size_t n);
@@ -27,9 +31,17 @@ tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, cons
 tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *arena,
                             double **values, tokui_error *err);
 
+/* The same for the index of each row's level among `known`. */
+tokui_status tk_frame_codes(const tk_frame *frame, const char *name, const tk_levels *known,
+                            tk_arena *arena, size_t **codes, tokui_error *err);
+
 /* The same for whole numbers from 0, each at most its row's entry of `most` unless that is NULL. */
 tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
                              tk_arena *arena, double **values, tokui_error *err);
+
+/* Sets the type, n and the responses. Fails if the model's arena has. */
+tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk_columns *columns,
+                            const tk_frame *frame, tokui_error *err);
 
 /* The model's responses, scaled, each a run of n in its arena. Sets `scalings` first, unless
  * `rescale` is NULL. */

@@ -1,6 +1,6 @@
 /* What a sampler's run says about a model. */
-#ifndef TK_STUDY_POSTERIOR_H
-#define TK_STUDY_POSTERIOR_H
+#ifndef TK_STUDY_SAMPLED_H
+#define TK_STUDY_SAMPLED_H
 
 #include "sample/run.h"
 #include "study/result.h"

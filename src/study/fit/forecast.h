@@ -1,6 +1,6 @@
 /* The predictive distribution of the responses of new rows. */
-#ifndef TK_STUDY_FORECAST_H
-#define TK_STUDY_FORECAST_H
+#ifndef TK_STUDY_FIT_FORECAST_H
+#define TK_STUDY_FIT_FORECAST_H
 
 #include "sample/run.h"
 #include "study/result.h"

@@ -1,6 +1,6 @@
 /* Choosing one option's value by a criterion. */
-#ifndef TK_STUDY_OPTIMIZE_H
-#define TK_STUDY_OPTIMIZE_H
+#ifndef TK_STUDY_COMPARE_OPTIMIZE_H
+#define TK_STUDY_COMPARE_OPTIMIZE_H
 
 #include "tokui/compare.h"
 

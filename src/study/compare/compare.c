@@ -1,12 +1,12 @@
 /* tokui_compare: every candidate assessed, side by side on the threads, then ranked. */
 #include "base/jobs.h"
 #include "study/assess.h"
+#include "study/compare/optimize.h"
+#include "study/compare/transfer.h"
 #include "study/densities.h"
 #include "study/nested.h"
-#include "study/optimize.h"
-#include "study/posterior.h"
+#include "study/sampled.h"
 #include "study/sketch/sketching.h"
-#include "study/transfer.h"
 #include "study/validation.h"
 
 static double effort_of(const tk_model *model)

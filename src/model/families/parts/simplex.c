@@ -1,4 +1,4 @@
-#include "model/families/simplex.h"
+#include "model/families/parts/simplex.h"
 
 #include <math.h>
 

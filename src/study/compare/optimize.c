@@ -1,4 +1,4 @@
-#include "study/optimize.h"
+#include "study/compare/optimize.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,10 @@
-#include "study/forecast.h"
+#include "study/fit/forecast.h"
 
 #include <math.h>
 
 #include "base/special.h"
 #include "study/densities.h"
-#include "study/marginal.h"
+#include "study/fit/marginal.h"
 #include "study/settings.h"
 
 enum { CHUNK_ROWS = 64, MAX_PREDICTIONS = 1000000 };

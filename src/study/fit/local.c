@@ -1,4 +1,4 @@
-#include "study/local.h"
+#include "study/fit/local.h"
 
 #include <math.h>
 

@@ -3,10 +3,10 @@
 
 #include "study/assess.h"
 #include "study/densities.h"
-#include "study/draws.h"
-#include "study/forecast.h"
-#include "study/local.h"
-#include "study/posterior.h"
+#include "study/fit/forecast.h"
+#include "study/fit/local.h"
+#include "study/fit/posterior.h"
+#include "study/sampled.h"
 #include "study/sketch/sketching.h"
 #include "study/validation.h"
 

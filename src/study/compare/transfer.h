@@ -1,6 +1,6 @@
 /* A candidate's findings as bytes, from the process that made them to the one that reports. */
-#ifndef TK_STUDY_TRANSFER_H
-#define TK_STUDY_TRANSFER_H
+#ifndef TK_STUDY_COMPARE_TRANSFER_H
+#define TK_STUDY_COMPARE_TRANSFER_H
 
 #include "base/text.h"
 #include "study/result.h"

@@ -1,6 +1,6 @@
 /* Summarising the draws of one number. */
-#ifndef TK_STUDY_MARGINAL_H
-#define TK_STUDY_MARGINAL_H
+#ifndef TK_STUDY_FIT_MARGINAL_H
+#define TK_STUDY_FIT_MARGINAL_H
 
 #include "study/result.h"
 

@@ -1,4 +1,4 @@
-#include "study/posterior.h"
+#include "study/sampled.h"
 
 #include <math.h>
 
@@ -7,15 +7,16 @@ const char *tk_why_no_wbic(const tk_model *model)
     return model->n < 3 ? "it needs at least 3 observations, for 1 / log n to lie below 1" : NULL;
 }
 
-static void set_or_null(tk_model_result *result, tk_quantity quantity, tk_estimate estimate,
-                        const char *reason)
+/* `why_not` is NULL where the run can give the quantity. */
+static void set_from_ladder(tk_model_result *result, tk_quantity quantity, tk_estimate estimate,
+                            const char *why_not)
 {
-    if (!reason && !isfinite(estimate.value))
-        reason = "neighbouring temperatures do not overlap; run again with a longer --warmup";
-    if (reason)
-        tk_result_set_null(result, quantity, reason);
+    if (why_not)
+        tk_result_set_null(result, quantity, why_not);
     else
-        tk_result_set(result, quantity, estimate);
+        tk_result_set_or_null(
+            result, quantity, estimate,
+            "neighbouring temperatures do not overlap; run again with a longer --warmup");
 }
 
 static tokui_status describe_rung(const tk_run *run, size_t k, double *scratch,
@@ -119,10 +120,10 @@ static void set_evidence(const tk_run *run, tk_model_result *result)
                             : plan->beta != 1 ? "it needs a ladder that ends at beta = 1"
                             : !plan->temper   ? "it needs the ladder of temperatures; add --temper"
                                               : NULL;
-    set_or_null(result, TK_FREE_ENERGY, run->estimates.free_energy, no_energy);
+    set_from_ladder(result, TK_FREE_ENERGY, run->estimates.free_energy, no_energy);
     if (plan->temper || plan->beta != 1) {
-        set_or_null(result, TK_WBIC, run->estimates.mean_loss, tk_why_no_wbic(model));
-        set_or_null(result, TK_LAMBDA_HAT, run->estimates.lambda_hat, tk_why_no_wbic(model));
+        set_from_ladder(result, TK_WBIC, run->estimates.mean_loss, tk_why_no_wbic(model));
+        set_from_ladder(result, TK_LAMBDA_HAT, run->estimates.lambda_hat, tk_why_no_wbic(model));
     }
 }
 

@@ -1,4 +1,4 @@
-#include "model/families/design.h"
+#include "model/families/parts/design.h"
 
 enum { MAX_DESIGN_VALUES = 1 << 28 };
 
@@ -67,21 +67,20 @@ tokui_status tk_design_read(const tk_design *design, const tk_frame *frame, tk_a
     if (!next)
         return tk_no_memory(err);
     for (size_t p = 0; p < design->predictor_count; p++) {
-        size_t column = 0;
+        const tk_levels *levels = &design->levels[p];
         double *numbers = NULL;
-        tk_levels found = {0};
-        TK_TRY(tk_table_find(frame->table, design->predictors[p], &column, err));
-        TK_TRY(design->levels[p].count > 0
-                   ? tk_frame_levels(frame, column, &design->levels[p], arena, &found, err)
-                   : tk_frame_numbers(frame, column, arena, &numbers, err));
+        size_t *codes = NULL;
+        TK_TRY(levels->count > 0
+                   ? tk_frame_codes(frame, design->predictors[p], levels, arena, &codes, err)
+                   : tk_frame_named(frame, design->predictors[p], arena, &numbers, err));
         for (size_t i = 0; i < n; i++)
             if (numbers)
                 next[i] = numbers[i];
-            else if (found.codes && found.codes[i] > 0)
-                next[(found.codes[i] - 1) * n + i] = 1;
-        next += (numbers ? 1 : found.count - 1) * n;
+            else if (codes && codes[i] > 0)
+                next[(codes[i] - 1) * n + i] = 1;
+        next += (numbers ? 1 : levels->count - 1) * n;
         tk_arena_release(arena, numbers);
-        tk_arena_release(arena, found.codes);
+        tk_arena_release(arena, codes);
     }
     for (size_t c = 0; design->scalings && c < design->width; c++)
         tk_scaling_apply(design->scalings[c], *values + c * n, n);

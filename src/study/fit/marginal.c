@@ -1,4 +1,4 @@
-#include "study/marginal.h"
+#include "study/fit/marginal.h"
 
 #include <math.h>
 

@@ -1,19 +1,13 @@
-#include "model/families/parts.h"
+#include "model/assembly.h"
 
-#include <math.h>
 #include <string.h>
 
-#include "base/linalg.h"
-
-tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk_columns *columns,
-                            const tk_frame *frame, tokui_error *err)
+tokui_status tk_check_dim(size_t dim, tokui_error *err)
 {
-    model->type = type;
-    model->n = frame->n;
-    model->response_count = columns->responses;
-    model->response_names =
-        tk_column_names(frame->table, columns->index, columns->responses, &model->arena);
-    return model->arena.failed ? tk_no_memory(err) : TOKUI_OK;
+    if (dim > TK_MAX_DIM)
+        return tk_fail(err, TOKUI_EINVAL, "it has %zu parameters; the limit is %d", dim,
+                       TK_MAX_DIM);
+    return TOKUI_OK;
 }
 
 void tk_name_output(tk_model *model, const char *format, ...)
@@ -62,23 +56,4 @@ tk_coefficient tk_known_as_regular(const tk_model *model, size_t true_size)
 {
     (void)true_size;
     return tk_known_regular(model->dim);
-}
-
-size_t tk_place_among(const double *values, size_t stride, size_t count, size_t index)
-{
-    const double own = values[index * stride];
-    size_t place = 0;
-    for (size_t other = 0; other < count; other++)
-        place += values[other * stride] < own || (values[other * stride] == own && other < index);
-    return place;
-}
-
-double tk_pilot_variance(const double *factor, size_t side, size_t predictors, size_t response,
-                         size_t n)
-{
-    const double *row = factor + response * side, whole = tk_dot(row, row, side) / (double)n;
-    if (n < predictors + 3)
-        return whole > 0 ? whole : 1;
-    const double left = tk_dot(row + predictors, row + predictors, side - predictors);
-    return whole > 0 ? fmax(left / (double)(n - predictors), 1e-16 * whole) : 1;
 }

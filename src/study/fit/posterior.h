@@ -1,6 +1,6 @@
 /* A posterior's draws, as users see them. */
-#ifndef TK_STUDY_DRAWS_H
-#define TK_STUDY_DRAWS_H
+#ifndef TK_STUDY_FIT_POSTERIOR_H
+#define TK_STUDY_FIT_POSTERIOR_H
 
 #include "sample/run.h"
 #include "study/result.h"

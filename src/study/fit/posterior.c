@@ -1,9 +1,9 @@
-#include "study/draws.h"
+#include "study/fit/posterior.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "study/marginal.h"
+#include "study/fit/marginal.h"
 
 tokui_status tk_posterior_of(const tk_run *run, const char *name, uint64_t seed,
                              tokui_posterior **posterior, tokui_error *err)

@@ -1,7 +1,7 @@
 /* `count` probabilities with a symmetric Dirichlet prior, from count - 1 free numbers. The map is
  * the isometric log-ratio (Egozcue et al. 2003), which treats all components alike. */
-#ifndef TK_MODEL_FAMILIES_SIMPLEX_H
-#define TK_MODEL_FAMILIES_SIMPLEX_H
+#ifndef TK_MODEL_FAMILIES_PARTS_SIMPLEX_H
+#define TK_MODEL_FAMILIES_PARTS_SIMPLEX_H
 
 #include "base/arena.h"
 #include "base/random.h"

@@ -1,5 +1,5 @@
 /* One list of fields serves both directions, so the two cannot drift apart. */
-#include "study/transfer.h"
+#include "study/compare/transfer.h"
 
 #include <string.h>
 

@@ -1,10 +1,23 @@
-#include "model/families/columns.h"
+#include "model/families/parts/columns.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "data/cell.h"
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double *tk_sorted_copy(const double *y, size_t n, tk_arena *arena)
+{
+    double *sorted = tk_arena_copy(arena, y, n, sizeof *y);
+    if (sorted)
+        qsort(sorted, n, sizeof *sorted, ascending);
+    return sorted;
+}
 
 tk_scaling tk_scaling_of(const double *x, size_t n)
 {
@@ -46,6 +59,17 @@ tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *a
     return tk_frame_numbers(frame, column, arena, values, err);
 }
 
+tokui_status tk_frame_codes(const tk_frame *frame, const char *name, const tk_levels *known,
+                            tk_arena *arena, size_t **codes, tokui_error *err)
+{
+    size_t column = 0;
+    tk_levels found;
+    TK_TRY(tk_table_find(frame->table, name, &column, err));
+    TK_TRY(tk_frame_levels(frame, column, known, arena, &found, err));
+    *codes = found.codes;
+    return TOKUI_OK;
+}
+
 const char **tk_column_names(const tokui_table *table, const size_t *columns, size_t count,
                              tk_arena *arena)
 {
@@ -79,6 +103,17 @@ tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const doub
         return TOKUI_EDATA;
     }
     return TOKUI_OK;
+}
+
+tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk_columns *columns,
+                            const tk_frame *frame, tokui_error *err)
+{
+    model->type = type;
+    model->n = frame->n;
+    model->response_count = columns->responses;
+    model->response_names =
+        tk_column_names(frame->table, columns->index, columns->responses, &model->arena);
+    return model->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
 tokui_status tk_read_responses(tk_model *model, const tk_frame *frame, const tk_rescale *rescale,

@@ -1,9 +1,9 @@
 /* A formula's predictors as numeric columns. A text column is a factor: it gives one indicator for
  * each level after the first. */
-#ifndef TK_MODEL_FAMILIES_DESIGN_H
-#define TK_MODEL_FAMILIES_DESIGN_H
+#ifndef TK_MODEL_FAMILIES_PARTS_DESIGN_H
+#define TK_MODEL_FAMILIES_PARTS_DESIGN_H
 
-#include "model/families/parts.h"
+#include "model/families/parts/columns.h"
 
 enum { TK_MAX_DESIGN_WIDTH = 1000 };
 

@@ -1,7 +1,7 @@
 /* The local learning coefficient (Lau, Furman, Wang, Murfet and Wei 2023): beta times the rise of
  * the mean loss above an optimum's, under a tempered posterior that a spring holds near it. */
-#ifndef TK_STUDY_LOCAL_H
-#define TK_STUDY_LOCAL_H
+#ifndef TK_STUDY_FIT_LOCAL_H
+#define TK_STUDY_FIT_LOCAL_H
 
 #include "sample/run.h"
 #include "study/study.h"

@@ -1,0 +1,17 @@
+/* Guesses from the data that set the scale of default priors. */
+#ifndef TK_MODEL_FAMILIES_PARTS_PILOT_H
+#define TK_MODEL_FAMILIES_PARTS_PILOT_H
+
+#include "base/arena.h"
+
+/* The residual variance of column `response` on the first `predictors`, from the Cholesky factor of
+ * the cross-products of `side` columns of n rows; its mean square where too few rows are left. */
+double tk_pilot_variance(const double *factor, size_t side, size_t predictors, size_t response,
+                         size_t n);
+
+/* A guess at the variance of one component of a mixture: twice what is left within four groups
+ * split off greedily, but at most a quarter of the whole variance. Unlike a fixed share of that, it
+ * is not inflated by a far cluster or an outlier. Check the arena. */
+double tk_component_variance(const double *y, size_t n, tk_arena *arena);
+
+#endif
