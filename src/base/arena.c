@@ -6,6 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The sanitizer must be told where a block ends, short of its allocation's end. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 enum { CACHE_LINE = 64 };
 
 /* Sits just before the memory handed out. */
@@ -28,6 +35,8 @@ void *tk_arena_alloc(tk_arena *arena, size_t count, size_t size)
     }
     char *memory = allocation + sizeof(block);
     memory += CACHE_LINE - (uintptr_t)memory % CACHE_LINE;
+    ASAN_POISON_MEMORY_REGION(memory + bytes,
+                              (size_t)(allocation + sizeof(block) + CACHE_LINE - memory));
     block *head = (block *)memory - 1;
     *head = (block){.next = arena->blocks, .allocation = allocation, .bytes = bytes};
     if (head->next)
