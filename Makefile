@@ -7,9 +7,10 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PEERS_PYTHON ?= $(PYTHON)
 CMAKE_FLAGS ?= $(if $(CI),-DTOKUI_WERROR=ON)
 PYTEST_FLAGS ?=
+FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test sanitize wheel packages peers lint format clean
+.PHONY: all demo test sanitize fuzz wheel packages peers lint format clean
 
 all:
 	@scripts/install-packages build
@@ -28,6 +29,11 @@ test:
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not slow" $(PYTEST_FLAGS)' \
 		CMAKE_FLAGS='$(CMAKE_FLAGS) -DTOKUI_SANITIZE=address,undefined'
+
+# Every parser under libFuzzer, for FUZZ_SECONDS of processor time each.
+fuzz:
+	@scripts/install-packages build test fuzz
+	@JOBS=$(JOBS) FUZZ_SECONDS=$(FUZZ_SECONDS) scripts/fuzz $(BUILD)/fuzz
 
 wheel:
 	@scripts/install-packages build packages

@@ -7,6 +7,15 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC tokui_internal PkgConfig::CMOCKA)
 
+if(TOKUI_SANITIZE MATCHES fuzzer)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-runtime-dir OUTPUT_VARIABLE runtimes
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_library(LIBFUZZER NAMES clang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}
+                               clang_rt.fuzzer_no_main HINTS ${runtimes} REQUIRED)
+  target_compile_definitions(test_support PRIVATE TOKUI_LIBFUZZER)
+  target_link_libraries(test_support PUBLIC ${LIBFUZZER})
+endif()
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
 foreach(source ${test_sources})
   string(REGEX REPLACE "\\.c$" "" name ${source})

@@ -1,6 +1,8 @@
 #include "fuzz/fuzz.h"
 
 #include <ctype.h>
+#include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -22,6 +24,8 @@ typedef struct fuzzer {
     uint64_t outcomes[LARGEST_CORPUS];
     char input[LARGEST_INPUT + 1];
     size_t size;
+    char path[32];
+    int file;
 } fuzzer;
 
 static size_t pick(fuzzer *f, size_t count)
@@ -68,11 +72,100 @@ static void mutate(fuzzer *f)
         f->size = at;
 }
 
-static void keep_if_new(fuzzer *f, const char *outcome, const char *path)
+static void start_from(fuzzer *f, fuzz_bytes start)
+{
+    f->size = 0;
+    replace(f, 0, 0, start.data, start.size);
+}
+
+static const char *try_input(fuzzer *f)
+{
+    assert_true(pwrite(f->file, f->input, f->size, 0) == (ssize_t)f->size);
+    assert_int_equal(ftruncate(f->file, (off_t)f->size), 0);
+    /* A copy of the exact size lets the sanitizer see a read past the end. */
+    char *copy = calloc(f->size + 1, 1);
+    if (!copy)
+        abort();
+    memcpy(copy, f->input, f->size);
+    const char *outcome = f->plan->target((fuzz_bytes){copy, f->size}, f->path, f->plan->context);
+    free(copy);
+    return outcome;
+}
+
+static void replay_finds(fuzzer *f)
+{
+    glob_t finds;
+    glob(tk_arena_printf(&f->arena, SOURCE_DIR "/tests/fuzz/found/%s/*", f->plan->name), 0, NULL,
+         &finds);
+    for (size_t i = 0; i < finds.gl_pathc; i++) {
+        FILE *stream = fopen(finds.gl_pathv[i], "rb");
+        assert_non_null(stream);
+        fprintf(stderr, "replaying %s\n", finds.gl_pathv[i]);
+        f->size = fread(f->input, 1, LARGEST_INPUT, stream);
+        fclose(stream);
+        try_input(f);
+    }
+    globfree(&finds);
+}
+
+#ifdef TOKUI_LIBFUZZER
+int LLVMFuzzerRunDriver(int *argc, char ***argv, int (*try)(const uint8_t *, size_t));
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+static fuzzer *guided;
+static clock_t deadline;
+static const char INPUT_PATH[] = "input-XXXXXX";
+
+/* Half the mutations are ours, which brings in the samples and the words. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    fuzzer *f = guided;
+    f->random = tk_random_seed(seed);
+    if (pick(f, 2))
+        return LLVMFuzzerMutate(data, size, room);
+    start_from(f, pick(f, 16) ? (fuzz_bytes){(const char *)data, size}
+                              : f->corpus[pick(f, f->corpus_size)]);
+    mutate(f);
+    memcpy(data, f->input, tk_min_size(f->size, room));
+    return tk_min_size(f->size, room);
+}
+
+static int try_guided(const uint8_t *data, size_t size)
+{
+    start_from(guided, (fuzz_bytes){(const char *)data, size});
+    try_input(guided);
+    /* libFuzzer's own limit is of wall time. This signal makes it report and exit. */
+    if (clock() > deadline)
+        raise(SIGUSR1);
+    return 0;
+}
+
+/* Works in the current folder, and does not return. */
+static void search(fuzzer *f)
+{
+    char *flags[] = {"fuzz",
+                     "corpus",
+                     "-max_len=8192",
+                     "-timeout=60",
+                     "-rss_limit_mb=2048",
+                     "-entropic_scale_per_exec_time=1",
+                     "-print_final_stats=1",
+                     "-verbosity=0",
+                     "-print_funcs=0",
+                     NULL};
+    const char *seconds = getenv("FUZZ_SECONDS");
+    guided = f;
+    deadline = (seconds ? strtol(seconds, NULL, 10) : 1) * CLOCKS_PER_SEC;
+    LLVMFuzzerRunDriver(&(int){COUNT(flags) - 1}, &(char **){flags}, try_guided);
+}
+#else
+static const char INPUT_PATH[] = "/tmp/tokui-fuzz-XXXXXX";
+
+static void keep_if_new(fuzzer *f, const char *outcome)
 {
     uint64_t hash = 0;
-    const char *named = strstr(outcome, path);
-    outcome = named ? named + strlen(path) : outcome;
+    const char *named = strstr(outcome, f->path);
+    outcome = named ? named + strlen(f->path) : outcome;
     for (size_t letters = 0; *outcome && letters < OUTCOME_LETTERS; outcome++)
         if (isalpha((unsigned char)*outcome) && ++letters)
             hash = hash * 131 + (unsigned char)*outcome;
@@ -87,53 +180,37 @@ static void keep_if_new(fuzzer *f, const char *outcome, const char *path)
     assert_false(f->arena.failed);
 }
 
-static void try_one(fuzzer *f, int file, const char *path)
+static void search(fuzzer *f)
 {
-    const fuzz_bytes start =
-        f->corpus[pick(f, pick(f, 2) ? f->plan->sample_count : f->corpus_size)];
-    f->size = 0;
-    replace(f, 0, 0, start.data, start.size);
-    for (size_t left = 1 + pick(f, 4); left > 0; left--)
-        mutate(f);
-    assert_true(pwrite(file, f->input, f->size, 0) == (ssize_t)f->size);
-    assert_int_equal(ftruncate(file, (off_t)f->size), 0);
-    /* A copy of the exact size lets the sanitizer see a read past the end. */
-    char *copy = calloc(f->size + 1, 1);
-    if (!copy)
-        abort();
-    memcpy(copy, f->input, f->size);
-    keep_if_new(f, f->plan->target((fuzz_bytes){copy, f->size}, path, f->plan->context), path);
-    free(copy);
+    for (size_t round = 0; round < f->plan->rounds; round++) {
+        start_from(f, f->corpus[pick(f, pick(f, 2) ? f->plan->sample_count : f->corpus_size)]);
+        for (size_t left = 1 + pick(f, 4); left > 0; left--)
+            mutate(f);
+        keep_if_new(f, try_input(f));
+    }
 }
-
-static uint64_t setting(const char *name, uint64_t otherwise)
-{
-    const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : otherwise;
-}
+#endif
 
 size_t fuzz_run(const fuzz_plan *plan)
 {
-    char path[] = "/tmp/tokui-fuzz-XXXXXX";
-    const int file = mkstemp(path);
     fuzzer *f = tk_arena_owner(sizeof *f);
-    if (!f || file < 0 || plan->sample_count > LARGEST_CORPUS)
+    if (!f || plan->sample_count > LARGEST_CORPUS)
         abort();
-    fprintf(stderr, "fuzzing through %s\n", path);
+    strcpy(f->path, INPUT_PATH);
+    f->file = mkstemp(f->path);
+    assert_true(f->file >= 0);
+    fprintf(stderr, "fuzzing through %s\n", f->path);
     f->plan = plan;
-    f->random = tk_random_seed(setting("TOKUI_FUZZ_SEED", 1));
+    f->random = tk_random_seed(1);
     f->corpus_size = plan->sample_count;
     memcpy(f->corpus, plan->samples, plan->sample_count * sizeof *plan->samples);
     while (plan->words && plan->words[f->word_count])
         f->word_count++;
-    const time_t seconds = (time_t)setting("TOKUI_FUZZ_SECONDS", 0), end = time(NULL) + seconds;
-    size_t round = 0;
-    for (; seconds > 0 ? time(NULL) < end : round < plan->rounds; round++)
-        try_one(f, file, path);
+    replay_finds(f);
+    search(f);
     const size_t outcomes = f->outcome_count;
-    fprintf(stderr, "%zu inputs, %zu outcomes\n", round, outcomes);
-    close(file);
-    unlink(path);
+    close(f->file);
+    unlink(f->path);
     tk_arena_free(&f->arena);
     return outcomes;
 }

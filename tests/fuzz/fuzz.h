@@ -1,9 +1,9 @@
-/* A seeded mutation fuzzer for any parser. Run under the sanitizers, it finds memory faults; the
- * target's own assertions find the rest.
+/* A mutation fuzzer for any parser. Run under the sanitizers, it finds memory faults; the target's
+ * own assertions find the rest.
  *
- * A run tries `rounds` inputs. TOKUI_FUZZ_SECONDS makes it run for that long instead, and
- * TOKUI_FUZZ_SEED changes its inputs. After a crash, the input is in the file that the run named.
- */
+ * In the test suite a run is short and seeded; after a crash, the input is in the file that the run
+ * named. `make fuzz` hands each case named mutated_* to libFuzzer instead. Copy what that finds to
+ * found/NAME/, which every run replays first. */
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
@@ -26,12 +26,13 @@ typedef struct fuzz_bytes {
 typedef const char *(*fuzz_target)(fuzz_bytes input, const char *path, void *context);
 
 typedef struct fuzz_plan {
+    const char *name; /* of its folder in found/ */
     fuzz_target target;
     void *context;
     const fuzz_bytes *samples; /* valid inputs to start from */
     size_t sample_count;
     const char *const *words; /* pieces of the syntax to insert; ends with NULL */
-    size_t rounds;
+    size_t rounds;            /* of the seeded run */
 } fuzz_plan;
 
 /* Returns how many different outcomes it saw. */

@@ -10,12 +10,6 @@
 
 enum { ROWS = 30 };
 
-typedef struct trial {
-    tokui_error err;
-    size_t files; /* how many times to give the file */
-    bool as_groups;
-} trial;
-
 static void check_result(const tokui_result *result, tokui_error *err)
 {
     char *json = NULL, *text = NULL;
@@ -31,30 +25,29 @@ static void check_result(const tokui_result *result, tokui_error *err)
     snprintf(err->message, sizeof err->message, "%s", code);
 }
 
-static const char *run_loo(fuzz_bytes input, const char *path, void *context)
+/* Gives the file as `files` chains, or as the groups if that is 0. */
+static const char *run_loo(const char *path, size_t files, tokui_error *err)
 {
-    trial *t = context;
     const tokui_loo_options options = {sizeof options, .threads = 1,
-                                       .groups_file = t->as_groups ? path : NULL};
+                                       .groups_file = files == 0 ? path : NULL};
     const tokui_log_lik block = {sizeof block, (const double[]){-1, -2, -3, -4, -2, -1, -5, -3},
                                  .draws = 2, .observations = 4};
     tokui_loo *loo = NULL;
     tokui_result *result = NULL;
-    (void)input;
-    tokui_status status = tokui_loo_new(&options, &loo, &t->err);
-    for (size_t f = 0; f < t->files && status == TOKUI_OK; f++)
-        status = tokui_loo_add_file(loo, path, NULL, &t->err);
-    if (status == TOKUI_OK && t->as_groups)
-        status = tokui_loo_add_observations(loo, &block, &t->err);
+    tokui_status status = tokui_loo_new(&options, &loo, err);
+    for (size_t f = 0; f < files && status == TOKUI_OK; f++)
+        status = tokui_loo_add_file(loo, path, NULL, err);
+    if (status == TOKUI_OK && files == 0)
+        status = tokui_loo_add_observations(loo, &block, err);
     if (status == TOKUI_OK)
-        status = tokui_loo_finish(loo, &result, &t->err);
+        status = tokui_loo_finish(loo, &result, err);
     tokui_loo_free(loo);
     if (status == TOKUI_OK)
-        check_result(result, &t->err);
-    else if (status != TOKUI_EDATA || !strstr(t->err.message, path))
-        fail_msg("status %d: %s", (int)status, t->err.message);
+        check_result(result, err);
+    else if (status != TOKUI_EDATA || !strstr(err->message, path))
+        fail_msg("status %d: %s", (int)status, err->message);
     tokui_result_free(result);
-    return t->err.message;
+    return err->message;
 }
 
 static double value_at(int row, int column)
@@ -72,11 +65,15 @@ static fuzz_bytes table(tk_text *text, const char *head, const char *format, con
     return (fuzz_bytes){text->data, text->length};
 }
 
-static void fuzz(trial t, const fuzz_bytes *samples, size_t count, const char *const *words,
-                 size_t rounds, size_t least_outcomes)
+static const char *try_text(fuzz_bytes input, const char *path, void *err)
 {
-    const fuzz_plan plan = {run_loo, &t, samples, count, words, rounds};
-    assert_true(fuzz_run(&plan) >= least_outcomes);
+    return run_loo(path, input.data[0] == '#' ? 2 : 1, err);
+}
+
+/* Arrays and gzip files start with a byte that no label does. */
+static const char *try_array_or_groups(fuzz_bytes input, const char *path, void *err)
+{
+    return run_loo(path, input.data[0] == '\x93' || input.data[0] == '\x1f', err);
 }
 
 static const char *const CSV_WORDS[] = {",",
@@ -107,31 +104,24 @@ static const char *const CSV_WORDS[] = {",",
                                         "\n,,,\n",
                                         NULL};
 
-TEST(stan_csv)
+TEST(mutated_csv_draws)
 {
-    tk_text texts[2] = {{0}};
+    tk_text texts[6] = {{0}};
     const fuzz_bytes samples[] = {
         table(&texts[0],
               "# stan_version_major = 2\n# model = m\n# num_samples = 58\n# num_warmup = 1\n"
               "# save_warmup = true\n# thin = 2\nlp__,log_lik.1.1,log_lik.2.1,y\n",
               "%d,%.5g,%.5g,%.5g\n", "#\n#  Elapsed Time: 1 seconds\n"),
         table(&texts[1], "lp__,mu,log_lik.1,log_lik.2\n0,1,2,3\n# Adaptation terminated\n",
-              "%d,%.3f,%.3f,%.3f\n", "")};
-    fuzz((trial){.files = 2}, samples, COUNT(samples), CSV_WORDS, 1500, 20);
-    for (size_t t = 0; t < COUNT(texts); t++)
-        tk_text_free(&texts[t]);
-}
-
-TEST(plain_csv)
-{
-    tk_text texts[4] = {{0}};
-    const fuzz_bytes samples[] = {
-        table(&texts[0], "", "-%d.5,%.4f,%.4f,%.4f\n", ""),
-        table(&texts[1], "Title\r\n\"\";\"y[1]\";\"y[2]\";\"y[3]\"\r\n",
+              "%d,%.3f,%.3f,%.3f\n", ""),
+        table(&texts[4], "", "-%d.5,%.4f,%.4f,%.4f\n", ""),
+        table(&texts[5], "Title\r\n\"\";\"y[1]\";\"y[2]\";\"y[3]\"\r\n",
               "\"%d\";%.0f,25;%.0f,5;%.0f\r\n", ";;;\r\n"),
         table(&texts[2], "\t0\t1\t2\n", "%d\t%.4f\t%.4f\t%.4f\n", ""),
         table(&texts[3], ".draw chain a b c\n", "%d 1 %.4e %.4e %.4e\n", "")};
-    fuzz((trial){.files = 1}, samples, COUNT(samples), CSV_WORDS, 3000, 20);
+    tokui_error err;
+    const fuzz_plan plan = {"csv_draws", try_text, &err, samples, COUNT(samples), CSV_WORDS, 4500};
+    assert_true(fuzz_run(&plan) >= 40);
     for (size_t t = 0; t < COUNT(texts); t++)
         tk_text_free(&texts[t]);
 }
@@ -161,26 +151,26 @@ static fuzz_bytes gzipped(fuzz_bytes plain, unsigned char *out, unsigned room)
     return (fuzz_bytes){(const char *)out, stream.total_out};
 }
 
-TEST(npy)
+TEST(mutated_arrays_and_groups)
 {
-    static const char *const WORDS[] = {"(",     ")",   ", ",  "1, ", "True",
-                                        "False", ">f8", "<f4", "'",   NULL};
+    static const char *const WORDS[] = {"(",   ")", ", ", "1, ", "True", "False", ">f8",
+                                        "<f4", "'", "\n", "\"",  ",",    NULL};
     unsigned char packed[2048];
     tk_text texts[2] = {{0}};
     const fuzz_bytes rows = array(&texts[0], "<f8", "False", "(30, 2)");
-    const fuzz_bytes samples[] = {rows, array(&texts[1], "<f4", "True", "(2, 15, 2)"),
-                                  gzipped(rows, packed, sizeof packed)};
-    fuzz((trial){.files = 1}, samples, COUNT(samples), WORDS, 4000, 15);
+    const fuzz_bytes samples[] = {
+        rows,
+        array(&texts[1], "<f4", "True", "(2, 15, 2)"),
+        gzipped(rows, packed, sizeof packed),
+        FUZZ_LITERAL("a\nb\na\nc\n"),
+        FUZZ_LITERAL("school\n1\n2\n2\n1\n"),
+        FUZZ_LITERAL("\"\",\"x\"\n\"1\",\"a\"\n\"2\",\"a\"\n\"3\",\"b\"\n\"4\",\"b\"\n")};
+    tokui_error err;
+    const fuzz_plan plan = {
+        "arrays_and_groups", try_array_or_groups, &err, samples, COUNT(samples), WORDS, 6000};
+    assert_true(fuzz_run(&plan) >= 20);
     for (size_t t = 0; t < COUNT(texts); t++)
         tk_text_free(&texts[t]);
 }
 
-TEST(group_labels)
-{
-    const fuzz_bytes samples[] = {
-        FUZZ_LITERAL("a\nb\na\nc\n"), FUZZ_LITERAL("school\n1\n2\n2\n1\n"),
-        FUZZ_LITERAL("\"\",\"x\"\n\"1\",\"a\"\n\"2\",\"a\"\n\"3\",\"b\"\n\"4\",\"b\"\n")};
-    fuzz((trial){.as_groups = true}, samples, COUNT(samples), CSV_WORDS, 2000, 5);
-}
-
-TEST_MAIN(CASE(stan_csv), CASE(plain_csv), CASE(npy), CASE(group_labels))
+TEST_MAIN(CASE(mutated_csv_draws), CASE(mutated_arrays_and_groups))

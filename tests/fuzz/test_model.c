@@ -112,7 +112,7 @@ TEST(mutated_models)
         "kind",       "sum(",   "`",        "/*",    "flat()", "?",       "mixture(0.5, ",
         "poisson(1)", NULL};
     fixture f = {.table = sample_table(ROWS)};
-    const fuzz_plan plan = {try_text, &f, SAMPLES, COUNT(SAMPLES), WORDS, 10000};
+    const fuzz_plan plan = {"models", try_text, &f, SAMPLES, COUNT(SAMPLES), WORDS, 10000};
     assert_true(fuzz_run(&plan) > 30);
     assert_true(f.accepted > 10);
     tokui_table_free(f.table);
@@ -165,8 +165,7 @@ static void expand(const char *pattern, int depth, tk_random *random, tk_text *t
 TEST(grammatical_models)
 {
     enum { MODELS = 1000 };
-    const char *seed = getenv("TOKUI_FUZZ_SEED");
-    tk_random random = tk_random_seed(seed ? strtoull(seed, NULL, 10) : 1);
+    tk_random random = tk_random_seed(1);
     fixture f = {.table = sample_table(ROWS)};
     for (int i = 0; i < MODELS; i++) {
         tk_text text = {0};

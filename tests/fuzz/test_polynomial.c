@@ -39,26 +39,36 @@ static void check_result(const tokui_rlct_result *result)
     }
 }
 
-/* The input is the polynomial, or an ideal after '<'; then a prior after ';', and a point after
- * '@'. */
+/* The input is the polynomial, or an ideal after '<', or a family after '!'; then a prior after
+ * ';', and a point after '@'. One that starts with '#' is a model file. */
 static const char *try_text(fuzz_bytes input, const char *path, void *context)
 {
     fixture *self = context;
     char text[4096];
-    (void)path;
     snprintf(text, sizeof text, "%s", input.data);
     char *at = strchr(text, '@');
-    if (at)
+    if (at) {
         *at++ = '\0';
+        at[text[0] == '#' ? strcspn(at, "\n") : strlen(at)] = '\0';
+    }
     char *prior = strchr(text, ';');
     if (prior)
         *prior++ = '\0';
     tokui_rlct_options options = {
         .size = sizeof options, .prior = prior, .at = at, .time_limit = 0.02};
-    *(text[0] == '<' ? &options.ideal : &options.polynomial) = text + (text[0] == '<');
+    char model[64];
+    snprintf(model, sizeof model, "%s%s", *path == '/' ? "" : "./", path);
+    if (text[0] == '#')
+        options.model = model;
+    else if (text[0] == '<' || text[0] == '!')
+        *(text[0] == '<' ? &options.ideal : &options.family) = text + 1;
+    else
+        options.polynomial = text;
     tokui_rlct_result *result = NULL;
     if (tokui_rlct(&options, &result, &self->err) != TOKUI_OK) {
-        assert_int_equal(self->err.status, TOKUI_EINVAL);
+        /* A model, or a family that is not one, may be a file that is at fault. */
+        if (self->err.status != TOKUI_EINVAL && (options.polynomial || options.ideal))
+            fail_msg("%s", self->err.message);
         return self->err.message;
     }
     check_result(result);
@@ -69,19 +79,23 @@ static const char *try_text(fuzz_bytes input, const char *path, void *context)
     return self->err.message;
 }
 
-TEST(polynomials_priors_and_points_survive_mutation)
+TEST(mutated_polynomials)
 {
-    const fuzz_bytes samples[] = {FUZZ_LITERAL("(x^2 - y^3)^2"),
-                                  FUZZ_LITERAL("<a*b + c*d, a*b^3 + c*d^3"),
-                                  FUZZ_LITERAL("<x^2 - 2*y^2, y**3;|y|^(1/2)*x"),
-                                  FUZZ_LITERAL("(θ - 1.5)^4*w[1]^{2}/(2 + θ)@θ=3/2, w=0"),
-                                  FUZZ_LITERAL("x^4*y^2+x^2*y^4+z^6-3*x^2*y^2*z^2")};
+    const fuzz_bytes samples[] = {
+        FUZZ_LITERAL("(x^2 - y^3)^2"),
+        FUZZ_LITERAL("<a*b + c*d, a*b^3 + c*d^3"),
+        FUZZ_LITERAL("<x^2 - 2*y^2, y**3;|y|^(1/2)*x"),
+        FUZZ_LITERAL("(θ - 1.5)^4*w[1]^{2}/(2 + θ)@θ=3/2, w=0"),
+        FUZZ_LITERAL("x^4*y^2+x^2*y^4+z^6-3*x^2*y^2*z^2"),
+        FUZZ_LITERAL("!reduced_rank(inputs=3, outputs=2, rank=1:2)"),
+        FUZZ_LITERAL("#@a=0, b[1]=1/2\nparam a, b[2] ~ uniform(-2, 2)\n"
+                     "y ~ normal(sum(a * tanh(b * x)) + exp(a) * x^2, 1)\n")};
     const char *const words[] = {"+x", "-y^2",    "*z",   "^2",  "^3", "*(x+y)", "-2*x*y", "(",
                                  ")",  ",",       "/",    "|",   "**", "−",      "1e9",    "^10000",
                                  "0",  ";x^-0.9", "@x=1", "[2]", "λ",  NULL};
     fixture self = {0};
     point_to_module();
-    const fuzz_plan plan = {try_text, &self, samples, COUNT(samples), words, 3000};
+    const fuzz_plan plan = {"polynomials", try_text, &self, samples, COUNT(samples), words, 3000};
     assert_true(fuzz_run(&plan) > 30);
     assert_true(self.solved > 30);
 }
@@ -111,5 +125,4 @@ TEST(the_callback_stops_a_long_search)
     assert_true(calls > 0 && !result);
 }
 
-TEST_MAIN(CASE(polynomials_priors_and_points_survive_mutation),
-          CASE(the_callback_stops_a_long_search))
+TEST_MAIN(CASE(mutated_polynomials), CASE(the_callback_stops_a_long_search))

@@ -8,10 +8,13 @@
 
 static const char *read_table(fuzz_bytes input, const char *path, void *context)
 {
-    (void)input;
+    /* The input's length picks the options, which are mostly left out. */
+    static const tokui_table_options OPTIONS[8] = {{sizeof *OPTIONS, "cp932", ';', ','},
+                                                   {sizeof *OPTIONS, NULL, ' ', '.'}};
+    const tokui_table_options *options = &OPTIONS[input.size % COUNT(OPTIONS)];
     tokui_error *err = context;
     tokui_table *table = NULL;
-    if (tokui_table_read(path, NULL, &table, err) != TOKUI_OK)
+    if (tokui_table_read(path, options->size ? options : NULL, &table, err) != TOKUI_OK)
         return err->message;
     tk_arena arena = {0};
     const tk_frame frame = tk_frame_whole(table);
@@ -31,7 +34,7 @@ static const char *read_table(fuzz_bytes input, const char *path, void *context)
     return err->message;
 }
 
-TEST(tables)
+TEST(mutated_tables)
 {
     static const fuzz_bytes SAMPLES[] = {
         FUZZ_LITERAL("x,y,site\n1,2.5,a\n3,4e2,\"b,c\"\n5,NA,a\n"),
@@ -39,8 +42,8 @@ TEST(tables)
         FUZZ_LITERAL("\"x\" \"y\"\n\"1\" 2 yes\n\"2\"  3 no\n")};
     static const char *const WORDS[] = {",", ";", "\t", "\"", "\n", "NA", "#", " ", "\uFEFF", NULL};
     tokui_error err;
-    assert_true(fuzz_run(&(fuzz_plan){read_table, &err, SAMPLES, COUNT(SAMPLES), WORDS, 3000}) >
-                10);
+    assert_true(fuzz_run(&(fuzz_plan){"tables", read_table, &err, SAMPLES, COUNT(SAMPLES), WORDS,
+                                      3000}) > 10);
 }
 
 typedef struct spec_context {
@@ -71,7 +74,7 @@ static const char *build_spec(fuzz_bytes input, const char *path, void *context)
     return self->err.message;
 }
 
-TEST(specs)
+TEST(mutated_specs)
 {
     static const fuzz_bytes SAMPLES[] = {
         FUZZ_LITERAL("mixture(a + `b`, k=1:3, alpha=[0.5, 2], covariance=diagonal)"),
@@ -79,7 +82,11 @@ TEST(specs)
         FUZZ_LITERAL("reduced_rank(a + b ~ ., rank=1, intercept=false)"),
         FUZZ_LITERAL("hmm(a, states=2, family=binomial, trials=c)"),
         FUZZ_LITERAL("network(a ~ ., hidden=2)"),
-        FUZZ_LITERAL("factor(., k=1)")};
+        FUZZ_LITERAL("logistic(d ~ a + e, prior_sd=2)"),
+        FUZZ_LITERAL("poisson(a ~ e)"),
+        FUZZ_LITERAL("latent_class(d + e, k=2)"),
+        FUZZ_LITERAL("some/file.model(k=1:2, s=[0.5, 1])"),
+        FUZZ_LITERAL("factor(a + b + c, k=1)")};
     static const char *const WORDS[] = {"(", ")", "[", "]", ":", ",", "=",
                                         "~", "+", "`", ".", "1", NULL};
     static const double VALUES[] = {1, 0, 3, 2, 2, 5, 4, 6};
@@ -89,9 +96,15 @@ TEST(specs)
         assert_ok(tokui_table_add_numbers(context.table, (const char *[]){"a", "b", "c"}[c],
                                           VALUES + c, &context.err),
                   context.err);
-    assert_true(fuzz_run(&(fuzz_plan){build_spec, &context, SAMPLES, COUNT(SAMPLES), WORDS, 5000}) >
-                10);
+    assert_ok(
+        tokui_table_add_numbers(context.table, "d", (const double[]){0, 1, 1, 0, 1}, &context.err),
+        context.err);
+    assert_ok(tokui_table_add_text(context.table, "e", (const char *[]){"p", "q", "p", "r", "q"},
+                                   &context.err),
+              context.err);
+    assert_true(fuzz_run(&(fuzz_plan){"specs", build_spec, &context, SAMPLES, COUNT(SAMPLES), WORDS,
+                                      5000}) > 10);
     tokui_table_free(context.table);
 }
 
-TEST_MAIN(CASE(tables), CASE(specs))
+TEST_MAIN(CASE(mutated_tables), CASE(mutated_specs))
