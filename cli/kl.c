@@ -12,6 +12,8 @@ static int run(char **argv)
         return usage_error(&kl_command, "kl takes two distributions, each in quotes");
     tokui_kl_options options = TOKUI_KL_OPTIONS_INIT;
     options.seed = read.seed;
+    options.progress = show_progress;
+    options.user = &read;
     tokui_kl_result *result = NULL;
     tokui_error err;
     char *text = NULL;

@@ -7,6 +7,8 @@
 typedef struct tokui_kl_options {
     size_t size;
     uint64_t seed; /* matters only where the method is Monte Carlo */
+    tokui_progress progress;
+    void *user; /* for `progress` */
 } tokui_kl_options;
 #define TOKUI_KL_OPTIONS_INIT                                                                      \
     {                                                                                              \

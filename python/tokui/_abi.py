@@ -138,7 +138,7 @@ RlctOptions = _struct(
     seed=c_uint64,
     threads=size,
 )
-KlOptions = _struct("tokui_kl_options", size=size, seed=c_uint64)
+KlOptions = _struct("tokui_kl_options", size=size, seed=c_uint64, progress=Progress, user=pointer)
 Experiment = _struct(
     "tokui_experiment",
     size=size,

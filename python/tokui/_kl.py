@@ -8,6 +8,7 @@ from ._arguments import encode, filled
 from ._call import Handle, call, call_for_text
 from ._page import Page
 from ._report import Report, frame_of
+from ._watch import ProgressOption, Watch
 
 
 class KLResult(Report):
@@ -31,15 +32,16 @@ class KLResult(Report):
         return frame_of([self._record], None)
 
 
-def kl(q: str, p: str, *, seed: int = 1) -> KLResult:
+def kl(q: str, p: str, *, seed: int = 1, progress: ProgressOption = None) -> KLResult:
     """What is lost by predicting with `p` where the truth is `q`.
 
     Each is a distribution of one number as a model file spells it, such as "normal(0, 1)". The
     seed matters only where the method is Monte Carlo.
     """
-    handle = Handle("kl")
-    options = filled(_abi.KlOptions, {"seed": seed})
-    call("kl", encode(q, "q"), encode(p, "p"), ctypes.byref(options), handle.place)
+    watch, handle = Watch(progress), Handle("kl")
+    options = filled(_abi.KlOptions, {"seed": seed, "progress": watch.progress})
+    with watch:
+        call("kl", encode(q, "q"), encode(p, "p"), ctypes.byref(options), handle.place)
     divergence = KLResult(handle)
     divergence._warn()
     return divergence

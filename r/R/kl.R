@@ -1,6 +1,6 @@
-kl <- function(q, p, seed = 1) {
+kl <- function(q, p, seed = 1, progress = interactive()) {
   if (!is_string(q) || !is_string(p)) fail("q and p must be strings, such as \"normal(0, 1)\"")
-  parts <- .Call(c_kl, q, p, list(seed = seed))
+  parts <- .Call(c_kl, q, p, list(seed = seed), progress)
   record <- parts$contents$record
   raise_warnings(record)
   # The JSON has null for what is infinite.

@@ -27,7 +27,7 @@
     X(result_pointwise, 3)                                                                         \
     X(result_labels, 2)                                                                            \
     X(rlct, 2)                                                                                     \
-    X(kl, 3)                                                                                       \
+    X(kl, 4)                                                                                       \
     X(simulate, 4)                                                                                 \
     X(simulation_contents, 1)                                                                      \
     X(simulation_csv, 2)                                                                           \
@@ -92,6 +92,6 @@ tokui_loo_options loo_options(SEXP list, SEXP show_bar);
 tokui_draws_options draws_options(SEXP list);
 tokui_rlct_options rlct_options(SEXP list, SEXP show_bar);
 tokui_experiment experiment_options(SEXP list);
-tokui_kl_options kl_options(SEXP list);
+tokui_kl_options kl_options(SEXP list, SEXP show_bar);
 
 #endif

@@ -1,9 +1,9 @@
 #include "binding.h"
 
-SEXP r_kl(SEXP q, SEXP p, SEXP options)
+SEXP r_kl(SEXP q, SEXP p, SEXP options, SEXP show_bar)
 {
     static const char *KEYS[] = {"entropy", "cross_entropy", "kl", "contents", ""};
-    const tokui_kl_options settings = kl_options(options);
+    const tokui_kl_options settings = kl_options(options, show_bar);
     SEXP handle = PROTECT(handle_new(KL));
     CALL_INTO(handle, tokui_kl_result, tokui_kl, text_of(q), text_of(p), &settings);
     const tokui_kl_result *result = handle_get(handle, KL);

@@ -162,9 +162,11 @@ tokui_experiment experiment_options(SEXP list)
     return options;
 }
 
-tokui_kl_options kl_options(SEXP list)
+tokui_kl_options kl_options(SEXP list, SEXP show_bar)
 {
     tokui_kl_options options = TOKUI_KL_OPTIONS_INIT;
     fill(&options, (const field[]){FIELD(seed), {0}}, list);
+    options.progress = watch;
+    options.user = watch_start(show_bar);
     return options;
 }

@@ -128,6 +128,10 @@ def test_too_many_terms_go_to_monte_carlo():
         ("normal(0, 1)", "uniform(-100, 100)", "has none"),
         ("poisson(3)", "binomial(1000, 0.003)", "has none"),
         ("uniform(0, 3)", "mixture([0.5, 0.5], uniform([0, 2], [1, 3]))", "has none"),
+        ("uniform(2, 3)", "uniform(0, 1)", "has none"),
+        ("uniform(-3, -2)", "exponential(1)", "has none"),
+        ("mixture([0.5, 0.5], uniform([0, 2], [1, 3]))", "uniform(0, 1)", "has none"),
+        ("bernoulli(1)", "bernoulli(0)", "has none"),
         ("cauchy(0, 1)", "normal(0, 1)", "too fast"),
         ("student_t(2, 0, 1)", "normal(0, 1)", "too fast"),
         ("exponential(1)", "inv_gamma(2, 1)", "too fast"),
@@ -138,6 +142,25 @@ def test_an_infinite_divergence_is_null_with_its_reason(q, p, reason):
     assert got["kl"] is None and got["cross_entropy"] is None and math.isfinite(got["entropy"])
     assert reason in got["reasons"]["kl"]
     assert "inf" in run("kl", q, p).stdout
+
+
+def test_ends_that_meet_and_components_without_weight_leave_no_gap():
+    halves = "mixture([0.5, 0.5], uniform([0, 1], [1, 2]))"
+    assert run_json("kl", "uniform(0, 2)", halves)["kl"] == pytest.approx(0, abs=1e-9)
+    assert run_json("kl", "uniform(1, 2)", "uniform(0, 2)")["kl"] == pytest.approx(math.log(2))
+
+
+def test_formulas_hold_at_extreme_scales_or_say_what_they_lose():
+    got = run_json("kl", "normal(0, 1e200)", "normal(0, 2e200)")
+    assert got["kl"] == pytest.approx(math.log(2) - 3 / 8)
+    # This gamma is normal to twelve digits.
+    got = run_json("kl", "gamma(1e12, 1)", "normal(1e12, 1e6)")
+    assert abs(got["entropy"] - stats.norm(0, 1e6).entropy()) < got["error_entropy"] < 0.05
+
+
+def test_a_warning_goes_to_standard_error():
+    done = run("kl", "beta(2, 0.1)", "exponential(1) T[, 1]")
+    assert "Shift or mirror" in done.stderr and "mirror" not in done.stdout
 
 
 def test_a_law_is_at_no_distance_from_itself():

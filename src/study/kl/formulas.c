@@ -1,5 +1,6 @@
 /* Cross-entropies in closed form. The log density of an exponential family is linear in a few
  * statistics, so any q whose means of those are known gives a formula with any such p. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ typedef struct member {
 
 /* Of y, log y, 1 / y and log(1 - y). NaN where it is not known. */
 typedef struct moments {
-    double mean, variance, log_mean, log_variance, inverse, log_rest;
+    double mean, sd, log_mean, log_sd, inverse, log_rest;
 } moments;
 
 static bool is(member law, const char *name)
@@ -37,47 +38,47 @@ static moments moments_of(member q)
 {
     const double a = q.a, b = q.b;
     if (is(q, "normal"))
-        return (moments){a, b * b, NAN, NAN, NAN, NAN};
+        return (moments){a, b, NAN, NAN, NAN, NAN};
     if (is(q, "double_exponential"))
-        return (moments){a, 2 * b * b, NAN, NAN, NAN, NAN};
+        return (moments){a, sqrt(2) * b, NAN, NAN, NAN, NAN};
     if (is(q, "logistic"))
-        return (moments){a, TK_PI * TK_PI * b * b / 3, NAN, NAN, NAN, NAN};
+        return (moments){a, TK_PI * b / sqrt(3), NAN, NAN, NAN, NAN};
     if (is(q, "uniform"))
-        return (moments){(a + b) / 2, (b - a) * (b - a) / 12, NAN, NAN, NAN, NAN};
+        return (moments){(a + b) / 2, (b - a) / sqrt(12), NAN, NAN, NAN, NAN};
     if (is(q, "lognormal"))
         return (moments){exp(a + b * b / 2),
-                         expm1(b * b) * exp(2 * a + b * b),
+                         sqrt(-expm1(-b * b)) * exp(a + b * b),
                          a,
-                         b * b,
+                         b,
                          exp(b * b / 2 - a),
                          NAN};
     if (is(q, "gamma"))
         return (moments){a / b,
-                         a / b / b,
+                         sqrt(a) / b,
                          tk_digamma(a) - log(b),
-                         tk_trigamma(a),
+                         sqrt(tk_trigamma(a)),
                          a > 1 ? b / (a - 1) : INFINITY,
                          NAN};
     if (is(q, "inv_gamma"))
         return (moments){a > 1 ? b / (a - 1) : INFINITY,
-                         a > 2 ? pow(b / (a - 1), 2) / (a - 2) : INFINITY,
+                         a > 2 ? b / (a - 1) / sqrt(a - 2) : INFINITY,
                          log(b) - tk_digamma(a),
-                         tk_trigamma(a),
+                         sqrt(tk_trigamma(a)),
                          a / b,
                          NAN};
     if (is(q, "beta"))
         return (moments){a / (a + b),
-                         a * b / pow(a + b, 2) / (a + b + 1),
+                         sqrt(a * b / (a + b + 1)) / (a + b),
                          tk_digamma(a) - tk_digamma(a + b),
-                         tk_trigamma(a) - tk_trigamma(a + b),
+                         sqrt(tk_trigamma(a) - tk_trigamma(a + b)),
                          a > 1 ? (a + b - 1) / (a - 1) : INFINITY,
                          tk_digamma(b) - tk_digamma(a + b)};
     return (moments){NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
-static double against_normal(double mean, double variance, member p)
+static double against_normal(double mean, double sd, member p)
 {
-    return TK_LOG_2PI / 2 + log(p.b) + (variance / p.b / p.b + pow((mean - p.a) / p.b, 2)) / 2;
+    return TK_LOG_2PI / 2 + log(p.b) + (pow(sd / p.b, 2) + pow((mean - p.a) / p.b, 2)) / 2;
 }
 
 static double cross_entropy(member q, member p)
@@ -87,9 +88,9 @@ static double cross_entropy(member q, member p)
     if (is(p, "uniform"))
         return log(b - a);
     if (is(p, "normal"))
-        return against_normal(of.mean, of.variance, p);
+        return against_normal(of.mean, of.sd, p);
     if (is(p, "lognormal"))
-        return against_normal(of.log_mean, of.log_variance, p) + of.log_mean;
+        return against_normal(of.log_mean, of.log_sd, p) + of.log_mean;
     if (is(p, "gamma"))
         return tk_lgamma(a) - a * log(b) - (a == 1 ? 0 : (a - 1) * of.log_mean) + b * of.mean;
     if (is(p, "inv_gamma"))
@@ -118,4 +119,16 @@ static double over_components(const tk_law *q, const double *values, member p)
 double tk_cross_entropy_formula(const tk_lone_law *q, const tk_lone_law *p)
 {
     return over_components(q->law, q->values, member_of(p->law, p->values));
+}
+
+double tk_formula_rounding(const tk_lone_law *p)
+{
+    const member law = member_of(p->law, p->values);
+    const double shape = is(law, "beta")                            ? law.a + law.b
+                         : is(law, "gamma") || is(law, "inv_gamma") ? law.a
+                                                                    : 0;
+    if (shape == 0)
+        return 0;
+    const double lost = 4 * DBL_EPSILON * shape * (1 + fabs(log(shape)) + fabs(log(law.b)));
+    return lost > 1e-10 ? lost : 0;
 }

@@ -13,6 +13,7 @@ enum {
     MAX_LANDMARKS = 1000,
     MAX_TERMS = 2000000,
     MONTE_CARLO_DRAWS = 400000,
+    POLL_EVERY = 256,
     TYPICAL_DRAWS = 9
 };
 
@@ -23,7 +24,7 @@ typedef struct problem {
     size_t count;
     double cuts[MAX_LANDMARKS]; /* where a density has its mass, an end or a corner */
     bool too_many;
-    bool uncovered; /* q has mass where p has none */
+    tk_pool *pool;
 } problem;
 
 static int ascending(const void *a, const void *b)
@@ -41,21 +42,11 @@ static void add_cut(problem *self, double x)
         self->cuts[self->count++] = x;
 }
 
-static void probe(problem *self, double x)
-{
-    self->uncovered |= isfinite(x) && isfinite(tk_lone_law_log_density(self->q, x)) &&
-                       tk_lone_law_log_density(self->p, x) == -INFINITY;
-}
-
 static void add_landmarks(problem *self, const tk_lone_law *whole, const tk_law *law)
 {
-    const double *values = whole->values, low = values[law->low], high = values[law->high];
-    add_cut(self, low);
-    add_cut(self, high);
-    if (whole == self->p) {
-        probe(self, law->is_discrete ? low - 1 : nextafter(low, -INFINITY));
-        probe(self, law->is_discrete ? high + 1 : nextafter(high, INFINITY));
-    }
+    const double *values = whole->values;
+    add_cut(self, values[law->low]);
+    add_cut(self, values[law->high]);
     if (law->components) {
         for (size_t k = 0; k < law->count; k++)
             add_landmarks(self, whole, &law->components[k]);
@@ -71,6 +62,41 @@ static void add_landmarks(problem *self, const tk_lone_law *whole, const tk_law 
     add_cut(self, draws[TYPICAL_DRAWS / 2]);
 }
 
+static bool spans(const tk_law *law, const double *values, double x)
+{
+    bool inside = !law->components;
+    for (size_t k = 0; !inside && k < law->count; k++)
+        inside = values[law->arguments[k]] > 0 && spans(&law->components[k], values, x);
+    return inside && values[law->low] <= x && x <= values[law->high];
+}
+
+/* A continuous density can underflow or overflow inside its support, so its ends are asked. */
+static bool has_mass(tk_lone_law *law, double x)
+{
+    return law->law->is_discrete ? tk_lone_law_log_density(law, x) > -INFINITY
+                                 : spans(law->law, law->values, x);
+}
+
+/* Whether q has mass where p has none. Supports change only at the cuts, so their neighbours tell.
+ */
+static bool is_uncovered(const problem *self)
+{
+    for (size_t c = 0; c < self->count; c++)
+        for (int side = -1; side <= 1; side++) {
+            const double x = self->q->law->is_discrete
+                                 ? self->cuts[c] + side
+                                 : nextafter(self->cuts[c], side < 0 ? -INFINITY : INFINITY);
+            if (has_mass(self->q, x) && !has_mass(self->p, x))
+                return true;
+        }
+    return false;
+}
+
+static bool is_cancelled(const problem *self, size_t step)
+{
+    return step % POLL_EVERY == 0 && tk_pool_poll(self->pool, NULL) != TOKUI_OK;
+}
+
 /* Adds terms from `x` on, until they pass `last` or a run of them vanishes. Returns the last
  * one's place. */
 static double walk(const problem *self, double x, double step, double last, size_t *budget,
@@ -82,7 +108,7 @@ static double walk(const problem *self, double x, double step, double last, size
         for (size_t t = 0; t < TK_INTEGRALS; t++)
             sum->value[t] += terms[t];
         vanished = terms[TK_MASS] < 1e-30 ? vanished + 1 : 0;
-        --*budget;
+        *budget = is_cancelled(self, *budget) ? 0 : *budget - 1;
         x += step;
     }
     return x - step;
@@ -110,7 +136,7 @@ static tk_integrals monte_carlo(const problem *self, uint64_t seed)
     /* The log density of a count x is a difference of terms as large as x log x. */
     const double largest = self->cuts[self->count - 1],
                  rounding = DBL_EPSILON * largest * log1p(largest);
-    for (size_t d = 1; d <= MONTE_CARLO_DRAWS; d++) {
+    for (size_t d = 1; d <= MONTE_CARLO_DRAWS && !is_cancelled(self, d); d++) {
         const double x = tk_lone_law_draw(self->q, &random);
         const double log_q = tk_lone_law_log_density(self->q, x);
         const double log_p = tk_lone_law_log_density(self->p, x);
@@ -132,7 +158,7 @@ static double measure_numerically(const problem *self, uint64_t seed, tk_informa
     tk_integrals found = {0};
     const char *method = self->q->law->is_discrete ? "sum" : "quadrature";
     if (!self->q->law->is_discrete) {
-        found = tk_integrate_information(self->q, self->p, self->cuts, self->count);
+        found = tk_integrate_information(self->q, self->p, self->cuts, self->count, self->pool);
     } else if (!sum_terms(self, &found)) {
         found = monte_carlo(self, seed);
         method = "Monte Carlo";
@@ -148,20 +174,23 @@ static double measure_numerically(const problem *self, uint64_t seed, tk_informa
 static void measure(const problem *self, uint64_t seed, tokui_kl_result *result)
 {
     tk_information *of = result->of;
+    const bool uncovered = is_uncovered(self);
     const double entropy = tk_cross_entropy_formula(self->q, self->q);
-    const double cross = self->uncovered ? INFINITY : tk_cross_entropy_formula(self->q, self->p);
+    const double cross = uncovered ? INFINITY : tk_cross_entropy_formula(self->q, self->p);
     const double exact[] = {entropy, cross, isinf(cross) ? cross : cross - entropy};
+    const double of_q = tk_formula_rounding(self->q), of_p = tk_formula_rounding(self->p);
+    const double rounding[] = {of_q, of_p, of_q + of_p};
     if (isnan(entropy + cross) && measure_numerically(self, seed, of) > 1e-6)
         result->warning = "part of Q's mass lies closer to a point than doubles can resolve, so "
                           "the errors are large. Shift or mirror both so that the point is 0.";
     for (size_t t = 0; t < TK_INFORMATIONS; t++) {
         if (!isnan(exact[t]))
-            of[t] = (tk_information){exact[t], 0, "closed form", NULL};
+            of[t] = (tk_information){exact[t], rounding[t], "closed form", NULL};
         if (!isinf(of[t].value))
             continue;
         of[t].error = 0;
-        of[t].reason = self->uncovered ? "it is infinite: Q has mass where P has none"
-                                       : "it is infinite: P falls off too fast where Q has mass";
+        of[t].reason = uncovered ? "it is infinite: Q has mass where P has none"
+                                 : "it is infinite or past 1e308: P falls off too fast for Q";
     }
     /* The difference of the two can be the more accurate, where one of them has a formula. */
     const double error = of[TK_ENTROPY].error + of[TK_CROSS_ENTROPY].error;
@@ -174,9 +203,9 @@ static void measure(const problem *self, uint64_t seed, tokui_kl_result *result)
 }
 
 static tokui_status find(tokui_kl_result *result, const char *q, const char *p, uint64_t seed,
-                         tk_arena *scratch, tokui_error *err)
+                         tk_pool *pool, tk_arena *scratch, tokui_error *err)
 {
-    problem self = {0};
+    problem self = {.pool = pool};
     TK_TRY(tk_lone_law_parse("Q", q, scratch, &self.q, err));
     TK_TRY(tk_lone_law_parse("P", p, scratch, &self.p, err));
     if (self.q->law->is_discrete != self.p->law->is_discrete)
@@ -191,6 +220,7 @@ static tokui_status find(tokui_kl_result *result, const char *q, const char *p, 
                        MAX_LANDMARKS);
     qsort(self.cuts, self.count, sizeof *self.cuts, ascending);
     measure(&self, seed, result);
+    TK_TRY(tk_pool_poll(pool, err));
     result->q = tk_arena_strdup(&result->arena, q);
     result->p = tk_arena_strdup(&result->arena, p);
     return result->arena.failed ? tk_no_memory(err) : TOKUI_OK;
@@ -209,7 +239,11 @@ tokui_status tokui_kl(const char *q, const char *p, const tokui_kl_options *give
     if (!self)
         return tk_no_memory(err);
     tk_arena scratch = {0};
-    const tokui_status status = find(self, q, p, options.seed, &scratch, err);
+    tk_pool *pool = NULL;
+    tokui_status status = tk_pool_new(1, options.progress, options.user, &pool, err);
+    if (status == TOKUI_OK)
+        status = find(self, q, p, options.seed, pool, &scratch, err);
+    tk_pool_free(pool);
     tk_arena_free(&scratch);
     if (status == TOKUI_OK)
         *result = self;

@@ -2,6 +2,7 @@
 #ifndef TK_STUDY_KL_KL_H
 #define TK_STUDY_KL_KL_H
 
+#include "base/pool.h"
 #include "model/language/lone_law.h"
 #include "tokui/kl.h"
 
@@ -30,12 +31,16 @@ typedef struct tk_integrals {
 /* -E_q[log p], or NaN where there is no formula. q must lie within the support of p. */
 double tk_cross_entropy_formula(const tk_lone_law *q, const tk_lone_law *p);
 
+/* What such a formula loses where large terms of p cancel; 0 if ten decimals stand. */
+double tk_formula_rounding(const tk_lone_law *p);
+
 /* The integrands at x, each times exp(log_width). */
 void tk_information_terms(tk_lone_law *q, tk_lone_law *p, double x, double log_width,
                           double terms[TK_INTEGRALS]);
 
-/* `cuts` ascend, and mark where either density has its mass, an end or a corner. */
+/* `cuts` ascend, and mark where either density has its mass, an end or a corner. It ends
+ * early once the pool is cancelled. */
 tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *cuts,
-                                      size_t count);
+                                      size_t count, tk_pool *pool);
 
 #endif

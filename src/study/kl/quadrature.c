@@ -24,6 +24,7 @@ static const struct {
 
 typedef struct ray {
     tk_lone_law *q, *p;
+    tk_pool *pool;
     double origin, direction;
     size_t splits; /* left to spend, as rounding noise would take any number */
 } ray;
@@ -60,6 +61,8 @@ static tk_integrals panel(ray *self, double from, double to, int depth)
 {
     const double middle = (from + to) / 2, half = (to - from) / 2;
     tk_integrals found = {0};
+    if (tk_pool_poll(self->pool, NULL) != TOKUI_OK)
+        return found;
     for (int i = -7; i <= 7; i++) {
         const size_t at = (size_t)(i < 0 ? 7 + i : 7 - i);
         const double u = middle + half * copysign(RULE[at].node, i);
@@ -123,13 +126,15 @@ static void add_ray(ray self, double length, tk_integrals *sum)
 }
 
 tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *cuts,
-                                      size_t count)
+                                      size_t count, tk_pool *pool)
 {
     tk_integrals sum = {0};
     for (size_t c = 0; c < count; c++) {
-        add_ray((ray){q, p, cuts[c], -1, 0}, c > 0 ? (cuts[c] - cuts[c - 1]) / 2 : INFINITY, &sum);
-        add_ray((ray){q, p, cuts[c], 1, 0}, c + 1 < count ? (cuts[c + 1] - cuts[c]) / 2 : INFINITY,
+        add_ray((ray){q, p, pool, cuts[c], -1, 0}, c > 0 ? (cuts[c] - cuts[c - 1]) / 2 : INFINITY,
                 &sum);
+        add_ray((ray){q, p, pool, cuts[c], 1, 0},
+                c + 1 < count ? (cuts[c + 1] - cuts[c]) / 2 : INFINITY, &sum);
+        tk_pool_advance(pool, 1 / (double)count);
     }
     return sum;
 }
