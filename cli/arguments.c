@@ -65,6 +65,9 @@ static const char *store(const option *item, const char *text)
             return "a number";
         return item->kind == OPTION_NUMBER || *(double *)item->target > 0 ? NULL
                                                                           : "a number above 0";
+    case OPTION_OUTPUT:
+        *(const char **)item->target = text;
+        return *text && strncmp(text, "--", 2) != 0 ? NULL : "a path";
     case OPTION_CHARACTER:
         text = !strcmp(text, "tab") || !strcmp(text, "\\t") ? "\t" : text;
         text = !strcmp(text, "space") ? " " : text;
@@ -119,6 +122,39 @@ static int read_option(const command *self, const option *const *tables, char **
                   : EXIT_SUCCESS;
 }
 
+static bool is_path(const option *item)
+{
+    return (item->kind == OPTION_TEXT || item->kind == OPTION_OUTPUT) && item->argument &&
+           strcmp(item->argument, "FILE") == 0 && *(const char **)item->target;
+}
+
+/* An operand or another option that names the output's file, or NULL. */
+static const char *rival_of(const option *output, const option *const *tables,
+                            const arguments *read)
+{
+    const char *path = *(const char **)output->target;
+    for (size_t o = 0; o < read->count; o++)
+        if (read->operands[o] && is_same_file(path, read->operands[o]))
+            return read->operands[o];
+    for (; *tables; tables++)
+        for (const option *item = *tables; item->name; item++)
+            if (item != output && is_path(item) && is_same_file(path, *(const char **)item->target))
+                return *(const char **)item->target;
+    return NULL;
+}
+
+static int check_outputs(const command *self, const option *const *tables, const arguments *read)
+{
+    const char *rival = NULL;
+    for (const option *const *table = tables; *table; table++)
+        for (const option *item = *table; item->name; item++)
+            if (item->kind == OPTION_OUTPUT && is_path(item) &&
+                (rival = rival_of(item, tables, read)))
+                return usage_error(self, "--%s would overwrite %s, which this command also uses",
+                                   item->name, rival);
+    return EXIT_SUCCESS;
+}
+
 bool read_arguments(const command *self, const option *const *tables, char **argv, arguments *read)
 {
     int help = 0;
@@ -147,7 +183,6 @@ bool read_arguments(const command *self, const option *const *tables, char **arg
         else if ((read->status = read_option(self, all, &at, read)) != EXIT_SUCCESS)
             return false;
     }
-    if (help)
-        read->status = print_help(self, all);
-    return !help;
+    read->status = help ? print_help(self, all) : check_outputs(self, all, read);
+    return !help && read->status == EXIT_SUCCESS;
 }

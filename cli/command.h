@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "files.h"
 #include "tokui/result.h"
 
 enum { EXIT_FAULT = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
@@ -26,6 +27,7 @@ typedef enum option_kind {
     OPTION_NUMBER,    /* double, finite */
     OPTION_POSITIVE,  /* double, above 0 */
     OPTION_TEXT,      /* const char * */
+    OPTION_OUTPUT,    /* const char *: a path to write to, which must not be an input's */
     OPTION_CHARACTER, /* char; "tab" and "space" are understood */
     OPTION_DIVIDER    /* none: it puts a NULL among the operands */
 } option_kind;
@@ -55,6 +57,9 @@ bool read_arguments(const command *self, const option *const *tables, char **arg
 int usage_error(const command *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int report_failure(const tokui_error *err);
 
+/* From here on Ctrl-C and its kin leave no temporary file. */
+void catch_signals(void);
+
 /* For a library call's `progress`, with the arguments as its `user`. It draws a bar on a terminal
  * and stops the call after Ctrl-C. Whatever prints through this header clears the bar first. */
 int show_progress(void *user, double done);
@@ -66,21 +71,5 @@ void print_warning(const arguments *read, const char *subject, const char *messa
 /* These write to standard output, and return the exit status. */
 int print_text(const char *text);
 int print_result(const tokui_result *result, const arguments *read, unsigned flags);
-
-/* A file that appears under its name only once it is whole. */
-typedef struct output_file {
-    const char *path;
-    char *temporary;
-    FILE *stream;
-} output_file;
-
-/* Open it before long work, so that a bad path shows at once. Both give false with `err` set.
- * Closing without `keep` removes the file, and accepts one that is {0}. */
-bool output_open(output_file *file, const char *path, tokui_error *err);
-bool output_close(output_file *file, bool keep, tokui_error *err);
-
-/* Opening and dropping the file, to try a path; and writing one that is all in memory. */
-bool output_is_possible(const char *path, tokui_error *err);
-bool output_write(const char *path, const char *text, tokui_error *err);
 
 #endif

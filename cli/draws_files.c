@@ -1,13 +1,16 @@
 #include "draws_files.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
-typedef struct sink {
-    output_file file;
+/* What is written of one chain, or of all as one. */
+typedef struct chain_files {
+    char csv_path[PATH_MAX], config_path[PATH_MAX + 16];
+    output_file csv, config;
     arguments *read;
     bool interrupted;
-} sink;
+} chain_files;
 
 static void path_of(const char *pattern, size_t chain, char path[PATH_MAX])
 {
@@ -27,49 +30,64 @@ bool can_write_draws(const char *pattern, tokui_error *err)
 
 static int put(void *user, const char *bytes, size_t length)
 {
-    sink *self = user;
+    chain_files *self = user;
     self->interrupted = show_progress(self->read, 1);
-    return self->interrupted || fwrite(bytes, 1, length, self->file.stream) != length;
+    return self->interrupted || fwrite(bytes, 1, length, self->csv.stream) != length;
 }
 
-static bool write_config(const tokui_posterior *posterior, size_t chain, const char *csv,
+static bool write_csv(const tokui_posterior *posterior, size_t chain, chain_files *self,
+                      tokui_error *err)
+{
+    if (!output_open(&self->csv, self->csv_path, err))
+        return false;
+    const tokui_status status = tokui_posterior_write_csv(posterior, chain, put, self, err);
+    if (self->interrupted) {
+        *err = (tokui_error){TOKUI_ECANCELLED, "interrupted"};
+        return false;
+    }
+    /* After a failed write, finishing is what names the file and the cause. */
+    return output_finish(&self->csv, err) && status == TOKUI_OK;
+}
+
+static bool write_config(const tokui_posterior *posterior, size_t chain, chain_files *self,
                          tokui_error *err)
 {
-    const char *name = strrchr(csv, '/') ? strrchr(csv, '/') + 1 : csv;
+    const char *csv = self->csv_path, *name = strrchr(csv, '/') ? strrchr(csv, '/') + 1 : csv;
     const char *end = strrchr(name, '.') ? strrchr(name, '.') : name + strlen(name);
-    char path[PATH_MAX + 16], *text = NULL;
-    snprintf(path, sizeof path, "%.*s_config.json", (int)(end - csv), csv);
-    const bool done = tokui_posterior_config(posterior, chain, name, &text, err) == TOKUI_OK &&
-                      output_write(path, text, err);
+    char *text = NULL;
+    snprintf(self->config_path, sizeof self->config_path, "%.*s_config.json", (int)(end - csv),
+             csv);
+    const bool opened = tokui_posterior_config(posterior, chain, name, &text, err) == TOKUI_OK &&
+                        output_open(&self->config, self->config_path, err);
+    if (opened)
+        fputs(text, self->config.stream);
     tokui_text_free(text);
-    return done;
+    return opened && output_finish(&self->config, err);
 }
 
-static bool write_chain(const tokui_posterior *posterior, size_t chain, const char *pattern,
-                        arguments *read, tokui_error *err)
-{
-    char path[PATH_MAX];
-    sink self = {.read = read};
-    path_of(pattern, chain, path);
-    if (!output_open(&self.file, path, err))
-        return false;
-    const bool regular = self.file.temporary != NULL;
-    const tokui_status status = tokui_posterior_write_csv(posterior, chain, put, &self, err);
-    /* After a failed write, closing is what names the file and the cause. */
-    const bool keep = status == TOKUI_OK || (status == TOKUI_EIO && !self.interrupted);
-    if (self.interrupted)
-        *err = (tokui_error){TOKUI_ECANCELLED, "interrupted"};
-    return output_close(&self.file, keep, err) && status == TOKUI_OK &&
-           (!regular || write_config(posterior, chain, path, err));
-}
-
+/* All appear together, as some chains of this run beside some of an earlier one would pass for a
+ * single posterior. */
 bool write_draws(const tokui_posterior *posterior, const char *pattern, arguments *read,
                  tokui_error *err)
 {
-    if (!strstr(pattern, "{}"))
-        return write_chain(posterior, 0, pattern, read, err);
-    for (size_t chain = 1; chain <= tokui_posterior_chains(posterior); chain++)
-        if (!write_chain(posterior, chain, pattern, read, err))
-            return false;
-    return true;
+    const bool apart = strstr(pattern, "{}") != NULL;
+    const size_t count = apart ? tokui_posterior_chains(posterior) : 1;
+    chain_files *files = calloc(count, sizeof *files);
+    if (!files) {
+        *err = (tokui_error){TOKUI_ENOMEM, "out of memory"};
+        return false;
+    }
+    bool whole = true;
+    for (size_t f = 0; f < count && whole; f++) {
+        files[f].read = read;
+        path_of(pattern, f + apart, files[f].csv_path);
+        whole = write_csv(posterior, f + apart, &files[f], err) &&
+                (!files[f].csv.temporary || write_config(posterior, f + apart, &files[f], err));
+    }
+    for (size_t f = 0; f < count; f++) {
+        whole &= output_close(&files[f].csv, whole, err);
+        whole &= output_close(&files[f].config, whole, err);
+    }
+    free(files);
+    return whole;
 }

@@ -29,7 +29,7 @@ static int run(char **argv)
         {"temper", NULL, OPTION_FLAG, &self.options.temper,
          "run the ladder from the prior: gives F, WBIC and lambda, and crosses modes"},
         {"beta", "B", OPTION_POSITIVE, &self.options.beta, "sample prior x likelihood^B (1)"},
-        {"draws", "FILE", OPTION_TEXT, &draws,
+        {"draws", "FILE", OPTION_OUTPUT, &draws,
          "write Stan CSV with log_lik; {} in the name makes one file a chain"},
         {"predict", "FILE", OPTION_TEXT, &predict, "the predictive distribution of FILE's rows"},
         {"local", NULL, OPTION_FLAG, &self.options.local,

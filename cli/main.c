@@ -1,5 +1,4 @@
 /* Chooses the command. */
-#include <signal.h>
 #include <stdlib.h>
 
 #include "../src/base/suggest.h"
@@ -29,9 +28,7 @@ static void list_commands(FILE *stream)
 
 static int dispatch(int argc, char **argv)
 {
-    /* Then a closed pipe or a size limit is an error like any other, and temporary files go. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    catch_signals();
     if (argc < 2) {
         list_commands(stderr);
         return EXIT_USAGE;

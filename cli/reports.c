@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,10 +21,10 @@ static void write_word(const char *word, FILE *stream)
 
 const option *reports_open(reports *self, char **argv)
 {
-    *self = (reports){
-        .options = {{"report", "FILE", OPTION_TEXT, &self->page,
-                     "write a self-contained HTML page with figures"},
-                    {"plots", "DIR", OPTION_TEXT, &self->plots, "write each figure there as SVG"}}};
+    *self = (reports){.options = {{"report", "FILE", OPTION_OUTPUT, &self->page,
+                                   "write a self-contained HTML page with figures"},
+                                  {"plots", "DIR", OPTION_OUTPUT, &self->plots,
+                                   "write each figure there as SVG"}}};
     size_t length = 0;
     FILE *stream = open_memstream(&self->command, &length);
     if (stream) {
@@ -49,13 +50,31 @@ static bool name_figure(const reports *self, const char *name, char path[PATH_MA
     return false;
 }
 
+/* `tokui loo --report *.csv` would put the page in place of the first file of draws. */
+static bool spares_data(const char *page, tokui_error *err)
+{
+    static const char *const ENDINGS[] = {".csv", ".tsv", ".gz", ".npy", ".nc", ".model"};
+    const char *ending = strrchr(page, '.');
+    for (size_t e = 0; ending && e < sizeof ENDINGS / sizeof *ENDINGS; e++)
+        if (strcasecmp(ending, ENDINGS[e]) == 0) {
+            err->status = TOKUI_EINVAL;
+            snprintf(
+                err->message, sizeof err->message,
+                "--report takes the name of the HTML page to write, and %s is named like an input",
+                page);
+            return false;
+        }
+    return true;
+}
+
 bool reports_are_possible(const reports *self, tokui_error *err)
 {
     char path[PATH_MAX];
     bool made = false;
-    const bool possible = (!self->plots || (name_figure(self, "criteria", path, &made, err) &&
-                                            output_is_possible(path, err))) &&
-                          (!self->page || output_is_possible(self->page, err));
+    const bool possible =
+        (!self->plots ||
+         (name_figure(self, "criteria", path, &made, err) && output_is_possible(path, err))) &&
+        (!self->page || (spares_data(self->page, err) && output_is_possible(self->page, err)));
     if (made)
         rmdir(self->plots);
     return possible;

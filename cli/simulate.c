@@ -64,7 +64,7 @@ static bool read_request(request *self, char **argv)
         {"multiplicity", "M", OPTION_COUNT, &asked->multiplicity, "and its multiplicity (1)"},
         {"csv", "FILE", OPTION_TEXT, &asked->csv,
          "save every repeat; a run that was stopped resumes from it"},
-        {"data", "FILE", OPTION_TEXT, &self->data, "write the first data set of the largest n"},
+        {"data", "FILE", OPTION_OUTPUT, &self->data, "write the first data set of the largest n"},
         {0}};
     tokui_options *options = &self->base.options;
     const option sampling[] = {

@@ -1,4 +1,4 @@
-/* Filling in a result's predictive criteria, and ranking its models. */
+/* Filling in a result's predictive criteria. */
 #ifndef TK_STUDY_PREDICTIVE_H
 #define TK_STUDY_PREDICTIVE_H
 
@@ -26,9 +26,5 @@ tokui_status tk_predictive_from_blocks(const tk_block_source *source, tk_pool *p
 tokui_status tk_predictive_from_exact(size_t n, const double *log_predictive,
                                       const double *log_leave_one_out, const double *variance,
                                       tk_model_result *model, tokui_error *err);
-
-/* Sets the differences, weights, probabilities and best models. Prediction goes by the K-fold
- * series where every model has one, else by leave-one-out. */
-tokui_status tk_rank_models(tokui_result *result, tk_pool *pool, tokui_error *err);
 
 #endif

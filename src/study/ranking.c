@@ -1,9 +1,9 @@
-/* Setting models side by side: differences, weights, probabilities and the best. */
+#include "study/ranking.h"
+
 #include <math.h>
 
 #include "criteria/total.h"
 #include "criteria/weights.h"
-#include "study/predictive.h"
 
 /* The models that have a value of one quantity. */
 typedef struct field {

@@ -2,6 +2,7 @@
 
 #include "model/callbacks.h"
 #include "study/predictive.h"
+#include "study/ranking.h"
 #include "study/spelling.h"
 
 static tokui_status check_model(const tk_study *study, const tk_model *model, tokui_error *err)

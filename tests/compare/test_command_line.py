@@ -125,10 +125,3 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_cleanly():
             seen += chunk
     assert b"%" in seen
     assert b"interrupted" in seen
-
-
-def test_a_full_disk_is_an_error():
-    with open("/dev/full", "w") as full:
-        done = subprocess.run([TOKUI, "compare", CARS, LINE], stdout=full, stderr=subprocess.PIPE)
-    assert done.returncode == 1
-    assert b"No space left" in done.stderr

@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "base/special.h"
 #include "study/predictive.h"
+#include "study/ranking.h"
 #include "support/check.h"
 
 enum { N = 150, CHAINS = 2, DRAWS = 1001, ALL_DRAWS = CHAINS * DRAWS, REPEATS = 200 };
