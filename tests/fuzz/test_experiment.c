@@ -11,18 +11,18 @@
 
 static void try_divergence(const char *q, const char *p, tokui_error *err)
 {
-    tokui_divergence *result = NULL;
+    tokui_kl_result *result = NULL;
     char *json = NULL, *text = NULL;
     double kl = NAN;
-    if (tokui_kl(q, p, 1, &result, err) != TOKUI_OK)
+    if (tokui_kl(q, p, NULL, &result, err) != TOKUI_OK)
         return;
-    assert_ok(tokui_divergence_number(result, "kl", &kl, NULL, err), *err);
+    assert_ok(tokui_kl_number(result, "kl", &kl, NULL, err), *err);
     assert_true(kl >= 0);
-    assert_ok(tokui_divergence_json(result, &json, err), *err);
-    assert_ok(tokui_divergence_text(result, &text, err), *err);
+    assert_ok(tokui_kl_json(result, &json, err), *err);
+    assert_ok(tokui_kl_text(result, &text, err), *err);
     tokui_text_free(json);
     tokui_text_free(text);
-    tokui_divergence_free(result);
+    tokui_kl_free(result);
 }
 
 /* The candidates have closed forms, so that a run takes a millisecond. */
