@@ -9,8 +9,9 @@
 static const char *read_table(fuzz_bytes input, const char *path, void *context)
 {
     /* The input's length picks the options, which are mostly left out. */
-    static const tokui_table_options OPTIONS[8] = {{sizeof *OPTIONS, "cp932", ';', ','},
-                                                   {sizeof *OPTIONS, NULL, ' ', '.'}};
+    static const tokui_table_options OPTIONS[8] = {
+        {sizeof *OPTIONS, .encoding = "cp932", .separator = ';', .decimal = ','},
+        {sizeof *OPTIONS, .separator = ' ', .decimal = '.'}};
     const tokui_table_options *options = &OPTIONS[input.size % COUNT(OPTIONS)];
     tokui_error *err = context;
     tokui_table *table = NULL;
