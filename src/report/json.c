@@ -1,4 +1,4 @@
-/* A result as JSON. docs/json.md lists the keys. */
+/* A result as JSON. docs/criteria.md lists the keys. */
 #include <math.h>
 #include <stdio.h>
 
@@ -166,6 +166,9 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
 {
     if (!result || !text)
         return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
+    if (flags & ~(unsigned)TOKUI_JSON_POINTWISE)
+        return tk_fail(err, TOKUI_EINVAL, "a flag is set that tokui %s does not have",
+                       tokui_version());
     tk_json json = tk_json_start();
     tk_json_text(&json, json.root, "command",
                  (const char *[]){"compare", "fit", "loo"}[result->command]);

@@ -45,8 +45,10 @@ static json_t *ascii_only(const char *text)
 
 void tk_json_text(tk_json *json, json_t *parent, const char *key, const char *text)
 {
-    json_t *value = text ? json_string(text) : json_null();
-    tk_json_add(json, parent, key, value || !text ? value : ascii_only(text));
+    json_error_t fault;
+    json_t *value = json_pack_ex(&fault, 0, "s?", text);
+    const bool is_invalid = !value && json_error_code(&fault) == json_error_invalid_utf8;
+    tk_json_add(json, parent, key, is_invalid ? ascii_only(text) : value);
 }
 
 void tk_json_numbers(tk_json *json, json_t *parent, const char *key, const double *values,

@@ -140,6 +140,12 @@ def test_odd_data_still_gets_its_prediction(tmp_path, cells, model):
     assert {"predictive", "traces"} <= figures(tmp_path / "plots")
 
 
+def test_a_response_of_text_has_no_prediction_and_no_error(tmp_path):
+    cells = "a,b\np,u\nq,v\np,v\nr,u\n"
+    run("fit", "-", "latent_class(a + b, k=1)", "--plots", tmp_path, input=cells)
+    assert figures(tmp_path) == {"traces", "pareto-k"}
+
+
 def test_the_page_says_what_the_terminal_does_and_how_to_get_it_again(tmp_path):
     text = run(*CARS, "--seed", 7, "--report", "page.html", cwd=tmp_path).stdout
     html = (tmp_path / "page.html").read_text()
@@ -174,6 +180,13 @@ def check_names_are_text(html):
 def test_names_stay_text(page_of_odd_names):
     check_names_are_text(page_of_odd_names.read_text())
     assert len(figures(page_of_odd_names.parent / "plots")) == 6
+
+
+def test_a_long_name_is_cut_between_characters(tmp_path):
+    name = "距離" * 20
+    run("fit", "-", f"mixture(a{name}, k=1)", "--plots", tmp_path, input=f"a{name}\n1.5\n2\n4\n")
+    svg = (tmp_path / "predictive.svg").read_text()
+    assert "…" in svg and "\ufffd" not in svg
 
 
 # Frames the page, and writes what the browser made of it: each figure's size, and stray labels.

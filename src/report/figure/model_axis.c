@@ -38,6 +38,7 @@ tk_labels tk_brief_labels(const tokui_result *result, tk_arena *arena)
                 tk_text_printf(&brief, "%s%.*s", brief.length ? ", " : "", (int)length, at);
         if (brief.length > 0 && !brief.failed)
             labels.of[m] = tk_arena_strdup(arena, brief.data);
+        arena->failed |= brief.failed;
         tk_text_free(&brief);
     }
     return labels;

@@ -188,8 +188,9 @@ static void add_scatter(const layout *self)
     tk_arena *arena = self->gallery->arena;
     size_t best = 0;
     for (size_t m = 0; m < result->candidates->model_count; m++)
-        if (tk_row_of(result, m, size)->of[TK_G_ERROR].value <
-            tk_row_of(result, best, size)->of[TK_G_ERROR].value)
+        if (isnan(tk_row_of(result, best, size)->of[TK_G_ERROR].value) ||
+            tk_row_of(result, m, size)->of[TK_G_ERROR].value <
+                tk_row_of(result, best, size)->of[TK_G_ERROR].value)
             best = m;
     tk_figure *figure = tk_figure_add(
         self->gallery, "g-against-c", TK_OWN_SCALES, "Generalisation against cross-validation",

@@ -5,9 +5,6 @@
 #include "report/document.h"
 #include "study/simulate/simulation.h"
 
-/* The names of the measures that can choose a model. */
-extern const char *const tk_chooser_titles[TK_CHOOSERS];
-
 void tk_document_simulation(const tokui_simulation *result, tk_document *document);
 
 /* Append paragraphs, each on one line. */

@@ -3,8 +3,8 @@
 
 #include "report/simulation/simulation.h"
 
-const char *const tk_chooser_titles[TK_CHOOSERS] = {"G", "T",    "C",    "W",   "LOO",
-                                                    "F", "WBIC", "sBIC", "BIC", "AIC"};
+static const char *const CHOOSER_TITLES[TK_CHOOSERS] = {"G", "T",    "C",    "W",   "LOO",
+                                                        "F", "WBIC", "sBIC", "BIC", "AIC"};
 
 /* Columns that are no measure. */
 enum { THEORY_ERROR = TK_MEASURE_COUNT, THEORY_ENERGY, THEORY_LAMBDA, CORRELATION };
@@ -112,7 +112,7 @@ static tk_titled_grid picks_table(const tokui_simulation *result, const tk_label
         bool any = false;
         for (size_t size = 0; size < result->size_count; size++)
             any |= !isnan(tk_row_of(result, 0, size)->picked[m].value);
-        tk_cell *cells = any ? tk_grid_column(&table.grid, tk_chooser_titles[m]) : NULL;
+        tk_cell *cells = any ? tk_grid_column(&table.grid, CHOOSER_TITLES[m]) : NULL;
         for (size_t r = 0; cells && r < table.grid.rows; r++)
             cells[r] = tk_cell_of(
                 arena, 100 * tk_row_of(result, r % models, r / models)->picked[m].value, NAN, 0);

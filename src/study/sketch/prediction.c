@@ -1,7 +1,5 @@
 /* The predictive distribution of the first response, in the form that suits the model. */
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "base/special.h"
 #include "simd/isa.h"
@@ -30,6 +28,12 @@ typedef struct artist {
     double *series; /* by point, then draw */
     tk_random random;
 } artist;
+
+/* Whether an attempt failed in a way that another form of figure may avoid. */
+static bool needs_other_form(tokui_status status)
+{
+    return status != TOKUI_OK && status != TOKUI_ENOMEM;
+}
 
 static const double *draw_at(const artist *self, size_t d, size_t draws)
 {
@@ -125,10 +129,13 @@ static tokui_status draw_density(artist *self, tk_bins bins, bool is_whole, toku
                  span = bins.width * (double)bins.count - (is_whole ? bins.width : 0);
     const double step =
         is_whole ? ceil((span + 1) / TK_SKETCH_POINTS) : span / (TK_SKETCH_POINTS - 1);
-    if (is_whole || move_to_grid(self, self->response, true, from - span / 10, 1.2 * step,
-                                 TK_SKETCH_POINTS, NULL) != TOKUI_OK)
-        TK_TRY(move_to_grid(self, self->response, true, from, step,
-                            is_whole ? (size_t)(span / step) + 1 : TK_SKETCH_POINTS, err));
+    tokui_status status = is_whole ? TOKUI_EDATA
+                                   : move_to_grid(self, self->response, true, from - span / 10,
+                                                  1.2 * step, TK_SKETCH_POINTS, err);
+    if (needs_other_form(status))
+        status = move_to_grid(self, self->response, true, from, step,
+                              is_whole ? (size_t)(span / step) + 1 : TK_SKETCH_POINTS, err);
+    TK_TRY(status);
     for (size_t d = 0; d < DRAWS; d++) {
         if (!self->fitted->type->pointwise(self->model, self->work, draw_at(self, d, DRAWS), 0,
                                            self->model->n, self->drawn))
@@ -168,12 +175,11 @@ static tokui_status without_predictors(artist *self, tokui_error *err)
     const tk_bins bins = bins_of(self->y, self->frame->n, &is_whole);
     sketch->data_count = bins.count;
     tk_histogram(bins, self->y, self->frame->n, sketch->data_x, sketch->data_y);
-    if (self->fitted->response_count > 1 || self->fitted->is_series ||
-        draw_density(self, bins, is_whole, NULL) != TOKUI_OK)
-        TK_TRY(draw_histograms(self, bins, err));
-    snprintf(sketch->x_name, sizeof sketch->x_name, "%s", self->response);
-    snprintf(sketch->y_name, sizeof sketch->y_name, "density");
-    return TOKUI_OK;
+    tk_sketch_name(sketch->x_name, "", self->response);
+    tk_sketch_name(sketch->y_name, "", "density");
+    const bool has_density = self->fitted->response_count == 1 && !self->fitted->is_series;
+    const tokui_status status = has_density ? draw_density(self, bins, is_whole, err) : TOKUI_EDATA;
+    return needs_other_form(status) ? draw_histograms(self, bins, err) : status;
 }
 
 /* Fails where the predictor is text, or numbers that stand for levels. */
@@ -196,7 +202,7 @@ static tokui_status along_predictor(artist *self, size_t column, tokui_error *er
         sketch->data_x[i] = x[i * n / sketch->data_count];
         sketch->data_y[i] = self->y[i * n / sketch->data_count];
     }
-    snprintf(sketch->x_name, sizeof sketch->x_name, "%s", name);
+    tk_sketch_name(sketch->x_name, "", name);
     return TOKUI_OK;
 }
 
@@ -224,7 +230,7 @@ static tokui_status along_prediction(artist *self, tokui_error *err)
         sketch->low[rank] = unsorted->low[i];
         sketch->high[rank] = unsorted->high[i];
     }
-    snprintf(sketch->x_name, sizeof sketch->x_name, "predicted %s", self->response);
+    tk_sketch_name(sketch->x_name, "predicted ", self->response);
     return TOKUI_OK;
 }
 
@@ -237,10 +243,11 @@ static tokui_status sketch_it(artist *self, const tk_columns *columns, tokui_err
         return tk_no_memory(err);
     if (columns->count == columns->responses)
         return without_predictors(self, err);
-    if (columns->count > columns->responses + 1 ||
-        along_predictor(self, columns->index[columns->responses], NULL) != TOKUI_OK)
-        TK_TRY(along_prediction(self, err));
-    snprintf(self->sketch->y_name, sizeof self->sketch->y_name, "%s", self->response);
+    const tokui_status status = columns->count == columns->responses + 1
+                                    ? along_predictor(self, columns->index[columns->responses], err)
+                                    : TOKUI_EDATA;
+    TK_TRY(needs_other_form(status) ? along_prediction(self, err) : status);
+    tk_sketch_name(self->sketch->y_name, "", self->response);
     self->sketch->form = TK_SKETCH_CURVE;
     self->sketch->is_thinned = self->sketch->data_count < self->frame->n;
     return TOKUI_OK;

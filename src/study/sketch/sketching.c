@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/special.h"
 
@@ -15,6 +16,16 @@ static int ascending(const void *first, const void *second)
 void tk_sort_numbers(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
+}
+
+void tk_sketch_name(char name[TK_SKETCH_NAME], const char *prefix, const char *text)
+{
+    if (snprintf(name, TK_SKETCH_NAME, "%s%s", prefix, text) < TK_SKETCH_NAME)
+        return;
+    size_t end = TK_SKETCH_NAME - sizeof "…";
+    while (end > 0 && (name[end] & 0xC0) == 0x80)
+        end--;
+    memcpy(name + end, "…", sizeof "…");
 }
 
 void tk_histogram(tk_bins bins, const double *values, size_t n, double *centres, double *density)
@@ -42,7 +53,7 @@ static void add_trace(const tk_run *run, const char *name, double *values, tk_sk
     const double low = values[outer], span = values[count - 1 - outer] - low;
     if (!isnormal(span))
         return;
-    snprintf(trace->name, sizeof trace->name, "%s", name);
+    tk_sketch_name(trace->name, "", name);
     tk_histogram((tk_bins){low, span / TK_SKETCH_BINS, TK_SKETCH_BINS}, values, count,
                  trace->centres, trace->density);
     sketch->trace_count++;
@@ -84,13 +95,17 @@ tokui_status tk_sketch_model(const tk_study *study, size_t index, const tk_run *
     const tk_plan plan = tk_plan_for(&study->settings, study->models[index], result->name, false);
     tk_arena arena = {0};
     tk_run own = {0};
-    tokui_status status = run ? add_traces(run, &arena, result->sketch, err)
-                              : tk_run_sampler(study->models[index], &plan, study->pool, &own, err);
+    tokui_error failure = {0};
+    tokui_status status =
+        run ? add_traces(run, &arena, result->sketch, &failure)
+            : tk_run_sampler(study->models[index], &plan, study->pool, &own, &failure);
     if (status == TOKUI_OK && candidates->frame.table && !study->settings.options.local)
         status = tk_sketch_prediction(run ? run : &own, &candidates->frame,
-                                      &candidates->items[index].columns, result->sketch, err);
+                                      &candidates->items[index].columns, result->sketch, &failure);
     tk_run_free(&own);
     tk_arena_free(&arena);
     /* A figure that cannot be made is left out; the numbers stand without it. */
-    return status == TOKUI_ENOMEM || status == TOKUI_ECANCELLED ? status : TOKUI_OK;
+    return status == TOKUI_ENOMEM || status == TOKUI_ECANCELLED
+               ? tk_fail(err, status, "%s", failure.message)
+               : TOKUI_OK;
 }

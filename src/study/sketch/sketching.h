@@ -14,6 +14,9 @@ tokui_status tk_sketch_model(const tk_study *study, size_t index, const tk_run *
 tokui_status tk_sketch_prediction(const tk_run *run, const tk_frame *frame,
                                   const tk_columns *columns, tk_sketch *sketch, tokui_error *err);
 
+/* Sets a name to the two texts joined. One that is too long is cut between characters. */
+void tk_sketch_name(char name[TK_SKETCH_NAME], const char *prefix, const char *text);
+
 /* `count` bins of one width, from `low`. */
 typedef struct tk_bins {
     double low, width;
