@@ -40,6 +40,7 @@ static bool read_request(request *self, char **argv)
 {
     tokui_experiment *asked = &self->experiment;
     arguments *read = &self->base.read;
+    tokui_table_options *table = &self->base.table_options;
     const char *sizes = NULL, *lambda = NULL;
     int ladder = 0, no_ladder = 0;
     const option own[] = {
@@ -52,6 +53,9 @@ static bool read_request(request *self, char **argv)
         {"inputs", "'x ~ LAW'", OPTION_TEXT, &asked->inputs,
          "the other columns' distributions, with ; between (normal(0, 1))"},
         {"design", "FILE", OPTION_TEXT, &self->design, "draw the other columns from FILE's rows"},
+        {"separator", "C", OPTION_CHARACTER, &table->separator, "of that file, as for compare"},
+        {"decimal", "C", OPTION_CHARACTER, &table->decimal, "likewise"},
+        {"encoding", "NAME", OPTION_TEXT, &table->encoding, "likewise"},
         {"n", "N[,N...]", OPTION_TEXT, &sizes, "the sizes of the data sets"},
         {"repeats", "R", OPTION_COUNT, &asked->repeats, "data sets of each size (100)"},
         {"test-rows", "N", OPTION_COUNT, &asked->test_rows,
@@ -122,7 +126,8 @@ static void simulate(request *self, tokui_error *err)
     tokui_simulation *result = NULL;
     char *data = NULL;
     if ((self->data && !output_is_possible(self->data, err)) ||
-        (self->design && tokui_table_read(self->design, NULL, &base->table, err) != TOKUI_OK))
+        (self->design &&
+         tokui_table_read(self->design, &base->table_options, &base->table, err) != TOKUI_OK))
         return;
     self->experiment.design = base->table;
     if (tokui_simulate(&self->experiment, &base->options, &result, err) != TOKUI_OK || !result)
@@ -137,7 +142,8 @@ static void simulate(request *self, tokui_error *err)
 
 static int run(char **argv)
 {
-    request self = {.experiment = TOKUI_EXPERIMENT_INIT};
+    request self = {.base.table_options = TOKUI_TABLE_OPTIONS_INIT,
+                    .experiment = TOKUI_EXPERIMENT_INIT};
     tokui_error err = {0};
     if (read_request(&self, argv))
         simulate(&self, &err);

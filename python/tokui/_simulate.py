@@ -2,7 +2,6 @@
 
 import ctypes
 import io
-import itertools
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
@@ -56,10 +55,8 @@ class Simulation(Report):
             return frame_of(map(_flat, self._record.rows), ["model", "n"])
         if table not in self._tables:
             raise InputError(f"there is no table {table!r} here, only {['means', *self._tables]}")
-        lines = self._tables[table].splitlines(True)
-        rows = itertools.dropwhile(lambda line: line.startswith("#"), lines)
         pandas = optional("pandas", "to_pandas()")
-        return pandas.read_csv(io.StringIO("".join(rows)), float_precision="round_trip")
+        return pandas.read_csv(io.StringIO(self._tables[table]), float_precision="round_trip")
 
 
 def simulate(
@@ -76,6 +73,9 @@ def simulate(
     lambda_: float | Fraction | None = None,
     multiplicity: int | None = None,
     csv: FilePath | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
     **options: "Unpack[SamplerOptions]",
 ) -> Simulation:
     """Draws data sets from a truth, fits candidates to each, and sets the criteria beside the
@@ -88,12 +88,13 @@ def simulate(
         models: the candidates; without any, the truth's own model.
         n: the sizes of the data sets.
         at: the truth's parameters, such as {"mean": [0, 3]}; the rest are drawn from its prior.
-        design: rows to draw the other columns from, given as compare's data is.
+        design: rows to draw the other columns from, given and read as compare's data is.
         ladder: False is much faster, but gives no free energy or WBIC. None follows the preset.
         options: the seed, threads, progress and the sampler's settings, as for compare.
     """
     check_names(options, SamplerOptions.__annotations__, "simulate")
-    table = None if design is None else table_of(design, "design", {})
+    reading = {"encoding": encoding, "separator": separator, "decimal": decimal}
+    table = None if design is None else table_of(design, "design", reading)
     experiment = filled(
         _abi.Experiment,
         {

@@ -1,8 +1,12 @@
 # Exact learning coefficients.
 
-# list(a = 0, mean = c(0, 3)) as "a=0, mean=[0, 3]".
+# list(a = 0, mean = c(0, 3)) as "a=0, mean=[0, 3]". The library takes a matrix row by row.
 assignments <- function(values) {
-  if (is.null(names(values))) values else toString(unlist(Map(option_text, values, names(values))))
+  if (is.null(names(values))) {
+    return(values)
+  }
+  by_row <- lapply(values, function(value) if (is.matrix(value)) t(value) else value)
+  toString(unlist(Map(option_text, by_row, names(values))))
 }
 
 # The library reads R's own spelling of a polynomial, so a formula ~ x^2 * y^2 will do.

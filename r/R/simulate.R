@@ -52,13 +52,13 @@ simulate <- function(truth = NULL, ..., progress = interactive()) {
   if (is_for_stats(substitute(truth), truth, env)) {
     return(stats::simulate(truth, ...))
   }
-  arguments <- split_arguments(c(sampler_options, experiment_options), env, ...)
+  arguments <- split_arguments(c(sampler_options, reading_options, experiment_options), env, ...)
   options <- arguments$options
   if (!is.null(substitute(truth))) {
     options$truth <- resolve_specs(specs_of(substitute(truth), truth, env), NULL)$texts
   }
   options$at <- assignments(options[["at"]])
-  if (!is.null(options[["design"]])) options$design <- as_table(options$design, "design", list())
+  if (!is.null(options[["design"]])) options$design <- as_table(options$design, "design", options)
   if (is_string(options[["csv"]])) options$csv <- path.expand(options$csv)
   specs <- resolve_specs(arguments$specs, NULL)$texts
   new_simulation(.Call(c_simulate, specs, as_sizes(options[["n"]]), options, progress))
@@ -71,6 +71,5 @@ as.data.frame.tokui_simulation <- function(x, row.names = NULL, # nolint: object
   if (table == "means") {
     return(x$rows)
   }
-  text <- sub("^(#[^\n]*\n)*", "", attr(x, "csv")[[table]])
-  utils::read.csv(text = text, check.names = FALSE, encoding = "UTF-8")
+  utils::read.csv(text = attr(x, "csv")[[table]], check.names = FALSE, encoding = "UTF-8")
 }

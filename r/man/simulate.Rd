@@ -27,7 +27,7 @@ simulate(truth = NULL, ..., progress = interactive())
   \item{row.names, optional}{not used.}
 }
 \section{Options}{
-The seed, threads and the sampler's settings are as for \code{\link{compare}}.
+The seed, threads, the sampler's settings and those for reading a file are as for \code{\link{compare}}.
 \describe{
   \item{\code{n}, \code{repeats}}{the sizes of the data sets, and how many of each; 100.}
   \item{\code{preset}}{\code{"polynomial"}, \code{"tanh"}, \code{"reduced-rank"} or

@@ -52,3 +52,19 @@ def test_a_simulation_s_means_are_those_of_its_repeats():
     assert means.se_cv_error.tolist() == pytest.approx(by_row.sem().tolist())
     assert means.theory_lambda.tolist() == [1.5, 1.5, 2, 2]
     assert found.to_pandas("data").shape == (40, 2) and found.figures
+
+
+def test_a_factor_of_the_design_stays_one_with_its_reference():
+    pandas = pytest.importorskip("pandas")
+    design = pandas.DataFrame({"g": pandas.Categorical([8, 4, 6] * 10, categories=[6, 4, 8])})
+    found = tokui.simulate("linear(y ~ g)", design=design, n=40, repeats=1, ladder=False)
+    assert [p.name for p in found.truth.parameters] == ["intercept", "g=4", "g=8", "sigma"]
+    assert found.models[0].dim == 4
+
+
+def test_progress_can_stop_kl():
+    def stop(done):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tokui.kl("neg_binomial_2(1e8, 1)", "neg_binomial_2(2e8, 1)", progress=stop)

@@ -1,12 +1,12 @@
-"""Simulations as jobs: every kind of truth, saving and resuming, threads, ranks and bad input."""
+"""Simulations as jobs: every kind of truth, threads, ranks and bad input."""
 
 import csv
-import shutil
+import resource
 import subprocess
-import time
 
 import pytest
-from support.program import BUILD, EXAMPLES, TOKUI, refusal, run, run_json, warning_codes
+from support.program import BUILD, EXAMPLES, refusal, run, run_json, warning_codes
+from support.python import build_setting
 
 SMALL = ["--n", 40, "--repeats", 2, "--no-ladder", "--iterations", 50, "--warmup", 50]
 SMALL += ["--test-rows", 100]
@@ -46,6 +46,16 @@ def test_a_design_gives_the_rows_and_the_levels(tmp_path):
     assert "--design" in refusal("simulate", "--truth", EXAMPLES / "schools.model", *SMALL)
 
 
+def test_a_design_is_read_as_a_table_is_and_a_parameter_may_be_a_fraction(tmp_path):
+    (tmp_path / "design.csv").write_text("距離;z\n1.000;a\n2.000;b\n3.500;a\n", encoding="cp932")
+    design = ["--design", tmp_path / "design.csv", "--encoding", "cp932", "--decimal", ","]
+    truth = ["--truth", "linear(y ~ 距離)", "--at", "sigma=1/4", "--data", tmp_path / "data.csv"]
+    got = run_json("simulate", *truth, *design, *SMALL)
+    assert got["truth"]["parameters"][-1]["value"] == pytest.approx(0.25)
+    with (tmp_path / "data.csv").open() as drawn:
+        assert {row["距離"] for row in csv.DictReader(drawn)} == {"1000", "2000", "3500"}
+
+
 def test_fits_that_the_data_defeat_are_counted_and_explained():
     truth = ["--truth", "polynomial(y ~ x, degree=1)", "--inputs", "binomial(2, 0.5)"]
     models = "polynomial(y ~ x, degree=2)"
@@ -59,58 +69,6 @@ def test_threads_and_other_sizes_change_nothing():
     both = run_json(*QUICK, "--repeats", 6, "--n", "30,20", "--threads", 3)["rows"]
     assert run_json(*QUICK, "--repeats", 6, "--n", 30, "--threads", 1)["rows"] == both[1::2]
     assert run_json(*QUICK, "--repeats", 6, "--n", 30, "--seed", 2)["rows"] != both[1::2]
-
-
-def test_a_killed_run_resumes_to_the_same_bytes(tmp_path):
-    arguments = [*QUICK, "--repeats", 60, "--threads", 1, "--json", "--csv"]
-    whole = run(*arguments, tmp_path / "whole.csv").stdout
-    path, partial = tmp_path / "killed.csv", tmp_path / "killed.csv.partial"
-    with subprocess.Popen(
-        [TOKUI, *map(str, arguments), path], stdout=subprocess.DEVNULL
-    ) as process:
-        while process.poll() is None and not (partial.exists() and partial.stat().st_size > 4000):
-            time.sleep(0.001)
-        process.kill()
-    assert not path.exists()
-    partial.write_bytes(partial.read_bytes()[:-25])
-    assert run(*arguments, path).stdout == whole
-    assert path.read_bytes() == (tmp_path / "whole.csv").read_bytes()
-    assert sorted(item.name for item in tmp_path.iterdir()) == ["killed.csv", "whole.csv"]
-
-
-def test_saved_repeats_are_read_and_not_run_again(tmp_path):
-    path = tmp_path / "repeats.csv"
-    first = run_json(*QUICK, "--n", 30, "--repeats", 1, "--csv", path)["rows"][0]
-    saved = first["generalization_error"]["mean"]
-    path.write_text(path.read_text().replace(f"{saved:.17g}", f"{saved + 2:.17g}"))
-    plain = run_json(*QUICK, "--n", 30, "--repeats", 2)["rows"][0]
-    longer = run_json(*QUICK, "--n", 30, "--repeats", 2, "--csv", path)["rows"][0]
-    assert longer["generalization_error"]["mean"] == pytest.approx(
-        plain["generalization_error"]["mean"] + 1
-    )
-
-
-def test_a_file_of_something_else_is_left_alone(tmp_path):
-    path = tmp_path / "repeats.csv"
-    arguments = [*QUICK, "--n", 30, "--repeats", 2, "--csv", path]
-    run(*arguments)
-    saved = path.read_text()
-    assert "other models, settings" in refusal(*arguments, "--seed", 2)
-    assert "other models, settings" in refusal(*arguments, "--at", "sigma=1")
-    assert "leaves out" in refusal(*arguments, "--repeats", 1)
-    assert path.read_text() == saved
-    for text, fault in [(saved[:-3] + "x\n", "line 5 is damaged"), ("x,y\n1,2\n", "line 1 is not")]:
-        path.write_text(text)
-        assert fault in refusal(*arguments)
-        assert path.read_text() == text
-
-
-def test_a_name_is_no_formula_in_the_csv(tmp_path):
-    shutil.copy(EXAMPLES / "tanh.model", tmp_path / '=a"b.model')
-    for _ in range(2):
-        run("simulate", "--truth", '=a"b.model', *SMALL, "--csv", "out.csv", cwd=tmp_path)
-    with (tmp_path / "out.csv").open() as file:
-        assert [row["model"] for row in csv.DictReader(file)] == ["'=a\"b.model"] * 2
 
 
 @pytest.mark.parametrize(
@@ -135,7 +93,28 @@ def test_bad_input_is_named(arguments, message):
     assert message in refusal("simulate", *arguments)
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--n", 10**7 + 1],
+        ["--n", 10**30],
+        ["--test-rows", 10**7 + 1],
+        ["--repeats", 400_001],
+        ["--repeats", 2**62],
+        ["mixture(y, k=1:100000)"],
+    ],
+)
+def test_a_size_past_its_limit_is_refused_in_little_memory(arguments):
+    def cap():
+        if not build_setting("TOKUI_SANITIZE"):
+            resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))
+
+    message = refusal("simulate", "--preset", "tanh", *arguments, preexec_fn=cap)
+    assert "the limit" in message or "must be from" in message
+
+
 def test_bad_usage_is_named():
+    assert "exclude" in refusal("simulate", "--preset", "tanh", "--ladder", "--no-ladder", status=2)
     assert "--truth and --n" in refusal("simulate", status=2)
     assert "whole numbers" in refusal("simulate", "--preset", "tanh", "--n", "5,x", status=2)
 

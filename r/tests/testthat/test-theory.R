@@ -23,6 +23,14 @@ test_that("a simulation's means are those of its repeats", {
   expect_error(simulate(polynomial(y ~ x, degree = 1), n = 2.5), "n must be whole")
 })
 
+test_that("a matrix of true parameters keeps its rows", {
+  truth <- simulate(
+    reduced_rank(u + v ~ a + b, rank = 2), at = list(coefficient = rbind(1:2, 3:4)),
+    n = 20, repeats = 1, ladder = FALSE, iterations = 200, test_rows = 10
+  )$truth
+  expect_equal(Find(function(p) p$name == "coefficient[u,b]", truth$parameters)$value, 2)
+})
+
 test_that("simulate still serves other models", {
   line <- lm(dist ~ speed, cars)
   expect_equal(simulate(line, 2, seed = 1), stats::simulate(line, 2, seed = 1))

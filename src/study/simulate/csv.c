@@ -1,62 +1,61 @@
 #include "study/simulate/csv.h"
 
+#include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "data/table.h"
 
-enum { CSV_FORMAT = 1 };
+const char *tk_repeats_column(size_t column)
+{
+    static const char *const KEYS[TK_CSV_KEYS] = {"format", "version",   "settings", "n",
+                                                  "repeat", "candidate", "model"};
+    return column < TK_CSV_KEYS ? KEYS[column] : tk_measure_keys[column - TK_CSV_KEYS];
+}
+
+/* A file's name need not be UTF-8, which a table must be to be read back. */
+static bool is_utf8(const char *text)
+{
+    json_error_t fault;
+    json_t *value = json_pack_ex(&fault, 0, "s", text);
+    const bool valid = value || json_error_code(&fault) != json_error_invalid_utf8;
+    json_decref(value);
+    return valid;
+}
 
 /* An apostrophe keeps a spreadsheet from running the text as a formula. */
 static void write_quoted(const char *cell, tk_text *text)
 {
+    const bool valid = is_utf8(cell);
     tk_text_printf(text, "\"%s", *cell && strchr("=+-@\t\r", *cell) ? "'" : "");
-    for (; *cell; cell++)
-        tk_text_printf(text, *cell == '"' ? "\"\"" : *cell == '\n' ? " " : "%c", *cell);
-    tk_text_printf(text, "\"");
+    for (; *cell; cell++) {
+        const bool is_lost = !valid && (unsigned char)*cell >= 0x80;
+        tk_text_append(text, "\"", *cell == '"');
+        tk_text_append(text, *cell == '\n' ? " " : is_lost ? "?" : cell, 1);
+    }
+    tk_text_append(text, "\"", 1);
 }
 
-static void write_header(tk_text *text)
+void tk_repeats_write_header(tk_text *text)
 {
-    tk_text_printf(text, "format,settings,n,repeat,model");
-    for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
-        tk_text_printf(text, ",%s", tk_measure_keys[m]);
-    tk_text_printf(text, "\n");
+    for (size_t c = 0; c < TK_CSV_COLUMNS; c++)
+        tk_text_printf(text, c + 1 < TK_CSV_COLUMNS ? "%s," : "%s\n", tk_repeats_column(c));
 }
 
-/* The letter keeps a spreadsheet from reading the fingerprint as a number. */
-static void write_settings(const tokui_simulation *self, tk_text *text)
-{
-    tk_text_printf(text, "%d,s%08x,", CSV_FORMAT, (unsigned)self->fingerprint);
-}
-
-/* A line up to its numbers. */
-static void write_key(const tokui_simulation *self, size_t job, size_t model, tk_text *text)
-{
-    write_settings(self, text);
-    tk_text_printf(text, "%zu,%zu,", self->sizes[job / self->repeats], job % self->repeats + 1);
-    write_quoted(self->candidates->models[model].name, text);
-}
-
-void tk_csv_write_job(const tokui_simulation *self, size_t job, tk_text *text)
+/* The letter keeps a spreadsheet from reading the version as a date. */
+void tk_repeats_write_job(const tokui_simulation *self, size_t job, tk_text *text)
 {
     for (size_t model = 0; model < self->candidates->model_count; model++) {
         const double *of = tk_outcomes_of(self, job)[model].of;
-        write_key(self, job, model, text);
+        tk_text_printf(text, "%d,v%s,%s,%zu,%zu,%zu,", TK_CSV_FORMAT,
+                       self->versions[job] ? self->versions[job] : tokui_version(),
+                       self->fingerprint, self->sizes[job / self->repeats], job % self->repeats + 1,
+                       model + 1);
+        write_quoted(self->candidates->models[model].name, text);
         for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
             tk_text_printf(text, isnan(of[m]) ? "," : ",%.17g", of[m]);
         tk_text_printf(text, "\n");
     }
-}
-
-void tk_csv_write_jobs(const tokui_simulation *self, const bool *done, tk_text *text)
-{
-    write_header(text);
-    for (size_t job = 0; job < self->size_count * self->repeats; job++)
-        if (!done || done[job])
-            tk_csv_write_job(self, job, text);
 }
 
 tokui_status tokui_simulation_csv(const tokui_simulation *result, char **text, tokui_error *err)
@@ -64,57 +63,10 @@ tokui_status tokui_simulation_csv(const tokui_simulation *result, char **text, t
     if (!result || !text)
         return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
     tk_text out = {0};
-    tk_csv_write_jobs(result, NULL, &out);
+    tk_repeats_write_header(&out);
+    for (size_t job = 0; job < tk_job_count(result); job++)
+        tk_repeats_write_job(result, job, &out);
     return tk_text_finish(&out, text, err);
-}
-
-/* Whether the text at `*at` starts with `expected`, which it skips and empties. */
-static bool skip(const char **at, tk_text *expected)
-{
-    const bool there = !expected->failed && strncmp(*at, expected->data, expected->length) == 0;
-    *at += there ? expected->length : 0;
-    tk_text_free(expected);
-    return there;
-}
-
-static bool read_numbers(const char *at, double *of)
-{
-    const char *end = at + strcspn(at, "\r\n");
-    for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++) {
-        of[m] = NAN;
-        if (at == end || *at++ != ',' ||
-            (at < end && *at != ',' && !(at = tk_parse_number(at, end, &of[m]))))
-            return false;
-    }
-    return at == end;
-}
-
-const char *tk_csv_read_line(tokui_simulation *self, const char *line, size_t model, size_t *job)
-{
-    tk_text expected = {0};
-    const char *at = line;
-    char *end = NULL;
-    write_settings(self, &expected);
-    if (!skip(&at, &expected))
-        return "is of a run with other models, settings or version";
-    const size_t n = strtoull(at, &end, 10), repeat = strtoull(end + (*end == ','), NULL, 10);
-    size_t size = 0;
-    while (size < self->size_count && self->sizes[size] != n)
-        size++;
-    if (size == self->size_count || repeat == 0 || repeat > self->repeats)
-        return "has an n or a repeat that this run leaves out";
-    *job = model == 0 ? size * self->repeats + repeat - 1 : *job;
-    write_key(self, *job, model, &expected);
-    return skip(&line, &expected) && read_numbers(line, tk_outcomes_of(self, *job)[model].of)
-               ? NULL
-               : "is damaged";
-}
-
-bool tk_csv_is_header(const char *line)
-{
-    tk_text header = {0};
-    write_header(&header);
-    return skip(&line, &header);
 }
 
 tokui_status tokui_simulation_data(const tokui_simulation *result, char **text, tokui_error *err)

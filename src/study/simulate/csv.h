@@ -1,20 +1,36 @@
-/* A simulation's repeats as lines of CSV, written and read back. */
+/* A simulation's repeats as CSV. docs/simulate.md describes the format, which every later release
+ * must read. */
 #ifndef TK_STUDY_SIMULATE_CSV_H
 #define TK_STUDY_SIMULATE_CSV_H
 
 #include "base/text.h"
 #include "study/simulate/simulation.h"
 
+enum { TK_CSV_FORMAT = 1 };
+
+/* The columns before the measures. */
+typedef enum tk_repeats_key {
+    TK_CSV_OF_FORMAT,
+    TK_CSV_OF_VERSION,
+    TK_CSV_OF_SETTINGS,
+    TK_CSV_OF_N,
+    TK_CSV_OF_REPEAT,
+    TK_CSV_OF_CANDIDATE,
+    TK_CSV_OF_MODEL,
+    TK_CSV_KEYS
+} tk_repeats_key;
+enum { TK_CSV_COLUMNS = TK_CSV_KEYS + TK_MEASURE_COUNT };
+
+const char *tk_repeats_column(size_t column);
+
+void tk_repeats_write_header(tk_text *text);
+
 /* One line for each candidate. */
-void tk_csv_write_job(const tokui_simulation *self, size_t job, tk_text *text);
+void tk_repeats_write_job(const tokui_simulation *self, size_t job, tk_text *text);
 
-/* The header, and the jobs that are `done`; all of them if that is NULL. */
-void tk_csv_write_jobs(const tokui_simulation *self, const bool *done, tk_text *text);
-
-bool tk_csv_is_header(const char *line);
-
-/* Takes in the outcome of candidate `model`. The first candidate's line sets `*job`, and the others
- * must agree with it. Returns what is wrong with the line, or NULL. */
-const char *tk_csv_read_line(tokui_simulation *self, const char *line, size_t model, size_t *job);
+/* Takes in the outcomes of a table of such lines, in any order, and marks each in `saved`, which
+ * runs as the outcomes do. Sets `*has_more` if the table holds anything else. */
+tokui_status tk_repeats_read(const tokui_table *table, tokui_simulation *self, bool *saved,
+                             bool *has_more, tokui_error *err);
 
 #endif

@@ -45,14 +45,17 @@ static tokui_status mention_file(const reader *self, const tk_subject *subject, 
     const tokui_table *design = self->inputs->design;
     tk_model_graph graph;
     tk_columns columns;
-    if (design &&
-        tk_compile_columns(&subject->text, design, self->arena, &columns, NULL) == TOKUI_OK) {
+    tokui_status status =
+        design ? tk_compile_columns(&subject->text, design, self->arena, &columns, NULL)
+               : TOKUI_EDATA;
+    if (status == TOKUI_ENOMEM)
+        return tk_no_memory(self->err);
+    if (status == TOKUI_OK) {
         for (size_t r = 0; r < columns.responses; r++)
             TK_TRY(mention_as(self, design->columns[columns.index[r]].name, is_truth));
         return TOKUI_OK;
     }
-    const tokui_status status =
-        tk_compile_model(&subject->text, NULL, self->arena, &graph, self->err);
+    status = tk_compile_model(&subject->text, NULL, self->arena, &graph, self->err);
     if (status != TOKUI_OK)
         tk_error_prefix(self->err, "without a --design table that has all its columns");
     TK_TRY(status);
@@ -75,14 +78,17 @@ static tokui_status mention_terms(const reader *self, const tk_terms *terms, boo
 }
 
 /* Where `.` stands for the truth's responses, the design tells which they are. */
-static void mark_dotted(const reader *self, const tk_subject *truth)
+static tokui_status mark_dotted(const reader *self, const tk_subject *truth)
 {
     const tokui_table *design = self->inputs->design;
     tk_columns columns = {0};
-    if (design && truth->family &&
-        truth->family->columns(truth->spec, design, self->arena, &columns, NULL) == TOKUI_OK)
-        for (size_t r = 0; r < columns.responses; r++)
-            (void)mention_as(self, design->columns[columns.index[r]].name, true);
+    if (!design || !truth->family)
+        return TOKUI_OK;
+    const tokui_status status =
+        truth->family->columns(truth->spec, design, self->arena, &columns, NULL);
+    for (size_t r = 0; status == TOKUI_OK && r < columns.responses; r++)
+        TK_TRY(mention_as(self, design->columns[columns.index[r]].name, true));
+    return status == TOKUI_ENOMEM ? tk_no_memory(self->err) : TOKUI_OK;
 }
 
 static char *trimmed(char *text)
@@ -161,7 +167,7 @@ tokui_status tk_inputs_gather(const tokui_experiment *experiment, const tk_subje
         TK_TRY(mention(&self, design->columns[c].name, &variable));
         variable->column = c;
     }
-    mark_dotted(&self, subjects->items);
+    TK_TRY(mark_dotted(&self, subjects->items));
     for (size_t s = 0; s < subjects->count; s++) {
         const tk_subject *subject = &subjects->items[s];
         if (!subject->family)
@@ -178,29 +184,61 @@ tokui_status tk_inputs_gather(const tokui_experiment *experiment, const tk_subje
     return describe(&self);
 }
 
-static tokui_status copy_column(const tk_inputs *inputs, const tk_variable *variable,
-                                const size_t *rows, tk_arena *scratch, tokui_table *table,
-                                tokui_error *err)
+/* A declared factor keeps its reference, and its levels stay levels if they look like numbers. */
+static tokui_status copy_factor(const tk_frame *frame, size_t column, tk_arena *scratch,
+                                tokui_table *table, tokui_error *err)
 {
-    const tokui_table *design = inputs->design;
-    if (tk_table_is_numeric(design, variable->column)) {
-        double *numbers = NULL;
-        const tk_frame frame = {design, rows, table->rows};
-        if (tk_frame_numbers(&frame, variable->column, scratch, &numbers, NULL) == TOKUI_OK)
-            return tokui_table_add_numbers(table, variable->name, numbers, err);
-    }
-    /* A column with gaps is copied as it is: it matters only if a model reads it. */
-    const double *source = design->columns[variable->column].numbers;
-    double *numbers = TK_NEW(scratch, double, table->rows);
-    const char **cells = TK_NEW(scratch, const char *, table->rows);
+    const tk_column *source = &frame->table->columns[column];
+    const tk_levels declared = {source->level_count, source->levels, NULL};
+    tk_levels found;
+    TK_TRY(tk_frame_levels(frame, column, &declared, scratch, &found, err));
+    int *codes = TK_NEW(scratch, int, frame->n);
+    if (!codes)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < frame->n; i++)
+        codes[i] = (int)found.codes[i];
+    return tokui_table_add_levels(table, source->name, codes,
+                                  found.count == declared.count ? declared.names : found.names,
+                                  found.count, err);
+}
+
+/* These are read as in the whole design, whose other cells may settle the decimal mark. */
+static tokui_status copy_numbers(const tk_frame *frame, size_t column, tk_arena *scratch,
+                                 tokui_table *table, tokui_error *err)
+{
+    double *numbers = NULL;
+    TK_TRY(tk_frame_numbers(frame, column, scratch, &numbers, err));
+    return tokui_table_add_numbers(table, frame->table->columns[column].name, numbers, err);
+}
+
+static tokui_status copy_cells(const tk_frame *frame, size_t column, tk_arena *scratch,
+                               tokui_table *table, tokui_error *err)
+{
+    const tk_column *source = &frame->table->columns[column];
+    double *numbers = TK_NEW(scratch, double, frame->n);
+    const char **cells = TK_NEW(scratch, const char *, frame->n);
     if (scratch->failed)
         return tk_no_memory(err);
-    for (size_t i = 0; i < table->rows; i++) {
-        numbers[i] = source ? source[rows[i]] : 0;
-        cells[i] = tk_table_cell(design, rows[i], variable->column);
+    for (size_t i = 0; i < frame->n; i++) {
+        numbers[i] = source->numbers ? source->numbers[frame->rows[i]] : 0;
+        cells[i] = tk_table_cell(frame->table, frame->rows[i], column);
     }
-    return source ? tokui_table_add_numbers(table, variable->name, numbers, err)
-                  : tokui_table_add_text(table, variable->name, cells, err);
+    return source->numbers ? tokui_table_add_numbers(table, source->name, numbers, err)
+                           : tokui_table_add_text(table, source->name, cells, err);
+}
+
+/* A column with gaps is copied as it is: it matters only if a model reads it. */
+static tokui_status copy_column(const tk_frame *frame, size_t column, tk_arena *scratch,
+                                tokui_table *table, tokui_error *err)
+{
+    tokui_status status = TOKUI_EDATA;
+    if (frame->table->columns[column].levels)
+        status = copy_factor(frame, column, scratch, table, NULL);
+    else if (tk_table_is_numeric(frame->table, column))
+        status = copy_numbers(frame, column, scratch, table, NULL);
+    if (status == TOKUI_ENOMEM)
+        return tk_no_memory(err);
+    return status == TOKUI_OK ? TOKUI_OK : copy_cells(frame, column, scratch, table, err);
 }
 
 static tokui_status draw(const tk_inputs *inputs, bool in_order, tk_random *random,
@@ -220,7 +258,8 @@ static tokui_status draw(const tk_inputs *inputs, bool in_order, tk_random *rand
             TK_TRY(tokui_table_add_numbers(table, variable->name, values, err));
         else if (inputs->design && variable->column != SIZE_MAX &&
                  (in_order || !variable->is_response))
-            TK_TRY(copy_column(inputs, variable, rows, scratch, table, err));
+            TK_TRY(copy_column(&(tk_frame){inputs->design, rows, table->rows}, variable->column,
+                               scratch, table, err));
     }
     return TOKUI_OK;
 }

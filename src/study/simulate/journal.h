@@ -15,8 +15,8 @@ typedef struct tk_journal {
     FILE *stream;
 } tk_journal;
 
-/* Takes in the jobs that earlier runs saved, and marks them in `done`. Refuses a file that holds
- * anything else. Close the journal after a failure too. */
+/* Takes in the jobs that earlier runs saved, and marks them in `done`. Refuses a file of any other
+ * run, and leaves alone one that has every job. Close the journal after a failure too. */
 tokui_status tk_journal_open(tk_journal *journal, const char *path, tokui_simulation *simulation,
                              bool *done, tokui_error *err);
 

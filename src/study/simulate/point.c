@@ -43,7 +43,7 @@ static tokui_status no_such_name(const tk_model *model, const char *name, size_t
                    tk_suggest_hint(&suggest));
 }
 
-/* Reads a number, or a list in brackets that may nest, into `values`. */
+/* Reads a number, a fraction, or a list in brackets that may nest, into `values`. */
 static tokui_status read_values(const char **at, double *values, size_t room, size_t *count,
                                 tokui_error *err)
 {
@@ -51,8 +51,11 @@ static tokui_status read_values(const char **at, double *values, size_t room, si
     do {
         for (*at += strspn(*at, " ,"); **at == '[' || **at == ' '; ++*at)
             depth += **at == '[';
-        double value = NAN;
-        const char *end = tk_parse_number(*at, *at + strlen(*at), &value);
+        double value = NAN, divisor = 1;
+        const char *last = *at + strlen(*at), *end = tk_parse_number(*at, last, &value);
+        if (end && *end == '/')
+            end = tk_parse_number(end + 1, last, &divisor);
+        value /= divisor;
         if (!end || !isfinite(value))
             return tk_fail(err, TOKUI_EINVAL, "at: expected a number at \"%.20s\"", *at);
         if ((*count)++ < room)

@@ -1,12 +1,13 @@
 #include "study/simulate/setup.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/options.h"
 #include "study/candidates.h"
+#include "study/simulate/fingerprint.h"
 #include "study/simulate/presets.h"
 
 enum { USUAL_REPEATS = 100, MAX_N = 10000000 };
@@ -65,6 +66,7 @@ static tokui_status allocate(const tk_bench *bench, tokui_simulation *self, toku
     self->theory = TK_NEW(&self->arena, tk_theory, models);
     self->rows = TK_NEW(&self->arena, tk_row, models * asked->n_count);
     self->outcomes = TK_NEW(&self->arena, tk_outcome, models * asked->n_count * self->repeats);
+    self->versions = TK_NEW(&self->arena, const char *, asked->n_count * self->repeats);
     if (self->arena.failed)
         return tk_no_memory(err);
     qsort(self->sizes, asked->n_count, sizeof *self->sizes, ascending);
@@ -173,34 +175,8 @@ static tokui_status describe_candidate(const tk_bench *bench, size_t index, cons
     return TOKUI_OK;
 }
 
-/* A design's contents show in the likelihood of one sample. */
-static tokui_status take_fingerprint(const tk_bench *bench, tk_sample *probe,
-                                     tokui_simulation *self, tokui_error *err)
-{
-    const tokui_options *options = &bench->settings.options;
-    const tokui_experiment *asked = &bench->experiment;
-    TK_TRY(tk_trial_data(bench, 256, 0, probe, err));
-    tk_text text = {0};
-    tk_text_printf(&text, "%s %llu %d %d %d %zu %zu %zu %zu %zu %a %a %zu %d %a %.9g %s",
-                   tokui_version(), (unsigned long long)options->seed, bench->settings.automatic,
-                   bench->settings.sampler, bench->settings.metric, options->chains,
-                   options->warmup, options->iterations, options->budget, options->max_depth,
-                   options->precision, options->acceptance, asked->test_rows,
-                   asked->ladder == TOKUI_LADDER_OFF, asked->lambda, probe->log_lik,
-                   self->inputs ? self->inputs : "");
-    for (size_t p = 0; p < self->parameter_count; p++)
-        tk_text_printf(&text, " %.9g", self->parameters[p]);
-    for (const tk_subject *s = bench->subjects.items;
-         s < bench->subjects.items + bench->subjects.count; s++)
-        tk_text_printf(&text, "\n%s\n%s", s->spec->name, s->family ? "" : s->text.source.text);
-    self->fingerprint = (uint32_t)crc32_z(0, (const unsigned char *)text.data, text.length);
-    const bool failed = text.failed;
-    tk_text_free(&text);
-    return failed ? tk_no_memory(err) : TOKUI_OK;
-}
-
-static tokui_status describe(const tk_bench *bench, tk_sample *data, tk_sample *probe,
-                             tokui_simulation *self, tokui_error *err)
+static tokui_status describe(const tk_bench *bench, tk_sample *data, tokui_simulation *self,
+                             tokui_error *err)
 {
     TK_TRY(describe_truth(bench, &data->arena, self, err));
     TK_TRY(tk_trial_data(bench, self->sizes[self->size_count - 1], 0, data, err));
@@ -208,8 +184,9 @@ static tokui_status describe(const tk_bench *bench, tk_sample *data, tk_sample *
         TK_TRY(describe_candidate(bench, m, data->table, self, err));
     self->example = data->table;
     data->table = NULL;
-    TK_TRY(tk_result_check(self->candidates, err));
-    return take_fingerprint(bench, probe, self, err);
+    /* The letter keeps a spreadsheet from reading it as a number. */
+    snprintf(self->fingerprint, sizeof self->fingerprint, "s%08x", (unsigned)tk_fingerprint(bench));
+    return tk_result_check(self->candidates, err);
 }
 
 tokui_status tk_simulation_set_up(const tokui_experiment *experiment, const tokui_options *options,
@@ -228,10 +205,9 @@ tokui_status tk_simulation_set_up(const tokui_experiment *experiment, const toku
     /* Data sets take the streams from number 2 on, by their n. */
     const tk_random root = tk_random_seed(options->seed), stream = tk_random_child(&root, 0);
     TK_TRY(tk_truth_make(asked, &bench->subjects, &stream, arena, &bench->truth, err));
-    tk_sample data = {0}, probe = {0};
-    const tokui_status status = describe(bench, &data, &probe, result, err);
+    tk_sample data = {0};
+    const tokui_status status = describe(bench, &data, result, err);
     tk_sample_free(&data);
-    tk_sample_free(&probe);
     TK_TRY(status);
     return tk_pool_new(options->threads, options->progress, options->user, &bench->pool, err);
 }

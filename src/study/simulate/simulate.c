@@ -17,11 +17,6 @@ typedef struct campaign {
     bool *done; /* by job, before this run began */
 } campaign;
 
-static size_t job_count(const tokui_simulation *result)
-{
-    return result->size_count * result->repeats;
-}
-
 /* Each repeat goes through all the sizes, so that the progress is even. */
 static size_t job_of(const tokui_simulation *result, size_t item)
 {
@@ -54,7 +49,7 @@ static bool is_done(void *context, size_t item)
 static tokui_status work(void *context, size_t item, tk_text *bytes, tokui_error *err)
 {
     const campaign *self = context;
-    if (item >= job_count(self->result))
+    if (item >= tk_job_count(self->result))
         return tk_fail(err, TOKUI_EINVAL, "the ranks were given different experiments");
     TK_TRY(tk_pool_poll(self->bench.pool, err));
     return run_trial(self, job_of(self->result, item), bytes, NULL, err);
@@ -68,7 +63,7 @@ static tokui_status collect(void *context, size_t item, const char *bytes, size_
     if (length != self->result->candidates->model_count * sizeof(tk_outcome))
         return tk_fail(err, TOKUI_EINVAL, "the ranks were given different models");
     memcpy(tk_outcomes_of(self->result, job), bytes, length);
-    tk_pool_advance(self->bench.pool, 1 / (double)job_count(self->result));
+    tk_pool_advance(self->bench.pool, 1 / (double)tk_job_count(self->result));
     return tk_journal_add(&self->journal, self->result, job, err);
 }
 
@@ -76,7 +71,7 @@ static tokui_status collect(void *context, size_t item, const char *bytes, size_
 static tokui_status explain_failures(const campaign *self, tokui_error *err)
 {
     tokui_simulation *result = self->result;
-    const size_t models = result->candidates->model_count, fits = job_count(result) * models;
+    const size_t models = result->candidates->model_count, fits = tk_job_count(result) * models;
     size_t failed = 0, first = 0;
     for (size_t fit = fits; fit-- > 0;)
         if (isnan(result->outcomes[fit].of[TK_G_ERROR])) {
@@ -86,7 +81,10 @@ static tokui_status explain_failures(const campaign *self, tokui_error *err)
     if (failed == 0)
         return TOKUI_OK;
     tokui_error excuse = {TOKUI_ENUMERIC, "the predictive density of a test row is NaN"};
-    TK_TRY(run_trial(self, first, NULL, &excuse, err));
+    if (result->versions[first])
+        tk_error_set(&excuse, TOKUI_ENUMERIC, "it failed in tokui %s", result->versions[first]);
+    else
+        TK_TRY(run_trial(self, first, NULL, &excuse, err));
     if (failed == fits)
         return tk_fail(err, excuse.status, "%s", excuse.message);
     TK_WARN(result->candidates, "failed_fits",
@@ -97,11 +95,27 @@ static tokui_status explain_failures(const campaign *self, tokui_error *err)
     return TOKUI_OK;
 }
 
+static void warn_of_versions(tokui_simulation *result)
+{
+    const char *version = NULL;
+    size_t count = 0;
+    for (size_t job = 0; job < tk_job_count(result); job++) {
+        count += result->versions[job] != NULL;
+        version = version ? version : result->versions[job];
+    }
+    if (count > 0)
+        TK_WARN(result->candidates, "other_version",
+                "%zu of %zu data sets were saved by another release (%s), whose random draws may "
+                "differ, and with them any true parameter that --at leaves out. For this release's "
+                "numbers alone, give --csv another name.",
+                count, tk_job_count(result), version);
+}
+
 static tokui_status simulate(campaign *self, tokui_error *err)
 {
     tokui_simulation *result = self->result;
     const tokui_cluster *cluster = self->bench.settings.options.cluster;
-    const size_t count = job_count(result);
+    const size_t count = tk_job_count(result);
     TK_TRY(tk_cluster_check(cluster, err));
     if (!(self->done = TK_NEW(&self->arena, bool, count)))
         return tk_no_memory(err);
@@ -117,6 +131,7 @@ static tokui_status simulate(campaign *self, tokui_error *err)
         return TOKUI_OK;
     TK_TRY(tk_journal_finish(&self->journal, result, err));
     TK_TRY(explain_failures(self, err));
+    warn_of_versions(result);
     tk_summarise_repeats(result);
     return result->arena.failed ? tk_no_memory(err) : tk_result_check(result->candidates, err);
 }

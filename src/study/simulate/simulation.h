@@ -83,13 +83,19 @@ struct tokui_simulation {
     double *parameters;
     tokui_table *example; /* the first data set of the largest n */
     size_t size_count, repeats;
-    size_t *sizes;        /* ascending */
-    uint32_t fingerprint; /* of all that an outcome depends on besides its n and repeat */
-    tk_outcome *outcomes; /* by size, repeat and candidate */
-    tk_row *rows;         /* by candidate and size */
+    size_t *sizes; /* ascending */
+    char fingerprint[10];
+    const char **versions; /* by job, of the release that ran it; NULL for this one */
+    tk_outcome *outcomes;  /* by size, repeat and candidate */
+    tk_row *rows;          /* by candidate and size */
 };
 
 /* A job is one data set, numbered by size and then repeat. */
+static inline size_t tk_job_count(const tokui_simulation *self)
+{
+    return self->size_count * self->repeats;
+}
+
 static inline tk_outcome *tk_outcomes_of(const tokui_simulation *self, size_t job)
 {
     return self->outcomes + job * self->candidates->model_count;
