@@ -3,9 +3,7 @@
 #define TK_DATA_TEXT_FILE_H
 
 #include "base/text.h"
-
-/* What messages call the file at `path`. */
-const char *tk_file_name(const char *path);
+#include "data/stream.h"
 
 /* Reads `path` ("-" is standard input), gzipped or not, from `encoding` (NULL is UTF-8), without a
  * byte-order mark and with "\n" ending the lines. Refuses more than `limit` bytes. The caller frees

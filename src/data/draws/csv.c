@@ -42,7 +42,7 @@ tokui_status tk_csv_open(tk_input *input, const tk_draws_request *request, tk_cs
 {
     *csv = (tk_csv){.request = request, .lines.input = input};
     TK_TRY(tk_lines_next(&csv->lines, TK_OUTLINE_ROWS, err));
-    TK_TRY(blame(input->name, tk_outline_of(&csv->lines, request, &csv->outline, err), err));
+    TK_TRY(blame(input->stream.name, tk_outline_of(&csv->lines, request, &csv->outline, err), err));
     for (size_t i = 0; i < csv->outline.body; i++)
         if (tk_line_is_comment(&csv->lines.batch[i]))
             tk_stan_read_comment(&csv->settings, &csv->lines.batch[i]);
@@ -294,7 +294,7 @@ static tokui_status read_all(reading *r, tokui_error *err)
 
 tokui_status tk_csv_read(tk_csv *csv, tk_draws *draws, tokui_error *err)
 {
-    reading r = {.csv = csv, .draws = draws, .name = csv->lines.input->name};
+    reading r = {.csv = csv, .draws = draws, .name = csv->lines.input->stream.name};
     const tokui_status status = read_all(&r, err);
     tk_arena_free(&r.arena);
     return status;

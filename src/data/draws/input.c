@@ -1,67 +1,37 @@
 #include "data/draws/input.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/special.h"
 #include "data/text_file.h"
 
-enum { MAGIC_BYTES = 8, CHUNK = 1 << 20, STREAM_BUFFER = 1 << 15, LARGEST_CONVERTED = 1 << 30 };
-
-static tokui_status check_stream(const tk_input *input, int cause, tokui_error *err)
-{
-    int fault = Z_OK;
-    gzerror(input->stream, &fault);
-    if (fault == Z_MEM_ERROR)
-        return tk_no_memory(err);
-    if (fault == Z_ERRNO)
-        return tk_fail(err, TOKUI_EIO, "cannot read %s: %s", input->name, strerror(cause));
-    if (fault != Z_OK)
-        return tk_fail(err, TOKUI_EDATA, "%s: the gzip data is cut short or damaged", input->name);
-    return TOKUI_OK;
-}
+enum { MAGIC_BYTES = 8, CHUNK = 1 << 20, LARGEST_CONVERTED = 1 << 30 };
 
 static tokui_status read_stream(tk_input *input, char *to, size_t bytes, size_t *got,
                                 tokui_error *err)
 {
-    *got = gzfread(to, 1, bytes, input->stream);
-    const int cause = errno;
-    if (input->size > 0 && bytes > MAGIC_BYTES) {
-        const double done = input->share * (double)gzoffset(input->stream) / (double)input->size;
+    tk_stream *stream = &input->stream;
+    TK_TRY(tk_stream_read(stream, to, bytes, got, err));
+    if (stream->size > 0 && bytes > MAGIC_BYTES) {
+        const double done = input->share * (double)gzoffset(stream->gzip) / (double)stream->size;
         tk_pool_advance(input->pool, done - input->share_done);
         input->share_done = done;
     }
-    TK_TRY(tk_pool_poll(input->pool, err));
-    return check_stream(input, cause, err);
+    return tk_pool_poll(input->pool, err);
 }
 
 tokui_status tk_input_open(const char *path, const char *encoding, tk_pool *pool, double share,
                            tk_input *input, tokui_error *err)
 {
-    *input = (tk_input){.name = tk_file_name(path), .pool = pool, .share = share};
+    *input = (tk_input){.stream.name = tk_file_name(path), .pool = pool, .share = share};
     if (encoding)
         return tk_text_file_read(path, encoding, LARGEST_CONVERTED, &input->ahead, err);
-    input->file = input->name == path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-    if (input->file < 0)
-        return tk_fail(err, TOKUI_EIO, "cannot open %s: %s", input->name, strerror(errno));
-    struct stat status;
-    if (fstat(input->file, &status) == 0 && S_ISREG(status.st_mode) &&
-        lseek(input->file, 0, SEEK_CUR) == 0)
-        input->size = (size_t)status.st_size;
-    input->stream = gzdopen(input->file, "rb");
-    if (!input->stream) {
-        close(input->file);
-        return tk_no_memory(err);
-    }
-    gzbuffer(input->stream, STREAM_BUFFER);
+    TK_TRY(tk_stream_open(path, &input->stream, err));
     char magic[MAGIC_BYTES];
     size_t got = 0;
     TK_TRY(read_stream(input, magic, sizeof magic, &got, err));
-    input->in_place = input->size > 0 && gzdirect(input->stream);
+    input->in_place = input->stream.size > 0 && gzdirect(input->stream.gzip);
     tk_text_append(&input->ahead, magic, got);
     return input->ahead.failed ? tk_no_memory(err) : TOKUI_OK;
 }
@@ -77,7 +47,7 @@ tokui_status tk_input_read(tk_input *input, void *to, size_t bytes, size_t *got,
     size_t fresh = 0;
     memcpy(to, tk_text_string(&input->ahead) + input->ahead_used, ready);
     input->ahead_used += ready;
-    if (ready < bytes && input->stream)
+    if (ready < bytes && input->stream.gzip)
         TK_TRY(read_stream(input, (char *)to + ready, bytes - ready, &fresh, err));
     *got = ready + fresh;
     return TOKUI_OK;
@@ -97,8 +67,7 @@ tokui_status tk_input_spool(tk_input *input, size_t limit, tk_spool *spool, toku
 
 void tk_input_close(tk_input *input)
 {
-    if (input->stream)
-        gzclose(input->stream);
+    tk_stream_close(&input->stream);
     tk_text_free(&input->ahead);
     *input = (tk_input){0};
 }

@@ -1,18 +1,16 @@
-/* A file or standard input as a stream of bytes, gzipped or not. */
+/* A stream of draws whose start can be looked at, and whose reading shows as progress. */
 #ifndef TK_DATA_DRAWS_INPUT_H
 #define TK_DATA_DRAWS_INPUT_H
 
 #include "base/pool.h"
 #include "base/text.h"
 #include "data/draws/spool.h"
+#include "data/stream.h"
 
 typedef struct tk_input {
-    const char *name; /* for messages */
-    struct gzFile_s *stream;
-    int file;
-    size_t size;   /* on disk; 0 unless it is a regular file read from its start */
-    bool in_place; /* whether the stream's bytes are the file's */
-    tk_text ahead; /* read from the stream already, and given out from `ahead_used` */
+    tk_stream stream; /* only its name, where `ahead` holds the whole text */
+    bool in_place;    /* whether the stream's bytes are the file's */
+    tk_text ahead;    /* read from the stream already, and given out from `ahead_used` */
     size_t ahead_used;
     tk_pool *pool;
     double share, share_done; /* of the pool's progress, for reading all of it */

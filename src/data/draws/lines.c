@@ -91,9 +91,8 @@ static tokui_status find_line(tk_lines *lines, bool may_read, span *line, bool *
         }
         if (*found || lines->at_end || !may_read)
             return TOKUI_OK;
-        if (lines->filled - lines->used > TK_LONGEST_LINE)
-            return tk_fail(err, TOKUI_EDATA, "%s, line %zu is longer than %d MB, the limit",
-                           lines->input->name, lines->lines_passed + 1, TK_LONGEST_LINE >> 20);
+        TK_TRY(tk_check_line(lines->input->stream.name, lines->lines_passed + 1,
+                             lines->filled - lines->used, err));
         searched = lines->filled;
         TK_TRY(read_more(lines, err));
     }

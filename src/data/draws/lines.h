@@ -5,8 +5,6 @@
 #include "base/arena.h"
 #include "data/draws/input.h"
 
-enum { TK_LONGEST_LINE = 128 << 20 };
-
 /* Never blank, and without its ending. At least 32 bytes can be read past `end`. */
 typedef struct tk_line {
     const char *start, *end;

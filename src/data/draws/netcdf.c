@@ -106,7 +106,8 @@ static tokui_status measure(reading *r, tokui_error *err)
         r->draws->matrix.n += v->n;
     }
     r->draws->has_chains = true;
-    return tk_matrix_check_shape(r->chains, r->length, r->draws->matrix.n, err);
+    TK_TRY(tk_matrix_check_shape(r->chains, r->length, r->draws->matrix.n, err));
+    return tk_spool_check_room(r->chains * r->length * r->draws->matrix.n * sizeof(double), err);
 }
 
 /* Whole chunks where memory allows, so that each is decompressed once. */
@@ -195,8 +196,8 @@ static tokui_status read_file(reading *r, int file, const char *requested, tokui
 static tokui_status load_image(reading *r, void **bytes, size_t *size, tokui_error *err)
 {
     tk_draws *image = &r->image;
-    image->matrix.file = r->input->file;
-    *size = r->input->size;
+    image->matrix.file = r->input->stream.file;
+    *size = r->input->stream.size;
     if (!r->input->in_place) {
         TK_TRY(tk_input_spool(r->input, SIZE_MAX, &image->spool, err));
         TK_TRY(tk_spool_locate(&image->spool, &image->matrix, err));
@@ -222,7 +223,7 @@ static tokui_status read_image(reading *r, void *bytes, size_t size, const char 
     }
     tk_netcdf_release();
     if (status != TOKUI_OK && status != TOKUI_ECANCELLED)
-        tk_error_prefix(err, "%s", r->input->name);
+        tk_error_prefix(err, "%s", r->input->stream.name);
     return status;
 }
 

@@ -67,13 +67,14 @@ static tokui_status read_header(tk_input *input, tk_arena *arena, header *h, tok
     h->length = got + more + length;
     if (got < 10 || start[6] < 1 || start[6] > 3 || length > LONGEST_HEADER)
         return tk_fail(err, TOKUI_EDATA,
-                       "%s: the first bytes of the .npy header are cut or damaged", input->name);
+                       "%s: the first bytes of the .npy header are cut or damaged",
+                       input->stream.name);
     char *dictionary = TK_NEW(arena, char, length + 1);
     if (!dictionary)
         return tk_no_memory(err);
     TK_TRY(tk_input_read(input, dictionary, length, &got, err));
     if (got < length || !parse_dictionary(dictionary, h))
-        return tk_fail(err, TOKUI_EDATA, "%s: the .npy header is %s", input->name,
+        return tk_fail(err, TOKUI_EDATA, "%s: the .npy header is %s", input->stream.name,
                        got < length ? "cut short" : "damaged");
     return TOKUI_OK;
 }
@@ -109,21 +110,26 @@ static tokui_status lay_out(const header *h, tk_matrix *m, tokui_error *err)
     return TOKUI_OK;
 }
 
+static size_t bytes_of(const tk_matrix *m)
+{
+    return m->chains * m->draws * m->n * m->item_size;
+}
+
 /* A mapped file counts as resident memory, so a large one is read piece by piece instead. */
 static tokui_status use_in_place(const tk_input *input, size_t offset, tk_draws *draws,
                                  tokui_error *err)
 {
-    if (input->size <= tk_memory_allowance() &&
-        tk_draws_map(draws, input->file, input->size, NULL) == TOKUI_OK) {
+    if (input->stream.size <= tk_memory_allowance() &&
+        tk_draws_map(draws, input->stream.file, input->stream.size, NULL) == TOKUI_OK) {
         draws->matrix.memory = (const char *)draws->mapping + offset;
         return TOKUI_OK;
     }
     draws->matrix.offset = offset;
-    draws->matrix.file = fcntl(input->file, F_DUPFD_CLOEXEC, 0);
+    draws->matrix.file = fcntl(input->stream.file, F_DUPFD_CLOEXEC, 0);
     draws->owns_file = draws->matrix.file >= 0;
     return draws->owns_file
                ? TOKUI_OK
-               : tk_fail(err, TOKUI_EIO, "cannot read %s: %s", input->name, strerror(errno));
+               : tk_fail(err, TOKUI_EIO, "cannot read %s: %s", input->stream.name, strerror(errno));
 }
 
 tokui_status tk_read_npy(tk_input *input, tk_draws *draws, tokui_error *err)
@@ -131,8 +137,9 @@ tokui_status tk_read_npy(tk_input *input, tk_draws *draws, tokui_error *err)
     tk_matrix *m = &draws->matrix;
     header h = {0};
     TK_TRY(read_header(input, &draws->arena, &h, err));
-    if (lay_out(&h, m, err) != TOKUI_OK) {
-        tk_error_prefix(err, "%s", input->name);
+    if (lay_out(&h, m, err) != TOKUI_OK ||
+        (!input->in_place && tk_spool_check_room(bytes_of(m), err) != TOKUI_OK)) {
+        tk_error_prefix(err, "%s", input->stream.name);
         return TOKUI_EDATA;
     }
     draws->has_chains = h.axes > 2;
@@ -142,19 +149,19 @@ tokui_status tk_read_npy(tk_input *input, tk_draws *draws, tokui_error *err)
                       "R, swap its first two axes.",
                       m->chains, m->draws);
 
-    const size_t needed = m->chains * m->draws * m->n * m->item_size;
+    const size_t needed = bytes_of(m);
     if (!input->in_place)
         TK_TRY(tk_input_spool(input, needed + 1, &draws->spool, err));
     const size_t present =
-        input->in_place ? input->size - h.length : tk_spool_length(&draws->spool);
+        input->in_place ? input->stream.size - h.length : tk_spool_length(&draws->spool);
     if (present < needed)
         return tk_fail(err, TOKUI_EDATA,
                        "%s is cut short: it ends at byte %zu, and its shape needs %zu bytes",
-                       input->name, h.length + present, h.length + needed);
+                       input->stream.name, h.length + present, h.length + needed);
     if (present > needed)
         return tk_fail(err, TOKUI_EDATA,
                        "%s goes on after its array ends at byte %zu; save one array to a file",
-                       input->name, h.length + needed);
+                       input->stream.name, h.length + needed);
     return input->in_place ? use_in_place(input, h.length, draws, err)
                            : tk_spool_locate(&draws->spool, m, err);
 }

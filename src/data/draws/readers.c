@@ -43,7 +43,7 @@ static tokui_status refuse_other_formats(const tk_input *input, tokui_error *err
         advice = tk_input_starts_with(input, OTHERS[i].magic) ? OTHERS[i].advice : advice;
     if (tk_input_starts_with(input, "X\n") && input->ahead.length > 2 && !input->ahead.data[2])
         advice = R_DATA;
-    return advice ? tk_fail(err, TOKUI_EDATA, "%s is %s", input->name, advice) : TOKUI_OK;
+    return advice ? tk_fail(err, TOKUI_EDATA, "%s is %s", input->stream.name, advice) : TOKUI_OK;
 }
 
 /* An encoding is for text alone, so a file is first opened without it; a pipe can only be opened

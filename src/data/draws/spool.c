@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/special.h"
@@ -40,6 +41,19 @@ static tokui_status refuse_folder(tokui_error *err)
                    "cannot keep the draws in a temporary file in %s: %s; set TMPDIR to a folder "
                    "with room for 8 bytes a value",
                    temporary_folder(), strerror(cause));
+}
+
+tokui_status tk_spool_check_room(size_t bytes, tokui_error *err)
+{
+    struct statvfs disk;
+    if (bytes <= tk_memory_allowance() || statvfs(temporary_folder(), &disk) != 0 ||
+        disk.f_blocks == 0 || bytes / disk.f_frsize <= disk.f_bfree)
+        return TOKUI_OK;
+    return tk_fail(err, TOKUI_EDATA,
+                   "its shape needs a temporary file of %.3g GB, and %s has %.3g GB free; if the "
+                   "shape is right, set TMPDIR to a folder with room",
+                   (double)bytes / 1e9, temporary_folder(),
+                   (double)disk.f_bfree * (double)disk.f_frsize / 1e9);
 }
 
 static tokui_status open_file(tk_spool *spool, tokui_error *err)

@@ -18,6 +18,9 @@ typedef struct tk_spool {
 /* The bytes of one file or spool that may stay in memory: TOKUI_MEMORY_MB, or 320 MiB. */
 size_t tk_memory_allowance(void);
 
+/* Refuses at once if `bytes` bytes will fit neither in memory nor in the temporary folder. */
+tokui_status tk_spool_check_room(size_t bytes, tokui_error *err);
+
 /* Adds `bytes` bytes, to be filled in through `*room` before the next call. */
 tokui_status tk_spool_extend(tk_spool *spool, size_t bytes, void **room, tokui_error *err);
 

@@ -4,7 +4,6 @@
 
 #include "base/options.h"
 #include "data/draws/readers.h"
-#include "data/text_file.h"
 #include "study/loo/state.h"
 
 /* Of the work on a file that has to be parsed. */
