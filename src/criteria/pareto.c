@@ -7,7 +7,6 @@
 
 struct tk_pareto_work {
     const tk_importance_kernels *importance;
-
     double *log_ranks; /* log(m + 1/2) */
     double *excess;    /* over the cutoff, downwards */
     size_t length;
@@ -40,7 +39,6 @@ tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail)
     if (arena->failed)
         return NULL;
     *work = (tk_pareto_work){.importance = tk_importance_kernels_for(tk_isa_best()),
-
                              .log_ranks = tails,
                              .excess = tails + longest_tail,
                              .offsets = grids,

@@ -7,7 +7,7 @@
 
 #include "base/number.h"
 
-static bool is_one_of(const char *cell, const char *const *words)
+bool tk_cell_is_one_of(const char *cell, const char *const *words)
 {
     while (*words && strcasecmp(cell, *words) != 0)
         words++;
@@ -20,15 +20,15 @@ bool tk_cell_is_missing(const char *cell)
                                             "null", ".",  "-",   "?",    "\\N",  "missing", NULL};
     /* As a level, "none" is too often a real value; Python's spelling alone counts. */
     return !isdigit((unsigned char)cell[0]) &&
-           (is_one_of(cell, SPELLINGS) || strcmp(cell, "None") == 0);
+           (tk_cell_is_one_of(cell, SPELLINGS) || strcmp(cell, "None") == 0);
 }
 
 bool tk_cell_truth(const char *cell, double *value)
 {
     static const char *const YES[] = {"true", "yes", NULL}, *const NO[] = {"false", "no", NULL};
-    const bool yes = is_one_of(cell, YES);
+    const bool yes = tk_cell_is_one_of(cell, YES);
     *value = yes;
-    return yes || is_one_of(cell, NO);
+    return yes || tk_cell_is_one_of(cell, NO);
 }
 
 /* The length of the thousands separator at `at`, or 0. */

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Whatever the letter case. `words` ends with NULL. */
+bool tk_cell_is_one_of(const char *cell, const char *const *words);
+
 bool tk_cell_is_missing(const char *cell);
 
 /* Reads a number written with this decimal mark, and perhaps thousands separators. */

@@ -50,13 +50,19 @@ static bool is_word(const char *cell)
            tk_parse_number(cell, end, &infinite) != end;
 }
 
-typedef enum role { NAMES, DATA, NEITHER } role;
+/* Such as 12kg, <5 or #DIV/0!. */
+static bool is_spoilt_number(const char *cell)
+{
+    return strchr("0123456789+-<>", cell[0]) || (cell[0] == '#' && strpbrk(cell, "!?"));
+}
+
+typedef enum role { NAMES, NAMES_OR_SPOILT_DATA, DATA, NEITHER } role;
 
 /* By what the record has in the columns where the last records have numbers. */
 static role role_of(const tk_records *records, size_t record, size_t width)
 {
     const size_t from = records->count / 2, shift = records->items[record].width + 1 == width;
-    size_t numeric = 0, words = 0;
+    size_t numeric = 0, words = 0, spoilt = 0;
     for (size_t c = shift; c < width; c++) {
         size_t numbers = 0;
         for (size_t r = from; r < records->count; r++)
@@ -66,10 +72,11 @@ static role role_of(const tk_records *records, size_t record, size_t width)
             continue;
         numeric++;
         words += is_word(cell);
+        spoilt += is_spoilt_number(cell);
     }
     if (words == 0)
         return count_cells(records, record, is_number) > 0 ? DATA : NEITHER;
-    return words == numeric ? NAMES : NEITHER;
+    return words < numeric ? NEITHER : spoilt < numeric ? NAMES : NAMES_OR_SPOILT_DATA;
 }
 
 static bool is_remark(const tk_records *records, size_t record)
@@ -83,9 +90,13 @@ static size_t find_header(const tk_records *records, size_t width)
     size_t header = records->count, fullest = 0;
     for (size_t r = 0; r < records->count; r++) {
         const role found = role_of(records, r, width);
+        const bool has_header = header < r && !is_remark(records, header);
         if (found == DATA && !is_remark(records, r))
             break;
-        if (found == NAMES && (header > r || !is_remark(records, r) || is_remark(records, header)))
+        if (found == NAMES_OR_SPOILT_DATA && has_header &&
+            count_cells(records, header, is_filled) >= count_cells(records, r, is_filled))
+            break;
+        if (found <= NAMES_OR_SPOILT_DATA && !(has_header && is_remark(records, r)))
             header = r;
     }
     for (size_t r = 0; r < records->count; r++) {
@@ -114,15 +125,31 @@ static bool starts_with_names(const tk_records *records, size_t header)
     return words || counts;
 }
 
+/* Whether it has a word that does not come again below it, as a level would. */
+static bool has_a_name(const tk_records *records, size_t record)
+{
+    for (size_t c = 0; c < records->items[record].width; c++) {
+        const char *cell = tk_records_cell(records, record, c);
+        bool is_name = is_word(cell);
+        for (size_t r = record + 1; r < records->count && is_name; r++)
+            is_name = strcmp(cell, tk_records_cell(records, r, c)) != 0;
+        if (is_name)
+            return true;
+    }
+    return false;
+}
+
 /* Returns the share of the records under the header that fit it, or 0 if it has one column. */
-static double judge(const tk_records *records, tk_layout *layout)
+static double judge(tk_records *records, tk_layout *layout)
 {
     const size_t width = usual_width(records), header = find_header(records, width);
     if (header == records->count)
         return 0;
+    tk_records_unmark(records, header);
     const size_t named = records->items[header].width;
     layout->header = header;
-    layout->has_header = count_cells(records, header, is_word) > 0 ||
+    layout->has_header = role_of(records, header, width) <= NAMES_OR_SPOILT_DATA ||
+                         has_a_name(records, header) ||
                          !*tk_records_cell(records, header, 0); /* pandas' unnamed columns */
     layout->has_row_names = named + 1 == width && (named > 1 || layout->separator != ',') &&
                             starts_with_names(records, header);
@@ -133,6 +160,17 @@ static double judge(const tk_records *records, tk_layout *layout)
     if (width < 2 || named + layout->has_row_names < 2)
         return 0;
     return (double)fitting / (double)(records->count - header) * (layout->has_header ? 1 : 0.3);
+}
+
+/* A column of numbers, decimal commas and all, needs no separator. */
+static double judge_one_column(const tk_records *records, const tk_layout *layout)
+{
+    size_t numbers = 0;
+    if (!layout->has_header || strpbrk(tk_records_cell(records, layout->header, 0), ",;\t"))
+        return 0;
+    for (size_t r = layout->header + 1; r < records->count; r++)
+        numbers += !is_word(tk_records_cell(records, r, 0));
+    return (double)numbers / (double)(records->count - layout->header);
 }
 
 tokui_status tk_layout_of(const char *text, char separator, tk_layout *layout, tokui_error *err)
@@ -146,16 +184,8 @@ tokui_status tk_layout_of(const char *text, char separator, tk_layout *layout, t
         tk_layout found = {.separator = *tried};
         const tokui_status status = tk_records_split(text, "", *tried, SAMPLE, &records, NULL);
         double score = status == TOKUI_ENOMEM ? 0 : judge(&records, &found);
-        if (*tried == TK_NO_SEPARATOR && records.count > 0) {
-            /* A column of numbers, decimal commas and all, needs no separator. */
-            size_t numbers = 0;
-            for (size_t r = found.header + 1; r < records.count; r++)
-                numbers += !is_word(tk_records_cell(&records, r, 0));
-            const char *name = tk_records_cell(&records, found.header, 0);
-            score = found.has_header && !strpbrk(name, ",;\t")
-                        ? (double)numbers / (double)(records.count - found.header)
-                        : 0;
-        }
+        if (*tried == TK_NO_SEPARATOR && status == TOKUI_OK && records.count > 0)
+            score = judge_one_column(&records, &found);
         tk_records_free(&records);
         if (status == TOKUI_ENOMEM)
             return tk_no_memory(err);

@@ -7,7 +7,7 @@
 typedef struct tk_layout {
     char separator;
     size_t header;      /* the record's index; those before it are a title */
-    bool has_header;    /* else that record is numbers */
+    bool has_header;    /* else that record is data */
     bool has_row_names; /* which have no cell in the header, as R's write.table leaves them */
 } tk_layout;
 

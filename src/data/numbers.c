@@ -8,7 +8,7 @@
 
 /* How many cells of a column can be read with one decimal mark only, or with both differently. */
 typedef struct evidence {
-    size_t point, comma, either_with_comma;
+    size_t point, comma, either_with_comma, either;
 } evidence;
 
 static void weigh_column(const tokui_table *table, size_t column, evidence *seen)
@@ -22,6 +22,7 @@ static void weigh_column(const tokui_table *table, size_t column, evidence *seen
         const bool comma = tk_cell_number(cell, ',', &value);
         seen->point += point && !comma;
         seen->comma += comma && !point;
+        seen->either += point && comma;
         seen->either_with_comma += point && comma && strchr(cell, ',');
     }
 }
@@ -33,15 +34,16 @@ char tk_column_decimal(const tokui_table *table, size_t column)
     evidence seen = {0};
     weigh_column(table, column, &seen);
     const bool has_comma = seen.either_with_comma > 0;
-    /* Where a column is silent the rest of the file speaks, unless nothing suggests commas. */
-    if (seen.point + seen.comma == 0 && (has_comma || table->separator != ','))
+    /* Where a column is in doubt the rest of the file speaks, unless nothing suggests commas. */
+    if (seen.point + seen.comma == 0 && seen.either > 0 && (has_comma || table->separator != ','))
         for (size_t other = 0; other < table->width; other++)
             if (other != column)
                 weigh_column(table, other, &seen);
     if (seen.point + seen.comma > 0)
         return seen.comma > seen.point ? ',' : '.';
-    if (seen.either_with_comma > 0 && table->separator == ';')
-        return ',';
+    /* Semicolons come from where 1,200 is a decimal, and 1.200 may well be a thousand. */
+    if (seen.either > 0 && table->separator == ';')
+        return seen.either_with_comma > 0 ? ',' : 0;
     return has_comma ? 0 : '.';
 }
 
@@ -92,12 +94,12 @@ static tokui_status refuse_cell(const tokui_table *table, size_t row, size_t col
         return tk_table_refuse_missing(table, row, column, err);
     if (!cell)
         tk_error_set(err, TOKUI_EDATA, "the value is infinite");
-    else if (!decimal)
+    else if (!decimal && could_be_number(table, row, column))
         tk_error_set(err, TOKUI_EDATA,
-                     "the comma in '%s' could mark decimals or thousands; settle it with "
+                     "the %s in '%s' could mark decimals or thousands; settle it with "
                      "--decimal , or --decimal .",
-                     cell);
-    else if (tk_cell_number(cell, decimal == '.' ? ',' : '.', &value))
+                     strchr(cell, ',') ? "comma" : "point", cell);
+    else if (decimal && tk_cell_number(cell, decimal == '.' ? ',' : '.', &value))
         tk_error_set(err, TOKUI_EDATA, "'%s' is not a number with the decimal mark '%c' in use",
                      cell, decimal);
     else
@@ -121,7 +123,7 @@ tokui_status tk_frame_numbers(const tk_frame *frame, size_t column, tk_arena *ar
         const size_t row = tk_frame_row(frame, i);
         const char *cell = tk_table_cell(table, row, column);
         const bool read = decimal ? tk_table_number(table, row, column, decimal, &numbers[i])
-                                  : !strchr(cell, ',') && tk_cell_number(cell, '.', &numbers[i]);
+                                  : !strpbrk(cell, ".,") && tk_cell_number(cell, '.', &numbers[i]);
         if (!read && !(cell && tk_cell_truth(cell, &numbers[i])))
             return refuse_cell(table, row, column, decimal, err);
     }

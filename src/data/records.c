@@ -7,7 +7,6 @@
 
 typedef struct splitter {
     tk_records *records;
-    char separator;
     tk_record open;
     bool has_content;
     size_t line;
@@ -18,7 +17,7 @@ static void add_cell(void *cell, size_t length, void *context)
 {
     splitter *self = context;
     tk_records *records = self->records;
-    if (!cell && self->separator == ' ')
+    if (!cell && records->separator == ' ')
         return;
     if (self->open.width++ > TK_MAX_COLUMNS)
         return;
@@ -30,7 +29,7 @@ static void add_cell(void *cell, size_t length, void *context)
     offsets[records->cell_count++] = records->cells.length;
     tk_text_append(&records->cells, cell ? cell : "", length + 1);
     /* A lone "" is how a file of one column writes a missing value. */
-    self->has_content |= length > 0 || (cell && self->separator == TK_NO_SEPARATOR);
+    self->has_content |= length > 0 || (cell && records->separator == TK_NO_SEPARATOR);
 }
 
 static void end_record(int terminator, void *context)
@@ -69,7 +68,7 @@ static tokui_status feed(struct csv_parser *parser, splitter *self, const char *
     for (; *text && records->count < most; self->line++) {
         const size_t bare = strcspn(text, "\n"), length = bare + (text[bare] == '\n');
         const bool quoted =
-            self->open.line < self->line || opens_quote(text, bare, self->separator);
+            self->open.line < self->line || opens_quote(text, bare, records->separator);
         csv_set_opts(parser, quoted ? strict : plain);
         const bool whole = csv_parse(parser, text, length, add_cell, end_record, self) == length;
         if (records->arena.failed || records->cells.failed || csv_error(parser) > CSV_EPARSE)
@@ -100,10 +99,25 @@ tokui_status tk_records_split(const char *text, const char *name, char separator
     csv_init(&parser, 0);
     csv_set_delim(&parser, (unsigned char)separator);
     csv_set_blk_size(&parser, 1 << 20);
-    splitter self = {.records = records, .separator = separator, .open.line = 1, .line = 1};
+    records->separator = separator;
+    splitter self = {.records = records, .open.line = 1, .line = 1};
     const tokui_status status = feed(&parser, &self, text, name, most, err);
     csv_free(&parser);
     return status;
+}
+
+void tk_records_unmark(tk_records *records, size_t record)
+{
+    tk_record *item = &records->items[record];
+    const char *cell = tk_records_cell(records, record, 0);
+    if (cell[0] != '#')
+        return;
+    if (cell[1]) {
+        records->offsets[item->first_cell] += 1 + strspn(cell + 1, " ");
+    } else if (records->separator == ' ' && item->width > 1) {
+        item->first_cell++;
+        item->width--;
+    }
 }
 
 void tk_records_free(tk_records *records)

@@ -19,6 +19,7 @@ typedef struct tk_records {
     size_t *offsets, cell_count;
     tk_record *items;
     size_t count;
+    char separator;
 } tk_records;
 
 /* Splits text whose lines end in "\n", stopping after `most` records. A space as `separator` stands
@@ -26,6 +27,9 @@ typedef struct tk_records {
 tokui_status tk_records_split(const char *text, const char *name, char separator, size_t most,
                               tk_records *records, tokui_error *err);
 void tk_records_free(tk_records *records);
+
+/* Takes the # of a comment off the record's start, if it has one, as NumPy puts before a header. */
+void tk_records_unmark(tk_records *records, size_t record);
 
 /* Empty past the record's end. */
 static inline const char *tk_records_cell(const tk_records *records, size_t record, size_t column)

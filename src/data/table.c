@@ -116,17 +116,32 @@ static size_t count_matches(const tokui_table *table, const char *name,
     return matches;
 }
 
+/* A line of words under the header looks like a header under a title, until a name tells. */
+static tokui_status refuse_words_under(const tokui_table *table, const tk_column *column,
+                                       tokui_error *err)
+{
+    return tk_fail(err, TOKUI_EDATA,
+                   "%s, line %zu, column '%s': '%.60s' stands between the name and the numbers; "
+                   "correct that line, or remove it",
+                   table->name, table->header_line, column->above, column->name);
+}
+
 tokui_status tk_table_find(const tokui_table *table, const char *name, size_t *column,
                            tokui_error *err)
 {
     size_t matches = count_matches(table, name, strcmp, column);
     if (matches == 0)
         matches = count_matches(table, name, strcasecmp, column);
+    if (matches == 0 && name[0] == '#') /* which the header has lost, as the mark of a comment */
+        matches = count_matches(table, name + 1 + (name[1] == ' '), strcasecmp, column);
     if (matches == 1)
         return TOKUI_OK;
     if (matches > 1)
         return tk_fail(err, TOKUI_EDATA, "%s has %zu columns named '%s'; rename all but one",
                        table->name, matches, name);
+    for (size_t c = 0; c < table->width && table->header_line > 0; c++)
+        if (table->columns[c].above && strcasecmp(table->columns[c].above, name) == 0)
+            return refuse_words_under(table, &table->columns[c], err);
     tk_suggest suggest = {.typed = name};
     for (size_t c = 0; c < table->width; c++)
         if (table->columns[c].name[0])

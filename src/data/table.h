@@ -11,6 +11,7 @@ enum { TK_MAX_ROWS = 50000000, TK_MAX_COLUMNS = 10000 };
 /* Either numbers, or text cells as offsets into the table's `cells`. */
 typedef struct tk_column {
     const char *name;
+    const char *above; /* the cell over its name, in what was taken as a title; or NULL */
     double *numbers;
     size_t *offsets;
     const char **levels; /* in order, where a caller declared the column a factor */
@@ -71,7 +72,8 @@ void tk_table_mark_unusable(const tokui_table *table, size_t column, bool *unusa
 tokui_status tk_frame_numbers(const tk_frame *frame, size_t column, tk_arena *arena,
                               double **values, tokui_error *err);
 
-/* A column's distinct values: ascending if all are numbers, else in order of first appearance. */
+/* A column's distinct values: ascending if all are numbers, each spelt in one way; else in order of
+ * first appearance. */
 typedef struct tk_levels {
     size_t count;
     const char **names;
@@ -81,5 +83,9 @@ typedef struct tk_levels {
 /* With `known`, keeps its levels and fails on a cell that is none of them. */
 tokui_status tk_frame_levels(const tk_frame *frame, size_t column, const tk_levels *known,
                              tk_arena *arena, tk_levels *levels, tokui_error *err);
+
+/* A warning if two of the levels of n rows differ in case alone, or one stands in a single row;
+ * else NULL. `place` says where they are. Check the arena. */
+const char *tk_levels_doubt(const tk_levels *levels, size_t n, const char *place, tk_arena *arena);
 
 #endif

@@ -1,20 +1,22 @@
-/* Reading a table from delimited text. */
+#include "data/table_file.h"
+
+#include <math.h>
 #include <string.h>
 
 #include "base/options.h"
 #include "data/cell.h"
 #include "data/layout.h"
-#include "data/table.h"
 #include "data/text_file.h"
 
 static const size_t MAX_BYTES = (size_t)2048 << 20;
 
-/* The column's name; row names have none. */
-static const char *name_of(const tk_records *records, const tk_layout *layout, size_t column)
+/* What a record above the rows has over a column; row names have nothing. */
+static const char *cell_over(const tk_records *records, const tk_layout *layout, size_t record,
+                             size_t column)
 {
     return layout->has_row_names && column == 0
                ? ""
-               : tk_records_cell(records, layout->header, column - layout->has_row_names);
+               : tk_records_cell(records, record, column - layout->has_row_names);
 }
 
 static size_t filled_width(const tk_records *records, size_t record)
@@ -48,12 +50,14 @@ static bool is_index(const tokui_table *table, size_t column)
     const char *name = table->columns[column].name;
     if (!*name || strncmp(name, "Unnamed: ", 9) == 0 || strcmp(name, "...1") == 0)
         return true;
-    if (column > 0 || (strcmp(name, "X") != 0 && strcmp(name, "index") != 0))
+    /* Beside one other column, X is more likely a predictor. */
+    const bool from_one = strcmp(name, "#") == 0 || (strcmp(name, "X") == 0 && table->width > 2);
+    if (column > 0 || (!from_one && strcmp(name, "index") != 0))
         return false;
     double value = 0;
     for (size_t row = 0; row < table->rows; row++)
         if (!tk_cell_number(tk_table_cell(table, row, 0), '.', &value) ||
-            value != (double)(row + (*name == 'X')))
+            value != (double)(row + from_one))
             return false;
     return true;
 }
@@ -68,9 +72,11 @@ static tokui_status fill(tokui_table *table, tk_records *records, const tk_layou
         size_t *offsets = TK_NEW(&table->arena, size_t, table->rows);
         for (size_t row = 0; offsets && row < table->rows; row++)
             offsets[row] = records->offsets[rows[row].first_cell + c];
-        table->columns[c] =
-            (tk_column){.name = tk_arena_strdup(&table->arena, name_of(records, layout, c)),
-                        .offsets = offsets};
+        const char *name = cell_over(records, layout, layout->header, c);
+        const char *above = layout->header ? cell_over(records, layout, layout->header - 1, c) : "";
+        table->columns[c] = (tk_column){.name = tk_arena_strdup(&table->arena, name),
+                                        .above = tk_arena_strdup(&table->arena, above),
+                                        .offsets = offsets};
     }
     if (table->arena.failed)
         return tk_no_memory(err);
@@ -86,29 +92,69 @@ static tokui_status fill(tokui_table *table, tk_records *records, const tk_layou
     return TOKUI_OK;
 }
 
-static tokui_status parse(const char *text, const char *name, char separator, tk_records *records,
+static bool ends_with_its_sum(const tokui_table *table, size_t column, char decimal)
+{
+    double sum = 0, value = 0;
+    bool is_number = false;
+    for (size_t row = 0; row < table->rows; row++) {
+        is_number = tk_cell_number(tk_table_cell(table, row, column), decimal, &value);
+        sum += is_number && row + 1 < table->rows ? value : 0;
+    }
+    return is_number && fabs(value - sum) < 1e-3 * fabs(sum);
+}
+
+/* Where no model reads the column that labels it, such a row would pass for an observation. */
+static tokui_status refuse_totals(const tokui_table *table, tokui_error *err)
+{
+    static const char *const LABELS[] = {"total", "totals", "grand total", "sum", "合計", NULL};
+    bool is_labelled = false;
+    for (size_t c = 0; c < table->width; c++)
+        is_labelled |= tk_cell_is_one_of(tk_table_cell(table, table->rows - 1, c), LABELS);
+    for (size_t c = 0; c < table->width && is_labelled; c++)
+        if (ends_with_its_sum(table, c, '.') || ends_with_its_sum(table, c, ','))
+            return tk_fail(err, TOKUI_EDATA,
+                           "%s, line %zu: this row holds the totals of those above; remove it",
+                           table->name, table->lines[table->rows - 1]);
+    return TOKUI_OK;
+}
+
+static tokui_status parse(tk_text *text, const char *name, char separator, tk_records *records,
                           tokui_table **table, tokui_error *err)
 {
     tk_layout layout;
-    TK_TRY(tk_layout_of(text, separator, &layout, err));
-    TK_TRY(tk_records_split(text, name, layout.separator, layout.header + TK_MAX_ROWS + 2, records,
-                            err));
+    TK_TRY(tk_layout_of(text->data, separator, &layout, err));
+    TK_TRY(tk_records_split(text->data, name, layout.separator, SIZE_MAX, records, err));
+    tk_text_free(text);
     if (records->count == 0)
         return tk_fail(err, TOKUI_EDATA, "%s is empty", name);
     if (!layout.has_header)
         return tk_fail(err, TOKUI_EDATA,
-                       "%s, line %zu: numbers stand where the header should be; add a first line "
+                       "%s, line %zu: data stand where the header should be; add a first line "
                        "that names the columns",
                        name, records->items[layout.header].line);
     const size_t rows = records->count - layout.header - 1;
     if (rows == 0)
         return tk_fail(err, TOKUI_EDATA, "%s has a header but no rows", name);
-    if (rows > TK_MAX_ROWS)
-        return tk_fail(err, TOKUI_EDATA, "%s has more than %d rows, the limit", name, TK_MAX_ROWS);
+    tk_records_unmark(records, layout.header);
     const size_t width = filled_width(records, layout.header) + layout.has_row_names;
     TK_TRY(check_widths(records, &layout, width, name, err));
     TK_TRY(tokui_table_new(name, rows, table, err));
-    return fill(*table, records, &layout, width, err);
+    TK_TRY(fill(*table, records, &layout, width, err));
+    return refuse_totals(*table, err);
+}
+
+tokui_status tk_table_parse(tk_text *text, const char *name, char separator, tokui_table **table,
+                            tokui_error *err)
+{
+    tk_records records = {0};
+    tokui_table *read = NULL;
+    const tokui_status status = parse(text, name, separator, &records, &read, err);
+    tk_records_free(&records);
+    if (status == TOKUI_OK)
+        *table = read;
+    else
+        tokui_table_free(read);
+    return status;
 }
 
 tokui_status tokui_table_read(const char *path, const tokui_table_options *options,
@@ -121,18 +167,16 @@ tokui_status tokui_table_read(const char *path, const tokui_table_options *optio
     if (given.decimal && given.decimal != '.' && given.decimal != ',')
         return tk_fail(err, TOKUI_EINVAL, "the decimal mark must be '.' or ','");
     tk_text text = {0};
-    tk_records records = {0};
-    tokui_table *read = NULL;
     tokui_status status = tk_text_file_read(path, given.encoding, MAX_BYTES, &text, err);
     if (status == TOKUI_OK)
-        status = parse(text.data, tk_file_name(path), given.separator, &records, &read, err);
-    tk_records_free(&records);
+        status = tk_table_parse(&text, tk_file_name(path), given.separator, table, err);
     tk_text_free(&text);
-    if (status != TOKUI_OK) {
-        tokui_table_free(read);
-        return status;
-    }
-    read->decimal = given.decimal;
-    *table = read;
-    return TOKUI_OK;
+    if (status == TOKUI_OK)
+        (*table)->decimal = given.decimal;
+    if (status == TOKUI_ENOMEM)
+        tk_error_set(err, status,
+                     "out of memory for %s; a table is held whole, so cut the columns and rows "
+                     "that are not needed",
+                     tk_file_name(path));
+    return status;
 }

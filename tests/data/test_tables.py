@@ -35,6 +35,10 @@ SAVED = {
     "two titles": "Results\nOctober, 1986\n" + table(),
     "padded title": "Results;\n;\n" + table(";"),
     "comments": "# made by hand\n# x, then y\n" + table(),
+    "numpy.savetxt": "# " + table(" "),
+    "numpy.savetxt with commas": "# two columns\n# " + table(),
+    "numbered rows": table(header=("#", "x", "y"), before=lambda i: (str(i + 1),)),
+    "r read back": table(header=("X", "x", "y"), before=lambda i: (str(i + 1),)),
     "empty rows": table(end="\n\n,\n"),
     "trailing empty columns": table(end=",,\n"),
     "pandas index": table(header=("", "x", "y"), before=lambda i: (str(i),)),
@@ -82,6 +86,34 @@ def test_an_ambiguous_comma_names_the_flag(tmp_path):
     assert thousands["free_energy"] - point["free_energy"] == pytest.approx(3 * 6.907755279)
 
 
+def test_an_ambiguous_point_among_semicolons_names_the_flag(tmp_path):
+    content = "x;y\n1;1.200\n2;950\n3;2.150\n"
+    assert "point in '1.200' could" in read(tmp_path, content, how=refusal)
+    want = read(tmp_path, content.replace(".", ""))["models"]
+    assert read(tmp_path, content, "--decimal", ",")["models"] == want
+
+
+def test_a_predictor_named_x_that_counts_is_no_index(tmp_path):
+    rows = "1,2\n2,5\n3,4\n4,9\n"
+    assert read(tmp_path, "X,y\n" + rows)["models"] == read(tmp_path, "x,y\n" + rows)["models"]
+
+
+def test_a_name_that_starts_like_a_comment_is_found(tmp_path):
+    assert read(tmp_path, table(header=("# seen", "y")), spec="linear(y ~ `# seen`)")["n"] == 5
+
+
+def test_a_bad_first_cell_can_be_dropped(tmp_path):
+    assert read(tmp_path, "y\n<5\n7\n6\n9\n", "--drop-missing")["n"] == 3
+
+
+def test_characters_and_line_ends_may_straddle_a_read(tmp_path):
+    rows = "".join(f"{i % 7},{'赤青'[i % 2]}\r\n" for i in range(40000))
+    content = f"y,c\r\n{rows}bad,赤\r\n"
+    for encoding in ("utf-8", "cp932"):
+        message = read(tmp_path, content.encode(encoding), "--encoding", encoding, how=refusal)
+        assert "line 40002, column 'y': 'bad'" in message
+
+
 def test_yes_and_no_are_one_and_zero(tmp_path):
     results = [
         read(tmp_path, f"y,on\n1,{no}\n2,{no}\n5,{yes}\n7,{yes}\n4,{no}\n")["models"]
@@ -104,6 +136,13 @@ def test_wide_characters_keep_the_table_aligned(tmp_path):
         ("", "is empty"),
         ("x,y\n", "no rows"),
         ("1,2\n3,4\n5,6\n", "names the columns"),
+        ("1,2,a\n3,4,b\n5,6,a\n", "names the columns"),
+        ("yes,no\nno,no\nyes,yes\n", "names the columns"),
+        ("y\nten\n1\n2\n3\n", "line 2, column 'y': 'ten'"),
+        ("y\n#DIV/0!\n1\n2\n3\n", "line 2, column 'y': '#DIV/0!'"),
+        ("x,y\nmph,ft\n1,2\n3,4\n5,7\n", "line 2, column 'y': 'ft'"),
+        ("site,y\na,1\nb,2.5\nTotal,3.5\n", "line 4: this row holds the totals"),
+        (table().encode() + "あ".encode()[:2], "line 7: this is not UTF-8"),
         (table() + "8\n", "line 7: 1 cell under a header of 2"),
         (table() + "8,9,10\n", "line 7: 3 cells"),
         (table() + '8,"9\n10,11\n', "line 7: a quote"),

@@ -81,6 +81,23 @@ def test_groups_that_do_not_fit_are_refused(tmp_path, labels, cause):
     assert cause in refusal("loo", path, "--groups", "-", input="\n".join(labels))
 
 
+def test_a_table_of_groups_can_come_through_a_pipe(tmp_path):
+    path = save(tmp_path / "a.npy", log_lik())
+    model = loo(path, "--groups", "-", input=GROUP_FILES["write.csv"])
+    assert model["pointwise"]["label"] == ["b", "a", "c c"]
+
+
+@pytest.mark.parametrize("labels", [["1.1", "1.10"], ["1" + "0" * 19, "1" + "0" * 18 + "1"]])
+def test_labels_that_are_equal_as_numbers_stay_apart(tmp_path, labels):
+    model = loo(save(tmp_path / "a.npy", log_lik()), "--groups", "-", input="\n".join(labels * 3))
+    assert model["pointwise"]["label"] == labels
+
+
+def test_a_misspelt_group_is_warned_of(tmp_path):
+    path = save(tmp_path / "a.npy", log_lik())
+    assert "'a' and 'A'" in run("loo", path, "--groups", "-", input="\n".join("aaAbbb")).stderr
+
+
 N = 30
 Y = np.random.default_rng(5).normal(1, 1, N)
 WBIC_BETA = 1 / np.log(N)

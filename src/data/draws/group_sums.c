@@ -45,7 +45,6 @@ static tokui_status add_column(const summing *s, const double *column, size_t i,
 static tokui_status add_panel(const summing *s, size_t first, size_t count, tk_pool *pool,
                               tokui_error *err)
 {
-
     tk_matrix panel;
     TK_TRY(tk_matrix_panel(&s->draws->matrix, first, count, s->panel, &panel, err));
     const size_t most = tk_gather_step(&panel);

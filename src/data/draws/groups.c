@@ -2,9 +2,22 @@
 
 #include <string.h>
 
+#include "data/table_file.h"
 #include "data/text_file.h"
 
 enum { LARGEST_FILE = 1 << 30 };
+
+static tokui_status levels_of_column(const tokui_table *table, size_t column, tk_arena *arena,
+                                     tk_levels *levels, tokui_error *err)
+{
+    const tk_frame frame = tk_frame_whole(table);
+    for (size_t row = 0; row < table->rows; row++)
+        if (tk_table_is_missing(table, row, column))
+            return tk_fail(err, TOKUI_EDATA,
+                           "%s: label %zu is missing; every observation needs a group", table->name,
+                           row + 1);
+    return tk_frame_levels(&frame, column, NULL, arena, levels, err);
+}
 
 static tokui_status levels_of_labels(const char *name, const char *const *labels, size_t count,
                                      tk_arena *arena, tk_levels *levels, tokui_error *err)
@@ -13,15 +26,8 @@ static tokui_status levels_of_labels(const char *name, const char *const *labels
     tokui_status status = tokui_table_new(name, count, &table, err);
     if (status == TOKUI_OK)
         status = tokui_table_add_text(table, "group", labels, err);
-    for (size_t row = 0; row < count && status == TOKUI_OK; row++)
-        if (tk_table_is_missing(table, row, 0))
-            status =
-                tk_fail(err, TOKUI_EDATA,
-                        "%s: label %zu is missing; every observation needs a group", name, row + 1);
-    if (status == TOKUI_OK) {
-        const tk_frame frame = tk_frame_whole(table);
-        status = tk_frame_levels(&frame, 0, NULL, arena, levels, err);
-    }
+    if (status == TOKUI_OK)
+        status = levels_of_column(table, 0, arena, levels, err);
     tokui_table_free(table);
     return status;
 }
@@ -47,19 +53,17 @@ static tokui_status only_column(const tokui_table *table, size_t *column, tokui_
                    table->name, candidates);
 }
 
-static tokui_status read_table(const char *path, const char *name, const char *encoding,
-                               tk_arena *arena, tk_groups *groups, tokui_error *err)
+static tokui_status read_table(tk_text *text, const char *name, tk_arena *arena, tk_groups *groups,
+                               tokui_error *err)
 {
-    const tokui_table_options options = {.size = sizeof options, .encoding = encoding};
     tokui_table *table = NULL;
     size_t column = 0;
-    TK_TRY(tokui_table_read(path, &options, &table, err));
-    const tk_frame frame = tk_frame_whole(table);
+    TK_TRY(tk_table_parse(text, groups->source, 0, &table, err));
     tokui_status status =
         name ? tk_table_find(table, name, &column, err) : only_column(table, &column, err);
     if (status == TOKUI_OK)
-        status = tk_frame_levels(&frame, column, NULL, arena, &groups->levels, err);
-    groups->rows = frame.n;
+        status = levels_of_column(table, column, arena, &groups->levels, err);
+    groups->rows = table->rows;
     tokui_table_free(table);
     return status;
 }
@@ -117,14 +121,12 @@ tokui_status tk_groups_read(const char *path, const char *column, const char *en
     *groups = (tk_groups){.source = tk_arena_strdup(arena, tk_file_name(path))};
     if (!groups->source)
         return tk_no_memory(err);
-    if (column)
-        return read_table(path, column, encoding, arena, groups, err);
     tk_text text = {0};
     tk_arena scratch = {0};
     tokui_status status = tk_text_file_read(path, encoding, LARGEST_FILE, &text, err);
     if (status == TOKUI_OK)
-        status = has_columns(&text) ? read_table(path, NULL, encoding, arena, groups, err)
-                                    : read_list(&text, &scratch, arena, groups, err);
+        status = column || has_columns(&text) ? read_table(&text, column, arena, groups, err)
+                                              : read_list(&text, &scratch, arena, groups, err);
     tk_arena_free(&scratch);
     tk_text_free(&text);
     return status;

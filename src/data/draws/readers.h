@@ -14,7 +14,7 @@ tokui_status tk_read_netcdf(tk_input *input, const tk_draws_request *request, tk
 /* A file of any format whose start has been looked at. */
 typedef struct tk_draws_file tk_draws_file;
 
-/* "-" is standard input.  Reading advances the pool by `share`. */
+/* "-" is standard input. Reading advances the pool by `share`. */
 tokui_status tk_draws_file_open(const char *path, const tk_draws_request *request, tk_pool *pool,
                                 double share, tk_draws_file **file, tokui_error *err);
 

@@ -179,7 +179,7 @@ tokui_status tk_roster_pair(const tk_roster *first, const tk_roster *other, size
                 "their labels repeat and come in another order, so they cannot be paired");
         if (found.shared > 0 && (by_place || (first->are_names && other->are_names)))
             return tk_fail(err, TOKUI_EDATA, "only the second has %.200s",
-                           other->shown[found.stray]);
+                           other->shown ? other->shown[found.stray] : "empty labels");
     }
     for (size_t i = 0; i < n; i++)
         partners[i] = i;

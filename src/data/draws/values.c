@@ -6,9 +6,8 @@ static const char *explain(double value)
         return "NaN; look for a missing value in the data, or an element that the model never sets";
     if (value == -INFINITY)
         return "-Inf, a likelihood of zero, which no posterior draw can have. Usually a "
-               "probability "
-               "underflowed before its log was taken, or this is not the likelihood that was "
-               "fitted; compute it on the log scale";
+               "probability underflowed before its log was taken, or this is not the likelihood "
+               "that was fitted; compute it on the log scale";
     if (value == INFINITY)
         return "+Inf; look for a scale that has collapsed to zero";
     return "beyond 1e150 in size, the limit";

@@ -86,7 +86,14 @@ static void warn_of_pairing(const tokui_loo *loo, tokui_result *result)
                 "The models have no labels in common, so their observations are paired by %s. "
                 "Check that the order is the same: se_diff and the weights depend on it.",
                 by_position ? "position" : "position along each dimension");
-    if (loo->levels && loo->levels->count == loo->n && loo->n > 1)
+}
+
+static void warn_of_groups(const tokui_loo *loo, tokui_result *result)
+{
+    const char *doubt = tk_levels_doubt(loo->levels, loo->n, loo->groups.source, &result->arena);
+    if (doubt)
+        TK_WARN(result, "odd_level", "%s", doubt);
+    if (loo->levels->count == loo->n && loo->n > 1)
         TK_WARN(result, "groups_of_one",
                 "Every label in %s is different, so this is plain leave-one-out. Give observations "
                 "of one group the same label.",
@@ -106,6 +113,8 @@ tokui_status tk_loo_conclude(tokui_loo *loo, tokui_result **result, tokui_error 
     self->n = loo->levels ? loo->levels->count : loo->n;
     self->grouped_observations = loo->levels ? loo->n : 0;
     warn_of_pairing(loo, self);
+    if (loo->levels)
+        warn_of_groups(loo, self);
     tokui_status status = rank(loo, self, err);
     report_conventional_errors(loo, self);
     if (status == TOKUI_OK)
