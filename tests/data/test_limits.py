@@ -1,4 +1,4 @@
-"""Input past a limit is refused in little memory, and damaged input never gives part of a result."""
+"""Input past a limit is refused in little memory; damaged input gives no silent partial result."""
 
 import gzip
 import io

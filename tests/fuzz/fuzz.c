@@ -196,7 +196,7 @@ size_t fuzz_run(const fuzz_plan *plan)
     fuzzer *f = tk_arena_owner(sizeof *f);
     if (!f || plan->sample_count > LARGEST_CORPUS)
         abort();
-    strcpy(f->path, INPUT_PATH);
+    memcpy(f->path, INPUT_PATH, sizeof INPUT_PATH);
     f->file = mkstemp(f->path);
     assert_true(f->file >= 0);
     fprintf(stderr, "fuzzing through %s\n", f->path);
