@@ -56,7 +56,7 @@ def compare(
     Args:
         data: a delimited text file, a dict of columns, or a pandas or polars DataFrame. Leave it
             out where the models are tokui.Model objects.
-        models: specs such as "mixture(velocity, k=1:6)", or model files.
+        models: specs such as "mixture(velocity, k=1:6)", model files, or such files' text.
         options: those of `tokui compare --help`, such as seed=2 or max_depth=12. `test` takes
             what `data` does. `progress` is True, False, or a function of the share done.
     """
@@ -82,7 +82,7 @@ def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[Fi
 
     Args:
         data: as for compare, or a tokui.Model.
-        model: a spec such as "mixture(velocity, k=3)", or a model file.
+        model: a spec such as "mixture(velocity, k=3)", a model file, or such a file's text.
         options: those of `tokui fit --help`. temper=True adds the free energy, WBIC and lambda.
             local=True gives the local learning coefficient around a Model's `start`.
             `predict` and `test` take what `data` does.

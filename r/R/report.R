@@ -24,7 +24,7 @@ frame_of <- function(records) {
 
 save_report <- function(x, file = NULL, plots = NULL) {
   if (is.null(file) && is.null(plots)) fail("give a file for the page, or a folder for the plots")
-  texts <- c(html = attr(x, "html"))
+  texts <- attr(x, "page")
   if (!is.null(attr(x, "handle"))) texts <- .Call(c_page, attr(x, "handle"))
   if (is.null(texts)) fail("x must be a result of compare, fit, loo, simulate or rlct")
   paths <- character()

@@ -36,7 +36,8 @@ rlct <- function(polynomial = NULL, ideal = NULL, family = NULL, model = NULL, a
   record <- parts$contents$record
   raise_warnings(record)
   record[c("explanation", "latex")] <- parts[c("explanation", "latex")]
-  new_report(record, parts$contents$text, "tokui_rlct", html = parts$html)
+  page <- c(html = parts$html, newton_polygon = parts$polygon)
+  new_report(record, parts$contents$text, "tokui_rlct", page = page)
 }
 
 as.data.frame.tokui_rlct <- function(x, row.names = NULL, # nolint: object_name_linter.

@@ -58,6 +58,9 @@ spec_of_call <- function(expression, env) {
   do.call(model_spec, c(list(as.character(expression[[1]]), formula), options), quote = TRUE)
 }
 
+# A string may be a model's own text, which is too long for path.expand().
+expand_home <- function(text) if (startsWith(text, "~")) path.expand(text) else text
+
 # A list of strings and tokui_spec objects.
 specs_of_value <- function(value) {
   if (inherits(value, "tokui_spec")) {
@@ -65,7 +68,7 @@ specs_of_value <- function(value) {
   } else if (inherits(value, "formula")) {
     list(model_spec("linear", value))
   } else if (is.character(value) && !anyNA(value)) {
-    as.list(path.expand(unname(value)))
+    lapply(unname(value), expand_home)
   } else if (is.list(value) && !is.object(value)) {
     do.call(c, lapply(unname(value), specs_of_value))
   } else {

@@ -3,8 +3,9 @@
 \title{Ways to Write a Model}
 \description{
 A model is a call to a family, such as \code{mixture(waiting, k = 1:3)}; a formula, which means a
-linear model; a string, with a spec or the path of a model file; a \code{model_spec}; or a list of
-any but the first. An option with several values makes one candidate for each.
+linear model; a string, with a spec, the path of a model file, or such a file's text on several
+lines; a \code{model_spec}; or a list of any but the first.
+An option with several values makes one candidate for each.
 }
 \usage{model_spec(.family, .formula = NULL, ...)}
 \arguments{
@@ -19,7 +20,8 @@ R functions: the verbs read such a call, and evaluate its options where they wer
 \code{model_spec} to keep a model in a variable or to pass it through a function of your own.
 
 Formulas may hold \code{.}, interactions and transforms, as for \code{\link[stats]{lm}}. On the left,
-\code{+} and \code{cbind} join several responses. Offsets and varying effects need a model file.
+\code{+} and \code{cbind} join several responses. Offsets, varying effects and a linear model
+without an intercept need a model file.
 }
 \value{An object of class \code{tokui_spec}.}
 \examples{

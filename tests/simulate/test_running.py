@@ -56,6 +56,11 @@ def test_a_design_is_read_as_a_table_is_and_a_parameter_may_be_a_fraction(tmp_pa
         assert {row["距離"] for row in csv.DictReader(drawn)} == {"1000", "2000", "3500"}
 
 
+def test_a_truth_given_as_text_is_its_own_candidate():
+    got = run_json("simulate", "--truth", "param a ~ normal(0, 1)\ny ~ normal(a, 1)", *SMALL)
+    assert [got["truth"]["model"]] == [model["name"] for model in got["models"]]
+
+
 def test_fits_that_the_data_defeat_are_counted_and_explained():
     truth = ["--truth", "polynomial(y ~ x, degree=1)", "--inputs", "binomial(2, 0.5)"]
     models = "polynomial(y ~ x, degree=2)"

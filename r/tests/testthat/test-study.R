@@ -108,3 +108,9 @@ test_that("a report has the verdict and the figures", {
   expect_match(vapply(paths[-1], readChar, "", 200), "<svg")
   expect_error(save_report(unserialize(serialize(result, NULL)), tempfile()), "run it again")
 })
+
+test_that("a model may be its own text, however long", {
+  text <- "param a ~ normal(0, 9)\ndist ~ normal(a * speed, 15)\n"
+  expect_no_warning(line <- fit(cars, paste(text, strrep("# a comment\n", 500))))
+  expect_equal(line$parameters$name, "a")
+})

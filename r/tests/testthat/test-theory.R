@@ -1,6 +1,7 @@
 test_that("rlct takes formulas and families", {
   cross <- rlct(~ x^2 * y^2)
   expect_equal(list(cross$lambda, cross$multiplicity), list("1/2", 2))
+  expect_match(readLines(save_report(cross, plots = tempfile())[["newton_polygon"]])[1], "<svg")
   expect_equal(rlct(ideal = c("(a - 1)^2", "b"), at = list(a = 1))$lambda, "3/4")
   ranks <- rlct(family = reduced_rank(inputs = 6, outputs = 6, rank = 3:4, true_rank = 3))
   expect_equal(as.data.frame(ranks)$lambda, c("27/2", "15"))

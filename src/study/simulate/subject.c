@@ -30,13 +30,14 @@ tokui_status tk_subjects_read(const tokui_experiment *experiment, tk_arena *aren
         TK_TRY(experiment->models && experiment->models[m]
                    ? tk_spec_expand(experiment->models[m], arena, &list, err)
                    : tk_fail(err, TOKUI_EINVAL, "model %zu is NULL", m + 1));
-    if (experiment->model_count == 0)
-        TK_TRY(tk_spec_expand(experiment->truth, arena, &list, err));
-    *subjects = (tk_subjects){list.count, TK_NEW(arena, tk_subject, list.count)};
+    /* Without candidates, the truth is one too. */
+    const size_t count = list.count + (experiment->model_count == 0);
+    *subjects = (tk_subjects){count, TK_NEW(arena, tk_subject, count)};
     if (!subjects->items)
         return tk_no_memory(err);
-    for (size_t s = 0; s < list.count; s++)
-        TK_TRY(read_subject(experiment, &list.specs[s], arena, &subjects->items[s], err));
+    for (size_t s = 0; s < count; s++)
+        TK_TRY(
+            read_subject(experiment, &list.specs[s % list.count], arena, &subjects->items[s], err));
     return TOKUI_OK;
 }
 
