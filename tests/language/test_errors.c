@@ -26,7 +26,7 @@ TEST(a_message_has_the_place_a_caret_and_a_suggestion)
 TEST(syntax)
 {
     static const char *const CASES[][2] = {
-        {"", "m has no response"},
+        {"", "m: there is no response"},
         {"y ~ normal(0, 1\nparam a ~ flat()", "line 1, column 11: this '(' is not closed"},
         {"y ~ normal(0, 1))", "column 17: expected an operator or the end of the line, not ')'"},
         {"y ~ normal(0 1)", "expected ',' or ')', not '1'"},
@@ -51,6 +51,14 @@ TEST(syntax)
         {"real<lower=0> s;", "no types"},
         {"vector[3] b;", "no types"},
         {"for (i in 1:N) y[i] ~ normal(0, 1)", "no loops"},
+        {"generated quantities {}", "no blocks"},
+        {"param a = normal(0, 1)", "normal(0, 1) or flat(), not '='"},
+        {"logit(p) = x", "p = inv_logit("},
+        {"y ~ x + (1 | group)", "`param a[group] ~ normal(0, tau)`"},
+        {"y ~ normal(x > 0 & x < 1, 1)", "write &&"},
+        {"y ~ normal(1 if x else 0, 1)", "condition ? a : b"},
+        {"y ~ normal(my x, 1)", "with spaces goes in `backticks`"},
+        {"y ~ normal(0, 1) T(0, )", "T[0, ]"},
         {"target += 1", "no target"}};
     for (size_t i = 0; i < COUNT(CASES); i++)
         check_refusal(CASES[i][0], CASES[i][1]);
@@ -67,7 +75,20 @@ TEST(meaning)
         {"const c = a", "a const cannot depend"},
         {"y ~ nromal(0, 1)", "did you mean 'normal'?"},
         {"y ~ normal", "expected '('"},
-        {"y ~ a + x", "expected a distribution"},
+        {"y ~ a + x", "'linear(y ~ x)'"},
+        {"y ~ dnorm(0, 1)", "not the precision"},
+        {"count ~ negbinomial(1, 1)", "write neg_binomial_2(mean, phi)"},
+        {"count ~ pm.ZeroInflatedPoisson(0.5, 1)", "mixture(p, poisson(0), "},
+        {"y ~ censored(normal(0, 1), flag)", "cannot have a censored response"},
+        {"m = normal_lccdf(y, 0, 1)", "cannot have a censored response"},
+        {"m = pm.HalfNormal(\"m\", 1)", "only to the right of ~"},
+        {"m = plogis(x)", "write inv_logit"},
+        {"m = np.exp(x)", "did you mean 'exp'?"},
+        {"m = a(x - 1)", "a product needs *"},
+        {"m = b[i]", "a[group] for a[group[i]]"},
+        {"m = group == north", "a level goes in quotes"},
+        {"param c[J] ~ flat()", "a size is a number, a const, or a column"},
+        {"param c[gruop] ~ flat()", "did you mean 'group'?"},
         {"y ~ normal_id_glm(x, a, b, 1)", "write normal(a + X * b, sigma)"},
         {"y ~ multi_normal(b, 1)", "for a vector"},
         {"[x, y] ~ multi_normal(0, 1)", "expected a 2 by 2 matrix, not a number"},
@@ -147,12 +168,13 @@ TEST(data)
         {"y ~ normal(log(count), 1)",
          "column 'count': the result of 'log' must be a finite number"},
         {"param a ~ flat()\ny ~ normal(a / count, 1)", "a divisor must be above or below 0"},
-        {"y ~ normal([1, 2][kind], 1)",
-         "row 3, column 'kind': expected a whole number from 1 to 2"},
+        {"y ~ normal([1, 2][kind], 1)", "row 3, column 'kind': an index or a category goes by"},
+        {"kind ~ binomial(2, 0.5)\ncount ~ gamma(1, 1)", "row 3, column 'kind'"},
         {"count ~ categorical([0.5, 0.5])", "from 1 to 2, not 0"},
         {"[share, positive] ~ dirichlet(1)", "dirichlet needs a value below 1"},
         {"y ~ normal(by_level(x, group)[group], 1)", "row 4, column 'x': by_level needs the same"},
         {"y ~ normal(group, 1)", "row 1, column 'group': 'b' is not a finite number"},
+        {"group ~ bernoulli(0.5)", "or as (group == \"a\")"},
         {"param b[group] ~ flat()\ny ~ normal(b[kind], 1)", "'1' is not a level"}};
     for (size_t i = 0; i < COUNT(CASES); i++)
         check_refusal(CASES[i][0], CASES[i][1]);
@@ -180,7 +202,6 @@ TEST(limits)
         check_repeated("y ~ ", NESTING[i], 50000, "nested more than 200 deep");
     check_repeated("y ~ x", "'", 50000, "nested more than 200 deep");
     check_repeated("", "# comment\n", 110000, "larger than 1 MB");
-    check_repeated("y ~ normal(a0, 1)\n", "a% = a$ + 1\n", 5000, "nest more than 2000 deep");
     check_refusal("param b[1000, 101] ~ flat()\ny ~ normal(0, 1)", "the limit is 100000");
     check_refusal("param b[1e9] ~ flat()\ny ~ normal(0, 1)", "from 1 to 100000");
     check_repeated("y ~ normal(0, 1)\n", "v% = rep_vector(1, 100000)\n", 400,

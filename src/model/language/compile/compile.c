@@ -33,15 +33,6 @@ static void add_outputs(tk_compiler *c, const char *name, const tk_value *value)
     }
 }
 
-static tk_value define_statement(tk_compiler *c, const tk_statement *statement)
-{
-    c->statement = NULL;
-    tk_symbol *symbol =
-        tk_find_symbol(c, &(tk_expr){.kind = TK_EXPR_NAME, .text = statement->name});
-    c->statement = statement;
-    return tk_define(c, symbol);
-}
-
 /* The text without its comments and line breaks. */
 static void quote(const tk_compiler *c, const tk_expr *expr, tk_text *words)
 {
@@ -74,10 +65,10 @@ static void report(tk_compiler *c, tk_statement_kind kind, tk_text *words)
 {
     enum { LONGEST_PRIOR = 4000 };
     for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++) {
-        const tk_statement *statement = &c->syntax.statements[i];
+        const tk_statement *statement = c->statement = &c->syntax.statements[i];
         if (statement->kind != kind)
             continue;
-        const tk_value value = define_statement(c, statement);
+        const tk_value value = tk_symbol_named(c, statement->name)->value;
         if (tk_value_varies(c, &value) == TK_BY_POINT)
             add_outputs(c, statement->name, &value);
         if (kind != TK_STATEMENT_DERIVED && words->length < LONGEST_PRIOR) {
@@ -91,13 +82,8 @@ static void report(tk_compiler *c, tk_statement_kind kind, tk_text *words)
 
 static void compile_statements(tk_compiler *c)
 {
-    for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++) {
-        c->statement = &c->syntax.statements[i];
-        if (c->statement->name)
-            define_statement(c, c->statement);
-        else
-            tk_compile_response(c, c->statement);
-    }
+    for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++)
+        tk_compile_statement(c, &c->syntax.statements[i]);
     tk_link_responses(c);
     c->model->log_prior = tk_reduce(c->graph, TK_OP_ADD, c->prior_terms, c->prior_term_count);
     tk_text words = {0};
@@ -115,10 +101,11 @@ static bool read_statements(tk_compiler *c)
         return false;
     tk_declare_all(c);
     if (!tk_failed(c) && c->symbol_count == c->syntax.count)
-        c->status = tk_fail(c->err, TOKUI_EDATA,
-                            "%s has no response; add a line such as `y ~ normal(mu, sigma)`, where "
-                            "y is a column",
-                            c->text->source.name);
+        c->status =
+            tk_fail(c->err, TOKUI_EDATA,
+                    "%s: there is no response; add a line such as `y ~ normal(mu, sigma)`, where "
+                    "y is a column",
+                    c->text->source.name);
     return !tk_failed(c);
 }
 
@@ -149,49 +136,51 @@ tokui_status tk_compile_model(const tk_model_text *text, const tk_frame *frame, 
     return finish(&c);
 }
 
-/* `follow` goes through the definitions of derived names, to find the columns of a response. */
-static void collect_columns(tk_compiler *c, const tk_expr *expr, bool follow, bool *listed,
-                            tk_columns *columns)
+typedef struct collector {
+    bool *listed;
+    tk_columns *columns;
+    const tk_statement **lines; /* derived ones that a response's left side leads to */
+    size_t line_count;
+} collector;
+
+static void collect_columns(tk_compiler *c, const tk_expr *expr, collector *found)
 {
-    if (tk_failed(c) || c->depth > (size_t)10 * TK_MAX_NESTING)
-        return;
-    const tk_statement *statement = c->statement;
     const bool is_name = expr->kind == TK_EXPR_NAME || expr->kind == TK_EXPR_COLUMN;
-    tk_symbol *symbol = is_name ? tk_find_symbol(c, expr) : NULL;
+    tk_symbol *symbol = tk_find_symbol(c, expr);
     size_t column = 0;
-    c->depth++;
-    if (symbol && follow && symbol->progress == TK_WAITING &&
+    if (symbol && symbol->progress == TK_WAITING &&
         symbol->statement->kind == TK_STATEMENT_DERIVED) {
         symbol->progress = TK_DONE;
-        c->statement = symbol->statement;
-        collect_columns(c, symbol->statement->right, follow, listed, columns);
-        c->statement = statement;
-    } else if (is_name && !symbol && tk_find_column(c, expr, &column) && !listed[column]) {
-        listed[column] = true;
-        columns->index[columns->count++] = column;
+        found->lines[found->line_count++] = symbol->statement;
+    } else if (is_name && !symbol && tk_find_column(c, expr, &column) && !found->listed[column]) {
+        found->listed[column] = true;
+        found->columns->index[found->columns->count++] = column;
     }
-    for (const tk_expr *child = expr->first; child; child = child->next)
-        collect_columns(c, child, follow, listed, columns);
-    c->depth--;
+    for (const tk_expr *child = expr->first; child && !tk_failed(c); child = child->next)
+        collect_columns(c, child, found);
 }
 
-static void collect_all(tk_compiler *c, bool *listed, tk_columns *columns)
+static void collect_all(tk_compiler *c, collector *found)
 {
-    for (size_t i = 0; i < c->syntax.count; i++) {
+    for (size_t i = 0, next = 0; i < c->syntax.count && !tk_failed(c); i++) {
         c->statement = &c->syntax.statements[i];
         if (c->statement->kind == TK_STATEMENT_RESPONSE)
-            collect_columns(c, c->statement->left, true, listed, columns);
+            collect_columns(c, c->statement->left, found);
+        while (next < found->line_count && !tk_failed(c)) {
+            c->statement = found->lines[next++];
+            collect_columns(c, c->statement->right, found);
+        }
     }
-    columns->responses = columns->count;
-    for (size_t i = 0; i < c->syntax.count; i++) {
+    found->columns->responses = found->columns->count;
+    for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++) {
         const tk_statement *statement = c->statement = &c->syntax.statements[i];
         const bool has_law =
             statement->kind == TK_STATEMENT_PARAM || statement->kind == TK_STATEMENT_RESPONSE;
         if (statement->kind == TK_STATEMENT_PARAM && statement->left->first)
             for (const tk_expr *size = statement->left->first->next; size; size = size->next)
-                collect_columns(c, size, false, listed, columns);
+                collect_columns(c, size, found);
         if (!has_law || statement->right->kind != TK_EXPR_NAME)
-            collect_columns(c, statement->right, false, listed, columns);
+            collect_columns(c, statement->right, found);
     }
 }
 
@@ -199,10 +188,10 @@ tokui_status tk_compile_columns(const tk_model_text *text, const tokui_table *ta
                                 tk_arena *arena, tk_columns *columns, tokui_error *err)
 {
     tk_compiler c = {text, table, .arena = arena, .err = err};
-    bool *listed = TK_NEW(&c.scratch, bool, table->width);
     *columns = (tk_columns){.index = TK_NEW(arena, size_t, table->width)};
     if (!tk_failed(&c) && read_statements(&c))
-        collect_all(&c, listed, columns);
+        collect_all(&c, &(collector){TK_NEW(&c.scratch, bool, table->width), columns,
+                                     TK_NEW(&c.scratch, const tk_statement *, c.symbol_count), 0});
     return finish(&c);
 }
 

@@ -40,10 +40,26 @@ bool tk_make_room(tk_arena *arena, void *array_address, size_t count, size_t siz
     return array != NULL;
 }
 
+static bool is_new_check(tk_compiler *c, tk_ref holds)
+{
+    if (holds >= c->checked_count) {
+        bool *more = tk_arena_resize(&c->scratch, c->is_checked, 2 * c->graph->count, sizeof *more);
+        if (!more)
+            return false;
+        c->is_checked = more;
+        c->checked_count = 2 * c->graph->count;
+    }
+    const bool is_new = !c->is_checked[holds];
+    c->is_checked[holds] = true;
+    return is_new;
+}
+
 tk_ref tk_require(tk_compiler *c, size_t at, tk_ref holds, tk_ref subject, const char *format, ...)
 {
     if (holds == TK_ONE || tk_varies(c->graph, holds) & TK_BY_POINT || tk_failed(c))
         return holds;
+    if (!tk_is_constant(c->graph, holds) && !is_new_check(c, holds))
+        return TK_ONE;
     char demand[256];
     va_list args;
     va_start(args, format);

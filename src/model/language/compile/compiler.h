@@ -67,10 +67,11 @@ typedef struct tk_compiler {
     tk_formula *formulas;
     tk_axis *levels;
     tk_ref *prior_terms;
-    size_t symbol_count, formula_count, levels_count, prior_term_count;
+    bool *is_checked; /* one a node, as far as `checked_count`: whether the data must meet it */
+    size_t symbol_count, formula_count, levels_count, prior_term_count, checked_count;
     const tk_statement *statement;    /* the line at hand */
     const char *const *formula_names; /* while a built-in formula is compiled */
-    size_t depth, branches;           /* how many expressions, and choices, lie around this one */
+    size_t branches;                  /* how many choices lie around this expression */
     size_t elements, declared_elements, parameter_elements;
     tk_ref spare;
     tokui_status status;
@@ -130,13 +131,24 @@ tk_value tk_cholesky_factor(tk_compiler *c, size_t at, tk_value matrix);
 /* names.c */
 
 void tk_declare_all(tk_compiler *c);
+tk_symbol *tk_symbol_named(const tk_compiler *c, const char *name);
+
+/* The line that an expression names, or NULL. */
 tk_symbol *tk_find_symbol(const tk_compiler *c, const tk_expr *name);
 
 /* Whether a name that no line declares is a column, and if there is a table, which. A name that
  * means nothing is refused. */
 bool tk_find_column(tk_compiler *c, const tk_expr *name, size_t *column);
 tk_value tk_compile_name(tk_compiler *c, const tk_expr *name);
-tk_value tk_define(tk_compiler *c, tk_symbol *symbol);
+
+/* Compiles the lines that it needs, and then the line itself, each unless that has been done. */
+void tk_compile_statement(tk_compiler *c, const tk_statement *statement);
+
+/* advice.c: refusals of what is unknown, with what to write instead */
+
+void tk_refuse_name(tk_compiler *c, const tk_expr *name);
+void tk_refuse_function(tk_compiler *c, const tk_expr *call);
+void tk_refuse_distribution(tk_compiler *c, const tk_expr *call);
 
 /* inputs.c */
 
@@ -153,8 +165,9 @@ size_t tk_find_level(tk_compiler *c, size_t at, tk_axis axis, const char *name, 
 /* The place along `axis`, from 1, that each row's value of a node picks. */
 tk_ref tk_position(tk_compiler *c, size_t at, tk_axis axis, tk_ref ref);
 
-/* The values, in the frame's rows, of a node that depends on the data alone; NULL on failure. */
-const double *tk_row_values(tk_compiler *c, size_t at, tk_ref ref);
+/* The values, in the frame's rows, of a node that depends on the data alone; NULL on failure.
+ * Release them from the scratch arena. */
+double *tk_row_values(tk_compiler *c, size_t at, tk_ref ref);
 
 /* expression.c, index.c and functions.c */
 
@@ -170,6 +183,9 @@ tk_ref tk_compile_formula(tk_compiler *c, const char *text, const char *const *n
 tk_value tk_compile_index(tk_compiler *c, const tk_expr *expr);
 tk_value tk_compile_list(tk_compiler *c, const tk_expr *expr);
 tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr);
+
+/* NULL just past the last. */
+const char *tk_function_name(size_t index);
 
 /* law.c and density.c */
 

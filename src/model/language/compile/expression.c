@@ -3,9 +3,6 @@
 
 #include "model/language/compile/compiler.h"
 
-/* Expressions nest within a line, and lines within one another when they come out of order. */
-enum { MOST_DEPTH = 10 * TK_MAX_NESTING };
-
 static const struct {
     const char *symbol;
     tk_op op;
@@ -30,7 +27,9 @@ tk_value tk_require_finite(tk_compiler *c, size_t at, const char *what, tk_value
     tk_graph *g = c->graph;
     for (size_t i = 0; i < value.count && !c->formula_names && c->branches == 0; i++) {
         const tk_ref x = value.refs[i];
-        if (!(tk_varies(g, x) & TK_BY_POINT))
+        const bool is_finite =
+            g->nodes[x].op == TK_OP_INPUT || (tk_is_constant(g, x) && isfinite(g->nodes[x].value));
+        if (!is_finite && !(tk_varies(g, x) & TK_BY_POINT))
             tk_require(c, at,
                        tk_binary(g, TK_OP_EQUAL, tk_binary(g, TK_OP_SUBTRACT, x, x), TK_ZERO), x,
                        "the result of '%s' must be a finite number", what);
@@ -112,8 +111,10 @@ static tk_value compile_choice(tk_compiler *c, const tk_expr *expr)
     return tk_map(c, expr->at, TK_OP_SELECT, NULL, operands, 3);
 }
 
-static tk_value compile_by_kind(tk_compiler *c, const tk_expr *expr)
+tk_value tk_compile_expr(tk_compiler *c, const tk_expr *expr)
 {
+    if (tk_failed(c))
+        return tk_value_scalar(c, TK_ZERO);
     switch (expr->kind) {
     case TK_EXPR_NAME:
     case TK_EXPR_COLUMN:
@@ -141,21 +142,6 @@ static tk_value compile_by_kind(tk_compiler *c, const tk_expr *expr)
         tk_refuse(c, expr->at, "a truncated distribution stands only to the right of ~");
     }
     return tk_value_scalar(c, tk_constant(c->graph, expr->number));
-}
-
-tk_value tk_compile_expr(tk_compiler *c, const tk_expr *expr)
-{
-    if (c->depth >= MOST_DEPTH && !c->formula_names)
-        tk_refuse(c, expr->at,
-                  "definitions nest more than %d deep here, the limit; put each line "
-                  "after those that it needs",
-                  MOST_DEPTH);
-    if (tk_failed(c))
-        return tk_value_scalar(c, TK_ZERO);
-    c->depth++;
-    const tk_value value = compile_by_kind(c, expr);
-    c->depth--;
-    return value;
 }
 
 tk_ref tk_compile_scalar(tk_compiler *c, const tk_expr *expr, const char *role)

@@ -48,7 +48,7 @@ static bool is_column(const tk_compiler *c, const tk_value *value)
 /* A constant of the rows being fitted, so that it stays the same on new data. */
 static tk_value column_statistic(tk_compiler *c, const application *call)
 {
-    const double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
+    double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
     const tk_op op = call->function->op;
     if (!x)
         return call->values[0];
@@ -64,6 +64,9 @@ static tk_value column_statistic(tk_compiler *c, const application *call)
                          : op == TK_OP_SQUARE ? squares
                          : op == TK_OP_SQRT   ? sqrt(squares)
                                               : extreme;
+    tk_arena_release(&c->scratch, x);
+    if (n == 1 && (op == TK_OP_SQUARE || op == TK_OP_SQRT))
+        tk_refuse(c, call->at, "%s needs two rows or more, and there is one", call->function->name);
     return tk_value_scalar(c, tk_constant(c->graph, value));
 }
 
@@ -236,12 +239,13 @@ static tk_value by_level(tk_compiler *c, const application *call)
         return call->values[0];
     }
     const tk_axis axis = tk_levels_axis(c, call->at, column);
-    const double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
+    double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
     const tk_value result = tk_value_new(c, (tk_shape){1, {axis}});
     if (tk_failed(c))
         return result;
     for (size_t i = c->frame->n; i-- > 0;)
         result.refs[axis.levels->codes[i]] = tk_constant(c->graph, x[i]);
+    tk_arena_release(&c->scratch, x);
     const tk_ref position = tk_position(c, call->at, axis, call->values[1].refs[0]);
     const tk_ref first = tk_gather(c->graph, result.refs, result.count, position);
     const tk_ref each = call->values[0].refs[0];
@@ -320,21 +324,9 @@ static const function FUNCTIONS[] = {
     {0}};
 /* clang-format on */
 
-static void refuse_function(tk_compiler *c, const tk_expr *expr)
+const char *tk_function_name(size_t index)
 {
-    tk_suggest suggest = {.typed = expr->text};
-    for (const function *f = FUNCTIONS; f->name; f++)
-        tk_suggest_offer(&suggest, f->name);
-    if (strcmp(expr->text, "ifelse") == 0 || strcmp(expr->text, "if_else") == 0)
-        tk_refuse(c, expr->at, "write a choice as `condition ? a : b`");
-    else if (strcmp(expr->text, "c") == 0 || strcmp(expr->text, "cbind") == 0)
-        tk_refuse(c, expr->at, "write a vector, or a list of columns, as [a, b]");
-    else if (tk_find_distribution(expr->text))
-        tk_refuse(c, expr->at, "%s is a distribution, and stands only to the right of ~",
-                  expr->text);
-    else
-        tk_refuse(c, expr->at, "there is no function '%s'%s", expr->text,
-                  tk_suggest_hint(&suggest));
+    return FUNCTIONS[index].name;
 }
 
 tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr)
@@ -343,7 +335,7 @@ tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr)
     while (f->name && strcmp(f->name, expr->text) != 0)
         f++;
     if (!f->name)
-        refuse_function(c, expr);
+        tk_refuse_function(c, expr);
     else if (expr->count < f->least || expr->count > f->most)
         tk_refuse(c, expr->at, "%s takes %s%zu argument%s, not %zu", f->name,
                   f->least < f->most ? "1 or " : "", f->most, f->most == 1 ? "" : "s", expr->count);

@@ -102,11 +102,13 @@ tk_ref tk_position(tk_compiler *c, size_t at, tk_axis axis, tk_ref ref)
     const tk_ref from = tk_binary(g, TK_OP_LESS_EQUAL, TK_ONE, ref);
     const tk_ref within = tk_both(c, from, tk_binary(g, TK_OP_LESS_EQUAL, ref, last));
     tk_require(c, at, tk_both(c, within, tk_is_whole(c, ref)), ref,
-               "expected a whole number from 1 to %zu", axis.length);
+               "an index or a category goes by position unless its size is a column, as in "
+               "`param a[group]`: expected a whole number from 1 to %zu",
+               axis.length);
     return ref;
 }
 
-const double *tk_row_values(tk_compiler *c, size_t at, tk_ref ref)
+double *tk_row_values(tk_compiler *c, size_t at, tk_ref ref)
 {
     if (!c->frame)
         tk_refuse(c, at, "this needs data, and there are none here");

@@ -19,31 +19,6 @@ static size_t argument_count(const tk_distribution *d)
     return count;
 }
 
-static void refuse_distribution(tk_compiler *c, const tk_expr *expr)
-{
-    static const char *const ADVICE[][2] = {
-        {"gaussian", "write normal"},
-        {"dnorm", "write normal"},
-        {"laplace", "write double_exponential"},
-        {"negative_binomial", "write neg_binomial_2(mean, dispersion)"},
-        {"neg_binomial", "write neg_binomial_2(alpha / beta, alpha)"},
-        {"wishart", "build a covariance as quad_form_diag(Omega, tau), with lkj_corr for Omega"},
-        {"inv_wishart",
-         "build a covariance as quad_form_diag(Omega, tau), with lkj_corr for Omega"},
-        {"bernoulli_logit_glm", "write bernoulli_logit(a + X * b)"},
-        {"normal_id_glm", "write normal(a + X * b, sigma)"},
-        {"poisson_log_glm", "write poisson_log(a + X * b)"},
-        {"ordered", "it wraps the whole prior, as in ordered(normal(0, 1) T[0, ])"}};
-    tk_suggest suggest = {.typed = expr->text};
-    for (const tk_distribution *d = tk_distributions; d->name; d++)
-        tk_suggest_offer(&suggest, d->name);
-    for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++)
-        if (strcmp(expr->text, ADVICE[i][0]) == 0)
-            tk_refuse(c, expr->at, "there is no distribution '%s'; %s", expr->text, ADVICE[i][1]);
-    tk_refuse(c, expr->at, "there is no distribution '%s'%s", expr->text,
-              tk_suggest_hint(&suggest));
-}
-
 static void check_argument_count(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
 {
     const size_t count = argument_count(d);
@@ -343,9 +318,12 @@ const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *cal
     if (expr->kind == TK_EXPR_NAME && d)
         tk_refuse(c, expr->end, "expected '(' and the arguments of %s", d->name);
     else if (expr->kind != TK_EXPR_CALL)
-        tk_refuse(c, expr->at, "expected a distribution, such as normal(mu, sigma)");
+        tk_refuse(c, expr->at, "expected a distribution, such as normal(mu, sigma)%s",
+                  c->statement->kind == TK_STATEMENT_RESPONSE
+                      ? "; a formula needs no file, as in the spec 'linear(y ~ x)'"
+                      : "");
     else if (!d)
-        refuse_distribution(c, expr);
+        tk_refuse_distribution(c, expr);
     else
         check_argument_count(c, expr, d);
     return tk_failed(c) ? NULL : d;
@@ -361,11 +339,8 @@ tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
         return (tk_laws){0};
     if (expr->kind == TK_EXPR_TRUNCATED)
         return compile_truncated(c, expr, width);
-    c->depth++;
-    const tk_laws laws = d->form == TK_FORM_MIXTURE   ? compile_mixture(c, expr, d)
-                         : d->form == TK_FORM_ORDINAL ? compile_ordinal(c, expr)
-                         : d->log_density             ? compile_plain(c, expr, d)
-                                                      : compile_vector_law(c, expr, d, width);
-    c->depth--;
-    return laws;
+    return d->form == TK_FORM_MIXTURE   ? compile_mixture(c, expr, d)
+           : d->form == TK_FORM_ORDINAL ? compile_ordinal(c, expr)
+           : d->log_density             ? compile_plain(c, expr, d)
+                                        : compile_vector_law(c, expr, d, width);
 }

@@ -18,14 +18,14 @@ static int compare_name(const void *name, const void *symbol)
     return strcmp(name, ((const tk_symbol *)symbol)->statement->name);
 }
 
-static tk_symbol *symbol_named(const tk_compiler *c, const char *name)
+tk_symbol *tk_symbol_named(const tk_compiler *c, const char *name)
 {
     return bsearch(name, c->symbols, c->symbol_count, sizeof *c->symbols, compare_name);
 }
 
 static void check_option(tk_compiler *c, const tk_option *option)
 {
-    const tk_symbol *symbol = symbol_named(c, option->name);
+    const tk_symbol *symbol = tk_symbol_named(c, option->name);
     const char *file = c->text->source.name;
     if (symbol && symbol->statement->kind == TK_STATEMENT_CONST) {
         if (!isfinite(option->number))
@@ -37,8 +37,8 @@ static void check_option(tk_compiler *c, const tk_option *option)
     for (size_t i = 0; i < c->symbol_count; i++)
         if (c->symbols[i].statement->kind == TK_STATEMENT_CONST)
             tk_suggest_offer(&suggest, c->symbols[i].statement->name);
-    c->status = tk_fail(c->err, TOKUI_EINVAL, "%s has no line `const %s = ...` to override%s", file,
-                        option->name, tk_suggest_hint(&suggest));
+    c->status = tk_fail(c->err, TOKUI_EINVAL, "%s: there is no line `const %s = ...` to override%s",
+                        file, option->name, tk_suggest_hint(&suggest));
 }
 
 void tk_declare_all(tk_compiler *c)
@@ -64,7 +64,7 @@ void tk_declare_all(tk_compiler *c)
 /* Within its own line a name is still the column, as in `x = x - mean(x)`. */
 tk_symbol *tk_find_symbol(const tk_compiler *c, const tk_expr *name)
 {
-    tk_symbol *symbol = name->kind == TK_EXPR_NAME ? symbol_named(c, name->text) : NULL;
+    tk_symbol *symbol = name->kind == TK_EXPR_NAME ? tk_symbol_named(c, name->text) : NULL;
     return symbol && symbol->statement != c->statement ? symbol : NULL;
 }
 
@@ -93,28 +93,6 @@ static size_t count_columns(const tokui_table *table, const char *name,
     return matches;
 }
 
-static void refuse_name(tk_compiler *c, const tk_expr *name)
-{
-    const tk_statement *statement = c->statement;
-    tk_suggest suggest = {.typed = name->text};
-    for (size_t i = 0; i < c->table->width; i++)
-        if (c->table->columns[i].name[0])
-            tk_suggest_offer(&suggest, c->table->columns[i].name);
-    for (size_t i = 0; i < c->symbol_count; i++)
-        if (c->symbols[i].statement != statement)
-            tk_suggest_offer(&suggest, c->symbols[i].statement->name);
-    if (!c->table->name)
-        tk_refuse(c, name->at, "expected a number, not the name '%s'", name->text);
-    else if (statement->name && strcmp(statement->name, name->text) == 0)
-        tk_refuse(c, name->at, "'%s' is defined in terms of itself", name->text);
-    else if (statement->kind == TK_STATEMENT_RESPONSE && name->at == statement->left->at)
-        tk_refuse(c, name->at, "%s has no column '%s' (a parameter's line starts with `param`)%s",
-                  c->table->name, name->text, tk_suggest_hint(&suggest));
-    else
-        tk_refuse(c, name->at, "'%s' is not declared, and %s has no such column%s", name->text,
-                  c->table->name, tk_suggest_hint(&suggest));
-}
-
 bool tk_find_column(tk_compiler *c, const tk_expr *name, size_t *column)
 {
     if (find_supplied(c, name) ||
@@ -126,7 +104,7 @@ bool tk_find_column(tk_compiler *c, const tk_expr *name, size_t *column)
     if (count_columns(c->table, name->text, strcasecmp) > 1)
         tk_refuse(c, name->at, "%s", why.message);
     else if (!tk_failed(c))
-        refuse_name(c, name);
+        tk_refuse_name(c, name);
     return false;
 }
 
@@ -167,23 +145,67 @@ static tk_value compile_constant(tk_compiler *c, const tk_statement *statement)
     return value;
 }
 
-/* Lines may come in any order, so each is compiled when it is first needed. */
-tk_value tk_define(tk_compiler *c, tk_symbol *symbol)
+typedef struct symbol_stack {
+    size_t *items; /* places among the symbols */
+    size_t count;
+} symbol_stack;
+
+static void push_waiting(tk_compiler *c, const tk_expr *expr, symbol_stack *stack)
 {
-    if (symbol->progress == TK_DONE)
-        return symbol->value;
-    const tk_statement *outer = c->statement, *statement = symbol->statement;
-    const size_t branches = c->branches;
+    tk_symbol *symbol = tk_find_symbol(c, expr);
+    if (symbol && symbol->progress == TK_WAITING)
+        (void)TK_PUSH(&c->scratch, stack->items, stack->count, (size_t)(symbol - c->symbols));
+    for (const tk_expr *child = expr->first; child; child = child->next)
+        push_waiting(c, child, stack);
+}
+
+/* The first that the line names ends up on top. */
+static void push_needs(tk_compiler *c, const tk_statement *statement, symbol_stack *stack)
+{
+    size_t first = stack->count;
     c->statement = statement;
-    c->branches = 0;
-    symbol->progress = TK_STARTED;
+    push_waiting(c, statement->left, stack);
+    push_waiting(c, statement->right, stack);
+    for (size_t end = stack->count; first + 1 < end; first++, end--) {
+        const size_t swapped = stack->items[first];
+        stack->items[first] = stack->items[end - 1];
+        stack->items[end - 1] = swapped;
+    }
+}
+
+static void define(tk_compiler *c, tk_symbol *symbol)
+{
+    const tk_statement *statement = c->statement = symbol->statement;
     symbol->value = statement->kind == TK_STATEMENT_PARAM   ? tk_compile_parameter(c, statement)
                     : statement->kind == TK_STATEMENT_CONST ? compile_constant(c, statement)
                                                             : tk_compile_expr(c, statement->right);
     symbol->progress = TK_DONE;
-    c->statement = outer;
-    c->branches = branches;
-    return symbol->value;
+}
+
+/* Depth first, but without recursion, so that any number of lines may come out of order. */
+void tk_compile_statement(tk_compiler *c, const tk_statement *statement)
+{
+    symbol_stack stack = {0};
+    if (statement->name)
+        (void)TK_PUSH(&c->scratch, stack.items, stack.count,
+                      (size_t)(tk_symbol_named(c, statement->name) - c->symbols));
+    else
+        push_needs(c, statement, &stack);
+    while (stack.count > 0 && !tk_failed(c)) {
+        tk_symbol *symbol = &c->symbols[stack.items[stack.count - 1]];
+        if (symbol->progress == TK_WAITING) {
+            symbol->progress = TK_STARTED;
+            push_needs(c, symbol->statement, &stack);
+            continue;
+        }
+        if (symbol->progress == TK_STARTED)
+            define(c, symbol);
+        stack.count--;
+    }
+    tk_arena_release(&c->scratch, stack.items);
+    c->statement = statement;
+    if (!statement->name && !tk_failed(c))
+        tk_compile_response(c, statement);
 }
 
 static tk_ref formula_name(tk_compiler *c, const tk_expr *name)
@@ -200,13 +222,13 @@ tk_value tk_compile_name(tk_compiler *c, const tk_expr *name)
     if (c->formula_names)
         return tk_value_scalar(c, formula_name(c, name));
     tk_symbol *symbol = tk_find_symbol(c, name);
-    if (symbol && symbol->progress == TK_STARTED) {
+    if (symbol && symbol->progress != TK_DONE) {
         tk_refuse(c, name->at, "'%s' is defined in terms of itself, by way of line %zu", name->text,
                   symbol->statement->line);
         return tk_value_scalar(c, TK_ZERO);
     }
     if (symbol)
-        return tk_define(c, symbol);
+        return symbol->value;
     const tk_supplied *given = find_supplied(c, name);
     if (given) {
         tk_value *value = &c->supplied[given - c->text->supplied];

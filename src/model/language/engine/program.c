@@ -68,6 +68,7 @@ static double column_sum(builder *b, tk_ref ref)
         b->scratch.failed = true;
     for (size_t i = 0; values && i < b->data->n; i++)
         total += values[i];
+    tk_arena_release(&b->scratch, values);
     return (double)total;
 }
 

@@ -6,6 +6,20 @@
 #include "model/language/graph/draw.h"
 #include "simd/isa.h"
 
+static tokui_status read_numbers(const tk_frame *frame, size_t column, tk_arena *arena,
+                                 double **values, tokui_error *err)
+{
+    const tokui_status status = tk_frame_numbers(frame, column, arena, values, err);
+    if (status == TOKUI_EDATA && err && !tk_table_is_numeric(frame->table, column)) {
+        const tokui_error cause = *err;
+        tk_error_set(err, status,
+                     "%s; a column of categories enters as an index, a[group], or as "
+                     "(group == \"a\")",
+                     cause.message);
+    }
+    return status;
+}
+
 static tokui_status read_input(const tk_input *input, const tk_frame *frame, tk_arena *arena,
                                double **values, tokui_error *err)
 {
@@ -13,7 +27,7 @@ static tokui_status read_input(const tk_input *input, const tk_frame *frame, tk_
     if (input->kind != TK_INPUT_SUPPLIED)
         TK_TRY(tk_table_find(frame->table, input->name, &column, err));
     if (input->kind == TK_INPUT_NUMBERS)
-        return tk_frame_numbers(frame, column, arena, values, err);
+        return read_numbers(frame, column, arena, values, err);
     tk_levels levels = {0};
     if (input->kind != TK_INPUT_SUPPLIED)
         TK_TRY(tk_frame_levels(frame, column, input->levels, arena, &levels, err));
@@ -51,16 +65,15 @@ typedef struct reader {
     const tk_frame *frame;
     const double **inputs;
     tk_walk walk;
-    double *column; /* scratch */
 } reader;
 
-/* The first input under a node that was read, or that was not; NULL if there is none. */
-static const tk_input *find_input(reader *r, tk_ref root, bool was_read)
+/* The first input under a node, or NULL. */
+static const tk_input *find_input(reader *r, tk_ref root)
 {
     const tk_ref_list nodes = tk_walk_from(&r->walk, &root, 1);
     for (size_t at = 0; at < nodes.count; at++) {
         const tk_node *node = &r->model->graph.nodes[nodes.refs[at]];
-        if (node->op == TK_OP_INPUT && (r->inputs[node->index] != NULL) == was_read)
+        if (node->op == TK_OP_INPUT)
             return &r->model->inputs[node->index];
     }
     return NULL;
@@ -68,11 +81,11 @@ static const tk_input *find_input(reader *r, tk_ref root, bool was_read)
 
 static tokui_status refuse_row(reader *r, const tk_check *check, size_t i, tokui_error *err)
 {
-    if (!tk_evaluate_rows(&r->walk, check->subject, r->inputs, i + 1, r->column))
-        return tk_no_memory(err);
-    const tk_input *input = find_input(r, check->subject, true);
-    input = input ? input : find_input(r, check->holds, true);
-    const double value = r->column[i];
+    tk_evaluate_nodes(&r->model->graph, tk_walk_from(&r->walk, &check->subject, 1),
+                      &(tk_leaves){.inputs = r->inputs, .row = i}, r->walk.values);
+    const double value = r->walk.values[check->subject];
+    const tk_input *input = find_input(r, check->subject);
+    input = input ? input : find_input(r, check->holds);
     size_t column = 0;
     tk_error_set(err, TOKUI_EDATA, "%s, not %.15g (%s, line %zu)", check->demand,
                  isnan(value) ? NAN : value, r->model->name, check->line);
@@ -83,16 +96,38 @@ static tokui_status refuse_row(reader *r, const tk_check *check, size_t i, tokui
     return TOKUI_EDATA;
 }
 
-static tokui_status make_check(reader *r, const tk_check *check, tokui_error *err)
+/* All in one pass over the rows, as they share most of their nodes. The earliest check that fails
+ * is reported, at its first row. Those on an input that was not read are left out. */
+static tokui_status make_checks(reader *r, tk_ref_list conditions, tokui_error *err)
 {
-    if (find_input(r, check->holds, false))
-        return TOKUI_OK;
-    if (!tk_evaluate_rows(&r->walk, check->holds, r->inputs, r->frame->n, r->column))
+    const tk_graph *graph = &r->model->graph;
+    const tk_check *checks = r->model->checks;
+    bool *is_unread = TK_NEW(r->walk.arena, bool, graph->count);
+    if (r->walk.arena->failed)
         return tk_no_memory(err);
-    for (size_t i = 0; i < r->frame->n; i++)
-        if (r->column[i] != 1)
-            return refuse_row(r, check, i, err);
-    return TOKUI_OK;
+    tk_ref_list nodes = tk_walk_from(&r->walk, conditions.refs, conditions.count);
+    size_t kept = 0, failed = conditions.count, failed_row = 0;
+    for (size_t at = 0; at < nodes.count; at++) {
+        const tk_ref ref = nodes.refs[at];
+        const tk_node *node = &graph->nodes[ref];
+        is_unread[ref] = node->op == TK_OP_INPUT && !r->inputs[node->index];
+        for (unsigned k = 0; k < tk_op_arity(node->op); k++)
+            is_unread[ref] |= is_unread[node->operand[k]];
+        if (node->op == TK_OP_CONSTANT)
+            r->walk.values[ref] = node->value;
+        else if (!is_unread[ref])
+            nodes.refs[kept++] = ref;
+    }
+    nodes.count = kept;
+    for (tk_leaves leaves = {.inputs = r->inputs}; leaves.row < r->frame->n; leaves.row++) {
+        tk_evaluate_nodes(graph, nodes, &leaves, r->walk.values);
+        for (size_t k = 0; k < failed; k++)
+            if (!is_unread[checks[k].holds] && r->walk.values[checks[k].holds] != 1) {
+                failed = k;
+                failed_row = leaves.row;
+            }
+    }
+    return failed < conditions.count ? refuse_row(r, &checks[failed], failed_row, err) : TOKUI_OK;
 }
 
 /* What depends on the data alone is worked out for every row, and much of it is kept. */
@@ -107,7 +142,7 @@ static tokui_status check_size(const tk_model_graph *model, tk_ref_list nodes,
         return TOKUI_OK;
     return tk_fail(
         err, TOKUI_EDATA,
-        "%s derives %zu values from each of the %zu rows of %s; the limit is %.0f in all",
+        "%s: it derives %zu values from each of the %zu rows of %s; the limit is %.0f in all",
         model->name, count, frame->n, frame->table->name, limit);
 }
 
@@ -116,8 +151,7 @@ static tokui_status read_and_check(reader *r, bool with_responses, tk_arena *are
 {
     const tk_model_graph *model = r->model;
     tk_ref_list roots = {0};
-    r->column = TK_NEW(r->walk.arena, double, r->frame->n);
-    if (!r->column || !r->inputs)
+    if (!r->inputs)
         return tk_no_memory(err);
     for (size_t i = 0; i < model->check_count; i++)
         tk_add_root(&roots, model->checks[i].holds, r->walk.arena);
@@ -128,9 +162,7 @@ static tokui_status read_and_check(reader *r, bool with_responses, tk_arena *are
     const tk_ref_list nodes = tk_walk_from(&r->walk, roots.refs, roots.count);
     TK_TRY(check_size(model, nodes, r->frame, err));
     TK_TRY(tk_inputs_read(model, nodes, r->frame, with_responses, arena, r->inputs, err));
-    for (size_t i = 0; i < model->check_count; i++)
-        TK_TRY(make_check(r, &model->checks[i], err));
-    return r->walk.arena->failed ? tk_no_memory(err) : TOKUI_OK;
+    return make_checks(r, (tk_ref_list){model->check_count, roots.refs}, err);
 }
 
 tokui_status tk_data_read(const tk_model_graph *model, const tk_frame *frame, bool with_responses,

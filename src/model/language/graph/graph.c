@@ -80,8 +80,8 @@ tokui_status tk_graph_status(const tk_graph *graph, const char *name, tokui_erro
     if (graph->arena->failed)
         return tk_no_memory(err);
     if (graph->is_full)
-        return tk_fail(err, TOKUI_EDATA, "%s unrolls into more than %d operations, the limit", name,
-                       TK_MAX_NODES);
+        return tk_fail(err, TOKUI_EDATA, "%s: it unrolls into more than %d operations, the limit",
+                       name, TK_MAX_NODES);
     return TOKUI_OK;
 }
 

@@ -77,15 +77,42 @@ static bool accept(parser *p, const char *symbol)
     return found;
 }
 
+/* What a word or sign that is out of place may have meant in R, Python or Stan. */
+static const char *advice_on_token(const parser *p)
+{
+    static const char *const ADVICE[][2] = {
+        {"|", "; 'or' is ||, and a formula's (1 | group) is `param a[group] ~ normal(0, tau)` with "
+              "a[group] in the mean"},
+        {"&", "; write &&"},
+        {"and", "; write &&"},
+        {"or", "; write ||"},
+        {"if", "; write a choice as `condition ? a : b`"},
+        {"T", "; a truncation follows a distribution, as in normal(0, 1) T[0, ]"},
+        {"==", "; a definition takes =, and a comparison to the left of ~ goes in brackets"}};
+    for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++)
+        if (is(p, ADVICE[i][0]) || is_word(p, ADVICE[i][0]))
+            return ADVICE[i][1];
+    return p->token.kind == TK_TOKEN_NAME
+               ? "; a product needs *, and a column's name with spaces goes in `backticks`"
+               : "";
+}
+
 static void expected(parser *p, const char *what)
 {
     const tk_token token = p->token;
     if (token.kind == TK_TOKEN_END || token.starts_line)
         fail(p, p->previous_end, "expected %s before the end of the line", what);
     else
-        fail(p, token.at, "expected %s, not '%.*s'", what,
+        fail(p, token.at, "expected %s, not '%.*s'%s", what,
              (int)(token.end - token.at < 100 ? token.end - token.at : 0),
-             p->source->text + token.at);
+             p->source->text + token.at, advice_on_token(p));
+}
+
+/* Bounds the recursion here, and that of whatever walks the tree. */
+static void check_nesting(parser *p, size_t depth)
+{
+    if (depth > TK_MAX_NESTING)
+        fail(p, p->token.at, "this is nested more than %d deep, the limit", TK_MAX_NESTING);
 }
 
 static tk_expr *new_expr(parser *p, tk_expr_kind kind, size_t at)
@@ -104,6 +131,8 @@ static tk_expr *adopt(parser *p, tk_expr *parent, tk_expr *child)
     *(parent->last ? &parent->last->next : &parent->first) = child;
     parent->last = child;
     parent->count++;
+    if (parent->height <= child->height)
+        check_nesting(p, parent->height = child->height + 1);
     parent->end = p->previous_end;
     return parent;
 }
@@ -111,12 +140,6 @@ static tk_expr *adopt(parser *p, tk_expr *parent, tk_expr *child)
 static tk_expr *wrap(parser *p, tk_expr_kind kind, tk_expr *child)
 {
     return adopt(p, new_expr(p, kind, child->at), child);
-}
-
-static void descend(parser *p)
-{
-    if (++p->depth > TK_MAX_NESTING)
-        fail(p, p->token.at, "this is nested more than %d deep, the limit", TK_MAX_NESTING);
 }
 
 static tk_expr *parse_expr(parser *p);
@@ -217,9 +240,7 @@ static tk_expr *parse_primary(parser *p)
 static tk_expr *parse_postfix(parser *p)
 {
     tk_expr *expr = parse_primary(p);
-    const size_t depth = p->depth;
     while (on_same_line(p) && (is(p, "[") || is(p, "'"))) {
-        descend(p);
         if (accept(p, "'")) {
             expr = wrap(p, TK_EXPR_UNARY, expr);
             expr->text = "'";
@@ -227,7 +248,6 @@ static tk_expr *parse_postfix(parser *p)
             expr = parse_items(p, wrap(p, TK_EXPR_INDEX, expr), "]", parse_index);
         }
     }
-    p->depth = depth;
     return expr;
 }
 
@@ -243,7 +263,7 @@ static tk_expr *parse_signed(parser *p)
 {
     const tk_token sign = p->token;
     tk_expr *expr = NULL;
-    descend(p);
+    check_nesting(p, ++p->depth);
     if (accept(p, "+")) {
         expr = parse_signed(p);
     } else if (accept(p, "-") || accept(p, "!")) {
@@ -293,7 +313,7 @@ static tk_expr *parse_expr(parser *p)
     tk_expr *condition = parse_level(p, 0);
     if (!accept(p, "?"))
         return condition;
-    descend(p);
+    check_nesting(p, ++p->depth);
     tk_expr *choice = wrap(p, TK_EXPR_CHOICE, condition);
     adopt(p, choice, parse_expr(p));
     if (!accept(p, ":"))
@@ -354,7 +374,7 @@ static void parse_param(parser *p, tk_syntax *syntax)
              "a parameter has no type or bounds of its own; they follow from its "
              "prior, as in `param s[3] ~ normal(0, 1) T[0, ]`");
     else if (!accept(p, "~"))
-        expected(p, "'~' and a prior, such as normal(0, 1) or flat(),");
+        expected(p, "'~' and a prior such as normal(0, 1) or flat()");
     statement.right = parse_expr(p);
     if (statement.right->kind == TK_EXPR_CALL && strcmp(statement.right->text, "ordered") == 0 &&
         statement.right->count == 1) {
@@ -373,7 +393,8 @@ static void refuse_stan(parser *p)
     static const char *const TYPES[] = {"real",    "int",   "vector",  "row_vector", "matrix",
                                         "simplex", "array", "ordered", "parameter"};
     const tk_token next = peek(p);
-    if (strcmp(next.symbol, "{") == 0 || (is_word(p, "transformed") && word_follows(p)))
+    if (strcmp(next.symbol, "{") == 0 ||
+        ((is_word(p, "transformed") || is_word(p, "generated")) && word_follows(p)))
         fail(p, p->token.at,
              "a model file has no blocks: the data are the table's columns, and "
              "each parameter is one line, such as `param mu ~ normal(0, 1)`");
@@ -403,7 +424,9 @@ static void parse_definition(parser *p, tk_syntax *syntax, tk_statement_kind kin
     else if (!accept(p, "="))
         expected(p, kind == TK_STATEMENT_CONST ? "'='" : "'~' or '='");
     else if (left->kind != TK_EXPR_NAME)
-        fail(p, left->at, "only a plain name can be defined; build a vector as `v = [a, b]`");
+        fail(p, left->at,
+             "only a plain name can be defined, for every row at once; write a link as "
+             "`p = inv_logit(a + b * x)`, and a vector as `v = [a, b]`");
     add_statement(p, syntax, (tk_statement){.kind = kind, .left = left, .right = parse_expr(p)});
 }
 
@@ -438,8 +461,8 @@ static parser start(const tk_source *source, tk_arena *arena, tokui_error *err)
 {
     parser p = {source, strlen(source->text), arena, .line = 1, .err = err};
     if (p.length > TK_MAX_SOURCE_BYTES)
-        stop(&p, tk_fail(err, TOKUI_EDATA, "%s is larger than %d MB, the limit", source->name,
-                         TK_MAX_SOURCE_BYTES >> 20));
+        stop(&p, tk_fail(err, TOKUI_EDATA, "%s: the text is larger than %d MB, the limit",
+                         source->name, TK_MAX_SOURCE_BYTES >> 20));
     advance(&p);
     return p;
 }

@@ -26,7 +26,7 @@ typedef struct tk_expr {
     size_t at, end; /* offsets in the text */
     const char *text;
     double number;
-    size_t count;
+    size_t count, height;                /* of its children, and of the tree below it */
     struct tk_expr *first, *last, *next; /* its children, and its next sibling */
     const char *joint;                   /* in a chain, the operator before it */
     size_t joint_at;
