@@ -14,7 +14,6 @@ typedef struct request {
     tokui_rlct_options options;
     int explain, latex;
     const char *paths[FILES];
-    output_file files[FILES];
     char *input;
 } request;
 
@@ -74,18 +73,17 @@ static bool take_standard_input(request *self, const char **text, tokui_error *e
     return self->input && !ferror(stdin) && strlen(self->input) == length;
 }
 
-static bool write_files(request *self, const tokui_rlct_result *result, tokui_error *err)
+static bool write_files(const request *self, const tokui_rlct_result *result, tokui_error *err)
 {
-    for (int i = 0; i < FILES; i++) {
+    bool fine = true;
+    for (int i = 0; i < FILES && fine; i++) {
         char *text = NULL;
-        if (!self->paths[i])
-            continue;
-        if (tokui_rlct_render(result, FILE_FORMATS[i], &text, err) != TOKUI_OK)
-            return false;
-        fputs(text, self->files[i].stream);
+        fine = !self->paths[i] ||
+               (tokui_rlct_render(result, FILE_FORMATS[i], &text, err) == TOKUI_OK &&
+                output_write(self->paths[i], text, err));
         tokui_text_free(text);
     }
-    return output_close(&self->files[0], true, err) && output_close(&self->files[1], true, err);
+    return fine;
 }
 
 static int answer(request *self, tokui_rlct_result **result)
@@ -99,7 +97,7 @@ static int answer(request *self, tokui_rlct_result **result)
     bool fine = take_standard_input(
         self, self->options.ideal ? &self->options.ideal : &self->options.polynomial, &err);
     for (int i = 0; i < FILES && fine; i++)
-        fine = !self->paths[i] || output_open(&self->files[i], self->paths[i], &err);
+        fine = !self->paths[i] || output_is_possible(self->paths[i], &err);
     if (!fine || tokui_rlct(&self->options, result, &err) != TOKUI_OK ||
         !write_files(self, *result, &err) ||
         tokui_rlct_render(*result, format, &text, &err) != TOKUI_OK)
@@ -117,10 +115,7 @@ static int run(char **argv)
     if (!read_request(&self, argv))
         return self.read.status;
     tokui_rlct_result *result = NULL;
-    tokui_error ignored;
     const int status = answer(&self, &result);
-    for (int i = 0; i < FILES; i++)
-        output_close(&self.files[i], false, &ignored);
     tokui_rlct_free(result);
     free(self.input);
     return status;

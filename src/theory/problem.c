@@ -75,7 +75,7 @@ static tokui_status read_number(parser *self, int *node)
         return tk_scanner_fail(scanner, "a number may have at most %d digits", LONGEST_NUMBER);
     *node = tk_formula_number(self->formulas, scanner->start, scanner->length);
     tk_scanner_next(scanner);
-    return TOKUI_OK;
+    return check_memory(self);
 }
 
 static tokui_status read_sum(parser *self, int *node);
@@ -83,6 +83,10 @@ static tokui_status read_sum(parser *self, int *node);
 static tokui_status read_atom(parser *self, int *node)
 {
     tk_scanner *scanner = &self->scanner;
+    /* Each operand that waits will take an operation to join it. */
+    if (self->formulas->count + self->stacked > TK_MOST_NODES)
+        return tk_scanner_fail(scanner, "there may be at most %d numbers, names and operations",
+                               TK_MOST_NODES);
     if (scanner->word == TK_WORD_NUMBER)
         return read_number(self, node);
     if (scanner->word == TK_WORD_NAME && !self->numbers_only) {
@@ -281,8 +285,8 @@ tokui_status tk_read_prior(tk_problem *problem, const char *text, tokui_error *e
 
 static tokui_status assign(parser *self, const tk_scanner *name, int node)
 {
-    char typed[LONGEST_NAME + 1] = "";
-    strncat(typed, name->start, name->length <= LONGEST_NAME ? name->length : 0);
+    const char *typed = tk_arena_strndup(self->formulas->arena, name->start, name->length);
+    TK_TRY(check_memory(self));
     tk_suggest suggest = {.typed = typed};
     bool found = false;
     for (int v = 0; v < self->formulas->variable_count; v++) {
@@ -298,7 +302,7 @@ static tokui_status assign(parser *self, const tk_scanner *name, int node)
         if (!self->problem->coordinates[v].is_input)
             tk_suggest_offer(&suggest, self->formulas->names[v]);
     return found ? TOKUI_OK
-                 : tk_scanner_fail(name, "there is no variable '%s'%s", typed,
+                 : tk_scanner_fail(name, "there is no variable '%.200s'%s", typed,
                                    tk_suggest_hint(&suggest));
 }
 
@@ -307,6 +311,7 @@ tokui_status tk_read_point(tk_problem *problem, const char *text, tokui_error *e
     parser self = start(problem, "the point", text, err);
     self.numbers_only = true;
     do {
+        tk_scanner_widen_name(&self.scanner);
         const tk_scanner name = self.scanner;
         int node = 0;
         if (!tk_scanner_take(&self.scanner, TK_WORD_NAME) || !tk_scanner_take(&self.scanner, '='))

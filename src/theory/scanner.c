@@ -19,14 +19,19 @@ static size_t letter_length(const char *at)
                : 0;
 }
 
+static size_t index_length(const char *at)
+{
+    const size_t inside = *at == '[' ? strspn(at + 1, "0123456789,") : 0;
+    return inside > 0 && at[1 + inside] == ']' ? inside + 2 : 0;
+}
+
 static size_t name_length(const char *at)
 {
     size_t length = 0;
     for (size_t step = 1; step > 0; length += step)
         step = letter_length(at + length) +
                (letter_length(at + length) ? 0 : strspn(at + length, DIGITS));
-    const size_t index = at[length] == '[' ? strspn(at + length + 1, "0123456789,") : 0;
-    return index > 0 && at[length + 1 + index] == ']' ? length + index + 2 : length;
+    return length + index_length(at + length);
 }
 
 static size_t number_length(const char *at)
@@ -72,6 +77,15 @@ tk_scanner tk_scanner_start(const char *title, const char *text, tokui_error *er
     scanner.length = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     tk_scanner_next(&scanner);
     return scanner;
+}
+
+void tk_scanner_widen_name(tk_scanner *scanner)
+{
+    const size_t length = strcspn(scanner->start, "=,[ \t\r\n");
+    if (length > 0 && (scanner->word == TK_WORD_NAME || scanner->word == TK_WORD_STRANGE)) {
+        scanner->word = TK_WORD_NAME;
+        scanner->length = length + index_length(scanner->start + length);
+    }
 }
 
 bool tk_scanner_take(tk_scanner *scanner, int word)

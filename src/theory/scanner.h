@@ -21,6 +21,9 @@ typedef struct tk_scanner {
 tk_scanner tk_scanner_start(const char *title, const char *text, tokui_error *err);
 void tk_scanner_next(tk_scanner *scanner);
 
+/* Takes the word to be a name as a model file may spell it: in any script, and with dots. */
+void tk_scanner_widen_name(tk_scanner *scanner);
+
 /* Moves on if the word is this one. */
 bool tk_scanner_take(tk_scanner *scanner, int word);
 

@@ -34,10 +34,11 @@ def test_the_explanation_has_the_charts_and_the_normal_form():
 
 
 def test_latex_keeps_names_as_text():
-    latex = run("rlct", "(θ_1**2 - w[2]^3 + my_long_name^9)^2", "--latex").stdout
+    latex = run("rlct", "(θ_1**2 - w[2]^3 + my_long_name^9 + 1e-3*b1[2]^4)^2", "--latex").stdout
     assert latex.isascii() and latex.count("{") == latex.count("}") and latex.count("$") % 2 == 0
     for name in (r"\theta_{1}^{2}", "w_{2}^{3}", r"\mathit{my}_{long\_name}^{9}"):
         assert name in latex
+    assert r"1\mathrm{e}{-3}\,b_{1,2}^{4}" in latex
 
 
 def test_latex_ends_an_exponent_at_a_minus_sign():

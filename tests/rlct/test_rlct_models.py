@@ -12,7 +12,7 @@ def model(tmp_path):
     def write(parameters, mean, spread="1", law="normal"):
         path = tmp_path / "m.model"
         lines = [f"param {name} ~ normal(0, 1)" for name in parameters.split()]
-        path.write_text("\n".join([*lines, f"y ~ {law}({mean}, {spread})", ""]))
+        path.write_text("\n".join([*lines, f"y ~ {law}({mean}, {spread})", ""]), encoding="utf-8")
         return path
 
     return write
@@ -75,12 +75,28 @@ def test_a_mean_without_a_series_gets_its_upper_bound(model):
         (("a", "abs(a) * x"), "may use only"),
         (("a", "x / a"), "division by zero"),
         (("a", "a * x", "a"), "noise is not above 0"),
+        (("a", "log(a * x)"), "logarithm of 0 or less"),
+        (("a x", "a * x * `x`"), "both a parameter and a column"),
         (("a", "x"), "no parameter changes"),
         (("a", "a * x * sqrt(2)"), "not a short fraction"),
     ],
 )
 def test_models_that_are_refused(model, arguments, cause):
     assert cause in refusal("rlct", "--model", model(*arguments))
+
+
+def test_a_correlation_matrix_is_refused(tmp_path):
+    (tmp_path / "m.model").write_text("param R[9, 9] ~ lkj_corr(1); y ~ normal(x, 1)")
+    assert "correlation matrix" in refusal("rlct", "--model", tmp_path / "m.model")
+
+
+def test_names_may_be_in_any_script_and_the_inputs_are_listed(model):
+    path = model("傾き b.c[2]", "傾き * b.c[2] * 身長 + bb")
+    arguments = ["rlct", "--model", path, "--at", "傾き=1, b.c[2]=0"]
+    assert answer_of(run_json(*arguments)) == (Fraction(1, 2), 1)
+    assert "Its inputs: 身長, bb." in run(*arguments).stdout
+    latex = run(*arguments, "--latex").stdout
+    assert latex.isascii() and "[U+50BE]" in latex and "[U+8EAB]" in latex and "b.c_{2}" in latex
 
 
 def test_a_point_must_be_inside_the_prior():

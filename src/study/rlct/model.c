@@ -7,14 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "model/language/model_file.h"
+
+/* The algebra takes two more variables for each. */
+enum { MOST_CALLS = 1000 };
 
 typedef struct translator {
     const tk_model_graph *model;
     tk_problem *problem;
     tk_formulas *formulas;
     int *nodes; /* of each of the graph's, plus 1 */
-    int depth;
+    int depth, calls;
     tokui_error *err;
 } translator;
 
@@ -59,7 +63,14 @@ static tokui_status constant(translator *self, double value, int *node)
 
 static tokui_status variable(translator *self, const char *name, bool is_input, int *node)
 {
+    const int known = self->formulas->variable_count;
     const int index = tk_formula_variable(self->formulas, name, strlen(name));
+    if (self->formulas->arena->failed)
+        return tk_no_memory(self->err);
+    if (index < known)
+        return tk_fail(self->err, TOKUI_EINVAL,
+                       "%s: '%s' is both a parameter and a column; rename one", self->model->name,
+                       name);
     if (index >= TK_MOST_VARIABLES)
         return tk_fail(self->err, TOKUI_EINVAL, "%s: there may be at most %d variables",
                        self->model->name, TK_MOST_VARIABLES);
@@ -118,6 +129,17 @@ static tokui_status apply(translator *self, const tk_node *node, int a, int b, i
     return TOKUI_OK;
 }
 
+static tokui_status check_size(const translator *self, int depth)
+{
+    if (depth <= TK_DEEPEST_FORMULA && self->calls <= MOST_CALLS &&
+        self->formulas->count <= TK_MOST_NODES)
+        return TOKUI_OK;
+    return tk_fail(self->err, TOKUI_EINVAL,
+                   "%s: the mean is too large: the limits are %d operations, %d of them within "
+                   "one another, and %d calls of functions",
+                   self->model->name, TK_MOST_NODES, TK_DEEPEST_FORMULA, MOST_CALLS);
+}
+
 static tokui_status translate(translator *self, tk_ref ref, int *result)
 {
     const tk_node *node = &self->model->graph.nodes[ref];
@@ -125,9 +147,7 @@ static tokui_status translate(translator *self, tk_ref ref, int *result)
     *result = self->nodes[ref] - 1;
     if (*result >= 0)
         return TOKUI_OK;
-    if (++self->depth > TK_DEEPEST_FORMULA)
-        return tk_fail(self->err, TOKUI_EINVAL, "%s: the mean is nested too deeply",
-                       self->model->name);
+    TK_TRY(check_size(self, ++self->depth));
     if (node->op == TK_OP_CONSTANT) {
         TK_TRY(constant(self, node->value, result));
     } else if (node->op == TK_OP_INPUT &&
@@ -137,25 +157,38 @@ static tokui_status translate(translator *self, tk_ref ref, int *result)
         for (unsigned i = 0; i < tk_op_arity(node->op) && i < 2; i++)
             TK_TRY(translate(self, node->operand[i], &operands[i]));
         TK_TRY(apply(self, node, operands[0], operands[1], result));
+        self->calls +=
+            tk_op_arity(node->op) == 1 && node->op != TK_OP_NEGATE && node->op != TK_OP_SQUARE;
     }
+    if (self->formulas->arena->failed)
+        return tk_no_memory(self->err);
     self->depth--;
     self->nodes[ref] = *result + 1;
-    return TOKUI_OK;
+    return check_size(self, self->formulas->nodes[*result].depth);
 }
 
 /* The first variables are the parameters' elements, in the order of the graph's indices. */
 static tokui_status declare_parameters(translator *self, size_t count)
 {
     const tk_model_graph *model = self->model;
-    for (size_t index = 0; index < count; index++)
-        for (size_t i = 0; i < model->output_count; i++) {
-            const tk_ref ref = model->outputs[i].ref;
-            if (model->graph.nodes[ref].op != TK_OP_PARAMETER ||
-                model->graph.nodes[ref].index != index || self->nodes[ref])
-                continue;
-            TK_TRY(variable(self, model->outputs[i].name, false, &self->nodes[ref]));
-            self->nodes[ref]++;
-        }
+    const tk_output **named = TK_NEW(self->formulas->arena, const tk_output *, count);
+    if (!named)
+        return tk_no_memory(self->err);
+    for (size_t i = model->output_count; i-- > 0;) {
+        const tk_node *node = &model->graph.nodes[model->outputs[i].ref];
+        if (node->op == TK_OP_PARAMETER)
+            named[node->index] = &model->outputs[i];
+    }
+    for (size_t index = 0; index < count; index++) {
+        if (!named[index])
+            return tk_fail(self->err, TOKUI_EINVAL,
+                           "%s: exact algebra cannot take a correlation matrix; write the model's "
+                           "ideal instead",
+                           model->name);
+        int *node = &self->nodes[named[index]->ref];
+        TK_TRY(variable(self, named[index]->name, false, node));
+        ++*node;
+    }
     return TOKUI_OK;
 }
 
@@ -209,6 +242,27 @@ static tokui_status check_interior(const translator *self, const double *point)
     return TOKUI_OK;
 }
 
+/* Whether every logarithm exists. The inputs' region is not known, so one of many values of theirs
+ * is enough. */
+static bool has_logarithms(const tk_problem *problem, double *point, double *values)
+{
+    enum { TRIES = 64 };
+    tk_random random = tk_random_seed(0);
+    bool defined = false;
+    for (int attempt = 0; attempt < TRIES && !defined; attempt++) {
+        const double scale = (attempt % 4 == 3 ? -1 : 1) * pow(10, attempt % 13 - 6);
+        for (int v = 0; v < problem->formulas.variable_count; v++)
+            if (problem->coordinates[v].is_input)
+                point[v] = scale * tk_random_uniform(&random);
+        tk_formulas_evaluate(&problem->formulas, point, values);
+        defined = true;
+        for (int i = 0; i < problem->formulas.count; i++)
+            if (problem->formulas.nodes[i].op == TK_FORMULA_LOG1P)
+                defined &= !(values[problem->formulas.nodes[i].a] <= -1);
+    }
+    return defined;
+}
+
 static tokui_status check_point(const translator *self)
 {
     const tk_model_graph *model = self->model;
@@ -226,6 +280,11 @@ static tokui_status check_point(const translator *self)
             return tk_fail(self->err, TOKUI_EINVAL, "%s: the noise is not above 0 at the point",
                            model->name);
     }
+    if (!has_logarithms(self->problem, point, values))
+        return tk_fail(
+            self->err, TOKUI_EINVAL,
+            "%s: it takes the logarithm of 0 or less at the point; give another with --at",
+            model->name);
     return TOKUI_OK;
 }
 

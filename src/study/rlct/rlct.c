@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/options.h"
+#include "base/text.h"
 #include "study/rlct/findings.h"
 #include "study/rlct/model.h"
 
@@ -37,6 +38,7 @@ static const char *quoted(tk_arena *arena, const char *text)
     enum { LONGEST = 160 };
     char line[LONGEST + 1];
     size_t length = 0;
+    text += strncmp(text, "\uFEFF", 3) == 0 ? 3 : 0;
     for (text += strspn(text, " \t\r\n"); *text && length < LONGEST;) {
         const size_t blanks = strspn(text, " \t\r\n");
         line[length++] = (char)(blanks > 0 ? ' ' : *text);
@@ -52,6 +54,27 @@ static const char *place(tk_arena *arena, const char *at)
 {
     const char *text = at ? tk_arena_printf(arena, "$%s$", quoted(arena, at)) : NULL;
     return text ? text : "the origin";
+}
+
+/* Without a table, a misspelt parameter passes for an input. The list shows it. */
+static const char *name_inputs(tk_arena *arena, const tk_problem *problem)
+{
+    enum { LONGEST = 200 };
+    tk_text list = {0};
+    for (int v = 0; v < problem->formulas.variable_count && list.length < LONGEST; v++) {
+        if (!problem->coordinates[v].is_input)
+            continue;
+        tk_text_printf(&list, "%s", list.length ? ", " : " Its inputs: ");
+        for (const char *at = problem->formulas.names[v]; *at; at++)
+            tk_text_append(&list, *at == '$' || (unsigned char)*at < ' ' ? "?" : at, 1);
+    }
+    const char *words = tk_arena_printf(arena, "%s%s", tk_text_string(&list),
+                                        list.length >= LONGEST ? ", ..."
+                                        : list.length          ? "."
+                                                               : "");
+    arena->failed |= list.failed;
+    tk_text_free(&list);
+    return words ? words : "";
 }
 
 static tokui_status read_polynomial(const tokui_rlct_options *options, tokui_rlct_result *result,
@@ -104,9 +127,9 @@ static tokui_status find(const tokui_rlct_options *options, tokui_rlct_result *r
     if (options->model) {
         TK_TRY(tk_problem_of_model(options->model, options->at, &result->arena, &result->problem,
                                    err));
-        result->subject =
-            tk_arena_printf(&result->arena, "The model's $K$, when the truth is at %s.",
-                            place(&result->arena, options->at));
+        result->subject = tk_arena_printf(
+            &result->arena, "The model's $K$, when the truth is at %s.%s",
+            place(&result->arena, options->at), name_inputs(&result->arena, &result->problem));
     } else {
         TK_TRY(read_polynomial(options, result, err));
     }

@@ -1,9 +1,13 @@
 #include <flint/fmpz_vec.h>
+#include <flint/mpoly.h>
 
 #include "theory/exact/poly.h"
 
 /* A product may have this many times more pairs of terms than a result may have terms. */
 enum { MOST_COLLAPSE = 32 };
+
+/* In words: what one call of FLINT may make, and what a whole product may take. */
+enum { MOST_AT_ONCE = 1 << 19, MOST_IN_PRODUCT = 1 << 23 };
 
 static bool is_one(const tk_poly *p)
 {
@@ -28,6 +32,30 @@ const tk_poly *tk_poly_sub(tk_ring *ring, const tk_poly *a, const tk_poly *b)
     return tk_poly_seal(ring, difference);
 }
 
+/* A few of a's terms at a time, since FLINT can be neither stopped nor held to a size. A term of
+ * the product takes about `words`. */
+static void multiply_in_parts(tk_ring *ring, tk_poly *product, const tk_poly *a, const tk_poly *b,
+                              int64_t words)
+{
+    const slong step = FLINT_MAX(MOST_AT_ONCE / (b->length * words), 1);
+    const slong stride = mpoly_words_per_exp(a->flint->bits, ring->context->minfo);
+    fmpz_mpoly_t part;
+    fmpz_mpoly_init(part, ring->context);
+    for (slong first = 0; first < a->length && !ring->overflow; first += step) {
+        fmpz_mpoly_struct slice = *a->flint;
+        slice.coeffs += first;
+        slice.exps += first * stride;
+        slice.length = FLINT_MIN(step, a->length - first);
+        fmpz_mpoly_mul_johnson(part, &slice, b->flint, ring->context);
+        fmpz_mpoly_add(product->flint, product->flint, part, ring->context);
+        if (product->flint->length > 2 * (slong)ring->most_terms ||
+            product->flint->length * words > MOST_IN_PRODUCT)
+            tk_overflow(ring);
+        tk_spend(ring, slice.length * b->length);
+    }
+    fmpz_mpoly_clear(part, ring->context);
+}
+
 const tk_poly *tk_poly_mul(tk_ring *ring, const tk_poly *a, const tk_poly *b)
 {
     if (a->length == 0 || is_one(b))
@@ -36,12 +64,20 @@ const tk_poly *tk_poly_mul(tk_ring *ring, const tk_poly *a, const tk_poly *b)
         return b;
     const int64_t pairs = (int64_t)a->length * b->length;
     const int64_t words = 1 + ring->size / 64;
-    if (pairs * words > (int64_t)MOST_COLLAPSE * ring->most_terms)
+    const int64_t term_words =
+        mpoly_words_per_exp(FLINT_MAX(a->flint->bits, b->flint->bits), ring->context->minfo) +
+        a->limbs + b->limbs;
+    const bool is_small = pairs * term_words <= MOST_AT_ONCE;
+    if (pairs * words > (int64_t)MOST_COLLAPSE * ring->most_terms ||
+        FLINT_MAX(a->length, b->length) * term_words > MOST_IN_PRODUCT)
         tk_overflow(ring);
-    if (ring->overflow || !tk_spend(ring, pairs))
+    if (ring->overflow || !tk_spend(ring, is_small ? pairs : 0))
         return ring->one;
     tk_poly *product = tk_poly_new(ring);
-    fmpz_mpoly_mul_johnson(product->flint, a->flint, b->flint, ring->context);
+    if (is_small)
+        fmpz_mpoly_mul_johnson(product->flint, a->flint, b->flint, ring->context);
+    else
+        multiply_in_parts(ring, product, a, b, term_words);
     return tk_poly_seal(ring, product);
 }
 

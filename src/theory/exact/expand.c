@@ -79,7 +79,7 @@ static tk_ratio call(tk_expander *self, int node, tk_ratio argument)
         return (tk_ratio){is_one ? ring->one : ring->zero, ring->one};
     }
     int i = 0;
-    while (i < self->call_count &&
+    while (i < self->call_count && !ring->overflow &&
            (self->calls[i].function != function ||
             tk_poly_cross(ring, argument.top, self->calls[i].argument.bottom, argument.bottom,
                           self->calls[i].argument.top)

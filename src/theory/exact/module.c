@@ -4,7 +4,12 @@
 #include "theory/exact/search.h"
 #include "theory/exact/simplify.h"
 
-enum { MOST_INPUT_TERMS = 200000, MOST_INPUT_WORK = 400000000, MOST_PICTURE_TERMS = 2000 };
+enum {
+    MOST_INPUT_TERMS = 200000,
+    MOST_INPUT_WORK = 400000000,
+    MOST_INPUT_MEGABYTES = 400,
+    MOST_PICTURE_TERMS = 2000
+};
 
 typedef struct job {
     const tk_problem *problem;
@@ -23,15 +28,22 @@ static void set_limits(tk_ring *ring, int terms, int64_t work)
     ring->most_work = ring->work + work;
 }
 
+static tokui_status check_stop(const job *self)
+{
+    if (self->ring.stopped == TOKUI_ECANCELLED)
+        return tk_fail(self->err, TOKUI_ECANCELLED, "cancelled");
+    return self->ring.stopped == TOKUI_OK ? TOKUI_OK : tk_no_memory(self->err);
+}
+
 static tokui_status check_expansion(const job *self)
 {
-    if (self->ring.cancelled)
-        return tk_fail(self->err, TOKUI_ECANCELLED, "cancelled");
+    TK_TRY(check_stop(self));
     if (self->ring.overflow)
-        return tk_fail(self->err, TOKUI_EINVAL,
-                       "the problem is too large to expand: the limits are %d terms, degree %d and "
-                       "coefficients of 6000 digits. Keep products and powers outside sums",
-                       MOST_INPUT_TERMS, TK_LARGEST_DEGREE - 1);
+        return tk_fail(
+            self->err, TOKUI_EINVAL,
+            "the problem is too large to expand: the limits are %d terms, degree %d, "
+            "coefficients of 6000 digits and %d MB in all. Keep products and powers outside sums",
+            MOST_INPUT_TERMS, TK_LARGEST_DEGREE - 1, MOST_INPUT_MEGABYTES);
     if (self->expander.divides_by_zero)
         return tk_fail(self->err, TOKUI_EINVAL, "there is a division by zero at the point");
     return TOKUI_OK;
@@ -182,11 +194,12 @@ static tokui_status solve_job(job *self)
 {
     tk_interval value = {0};
     set_limits(&self->ring, MOST_INPUT_TERMS, MOST_INPUT_WORK);
+    self->ring.most_bytes = (size_t)MOST_INPUT_MEGABYTES << 20;
+    TK_TRY(check_stop(self));
     self->expander = tk_expander_new(&self->ring, self->problem);
     TK_TRY((self->problem->kind == TK_PROBLEM_REGRESSION ? solve_regression
                                                          : solve_polynomial)(self, &value));
-    if (self->ring.cancelled)
-        return tk_fail(self->err, TOKUI_ECANCELLED, "cancelled");
+    TK_TRY(check_stop(self));
     if (!value.lower.value || tk_pair_compare(value.lower, value.upper) > 0)
         return tk_fail(self->err, TOKUI_ENUMERIC,
                        "the bounds contradict each other; please report this problem");

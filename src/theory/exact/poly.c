@@ -161,7 +161,8 @@ tk_poly *tk_poly_seal(tk_ring *ring, tk_poly *p)
     const bool is_variable =
         p->length == 1 && p->terms[0].degree == 1 && fmpz_is_one(tk_coefficient_at(p, 0));
     p->variable = is_variable ? p->variables[0].variable : -1;
-    const slong words = words_per_term(ring, p) + 1 + bits / FLINT_BITS;
+    p->limbs = 1 + (int)(FLINT_MIN(bits, MOST_BITS) / FLINT_BITS);
+    const slong words = words_per_term(ring, p) + p->limbs;
     p->bytes += (size_t)(p->flint->alloc * words) * sizeof(ulong);
     ring->bytes += p->bytes;
     tk_spend(ring, 4 + p->length * (2 + words / 8));

@@ -6,7 +6,7 @@
 
 struct tk_poly {
     fmpz_mpoly_t flint;
-    int length;
+    int length, limbs; /* the number of terms, and of words in the largest coefficient */
     const tk_monomial *terms;
     int variable_count;
     const tk_power *variables; /* those that occur, ascending, each with its highest exponent */

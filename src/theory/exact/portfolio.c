@@ -8,6 +8,7 @@ enum {
     FIRST_WORK = 150000,
     FIRST_TERMS = 1500,
     MOST_TERMS = 400000,
+    MOST_BYTES = 1 << 30,
     FIRST_BLOW_UPS = 6,
     ROOM = 4000,
     LAST_ROUND = 14
@@ -79,7 +80,7 @@ static bool advance(tk_search *search, const tk_germ *germ, tk_pair cutoff, int6
     }
     state->best = tk_interval_intersect(found, state->best);
     return !tk_interval_is_exact(state->best) && !search->ring->timed_out &&
-           !search->ring->cancelled;
+           search->ring->stopped == TOKUI_OK;
 }
 
 /* An unfinished search proves little from below, since one open case is enough. A modest target
@@ -107,6 +108,7 @@ tk_interval tk_resolve(tk_search *search, const tk_germ *germ, tk_remark **deriv
     tk_ring *ring = search->ring;
     const int64_t size = tk_count_terms(germ, NULL);
     ring->most_terms = MOST_TERMS;
+    ring->most_bytes = MOST_BYTES;
     progress state = {first_bounds(ring, germ), tk_interval_unknown(ring), NULL};
     bool going = ring->limited = true;
     for (int round = 0; round <= LAST_ROUND && going && ring->limited; round++) {

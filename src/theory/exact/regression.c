@@ -1,5 +1,10 @@
 #include "theory/exact/regression.h"
 
+#include <limits.h>
+
+/* Past this the factorials alone are too long for a coefficient. */
+enum { LONGEST_SERIES = 2000 };
+
 static bool is_input(const tk_expander *self, int variable)
 {
     const int index = variable - TK_FIRST_VARIABLE;
@@ -100,6 +105,17 @@ tk_regression tk_regression_new(tk_expander *expander)
     return self;
 }
 
+/* The next that the variable has in a term, or INT_MAX. */
+static int exponent_after(const tk_poly *p, int variable, int last)
+{
+    int next = INT_MAX;
+    for (int t = 0; t < p->length; t++) {
+        const int exponent = tk_monomial_exponent(p->terms[t], variable);
+        next = exponent > last && exponent < next ? exponent : next;
+    }
+    return next;
+}
+
 /* Adds the square of each coefficient of p, as a polynomial in the inputs and the calls. */
 static void push_coefficients(const tk_expander *self, const tk_poly *p, tk_germ *germ)
 {
@@ -109,9 +125,10 @@ static void push_coefficients(const tk_expander *self, const tk_poly *p, tk_germ
                                      is_parameter(self, p->variables[j].variable)))
         j++;
     if (j < p->variable_count) {
-        for (int exponent = 0; exponent <= p->variables[j].exponent && !ring->overflow; exponent++)
-            push_coefficients(
-                self, tk_poly_coefficient(ring, p, p->variables[j].variable, exponent), germ);
+        const int v = p->variables[j].variable;
+        for (int exponent = 0; exponent < INT_MAX && !ring->overflow;
+             exponent = exponent_after(p, v, exponent))
+            push_coefficients(self, tk_poly_coefficient(ring, p, v, exponent), germ);
     } else if (p->length > 0) {
         tk_product square = {0};
         tk_product_push(ring, &square, tk_poly_primitive(ring, p), 2);
@@ -124,10 +141,10 @@ void tk_push_envelope(const tk_regression *regression, tk_germ *germ)
     tk_expander *self = regression->expander;
     tk_ring *ring = self->ring;
     const int count = self->call_count;
-    for (int k = 0; k < regression->changes.count; k++) {
+    for (int k = 0; k < regression->changes.count && !ring->overflow; k++) {
         const tk_poly *p = regression->changes.items[k];
         /* g(a) = g(a0) + (a - a0) u, where u is bounded and takes over the call's variable. */
-        for (int i = count - 1; i >= 0; i--) {
+        for (int i = count - 1; i >= 0 && !ring->overflow; i--) {
             const tk_call *call = &self->calls[i];
             const tk_ratio a0 = tk_expand(self, self->problem->formulas.nodes[call->node].a, true);
             const tk_poly *step =
@@ -262,7 +279,7 @@ static const tk_poly **derivatives(const series *self, tk_formula_op function, c
         function == TK_FORMULA_EXP
             ? y
             : (function == TK_FORMULA_TAN ? tk_poly_add : tk_poly_sub)(ring, ring->one, square);
-    for (int n = 0; n < count; n++) {
+    for (int n = 0; n < count && !ring->overflow; n++) {
         found[n] = function > TK_FORMULA_TAN
                        ? derivative_at_zero(ring, function, n)
                        : tk_poly_substitute(ring, current, TK_SCRATCH, value, ring->one);
@@ -306,6 +323,8 @@ tokui_status tk_push_series(const tk_regression *regression, int degree, tk_germ
     tk_ring *ring = expander->ring;
     series self = {expander, ring, &regression->changes,
                    degree,   germ, .values = TK_SCOPED(ring, tk_ratio, expander->call_count)};
+    if (regression->has_series && degree > LONGEST_SERIES)
+        tk_overflow(ring);
     for (int i = 0; i < expander->call_count && !ring->overflow; i++)
         if (!expand_call(&self, &expander->calls[i], &self.values[i]) && !ring->overflow)
             return tk_fail(

@@ -2,12 +2,13 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "theory/exact/poly.h"
 
 enum { WORK_BETWEEN_POLLS = 20000, BLOCK_OVERHEAD = 48, RECENT_RATIONALS = 4096 };
-static const size_t most_bytes = (size_t)1 << 30;
+enum { LEAST_HEADROOM = 32 << 20, MOST_HEADROOM = 256 << 20 };
 static const double seconds_between_reports = 0.05;
 
 typedef struct tk_block {
@@ -154,15 +155,29 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static void poll_clock(tk_ring *ring)
+/* Whether the system would grant more than is taken between two polls. The pages are not touched.
+ */
+static bool has_headroom(const tk_ring *ring)
+{
+    const size_t bytes = FLINT_MIN(LEAST_HEADROOM + 4 * ring->bytes, MOST_HEADROOM);
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+static void poll_limits(tk_ring *ring)
 {
     const double used = now() - ring->started;
     ring->next_poll = ring->work + WORK_BETWEEN_POLLS;
+    if (ring->stopped != TOKUI_OK)
+        return;
     ring->timed_out |= ring->on_the_clock && used > ring->seconds;
     if (ring->progress && !ring->timed_out && used > ring->reported + seconds_between_reports) {
         ring->reported = used;
-        ring->cancelled |= ring->progress(ring->user, FLINT_MIN(used / ring->seconds, 1)) != 0;
+        if (ring->progress(ring->user, FLINT_MIN(used / ring->seconds, 1)) != 0)
+            ring->stopped = TOKUI_ECANCELLED;
     }
+    if (ring->stopped == TOKUI_OK && !has_headroom(ring))
+        ring->stopped = TOKUI_ENOMEM;
 }
 
 void tk_overflow(tk_ring *ring)
@@ -174,9 +189,9 @@ bool tk_spend(tk_ring *ring, int64_t work)
 {
     ring->work += work;
     if (ring->work >= ring->next_poll)
-        poll_clock(ring);
-    ring->exhausted |= ring->timed_out || ring->cancelled || ring->work > ring->most_work;
-    if (ring->exhausted || ring->bytes > most_bytes)
+        poll_limits(ring);
+    ring->exhausted |= ring->timed_out || ring->stopped != TOKUI_OK || ring->work > ring->most_work;
+    if (ring->exhausted || ring->bytes > ring->most_bytes)
         tk_overflow(ring);
     return !ring->overflow;
 }
@@ -206,6 +221,7 @@ void tk_ring_init(tk_ring *ring, int count, const char *const *names)
     *ring = (tk_ring){.size = TK_FIRST_VARIABLE + count,
                       .most_terms = 1,
                       .most_work = INT64_MAX,
+                      .most_bytes = SIZE_MAX,
                       .started = now(),
                       .seconds = 1e9};
     fmpz_mpoly_ctx_init(ring->context, ring->size, ORD_LEX);

@@ -3,7 +3,8 @@
  * Values are immutable and live until the scope in which they were made is closed. An operation
  * that would pass a limit raises `overflow` and returns a meaningless value, so nothing computed
  * may be believed until that flag has been seen to be down. FLINT cannot survive a failed
- * allocation, so the limits are also what bounds memory. */
+ * allocation, so the limits are also what bounds memory, and the work stops while the system still
+ * has some to give. */
 #ifndef TK_EXACT_RING_H
 #define TK_EXACT_RING_H
 
@@ -39,10 +40,11 @@ typedef struct tk_ring {
     bool overflow;
     bool exhausted; /* time or work has run out, so `overflow` stays up */
     bool limited;   /* `overflow` has been raised since this was last cleared */
-    bool cancelled, timed_out;
+    bool timed_out;
+    tokui_status stopped; /* by the caller, or for lack of memory; then `exhausted` stays up */
     int most_terms;
     int64_t work, most_work, next_poll;
-    size_t bytes;
+    size_t bytes, most_bytes;
     double started, seconds, reported;
     bool on_the_clock; /* until then only work is limited, so that there are always bounds */
     tokui_progress progress;

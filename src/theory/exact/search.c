@@ -7,7 +7,8 @@
 #include "theory/exact/stratum.h"
 #include "theory/exact/wall.h"
 
-enum { DEEPEST = 400, MANY_GENERATORS = 64 };
+/* A level takes about 2 KB of the stack. */
+enum { DEEPEST = 200, MANY_GENERATORS = 64 };
 
 bool tk_cases_open(tk_search *search, tk_cases *cases)
 {

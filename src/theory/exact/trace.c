@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum { MOST_TERMS = 8, MOST_GENERATORS = 6, MOST_DIGITS = 40, ALWAYS_DEPTH = 2 };
 
-void tk_write_rational(tk_text *text, const fmpq *value)
+static void write_rational(tk_text *text, const fmpq *value)
 {
     char *digits = fmpq_get_str(NULL, 10, value);
     tk_text_printf(text, "%s", digits);
@@ -96,7 +98,7 @@ static void write_prior(tk_text *text, tk_ring *ring, const tk_germ *germ)
         if (fmpq_is_one(power))
             continue;
         tk_text_printf(text, "%s", plain ? "^" : "^(");
-        tk_write_rational(text, power);
+        write_rational(text, power);
         tk_text_printf(text, "%s", plain ? "" : ")");
     }
     tk_text_printf(text, "%s", text->length == start ? "1" : "");
@@ -110,8 +112,6 @@ static void write_argument(tk_text *text, tk_ring *ring, char code, va_list *arg
         tk_text_printf(text, "%d", va_arg(*arguments, int));
     else if (code == 'v')
         tk_text_printf(text, "%s", ring->names[va_arg(*arguments, int)]);
-    else if (code == 'q')
-        tk_write_rational(text, va_arg(*arguments, tk_rational));
     else if (code == 'g')
         write_germ(text, ring, va_arg(*arguments, const tk_germ *));
     else if (code == 'h')
@@ -136,7 +136,9 @@ static void extend(tk_ring *ring, tk_remark *node, const char *format, va_list *
             format += 2;
         }
     }
-    if (!text.failed)
+    if (text.failed)
+        ring->stopped = TOKUI_ENOMEM;
+    else
         node->text = memcpy(tk_lasting(ring, text.length + 1), tk_text_string(&text), text.length);
     tk_text_free(&text);
 }

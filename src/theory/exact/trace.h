@@ -2,7 +2,6 @@
 #ifndef TK_EXACT_TRACE_H
 #define TK_EXACT_TRACE_H
 
-#include "base/text.h"
 #include "theory/exact/germ.h"
 #include "theory/exact/pair.h"
 
@@ -22,7 +21,7 @@ typedef struct tk_trace {
 } tk_trace;
 
 /* Appends a step to the current case; NULL if it was not recorded. Mathematics goes between
- * dollar signs. The format knows %s, %d, %v (a variable), %q (a rational), %p (a polynomial),
+ * dollar signs. The format knows %s, %d, %v (a variable), %p (a polynomial),
  * %f (a numerator and a denominator), %g (a germ's K) and %h (a germ's prior). */
 tk_remark *tk_note(tk_trace *trace, const char *rule, const char *format, ...);
 
@@ -34,7 +33,5 @@ void tk_note_more_zeros(tk_trace *trace, tk_remark *node, const bool *zeros);
 
 /* A step that ends that way. False, with no step, if no flag is set. */
 bool tk_note_zeros(tk_trace *trace, const char *rule, const char *text, const bool *zeros);
-
-void tk_write_rational(tk_text *text, const fmpq *value);
 
 #endif
