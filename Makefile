@@ -10,7 +10,7 @@ PYTEST_FLAGS ?=
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test sanitize fuzz wheel packages peers lint format clean
+.PHONY: all demo test sanitize threads fuzz wheel packages peers lint format clean
 
 all:
 	@scripts/install-packages build
@@ -34,6 +34,15 @@ sanitize:
 fuzz:
 	@scripts/install-packages build test fuzz
 	@JOBS=$(JOBS) FUZZ_SECONDS=$(FUZZ_SECONDS) scripts/fuzz $(BUILD)/fuzz
+
+# ThreadSanitizer cannot run where addresses are as random as recent kernels make them.
+threads:
+	@scripts/install-packages build test
+	@cmake -S . -B $(BUILD)/threads --log-level=WARNING -DTOKUI_TESTS=ON -DTOKUI_SANITIZE=thread
+	@cmake --build $(BUILD)/threads -j $(JOBS) --target tokui_cli base_test_pool house_test_callers
+	@TOKUI_BUILD=$(abspath $(BUILD)/threads) $$(setarch -R true 2>/dev/null && echo setarch -R) \
+		$(PYTHON) -m pytest -q -n $(JOBS) tests/base/test_pool.c tests/house/test_callers.c \
+		tests/house/test_threads.py $(PYTEST_FLAGS)
 
 wheel:
 	@scripts/install-packages build packages

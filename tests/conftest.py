@@ -1,5 +1,6 @@
 """Runs each case of the C test programs as a pytest item, and prints the closing count."""
 
+import os
 import signal
 import subprocess
 
@@ -29,7 +30,12 @@ class CProgram(pytest.File):
 
 class CCase(pytest.Item):
     def runtest(self):
-        done = subprocess.run([self.parent.program, self.name], capture_output=True, text=True)
+        done = subprocess.run(
+            [self.parent.program, self.name],
+            capture_output=True,
+            text=True,
+            env={**os.environ, "TOKUI_MODULES": str(BUILD)},
+        )
         if "[  SKIPPED ]" in done.stdout:
             pytest.skip(done.stdout)
         if done.returncode != 0 or "[       OK ]" not in done.stdout:

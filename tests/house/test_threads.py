@@ -1,0 +1,58 @@
+"""Each way of sharing work gives the same bytes on one thread and on many. `make threads` runs
+these under ThreadSanitizer."""
+
+import numpy as np
+import pytest
+from support.program import EXAMPLES, run
+from support.tables import write
+
+BRIEF = ["--warmup", 20, "--iterations", 40, "--budget", 40, "--max-depth", 3]
+SCHOOLS = [EXAMPLES / "eight_schools.csv", EXAMPLES / "schools.model"]
+MIXED = ["mixture(y, k=1:2)", "hmm(y, states=2)", "network(y ~ x, hidden=1)", "linear(y ~ x)"]
+COMMANDS = {
+    "families": ["compare", "few.csv", *MIXED, *BRIEF, "--test", "few.csv", "--report", "r.html"],
+    "columns": ["compare", "few.csv", "factor(x + y, k=1)", "mixture(x + y, k=2)", *BRIEF],
+    "refits": [
+        "compare",
+        "few.csv",
+        "reduced_rank(y ~ x, rank=0:1)",
+        *BRIEF,
+        "--kfold",
+        3,
+        "--refit",
+    ],
+    "optimize": [
+        "compare",
+        "few.csv",
+        "linear(y ~ x, noise_sd=1)",
+        "--optimize",
+        "prior_sd",
+        *BRIEF,
+    ],
+    "many rows": ["compare", "many.csv", "linear(y ~ x, noise_sd=1)", "mixture(y, k=1)", *BRIEF],
+    "fit": ["fit", *SCHOOLS, *BRIEF, "--temper", "--predict", SCHOOLS[0], "--draws", "d_{}.csv"],
+    "local": ["fit", "many.csv", "linear(y ~ x)", *BRIEF, "--local", "--batch", 100],
+    "loo": ["loo", "draws.npy", "draws.csv", "--pointwise"],
+    "loo of groups": ["loo", "draws.csv", "--groups", "groups.txt"],
+    "simulate": ["simulate", "--preset", "polynomial", "--repeats", 8, "--csv", "repeats.csv"],
+    "sampled simulate": ["simulate", "--truth", "mixture(y, k=1)", "--n", 30, "--repeats", 4],
+    "rlct": ["rlct", "x^2*y^2", "--numeric", "--numeric-n", 100],
+}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_threads_do_not_change_the_result(tmp_path, command):
+    printed = []
+    for threads in (1, 5):
+        folder = tmp_path / str(threads)
+        folder.mkdir()
+        random = np.random.default_rng(1)
+        x, noise = random.normal(size=(2, 1000))
+        write(folder / "many.csv", x=x, y=x + noise)
+        write(folder / "few.csv", x=x[:30], y=(x + noise)[:30])
+        draws = random.normal(-1, 0.2, size=(400, 300))
+        np.save(folder / "draws.npy", draws)
+        np.savetxt(folder / "draws.csv", draws[::-1] * 1.1, fmt="%.6f", delimiter=",")
+        (folder / "groups.txt").write_text("".join(f"g{i % 60}\n" for i in range(300)))
+        printed.append(run(*COMMANDS[command], "--json", "--threads", threads, cwd=folder).stdout)
+    assert printed[0] == printed[1]
