@@ -139,9 +139,12 @@ static void reweight(solver *self, double beta, double *const influence[TARGETS]
             log_lik[at] = drawn;
         }
     const double log_total = tk_log_sum_exp(weight, self->total);
-    double mean = 0, variance = 0;
+    double mean = 0, variance = 0, sum = 0;
+    /* Twice, as the rounding of a huge log-likelihood leaves the first sum well off 1. */
+    for (size_t at = 0; at < self->total; at++)
+        sum += weight[at] = exp(weight[at] - log_total);
     for (size_t at = 0; at < self->total; at++) {
-        weight[at] = exp(weight[at] - log_total);
+        weight[at] /= sum;
         log_lik[at] = weight[at] > 0 ? log_lik[at] : 0;
         mean += weight[at] * log_lik[at];
     }

@@ -1,6 +1,24 @@
 /* From a formula's names to the table's columns. */
 #include "model/family.h"
 
+#include <string.h>
+
+/* R's other operators arrive as part of a name. */
+static tokui_status find_term(const tokui_table *table, const char *name, size_t *column,
+                              tokui_error *err)
+{
+    const tokui_status status = tk_table_find(table, name, column, err);
+    if (status != TOKUI_OK &&
+        (strpbrk(name, "*:^|") || strstr(name, " -") || strncmp(name, ".-", 2) == 0 ||
+         strcmp(name, "0") == 0 || strcmp(name, "-1") == 0))
+        return tk_fail(
+            err, status,
+            "%s has no column '%s', and a formula only joins columns with +. For products, powers, "
+            "groups or no intercept, add a column or write a model file",
+            table->name, name);
+    return status;
+}
+
 static tokui_status mark_named(const tk_terms *terms, const tokui_table *table, bool *used,
                                tokui_error *err)
 {
@@ -8,7 +26,7 @@ static tokui_status mark_named(const tk_terms *terms, const tokui_table *table, 
         size_t column = 0;
         if (!terms->names[t])
             continue;
-        TK_TRY(tk_table_find(table, terms->names[t], &column, err));
+        TK_TRY(find_term(table, terms->names[t], &column, err));
         if (used[column])
             return tk_fail(err, TOKUI_EINVAL, "the formula names '%s' twice", terms->names[t]);
         used[column] = true;

@@ -25,6 +25,7 @@ typedef struct tk_powers {
 /* What a model knows without sampling. NaN marks what does not exist. */
 typedef struct tk_closed_form {
     double free_energy, wbic, lambda_hat, max_log_lik;
+    const char *why_no_maximum; /* or NULL, where it is that the likelihood is unbounded */
     /* The caller's arrays, one entry a row: log E[p], exact leave-one-out, V[log p]. */
     double *log_predictive, *log_leave_one_out, *variance;
 } tk_closed_form;
@@ -109,6 +110,7 @@ struct tk_model {
     const char *improper; /* why the prior has no free energy, or NULL */
     bool has_labels;      /* components can swap places, so single parameters need not converge */
     bool has_one_mode;    /* at every temperature, so states need not travel the ladder to mix */
+    bool is_log_concave;  /* in w, prior and likelihood alike */
     bool prefers_gibbs;   /* which bench/families.py finds faster than NUTS where it is valid */
     bool is_series;       /* its rows depend on their neighbours, so none can be left out */
     const double *start;  /* where chains should start, or NULL */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sample/slice.h"
+
 tokui_status tk_ensemble_new(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                              tk_ensemble *ensemble, tokui_error *err)
 {
@@ -82,6 +84,42 @@ static tokui_status correct_guide(tk_ensemble *ensemble, size_t chain, double be
     return TOKUI_OK;
 }
 
+/* In intervals as wide as the rung next to the prior would need. */
+static tokui_status slice(tk_ensemble *ensemble, size_t chain, tk_rung *rung, tokui_error *err)
+{
+    tk_chain *self = &ensemble->chains[chain];
+    tk_state *state = &rung->seats[chain].state;
+    for (size_t i = 0; i < ensemble->model->dim; i++)
+        self->proposal[i] =
+            4 * fmax(rung->metric.scale[i], ensemble->ladder.rungs[1].metric.scale[i]);
+    const tk_slicer slicer = {ensemble->model, self->work, rung->beta, self->proposal};
+    if (!tk_slice_sweep(&slicer, &self->random, state->w, &state->density))
+        return tk_model_failed(err);
+    state->density = defined(state->density);
+    return TOKUI_OK;
+}
+
+/* Metropolis-Hastings with a proposal that does not depend on the state. */
+static tokui_status propose(tk_ensemble *ensemble, size_t chain, double beta, tk_state *state,
+                            tokui_error *err)
+{
+    const tk_laplace *laplace = &ensemble->laplace;
+    tk_chain *self = &ensemble->chains[chain];
+    tk_density density;
+    tk_laplace_draw(laplace, beta, &self->random, self->proposal);
+    TK_TRY(tk_ensemble_evaluate(ensemble, chain, self->proposal, &density, err));
+    const double gain = (tk_tempered(density, beta) - tk_tempered(state->density, beta)) -
+                        (tk_laplace_log_density(laplace, beta, self->proposal) -
+                         tk_laplace_log_density(laplace, beta, state->w));
+    if (log(tk_random_uniform(&self->random)) < gain) {
+        memcpy(state->w, self->proposal, ensemble->model->dim * sizeof *state->w);
+        state->density = density;
+    }
+    self->last = (tk_transition){.acceptance = fmin(1, exp(gain)),
+                                 .energy = -tk_tempered(state->density, beta)};
+    return TOKUI_OK;
+}
+
 tokui_status tk_ensemble_explore(tk_ensemble *ensemble, size_t chain, tk_rung *rung, bool tuning,
                                  double *jump, tokui_error *err)
 {
@@ -97,6 +135,8 @@ tokui_status tk_ensemble_explore(tk_ensemble *ensemble, size_t chain, tk_rung *r
         self->prior_draws++;
         return tk_ensemble_evaluate(ensemble, chain, state->w, &state->density, err);
     }
+    if (ensemble->laplace.mode)
+        return propose(ensemble, chain, rung->beta, state, err);
     if (tk_ensemble_is_gibbs(ensemble, rung)) {
         model->type->gibbs(model, self->work, rung->beta, &self->random, state->w);
         TK_TRY(tk_ensemble_evaluate(ensemble, chain, state->w, &state->density, err));
@@ -133,7 +173,7 @@ tokui_status tk_ensemble_explore(tk_ensemble *ensemble, size_t chain, tk_rung *r
     if (model->guide)
         return correct_guide(ensemble, chain, rung->beta, state, err);
     state->density = defined(self->last.to);
-    return TOKUI_OK;
+    return ensemble->is_slicing ? slice(ensemble, chain, rung, err) : TOKUI_OK;
 }
 
 void tk_ensemble_swap(tk_ensemble *ensemble, size_t chain)

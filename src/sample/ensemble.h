@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "sample/hamiltonian.h"
 #include "sample/ladder.h"
+#include "sample/laplace.h"
 #include "sample/minibatch.h"
 #include "sample/plan.h"
 
@@ -27,7 +28,9 @@ typedef struct tk_ensemble {
     tk_pool *pool;
     tk_ladder ladder;
     size_t lower_depth;
+    bool is_slicing; /* a sweep of slice sampling follows each trajectory; needs two rungs */
     tk_batches batches;
+    tk_laplace laplace; /* with a mode, it makes every move */
     tk_chain *chains;
 } tk_ensemble;
 

@@ -175,3 +175,24 @@ tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool
     tk_arena_free(&arena);
     return status;
 }
+
+tokui_status tk_maximize_further(const tk_model *model, tk_powers powers, tk_axes *axes,
+                                 tk_pool *pool, tk_maximum *maximum, tokui_error *err)
+{
+    TK_TRY(tk_axes_fit(axes, model, powers, maximum->w, pool, err));
+    tk_arena arena = {0};
+    tk_metric metric = tk_metric_new(model->dim, TK_METRIC_DENSE, &arena);
+    tk_maximum higher = {NAN, TK_NEW(&arena, double, model->dim)};
+    const double *start = maximum->w;
+    tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
+    if (status == TOKUI_OK) {
+        tk_axes_to_metric(axes, &metric);
+        status = tk_maximize(model, &(tk_search){powers, 1, &start, &metric}, pool, &higher, err);
+    }
+    if (higher.value > maximum->value) {
+        maximum->value = higher.value;
+        memcpy(maximum->w, higher.w, model->dim * sizeof *higher.w);
+    }
+    tk_arena_free(&arena);
+    return status;
+}

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "model/model.h"
+#include "sample/curvature.h"
 #include "sample/metric.h"
 
 typedef struct tk_search {
@@ -20,5 +21,10 @@ typedef struct tk_maximum {
 
 tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool *pool,
                          tk_maximum *maximum, tokui_error *err);
+
+/* Fits `axes` to the curvature at a maximum found so far, whose `w` is set, and climbs on from
+ * there under them. That finds what a metric made for another density hides. */
+tokui_status tk_maximize_further(const tk_model *model, tk_powers powers, tk_axes *axes,
+                                 tk_pool *pool, tk_maximum *maximum, tokui_error *err);
 
 #endif

@@ -7,9 +7,10 @@
 #include "sample/warmup.h"
 
 enum {
-    KEPT_DRAWS = 2000,  /* a chain; a longer run is thinned, unless the plan asks for more */
-    MIXING_BUDGET = 8,  /* times the planned draws; chains that are stuck stay stuck */
-    PROGRESS_STEPS = 50 /* in each batch */
+    KEPT_DRAWS = 2000,      /* a chain; a longer run is thinned, unless the plan asks for more */
+    KEPT_TERMS = 700000000, /* likewise of draws times rows, each of which LOO must visit */
+    MIXING_BUDGET = 8,      /* times the planned draws; chains that are stuck stay stuck */
+    PROGRESS_STEPS = 50     /* in each batch */
 };
 
 typedef struct batch {
@@ -65,7 +66,8 @@ static tokui_status make_room(tk_run *run, size_t scans, double **log_lik, tokui
     const tk_ladder *ladder = &run->ensemble.ladder;
     const size_t dim = ladder->dim, chains = ladder->chains, series = ladder->count * chains;
     size_t sparser = 1;
-    while (scans / (run->thin * sparser) > tk_max_size(KEPT_DRAWS, run->ensemble.plan->draws))
+    const size_t affordable = tk_min_size(KEPT_DRAWS, KEPT_TERMS / run->ensemble.model->n);
+    while (scans / (run->thin * sparser) > tk_max_size(affordable, run->ensemble.plan->draws))
         sparser *= 2;
     const size_t kept = scans / (run->thin * sparser);
     double *w = TK_NEW(arena, double, chains *kept *dim);
@@ -128,6 +130,8 @@ static tokui_status assess(tk_run *run, tokui_error *err)
     const bool spanned = run->rungs[0].beta <= plan->wbic_beta && plan->wbic_beta <= plan->beta;
     TK_TRY(tk_multistate_estimate(run->rungs, count, true, spanned ? plan->wbic_beta : NAN,
                                   &run->estimates, err));
+    if (run->ensemble.laplace.mode)
+        run->estimates.free_energy = run->ensemble.laplace.free_energy;
     run->convergence = (tk_convergence){NAN, NAN, NAN};
     for (size_t k = 0; k < count; k++)
         if (k + 1 == count || run->rungs[k].beta == plan->wbic_beta)
@@ -173,7 +177,11 @@ static size_t next_length(const tk_run *run)
         wanted = (double)run->scans * fmin(fmax(1.1 * excess * excess, 1.3), 3);
     if (run->lagging || !tk_has_mixed(&run->convergence) || !tk_run_has_travelled(run))
         wanted = fmax(wanted, (double)tk_min_size(2 * run->scans, MIXING_BUDGET * plan->draws));
-    return (size_t)fmin(wanted, (double)plan->max_draws);
+    /* More draws do not close a gap between rungs. */
+    if (tk_run_has_free_energy(run) && isnan(run->estimates.free_energy.value))
+        return run->scans;
+    const size_t most = tk_min_size(plan->max_draws, plan->max_moves / run->ensemble.ladder.count);
+    return (size_t)fmin(wanted, (double)most);
 }
 
 static bool agrees(const tk_ensemble *ensemble, const double *w, double log_lik)

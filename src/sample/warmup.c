@@ -12,7 +12,8 @@ enum {
     MAX_PRIOR_ROUNDS = 200,
     CLIMB_SCANS = 10,
     FIRST_ROUND = 8,
-    LONGEST_LADDER_ROUND = 512
+    LONGEST_LADDER_ROUND = 512,
+    MOST_SLICED = 64 /* parameters; a sweep takes several evaluations for each */
 };
 
 /* Near the origin, as Stan starts; failing that, ever wider, and draws from the prior. */
@@ -59,6 +60,20 @@ static tokui_status settle(tk_ensemble *ensemble, size_t scans, double share, to
                         &(tk_round){.scans = closing, .top_only = true, .keep_metric = true}, err);
 }
 
+/* Trajectories that keep diverging, after the step has shrunk for them, mark a funnel or an edge.
+ */
+static void slice_if_diverging(tk_ensemble *ensemble, size_t first_rung, size_t scans, double most)
+{
+    const tk_ladder *ladder = &ensemble->ladder;
+    size_t diverged = 0;
+    for (size_t k = first_rung; k < ladder->count; k++)
+        for (size_t c = 0; c < ladder->chains; c++)
+            diverged += ladder->rungs[k].seats[c].divergences;
+    const size_t moves = (ladder->count - first_rung) * ladder->chains * scans;
+    ensemble->is_slicing |= (double)diverged > most * (double)moves && ladder->count > 1 &&
+                            ladder->dim <= MOST_SLICED && !ensemble->model->guide;
+}
+
 /* Runs the top rung until every chain has met a state with some likelihood. */
 static tokui_status survey(tk_ensemble *ensemble, tk_round *round, tokui_error *err)
 {
@@ -68,6 +83,7 @@ static tokui_status survey(tk_ensemble *ensemble, tk_round *round, tokui_error *
         round->best[c].density.log_lik = -INFINITY;
     for (int attempt = 0; attempt < MAX_PRIOR_ROUNDS; attempt++) {
         TK_TRY(tk_round_run(ensemble, round, err));
+        slice_if_diverging(ensemble, ladder->count - 1, round->scans, 0.45);
         bool found = true;
         for (size_t c = 0; c < ladder->chains; c++)
             found &= isfinite(round->best[c].density.log_lik);
@@ -141,6 +157,8 @@ static tokui_status equilibrate(tk_ensemble *ensemble, double share, size_t *sca
         TK_TRY(tk_round_run(ensemble, &(tk_round){.scans = length}, err));
         const bool travelled =
             ensemble->model->has_one_mode || tk_ensemble_round_trips(ensemble) >= plan->chains;
+        if (!travelled && length >= 64)
+            slice_if_diverging(ensemble, 0, length, 0.04);
         TK_TRY(tk_ladder_respace(&ensemble->ladder, plan->wbic_beta, err));
         tk_pool_advance(ensemble->pool, share / 3);
         share -= share / 3;
@@ -176,6 +194,31 @@ static tokui_status prepare_sgld(tk_ensemble *ensemble, double share, tokui_erro
                           : TOKUI_OK;
 }
 
+/* A normal posterior's rungs are evenly spaced in log beta, and no state has to travel them. They
+ * only have to overlap, so they lie two standard deviations apart. */
+static tokui_status start_from_mode(tk_ensemble *ensemble, size_t *scans, tokui_error *err)
+{
+    tk_ladder *ladder = &ensemble->ladder;
+    const tk_laplace *laplace = &ensemble->laplace;
+    const double lowest = ensemble->plan->wbic_beta;
+    const size_t gaps = (size_t)ceil(-log(lowest) * sqrt((double)ladder->dim / 2) / 2);
+    ladder->form = TK_METRIC_DENSE;
+    *scans = 2 * (size_t)FIRST_ROUND;
+    for (size_t k = 0; k <= gaps; k++) {
+        TK_TRY(tk_ladder_add(ladder, pow(lowest, (double)(gaps - k) / (double)gaps), NULL, err));
+        tk_rung *rung = &ladder->rungs[k];
+        tk_axes_to_metric(&laplace->axes, &rung->metric);
+        for (size_t c = 0; c < ladder->chains; c++) {
+            tk_state *state = &rung->seats[c].state;
+            memcpy(state->w, laplace->mode, ladder->dim * sizeof *state->w);
+            TK_TRY(tk_ensemble_evaluate(ensemble, c, state->w, &state->density, err));
+            for (size_t scan = 0; scan < *scans; scan++)
+                TK_TRY(tk_ensemble_explore(ensemble, c, rung, false, NULL, err));
+        }
+    }
+    return TOKUI_OK;
+}
+
 /* An improper prior cannot be sampled, so its ladder starts where WBIC needs it. */
 static double lowest_beta(const tk_ensemble *ensemble)
 {
@@ -189,6 +232,13 @@ tokui_status tk_warm_up(tk_ensemble *ensemble, double share, size_t *scans, toku
 {
     const tk_plan *plan = ensemble->plan;
     tk_ladder *ladder = &ensemble->ladder;
+    if (tk_laplace_applies(ensemble->model, plan))
+        TK_TRY(tk_laplace_fit(ensemble->model, plan, ensemble->pool, &ensemble->arena,
+                              &ensemble->laplace, err));
+    if (ensemble->laplace.mode) {
+        tk_pool_advance(ensemble->pool, share);
+        return start_from_mode(ensemble, scans, err);
+    }
     TK_TRY(tk_ladder_add(ladder, lowest_beta(ensemble), NULL, err));
     *scans = 0;
     if (ladder->rungs[0].beta > 0 || !tk_ensemble_is_exact(ensemble, ladder->rungs)) {

@@ -8,18 +8,20 @@
 #include "study/sampled.h"
 #include "study/settings.h"
 
-enum { STARTS = 32, FEW_STARTS = 8 };
+enum { STARTS = 32, FEW_STARTS = 8, MOST_RESCALED = 32, MOST_RESCALINGS = 8 };
 
 static tk_estimate exactly(double value)
 {
     return (tk_estimate){value, 0, NAN};
 }
 
-static void set_maximum(const tk_model *model, double max_log_lik, tk_model_result *result)
+static void set_maximum(const tk_model *model, double max_log_lik, const char *why_not,
+                        tk_model_result *result)
 {
     const char *reason =
-        "no maximum of the likelihood was found: it grows without bound, as when a "
-        "variance shrinks onto the data";
+        why_not ? why_not
+                : "no maximum of the likelihood was found: it grows without bound, as when a "
+                  "variance shrinks onto the data";
     /* Parameters that the data cannot tell apart, such as a rotation of factors, do not count. */
     const double dim =
         model->type->known
@@ -50,7 +52,25 @@ tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, t
     tk_result_set_or_null(result, TK_FREE_ENERGY, exactly(exact.free_energy), model->improper);
     tk_result_set_or_null(result, TK_WBIC, exactly(exact.wbic), no_wbic);
     tk_result_set_or_null(result, TK_LAMBDA_HAT, exactly(exact.lambda_hat), no_wbic);
-    set_maximum(model, exact.max_log_lik, result);
+    set_maximum(model, exact.max_log_lik, exact.why_no_maximum, result);
+    return TOKUI_OK;
+}
+
+/* Where the prior is far narrower than the likelihood in some direction, as on raw columns with a
+ * large offset, the posterior's metric makes that direction look flat. */
+static tokui_status maximize(const tk_model *model, const tk_search *search, tk_pool *pool,
+                             tk_arena *arena, tk_maximum *maximum, tokui_error *err)
+{
+    if (model->dim > MOST_RESCALED || model->has_labels)
+        return tk_maximize(model, search, pool, maximum, err);
+    tk_axes axes = tk_axes_of(search->metric, arena);
+    maximum->w = TK_NEW(arena, double, model->dim);
+    TK_TRY(arena->failed ? tk_no_memory(err) : tk_maximize(model, search, pool, maximum, err));
+    double before = -INFINITY;
+    for (int round = 0; round < MOST_RESCALINGS && maximum->value > before + 1e-6; round++) {
+        before = maximum->value;
+        TK_TRY(tk_maximize_further(model, search->powers, &axes, pool, maximum, err));
+    }
     return TOKUI_OK;
 }
 
@@ -73,8 +93,11 @@ tokui_status tk_assess_maximum(const tk_run *run, tk_model_result *result, tokui
         starts[start] = run->w + best * model->dim;
     }
     tk_maximum maximum = {.value = run->records[0].density.log_lik};
-    if (model->dim > 0)
-        TK_TRY(tk_maximize(model, &search, run->ensemble.pool, &maximum, err));
-    set_maximum(model, maximum.value, result);
-    return TOKUI_OK;
+    tk_arena arena = {0};
+    const tokui_status status =
+        model->dim > 0 ? maximize(model, &search, run->ensemble.pool, &arena, &maximum, err)
+                       : TOKUI_OK;
+    tk_arena_free(&arena);
+    set_maximum(model, maximum.value, NULL, result);
+    return status;
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "study/scrutiny.h"
+
 const char *tk_why_no_wbic(const tk_model *model)
 {
     return model->n < 3 ? "it needs at least 3 observations, for 1 / log n to lie below 1" : NULL;
@@ -136,7 +138,8 @@ tokui_status tk_describe_run(const tk_run *run, bool with_evidence, tk_model_res
                                              {"sgld", "sgld"}};
     const tk_plan *plan = run->ensemble.plan;
     const tk_convergence *found = &run->convergence;
-    result->method = METHODS[plan->sampler][plan->temper];
+    result->method =
+        run->ensemble.laplace.mode ? "normal proposals" : METHODS[plan->sampler][plan->temper];
     result->chains = plan->chains;
     result->draws = run->kept;
     TK_TRY(describe_sampling(run, result, err));
@@ -155,5 +158,5 @@ tokui_status tk_describe_run(const tk_run *run, bool with_evidence, tk_model_res
                 plan->temper ? "" : ", or use --temper if there may be several modes");
     warn_of_trajectories(run, result);
     warn_of_ladder(run, result);
-    return TOKUI_OK;
+    return tk_scrutinise(run, result, err);
 }

@@ -110,6 +110,8 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
         .step = sqrt(given->step),
         .step_factor = 1,
         .temper = temper,
+        .may_approximate = settings->automatic,
+        .max_moves = given->budget ? SIZE_MAX : effort * 1000000,
         .beta = 1,
         .wbic_beta = temper ? tk_wbic_beta(model->n) : NAN,
         .chains = or_else(given->chains, 4),

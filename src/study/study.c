@@ -1,9 +1,31 @@
 #include "study/study.h"
 
+#include <string.h>
+
+#include "base/special.h"
 #include "model/callbacks.h"
 #include "study/predictive.h"
 #include "study/ranking.h"
 #include "study/spelling.h"
+
+/* Numbers in memory at once: of the results by row, and of one model's draws. */
+static const double MOST_RESULTS = 2e8, MOST_DRAWN = 1e9;
+
+/* About how many of them the sampler adds to each draw. */
+enum { RECORD_WIDTH = 20 };
+
+static tokui_status check_draws(const tk_study *study, const tk_model *model, tokui_error *err)
+{
+    const bool temper = study->result->command == TK_COMPARE || study->settings.options.temper;
+    const tk_plan plan = tk_plan_for(&study->settings, model, "", temper);
+    const size_t width = tk_max_size(model->dim, model->output_count) + RECORD_WIDTH;
+    if ((double)(plan.chains * plan.draws) * (double)width > MOST_DRAWN)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "%zu chains of %zu draws of %zu parameters are past the limit of %g "
+                       "numbers; lower --iterations or --chains",
+                       plan.chains, plan.draws, width - RECORD_WIDTH, MOST_DRAWN);
+    return TOKUI_OK;
+}
 
 static tokui_status check_model(const tk_study *study, const tk_model *model, tokui_error *err)
 {
@@ -27,7 +49,23 @@ static tokui_status check_model(const tk_study *study, const tk_model *model, to
     if (study->settings.metric == TK_METRIC_DENSE && model->dim > TK_MAX_DENSE_DIM)
         return tk_fail(err, TOKUI_EINVAL, "a dense metric takes at most %d parameters, not %zu",
                        TK_MAX_DENSE_DIM, model->dim);
-    return TOKUI_OK;
+    return check_draws(study, model, err);
+}
+
+static void note_doubts(const tk_study *study, size_t index)
+{
+    tk_model_result *result = &study->result->models[index];
+    if (study->models[index]->is_series && study->result->dropped_rows > 0)
+        TK_WARN(result, "broken_series",
+                "its rows form a series, and those on either side of a dropped one count as "
+                "neighbours. Where the gaps are many, fit an unbroken stretch instead.");
+    for (size_t earlier = 0; earlier < index; earlier++)
+        if (strcmp(study->result->models[earlier].name, result->name) == 0) {
+            TK_WARN(result, "repeated_model",
+                    "it is given more than once, so its probability and weights are split among "
+                    "the copies. Give it once.");
+            return;
+        }
 }
 
 static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui_error *err)
@@ -40,6 +78,7 @@ static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui
     result->dim = model->dim;
     if (result->arena.failed)
         return tk_no_memory(err);
+    note_doubts(study, index);
     return tk_blame_candidate(result->name, check_model(study, model, err), err);
 }
 
@@ -69,6 +108,11 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
         return tk_fail(
             err, TOKUI_EINVAL,
             "sgld is not exact, so it cannot run a ladder; use it in fit, or use langevin");
+    if ((double)count * (double)frame->n > MOST_RESULTS)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "%zu candidates on %zu rows are past the limit of %g candidates times rows; "
+                       "compare fewer at a time",
+                       count, frame->n, MOST_RESULTS);
     if (!(study->models = TK_NEW(&study->arena, tk_model *, count)))
         return tk_no_memory(err);
     study->count = count;

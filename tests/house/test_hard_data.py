@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, optimize, special, stats
 from support.program import refusal, run_json, warning_codes
 from support.tables import assert_within_error, write
 
@@ -122,12 +122,105 @@ def test_awkward_posteriors(tmp_path, text, prior, likelihood, points):
     assert ("undefined_likelihood" in warning_codes(model)) == ("sqrt" in text)
 
 
+def regression_evidence(y, design, prior_sd, log_prior, grid):
+    """The coefficients in closed form, and the log of the noise variance by quadrature."""
+    u, singular, _ = np.linalg.svd(design)
+    spread = np.zeros(len(y))
+    spread[: len(singular)] = (prior_sd * singular) ** 2
+    sd = np.sqrt(spread + np.exp(grid)[:, None])
+    heights = stats.norm.logpdf(u.T @ y, 0, sd).sum(1) + log_prior(grid)
+    return -special.logsumexp(heights) - np.log(grid[1] - grid[0])
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_vague_gamma_prior_of_bugs(tmp_path, seed):
+    (tmp_path / "m.model").write_text(
+        "param a ~ normal(0, 1000)\nparam b ~ normal(0, 1000)\nparam tau ~ gamma(0.001, 0.001)\n"
+        "y ~ normal(a + b * x, 1 / sqrt(tau))"
+    )
+    (model,) = compare(
+        tmp_path, [tmp_path / "m.model"], "--seed", seed, "--precision", 0.2, y=Y, x=X
+    )
+    truth = regression_evidence(
+        Y,
+        np.c_[np.ones(40), X],
+        1000,
+        lambda v: stats.gamma.logpdf(np.exp(-v), 0.001, scale=1000) - v,
+        np.linspace(-4, 4, 200),
+    )
+    assert model["mcse_free_energy"] < 0.2
+    assert_within_error(model, "free_energy", truth)
+
+
 @pytest.mark.slow
-def test_a_million_rows(tmp_path):
-    x = np.arange(1_000_000) % 1000
-    y = 2 * x + RNG.integers(-50, 51, len(x))
-    (model,) = compare(tmp_path, ["polynomial(y ~ x, degree=1)"], y=y, x=x)
-    residual = y - np.polyval(np.polyfit(x, y, 1), x)
-    assert model["max_log_lik"] == pytest.approx(
+def test_a_funnel_of_twelve_decades(tmp_path):
+    (tmp_path / "m.model").write_text(
+        "param a ~ normal(0, 10)\nparam s ~ half_cauchy(5)\ny ~ normal(a, s)"
+    )
+    (model,) = compare(tmp_path, [tmp_path / "m.model"], "--budget", 4000, y=Y * 1e-12)
+    truth = regression_evidence(
+        Y * 1e-12,
+        np.ones((40, 1)),
+        10,
+        lambda v: stats.halfcauchy.logpdf(np.exp(v / 2), scale=5) + v / 2 - np.log(2),
+        np.linspace(-60, -50, 200),
+    )
+    assert model["mcse_free_energy"] < 1
+    assert_within_error(model, "free_energy", truth)
+    assert "prior_conflict" in warning_codes(model)
+
+
+@pytest.mark.parametrize("shift, conflicts", [(25, False), (100, True)])
+def test_data_far_out_in_the_prior(tmp_path, shift, conflicts):
+    (tmp_path / "m.model").write_text("param a ~ normal(0, 10)\ny ~ normal(a, 1)")
+    (model,) = compare(tmp_path, [tmp_path / "m.model"], "--precision", 0.3, y=Y + shift)
+    assert ("prior_conflict" in warning_codes(model)) == conflicts
+    assert_within_error(
+        model, "free_energy", -stats.multivariate_normal.logpdf(Y + shift, cov=np.eye(40) + 100)
+    )
+
+
+def test_a_maximum_does_not_depend_on_a_prior_that_hides_it(tmp_path):
+    b = (Y > 0).astype(int)
+    specs = ["linear(y ~ x, prior_sd=10)", "polynomial(y ~ x, degree=2, prior=watanabe)"]
+    line, raw = compare(tmp_path, specs, *BRIEF, y=Y, x=X + 1e9)
+    residual = Y - np.polyval(np.polyfit(X, Y, 1), X)
+    assert line["max_log_lik"] == pytest.approx(
         stats.norm.logpdf(residual, 0, residual.std()).sum(), abs=1e-3
     )
+    assert "collinear" in raw["reasons"]["bic"]
+
+    (odds,) = compare(tmp_path, ["logistic(b ~ x, prior_sd=2)"], *BRIEF, b=b, x=X + 1e9)
+    best = optimize.minimize(
+        lambda w: np.logaddexp(0, (1 - 2 * b) * (w[0] + w[1] * X)).sum(), [0, 0]
+    )
+    assert odds["max_log_lik"] == pytest.approx(-best.fun, abs=1e-3)
+    assert "centre it" in refusal(
+        "compare", tmp_path / "d.csv", "reduced_rank(b ~ x, rank=1, prior_sd=1)"
+    )
+
+
+def test_a_huge_misfit_leaves_lambda_regular(tmp_path):
+    (model,) = compare(
+        tmp_path, ["linear(y ~ x, noise_sd=1)"], "--budget", 500, y=np.append(Y[1:], 1e6), x=X
+    )
+    assert_within_error(model, "lambda_hat", 1)
+
+
+@pytest.mark.parametrize("mean, is_rough", [(1e6, False), (1e13, True)])
+def test_rounding_in_the_likelihood_is_reported(tmp_path, mean, is_rough):
+    (model,) = compare(tmp_path, ["poisson(y ~ 1)"], *BRIEF, y=np.round(mean + np.sqrt(mean) * Z))
+    assert ("rough_likelihood" in warning_codes(model)) == is_rough
+
+
+def test_gaps_in_a_series_and_repeated_candidates_are_named(tmp_path):
+    specs = ["hmm(y, states=1)", "mixture(y, k=1)", "mixture(y,k=1)"]
+    models = compare(tmp_path, specs, *BRIEF, "--drop-missing", y=[*Y[:20], "NA", *Y[20:]])
+    named = [warning_codes(model) & {"broken_series", "repeated_model"} for model in models]
+    assert named == [{"broken_series"}, set(), {"repeated_model"}]
+
+
+@pytest.mark.parametrize("formula", ["x * z", "x:z", ". - z", "0 + x", "x - 1"])
+def test_the_rest_of_r_formulas_is_explained(tmp_path, formula):
+    data = write(tmp_path / "d.csv", y=Y, x=X, z=Z)
+    assert "only joins columns with +" in refusal("compare", data, f"linear(y ~ {formula})")

@@ -149,6 +149,17 @@ static double max_log_lik(const tk_conjugate *self, posterior *spare)
     return -n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
 }
 
+static bool has_collinear_columns(const tk_conjugate *self)
+{
+    const size_t side = self->m + 1;
+    for (size_t i = 0; i < self->m; i++) {
+        const double *row = self->factor + i * side;
+        if (!(row[i] > 1e-10 * sqrt(tk_dot(row, row, side))))
+            return true;
+    }
+    return false;
+}
+
 /* Check the arena. */
 static posterior new_posterior(size_t m, tk_arena *arena)
 {
@@ -163,8 +174,8 @@ static tokui_status check_proper(const tk_conjugate *self, size_t rows, tokui_er
     if (self->shape + (double)rows / 2 > 0)
         return TOKUI_OK;
     return tk_fail(err, TOKUI_EDATA,
-                   "%zu rows are too few for %zu coefficients under this improper prior",
-                   self->base.n, self->m);
+                   "under this improper prior %zu coefficients need more rows than %zu", self->m,
+                   self->base.n);
 }
 
 tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
@@ -180,6 +191,11 @@ tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
         fill_pointwise(self, &fit, &spare, exact);
         exact->free_energy = model->improper ? NAN : free_energy(self, &fit);
         exact->max_log_lik = max_log_lik(self, &spare);
+        if (!self->to_raw && model->n > self->m && has_collinear_columns(self)) {
+            exact->max_log_lik = NAN;
+            exact->why_no_maximum = "the raw powers are collinear to within rounding; centre the "
+                                    "predictor, or use the default prior";
+        }
         exact->wbic = exact->lambda_hat = NAN;
         if (!isnan(wbic_beta))
             fill_tempered(self, &fit, wbic_beta, exact);

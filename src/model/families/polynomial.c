@@ -156,6 +156,8 @@ static tokui_status fill(tk_conjugate *self, const tk_spec *spec, const tk_colum
         return tk_no_memory(err);
     terms->predictor = predictor;
     self->m = degree + 1;
+    TK_TRY(tk_check_values(frame->n, tk_max_size(degree, watanabe ? 0 : PILOT_DEGREE) + 1, "powers",
+                           err));
     self->base.nesting = (tk_nesting){"degree", 0, degree};
     self->basis = terms;
     self->design_of = design_of;

@@ -293,6 +293,20 @@ static void name_outputs(tk_reduced_rank *self)
         tk_name_output(base, "sigma[%s]", base->response_names[j]);
 }
 
+/* Raw inputs enter the Gibbs step through their cross-products, which an offset swamps. */
+static tokui_status check_offsets(const tk_reduced_rank *self, tokui_error *err)
+{
+    for (size_t m = 0; m < self->inputs; m++) {
+        const tk_scaling found = tk_scaling_of(self->x + m * self->base.n, self->base.n);
+        if (found.spread > 0 && fabs(found.centre) > 1e5 * found.spread)
+            return tk_fail(err, TOKUI_EDATA,
+                           "'%s' lies over 100,000 of its own spreads from zero, which is past "
+                           "this family's precision; centre it",
+                           self->design.names[m]);
+    }
+    return TOKUI_OK;
+}
+
 static tokui_status fill(tk_reduced_rank *self, const tk_spec *spec, const tk_columns *columns,
                          const tk_frame *frame, tokui_error *err)
 {
@@ -323,6 +337,7 @@ static tokui_status fill(tk_reduced_rank *self, const tk_spec *spec, const tk_co
     base->prefers_gibbs = true;
     base->nesting = (tk_nesting){"rank", 0, self->rank};
     TK_TRY(bind(self, frame, true, &rescale, err));
+    TK_TRY(check_offsets(self, err));
     set_prior(self, prior_sd, noise_sd);
     name_outputs(self);
     return TOKUI_OK;

@@ -123,7 +123,7 @@ static tokui_status build(kind family, const tk_spec *spec, const tk_columns *co
         self->unscale = unscale;
         self->raw_weights = prior_sd > 0;
         self->type.known = tk_known_as_regular;
-        self->base.has_one_mode = family != LINEAR || noise_sd > 0; /* it is log-concave */
+        self->base.has_one_mode = self->base.is_log_concave = family != LINEAR || noise_sd > 0;
         write_text(self, family, prior_sd, noise_sd, &text);
     }
     return tk_scripted_finish(self, status, &text, frame, model, err);

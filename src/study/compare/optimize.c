@@ -201,6 +201,10 @@ static void conclude(const search *self, size_t index, tokui_result *result)
 /* Candidates that differ in the option alone share a curve, which starts from the first. */
 static tokui_status add_curve(search *self, const tk_spec *spec, tokui_error *err)
 {
+    if (spec->source)
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "optimize varies an option, and a model's own text takes none; save it as a file");
     const tk_option *given = tk_spec_option(spec, self->name);
     const char *others = tk_spec_name_without(spec, self->name, &self->arena);
     if (!others)

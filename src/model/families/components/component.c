@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 24, MAX_RESPONSES = 1000, MAX_FEATURE_VALUES = 1 << 28 };
+enum { MAX_OPTIONS = 24, MAX_RESPONSES = 1000 };
 
 tokui_status tk_component_start(const tk_component_request *request, const char *const *own,
                                 const tk_component_type *type, size_t size, void **component,
@@ -75,9 +75,7 @@ tokui_status tk_observe(const tk_component *component, const tk_frame *frame, bo
     const size_t stride = tk_padded(frame->n), count = component->feature_count;
     *rows = (tk_observations){.features = {frame->n, count}};
     if (with_responses) {
-        if (count * stride > MAX_FEATURE_VALUES)
-            return tk_fail(err, TOKUI_EDATA, "%zu rows of %zu statistics are past the limit of %d",
-                           frame->n, count, MAX_FEATURE_VALUES);
+        TK_TRY(tk_check_values(frame->n, count, "statistics", err));
         rows->values = TK_NEW(arena, double, count *stride);
         rows->base = TK_NEW(arena, double, stride);
         if (arena->failed)

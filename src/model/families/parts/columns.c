@@ -85,7 +85,10 @@ tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, cons
     *scaling = rescale == TK_AS_GIVEN ? (tk_scaling){0, 1} : tk_scaling_of(x, n);
     if (rescale == TK_DIVIDED)
         *scaling = (tk_scaling){0, hypot(scaling->centre, scaling->spread)};
-    return tk_scaling_check(*scaling, name, "; leave it out, or add rows that differ", err);
+    return tk_scaling_check(*scaling, name,
+                            n == 1 ? "; with a single row, set the prior yourself"
+                                   : "; leave it out, or add rows that differ",
+                            err);
 }
 
 tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
@@ -102,6 +105,15 @@ tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const doub
         tk_table_blame(frame->table, tk_frame_row(frame, i), column, err);
         return TOKUI_EDATA;
     }
+    return TOKUI_OK;
+}
+
+tokui_status tk_check_values(size_t rows, size_t width, const char *what, tokui_error *err)
+{
+    enum { MOST_VALUES = 250000000 };
+    if (rows * width > MOST_VALUES)
+        return tk_fail(err, TOKUI_EDATA, "%zu rows of %zu %s are past the limit of %d values", rows,
+                       width, what, MOST_VALUES);
     return TOKUI_OK;
 }
 

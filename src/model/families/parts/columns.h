@@ -39,6 +39,9 @@ tokui_status tk_frame_codes(const tk_frame *frame, const char *name, const tk_le
 tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
                              tk_arena *arena, double **values, tokui_error *err);
 
+/* Refuses to hold `width` numbers for each of too many rows. `what` names them, in the plural. */
+tokui_status tk_check_values(size_t rows, size_t width, const char *what, tokui_error *err);
+
 /* Sets the type, n and the responses. Fails if the model's arena has. */
 tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk_columns *columns,
                             const tk_frame *frame, tokui_error *err);

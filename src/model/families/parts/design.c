@@ -1,7 +1,5 @@
 #include "model/families/parts/design.h"
 
-enum { MAX_DESIGN_VALUES = 1 << 28 };
-
 static tokui_status add_name(tk_design *design, const char *name, tk_arena *arena, tokui_error *err)
 {
     if (design->width == TK_MAX_DESIGN_WIDTH)
@@ -59,10 +57,7 @@ tokui_status tk_design_read(const tk_design *design, const tk_frame *frame, tk_a
                             double **values, tokui_error *err)
 {
     const size_t n = frame->n;
-    if (design->width * n > MAX_DESIGN_VALUES)
-        return tk_fail(err, TOKUI_EDATA,
-                       "%zu rows of %zu predictors are past the limit of %d values", n,
-                       design->width, MAX_DESIGN_VALUES);
+    TK_TRY(tk_check_values(n, design->width, "predictors", err));
     double *next = *values = TK_NEW(arena, double, design->width *n);
     if (!next)
         return tk_no_memory(err);

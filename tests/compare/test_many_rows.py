@@ -1,0 +1,59 @@
+"""Regressions on many rows, which are sampled from their normal approximations, against quadrature."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from support.program import run_json
+from support.tables import assert_within_error, write
+
+N = 1000
+RNG = np.random.default_rng(1)
+X = 3 + RNG.normal(size=N)
+CASES = {
+    "logistic": (
+        RNG.binomial(1, special.expit(X - 5)),
+        [(-12, 0), (-0.6, 2.6)],
+        lambda y, line: y * line - np.logaddexp(0, line),
+    ),
+    "poisson": (
+        RNG.poisson(np.exp(X / 2 - 2)),
+        [(-5, 0.5), (-0.2, 1.2)],
+        lambda y, line: y * line - np.exp(line) - special.gammaln(y + 1),
+    ),
+}
+
+
+def by_quadrature(y, ranges, log_density):
+    a, b = (np.linspace(*ends, 241) for ends in ranges)
+    loss = np.array([-log_density(y, first + b[:, None] * X).sum(1) for first in a])
+    log_prior = stats.norm.logpdf(a, 0, 5)[:, None] + stats.norm.logpdf(b, 0, 5)
+    beta = 1 / np.log(N)
+    weights = special.softmax(log_prior - beta * loss)
+    wbic = (weights * loss).sum()
+    return {
+        "free_energy": -special.logsumexp(log_prior - loss) - np.log((a[1] - a[0]) * (b[1] - b[0])),
+        "wbic": wbic,
+        "lambda_hat": beta**2 * (weights * (loss - wbic) ** 2).sum(),
+    }
+
+
+@pytest.mark.parametrize("family", CASES)
+def test_estimates_and_their_errors(tmp_path, family):
+    data = write(tmp_path / "d.csv", y=CASES[family][0], x=X)
+    # Each spelling of the prior is a candidate with its own random stream.
+    spellings = ", ".join("5." + "0" * zeros for zeros in range(1, 17))
+    models = run_json("compare", data, f"{family}(y ~ x, prior_sd=[{spellings}])")["models"]
+    assert {model["method"] for model in models} == {"normal proposals"}
+    for key, truth in by_quadrature(*CASES[family]).items():
+        scores = np.array([(model[key] - truth) / model[f"mcse_{key}"] for model in models])
+        assert abs(scores.mean()) < 4 / np.sqrt(len(scores)), key
+        assert 1e-4 < stats.chi2.cdf(scores @ scores, len(scores)) < 1 - 1e-4, key
+
+
+def test_a_posterior_far_from_normal_takes_the_ladder(tmp_path):
+    data = write(tmp_path / "d.csv", y=np.zeros(N, dtype=int))
+    (model,) = run_json("compare", data, "logistic(y ~ 1, prior_sd=30)")["models"]
+    assert model["method"] == "tempered nuts"
+    a = np.linspace(-250, 0, 5001)
+    heights = stats.norm.logpdf(a, 0, 30) - N * np.logaddexp(0, a)
+    assert_within_error(model, "free_energy", -special.logsumexp(heights) - np.log(0.05))
