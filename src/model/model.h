@@ -108,6 +108,7 @@ struct tk_model {
     const char **response_names;
     const char *prior;    /* in words, with its numbers */
     const char *improper; /* why the prior has no free energy, or NULL */
+    const char *ties;     /* a warning that the model can win by fitting tied values, or NULL */
     bool has_labels;      /* components can swap places, so single parameters need not converge */
     bool has_one_mode;    /* at every temperature, so states need not travel the ladder to mix */
     bool is_log_concave;  /* in w, prior and likelihood alike */

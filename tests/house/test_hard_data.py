@@ -64,6 +64,14 @@ def test_more_parameters_than_rows_have_no_maximum(tmp_path):
 def test_heavy_ties_do_not_give_a_collapsed_maximum(tmp_path):
     one, two = compare(tmp_path, ["mixture(y, k=1:2)"], *BRIEF, y=np.round(Y / 2))
     assert two["max_log_lik"] is None or two["max_log_lik"] < one["max_log_lik"] + 10
+    assert "heavy_ties" in warning_codes(two) - warning_codes(one)
+
+
+@pytest.mark.parametrize("spec", ["mixture(y, k=2)", "mixture(x + y, k=2)", "hmm(y, states=2)"])
+@pytest.mark.parametrize("grain, is_heavy", [(0.2, False), (2, True)])
+def test_only_heavy_ties_are_reported(tmp_path, spec, grain, is_heavy):
+    (model,) = compare(tmp_path, [spec], "--budget", 20, y=np.round(Y / grain), x=X)
+    assert ("heavy_ties" in warning_codes(model)) == is_heavy
 
 
 def test_a_far_outlier_is_reported(tmp_path):

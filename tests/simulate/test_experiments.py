@@ -19,7 +19,7 @@ def one_repeat(folder, *arguments):
     files = ["--csv", folder / "repeats.csv", "--data", folder / "data.csv"]
     run_json("simulate", *arguments, "--repeats", 1, *files)
     (row,) = read_rows(folder / "repeats.csv")
-    numbers = {key: float(row[key] or "nan") for key in list(row)[5:]}
+    numbers = {key: float(row[key] or "nan") for key in list(row)[list(row).index("model") + 1 :]}
     return numbers, np.loadtxt(folder / "data.csv", delimiter=",", skiprows=1).T
 
 

@@ -256,6 +256,8 @@ static tokui_status scale_column(const tk_component_request *request, size_t i, 
                        "'%s' has groups or outliers over 300,000 of their own spreads apart, which "
                        "is past this family's precision; check it for errors, or transform it",
                        self->base.columns[i]);
+    if (sd == 0 && !self->base.ties)
+        self->base.ties = tk_ties_doubt(x, n, self->base.columns[i], request->arena);
     tk_arena_release(request->arena, x);
     self->scatter[i] = sd > 0 ? typical : 2 * typical;
     self->kappa = fmin(self->kappa, typical / 25);

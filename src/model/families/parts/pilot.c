@@ -62,3 +62,24 @@ double tk_component_variance(const double *y, size_t n, tk_arena *arena)
     tk_arena_release(arena, sorted);
     return fmin(squares_of(y, n) / 4, within > 0 ? 2 * within : INFINITY) / (double)n;
 }
+
+/* The default prior lets m tied rows shrink a component's sd by sqrt(m / 2), at a weight of m / n.
+ */
+const char *tk_ties_doubt(const double *y, size_t n, const char *column, tk_arena *arena)
+{
+    double *sorted = tk_sorted_copy(y, n, arena);
+    size_t most = 0;
+    for (size_t i = 0, run = 0; sorted && i < n; i++) {
+        run = i > 0 && sorted[i] == sorted[i - 1] ? run + 1 : 1;
+        most = tk_max_size(most, run);
+    }
+    tk_arena_release(arena, sorted);
+    if ((double)most * sqrt((double)most / 2) <= (double)n)
+        return NULL;
+    return tk_arena_printf(
+        arena,
+        "%zu of the %zu values of '%s' are equal, so normal components can win by sitting on ties, "
+        "and their number need not count clusters. For counts use family=poisson, for ratings "
+        "latent_class, or fix the spread with sd=.",
+        most, n, column);
+}

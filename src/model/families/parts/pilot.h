@@ -14,4 +14,8 @@ double tk_pilot_variance(const double *factor, size_t side, size_t predictors, s
  * is not inflated by a far cluster or an outlier. Check the arena. */
 double tk_component_variance(const double *y, size_t n, tk_arena *arena);
 
+/* A warning if so many of a column's values are equal that a normal component does better as a
+ * spike on them than as a cluster; else NULL. Check the arena. */
+const char *tk_ties_doubt(const double *y, size_t n, const char *column, tk_arena *arena);
+
 #endif
