@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -52,6 +53,19 @@ def frame_of(records: Iterable[dict[str, Any]], index: str | list[str] | None) -
     return frame.set_index(index) if index else frame
 
 
+def _write_whole(path: Path, text: str) -> None:
+    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+        path.write_text(text, encoding="utf-8")
+        return
+    path = path.resolve()
+    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        temporary.write_text(text, encoding="utf-8")
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
 class Report:
     """Prints as the command does. The keys of the command's JSON are its attributes."""
 
@@ -76,7 +90,7 @@ class Report:
             raise InputError("this result has no page")
         if path is None:
             return page
-        Path(path).write_text(page, encoding="utf-8")
+        _write_whole(Path(path).expanduser(), page)
         return None
 
     def _drawn(self) -> Page:

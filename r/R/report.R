@@ -22,6 +22,20 @@ frame_of <- function(records) {
   }))
 }
 
+# R only warns of a full disk, so the size tells.
+write_whole <- function(text, path) {
+  if (startsWith(path, "/dev/")) {
+    return(cat(text, file = path))
+  }
+  path <- normalizePath(path, mustWork = FALSE)
+  temporary <- tempfile(basename(path), dirname(path), ".tmp")
+  on.exit(unlink(temporary))
+  writeLines(text, temporary, sep = "", useBytes = TRUE)
+  if (file.size(temporary) != nchar(text, "bytes") || !file.rename(temporary, path)) {
+    fail("cannot write ", path)
+  }
+}
+
 save_report <- function(x, file = NULL, plots = NULL) {
   if (is.null(file) && is.null(plots)) fail("give a file for the page, or a folder for the plots")
   texts <- attr(x, "page")
@@ -33,6 +47,6 @@ save_report <- function(x, file = NULL, plots = NULL) {
     dir.create(plots, showWarnings = FALSE, recursive = TRUE)
     paths[names(texts)[-1]] <- file.path(plots, sprintf("%s.svg", names(texts)[-1]))
   }
-  for (name in names(paths)) writeLines(texts[[name]], paths[[name]], sep = "", useBytes = TRUE)
+  for (name in names(paths)) write_whole(texts[[name]], paths[[name]])
   invisible(paths)
 }

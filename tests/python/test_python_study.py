@@ -135,6 +135,20 @@ def test_figures_are_the_command_s_and_a_notebook_shows_them(tmp_path):
     assert "predicts best" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+def test_a_page_that_does_not_fit_leaves_the_old_one(tmp_path):
+    page = tmp_path / "page.html"
+    page.write_text("old")
+    script = f"""
+import resource, tokui
+result = tokui.compare({str(CARS)!r}, {LINE!r})
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+result.to_html({str(page)!r})
+"""
+    done = subprocess.run([sys.executable, "-c", script], env=ENVIRONMENT, capture_output=True)
+    assert b"File too large" in done.stderr
+    assert list(tmp_path.iterdir()) == [page] and page.read_text() == "old"
+
+
 def test_results_survive_pickling(schools):
     copy = pickle.loads(pickle.dumps(schools))
     assert (copy.to_dict(), copy.figures) == (schools.to_dict(), schools.figures)
