@@ -92,7 +92,7 @@ char *tk_arena_strndup(tk_arena *arena, const char *text, size_t length)
 
 char *tk_arena_strdup(tk_arena *arena, const char *text)
 {
-    return tk_arena_strndup(arena, text, strlen(text));
+    return text ? tk_arena_strndup(arena, text, strlen(text)) : NULL;
 }
 
 char *tk_arena_printf(tk_arena *arena, const char *format, ...)

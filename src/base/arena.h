@@ -29,7 +29,7 @@ void *tk_arena_grow(tk_arena *arena, void *array, size_t count, size_t size);
 
 void *tk_arena_copy(tk_arena *arena, const void *source, size_t count, size_t size);
 char *tk_arena_strndup(tk_arena *arena, const char *text, size_t length);
-char *tk_arena_strdup(tk_arena *arena, const char *text);
+char *tk_arena_strdup(tk_arena *arena, const char *text); /* NULL stays NULL */
 char *tk_arena_printf(tk_arena *arena, const char *format, ...) TK_PRINTF(2, 3);
 
 /* A zeroed struct that lives in its own arena, which must be its first member.

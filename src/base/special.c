@@ -1,6 +1,7 @@
 #include "base/special.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* From here up, the asymptotic series below are good to 1e-15. */
 static const double SERIES_FROM = 12;
@@ -73,4 +74,15 @@ size_t tk_place_among(const double *values, size_t stride, size_t count, size_t 
     for (size_t other = 0; other < count; other++)
         place += values[other * stride] < own || (values[other * stride] == own && other < index);
     return place;
+}
+
+static int ascending(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
+}
+
+void tk_sort_numbers(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
 }

@@ -19,6 +19,9 @@ double tk_normal_quantile(double p);
 
 double tk_log_sum_exp(const double *x, size_t count);
 
+/* Ascending, with NaN last. */
+void tk_sort_numbers(double *values, size_t count);
+
 /* How many of `count` values, `stride` apart, come before number `index` in ascending order. */
 size_t tk_place_among(const double *values, size_t stride, size_t count, size_t index);
 

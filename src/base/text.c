@@ -105,3 +105,8 @@ size_t tk_display_width(const char *bytes, size_t length)
     freelocale(utf8);
     return width;
 }
+
+size_t tk_string_width(const char *string)
+{
+    return string ? tk_display_width(string, strlen(string)) : 0;
+}

@@ -29,4 +29,7 @@ void tk_text_free(tk_text *text);
 /* Terminal columns that `length` bytes of UTF-8 take: two for East Asian characters. */
 size_t tk_display_width(const char *bytes, size_t length);
 
+/* The same of a whole string; 0 for NULL. */
+size_t tk_string_width(const char *string);
+
 #endif

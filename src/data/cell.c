@@ -81,3 +81,10 @@ bool tk_cell_number(const char *cell, char decimal, double *value)
     }
     return parse_whole(plain, length, value);
 }
+
+tokui_status tk_check_decimal(char decimal, tokui_error *err)
+{
+    if (decimal && decimal != '.' && decimal != ',')
+        return tk_fail(err, TOKUI_EINVAL, "the decimal mark must be '.' or ','");
+    return TOKUI_OK;
+}

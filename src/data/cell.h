@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
+
 /* Whatever the letter case. `words` ends with NULL. */
 bool tk_cell_is_one_of(const char *cell, const char *const *words);
 
@@ -11,6 +13,9 @@ bool tk_cell_is_missing(const char *cell);
 
 /* Reads a number written with this decimal mark, and perhaps thousands separators. */
 bool tk_cell_number(const char *cell, char decimal, double *value);
+
+/* Refuses a caller's mark unless it is a point, a comma, or 0 for either. */
+tokui_status tk_check_decimal(char decimal, tokui_error *err);
 
 /* Reads yes/no or true/false as 1/0. */
 bool tk_cell_truth(const char *cell, double *value);

@@ -164,8 +164,7 @@ tokui_status tokui_table_read(const char *path, const tokui_table_options *optio
     TK_TRY(tk_options_copy(&given, sizeof given, options, err));
     if (!path || !table)
         return tk_fail(err, TOKUI_EINVAL, "reading a table needs a path and a place to go");
-    if (given.decimal && given.decimal != '.' && given.decimal != ',')
-        return tk_fail(err, TOKUI_EINVAL, "the decimal mark must be '.' or ','");
+    TK_TRY(tk_check_decimal(given.decimal, err));
     tk_text text = {0};
     tokui_status status = tk_text_file_read(path, given.encoding, MAX_BYTES, &text, err);
     if (status == TOKUI_OK)

@@ -38,21 +38,16 @@ tk_cell tk_cell_of(tk_arena *arena, double value, double error, int decimals)
                      error > 0 ? format(arena, fmax(error, least), decimals) : NULL};
 }
 
-static size_t width_of(const char *text)
-{
-    return text ? tk_display_width(text, strlen(text)) : 0;
-}
-
 static widths measure(const tk_grid *grid, size_t column)
 {
     widths found = {0};
     for (size_t r = 0; r < grid->rows; r++) {
         const tk_cell *cell = &grid->cells[column][r];
-        found.value = tk_max_size(found.value, width_of(cell->value));
+        found.value = tk_max_size(found.value, tk_string_width(cell->value));
         found.error =
-            tk_max_size(found.error, cell->error ? PLUS_MINUS + width_of(cell->error) : 0);
+            tk_max_size(found.error, cell->error ? PLUS_MINUS + tk_string_width(cell->error) : 0);
     }
-    found.whole = tk_max_size(found.value + found.error, width_of(grid->titles[column]));
+    found.whole = tk_max_size(found.value + found.error, tk_string_width(grid->titles[column]));
     return found;
 }
 
@@ -71,11 +66,11 @@ static void write_row(const tk_grid *grid, const widths *sizes, size_t row, size
     const bool is_title = row == grid->rows;
     const char *name = is_title ? grid->titles[0] : grid->cells[0][row].value;
     append_visible(text, name, name ? strlen(name) : 0);
-    size_t owed = sizes[0].whole - width_of(name);
+    size_t owed = sizes[0].whole - tk_string_width(name);
     for (size_t c = from; c < to; c++) {
         const tk_cell cell = is_title ? (tk_cell){grid->titles[c], NULL} : grid->cells[c][row];
         const size_t after = is_title ? 0 : sizes[c].error;
-        owed += GAP + sizes[c].whole - after - width_of(cell.value);
+        owed += GAP + sizes[c].whole - after - tk_string_width(cell.value);
         tk_text_printf(text, "%*s%s", (int)owed, "", cell.value ? cell.value : "");
         owed = cell.error ? 0 : after;
         if (cell.error)

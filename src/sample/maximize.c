@@ -19,7 +19,7 @@ typedef struct summit {
 
 typedef struct expedition {
     const tk_model *model;
-    const tk_search *search;
+    const tk_maximum_search *search;
     tk_pool *pool;
     summit *summits;
 } expedition;
@@ -153,7 +153,7 @@ static tokui_status run_start(void *context, size_t start, size_t thread, tokui_
     return status;
 }
 
-tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool *pool,
+tokui_status tk_maximize(const tk_model *model, const tk_maximum_search *search, tk_pool *pool,
                          tk_maximum *maximum, tokui_error *err)
 {
     tk_arena arena = {0};
@@ -187,7 +187,8 @@ tokui_status tk_maximize_further(const tk_model *model, tk_powers powers, tk_axe
     tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
     if (status == TOKUI_OK) {
         tk_axes_to_metric(axes, &metric);
-        status = tk_maximize(model, &(tk_search){powers, 1, &start, &metric}, pool, &higher, err);
+        status = tk_maximize(model, &(tk_maximum_search){powers, 1, &start, &metric}, pool, &higher,
+                             err);
     }
     if (higher.value > maximum->value) {
         maximum->value = higher.value;

@@ -7,19 +7,19 @@
 #include "sample/curvature.h"
 #include "sample/metric.h"
 
-typedef struct tk_search {
+typedef struct tk_maximum_search {
     tk_powers powers;
     size_t count;
     const double *const *starts;
     const tk_metric *metric; /* to precondition with */
-} tk_search;
+} tk_maximum_search;
 
 typedef struct tk_maximum {
     double value; /* NaN if every start ran into a degenerate point */
     double *w;    /* the caller's array, or NULL */
 } tk_maximum;
 
-tokui_status tk_maximize(const tk_model *model, const tk_search *search, tk_pool *pool,
+tokui_status tk_maximize(const tk_model *model, const tk_maximum_search *search, tk_pool *pool,
                          tk_maximum *maximum, tokui_error *err);
 
 /* Fits `axes` to the curvature at a maximum found so far, whose `w` is set, and climbs on from

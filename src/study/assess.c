@@ -58,7 +58,7 @@ tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, t
 
 /* Where the prior is far narrower than the likelihood in some direction, as on raw columns with a
  * large offset, the posterior's metric makes that direction look flat. */
-static tokui_status maximize(const tk_model *model, const tk_search *search, tk_pool *pool,
+static tokui_status maximize(const tk_model *model, const tk_maximum_search *search, tk_pool *pool,
                              tk_arena *arena, tk_maximum *maximum, tokui_error *err)
 {
     if (model->dim > MOST_RESCALED || model->has_labels)
@@ -82,10 +82,11 @@ tokui_status tk_assess_maximum(const tk_run *run, tk_model_result *result, tokui
     const tk_ladder *ladder = &run->ensemble.ladder;
     const size_t draws = ladder->chains * run->kept;
     const double *starts[STARTS];
-    const tk_search search = {.powers = {0, 1},
-                              .count = tk_min_size(model->has_labels ? STARTS : FEW_STARTS, draws),
-                              .starts = starts,
-                              .metric = &ladder->rungs[ladder->count - 1].metric};
+    const tk_maximum_search search = {
+        .powers = {0, 1},
+        .count = tk_min_size(model->has_labels ? STARTS : FEW_STARTS, draws),
+        .starts = starts,
+        .metric = &ladder->rungs[ladder->count - 1].metric};
     for (size_t start = 0; start < search.count; start++) {
         size_t best = start * draws / search.count;
         for (size_t s = best; s < (start + 1) * draws / search.count; s++)

@@ -41,9 +41,8 @@ static tokui_status check_prior(const scrutiny *self, tk_model_result *result, t
     if (isfinite(lowest) && highest < lowest - FAR_OUT)
         TK_WARN(result, "prior_conflict",
                 "the posterior lies far out in the prior's tail, %.3g nats below the least likely "
-                "of %d draws from it, "
-                "so the results say more about the prior than about the model. Check the data's "
-                "units and outliers, or give priors on their scale.",
+                "of %d draws from it, so the results say more about the prior than about the "
+                "model. Check the data's units and outliers, or give priors on their scale.",
                 lowest - highest, PRIOR_DRAWS);
     return TOKUI_OK;
 }
@@ -79,11 +78,11 @@ static tokui_status check_roughness(const scrutiny *self, tk_model_result *resul
         rough += isfinite(miss) && miss > ROUGH;
     }
     if (2 * rough > ROUGHNESS_PROBES)
-        TK_WARN(result, "rough_likelihood",
-                "over very short steps the log-likelihood does not follow its gradient, so the "
-                "results may be off by more than their errors. "
-                "Rounding does this where the data are very large: centre or rescale them. In a "
-                "model given as functions, check the gradient.");
+        TK_WARN(
+            result, "rough_likelihood",
+            "over very short steps the log-likelihood does not follow its gradient, so the results "
+            "may be off by more than their errors. Rounding does this where the data are very "
+            "large: centre or rescale them. In a model given as functions, check the gradient.");
     return TOKUI_OK;
 }
 

@@ -15,11 +15,11 @@ enum {
     TK_SKETCH_BINS = 40
 };
 
-typedef struct tk_trace {
+typedef struct tk_chain_trace {
     char name[TK_SKETCH_NAME];
     double values[TK_SKETCH_CHAINS][TK_SKETCH_STEPS];
     double centres[TK_SKETCH_BINS], density[TK_SKETCH_BINS];
-} tk_trace;
+} tk_chain_trace;
 
 /* It holds no pointer, so it passes between processes as it is. */
 typedef struct tk_sketch {
@@ -33,7 +33,7 @@ typedef struct tk_sketch {
     double data_x[TK_SKETCH_ROWS], data_y[TK_SKETCH_ROWS];
 
     size_t trace_count, chains, steps, stride;
-    tk_trace traces[TK_SKETCH_TRACES];
+    tk_chain_trace traces[TK_SKETCH_TRACES];
 } tk_sketch;
 
 #endif

@@ -76,7 +76,7 @@ static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui
     tk_model_result *result = &study->result->models[index];
     result->name = name ? tk_arena_strdup(&result->arena, name)
                         : tk_arena_printf(&result->arena, "model %zu", index + 1);
-    result->prior = model->prior ? tk_arena_strdup(&result->arena, model->prior) : NULL;
+    result->prior = tk_arena_strdup(&result->arena, model->prior);
     result->dim = model->dim;
     if (result->arena.failed)
         return tk_no_memory(err);

@@ -20,12 +20,12 @@ static inline bool tk_bounds_meet(const tk_bounds *bounds)
     return bounds->lower && bounds->upper && strcmp(bounds->lower, bounds->upper) == 0;
 }
 
-typedef struct tk_step {
+typedef struct tk_proof_step {
     const char *rule, *text;
     int depth;
     bool is_case; /* then the deeper steps that follow are its own, and it has a value */
     tk_bounds value;
-} tk_step;
+} tk_proof_step;
 
 /* Along it, K is u^order and the prior with the Jacobian is |u|^exponent, times units. */
 typedef struct tk_divisor {
@@ -41,7 +41,7 @@ typedef struct tk_pole {
 typedef struct tk_threshold {
     tk_bounds value;
     tk_divisor *divisors; /* as many as the multiplicity, where the algebra found it */
-    tk_step *steps;
+    tk_proof_step *steps;
     size_t step_count;
     bool steps_cut, timed_out;
     bool may_be_negative;

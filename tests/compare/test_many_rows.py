@@ -1,4 +1,4 @@
-"""Regressions on many rows, which are sampled from their normal approximations, against quadrature."""
+"""Regressions on many rows, sampled from their normal approximations, against quadrature."""
 
 import numpy as np
 import pytest

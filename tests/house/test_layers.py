@@ -2,6 +2,7 @@
 
 import graphlib
 import re
+from collections import Counter
 from pathlib import Path
 
 from support.program import ROOT
@@ -35,3 +36,11 @@ def test_the_command_uses_only_public_headers():
     """Suggestions of a nearest name are inline, and so no part of the library."""
     for path, name in includes(ROOT / "cli"):
         assert "src/" not in name or name.endswith("/suggest.h"), path
+
+
+def test_no_two_types_or_functions_share_a_name():
+    headers = "".join(path.read_text() for path in (ROOT / "src").rglob("*.h"))
+    types = re.findall(r"^typedef (?:struct|enum|union) (tk_\w+) {", headers, re.MULTILINE)
+    functions = re.findall(r"^(?!typedef)\w[\w *]*[ *](tk_\w+)\(", headers, re.MULTILINE)
+    for names in types, functions:
+        assert [name for name, count in Counter(names).items() if count > 1] == []

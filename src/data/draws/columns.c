@@ -90,7 +90,7 @@ static bool names_the_row(tk_field name)
 
 /* Stan's names differ by letter case, so another case counts only where none matches exactly. */
 static size_t take_variable(const header *h, const char *variable, size_t ordinal,
-                            tk_columns *columns)
+                            tk_column_choice *columns)
 {
     size_t found = 0;
     for (int exactly = 1; exactly >= 0 && found == 0; exactly--)
@@ -137,8 +137,8 @@ static tokui_status refuse_variable(const header *h, const char *variable, bool 
                    tk_suggest_hint(&suggest));
 }
 
-static tokui_status take_requested(const header *h, const char *variables, tk_columns *columns,
-                                   tokui_error *err)
+static tokui_status take_requested(const header *h, const char *variables,
+                                   tk_column_choice *columns, tokui_error *err)
 {
     size_t count = 0;
     const char **names = tk_split_names(h->scratch, variables, &count);
@@ -150,7 +150,7 @@ static tokui_status take_requested(const header *h, const char *variables, tk_co
     return TOKUI_OK;
 }
 
-static void take_all(const tk_outline *outline, const header *h, tk_columns *columns)
+static void take_all(const tk_outline *outline, const header *h, tk_column_choice *columns)
 {
     for (size_t c = 0; c < h->width; c++) {
         const tk_field name = h->names[c].whole;
@@ -200,7 +200,7 @@ static void write_indices(tk_text *key, const column_name *name, size_t shift)
     }
 }
 
-static tokui_status label(const header *h, const tk_columns *columns, tk_roster *labels,
+static tokui_status label(const header *h, const tk_column_choice *columns, tk_roster *labels,
                           tokui_error *err)
 {
     const column_name **chosen = TK_NEW(h->scratch, const column_name *, columns->n);
@@ -240,7 +240,7 @@ static bool merely_numbered(const tk_outline *outline, const header *h)
 }
 
 static tokui_status choose(const tk_outline *outline, const header *h, const char *variables,
-                           bool is_stan, tk_columns *columns, tokui_error *err)
+                           bool is_stan, tk_column_choice *columns, tokui_error *err)
 {
     read_names(outline, h);
     for (size_t c = 0; c < h->width; c++) {
@@ -259,7 +259,7 @@ static tokui_status choose(const tk_outline *outline, const header *h, const cha
     return TOKUI_OK;
 }
 
-static void measure_runs(const tk_columns *columns)
+static void measure_runs(const tk_column_choice *columns)
 {
     for (size_t c = columns->width; c-- > 0;) {
         const int32_t target = columns->targets[c];
@@ -270,15 +270,15 @@ static void measure_runs(const tk_columns *columns)
 }
 
 tokui_status tk_columns_choose(const tk_outline *outline, const char *variables, bool is_stan,
-                               tk_arena *arena, tk_columns *columns, tk_roster *labels,
+                               tk_arena *arena, tk_column_choice *columns, tk_roster *labels,
                                tokui_error *err)
 {
     TK_TRY(tk_matrix_check_shape(1, 1, outline->width, err));
     tk_arena scratch = {0};
     const header h = {outline->width, TK_NEW(&scratch, column_name, outline->width), &scratch};
-    *columns = (tk_columns){.width = h.width,
-                            .targets = TK_NEW(arena, int32_t, h.width),
-                            .runs = TK_NEW(arena, int32_t, h.width)};
+    *columns = (tk_column_choice){.width = h.width,
+                                  .targets = TK_NEW(arena, int32_t, h.width),
+                                  .runs = TK_NEW(arena, int32_t, h.width)};
     tokui_status status = h.names && !arena->failed
                               ? choose(outline, &h, variables, is_stan, columns, err)
                               : tk_no_memory(err);

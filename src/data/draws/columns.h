@@ -6,20 +6,20 @@
 
 enum { TK_COLUMN_UNUSED = -1, TK_COLUMN_CHAIN = -2 };
 
-typedef struct tk_columns {
+typedef struct tk_column_choice {
     size_t width, n;
     int32_t *targets; /* each column's observation, or one of the above */
     int32_t *runs;    /* how many columns from each on are all unused, or observations in order */
     bool has_chain;
     bool guessed_row_numbers; /* the first column is left out for its values, not for its name */
-} tk_columns;
+} tk_column_choice;
 
 bool tk_header_has(const tk_outline *outline, const char *name);
 
 /* Takes the requested variables; else log_lik; else, unless the file is Stan's, every column that
  * does not number the rows. Fills in `labels` unless it is NULL. */
 tokui_status tk_columns_choose(const tk_outline *outline, const char *variables, bool is_stan,
-                               tk_arena *arena, tk_columns *columns, tk_roster *labels,
+                               tk_arena *arena, tk_column_choice *columns, tk_roster *labels,
                                tokui_error *err);
 
 #endif

@@ -37,7 +37,7 @@ static tokui_status blame(const char *name, tokui_status status, tokui_error *er
     return status;
 }
 
-tokui_status tk_csv_open(tk_input *input, const tk_draws_request *request, tk_csv *csv,
+tokui_status tk_csv_open(tk_draws_input *input, const tk_draws_request *request, tk_csv *csv,
                          tokui_error *err)
 {
     *csv = (tk_csv){.request = request, .lines.input = input};

@@ -14,7 +14,7 @@ typedef struct tk_csv {
 } tk_csv;
 
 /* Reads up to the first rows. Close it after a failure too. */
-tokui_status tk_csv_open(tk_input *input, const tk_draws_request *request, tk_csv *csv,
+tokui_status tk_csv_open(tk_draws_input *input, const tk_draws_request *request, tk_csv *csv,
                          tokui_error *err);
 
 /* Adds the file's chains to the rows of `draws`. */

@@ -8,7 +8,7 @@
 
 enum { MAGIC_BYTES = 8, CHUNK = 1 << 20, LARGEST_CONVERTED = 1 << 30 };
 
-static tokui_status read_stream(tk_input *input, char *to, size_t bytes, size_t *got,
+static tokui_status read_stream(tk_draws_input *input, char *to, size_t bytes, size_t *got,
                                 tokui_error *err)
 {
     tk_stream *stream = &input->stream;
@@ -22,9 +22,9 @@ static tokui_status read_stream(tk_input *input, char *to, size_t bytes, size_t 
 }
 
 tokui_status tk_input_open(const char *path, const char *encoding, tk_pool *pool, double share,
-                           tk_input *input, tokui_error *err)
+                           tk_draws_input *input, tokui_error *err)
 {
-    *input = (tk_input){.stream.name = tk_file_name(path), .pool = pool, .share = share};
+    *input = (tk_draws_input){.stream.name = tk_file_name(path), .pool = pool, .share = share};
     if (encoding)
         return tk_text_file_read(path, encoding, LARGEST_CONVERTED, &input->ahead, err);
     TK_TRY(tk_stream_open(path, &input->stream, err));
@@ -36,12 +36,13 @@ tokui_status tk_input_open(const char *path, const char *encoding, tk_pool *pool
     return input->ahead.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-bool tk_input_starts_with(const tk_input *input, const char *magic)
+bool tk_input_starts_with(const tk_draws_input *input, const char *magic)
 {
     return strncmp(tk_text_string(&input->ahead), magic, strlen(magic)) == 0;
 }
 
-tokui_status tk_input_read(tk_input *input, void *to, size_t bytes, size_t *got, tokui_error *err)
+tokui_status tk_input_read(tk_draws_input *input, void *to, size_t bytes, size_t *got,
+                           tokui_error *err)
 {
     const size_t ready = tk_min_size(bytes, input->ahead.length - input->ahead_used);
     size_t fresh = 0;
@@ -53,7 +54,7 @@ tokui_status tk_input_read(tk_input *input, void *to, size_t bytes, size_t *got,
     return TOKUI_OK;
 }
 
-tokui_status tk_input_spool(tk_input *input, size_t limit, tk_spool *spool, tokui_error *err)
+tokui_status tk_input_spool(tk_draws_input *input, size_t limit, tk_spool *spool, tokui_error *err)
 {
     for (size_t left = limit, got = CHUNK; left > 0 && got == CHUNK; left -= got) {
         const size_t length = tk_spool_length(spool), wanted = tk_min_size(left, CHUNK);
@@ -65,9 +66,9 @@ tokui_status tk_input_spool(tk_input *input, size_t limit, tk_spool *spool, toku
     return TOKUI_OK;
 }
 
-void tk_input_close(tk_input *input)
+void tk_input_close(tk_draws_input *input)
 {
     tk_stream_close(&input->stream);
     tk_text_free(&input->ahead);
-    *input = (tk_input){0};
+    *input = (tk_draws_input){0};
 }

@@ -17,7 +17,7 @@ bool tk_line_is_comment(const tk_line *line);
 
 /* Starts as {.input = input}. */
 typedef struct tk_lines {
-    tk_input *input;
+    tk_draws_input *input;
     tk_line *batch;
     size_t count;
 

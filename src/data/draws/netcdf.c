@@ -13,7 +13,7 @@ enum { SMALL_SLAB = 1 << 17, LARGE_SLAB = 1 << 23 }; /* in values */
 
 typedef struct reading {
     tk_netcdf_group group;
-    tk_input *input;
+    tk_draws_input *input;
     tk_draws *draws;
     tk_draws image; /* holds the file's bytes */
     size_t offered, chosen;
@@ -227,7 +227,7 @@ static tokui_status read_image(reading *r, void *bytes, size_t size, const char 
     return status;
 }
 
-tokui_status tk_read_netcdf(tk_input *input, const tk_draws_request *request, tk_draws *draws,
+tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_draws *draws,
                             tokui_error *err)
 {
     reading r = {.input = input, .draws = draws};

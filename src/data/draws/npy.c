@@ -55,7 +55,7 @@ static bool parse_dictionary(const char *dictionary, header *h)
     return (h->fortran_order || strncmp(order, "False", 5) == 0) && parse_shape(shape, h);
 }
 
-static tokui_status read_header(tk_input *input, tk_arena *arena, header *h, tokui_error *err)
+static tokui_status read_header(tk_draws_input *input, tk_arena *arena, header *h, tokui_error *err)
 {
     unsigned char start[12] = {0};
     size_t got = 0, more = 0;
@@ -116,7 +116,7 @@ static size_t bytes_of(const tk_matrix *m)
 }
 
 /* A mapped file counts as resident memory, so a large one is read piece by piece instead. */
-static tokui_status use_in_place(const tk_input *input, size_t offset, tk_draws *draws,
+static tokui_status use_in_place(const tk_draws_input *input, size_t offset, tk_draws *draws,
                                  tokui_error *err)
 {
     if (input->stream.size <= tk_memory_allowance() &&
@@ -132,7 +132,7 @@ static tokui_status use_in_place(const tk_input *input, size_t offset, tk_draws 
                : tk_fail(err, TOKUI_EIO, "cannot read %s: %s", input->stream.name, strerror(errno));
 }
 
-tokui_status tk_read_npy(tk_input *input, tk_draws *draws, tokui_error *err)
+tokui_status tk_read_npy(tk_draws_input *input, tk_draws *draws, tokui_error *err)
 {
     tk_matrix *m = &draws->matrix;
     header h = {0};

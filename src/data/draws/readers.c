@@ -9,14 +9,14 @@
 typedef enum format { CSV, NPY, NETCDF } format;
 
 struct tk_draws_file {
-    tk_input input;
+    tk_draws_input input;
     tk_draws_request request;
     format format;
     tk_csv csv;
 };
 
 /* What people have at hand that is not one of the formats. */
-static tokui_status refuse_other_formats(const tk_input *input, tokui_error *err)
+static tokui_status refuse_other_formats(const tk_draws_input *input, tokui_error *err)
 {
     static const char R_DATA[] = "an R data file; write the matrix with write.csv()";
     static const char UTF_16[] = "UTF-16 text; add --encoding utf-16";
@@ -51,7 +51,7 @@ static tokui_status refuse_other_formats(const tk_input *input, tokui_error *err
 static tokui_status look_at_start(tk_draws_file *file, const char *path, tk_pool *pool,
                                   double share, tokui_error *err)
 {
-    tk_input *input = &file->input;
+    tk_draws_input *input = &file->input;
     const char *encoding = file->request.encoding;
     struct stat status;
     const bool once =

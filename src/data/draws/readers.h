@@ -5,10 +5,10 @@
 #include "data/draws/draws.h"
 
 /* NumPy's .npy: draw by observation, or chain by draw by observation. */
-tokui_status tk_read_npy(tk_input *input, tk_draws *draws, tokui_error *err);
+tokui_status tk_read_npy(tk_draws_input *input, tk_draws *draws, tokui_error *err);
 
 /* ArviZ's NetCDF-4, from its group log_likelihood. */
-tokui_status tk_read_netcdf(tk_input *input, const tk_draws_request *request, tk_draws *draws,
+tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_draws *draws,
                             tokui_error *err);
 
 /* A file of any format whose start has been looked at. */

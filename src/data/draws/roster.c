@@ -160,7 +160,7 @@ static overlap match(const char *const *first, const char *const *other, size_t 
 tokui_status tk_roster_pair(const tk_roster *first, const tk_roster *other, size_t n,
                             size_t *partners, tk_pairing *pairing, tokui_error *err)
 {
-    for (tk_key key = 0; key < TK_KEY_COUNT; key++) {
+    for (tk_key_kind key = 0; key < TK_KEY_COUNT; key++) {
         if (!first->keys[key] || !other->keys[key])
             continue;
         tk_arena arena = {0};

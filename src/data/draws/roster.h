@@ -6,12 +6,12 @@
 #include "base/text.h"
 
 /* Ways to identify an observation, from the surest to the weakest. */
-typedef enum tk_key {
+typedef enum tk_key_kind {
     TK_KEY_NAME,   /* with the names of the variable or its dimensions */
     TK_KEY_VALUES, /* its coordinates alone */
     TK_KEY_PLACE,  /* its indices from 1, whichever of them varies fastest in the file */
     TK_KEY_COUNT
-} tk_key;
+} tk_key_kind;
 
 /* Starts as {0}: no labels. */
 typedef struct tk_roster {

@@ -110,7 +110,7 @@ static tokui_status parse_cell(const tk_row_format *format, const tk_line *line,
 tokui_status tk_row_parse(const tk_row_format *format, const tk_line *line, size_t draw,
                           double *values, double *chain, tokui_error *err)
 {
-    const tk_columns *columns = &format->columns;
+    const tk_column_choice *columns = &format->columns;
     tk_fields cells = tk_fields_of(line, format->dialect.separator);
     for (size_t column = 0; column < columns->width;) {
         const size_t run_end = column + (size_t)columns->runs[column];

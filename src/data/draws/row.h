@@ -7,7 +7,7 @@
 
 typedef struct tk_row_format {
     tk_dialect dialect;
-    tk_columns columns;
+    tk_column_choice columns;
     const char *const *labels; /* or NULL */
     bool from_prior;
     const tk_decimals_kernels *kernels;

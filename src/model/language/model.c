@@ -1,5 +1,6 @@
 #include "model/language/model.h"
 
+#include "model/assembly.h"
 #include "model/language/engine/plan.h"
 #include "model/language/engine/program.h"
 #include "model/language/graph/data.h"
@@ -8,7 +9,7 @@
 /* What does not depend on the rows. A rebound model borrows it. */
 typedef struct compiled {
     tk_model_graph graph;
-    tk_plan plan;
+    tk_engine_plan plan;
     tk_simulation simulation;
     uintptr_t table; /* only ever compared */
     size_t table_rows;
@@ -89,7 +90,7 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
 
 static bool build_programs(language_model *self, tk_arena *scratch)
 {
-    const tk_plan *plan = &self->code->plan;
+    const tk_engine_plan *plan = &self->code->plan;
     const size_t dim = self->base.dim;
     tk_program_data data = {.n = self->base.n,
                             .dim = dim,
@@ -122,15 +123,6 @@ static tokui_status bind(language_model *self, const tk_frame *frame, bool with_
     return built ? TOKUI_OK : tk_no_memory(err);
 }
 
-static tokui_status hand_over(language_model *self, tokui_status status, tk_model **model)
-{
-    if (status == TOKUI_OK)
-        *model = &self->base;
-    else
-        tk_model_free(&self->base);
-    return status;
-}
-
 static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
                            tk_model **rebound, tokui_error *err)
 {
@@ -142,14 +134,10 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
             return tk_fail(err, TOKUI_EINVAL,
                            "%s was given '%s' row by row, so it cannot move to %s",
                            code->graph.name, code->graph.inputs[i].name, frame->table->name);
-    language_model *self = tk_arena_owner(sizeof *self);
+    language_model *self = tk_model_borrow(model, sizeof *self, frame->n);
     if (!self)
         return tk_no_memory(err);
-    const tk_arena arena = self->base.arena;
-    self->base = *model;
-    self->base.arena = arena;
-    self->code = code;
-    return hand_over(self, bind(self, frame, with_responses, err), rebound);
+    return tk_model_finish(&self->base, bind(self, frame, with_responses, err), rebound, err);
 }
 
 static const tk_model_type TYPE = {.work_new = work_new,
@@ -189,7 +177,7 @@ static tokui_status build(language_model *self, const tk_model_text *text, const
     code->table = (uintptr_t)frame->table;
     code->table_rows = frame->table->rows;
     TK_TRY(tk_compile_model(text, frame, arena, &code->graph, err));
-    TK_TRY(tk_plan_make(&code->graph, frame->n, arena, &code->plan, err));
+    TK_TRY(tk_engine_plan_make(&code->graph, frame->n, arena, &code->plan, err));
     code->simulation = tk_simulation_make(&code->graph, arena);
     describe(&self->base, &code->graph);
     return arena->failed ? tk_no_memory(err) : bind(self, frame, true, err);
@@ -199,7 +187,8 @@ tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *fr
                                    tk_model **model, tokui_error *err)
 {
     language_model *self = tk_arena_owner(sizeof *self);
-    return self ? hand_over(self, build(self, text, frame, err), model) : tk_no_memory(err);
+    return self ? tk_model_finish(&self->base, build(self, text, frame, err), model, err)
+                : tk_no_memory(err);
 }
 
 const tk_model_graph *tk_language_model_graph(const tk_model *model)

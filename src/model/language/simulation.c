@@ -59,19 +59,13 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
     return work;
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-    const double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 static void draw_ordered(const tk_graph *graph, const tk_law *law, size_t width,
                          tk_simulation_work *work, tk_random *random, double *w)
 {
     double *x = work->vector;
     for (size_t k = 0; k < width; k++)
         x[k] = tk_law_draw(graph, law, work->values, random);
-    qsort(x, width, sizeof *x, compare_numbers);
+    tk_sort_numbers(x, width);
     for (size_t k = 0; k < width; k++)
         w[k] = tk_unconstrain(x[k], k ? x[k - 1] : work->values[law->low], work->values[law->high]);
 }

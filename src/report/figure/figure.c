@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-tk_figure *tk_figure_add(tk_gallery *gallery, const char *name, tk_layout layout, const char *title,
-                         const char *caption)
+tk_figure *tk_figure_add(tk_gallery *gallery, const char *name, tk_figure_layout layout,
+                         const char *title, const char *caption)
 {
     tk_figure *figure =
         gallery->count < TK_MOST_FIGURES ? TK_NEW(gallery->arena, tk_figure, 1) : NULL;

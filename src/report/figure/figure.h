@@ -52,12 +52,12 @@ typedef struct tk_panel {
 } tk_panel;
 
 /* Panels with vertical scales of their own, with one for all, or as low strips. */
-typedef enum tk_layout { TK_OWN_SCALES, TK_ONE_SCALE, TK_STRIPS } tk_layout;
+typedef enum tk_figure_layout { TK_OWN_SCALES, TK_ONE_SCALE, TK_STRIPS } tk_figure_layout;
 
 typedef struct tk_figure {
     const char *name; /* fit for a file */
     const char *title, *caption;
-    tk_layout layout;
+    tk_figure_layout layout;
     size_t count;
     tk_panel panels[TK_MOST_PANELS];
 } tk_figure;
@@ -71,8 +71,8 @@ typedef struct tk_gallery {
 
 /* Each of these takes NULL for its parent, and gives NULL when there is no room or memory. Marks
  * without a finite point, panels without such marks, and figures without such panels never show. */
-tk_figure *tk_figure_add(tk_gallery *gallery, const char *name, tk_layout layout, const char *title,
-                         const char *caption);
+tk_figure *tk_figure_add(tk_gallery *gallery, const char *name, tk_figure_layout layout,
+                         const char *title, const char *caption);
 tk_panel *tk_panel_add(tk_figure *figure, const char *title, tk_axis_spec x, tk_axis_spec y);
 
 /* Returns the mark's points, all NaN, to fill in. */

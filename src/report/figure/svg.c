@@ -14,14 +14,9 @@ typedef struct box {
     double left, top, width, height;
 } box;
 
-static size_t columns_of(const char *string)
-{
-    return tk_display_width(string, strlen(string));
-}
-
 static double width_of(const char *string, size_t most)
 {
-    return LETTER * (double)tk_min_size(columns_of(string), most);
+    return LETTER * (double)tk_min_size(tk_string_width(string), most);
 }
 
 /* The bytes of the longest start that fits in `most` columns. */
@@ -42,7 +37,7 @@ static void write_text(tk_text *text, double x, double y, int angle, const char 
         return;
     tk_text_printf(text, "<text transform=\"translate(%.1f %.1f) rotate(%d)\" %s>", x, y, angle,
                    attributes);
-    const size_t columns = columns_of(string);
+    const size_t columns = tk_string_width(string);
     if (columns > most) {
         tk_markup_bytes(text, string, fitting(string, most / 3));
         string += fitting(string, columns - most + most / 3 + 1);

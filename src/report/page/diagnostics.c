@@ -50,7 +50,7 @@ static void add_pareto_figure(const tokui_result *result, const tk_labels *label
                 gallery->arena);
 }
 
-static void add_trace(const tk_sketch *sketch, const tk_trace *trace, tk_figure *figure,
+static void add_trace(const tk_sketch *sketch, const tk_chain_trace *trace, tk_figure *figure,
                       tk_arena *arena)
 {
     static const char *const CHAINS[TK_SKETCH_CHAINS] = {"chain 1", "chain 2", "chain 3",
@@ -117,8 +117,7 @@ static void add_ladder_figure(const tokui_result *result, const tk_labels *label
     tk_figure *figure = tk_figure_add(
         gallery, "ladder", TK_OWN_SCALES, "Along the ladder of temperatures",
         "The loss is minus the log-likelihood. Where the theory holds, its mean lies λ / β above "
-        "its "
-        "least value and the estimate of λ, β² times its variance, is level. A peak is a phase "
+        "its least value and the estimate of λ, β² times its variance, is level. A peak is a phase "
         "transition, where the posterior changes its shape. Bars reach two Monte Carlo errors.");
     tk_panel *panels[] = {tk_panel_add(figure, "Mean loss, above the least", beta,
                                        (tk_axis_spec){"nats", .is_log = true}),

@@ -199,7 +199,7 @@ void tk_write_latex(const char *sentence, tk_text *text)
     }
 }
 
-void tk_write_latex_document(const tk_outline *outline, tk_text *text)
+void tk_write_latex_document(const tk_rlct_outline *outline, tk_text *text)
 {
     enum { DEEPEST_INDENT = 20 };
     tk_text_printf(text, "\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}"

@@ -31,7 +31,7 @@ const char *tk_plain(tk_arena *arena, const char *sentence)
     return keep(arena, &text);
 }
 
-static void add(tk_outline *self, tk_passage passage)
+static void add(tk_rlct_outline *self, tk_passage passage)
 {
     tk_passage *passages = tk_arena_grow(self->arena, self->passages, self->count, sizeof passage);
     if (passages) {
@@ -40,12 +40,12 @@ static void add(tk_outline *self, tk_passage passage)
     }
 }
 
-static void add_paragraph(tk_outline *self, const char *text)
+static void add_paragraph(tk_rlct_outline *self, const char *text)
 {
     add(self, (tk_passage){TK_PARAGRAPH, .text = text});
 }
 
-static void add_row(tk_outline *self, const char *label, const char *text)
+static void add_row(tk_rlct_outline *self, const char *label, const char *text)
 {
     add(self, (tk_passage){TK_ROW, label, text, 0});
 }
@@ -104,7 +104,7 @@ bool tk_phrase_normal_form(tk_arena *arena, const tk_threshold *threshold, const
     return threshold->divisors != NULL;
 }
 
-static void add_answer(tk_outline *self, const tk_bounds *value)
+static void add_answer(tk_rlct_outline *self, const tk_bounds *value)
 {
     const char *rounded = tk_bounds_meet(value)
                               ? phrase(self->arena, "%s; $λ$ is %.6g",
@@ -115,7 +115,7 @@ static void add_answer(tk_outline *self, const tk_bounds *value)
                   phrase(self->arena, "%s  (%s)", tk_phrase_bounds(self->arena, value), rounded));
 }
 
-static void add_consequences(tk_outline *self, const tk_bounds *value)
+static void add_consequences(tk_rlct_outline *self, const tk_bounds *value)
 {
     tk_arena *arena = self->arena;
     const char *lambda = value->upper;
@@ -164,7 +164,7 @@ static const char *pole_term(tk_arena *arena, const tk_pole *pole, transform kin
                            pole->order > 2 ? phrase(arena, "/%d!", pole->order - 1) : ""));
 }
 
-static void add_exact_functions(tk_outline *self, const tk_threshold *found)
+static void add_exact_functions(tk_rlct_outline *self, const tk_threshold *found)
 {
     static const char *const names[] = {"$ζ(z)$", "$v(t)$", "$Z(n)$"};
     add_paragraph(self, "On the unit cube, with every pole:");
@@ -192,7 +192,7 @@ static const char *with_error(tk_arena *arena, tk_estimate estimate)
                   cell.error ? cell.error : "");
 }
 
-static void add_numeric(tk_outline *self, const tk_slope *found)
+static void add_numeric(tk_rlct_outline *self, const tk_slope *found)
 {
     tk_arena *arena = self->arena;
     if (!isfinite(found->lambda.value))
@@ -210,16 +210,16 @@ static void add_numeric(tk_outline *self, const tk_slope *found)
                    with_error(arena, (tk_estimate){found->lambda.value, found->error, NAN})));
 }
 
-static void add_derivation(tk_outline *self, const tk_threshold *found)
+static void add_derivation(tk_rlct_outline *self, const tk_threshold *found)
 {
     tk_arena *arena = self->arena;
     const char *k = NULL, *prior = NULL;
-    add_paragraph(self,
-                  "Derivation. Each formula for $K$ holds within constant factors, and a new "
-                  "coordinate keeps "
-                  "the old one's name. A case with only a lower bound cannot beat one before it.");
+    add_paragraph(
+        self,
+        "Derivation. Each formula for $K$ holds within constant factors, and a new coordinate "
+        "keeps the old one's name. A case with only a lower bound cannot beat one before it.");
     for (size_t i = 0; i < found->step_count; i++) {
-        const tk_step *step = &found->steps[i];
+        const tk_proof_step *step = &found->steps[i];
         add(self, (tk_passage){TK_STEP, step->rule,
                                step->is_case ? phrase(arena, "%s  $=>$  %s", step->text,
                                                       tk_phrase_bounds(arena, &step->value))
@@ -237,7 +237,7 @@ static void add_derivation(tk_outline *self, const tk_threshold *found)
     add_row(self, "prior and Jacobian", phrase(arena, "$%s$", prior));
 }
 
-static void add_entries(tk_outline *self, const tokui_rlct_result *result)
+static void add_entries(tk_rlct_outline *self, const tokui_rlct_result *result)
 {
     for (size_t i = 0; i < result->entry_count; i++) {
         const tk_catalogue_entry *entry = &result->entries[i];
@@ -247,7 +247,7 @@ static void add_entries(tk_outline *self, const tokui_rlct_result *result)
     }
 }
 
-void tk_outline_result(const tokui_rlct_result *result, bool explain, tk_outline *outline)
+void tk_outline_result(const tokui_rlct_result *result, bool explain, tk_rlct_outline *outline)
 {
     const tk_threshold *found = &result->threshold;
     add_paragraph(outline, result->subject);

@@ -15,13 +15,13 @@ typedef struct tk_passage {
 } tk_passage;
 
 /* Starts as {.arena}. */
-typedef struct tk_outline {
+typedef struct tk_rlct_outline {
     tk_arena *arena;
     tk_passage *passages;
     size_t count;
-} tk_outline;
+} tk_rlct_outline;
 
-void tk_outline_result(const tokui_rlct_result *result, bool explain, tk_outline *outline);
+void tk_outline_result(const tokui_rlct_result *result, bool explain, tk_rlct_outline *outline);
 
 /* Such as "$λ = 1/2$, $m = 2$". */
 const char *tk_phrase_bounds(tk_arena *arena, const tk_bounds *bounds);
@@ -36,7 +36,7 @@ const char *tk_plain(tk_arena *arena, const char *sentence);
 /* Appends a sentence as LaTeX. */
 void tk_write_latex(const char *sentence, tk_text *text);
 
-void tk_write_latex_document(const tk_outline *outline, tk_text *text);
+void tk_write_latex_document(const tk_rlct_outline *outline, tk_text *text);
 void tk_write_polygon(const tokui_rlct_result *result, tk_arena *arena, tk_text *text);
 tokui_status tk_rlct_json(const tokui_rlct_result *result, tk_arena *arena, char **text,
                           tokui_error *err);

@@ -6,17 +6,13 @@
 
 enum { DEEPEST_INDENT = 40, WIDEST_LABEL = 70 };
 
-static size_t width_of(const char *text)
-{
-    return tk_display_width(text, strlen(text));
-}
-
 /* The widest label among the rows that follow one another from `first`. */
-static size_t label_width(const tk_outline *outline, size_t first)
+static size_t label_width(const tk_rlct_outline *outline, size_t first)
 {
     size_t width = 0;
     for (size_t i = first; i < outline->count && outline->passages[i].kind == TK_ROW; i++)
-        width = tk_max_size(width, width_of(tk_plain(outline->arena, outline->passages[i].label)));
+        width = tk_max_size(width,
+                            tk_string_width(tk_plain(outline->arena, outline->passages[i].label)));
     return width;
 }
 
@@ -26,7 +22,7 @@ static void write_passage(const tk_passage *passage, size_t width, tk_arena *are
     const size_t depth = tk_min_size(2 + 2 * (size_t)passage->depth, DEEPEST_INDENT);
     tk_text line = {0};
     if (passage->kind == TK_ROW)
-        tk_text_printf(&line, "  %s%*s", label, (int)(width + 2 - width_of(label)), "");
+        tk_text_printf(&line, "  %s%*s", label, (int)(width + 2 - tk_string_width(label)), "");
     else if (passage->kind == TK_STEP)
         tk_text_printf(&line, "%*s%s: ", (int)depth, "", label);
     tk_text_printf(&line, "%s\n", tk_plain(arena, passage->text));
@@ -42,7 +38,7 @@ static void write_passage(const tk_passage *passage, size_t width, tk_arena *are
 static void write_text(const tokui_rlct_result *result, bool explain, tk_arena *arena,
                        tk_text *text)
 {
-    tk_outline outline = {.arena = arena};
+    tk_rlct_outline outline = {.arena = arena};
     tk_outline_result(result, explain, &outline);
     size_t width = 0;
     for (size_t i = 0; i < outline.count; i++) {
@@ -83,7 +79,7 @@ static tokui_status write_report(const tokui_rlct_result *result, tokui_rlct_for
                                  tk_arena *arena, char **out, tokui_error *err)
 {
     tk_text text = {0};
-    tk_outline outline = {.arena = arena};
+    tk_rlct_outline outline = {.arena = arena};
     switch (format) {
     case TOKUI_RLCT_JSON:
         return tk_rlct_json(result, arena, out, err);

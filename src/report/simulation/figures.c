@@ -57,8 +57,7 @@ static const subject SUBJECTS[] = {
     {"evidence",
      "Free energy and its estimates, less the truth's loss",
      "The theory is λ log n - (m - 1) log log n up to a constant. Along n, it is shifted to meet "
-     "the "
-     "free energy at the largest n. " BARS,
+     "the free energy at the largest n. " BARS,
      "nats",
      "theory",
      tk_theory_free_energy,
@@ -194,9 +193,8 @@ static void add_scatter(const layout *self)
             best = m;
     tk_figure *figure = tk_figure_add(
         self->gallery, "g-against-c", TK_OWN_SCALES, "Generalisation against cross-validation",
-        "Each dot is a data set. The two errors have the same mean but are opposed: "
-        "data that flatter "
-        "cross-validation generalise badly.");
+        "Each dot is a data set. The two errors have the same mean but are opposed: data that "
+        "flatter cross-validation generalise badly.");
     const bool several = result->candidates->model_count > 1;
     tk_panel *panel =
         tk_panel_add(figure,

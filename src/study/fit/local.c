@@ -23,12 +23,12 @@ static tokui_status find_optimum(tk_study *study, double **optimum, tokui_error 
         starts[s] = points + s * model->dim;
     }
     tk_maximum mode = {.w = points + STARTS * model->dim}, top = {.w = mode.w + model->dim};
-    TK_TRY(
-        tk_maximize(model, &(tk_search){{1, 1}, STARTS, starts, &metric}, study->pool, &mode, err));
+    TK_TRY(tk_maximize(model, &(tk_maximum_search){{1, 1}, STARTS, starts, &metric}, study->pool,
+                       &mode, err));
     starts[0] = mode.w;
     if (!isnan(mode.value))
-        TK_TRY(
-            tk_maximize(model, &(tk_search){{0, 1}, 1, starts, &metric}, study->pool, &top, err));
+        TK_TRY(tk_maximize(model, &(tk_maximum_search){{0, 1}, 1, starts, &metric}, study->pool,
+                           &top, err));
     if (isnan(mode.value) || isnan(top.value))
         return tk_fail(err, TOKUI_ENUMERIC,
                        "no maximum of the likelihood was found to localise at");

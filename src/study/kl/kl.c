@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "base/special.h"
 #include "base/suggest.h"
 #include "model/language/graph/draw.h"
 #include "study/kl/kl.h"
@@ -26,11 +27,6 @@ typedef struct problem {
     bool too_many;
     tk_pool *pool;
 } problem;
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static void add_cut(problem *self, double x)
 {
@@ -58,7 +54,7 @@ static void add_landmarks(problem *self, const tk_lone_law *whole, const tk_law 
     double draws[TYPICAL_DRAWS];
     for (size_t d = 0; d < TYPICAL_DRAWS; d++)
         draws[d] = tk_law_draw(&whole->model.graph, law, values, &random);
-    qsort(draws, TYPICAL_DRAWS, sizeof *draws, ascending);
+    tk_sort_numbers(draws, TYPICAL_DRAWS);
     add_cut(self, draws[TYPICAL_DRAWS / 2]);
 }
 
@@ -218,7 +214,7 @@ static tokui_status find(tokui_kl_result *result, const char *q, const char *p, 
         return tk_fail(err, TOKUI_EINVAL,
                        "Q and P have more than %d distinct components and ends, the limit",
                        MAX_LANDMARKS);
-    qsort(self.cuts, self.count, sizeof *self.cuts, ascending);
+    tk_sort_numbers(self.cuts, self.count);
     measure(&self, seed, result);
     TK_TRY(tk_pool_poll(pool, err));
     result->q = tk_arena_strdup(&result->arena, q);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/options.h"
+#include "data/cell.h"
 #include "data/draws/readers.h"
 #include "study/loo/state.h"
 
@@ -137,7 +138,7 @@ static tokui_status open_model(tokui_loo *loo, tokui_error *err)
     loo->models = models;
     tk_model_result *result = &models[loo->model_count++].result;
     result->method = "draws";
-    result->name = loo->next_name ? tk_arena_strdup(&result->arena, loo->next_name) : NULL;
+    result->name = tk_arena_strdup(&result->arena, loo->next_name);
     loo->next_name = NULL;
     loo->model_is_open = true;
     return result->arena.failed ? tk_no_memory(err) : TOKUI_OK;
@@ -148,7 +149,7 @@ static tokui_status begin_model(tokui_loo *loo, const char *name, tokui_error *e
     if (loo->next_name)
         return tk_fail(err, TOKUI_EINVAL, "the model %s was given no draws", loo->next_name);
     TK_TRY(end_model(loo, err));
-    loo->next_name = name ? tk_arena_strdup(&loo->arena, name) : NULL;
+    loo->next_name = tk_arena_strdup(&loo->arena, name);
     return loo->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
@@ -227,8 +228,7 @@ static tokui_status add_file(tokui_loo *loo, const char *path, const tokui_draws
     TK_TRY(tk_options_copy(&options, sizeof options, given, err));
     if (!path)
         return tk_fail(err, TOKUI_EINVAL, "the path of the draws is NULL");
-    if (options.decimal && options.decimal != '.' && options.decimal != ',')
-        return tk_fail(err, TOKUI_EINVAL, "the decimal mark must be '.' or ','");
+    TK_TRY(tk_check_decimal(options.decimal, err));
     const tk_draws_request request = {options.variable, loo->options.encoding, options.separator,
                                       options.decimal, .from_prior = loo->beta == 0};
     tk_draws_file *file = NULL;

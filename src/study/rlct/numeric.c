@@ -94,8 +94,8 @@ static void warn_of_doubts(const tk_run *run, tokui_rlct_result *result)
     else if (lambda + slack < proved->lower_value || lambda - slack > proved->upper_value)
         TK_WARN(result, "disagreement",
                 "The numeric estimate is outside the proved range. It sees every zero of K in the "
-                "cube, "
-                "and n may be short of the limit. Try a smaller --radius or a larger --numeric-n.");
+                "cube, and n may be short of the limit. Try a smaller --radius or a larger "
+                "--numeric-n.");
 }
 
 static tokui_status sample(const tokui_rlct_options *options, const tk_model *model, tk_pool *pool,

@@ -28,7 +28,8 @@ static tokui_status check(const tokui_experiment *asked, const tk_settings *sett
     if (asked->test_rows == 1 || asked->test_rows > MAX_N)
         return tk_fail(err, TOKUI_EINVAL, "test-rows is %zu; it must be from 2 to %d",
                        asked->test_rows, MAX_N);
-    if (!(asked->lambda >= 0 && isfinite(asked->lambda)) || (asked->multiplicity && !asked->lambda))
+    if (!(asked->lambda >= 0 && isfinite(asked->lambda)) ||
+        (asked->multiplicity && asked->lambda == 0))
         return tk_fail(err, TOKUI_EINVAL, "lambda must be above 0, and a multiplicity needs it");
     if ((unsigned)asked->ladder > TOKUI_LADDER_OFF)
         return tk_fail(err, TOKUI_EINVAL, "ladder is %d, which is no tokui_ladder",
@@ -76,20 +77,15 @@ static tokui_status allocate(const tk_bench *bench, tokui_simulation *self, toku
     return TOKUI_OK;
 }
 
-static const char *copy(tk_arena *arena, const char *text)
-{
-    return text ? tk_arena_strdup(arena, text) : NULL;
-}
-
 static tokui_status describe_truth(const tk_bench *bench, tk_arena *scratch, tokui_simulation *self,
                                    tokui_error *err)
 {
     const tk_model *model = bench->truth.model;
     tk_arena *arena = &self->arena;
     void *work = model->type->work_new(model, scratch);
-    self->preset = copy(arena, bench->experiment.preset);
-    self->truth = copy(arena, bench->subjects.items->spec->name);
-    self->inputs = copy(arena, bench->truth.inputs.description);
+    self->preset = tk_arena_strdup(arena, bench->experiment.preset);
+    self->truth = tk_arena_strdup(arena, bench->subjects.items->spec->name);
+    self->inputs = tk_arena_strdup(arena, bench->truth.inputs.description);
     self->parameter_count = model->output_count;
     self->parameter_names = TK_NEW(arena, const char *, model->output_count);
     self->parameters = TK_NEW(arena, double, model->output_count);
@@ -97,7 +93,7 @@ static tokui_status describe_truth(const tk_bench *bench, tk_arena *scratch, tok
         return tk_no_memory(err);
     model->type->outputs(model, work, bench->truth.w, self->parameters);
     for (size_t p = 0; p < model->output_count; p++) {
-        self->parameter_names[p] = copy(arena, model->output_names[p]);
+        self->parameter_names[p] = tk_arena_strdup(arena, model->output_names[p]);
         /* What is left of a given zero. */
         if (bench->experiment.at && fabs(self->parameters[p]) < 1e-13)
             self->parameters[p] = 0;
@@ -157,8 +153,8 @@ static tokui_status describe_candidate(const tk_bench *bench, size_t index, cons
     tk_model *model = NULL;
     TK_TRY(
         tk_blame_candidate(subject->spec->name, tk_subject_build(subject, data, &model, err), err));
-    result->name = copy(&result->arena, subject->spec->name);
-    result->prior = copy(&result->arena, model->prior);
+    result->name = tk_arena_strdup(&result->arena, subject->spec->name);
+    result->prior = tk_arena_strdup(&result->arena, model->prior);
     result->dim = model->dim;
     self->has_families |= subject->family != NULL;
     const bool exact = bench->settings.automatic && model->type->closed_form;

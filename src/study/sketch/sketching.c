@@ -7,17 +7,6 @@
 
 #include "base/special.h"
 
-static int ascending(const void *first, const void *second)
-{
-    const double a = *(const double *)first, b = *(const double *)second;
-    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
-}
-
-void tk_sort_numbers(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-}
-
 void tk_sketch_name(char name[TK_SKETCH_NAME], const char *prefix, const char *text)
 {
     if (snprintf(name, TK_SKETCH_NAME, "%s%s", prefix, text) < TK_SKETCH_NAME)
@@ -45,7 +34,7 @@ void tk_histogram(tk_bins bins, const double *values, size_t n, double *centres,
 static void add_trace(const tk_run *run, const char *name, double *values, tk_sketch *sketch)
 {
     const size_t count = run->ensemble.plan->chains * run->kept, outer = count / 200;
-    tk_trace *trace = &sketch->traces[sketch->trace_count];
+    tk_chain_trace *trace = &sketch->traces[sketch->trace_count];
     for (size_t c = 0; c < sketch->chains; c++)
         for (size_t s = 0; s < sketch->steps; s++)
             trace->values[c][s] = values[c * run->kept + s * sketch->stride];

@@ -26,7 +26,4 @@ typedef struct tk_bins {
 /* Sets the bins' centres, and their heights as a density of all n values. */
 void tk_histogram(tk_bins bins, const double *values, size_t n, double *centres, double *density);
 
-/* Ascending, with NaN last. */
-void tk_sort_numbers(double *values, size_t count);
-
 #endif

@@ -47,7 +47,7 @@ static bool newton_vertex(tk_ring *ring, tk_monomials support, const int *appeal
         if (weights[v] > 0)
             costs[v] = tk_rational_of(ring, TIE_SCALE + lean * appeal[v], 1);
     const tk_newton newton = tk_newton_solve(ring, support, costs);
-    const tk_simplex *program = &newton.program;
+    const tk_linear_program *program = &newton.program;
     if (!newton.pair.value)
         return false;
     fmpz *content = tk_integers(ring, 1);

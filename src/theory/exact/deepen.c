@@ -47,7 +47,7 @@ static void spread_weights(tk_ring *ring, const fmpz_mat_t basis, int nullity, c
     int count = 0;
     for (int v = 0; v < ring->size; v++)
         count += free[v];
-    tk_simplex program = tk_simplex_new(ring, 2 * count, count + 2 * nullity);
+    tk_linear_program program = tk_linear_program_new(ring, 2 * count, count + 2 * nullity);
     for (int v = 0, i = 0; v < ring->size; v++) {
         if (!free[v])
             continue;

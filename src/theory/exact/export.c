@@ -55,15 +55,15 @@ static void list_steps(const tk_remark *first, int depth, tk_arena *arena, tk_th
             threshold->steps_cut = true;
             return;
         }
-        tk_step *steps =
+        tk_proof_step *steps =
             tk_arena_grow(arena, threshold->steps, threshold->step_count, sizeof *steps);
         if (!steps)
             return;
         threshold->steps = steps;
         steps[threshold->step_count++] =
-            (tk_step){tk_arena_strdup(arena, remark->rule), tk_arena_strdup(arena, remark->text),
-                      depth, remark->is_case,
-                      remark->is_case ? export_bounds(arena, remark->value) : (tk_bounds){0}};
+            (tk_proof_step){tk_arena_strdup(arena, remark->rule),
+                            tk_arena_strdup(arena, remark->text), depth, remark->is_case,
+                            remark->is_case ? export_bounds(arena, remark->value) : (tk_bounds){0}};
         ((tk_remark *)remark)->listed = true;
         if (remark->same_as && !remark->same_as->listed)
             steps[threshold->step_count - 1].rule = tk_arena_strdup(arena, "solved as");

@@ -30,11 +30,8 @@ tk_germ tk_germ_copy(tk_ring *ring, const tk_germ *germ)
 
 void tk_germ_push(tk_ring *ring, tk_germ *germ, tk_product generator)
 {
-    if (germ->count == germ->capacity) {
-        germ->capacity = 2 * germ->count + 4;
-        germ->generators =
-            tk_scoped_copy(ring, germ->generators, germ->count, germ->capacity, sizeof generator);
-    }
+    germ->generators =
+        tk_scoped_grow(ring, germ->generators, germ->count, &germ->capacity, sizeof generator);
     germ->generators[germ->count++] = generator;
 }
 

@@ -73,10 +73,7 @@ tk_monomial tk_monomial_times(tk_ring *ring, tk_monomial a, tk_monomial b, int p
 
 void tk_monomials_push(tk_ring *ring, tk_monomials *list, tk_monomial item)
 {
-    if (list->count >= list->capacity) {
-        list->capacity = 2 * list->count + 8;
-        list->items = tk_scoped_copy(ring, list->items, list->count, list->capacity, sizeof item);
-    }
+    list->items = tk_scoped_grow(ring, list->items, list->count, &list->capacity, sizeof item);
     list->items[list->count++] = item;
 }
 

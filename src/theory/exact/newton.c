@@ -17,7 +17,7 @@ static tk_newton pose(tk_ring *ring, tk_monomials monomials, const tk_rational *
             variables[rows] = v;
             row[v] = rows++;
         }
-    const tk_simplex program = tk_simplex_new(ring, rows, monomials.count);
+    const tk_linear_program program = tk_linear_program_new(ring, rows, monomials.count);
     for (int j = 0; j < program.columns; j++) {
         fmpz_one(tk_given(&program, rows, j));
         for (int k = 0; k < monomials.items[j].count; k++) {
@@ -48,7 +48,7 @@ tk_newton tk_newton_solve(tk_ring *ring, tk_monomials monomials, const tk_ration
 {
     fmpz *scale = tk_integers(ring, 1);
     tk_newton newton = pose(ring, monomials, costs, scale);
-    const tk_simplex *program = &newton.program;
+    const tk_linear_program *program = &newton.program;
     if (!tk_simplex_solve(ring, &newton.program))
         return newton;
     fmpq *value = tk_fractions(ring, 1);
@@ -62,19 +62,19 @@ tk_newton tk_newton_solve(tk_ring *ring, tk_monomials monomials, const tk_ration
 
 /* The optimal weights. Each is the tableau's last row plus z >= 0 times its degenerate rows. */
 typedef struct face {
-    const tk_simplex *outer;
+    const tk_linear_program *outer;
     int *degenerate;
-    tk_simplex program; /* in z */
+    tk_linear_program program; /* in z */
 } face;
 
-static face pose_face(tk_ring *ring, const tk_simplex *outer)
+static face pose_face(tk_ring *ring, const tk_linear_program *outer)
 {
     face self = {.outer = outer, .degenerate = TK_SCOPED(ring, int, outer->rows)};
     int count = 0;
     for (int i = 0; i < outer->rows; i++)
         if (fmpz_is_zero(tk_simplex_at(outer, outer->tableau, i, outer->columns)))
             self.degenerate[count++] = i;
-    self.program = tk_simplex_new(ring, outer->columns, count);
+    self.program = tk_linear_program_new(ring, outer->columns, count);
     for (int j = 0; j < self.program.rows; j++) {
         for (int k = 0; k < count; k++)
             fmpz_neg(tk_given(&self.program, j, k),
@@ -87,7 +87,7 @@ static face pose_face(tk_ring *ring, const tk_simplex *outer)
 
 static tk_rational order_at_vertex(tk_ring *ring, const face *self)
 {
-    const tk_simplex *outer = self->outer, *inner = &self->program;
+    const tk_linear_program *outer = self->outer, *inner = &self->program;
     fmpz *weights = tk_integers(ring, outer->rows + 1), *scale = weights + outer->rows;
     fmpz_mul(scale, outer->scale, inner->scale);
     _fmpz_vec_scalar_mul_fmpz(weights, outer->dual, outer->rows, inner->scale);
@@ -104,7 +104,7 @@ static tk_rational order_at_vertex(tk_ring *ring, const face *self)
 }
 
 /* Whether the face reaches out from z = 0 along the direction or against it. */
-static bool extends(tk_ring *ring, tk_simplex *program, const fmpz *direction)
+static bool extends(tk_ring *ring, tk_linear_program *program, const fmpz *direction)
 {
     fmpz *objective = tk_given(program, program->rows, 0);
     _fmpz_vec_set(objective, direction, program->columns);
@@ -121,7 +121,8 @@ static bool extends(tk_ring *ring, tk_simplex *program, const fmpz *direction)
 }
 
 /* Adds a multiple of `used` to `direction` that makes it orthogonal to the vertex. */
-static void deflect(tk_ring *ring, fmpz *direction, const fmpz *used, const tk_simplex *program)
+static void deflect(tk_ring *ring, fmpz *direction, const fmpz *used,
+                    const tk_linear_program *program)
 {
     const int count = program->columns;
     fmpz *along = tk_integers(ring, 2), *across = along + 1;

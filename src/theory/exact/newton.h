@@ -13,7 +13,7 @@
 typedef struct tk_newton {
     tk_pair pair;   /* with multiplicity 1, and one divisor, until it is completed */
     int *variables; /* of each row of the program */
-    tk_simplex program;
+    tk_linear_program program;
 } tk_newton;
 
 /* `costs` has an entry for each of the ring's variables. No monomials give 0; 1 gives infinity. */

@@ -257,11 +257,8 @@ bool tk_poly_equal(const tk_ring *ring, const tk_poly *a, const tk_poly *b)
 
 void tk_polys_push(tk_ring *ring, tk_polys *list, const tk_poly *p)
 {
-    if (list->count >= list->capacity) {
-        list->capacity = 2 * list->count + 4;
-        list->items =
-            tk_scoped_copy(ring, list->items, list->count, list->capacity, sizeof(tk_poly *));
-    }
+    list->items =
+        tk_scoped_grow(ring, list->items, list->count, &list->capacity, sizeof(tk_poly *));
     list->items[list->count++] = p;
 }
 

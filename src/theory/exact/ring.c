@@ -11,7 +11,7 @@ enum { WORK_BETWEEN_POLLS = 20000, BLOCK_OVERHEAD = 48, RECENT_RATIONALS = 4096 
 enum { LEAST_HEADROOM = 32 << 20, MOST_HEADROOM = 256 << 20 };
 static const double seconds_between_reports = 0.05;
 
-typedef struct tk_block {
+typedef struct tk_allocation {
     void *data;
     size_t bytes;
     tk_finaliser finalise;
@@ -92,6 +92,14 @@ void *tk_scoped_copy(tk_ring *ring, const void *source, int count, int capacity,
 {
     void *copy = tk_scoped(ring, (size_t)capacity * size, NULL);
     return count > 0 ? memcpy(copy, source, (size_t)count * size) : copy;
+}
+
+void *tk_scoped_grow(tk_ring *ring, void *items, int count, int *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = 2 * count + 8;
+    return tk_scoped_copy(ring, items, count, *capacity, size);
 }
 
 void *tk_lasting(tk_ring *ring, size_t bytes)

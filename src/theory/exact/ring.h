@@ -25,7 +25,7 @@ typedef const fmpq *tk_rational;
 
 /* Blocks, each with the function that ends its life. */
 typedef struct tk_stack {
-    struct tk_block *blocks;
+    struct tk_allocation *blocks;
     int count, capacity;
 } tk_stack;
 
@@ -74,6 +74,9 @@ typedef void (*tk_finaliser)(tk_ring *ring, void *data, size_t bytes);
 void *tk_scoped(tk_ring *ring, size_t bytes, tk_finaliser finalise);
 #define TK_SCOPED(ring, type, count) ((type *)tk_scoped(ring, (size_t)(count) * sizeof(type), NULL))
 void *tk_scoped_copy(tk_ring *ring, const void *source, int count, int capacity, size_t size);
+
+/* A list of `count` items with room for one more: where it is, or else in the current scope. */
+void *tk_scoped_grow(tk_ring *ring, void *items, int count, int *capacity, size_t size);
 
 /* Frees the scope's blocks that have this finaliser and that `wanted` turns down. */
 void tk_scope_sweep(tk_ring *ring, int scope, tk_finaliser finalise, bool (*wanted)(void *data));

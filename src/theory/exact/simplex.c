@@ -4,23 +4,23 @@
 
 enum { MOST_ENTRIES = 4000000 };
 
-tk_simplex tk_simplex_new(tk_ring *ring, int rows, int columns)
+tk_linear_program tk_linear_program_new(tk_ring *ring, int rows, int columns)
 {
     if (((slong)rows + 1) * (columns + 1) > MOST_ENTRIES) {
         tk_overflow(ring);
         rows = columns = 0;
     }
-    return (tk_simplex){.rows = rows,
-                        .columns = columns,
-                        .given = tk_integers(ring, ((slong)rows + 1) * (columns + 1))};
+    return (tk_linear_program){.rows = rows,
+                               .columns = columns,
+                               .given = tk_integers(ring, ((slong)rows + 1) * (columns + 1))};
 }
 
-static fmpz *at(const tk_simplex *program, int row, int column)
+static fmpz *at(const tk_linear_program *program, int row, int column)
 {
     return tk_simplex_at(program, program->tableau, row, column);
 }
 
-static void start(tk_ring *ring, tk_simplex *program)
+static void start(tk_ring *ring, tk_linear_program *program)
 {
     const int rows = program->rows, columns = program->columns;
     const slong entries = ((slong)rows + 1) * (columns + 1);
@@ -36,7 +36,7 @@ static void start(tk_ring *ring, tk_simplex *program)
 }
 
 /* The steepest column, or with `bland` the lowest label, which cannot cycle. */
-static int entering_column(const tk_simplex *program, bool bland)
+static int entering_column(const tk_linear_program *program, bool bland)
 {
     const fmpz *cost = at(program, program->rows, 0);
     int best = -1;
@@ -48,7 +48,7 @@ static int entering_column(const tk_simplex *program, bool bland)
     return best;
 }
 
-static int leaving_row(const tk_simplex *program, int column, fmpz *difference)
+static int leaving_row(const tk_linear_program *program, int column, fmpz *difference)
 {
     int best = -1;
     for (int i = 0; i < program->rows; i++) {
@@ -66,7 +66,7 @@ static int leaving_row(const tk_simplex *program, int column, fmpz *difference)
 }
 
 /* Edmonds's integer pivoting: every division is exact. */
-static void pivot(tk_ring *ring, tk_simplex *program, int row, int column)
+static void pivot(tk_ring *ring, tk_linear_program *program, int row, int column)
 {
     const fmpz *source = at(program, row, 0), *head = source + column;
     const bool same_scale = fmpz_equal(head, program->scale);
@@ -91,7 +91,7 @@ static void pivot(tk_ring *ring, tk_simplex *program, int row, int column)
     program->nonbasic[column] = label;
 }
 
-static void read_solution(tk_ring *ring, tk_simplex *program)
+static void read_solution(tk_ring *ring, tk_linear_program *program)
 {
     const int rows = program->rows, columns = program->columns;
     program->primal = tk_integers(ring, columns);
@@ -105,7 +105,7 @@ static void read_solution(tk_ring *ring, tk_simplex *program)
             fmpz_set(program->dual + program->nonbasic[j] - columns, at(program, rows, j));
 }
 
-static bool is_certified(tk_ring *ring, const tk_simplex *program)
+static bool is_certified(tk_ring *ring, const tk_linear_program *program)
 {
     const int rows = program->rows, columns = program->columns;
     fmpz *row_sums = tk_integers(ring, rows + 1), *column_sums = tk_integers(ring, columns + 1);
@@ -132,7 +132,7 @@ static bool is_certified(tk_ring *ring, const tk_simplex *program)
     return holds;
 }
 
-bool tk_simplex_solve(tk_ring *ring, tk_simplex *program)
+bool tk_simplex_solve(tk_ring *ring, tk_linear_program *program)
 {
     start(ring, program);
     fmpz *scratch = tk_integers(ring, 1);

@@ -48,11 +48,8 @@ static int by_equation(const void *a, const void *b)
 
 static void push_entry(fields *self, entry item)
 {
-    if (self->entry_count == self->entry_capacity) {
-        self->entry_capacity = 2 * self->entry_count + 256;
-        self->entries = tk_scoped_copy(self->ring, self->entries, self->entry_count,
-                                       self->entry_capacity, sizeof item);
-    }
+    self->entries = tk_scoped_grow(self->ring, self->entries, self->entry_count,
+                                   &self->entry_capacity, sizeof item);
     self->entries[self->entry_count++] = item;
 }
 

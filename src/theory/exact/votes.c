@@ -5,11 +5,8 @@
 
 void tk_ballot_cast(tk_ring *ring, tk_ballot *ballot, tk_vote vote)
 {
-    if (ballot->count == ballot->capacity) {
-        ballot->capacity = 4 * ballot->count + 16;
-        ballot->votes =
-            tk_scoped_copy(ring, ballot->votes, ballot->count, ballot->capacity, sizeof vote);
-    }
+    ballot->votes =
+        tk_scoped_grow(ring, ballot->votes, ballot->count, &ballot->capacity, sizeof vote);
     const double ratio = fmpz_get_d(tk_coefficient_at(vote.target_poly, vote.target)) /
                          fmpz_get_d(tk_coefficient_at(vote.source_poly, vote.source)) / vote.times;
     uint64_t bits = 0;

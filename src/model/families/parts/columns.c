@@ -4,18 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/special.h"
 #include "data/cell.h"
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 double *tk_sorted_copy(const double *y, size_t n, tk_arena *arena)
 {
     double *sorted = tk_arena_copy(arena, y, n, sizeof *y);
     if (sorted)
-        qsort(sorted, n, sizeof *sorted, ascending);
+        tk_sort_numbers(sorted, n);
     return sorted;
 }
 

@@ -88,7 +88,7 @@ tk_ref tk_is_whole(tk_compiler *c, tk_ref x)
 double tk_try_once(tk_compiler *c, tk_ref ref)
 {
     const tk_ref_list nodes = tk_walk_from(&c->walk, &ref, 1);
-    if (!tk_spend(c, nodes.count))
+    if (!tk_spend_elements(c, nodes.count))
         return NAN;
     for (size_t at = 0; at < nodes.count; at++) {
         const tk_node *node = &c->graph->nodes[nodes.refs[at]];

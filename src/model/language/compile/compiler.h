@@ -47,11 +47,11 @@ typedef struct tk_symbol {
     tk_value value;
 } tk_symbol;
 
-typedef struct tk_formula {
+typedef struct tk_known_formula {
     const char *text;
     const char *const *names;
     tk_ref ref;
-} tk_formula;
+} tk_known_formula;
 
 typedef struct tk_compiler {
     const tk_model_text *text;
@@ -64,7 +64,7 @@ typedef struct tk_compiler {
     tk_syntax syntax;
     tk_symbol *symbols; /* sorted by name */
     tk_value *supplied;
-    tk_formula *formulas;
+    tk_known_formula *formulas;
     tk_axis *levels;
     tk_ref *prior_terms;
     bool *is_checked; /* one a node, as far as `checked_count`: whether the data must meet it */
@@ -112,7 +112,7 @@ unsigned tk_value_varies(const tk_compiler *c, const tk_value *value);
 const char *tk_shape_words(tk_compiler *c, tk_shape shape);
 
 /* Counts work against a limit. False once it is passed. */
-bool tk_spend(tk_compiler *c, size_t elements);
+bool tk_spend_elements(tk_compiler *c, size_t elements);
 
 /* The shape to which both stretch: a number fits anything, and a vector a matrix's rows. Element i
  * of the result then takes element i % count of each. */

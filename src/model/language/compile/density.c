@@ -149,7 +149,7 @@ static void truncate_mixture(tk_compiler *c, size_t at, tk_law *law, tk_ref low,
     tk_graph *g = c->graph;
     tk_ref *weights = TK_NEW(c->arena, tk_ref, law->count);
     tk_law *parts = tk_arena_copy(c->arena, law->components, law->count, sizeof *parts);
-    if (!tk_spend(c, law->count * sizeof *parts / sizeof *weights))
+    if (!tk_spend_elements(c, law->count * sizeof *parts / sizeof *weights))
         return;
     for (size_t k = 0; k < law->count; k++) {
         tk_truncate(c, at, &parts[k], low, high);

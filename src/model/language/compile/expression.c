@@ -173,7 +173,7 @@ tk_ref tk_compile_formula(tk_compiler *c, const char *text, const char *const *n
         return TK_ZERO;
     const char *const *outer = c->formula_names;
     c->formula_names = names;
-    const tk_formula formula = {text, names, tk_compile_expr(c, expr).refs[0]};
+    const tk_known_formula formula = {text, names, tk_compile_expr(c, expr).refs[0]};
     c->formula_names = outer;
     (void)TK_PUSH(&c->scratch, c->formulas, c->formula_count, formula);
     return formula.ref;

@@ -342,7 +342,7 @@ tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr)
     application call = {.function = f, .at = expr->at};
     for (const tk_expr *child = expr->first; child && !tk_failed(c); child = child->next)
         call.values[call.count++] = tk_compile_expr(c, child);
-    if (tk_failed(c) || !tk_spend(c, call.values[0].count))
+    if (tk_failed(c) || !tk_spend_elements(c, call.values[0].count))
         return tk_value_scalar(c, TK_ZERO);
     const tk_value result = f->compile ? f->compile(c, &call) : elementwise(c, &call);
     return tk_require_finite(c, expr->at, f->name, result);

@@ -84,7 +84,8 @@ static tk_value pick(tk_compiler *c, tk_value value, choice chosen)
     shape.rank -= !chosen.keeps_axis;
     tk_value result = tk_value_new(c, shape);
     result.is_columns = value.is_columns && chosen.keeps_axis;
-    for (size_t i = 0; i < result.count && tk_spend(c, chosen.position ? length : 0); i++) {
+    for (size_t i = 0; i < result.count && tk_spend_elements(c, chosen.position ? length : 0);
+         i++) {
         const tk_ref *run = value.refs + i / chosen.count * length;
         result.refs[i] = chosen.position ? tk_gather(c->graph, run, length, chosen.position)
                                          : run[chosen.first + i % chosen.count];

@@ -21,7 +21,7 @@ tk_ref tk_input_ref(tk_compiler *c, tk_input input)
         tk_refuse(c, c->statement->left->at, "the model reads more than %d columns, the limit",
                   2 * TK_MAX_COLUMNS);
     input.name = tk_arena_strdup(c->arena, input.name);
-    input.text = input.text ? tk_arena_strdup(c->arena, input.text) : NULL;
+    input.text = tk_arena_strdup(c->arena, input.text);
     if (tk_failed(c) || !TK_PUSH(c->arena, model->inputs, model->input_count, input))
         return TK_ZERO;
     return tk_leaf(c->graph, TK_OP_INPUT, model->input_count - 1);

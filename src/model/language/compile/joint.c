@@ -33,7 +33,7 @@ tk_value tk_compile_multi_normal(tk_compiler *c, const tk_expr *call, tk_shape s
     tk_broadcast(c, call->first->at, shape, mu.shape);
     const tk_value factor = compile_factor(c, call, size);
     const tk_value z = tk_value_vector(c, size), y = tk_value_new(c, shape);
-    for (size_t i = 0; i < y.count && tk_spend(c, size); i++) {
+    for (size_t i = 0; i < y.count && tk_spend_elements(c, size); i++) {
         const size_t k = i % size;
         const tk_ref *row = factor.refs + k * size, own = mu.refs[i % mu.count];
         tk_ref mean = own;

@@ -86,7 +86,7 @@ tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t
 static tk_laws new_laws(tk_compiler *c, const tk_distribution *d, tk_shape shape, size_t arguments)
 {
     tk_laws laws = {.shape = shape, .count = tk_value_new(c, shape).count};
-    if (!tk_spend(c, laws.count * (arguments + sizeof(tk_law) / sizeof(tk_ref))))
+    if (!tk_spend_elements(c, laws.count * (arguments + sizeof(tk_law) / sizeof(tk_ref))))
         return (tk_laws){0};
     laws.items = TK_NEW(c->arena, tk_law, laws.count);
     tk_ref *refs = TK_NEW(c->arena, tk_ref, laws.count * arguments);

@@ -258,7 +258,7 @@ static void check_needs(tk_compiler *c, size_t r)
                       "own distribution",
                       input->name);
     }
-    tk_spend(c, nodes.count);
+    tk_spend_elements(c, nodes.count);
 }
 
 void tk_link_responses(tk_compiler *c)

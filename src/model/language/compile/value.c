@@ -3,7 +3,7 @@
 
 enum { MOST_ELEMENTS = 1 << 25 };
 
-bool tk_spend(tk_compiler *c, size_t elements)
+bool tk_spend_elements(tk_compiler *c, size_t elements)
 {
     if (elements > MOST_ELEMENTS - c->elements)
         tk_refuse(c, c->statement->left->at,
@@ -19,7 +19,7 @@ tk_value tk_value_new(tk_compiler *c, tk_shape shape)
     tk_value value = {.shape = shape, .count = 1};
     for (size_t axis = 0; axis < shape.rank; axis++)
         value.count *= shape.axes[axis].length;
-    if (tk_spend(c, value.count))
+    if (tk_spend_elements(c, value.count))
         value.refs = TK_NEW(&c->scratch, tk_ref, value.count);
     return value.refs ? value : (tk_value){.count = 1, .refs = &c->spare};
 }
@@ -113,7 +113,7 @@ tk_value tk_matrix_product(tk_compiler *c, size_t at, tk_value a, tk_value b)
         shape.axes[shape.rank++] = b.shape.axes[1];
     const size_t inner = b.shape.axes[0].length, width = b.count / inner;
     const tk_value result = tk_value_new(c, shape), terms = tk_value_vector(c, inner);
-    for (size_t i = 0; i < result.count && tk_spend(c, inner); i++) {
+    for (size_t i = 0; i < result.count && tk_spend_elements(c, inner); i++) {
         for (size_t k = 0; k < inner; k++)
             terms.refs[k] = tk_binary(c->graph, TK_OP_MULTIPLY, a.refs[i / width * inner + k],
                                       b.refs[k * width + i % width]);
@@ -167,7 +167,7 @@ tk_value tk_cholesky_factor(tk_compiler *c, size_t at, tk_value matrix)
     if (!tk_require_square(c, at, &matrix, size))
         return factor;
     for (size_t i = 0; i < size; i++)
-        for (size_t j = 0; j <= i && tk_spend(c, j); j++) {
+        for (size_t j = 0; j <= i && tk_spend_elements(c, j); j++) {
             tk_ref *row = factor.refs + i * size, *other = factor.refs + j * size;
             tk_ref rest = matrix.refs[i * size + j];
             require_symmetry(c, at, rest, matrix.refs[j * size + i]);

@@ -118,7 +118,8 @@ static tk_ref sum_by_terms(tk_graph *g, tk_ref row, size_t n, unsigned depth)
     return tk_times(g, factor, tk_plus(g, first, sum_by_terms(g, node.operand[1], n, depth - 1)));
 }
 
-static void add_gradients(const lowering *l, const tk_model_graph *model, size_t n, tk_plan *plan)
+static void add_gradients(const lowering *l, const tk_model_graph *model, size_t n,
+                          tk_engine_plan *plan)
 {
     tk_graph *g = &plan->graph;
     const tk_ref log_prior = l->map[model->log_prior];
@@ -136,13 +137,13 @@ static void add_gradients(const lowering *l, const tk_model_graph *model, size_t
     tk_derive(g, prior, l->scratch, plan->with_prior_gradient + 2);
 }
 
-tokui_status tk_plan_make(const tk_model_graph *model, size_t n, tk_arena *arena, tk_plan *plan,
-                          tokui_error *err)
+tokui_status tk_engine_plan_make(const tk_model_graph *model, size_t n, tk_arena *arena,
+                                 tk_engine_plan *plan, tokui_error *err)
 {
     tk_arena scratch = {0};
-    *plan = (tk_plan){.with_gradient = TK_NEW(arena, tk_ref, model->dim + 2),
-                      .with_prior_gradient = TK_NEW(arena, tk_ref, model->dim + 2),
-                      .outputs = TK_NEW(arena, tk_ref, model->output_count)};
+    *plan = (tk_engine_plan){.with_gradient = TK_NEW(arena, tk_ref, model->dim + 2),
+                             .with_prior_gradient = TK_NEW(arena, tk_ref, model->dim + 2),
+                             .outputs = TK_NEW(arena, tk_ref, model->output_count)};
     lowering l = {&model->graph, &plan->graph, TK_NEW(&scratch, tk_ref, model->graph.count),
                   &scratch};
     tk_ref *roots = TK_NEW(&scratch, tk_ref, 1 + model->response_count + model->output_count);
