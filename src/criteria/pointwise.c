@@ -231,3 +231,19 @@ bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, double r_ef
                   influence);
     return true;
 }
+
+tk_shifts tk_pointwise_shifts(const tk_pointwise_work *work)
+{
+    const size_t batches = work->batching.chains * work->batching.count;
+    const double scale = TK_STRETCHES / sqrt(TK_STRETCHES - 1);
+    double ratios[TK_STRETCHES] = {0}, sizes[TK_STRETCHES] = {0}, total = 0;
+    for (size_t s = 0, b = 0; s < TK_STRETCHES; total += ratios[s++])
+        for (; b < (s + 1) * batches / TK_STRETCHES; b++) {
+            ratios[s] += work->batches[b].ratio;
+            sizes[s] += work->batch_sizes[b];
+        }
+    tk_shifts shifts;
+    for (size_t s = 0; s < TK_STRETCHES; s++)
+        shifts.by[s] = (float)(scale * (sizes[s] / (double)work->count - ratios[s] / total));
+    return shifts;
+}

@@ -2,6 +2,7 @@
 #ifndef TK_CRITERIA_POINTWISE_H
 #define TK_CRITERIA_POINTWISE_H
 
+#include "criteria/estimate.h"
 #include "criteria/influence.h"
 
 typedef struct tk_pointwise {
@@ -24,5 +25,8 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
  * value fails tk_log_lik_is_usable. */
 bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, double r_eff,
                      tk_pointwise *point, const tk_influence *influence);
+
+/* Of the last call's elpd_loo. It needs TK_STRETCHES batches or more. */
+tk_shifts tk_pointwise_shifts(const tk_pointwise_work *work);
 
 #endif

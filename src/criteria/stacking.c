@@ -145,3 +145,32 @@ tokui_status tk_stacking_weights(const double *const *elpd, size_t models, size_
     tk_arena_free(&arena);
     return status;
 }
+
+tokui_status tk_stacking_errors(const double *const *elpd, const tk_shifts *const *shifts,
+                                size_t models, size_t n, tk_pool *pool, double *mcse,
+                                tokui_error *err)
+{
+    tk_arena arena = {0};
+    const double **rows = TK_NEW(&arena, const double *, models);
+    double *moved = TK_NEW(&arena, double, models *n);
+    double *weights = TK_NEW(&arena, double, TK_STRETCHES *models);
+    tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
+    for (size_t s = 0; s < TK_STRETCHES && status == TOKUI_OK; s++) {
+        for (size_t j = 0; j < models; j++) {
+            rows[j] = moved + j * n;
+            for (size_t i = 0; i < n; i++)
+                moved[j * n + i] = elpd[j][i] + (shifts[j] ? shifts[j][i].by[s] : 0);
+        }
+        status = tk_stacking_weights(rows, models, n, pool, weights + s * models, err);
+    }
+    for (size_t j = 0; j < models && status == TOKUI_OK; j++) {
+        double mean = 0, variance = 0;
+        for (size_t s = 0; s < TK_STRETCHES; s++)
+            mean += weights[s * models + j] / TK_STRETCHES;
+        for (size_t s = 0; s < TK_STRETCHES; s++)
+            variance += pow(weights[s * models + j] - mean, 2) / TK_STRETCHES;
+        mcse[j] = sqrt(variance);
+    }
+    tk_arena_free(&arena);
+    return status;
+}

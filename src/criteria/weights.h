@@ -15,6 +15,12 @@ void tk_softmax(const tk_estimate *scores, size_t models, tk_estimate *weights);
 tokui_status tk_stacking_weights(const double *const *elpd, size_t models, size_t n, tk_pool *pool,
                                  double *weights, tokui_error *err);
 
+/* The spread of those weights when the densities move by each of their Monte Carlo shifts in turn.
+ * Solving afresh allows for weights that reach 0. `shifts[j]` is NULL where a model is exact. */
+tokui_status tk_stacking_errors(const double *const *elpd, const tk_shifts *const *shifts,
+                                size_t models, size_t n, tk_pool *pool, double *mcse,
+                                tokui_error *err);
+
 /* Pseudo-BMA+: the mean of the softmax of the totals over Bayesian bootstraps of the observations.
  * Its errors are the bootstrap's own and those that follow from `total_mcse`, one a model. */
 tokui_status tk_bootstrap_weights(const double *const *elpd, const double *total_mcse,

@@ -50,26 +50,45 @@ static void rank_by_evidence(tokui_result *result, tk_arena *arena)
     result->best_evidence = f.count > 0 ? f.models[f.best] : NULL;
 }
 
-static tokui_status stack(const field *f, const double *const *elpd, size_t n, tk_pool *pool,
-                          tk_arena *arena, tokui_error *err)
+/* Why the weights' errors cannot be had, or NULL. */
+static const char *obstacle_to_errors(const field *f, const tk_shifts *const *shifts, size_t n)
 {
-    double *weights = TK_NEW(arena, double, f->count);
-    if (!weights)
+    static const double MOST_WORK = 1e7; /* of one Newton step; the errors then take a second */
+    const double models = (double)f->count;
+    for (size_t j = 0; j < f->count; j++)
+        if (f->scores[j].mcse != 0 && !shifts[j])
+            return "it needs 16 draws or more, at most 100,000 observations, and no refits";
+    return ((double)n + models) * models * models > MOST_WORK
+               ? "it would take too long for so many models and observations"
+               : NULL;
+}
+
+static tokui_status stack(const field *f, const double *const *elpd, const tk_shifts *const *shifts,
+                          size_t n, tk_pool *pool, tk_arena *arena, tokui_error *err)
+{
+    static const char STALLED[] = "its optimiser did not converge";
+    double *weights = TK_NEW(arena, double, f->count), *mcse = TK_NEW(arena, double, f->count);
+    if (arena->failed)
         return tk_no_memory(err);
-    const tokui_status status = tk_stacking_weights(elpd, f->count, n, pool, weights, err);
-    if (status != TOKUI_OK && status != TOKUI_ENUMERIC)
-        return status;
     bool exact = true;
     for (size_t j = 0; j < f->count; j++)
         exact &= f->scores[j].mcse == 0 || f->count == 1;
+    const char *obstacle = exact ? NULL : obstacle_to_errors(f, shifts, n);
+    tokui_status status = tk_stacking_weights(elpd, f->count, n, pool, weights, err);
+    const bool solved = status == TOKUI_OK;
+    if (solved && !exact && !obstacle)
+        status = tk_stacking_errors(elpd, shifts, f->count, n, pool, mcse, err);
+    if (status != TOKUI_OK && status != TOKUI_ENUMERIC)
+        return status;
+    obstacle = status == TOKUI_OK ? obstacle : STALLED;
     for (size_t j = 0; j < f->count; j++) {
         tk_model_result *model = f->models[j];
-        tk_result_set(model, TK_STACKING_WEIGHT, (tk_estimate){weights[j], exact ? 0 : NAN, NAN});
-        if (status != TOKUI_OK)
-            tk_result_set_null(model, TK_STACKING_WEIGHT, "its optimiser did not converge");
-        else if (!exact)
-            model->entries[TK_STACKING_WEIGHT].mcse_reason =
-                "it needs the covariances of the pointwise errors, which are not kept";
+        tk_result_set(model, TK_STACKING_WEIGHT,
+                      (tk_estimate){weights[j], obstacle ? NAN : mcse[j], NAN});
+        if (solved)
+            model->entries[TK_STACKING_WEIGHT].mcse_reason = obstacle;
+        else
+            tk_result_set_null(model, TK_STACKING_WEIGHT, STALLED);
     }
     return TOKUI_OK;
 }
@@ -83,20 +102,23 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
     const tk_quantity total = folded ? TK_ELPD_KFOLD : TK_ELPD_LOO;
     const field f = gather(result, total, 1, arena);
     const double **elpd = TK_NEW(arena, const double *, f.count);
+    const tk_shifts **shifts = TK_NEW(arena, const tk_shifts *, f.count);
     if (arena->failed)
         return tk_no_memory(err);
     inherit_nulls(result, total, TK_ELPD_DIFF);
     inherit_nulls(result, total, TK_STACKING_WEIGHT);
     inherit_nulls(result, total, TK_PSEUDO_BMA_WEIGHT);
     result->best_prediction = f.count > 0 ? f.models[f.best] : NULL;
-    for (size_t j = 0; j < f.count; j++)
+    for (size_t j = 0; j < f.count; j++) {
         elpd[j] = f.models[j]->pointwise[folded ? TK_POINTWISE_ELPD_KFOLD : TK_POINTWISE_ELPD_LOO];
+        shifts[j] = folded ? NULL : f.models[j]->loo_shifts;
+    }
     for (size_t j = 0; j < f.count; j++) {
         const double mcse = j == f.best ? 0 : hypot(f.scores[j].mcse, f.scores[f.best].mcse);
         tk_result_set(f.models[j], TK_ELPD_DIFF, tk_total(elpd[j], elpd[f.best], result->n, mcse));
         tk_result_set(f.models[j], TK_PSEUDO_BMA_WEIGHT, f.weights[j]);
     }
-    return f.count > 0 ? stack(&f, elpd, result->n, pool, arena, err) : TOKUI_OK;
+    return f.count > 0 ? stack(&f, elpd, shifts, result->n, pool, arena, err) : TOKUI_OK;
 }
 
 tokui_status tk_rank_models(tokui_result *result, tk_pool *pool, tokui_error *err)

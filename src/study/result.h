@@ -117,6 +117,7 @@ typedef struct tk_model_result {
     size_t draws; /* in each chain */
     tk_entry entries[TK_QUANTITY_COUNT];
     double *pointwise[TK_SERIES_COUNT]; /* n values each, or NULL */
+    tk_shifts *loo_shifts;              /* of each elpd_loo, or NULL */
     const char **labels;                /* of the observations, or NULL */
     tk_warnings warnings;
     tk_sampling_summary sampling;

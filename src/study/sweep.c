@@ -14,7 +14,8 @@ enum {
     PARTS_BYTES = 128 << 20,
     PART_BYTES_A_DRAW = 128,
     PART_GRAIN = 16,
-    BLOCK_VALUES = 1 << 20
+    BLOCK_VALUES = 1 << 20,
+    MOST_SHIFTS = 100000
 };
 
 typedef struct tk_sweep_workspace {
@@ -59,8 +60,11 @@ static tokui_status run_column(job *self, const workspace *work, size_t part, co
     const tk_sweep *sweep = self->sweep;
     if (tk_pointwise_of(work->pointwise, column,
                         input->each_r_eff ? input->each_r_eff[i] : input->r_eff,
-                        &sweep->points[sweep->n + i], &self->influence[part]))
+                        &sweep->points[sweep->n + i], &self->influence[part])) {
+        if (sweep->shifts)
+            sweep->shifts[sweep->n + i] = tk_pointwise_shifts(work->pointwise);
         return TOKUI_OK;
+    }
     if (input->blocks)
         return tk_fail(err, TOKUI_ENUMERIC,
                        "the log-likelihood of observation %zu is not finite at a posterior draw",
@@ -123,7 +127,13 @@ static tokui_status make_room(tk_sweep *sweep, const tk_matrix *matrix, tokui_er
         sweep->capacity = 2 * sweep->n + matrix->n;
         sweep->points =
             tk_arena_resize(&sweep->arena, sweep->points, sweep->capacity, sizeof *sweep->points);
+        if (sweep->n == 0 || sweep->shifts)
+            sweep->shifts =
+                tk_arena_resize(&sweep->arena, sweep->shifts,
+                                tk_min_size(sweep->capacity, MOST_SHIFTS), sizeof *sweep->shifts);
     }
+    if (sweep->n + matrix->n > MOST_SHIFTS || sweep->chains * sweep->batching.count < TK_STRETCHES)
+        sweep->shifts = NULL;
     return sweep->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
@@ -171,6 +181,9 @@ tokui_status tk_sweep_total(tk_sweep *sweep, tk_model_result *model, tokui_error
     tk_total_errors errors;
     free_workspaces(sweep);
     TK_TRY(tk_influence_errors(&sweep->influence, &sweep->batching, &errors, err));
+    if (sweep->shifts && !(model->loo_shifts = tk_arena_copy(&model->arena, sweep->shifts, sweep->n,
+                                                             sizeof *sweep->shifts)))
+        return tk_no_memory(err);
     return tk_set_totals(model, sweep->points, sweep->n, &errors, err);
 }
 

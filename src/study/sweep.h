@@ -12,6 +12,7 @@ typedef struct tk_sweep {
     size_t chains, draws, n, capacity;
     tk_batching batching;
     tk_pointwise *points;
+    tk_shifts *shifts; /* NULL where the observations are too many, or the draws too few */
     tk_influence influence;
     struct tk_sweep_workspace *workspaces[TK_MAX_THREADS];
 } tk_sweep;

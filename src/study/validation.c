@@ -149,6 +149,7 @@ static tokui_status take_repairs(const refits *self, const tk_model_result *repa
         }
         largest = fmax(largest, pareto_k[i]);
     }
+    result->loo_shifts = NULL;
     const tk_entry *entries = repaired->entries;
     tk_estimate loss = entries[TK_CV_LOSS].estimate;
     loss.mcse = hypot(loss.mcse, mcse / (double)n);

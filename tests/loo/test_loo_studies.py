@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy import stats
+from scipy.signal import lfilter
 from scipy.special import softmax
 from support.draws import assert_criteria_of, assert_same, log_lik, loo, save, stan_files
 from support.program import refusal, run, run_json, warning_codes
@@ -20,6 +22,41 @@ def test_files_make_models_and_give_them_names(tmp_path):
 def test_different_counts_of_observations_are_both_given(tmp_path):
     files = save(tmp_path / "a.npy", log_lik(n=6)), save(tmp_path / "b.npy", log_lik(n=5))
     assert f"b.npy: it has 5 observations, but {files[0]} has 6" in refusal("loo", *files)
+
+
+def narrow_and_wide(seed, draws=250):
+    """Two normal models of heavy-tailed data, under autocorrelated draws of their means."""
+    y, random = np.random.default_rng(0).standard_t(4, 20), np.random.default_rng(seed)
+    for sd in 1, 2:
+        z = lfilter([0.6], [1, -0.8], random.normal(size=(4, draws, 1)), axis=1)
+        yield stats.norm.logpdf(y, y.mean() + sd * z / np.sqrt(len(y)), sd)
+
+
+def test_stacking_weights_scatter_as_their_errors_say(tmp_path):
+    weights, errors, repeats = [], [], 100
+    for seed in range(1, repeats + 1):
+        files = [save(tmp_path / f"{j}.npy", a) for j, a in enumerate(narrow_and_wide(seed))]
+        first, _ = run_json("loo", *files)["models"]
+        weights.append(first["stacking_weight"])
+        errors.append(first["mcse_stacking_weight"])
+    ratio = np.std(weights, ddof=1) / np.sqrt(np.mean(np.square(errors)))
+    assert abs(ratio - 1) < 4 / np.sqrt(2 * repeats)
+
+
+def test_stacking_errors_follow_the_labels_of_a_reordered_model(tmp_path):
+    a, b = narrow_and_wide(1)
+    first, names = stan_files(tmp_path, a), [f"log_lik.{i}" for i in range(20, 0, -1)]
+    others = stan_files(tmp_path, b, "b"), stan_files(tmp_path, b[..., ::-1], "c", names=names)
+    straight, reordered = (run_json("loo", *first, "--vs", *o)["models"][0] for o in others)
+    assert straight["mcse_stacking_weight"] > 0
+    assert_same(reordered["mcse_stacking_weight"], straight["mcse_stacking_weight"])
+
+
+def test_too_few_draws_give_stacking_no_error(tmp_path):
+    files = [save(tmp_path / f"{j}.npy", a) for j, a in enumerate(narrow_and_wide(1, draws=3))]
+    first, _ = run_json("loo", *files)["models"]
+    assert first["mcse_stacking_weight"] is None
+    assert "16 draws" in first["reasons"]["mcse_stacking_weight"]
 
 
 def test_pseudo_bma_plus_matches_a_long_bootstrap(tmp_path):

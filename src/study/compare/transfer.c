@@ -55,6 +55,7 @@ static void move_model(channel *self, tk_model_result *model, size_t n)
     }
     for (size_t s = 0; s < TK_SERIES_COUNT; s++)
         model->pointwise[s] = move_array(self, model->pointwise[s], n * sizeof(double));
+    model->loo_shifts = move_array(self, model->loo_shifts, n * sizeof *model->loo_shifts);
     tk_sampling_summary *sampling = &model->sampling;
     MOVE(self, *sampling);
     sampling->rungs =

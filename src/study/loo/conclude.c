@@ -32,8 +32,14 @@ static aligned align(tokui_loo *loo, tokui_result *result)
         double *moved = own && partners ? TK_NEW(arena, double, result->n) : own;
         if (!moved || isnan(tk_result_value(model, TK_ELPD_LOO)))
             continue;
-        for (size_t i = 0; partners && i < result->n; i++)
+        const tk_shifts *shifts = partners ? model->loo_shifts : NULL;
+        if (shifts)
+            model->loo_shifts = TK_NEW(&model->arena, tk_shifts, result->n);
+        for (size_t i = 0; partners && i < result->n; i++) {
             moved[partners[i]] = own[i];
+            if (shifts && model->loo_shifts)
+                model->loo_shifts[partners[i]] = shifts[i];
+        }
         a.models[a.count] = model;
         a.own[a.count] = own;
         a.mcse[a.count] = model->entries[TK_ELPD_LOO].estimate.mcse;
