@@ -1,6 +1,6 @@
 """The families: how often each criterion finds the true size, their times, and their samplers.
 
-python3 bench/families.py [selection] [times] [samplers] [watanabe]
+python3 bench/families.py [selection] [times] [million] [samplers] [watanabe]
 """
 
 import sys
@@ -98,6 +98,23 @@ def times() -> None:
         print(f"{spec[:34]:<35}", *(f"{run.seconds:7.2f}" for run in runs), *codes, flush=True)
 
 
+MODEL_FILE = """param a ~ normal(0, 5)
+param b[3] ~ normal(0, 5)
+param s ~ half_cauchy(1)
+y ~ student_t(5, a + [x1, x2, x3] * b, s)
+"""
+
+
+def million() -> None:
+    """The other families run a ladder over every row, which takes hours."""
+    print("CPU seconds and megabytes of compare at n = 1,000,000")
+    quick = [FAMILIES[place] for place in (0, 2, 3, 4, 5, 8, 9, 10)]
+    for make, spec in [*quick, (FAMILIES[8][0], MODEL_FILE)]:
+        run = tokui("compare", make(np.random.default_rng(1), 10**6), spec)
+        codes = {warning["code"] for warning in run.models[0]["warnings"]}
+        print(f"{spec[:22]:<23}{run.seconds:7.1f}{run.megabytes:6.0f}", *codes, flush=True)
+
+
 def samplers() -> None:
     """One component to spare, as in most candidates of a sweep, and none."""
     print("effective draws of the log density a CPU second in fit, at n = 200\n", 36 * " ", end="")
@@ -129,7 +146,7 @@ def watanabe(repeats: int = 10) -> None:
 
 
 if __name__ == "__main__":
-    parts: list[Callable[[], None]] = [selection, times, samplers, watanabe]
+    parts: list[Callable[[], None]] = [selection, times, million, samplers, watanabe]
     for part in parts:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -142,3 +142,15 @@ tokui_status tk_axes_fit(tk_axes *axes, const tk_model *model, tk_powers powers,
     tk_arena_free(&arena);
     return status;
 }
+
+double tk_axes_squared_distance(const tk_axes *axes, const double *from, const double *to)
+{
+    double squares = 0;
+    for (size_t j = 0; j < axes->dim; j++) {
+        double u = 0;
+        for (size_t i = 0; i < axes->dim; i++)
+            u += axes->backward[j * axes->dim + i] * (to[i] - from[i]);
+        squares += u * u;
+    }
+    return squares;
+}

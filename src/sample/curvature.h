@@ -23,6 +23,9 @@ tk_axes tk_axes_of(const tk_metric *metric, tk_arena *arena);
 tokui_status tk_axes_fit(tk_axes *axes, const tk_model *model, tk_powers powers, const double *w,
                          tk_pool *pool, tokui_error *err);
 
+/* Measured along the axes, which started as the identity. */
+double tk_axes_squared_distance(const tk_axes *axes, const double *from, const double *to);
+
 /* `metric` has the dense form. */
 void tk_axes_to_metric(const tk_axes *axes, tk_metric *metric);
 

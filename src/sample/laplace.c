@@ -6,10 +6,11 @@
 #include "base/linalg.h"
 #include "base/special.h"
 #include "sample/hamiltonian.h"
-#include "sample/maximize.h"
+#include "sample/rivals.h"
 
 enum {
     FEWEST_ROWS = 1000,
+    COSTLY_ROWS = 50000, /* from which a ladder takes minutes */
     MOST_PARAMETERS = 200,
     TRIAL_DRAWS = 256,
     FEWEST_DRAWS = 1024,
@@ -31,8 +32,11 @@ typedef struct weighing {
 
 bool tk_laplace_applies(const tk_model *model, const tk_plan *plan)
 {
-    return plan->may_approximate && plan->temper && plan->beta == 1 && model->is_log_concave &&
-           model->n >= FEWEST_ROWS && model->dim <= MOST_PARAMETERS;
+    const bool may_have_one_mode = model->reads_every_row && !model->has_labels && !model->improper;
+    return plan->may_approximate && plan->temper && plan->beta == 1 &&
+           model->dim <= MOST_PARAMETERS &&
+           (model->is_log_concave ? model->n >= FEWEST_ROWS
+                                  : may_have_one_mode && model->n >= COSTLY_ROWS);
 }
 
 void tk_laplace_draw(const tk_laplace *laplace, double beta, tk_random *random, double *w)
@@ -49,15 +53,8 @@ void tk_laplace_draw(const tk_laplace *laplace, double beta, tk_random *random, 
 
 double tk_laplace_log_density(const tk_laplace *laplace, double beta, const double *w)
 {
-    const size_t dim = laplace->axes.dim;
-    const double half = (double)dim / 2, shape = FREEDOM / 2;
-    double squares = 0;
-    for (size_t j = 0; j < dim; j++) {
-        double u = 0;
-        for (size_t i = 0; i < dim; i++)
-            u += laplace->axes.backward[j * dim + i] * (w[i] - laplace->mode[i]);
-        squares += beta * u * u;
-    }
+    const double half = (double)laplace->axes.dim / 2, shape = FREEDOM / 2;
+    const double squares = beta * tk_axes_squared_distance(&laplace->axes, laplace->mode, w);
     const double parts[] = {log1p(-WIDE_SHARE) - squares / 2,
                             log(WIDE_SHARE) + tk_lgamma(shape + half) - tk_lgamma(shape) -
                                 half * log(shape) - (shape + half) * log1p(squares / FREEDOM)};
@@ -97,7 +94,7 @@ static tokui_status weigh(weighing *self, size_t draws, tk_pool *pool, tk_estima
 }
 
 static tokui_status find_mode(const tk_model *model, tk_pool *pool, tk_arena *arena,
-                              tk_laplace *laplace, tokui_error *err)
+                              tk_laplace *laplace, double *height, tokui_error *err)
 {
     const tk_metric identity = tk_metric_new(model->dim, TK_METRIC_DIAGONAL, arena);
     tk_maximum mode = {-INFINITY, TK_NEW(arena, double, tk_padded(model->dim))};
@@ -110,13 +107,15 @@ static tokui_status find_mode(const tk_model *model, tk_pool *pool, tk_arena *ar
         TK_TRY(tk_maximize_further(model, (tk_powers){1, 1}, &laplace->axes, pool, &mode, err));
         laplace->mode = laplace->axes.is_settled && mode.value < before + 0.01 ? mode.w : NULL;
     }
+    *height = mode.value;
     return TOKUI_OK;
 }
 
 tokui_status tk_laplace_fit(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                             tk_arena *arena, tk_laplace *laplace, tokui_error *err)
 {
-    TK_TRY(find_mode(model, pool, arena, laplace, err));
+    double height = NAN;
+    TK_TRY(find_mode(model, pool, arena, laplace, &height, err));
     const size_t threads = tk_pool_threads(pool), most = plan->chains * plan->max_draws;
     const size_t draws = (size_t)fmax(FEWEST_DRAWS, fmin(pow(plan->precision, -2), (double)most));
     weighing self = {.model = model,
@@ -132,6 +131,10 @@ tokui_status tk_laplace_fit(const tk_model *model, const tk_plan *plan, tk_pool 
     bool is_close = laplace->mode != NULL;
     if (is_close)
         TK_TRY(weigh(&self, TRIAL_DRAWS, pool, &laplace->free_energy, &is_close, err));
+    const tk_random starts = tk_random_child(&plan->random, UINT64_MAX - 1);
+    if (is_close && !model->is_log_concave)
+        TK_TRY(tk_seek_rivals(model, &(tk_maximum){height, laplace->mode}, &laplace->axes,
+                              self.beta, &starts, pool, &is_close, err));
     self.beta = 1;
     if (is_close)
         TK_TRY(weigh(&self, draws, pool, &laplace->free_energy, &is_close, err));

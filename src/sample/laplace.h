@@ -1,6 +1,7 @@
-/* Sampling a log-concave posterior of many rows by proposals from its normal approximation, which
+/* Sampling a posterior of many rows and one mode by proposals from its normal approximation, which
  * takes one evaluation a draw and no ladder from the prior. A share of Student's t in the proposal
- * bounds the importance ratios, as such a posterior's tails fall at least exponentially. */
+ * bounds the importance ratios where the tails fall at least exponentially, as log-concave ones do.
+ */
 #ifndef TK_SAMPLE_LAPLACE_H
 #define TK_SAMPLE_LAPLACE_H
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sample/rivals.h"
 #include "study/scrutiny.h"
 
 const char *tk_why_no_wbic(const tk_model *model)
@@ -156,6 +157,11 @@ tokui_status tk_describe_run(const tk_run *run, bool with_evidence, tk_model_res
                 "and at least 400), so the errors may be understated. Raise --iterations%s.",
                 found->rhat, fmin(found->ess_bulk, found->ess_tail),
                 plan->temper ? "" : ", or use --temper if there may be several modes");
+    if (run->ensemble.laplace.mode && !run->ensemble.model->is_log_concave)
+        TK_WARN(result, "one_mode_assumed",
+                "for speed on so many rows, it is sampled around the one mode that %d climbs from "
+                "the prior found. If it may have a hidden one, --sampler nuts runs the ladder.",
+                TK_RIVAL_STARTS);
     warn_of_trajectories(run, result);
     warn_of_ladder(run, result);
     return tk_scrutinise(run, result, err);

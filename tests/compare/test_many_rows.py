@@ -1,9 +1,9 @@
-"""Regressions on many rows, sampled from their normal approximations, against quadrature."""
+"""Models of many rows, sampled from their normal approximations, against quadrature."""
 
 import numpy as np
 import pytest
 from scipy import special, stats
-from support.program import run_json
+from support.program import run_json, warning_codes
 from support.tables import assert_within_error, write
 
 N = 1000
@@ -57,3 +57,27 @@ def test_a_posterior_far_from_normal_takes_the_ladder(tmp_path):
     a = np.linspace(-250, 0, 5001)
     heights = stats.norm.logpdf(a, 0, 30) - N * np.logaddexp(0, a)
     assert_within_error(model, "free_energy", -special.logsumexp(heights) - np.log(0.05))
+
+
+MANY = 50_000
+HEAVY = np.random.default_rng(2).standard_t(4, MANY) + 1
+
+
+def with_mean(tmp_path, formula, *options):
+    (tmp_path / "m.model").write_text(f"param a ~ normal(0, 2)\ny ~ student_t(4, {formula}, 1)\n")
+    data = write(tmp_path / "d.csv", y=HEAVY)
+    return run_json("compare", data, tmp_path / "m.model", *options)["models"][0]
+
+
+def test_a_model_file_of_one_mode_needs_no_ladder(tmp_path):
+    model = with_mean(tmp_path, "sinh(a)")
+    assert model["method"] == "normal proposals" and warning_codes(model) == {"one_mode_assumed"}
+    a = np.arcsinh(1) + np.linspace(-0.05, 0.05, 101)
+    heights = [stats.t.logpdf(HEAVY, 4, np.sinh(x)).sum() for x in a] + stats.norm.logpdf(a, 0, 2)
+    assert_within_error(model, "free_energy", -special.logsumexp(heights) - np.log(0.001))
+
+
+@pytest.mark.slow
+def test_a_second_mode_is_found_and_takes_the_ladder(tmp_path):
+    brief = ["--chains", 1, "--warmup", 10, "--iterations", 10, "--budget", 10]
+    assert with_mean(tmp_path, "(a - 1)^2", *brief)["method"] == "tempered nuts"

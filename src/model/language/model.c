@@ -180,7 +180,9 @@ static tokui_status build(language_model *self, const tk_model_text *text, const
     TK_TRY(tk_engine_plan_make(&code->graph, frame->n, arena, &code->plan, err));
     code->simulation = tk_simulation_make(&code->graph, arena);
     describe(&self->base, &code->graph);
-    return arena->failed ? tk_no_memory(err) : bind(self, frame, true, err);
+    TK_TRY(arena->failed ? tk_no_memory(err) : bind(self, frame, true, err));
+    self->base.reads_every_row = self->programs[GRADIENT].step_count > 0;
+    return TOKUI_OK;
 }
 
 tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *frame,
