@@ -30,6 +30,10 @@ bool is_same_file(const char *first, const char *second)
 
 static bool cannot_write(const output_file *file, int cause, tokui_error *err)
 {
+    if (cause == EINTR) { /* Ctrl-C while a pipe kept the write waiting */
+        *err = (tokui_error){TOKUI_ECANCELLED, "interrupted"};
+        return false;
+    }
     err->status = TOKUI_EIO;
     snprintf(err->message, sizeof err->message, "cannot write %s: %s", file->path, strerror(cause));
     return false;
