@@ -85,7 +85,8 @@ static tokui_status weigh(weighing *self, size_t draws, tk_pool *pool, tk_estima
     TK_TRY(tk_pool_for(pool, draws, weigh_one, self, err));
     const double count = (double)draws,
                  log_mean = tk_log_sum_exp(self->log_ratios, draws) - log(count);
-    double variance = 0;
+    /* Starts with one draw of no weight, as the far draws that make most of it are few. */
+    double variance = 1 / count;
     for (size_t s = 0; s < draws; s++)
         variance += pow(expm1(self->log_ratios[s] - log_mean), 2) / (count - 1);
     *energy = (tk_estimate){-log_mean, sqrt(variance / count), NAN};

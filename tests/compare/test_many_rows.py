@@ -79,5 +79,5 @@ def test_a_model_file_of_one_mode_needs_no_ladder(tmp_path):
 
 @pytest.mark.slow
 def test_a_second_mode_is_found_and_takes_the_ladder(tmp_path):
-    brief = ["--chains", 1, "--warmup", 10, "--iterations", 10, "--budget", 10]
+    brief = ["--chains", 1, "--warmup", 20, "--iterations", 20, "--budget", 20]
     assert with_mean(tmp_path, "(a - 1)^2", *brief)["method"] == "tempered nuts"
