@@ -92,6 +92,14 @@ static size_t or_else(size_t given, size_t otherwise)
     return given > 0 ? given : otherwise;
 }
 
+/* Without a model file's folder, so that its numbers do not depend on where it is run from. */
+static uint64_t stream_key(const char *name)
+{
+    for (size_t step; name[step = strcspn(name, "/(")] == '/';)
+        name += step + 1;
+    return crc32_z(0, (const unsigned char *)name, strlen(name));
+}
+
 tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const char *name,
                     bool temper)
 {
@@ -102,31 +110,30 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
     const bool gibbs = settings->automatic && model->prefers_gibbs && model->type->gibbs &&
                        (model->type->gibbs_tempers || given->beta == 1);
     const size_t effort = langevin ? 10 : 1;
-    tk_plan plan = {
-        .random = tk_random_child(&root, crc32_z(0, (const unsigned char *)name, strlen(name))),
-        .sampler = gibbs ? TK_GIBBS : settings->sampler,
-        .metric = settings->metric,
-        .batch = or_else(given->batch, 256),
-        .step = sqrt(given->step),
-        .step_factor = 1,
-        .temper = temper,
-        .may_approximate = settings->automatic,
-        .max_moves = given->budget ? SIZE_MAX : effort * 1000000,
-        .beta = 1,
-        .wbic_beta = temper ? tk_wbic_beta(model->n) : NAN,
-        .chains = or_else(given->chains, 4),
-        .warmup = or_else(given->warmup, effort * (temper ? 100 : 500)),
-        .draws = or_else(given->iterations, effort * (temper ? 500 : 1000)),
-        .max_depth = or_else(given->max_depth, temper ? 8 : 10),
-        /* Short trajectories renew the log-likelihood at a third of the cost, and swaps do the
-           rest. */
-        .lower_depth = or_else(given->max_depth, model->dim <= 64    ? 4
-                                                 : model->dim <= 512 ? 5
-                                                                     : 6),
-        .acceptance = given->acceptance > 0 ? given->acceptance
-                      : langevin            ? 0.574 /* Roberts and Rosenthal 1998 */
-                                            : 0.8,
-        .precision = given->precision > 0 ? given->precision : 0.1};
+    tk_plan plan = {.random = tk_random_child(&root, stream_key(name)),
+                    .sampler = gibbs ? TK_GIBBS : settings->sampler,
+                    .metric = settings->metric,
+                    .batch = or_else(given->batch, 256),
+                    .step = sqrt(given->step),
+                    .step_factor = 1,
+                    .temper = temper,
+                    .may_approximate = settings->automatic,
+                    .max_moves = given->budget ? SIZE_MAX : effort * 1000000,
+                    .beta = 1,
+                    .wbic_beta = temper ? tk_wbic_beta(model->n) : NAN,
+                    .chains = or_else(given->chains, 4),
+                    .warmup = or_else(given->warmup, effort * (temper ? 100 : 500)),
+                    .draws = or_else(given->iterations, effort * (temper ? 500 : 1000)),
+                    .max_depth = or_else(given->max_depth, temper ? 8 : 10),
+                    /* Short trajectories renew the log-likelihood at a third of the cost, and swaps
+                       do the rest. */
+                    .lower_depth = or_else(given->max_depth, model->dim <= 64    ? 4
+                                                             : model->dim <= 512 ? 5
+                                                                                 : 6),
+                    .acceptance = given->acceptance > 0 ? given->acceptance
+                                  : langevin            ? 0.574 /* Roberts and Rosenthal 1998 */
+                                                        : 0.8,
+                    .precision = given->precision > 0 ? given->precision : 0.1};
     plan.max_draws = or_else(given->budget, temper              ? effort * 20000
                                             : given->iterations ? plan.draws
                                                                 : 4 * plan.draws);

@@ -76,3 +76,10 @@ def test_the_manuals_models_run(tmp_path, text):
     ]
     (tmp_path / "data.csv").write_text("\n".join(rows))
     assert fit(tmp_path, text.encode(), data="data.csv")["elpd_loo"] < 0
+
+
+def test_a_model_file_gives_the_same_numbers_from_any_folder():
+    arguments = ["fit", EXAMPLES / "eight_schools.csv", "--budget", 50, "--iterations", 50]
+    (near,) = run_json(*arguments, "schools.model", cwd=EXAMPLES)["models"]
+    (far,) = run_json(*arguments, EXAMPLES / "schools.model")["models"]
+    assert near["parameters"] == far["parameters"]
