@@ -112,11 +112,10 @@ struct tk_model {
     bool has_labels;      /* components can swap places, so single parameters need not converge */
     bool has_one_mode;    /* at every temperature, so states need not travel the ladder to mix */
     bool is_log_concave;  /* in w, prior and likelihood alike */
-    bool
-        reads_every_row; /* in each evaluation, and has draw_prior; so a ladder is worth avoiding */
-    bool prefers_gibbs;  /* which bench/families.py finds faster than NUTS where it is valid */
-    bool is_series;      /* its rows depend on their neighbours, so none can be left out */
-    const double *start; /* where chains should start, or NULL */
+    bool reads_every_row; /* in each evaluation, so a ladder is dear; needs draw_prior */
+    bool prefers_gibbs;   /* which bench/families.py finds faster than NUTS where it is valid */
+    bool is_series;       /* its rows depend on their neighbours, so none can be left out */
+    const double *start;  /* where chains should start, or NULL */
     /* Optional: a cheaper model with the same prior and nearly the same likelihood, which offers
      * work_new and evaluate alone. Samplers propose on it and correct on this one. */
     const tk_model *guide;
