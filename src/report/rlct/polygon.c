@@ -132,9 +132,10 @@ void tk_write_polygon(const tokui_rlct_result *result, tk_arena *arena, tk_text 
         return;
     canvas self = {text, {found->newton_entry[0], found->newton_entry[1]}};
     for (int axis = 0; axis < 2; axis++) {
+        int highest = 0; /* GCC 12 for arm64 crashes on a running fmax of integers */
         for (size_t i = 0; i < found->exponent_count; i++)
-            self.reach[axis] = fmax(self.reach[axis], found->exponents[i][axis]);
-        self.reach[axis] = ceil(fmin(self.reach[axis], 1e8) * 1.08) + 0.5;
+            highest = found->exponents[i][axis] > highest ? found->exponents[i][axis] : highest;
+        self.reach[axis] = ceil(fmin(fmax(self.reach[axis], highest), 1e8) * 1.08) + 0.5;
     }
     tk_text_printf(text,
                    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
