@@ -14,13 +14,21 @@ bool tk_cell_is_one_of(const char *cell, const char *const *words)
     return *words != NULL;
 }
 
+bool tk_cell_is_failed_formula(const char *cell)
+{
+    static const char *const CODES[] = {"#DIV/0!", "#VALUE!", "#REF!",   "#NUM!",   "#NAME?",
+                                        "#NULL!",  "#CALC!",  "#SPILL!", "#ERROR!", NULL};
+    return cell[0] == '#' && tk_cell_is_one_of(cell, CODES);
+}
+
 bool tk_cell_is_missing(const char *cell)
 {
     static const char *const SPELLINGS[] = {"",     "NA", "N/A", "#N/A", "<NA>", "NaN",     "-NaN",
                                             "null", ".",  "-",   "?",    "\\N",  "missing", NULL};
     /* As a level, "none" is too often a real value; Python's spelling alone counts. */
     return !isdigit((unsigned char)cell[0]) &&
-           (tk_cell_is_one_of(cell, SPELLINGS) || strcmp(cell, "None") == 0);
+           (tk_cell_is_one_of(cell, SPELLINGS) || strcmp(cell, "None") == 0 ||
+            tk_cell_is_failed_formula(cell));
 }
 
 bool tk_cell_truth(const char *cell, double *value)

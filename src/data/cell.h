@@ -9,6 +9,9 @@
 /* Whatever the letter case. `words` ends with NULL. */
 bool tk_cell_is_one_of(const char *cell, const char *const *words);
 
+/* What a spreadsheet saves for one, such as #DIV/0!. It counts as missing. */
+bool tk_cell_is_failed_formula(const char *cell);
+
 bool tk_cell_is_missing(const char *cell);
 
 /* Reads a number written with this decimal mark, and perhaps thousands separators. */

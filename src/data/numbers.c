@@ -76,11 +76,20 @@ bool tk_table_is_numeric(const tokui_table *table, size_t column)
     return numbers > others;
 }
 
+static const char *way_to_drop(const tokui_table *table)
+{
+    return table->keeps_rows ? "" : ", or leave such rows out with --drop-missing";
+}
+
 tokui_status tk_table_refuse_missing(const tokui_table *table, size_t row, size_t column,
                                      tokui_error *err)
 {
-    tk_error_set(err, TOKUI_EDATA,
-                 "the value is missing; fill it in, or leave such rows out with --drop-missing");
+    const char *cell = tk_table_cell(table, row, column);
+    if (cell && tk_cell_is_failed_formula(cell))
+        tk_error_set(err, TOKUI_EDATA, "'%s' is a formula that failed; correct it%s", cell,
+                     way_to_drop(table));
+    else
+        tk_error_set(err, TOKUI_EDATA, "the value is missing; fill it in%s", way_to_drop(table));
     tk_table_blame(table, row, column, err);
     return TOKUI_EDATA;
 }
@@ -102,11 +111,11 @@ static tokui_status refuse_cell(const tokui_table *table, size_t row, size_t col
     else if (decimal && tk_cell_number(cell, decimal == '.' ? ',' : '.', &value))
         tk_error_set(err, TOKUI_EDATA, "'%s' is not a number with the decimal mark '%c' in use",
                      cell, decimal);
+    else if (tk_table_is_numeric(table, column))
+        tk_error_set(err, TOKUI_EDATA, "'%.60s' is not a finite number; correct it%s", cell,
+                     way_to_drop(table));
     else
-        tk_error_set(err, TOKUI_EDATA, "'%.60s' is not a finite number%s", cell,
-                     tk_table_is_numeric(table, column)
-                         ? "; correct it, or leave such rows out with --drop-missing"
-                         : "");
+        tk_error_set(err, TOKUI_EDATA, "'%.60s' is not a finite number", cell);
     tk_table_blame(table, row, column, err);
     return TOKUI_EDATA;
 }

@@ -29,6 +29,7 @@ struct tokui_table {
     size_t header_line; /* where lines above the header were taken as a title, else 0 */
     char decimal;       /* '.' or ',' where it is known, else 0 */
     char separator;     /* 0 unless it was read from a file */
+    bool keeps_rows;    /* its command has no --drop-missing to suggest */
 };
 
 /* Some rows of a table, in order. */

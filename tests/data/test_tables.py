@@ -148,6 +148,7 @@ def test_wide_characters_keep_the_table_aligned(tmp_path):
         (table() + '8,"9\n10,11\n', "line 7: a quote"),
         (table() + "8,nine\n", "line 7, column 'y': 'nine'"),
         (table() + "8,NA\n", "--drop-missing"),
+        (table() + "8,#REF!\n", "'#REF!' is a formula that failed"),
         (table() + "8,1e999\n", "not a finite number"),
         ("y,y\n1,2\n3,4\n", "2 columns named 'y'"),
         (b"PK\x03\x04 and so on", "Save As"),
@@ -165,3 +166,10 @@ def test_a_misspelt_level_is_reported(tmp_path, odd, message):
     soils = ["clay", "sand"] * 10 + [odd]
     content = "y,soil\n" + "".join(f"{i * i % 7},{soil}\n" for i, soil in enumerate(soils))
     assert message in read(tmp_path, content)["warnings"][0]["message"]
+
+
+def test_a_failed_formula_is_not_a_level():
+    rows = "y,site\n1,a\n2,b\n4,#VALUE!\n3,a\n7,b\n"
+    arguments = ["compare", "-", "linear(y ~ site)"]
+    assert "line 4, column 'site': '#VALUE!'" in refusal(*arguments, input=rows)
+    assert run_json(*arguments, "--drop-missing", input=rows)["dropped_rows"] == 1

@@ -157,3 +157,9 @@ def test_three_ranks_compare_the_same_bytes(tmp_path):
 def test_three_ranks_report_a_fault_once(fault):
     shared = on_three_ranks(*QUICK, *fault)
     assert (shared.returncode, shared.stdout, shared.stderr) == (1, "", refusal(*QUICK, *fault))
+
+
+def test_a_gap_in_a_design_is_given_by_its_line():
+    rows = "x,y\n\n1,2\nNA,3\n4,4\n5,9\n"
+    message = refusal("simulate", "--truth", "linear(y ~ x)", "--design", "-", *SMALL, input=rows)
+    assert message.endswith("line 4, column 'x': the value is missing; fill it in\n")

@@ -59,6 +59,7 @@ static tokui_status read_table(tk_text *text, const char *name, tk_arena *arena,
     tokui_table *table = NULL;
     size_t column = 0;
     TK_TRY(tk_table_parse(text, groups->source, 0, &table, err));
+    table->keeps_rows = true;
     tokui_status status =
         name ? tk_table_find(table, name, &column, err) : only_column(table, &column, err);
     if (status == TOKUI_OK)
@@ -141,6 +142,7 @@ tokui_status tk_groups_for(const tk_groups *groups, size_t n, const tk_levels **
     *levels = headed ? &groups->after_header : &groups->levels;
     if (headed || groups->rows == n)
         return TOKUI_OK;
-    return tk_fail(err, TOKUI_EDATA, "there are %zu observations, but %s has %zu labels", n,
-                   groups->source, groups->rows);
+    return tk_fail(err, TOKUI_EDATA, "there are %zu observations, but %s has %zu label%s%s", n,
+                   groups->source, groups->rows, groups->rows == 1 ? "" : "s",
+                   groups->rows > n && groups->rows <= n + 5 ? "; remove any title or note" : "");
 }

@@ -67,6 +67,9 @@ static tokui_status draw(const tk_inputs *inputs, bool in_order, tk_random *rand
         return tk_no_memory(err);
     for (size_t i = 0; inputs->design && i < table->rows; i++)
         rows[i] = in_order ? i : tk_random_index(random, inputs->design->rows);
+    table->keeps_rows = true;
+    if (in_order && inputs->design)
+        table->lines = inputs->design->lines;
     for (size_t v = 0; v < inputs->count; v++) {
         const tk_variable *variable = &inputs->variables[v];
         for (size_t i = 0; variable->law && i < table->rows; i++)
