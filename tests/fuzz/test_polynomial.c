@@ -4,26 +4,13 @@
 
 #include "fuzz/fuzz.h"
 #include "support/check.h"
+#include "support/module.h"
 #include "tokui/rlct.h"
 
 typedef struct fixture {
     tokui_error err;
     size_t solved;
 } fixture;
-
-/* The module is in the build folder, above this program's. */
-static void point_to_module(void)
-{
-    char *path = realpath("/proc/self/exe", NULL);
-    if (!path) {
-        skip();
-        return;
-    }
-    for (int level = 0; level < 2; level++)
-        *strrchr(path, '/') = '\0';
-    setenv("TOKUI_MODULES", path, 1);
-    free(path);
-}
 
 static void check_result(const tokui_rlct_result *result)
 {

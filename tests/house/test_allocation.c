@@ -9,28 +9,6 @@
 
 #define EXAMPLES SOURCE_DIR "/examples/"
 
-static tokui_options brief(void)
-{
-    tokui_options options = TOKUI_OPTIONS_INIT;
-    options.threads = options.chains = 1;
-    options.warmup = options.iterations = options.budget = 24;
-    options.max_depth = 2;
-    return options;
-}
-
-static tokui_status report_on(tokui_status status, tokui_result *result, char **report,
-                              tokui_error *err)
-{
-    char *text = NULL;
-    if (status == TOKUI_OK)
-        status = tokui_result_text(result, &text, err);
-    if (status == TOKUI_OK)
-        status = tokui_result_json(result, TOKUI_JSON_POINTWISE, report, err);
-    tokui_text_free(text);
-    tokui_result_free(result);
-    return status;
-}
-
 static int discard(void *user, const char *bytes, size_t length)
 {
     (void)user, (void)bytes, (void)length;

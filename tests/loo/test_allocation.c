@@ -25,7 +25,6 @@ static tokui_status compare_files(const void *input, char **report, tokui_error 
     const tokui_draws_options of_files = {sizeof of_files, .variable = asked->variable};
     tokui_loo *loo = NULL;
     tokui_result *result = NULL;
-    char *text = NULL;
     tokui_status status = tokui_loo_new(&options, &loo, err);
     for (size_t f = 0; f < MOST_FILES && asked->files[f] && status == TOKUI_OK; f++) {
         if (asked->is_tempered)
@@ -35,12 +34,7 @@ static tokui_status compare_files(const void *input, char **report, tokui_error 
     }
     if (status == TOKUI_OK)
         status = tokui_loo_finish(loo, &result, err);
-    if (status == TOKUI_OK)
-        status = tokui_result_text(result, &text, err);
-    if (status == TOKUI_OK)
-        status = tokui_result_json(result, TOKUI_JSON_POINTWISE, report, err);
-    tokui_text_free(text);
-    tokui_result_free(result);
+    status = report_on(status, result, report, err);
     tokui_loo_free(loo);
     return status;
 }

@@ -11,16 +11,6 @@
 
 #define EXAMPLES SOURCE_DIR "/examples/"
 
-static tokui_options brief(void)
-{
-    tokui_options options = TOKUI_OPTIONS_INIT;
-    options.threads = options.chains = 1;
-    options.warmup = options.iterations = options.budget = 24;
-    options.max_depth = 2;
-    options.figures = 1;
-    return options;
-}
-
 /* The page holds every table and figure. */
 static tokui_status take_page(tokui_status status, tokui_report *page, char **report,
                               tokui_error *err)
@@ -35,7 +25,8 @@ static tokui_status take_page(tokui_status status, tokui_report *page, char **re
 
 static tokui_status study(const char *spec, tokui_result **result, tokui_error *err)
 {
-    const tokui_options options = brief();
+    tokui_options options = brief();
+    options.figures = 1;
     tokui_table *table = NULL;
     TK_TRY(tokui_table_read(EXAMPLES "eight_schools.csv", NULL, &table, err));
     const tokui_status status = strchr(spec, ':')
@@ -111,7 +102,8 @@ static tokui_status write_each(const tokui_simulation *result, char **report, to
 
 static tokui_status simulation(const void *input, char **report, tokui_error *err)
 {
-    const tokui_options options = brief();
+    tokui_options options = brief();
+    options.figures = 1;
     tokui_experiment asked = *(const tokui_experiment *)input;
     tokui_table *design = NULL;
     tokui_simulation *result = NULL;

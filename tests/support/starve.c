@@ -70,3 +70,24 @@ void fail_each_place(scenario run, const void *input)
     } while (fired);
     tokui_text_free(expected);
 }
+
+tokui_options brief(void)
+{
+    tokui_options options = TOKUI_OPTIONS_INIT;
+    options.threads = options.chains = 1;
+    options.warmup = options.iterations = options.budget = 24;
+    options.max_depth = 2;
+    return options;
+}
+
+tokui_status report_on(tokui_status status, tokui_result *result, char **report, tokui_error *err)
+{
+    char *text = NULL;
+    if (status == TOKUI_OK)
+        status = tokui_result_text(result, &text, err);
+    if (status == TOKUI_OK)
+        status = tokui_result_json(result, TOKUI_JSON_POINTWISE, report, err);
+    tokui_text_free(text);
+    tokui_result_free(result);
+    return status;
+}
