@@ -58,21 +58,42 @@ static double expand(const mixture *self, work *at, const double *w)
     return log_prior;
 }
 
+/* Without a branch on the label, which no processor could predict. */
+static void draw_label(double *shares, size_t k, tk_random *random)
+{
+    double left = tk_random_uniform(random), before = 0;
+    for (size_t j = 0; j + 1 < k; j++) {
+        left -= shares[j * BLOCK];
+        const double reached = 0.5 - copysign(0.5, left);
+        shares[j * BLOCK] = reached - before;
+        before = reached;
+    }
+    shares[(k - 1) * BLOCK] = 1 - before;
+}
+
+static void divide_copies(double *shares, size_t k, double copies, tk_random *random)
+{
+    double left = copies, rest = 1;
+    for (size_t j = 0; j < k; j++) {
+        const double share = shares[j * BLOCK];
+        const double drawn = j + 1 < k && left > 0 && share < rest
+                                 ? tk_random_binomial(random, left, share / rest)
+                                 : left;
+        rest -= share;
+        left -= drawn;
+        shares[j * BLOCK] = drawn / copies;
+    }
+}
+
 /* Replaces each row's shares with those of labels drawn for its copies. */
 static void draw_labels(const mixture *self, const tk_shares *shares, tk_random *random)
 {
     for (size_t i = 0; i < shares->count; i++) {
         const double copies = self->distinct.weight[shares->first + i];
-        double left = copies, rest = 1, chosen = copies == 1 ? tk_random_uniform(random) : 0;
-        for (size_t j = 0; j < self->k; j++) {
-            double *share = &shares->values[j * BLOCK + i], drawn = left;
-            if (j + 1 < self->k && left > 0 && *share < rest)
-                drawn = copies == 1 ? (chosen -= *share) <= 0
-                                    : tk_random_binomial(random, left, *share / rest);
-            rest -= *share;
-            left -= drawn;
-            *share = drawn / copies;
-        }
+        if (copies == 1)
+            draw_label(shares->values + i, self->k, random);
+        else
+            divide_copies(shares->values + i, self->k, copies, random);
     }
 }
 
