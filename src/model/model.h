@@ -106,16 +106,17 @@ struct tk_model {
     size_t output_count, response_count;
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
     const char **response_names;
-    const char *prior;    /* in words, with its numbers */
-    const char *improper; /* why the prior has no free energy, or NULL */
-    const char *ties;     /* a warning that the model can win by fitting tied values, or NULL */
-    bool has_labels;      /* components can swap places, so single parameters need not converge */
-    bool has_one_mode;    /* at every temperature, so states need not travel the ladder to mix */
-    bool is_log_concave;  /* in w, prior and likelihood alike */
-    bool reads_every_row; /* in each evaluation, so a ladder is dear; needs draw_prior */
-    bool prefers_gibbs;   /* which bench/families.py finds faster than NUTS where it is valid */
-    bool is_series;       /* its rows depend on their neighbours, so none can be left out */
-    const double *start;  /* where chains should start, or NULL */
+    const char *prior;     /* in words, with its numbers */
+    const char *improper;  /* why the prior has no free energy, or NULL */
+    const char *ties;      /* a warning that the model can win by fitting tied values, or NULL */
+    const char *collinear; /* likewise, by fitting responses that lie in a plane */
+    bool has_labels;       /* components can swap places, so single parameters need not converge */
+    bool has_one_mode;     /* at every temperature, so states need not travel the ladder to mix */
+    bool is_log_concave;   /* in w, prior and likelihood alike */
+    bool reads_every_row;  /* in each evaluation, so a ladder is dear; needs draw_prior */
+    bool prefers_gibbs;    /* which bench/families.py finds faster than NUTS where it is valid */
+    bool is_series;        /* its rows depend on their neighbours, so none can be left out */
+    const double *start;   /* where chains should start, or NULL */
     /* Optional: a cheaper model with the same prior and nearly the same likelihood, which offers
      * work_new and evaluate alone. Samplers propose on it and correct on this one. */
     const tk_model *guide;

@@ -57,6 +57,8 @@ static void note_doubts(const tk_study *study, size_t index)
     tk_model_result *result = &study->result->models[index];
     if (study->models[index]->ties)
         TK_WARN(result, "heavy_ties", "%s", study->models[index]->ties);
+    if (study->models[index]->collinear)
+        TK_WARN(result, "collinear_responses", "%s", study->models[index]->collinear);
     if (study->models[index]->is_series && study->result->dropped_rows > 0)
         TK_WARN(result, "broken_series",
                 "its rows form a series, and those on either side of a dropped one count as "

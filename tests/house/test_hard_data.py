@@ -52,6 +52,16 @@ def test_a_duplicated_column_adds_no_likelihood(tmp_path):
     assert model["max_log_lik"] is None
 
 
+@pytest.mark.parametrize("spec", ["factor(., k=1)", "mixture(., k=1)", "hmm(., states=1)"])
+def test_a_total_among_the_responses_is_named(tmp_path, spec):
+    (model,) = compare(tmp_path, [spec], *BRIEF, x=X, z=Z, total=X + 1000 * Z + 5, y=Y)
+    (message,) = (w["message"] for w in model["warnings"] if w["code"] == "collinear_responses")
+    assert "'total'" in message
+    for rows, close in ((40, X + Y / 100), (3, Y)):
+        (model,) = compare(tmp_path, [spec], *BRIEF, x=X[:rows], z=Z[:rows], y=close[:rows])
+        assert "collinear_responses" not in warning_codes(model)
+
+
 def test_more_parameters_than_rows_have_no_maximum(tmp_path):
     columns = {f"x{j}": RNG.normal(size=5) for j in range(8)}
     specs = ["linear(y ~ .)", "linear(y ~ ., prior_sd=1)", "reduced_rank(y ~ ., rank=1)"]

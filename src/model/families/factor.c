@@ -6,6 +6,7 @@
 #include "base/linalg.h"
 #include "base/special.h"
 #include "model/families/parts/columns.h"
+#include "model/families/parts/pilot.h"
 
 #define EXAMPLE "factor(., k=0:3)"
 
@@ -238,13 +239,9 @@ static tokui_status bind(factor *self, const tk_frame *frame, const tk_rescale *
     TK_TRY(tk_read_responses(&self->base, frame, rescale, self->scalings, &self->x, err));
     self->centre = TK_NEW(&self->base.arena, double, p);
     self->scatter = TK_NEW(&self->base.arena, double, p *p);
-    for (size_t i = 0; i < p && !self->base.arena.failed; i++) {
-        self->centre[i] = tk_scaling_of(self->x + i * n, n).centre;
-        for (size_t j = 0; j <= i; j++)
-            self->scatter[i * p + j] = self->scatter[j * p + i] =
-                tk_dot(self->x + i * n, self->x + j * n, n) / (double)n -
-                self->centre[i] * self->centre[j];
-    }
+    if (self->base.arena.failed)
+        return tk_no_memory(err);
+    tk_mean_and_covariance(self->x, n, p, self->centre, self->scatter);
     return TOKUI_OK;
 }
 
@@ -275,6 +272,9 @@ static void describe(factor *self)
     base->dim = p * (k + 1) + means;
     base->nesting = (tk_nesting){"k", 0, k};
     base->has_labels = k > 0;
+    if (k > 0)
+        base->collinear =
+            tk_collinear_doubt(self->scatter, p, base->n, base->response_names, &base->arena);
     self->log_prior_constant = (double)p * log(UNIQUENESS_SCALE) -
                                (double)(p * k) * log(self->prior_sd) -
                                (double)(p * k + means) * TK_LOG_2PI / 2;

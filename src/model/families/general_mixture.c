@@ -296,6 +296,7 @@ static tokui_status fill(mixture *self, tk_component_maker maker, tk_component_r
     base->nesting = (tk_nesting){"k", 1, self->k};
     base->has_labels = self->k > 1;
     base->ties = self->k > 1 ? component->ties : NULL;
+    base->collinear = component->collinear;
     base->response_count = component->response_count;
     base->response_names = component->columns;
     base->prior =

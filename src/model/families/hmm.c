@@ -260,6 +260,7 @@ static tokui_status fill(hmm *self, const tk_component_request *request, tokui_e
     base->nesting = (tk_nesting){"states", 1, self->k};
     base->has_labels = self->k > 1;
     base->ties = self->k > 1 ? self->component->ties : NULL;
+    base->collinear = self->component->collinear;
     base->is_series = true;
     base->response_count = self->component->response_count;
     base->response_names = self->component->columns;

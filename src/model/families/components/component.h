@@ -52,9 +52,9 @@ struct tk_component {
     struct tk_component_name {
         const char *stem, *index; /* as in mean[2,waiting]; `index` may be NULL */
     } * names;
-    const char *prior, *ties;           /* as a model's */
-    size_t strongly_identifiable_up_to; /* this many true components; see tk_mixture_shape */
-    const size_t *levels;               /* of each item, for latent classes */
+    const char *prior, *ties, *collinear; /* as a model's */
+    size_t strongly_identifiable_up_to;   /* this many true components; see tk_mixture_shape */
+    const size_t *levels;                 /* of each item, for latent classes */
 };
 
 /* Each reads its own options, and allows `others` beside them. */

@@ -247,7 +247,8 @@ static tokui_status scale_column(const tk_component_request *request, size_t i, 
     tk_scaling *scaling = &self->scalings[i];
     *scaling = tk_scaling_of(x, n);
     scaling->spread = fmax(scaling->spread, sd);
-    TK_TRY(tk_scaling_check(*scaling, self->base.columns[i], "; leave it out", err));
+    TK_TRY(tk_scaling_check(*scaling, self->base.columns[i],
+                            self->p > 1 && n > 1 ? "; leave it out" : "; give sd=", err));
     tk_scaling_apply(*scaling, x, n);
     const double typical =
         sd > 0 ? pow(sd / scaling->spread, 2) : tk_component_variance(x, n, request->arena);
@@ -262,6 +263,25 @@ static tokui_status scale_column(const tk_component_request *request, size_t i, 
     self->scatter[i] = sd > 0 ? typical : 2 * typical;
     self->kappa = fmin(self->kappa, typical / 25);
     self->log_unit -= TK_LOG_2PI / 2 + log(scaling->spread);
+    return TOKUI_OK;
+}
+
+static tokui_status seek_collinear(const tk_frame *frame, normal *self, tk_arena *scratch,
+                                   tk_arena *arena, tokui_error *err)
+{
+    const size_t n = frame->n, p = self->p;
+    double *x = TK_NEW(scratch, double, n *p), *mean = TK_NEW(scratch, double, p);
+    double *covariance = TK_NEW(scratch, double, p *p);
+    if (scratch->failed)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < p; i++) {
+        double *column = NULL;
+        TK_TRY(tk_frame_named(frame, self->base.columns[i], scratch, &column, err));
+        tk_scaling_apply(self->scalings[i], memcpy(x + i * n, column, n * sizeof *x), n);
+        tk_arena_release(scratch, column);
+    }
+    tk_mean_and_covariance(x, n, p, mean, covariance);
+    self->base.collinear = tk_collinear_doubt(covariance, p, n, self->base.columns, arena);
     return TOKUI_OK;
 }
 
@@ -339,5 +359,9 @@ tokui_status tk_normal_component(const tk_component_request *request,
     TK_TRY(tk_spec_positive(spec, "kappa", &self->kappa, err));
     complete(self, sd, request->arena);
     *component = &self->base;
-    return TOKUI_OK;
+    tk_arena scratch = {0};
+    const tokui_status status =
+        self->full ? seek_collinear(request->frame, self, &scratch, request->arena, err) : TOKUI_OK;
+    tk_arena_free(&scratch);
+    return status;
 }

@@ -83,3 +83,22 @@ const char *tk_ties_doubt(const double *y, size_t n, const char *column, tk_aren
         "latent_class, or fix the spread with sd=.",
         most, n, column);
 }
+
+const char *tk_collinear_doubt(const double *covariance, size_t p, size_t n,
+                               const char *const *columns, tk_arena *arena)
+{
+    double *lower = n > p + 1 ? tk_arena_copy(arena, covariance, p * p, sizeof *lower) : NULL;
+    for (size_t i = 0; lower && i < p; i++)
+        lower[i * p + i] *= 1 + 1e-11; /* so that rounding leaves it positive definite */
+    size_t first = lower && tk_cholesky(lower, p) ? 0 : p;
+    while (first < p && pow(lower[first * p + first], 2) > 1e-8 * covariance[first * p + first])
+        first++;
+    tk_arena_release(arena, lower);
+    if (first == p)
+        return NULL;
+    return tk_arena_printf(
+        arena,
+        "'%s' is all but a linear function of the columns before it, as a copy "
+        "or a total is, so the priors may decide which model wins. Leave it out.",
+        columns[first]);
+}

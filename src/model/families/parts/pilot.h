@@ -1,4 +1,4 @@
-/* Guesses from the data that set the scale of default priors. */
+/* Guesses from the data that set the scale of default priors, and doubts about its shape. */
 #ifndef TK_MODEL_FAMILIES_PARTS_PILOT_H
 #define TK_MODEL_FAMILIES_PARTS_PILOT_H
 
@@ -17,5 +17,10 @@ double tk_component_variance(const double *y, size_t n, tk_arena *arena);
 /* A warning if so many of a column's values are equal that a normal component does better as a
  * spike on them than as a cluster; else NULL. Check the arena. */
 const char *tk_ties_doubt(const double *y, size_t n, const char *column, tk_arena *arena);
+
+/* A warning if one of p columns of n rows, with this covariance, is a linear function of the
+ * others; else NULL. Check the arena. */
+const char *tk_collinear_doubt(const double *covariance, size_t p, size_t n,
+                               const char *const *columns, tk_arena *arena);
 
 #endif
