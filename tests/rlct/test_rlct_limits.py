@@ -33,6 +33,11 @@ def test_a_polynomial_past_the_limits(name):
     assert cause in refusal("rlct", "-", input=text, **cramped())
 
 
+def test_long_coefficients_count_as_work():
+    """Within the limits on terms and digits, but minutes of multiplication."""
+    assert "too large to expand" in refusal("rlct", "x^9000*y + y^2", "--at", "x=2", **cramped())
+
+
 @pytest.fixture
 def model(tmp_path):
     def write(mean):

@@ -9,6 +9,9 @@ enum { MOST_COLLAPSE = 32 };
 /* In words: what one call of FLINT may make, and what a whole product may take. */
 enum { MOST_AT_ONCE = 1 << 19, MOST_IN_PRODUCT = 1 << 23 };
 
+/* So many of these take about as long as one pair of short terms. */
+enum { LIMB_PRODUCTS = 8 };
+
 static bool is_one(const tk_poly *p)
 {
     return p->length == 1 && tk_poly_is_constant(p) && fmpz_is_one(tk_coefficient_at(p, 0));
@@ -71,7 +74,9 @@ const tk_poly *tk_poly_mul(tk_ring *ring, const tk_poly *a, const tk_poly *b)
     if (pairs * words > (int64_t)MOST_COLLAPSE * ring->most_terms ||
         FLINT_MAX(a->length, b->length) * term_words > MOST_IN_PRODUCT)
         tk_overflow(ring);
-    if (ring->overflow || !tk_spend(ring, is_small ? pairs : 0))
+    /* Long coefficients are paid for first, so that a hopeless product is never begun. */
+    const int64_t digit_work = pairs * (a->limbs * b->limbs / LIMB_PRODUCTS);
+    if (ring->overflow || !tk_spend(ring, digit_work + (is_small ? pairs : 0)))
         return ring->one;
     tk_poly *product = tk_poly_new(ring);
     if (is_small)

@@ -42,7 +42,8 @@ static tokui_status check_expansion(const job *self)
         return tk_fail(
             self->err, TOKUI_EINVAL,
             "the problem is too large to expand: the limits are %d terms, degree %d, "
-            "coefficients of 6000 digits and %d MB in all. Keep products and powers outside sums",
+            "coefficients of 6000 digits, and %d MB and some seconds of work in all. Keep "
+            "products and powers outside sums",
             MOST_INPUT_TERMS, TK_LARGEST_DEGREE - 1, MOST_INPUT_MEGABYTES);
     if (self->expander.divides_by_zero)
         return tk_fail(self->err, TOKUI_EINVAL, "there is a division by zero at the point");
