@@ -129,6 +129,11 @@ def test_a_column_of_notes_is_not_lost(path, marked):
     assert read_rows(path)[0]["note"] == "mine"
 
 
+def test_a_failed_formula_is_not_taken_for_an_empty_value(path, marked):
+    write_rows(path, [{**marked[0], "cv_error": "#REF!"}, *marked[1:]])
+    assert "line 2, column 'cv_error': '#REF!' is not a number" in refusal(*FEW, path)
+
+
 def test_repeats_of_another_release_are_kept_and_named(path, marked):
     write_rows(path, [{**row, "version": "v0.0.9"} for row in marked])
     got = run_json(*FEW, path, "--repeats", 4)

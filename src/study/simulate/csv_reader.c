@@ -33,7 +33,7 @@ static tokui_status refuse(const reader *self, size_t column, const char *fault)
 static tokui_status read_number(const reader *self, size_t column, double *value)
 {
     const char *cell = cell_of(self, column), *end = cell + strlen(cell);
-    if (tk_cell_is_missing(cell))
+    if (tk_cell_is_missing(cell) && !tk_cell_is_failed_formula(cell))
         *value = NAN;
     else if (!tk_cell_number(cell, self->decimal, value) &&
              !(tk_parse_number(cell, end, value) == end && isinf(*value)))
