@@ -238,8 +238,9 @@ static bool is_degenerate(const tk_component *base, const double *w, double *low
     return false;
 }
 
+/* Leaves the scaled column as run i of `kept`, unless that is NULL. */
 static tokui_status scale_column(const tk_component_request *request, size_t i, double sd,
-                                 normal *self, tokui_error *err)
+                                 normal *self, double *kept, tokui_error *err)
 {
     const size_t n = request->frame->n;
     double *x = NULL;
@@ -250,6 +251,8 @@ static tokui_status scale_column(const tk_component_request *request, size_t i, 
     TK_TRY(tk_scaling_check(*scaling, self->base.columns[i],
                             self->p > 1 && n > 1 ? "; leave it out" : "; give sd=", err));
     tk_scaling_apply(*scaling, x, n);
+    if (kept)
+        memcpy(kept + i * n, x, n * sizeof *x);
     const double typical =
         sd > 0 ? pow(sd / scaling->spread, 2) : tk_component_variance(x, n, request->arena);
     if (typical < 1e-11 && !request->arena->failed)
@@ -266,23 +269,11 @@ static tokui_status scale_column(const tk_component_request *request, size_t i, 
     return TOKUI_OK;
 }
 
-static tokui_status seek_collinear(const tk_frame *frame, normal *self, tk_arena *scratch,
-                                   tk_arena *arena, tokui_error *err)
+static const char *collinear_doubt(const normal *self, const double *x, size_t n, tk_arena *arena)
 {
-    const size_t n = frame->n, p = self->p;
-    double *x = TK_NEW(scratch, double, n *p), *mean = TK_NEW(scratch, double, p);
-    double *covariance = TK_NEW(scratch, double, p *p);
-    if (scratch->failed)
-        return tk_no_memory(err);
-    for (size_t i = 0; i < p; i++) {
-        double *column = NULL;
-        TK_TRY(tk_frame_named(frame, self->base.columns[i], scratch, &column, err));
-        tk_scaling_apply(self->scalings[i], memcpy(x + i * n, column, n * sizeof *x), n);
-        tk_arena_release(scratch, column);
-    }
-    tk_mean_and_covariance(x, n, p, mean, covariance);
-    self->base.collinear = tk_collinear_doubt(covariance, p, n, self->base.columns, arena);
-    return TOKUI_OK;
+    double mean[MAX_FULL], covariance[MAX_FULL * MAX_FULL];
+    tk_mean_and_covariance(x, n, self->p, mean, covariance);
+    return tk_collinear_doubt(covariance, self->p, n, self->base.columns, arena);
 }
 
 static void complete(normal *self, double sd, tk_arena *arena)
@@ -352,16 +343,17 @@ tokui_status tk_normal_component(const tk_component_request *request,
                        self->p, MAX_FULL, MAX_DIAGONAL);
     self->scalings = TK_NEW(request->arena, tk_scaling, self->p);
     self->scatter = TK_NEW(request->arena, double, self->p);
+    const size_t n = request->frame->n;
+    double *scaled =
+        self->full ? tk_arena_alloc(request->arena, n * self->p, sizeof *scaled) : NULL;
     if (request->arena->failed)
         return tk_no_memory(err);
     for (size_t i = 0; i < self->p; i++)
-        TK_TRY(scale_column(request, i, sd, self, err));
+        TK_TRY(scale_column(request, i, sd, self, scaled, err));
+    self->base.collinear = scaled ? collinear_doubt(self, scaled, n, request->arena) : NULL;
+    tk_arena_release(request->arena, scaled);
     TK_TRY(tk_spec_positive(spec, "kappa", &self->kappa, err));
     complete(self, sd, request->arena);
     *component = &self->base;
-    tk_arena scratch = {0};
-    const tokui_status status =
-        self->full ? seek_collinear(request->frame, self, &scratch, request->arena, err) : TOKUI_OK;
-    tk_arena_free(&scratch);
-    return status;
+    return TOKUI_OK;
 }
