@@ -50,7 +50,7 @@ static bool is_word(const char *cell)
            tk_parse_number(cell, end, &infinite) != end;
 }
 
-/* Such as 12kg, <5 or #DIV/0!. */
+/* Such as 12kg, <5, or a failed formula in another language, as #WERT! is. */
 static bool is_spoilt_number(const char *cell)
 {
     return strchr("0123456789+-<>", cell[0]) || (cell[0] == '#' && strpbrk(cell, "!?"));

@@ -59,7 +59,6 @@ static tokui_status read_table(tk_text *text, const char *name, tk_arena *arena,
     tokui_table *table = NULL;
     size_t column = 0;
     TK_TRY(tk_table_parse(text, groups->source, 0, &table, err));
-    table->keeps_rows = true;
     tokui_status status =
         name ? tk_table_find(table, name, &column, err) : only_column(table, &column, err);
     if (status == TOKUI_OK)
