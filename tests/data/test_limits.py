@@ -2,28 +2,21 @@
 
 import gzip
 import io
-import resource
 import subprocess
 
 import netCDF4
 import numpy as np
 import pytest
+from support.cramped import CAN_CRAMP, with_memory, with_room_for
 from support.draws import log_lik, save, stan_csv, stan_files
 from support.program import refusal, run_json, warning_codes
-from support.python import build_setting
 
 COMPARE, LOO = ("compare", "-", "linear(y ~ .)"), ("loo", "-", "--threads", 1)
-SANITIZED = bool(build_setting("TOKUI_SANITIZE"))
-
-
-def cap_memory():
-    if not SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
 
 def endless(command, arguments):
     with subprocess.Popen(command, shell=True, stdout=subprocess.PIPE) as source:
-        return refusal(*arguments, stdin=source.stdout, preexec_fn=cap_memory)
+        return refusal(*arguments, stdin=source.stdout, **with_memory(400))
 
 
 @pytest.mark.slow
@@ -44,7 +37,7 @@ def test_endless_input_is_refused(source, arguments, cause):
     assert cause in endless(source, arguments)
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizers need all of the address space")
+@pytest.mark.skipif(not CAN_CRAMP, reason="the sanitizers need all of the address space")
 def test_a_table_too_large_for_memory_is_named():
     assert "out of memory for standard input" in endless("yes $(seq -s, 100)", COMPARE)
 
@@ -69,7 +62,7 @@ def test_an_array_that_claims_a_huge_shape_is_refused(tmp_path, shape, pack, cau
     fields = {"descr": "<f8", "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(header, fields)
     (tmp_path / "a.npy").write_bytes(pack(header.getvalue() + bytes(800)))
-    assert cause in refusal("loo", tmp_path / "a.npy", "--threads", 1, preexec_fn=cap_memory)
+    assert cause in refusal("loo", tmp_path / "a.npy", "--threads", 1, **with_memory(400))
 
 
 def test_netcdf_that_claims_a_huge_shape_is_refused(tmp_path):
@@ -98,12 +91,9 @@ def test_stan_output_that_is_cut_anywhere_in_a_row_is_warned_of():
 
 
 def test_a_temporary_folder_that_fills_is_named_and_left_empty(tmp_path):
-    def fill_up():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
     files, folder = stan_files(tmp_path, log_lik()), tmp_path / "temporary"
     folder.mkdir()
     environment = {"TOKUI_MEMORY_MB": "0", "TMPDIR": str(folder)}
-    message = refusal("loo", *files, env=environment, preexec_fn=fill_up)
+    message = refusal("loo", *files, env=environment, **with_room_for(1000))
     assert str(folder) in message and "set TMPDIR" in message
     assert not any(folder.iterdir())

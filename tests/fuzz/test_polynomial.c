@@ -4,7 +4,6 @@
 
 #include "fuzz/fuzz.h"
 #include "support/check.h"
-#include "support/module.h"
 #include "tokui/rlct.h"
 
 typedef struct fixture {
@@ -81,7 +80,6 @@ TEST(mutated_polynomials)
                                  ")",  ",",       "/",    "|",   "**", "−",      "1e9",    "^10000",
                                  "0",  ";x^-0.9", "@x=1", "[2]", "λ",  NULL};
     fixture self = {0};
-    point_to_module();
     const fuzz_plan plan = {"polynomials", try_text, &self, samples, COUNT(samples), words, 3000};
     assert_true(fuzz_run(&plan) > 30);
     assert_true(self.solved > 30);
@@ -107,7 +105,6 @@ TEST(the_callback_stops_a_long_search)
     const tokui_rlct_options options = {
         .size = sizeof options, .ideal = ideal, .progress = stop_at_once, .user = &calls};
     tokui_rlct_result *result = NULL;
-    point_to_module();
     assert_int_equal(tokui_rlct(&options, &result, NULL), TOKUI_ECANCELLED);
     assert_true(calls > 0 && !result);
 }

@@ -95,12 +95,18 @@ TEST(in_loo)
     fail_each_place(from_draws, values);
 }
 
+typedef struct pair {
+    const char *q, *p;
+    tokui_status (*render)(const tokui_kl_result *, char **, tokui_error *);
+} pair;
+
 static tokui_status divergence(const void *input, char **report, tokui_error *err)
 {
+    const pair *asked = input;
     tokui_kl_result *result = NULL;
-    tokui_status status = tokui_kl(input, "student_t(4, 0, 2)", NULL, &result, err);
+    tokui_status status = tokui_kl(asked->q, asked->p, NULL, &result, err);
     if (status == TOKUI_OK)
-        status = tokui_kl_json(result, report, err);
+        status = asked->render(result, report, err);
     tokui_kl_free(result);
     return status;
 }
@@ -135,9 +141,16 @@ static tokui_status catalogue(const void *input, char **report, tokui_error *err
 
 TEST(in_kl_simulate_and_the_catalogue)
 {
-    fail_each_place(divergence, "normal(1, 2)");
+    fail_each_place(divergence, &(pair){"normal(1, 2)", "student_t(4, 0, 2)", tokui_kl_json});
     fail_each_place(simulation, "polynomial");
     fail_each_place(catalogue, "network(hidden=2)");
 }
 
-TEST_MAIN(CASE(in_compare_and_fit), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue))
+TEST(in_kl_of_counts)
+{
+    fail_each_place(divergence, &(pair){"mixture([0.5, 0.5], binomial(9, [0.2, 0.7])) T[1, ]",
+                                        "poisson(3)", tokui_kl_text});
+}
+
+TEST_MAIN(CASE(in_compare_and_fit), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue),
+          CASE(in_kl_of_counts))

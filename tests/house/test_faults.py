@@ -1,7 +1,6 @@
 """A full disk, a closed pipe and Ctrl-C leave each output whole, or as it was."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -9,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from support.cramped import with_room_for
 from support.program import EXAMPLES, TOKUI, refusal, run
 
 CARS = EXAMPLES / "cars.csv"
@@ -69,11 +69,8 @@ def test_standard_output_is_full_or_closed(command):
 
 @pytest.mark.parametrize("command, option, path, name", OUTPUTS)
 def test_a_disk_that_fills_leaves_the_earlier_file(out, command, option, path, name):
-    def fill_up():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
-
     (out / name).write_text("earlier")
-    done = run(*COMMANDS[command], option, path, status=1, preexec_fn=fill_up)
+    done = run(*COMMANDS[command], option, path, status=1, **with_room_for(200))
     assert "cannot write out/" in done.stderr
     assert contents(out) == {name: "earlier"}
     run(*COMMANDS[command], option, path)

@@ -1,25 +1,17 @@
 """A million rows work, and what is past a limit is refused before it takes much memory."""
 
-import resource
-
 import numpy as np
 import pytest
 from scipy import stats
-from support.program import BUILD, EXAMPLES, refusal, run_json
+from support.cramped import with_memory
+from support.program import EXAMPLES, refusal, run_json
 from support.tables import write
 
 CARS = EXAMPLES / "cars.csv"
-# The sanitizers reserve terabytes of addresses.
-IS_SANITIZED = "TOKUI_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
-
-
-def cap_memory():
-    if not IS_SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
 
 def refused(*arguments):
-    return refusal(*arguments, "--threads", 1, preexec_fn=cap_memory)
+    return refusal(*arguments, "--threads", 1, **with_memory(400))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-/* A failed allocation in a page, a simulation or kl is reported, and leaks nothing. */
+/* A failed allocation in a page or a simulation is reported, and leaks nothing. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -149,20 +149,4 @@ TEST(in_simulate)
         &(tokui_experiment){.truth = "param a ~ normal(0, 1)\ny ~ normal(a, sigma)", .repeats = 1});
 }
 
-static tokui_status divergence(const void *input, char **report, tokui_error *err)
-{
-    tokui_kl_result *result = NULL;
-    tokui_status status = tokui_kl(input, "poisson(3)", NULL, &result, err);
-    if (status == TOKUI_OK)
-        status = tokui_kl_text(result, report, err);
-    tokui_kl_free(result);
-    return status;
-}
-
-TEST(in_kl)
-{
-    fail_each_place(divergence, "mixture([0.5, 0.5], binomial(9, [0.2, 0.7])) T[1, ]");
-}
-
-TEST_MAIN(CASE(in_each_form_of_sketch), CASE(in_the_pages_of_compare_and_fit), CASE(in_simulate),
-          CASE(in_kl))
+TEST_MAIN(CASE(in_each_form_of_sketch), CASE(in_the_pages_of_compare_and_fit), CASE(in_simulate))

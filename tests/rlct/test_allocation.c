@@ -1,7 +1,6 @@
 /* Failed allocations and cancellation. Under the sanitizers, neither may leak. */
 #include "base/text.h"
 #include "support/check.h"
-#include "support/module.h"
 #include "support/starve.h"
 #include "tokui/rlct.h"
 
@@ -33,7 +32,6 @@ TEST(a_failed_allocation_is_reported)
         {size, .ideal = "x*y^2*z", .prior = "w"},
         {size, .model = SOURCE_DIR "/examples/tanh.model", .at = "b=1/2"},
         {size, .family = "latent_class(items=3, k=1:2)"}};
-    point_to_module();
     for (size_t i = 0; i < COUNT(problems); i++)
         fail_each_place(solve, &problems[i]);
 }
@@ -55,7 +53,6 @@ TEST(cancelling_ends_a_search_that_would_take_hours)
     const tokui_rlct_options options = {sizeof options, .ideal = ideal.data, .time_limit = 1e6,
                                         .progress = cancel, .user = &calls};
     tokui_rlct_result *result = NULL;
-    point_to_module();
     assert_int_equal(tokui_rlct(&options, &result, NULL), TOKUI_ECANCELLED);
     assert_null(result);
     assert_int_equal(calls, 1);

@@ -2,13 +2,13 @@
 
 import csv
 import os
-import resource
 import shutil
 import signal
 import subprocess
 import time
 
 import pytest
+from support.cramped import with_room_for
 from support.program import EXAMPLES, TOKUI, refusal, run, run_json, warning_codes
 
 QUICK = ["simulate", "--preset", "polynomial", "polynomial(y ~ x, degree=2:3)", "--test-rows", 50]
@@ -69,14 +69,6 @@ def test_a_stopped_run_resumes_to_the_same_bytes(path, partial, undisturbed, sto
         process.send_signal(stop)
     assert partial.stat().st_size > 4000
     check_resumes(path, undisturbed)
-
-
-def with_room_for(size):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    return {"preexec_fn": limit}
 
 
 def test_a_full_disk_loses_no_repeat(path, partial, undisturbed):

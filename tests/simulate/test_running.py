@@ -1,12 +1,11 @@
 """Simulations as jobs: every kind of truth, threads, ranks and bad input."""
 
 import csv
-import resource
 import subprocess
 
 import pytest
+from support.cramped import with_memory
 from support.program import BUILD, EXAMPLES, refusal, run, run_json, warning_codes
-from support.python import build_setting
 
 SMALL = ["--n", 40, "--repeats", 2, "--no-ladder", "--iterations", 50, "--warmup", 50]
 SMALL += ["--test-rows", 100]
@@ -110,11 +109,7 @@ def test_bad_input_is_named(arguments, message):
     ],
 )
 def test_a_size_past_its_limit_is_refused_in_little_memory(arguments):
-    def cap():
-        if not build_setting("TOKUI_SANITIZE"):
-            resource.setrlimit(resource.RLIMIT_AS, (100 << 20, 100 << 20))
-
-    message = refusal("simulate", "--preset", "tanh", *arguments, preexec_fn=cap)
+    message = refusal("simulate", "--preset", "tanh", *arguments, **with_memory(100))
     assert "the limit" in message or "must be from" in message
 
 
