@@ -27,7 +27,7 @@ static int run(char **argv)
     const char *predict = NULL, *draws = NULL;
     const option own[] = {
         {"temper", NULL, OPTION_FLAG, &self.options.temper,
-         "run the ladder from the prior: gives F, WBIC and lambda, and crosses modes"},
+         "add F, WBIC and lambda by the route that compare takes, which crosses modes"},
         {"beta", "B", OPTION_POSITIVE, &self.options.beta, "sample prior x likelihood^B (1)"},
         {"draws", "FILE", OPTION_OUTPUT, &draws,
          "write Stan CSV with log_lik; {} in the name makes one file a chain"},

@@ -22,7 +22,7 @@ int report_failure(const tokui_error *err)
     clear_progress();
     tokui_error shown = *err;
     fprintf(stderr, "tokui: %s\n", disarm(shown.message));
-    return err->status == TOKUI_ECANCELLED ? EXIT_INTERRUPTED : EXIT_FAULT;
+    return err->status == TOKUI_ECANCELLED && was_interrupted() ? EXIT_INTERRUPTED : EXIT_FAULT;
 }
 
 void print_warning(const arguments *read, const char *subject, const char *message)

@@ -7,6 +7,10 @@ static bool read_command_line(study *self, const command *asked, const option *o
     tokui_options *options = &self->options;
     tokui_table_options *table = &self->table_options;
     const option shared[] = {
+        {"criteria", "LIST", OPTION_TEXT, &options->criteria,
+         "some of prediction,evidence,theory; the last is WBIC, lambda and the BICs (all)"},
+        {"time-limit", "SECONDS", OPTION_POSITIVE, &options->time_limit,
+         "stop by then, with the estimates so far"},
         {"test", "FILE", OPTION_TEXT, &self->test_path, "add the loss on FILE's held-out rows"},
         {"refit", NULL, OPTION_FLAG, &options->refit,
          "refit without each observation whose Pareto k is high"},
@@ -22,6 +26,8 @@ static bool read_command_line(study *self, const command *asked, const option *o
         {"warmup", "N", OPTION_COUNT, &options->warmup,
          "iterations of tuning (500; on a ladder 100, or more as needed)"},
         {"chains", "N", OPTION_COUNT, &options->chains, "independent chains (4)"},
+        {"route", "NAME", OPTION_TEXT, &options->route,
+         "to the free energy: reference, ladder or auto (auto)"},
         {"sampler", "NAME", OPTION_TEXT, &options->sampler,
          "nuts, langevin, gibbs, sgld (fit), or auto: closed forms, else the fastest"},
         {"metric", "NAME", OPTION_TEXT, &options->metric, "diagonal, dense or auto (auto)"},
@@ -52,7 +58,8 @@ bool study_prepare(study *self)
     tokui_error err;
     options->size = sizeof *options;
     options->seed = read->seed;
-    options->progress = show_progress;
+    options->monitor = show_work;
+    options->partial_results = 1;
     options->user = read;
     options->figures = reports_wanted(&self->reports);
     options->cluster = all_ranks();
@@ -97,11 +104,14 @@ bool study_open(study *self, const command *asked, const option *own, char **arg
 int study_close(study *self, tokui_result *result, const tokui_error *err)
 {
     int status = self->read.status;
-    if (err && err->status != TOKUI_OK)
+    const tokui_status outcome = err ? err->status : TOKUI_OK;
+    if (result && outcome != TOKUI_EIO)
+        status = print_result(result, &self->read, self->pointwise ? TOKUI_JSON_POINTWISE : 0);
+    /* A finished run's files are worth more than those of an interrupted one. */
+    if (result && outcome != TOKUI_EIO && outcome != TOKUI_ECANCELLED)
+        status |= reports_write(&self->reports, result, NULL);
+    if (outcome != TOKUI_OK)
         status = report_failure(err);
-    else if (result)
-        status = print_result(result, &self->read, self->pointwise ? TOKUI_JSON_POINTWISE : 0) |
-                 reports_write(&self->reports, result, NULL);
     reports_close(&self->reports);
     tokui_result_free(result);
     tokui_table_free(self->table);

@@ -10,8 +10,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700)
 # Contraction would let the compiler's choices change the draws; kernels ask for FMA by name.
-add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow
-                    $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow)
 # A "unique" symbol cannot be made local, and would leak from the static library.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 # GCC's flow-based warnings misfire on instrumented code.

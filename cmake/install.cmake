@@ -24,7 +24,7 @@ file(RELATIVE_PATH pc_to_include ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 get_filename_component(csv_dir ${CSV_LIBRARY} DIRECTORY)
 list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flags)
 string(JOIN " " private_libs ${SLEEF_LDFLAGS} ${JANSSON_LDFLAGS} ${LBFGS_LDFLAGS} -L${csv_dir} -lcsv
-       -lz -pthread ${dl_flags} -lm)
+       -lz -pthread ${dl_flags} -l${cxx_runtime} -lm)
 configure_file(${packaging}/tokui.pc.in tokui.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tokui.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 

@@ -1,7 +1,7 @@
 # libtokui, shared and static, and the unstripped archive that the tests reach into.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/(simd/kernels|theory/exact)/")
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/simd/kernels/*.c)
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/simd/kernels/*.c src/simd/kernels/*.cpp)
 
 add_library(tokui_headers INTERFACE)
 target_include_directories(tokui_headers INTERFACE include src)

@@ -35,6 +35,17 @@ typedef struct tokui_options {
 
     int figures; /* keep what the figures of tokui_result_report need of the draws */
     const tokui_cluster *cluster; /* for tokui_compare and tokui_simulate; or NULL */
+
+    /* For tokui_compare and tokui_fit. */
+    const char *criteria; /* some of "prediction", "evidence" and "theory", between commas */
+    const char *route;    /* "auto", "reference" or "ladder" */
+    double time_limit;    /* in seconds */
+
+    /* With this, a call that a stop or a candidate's failure ends gives its status and a result too,
+     * if any model has estimates. Start with the result NULL, and free it whatever the status. */
+    int partial_results;
+
+    tokui_monitor monitor; /* called in place of `progress` */
 } tokui_options;
 #define TOKUI_OPTIONS_INIT                                                                         \
     {                                                                                              \

@@ -35,6 +35,11 @@ typedef struct tokui_error {
  *  thread, some twenty times a second. Return nonzero to stop the call with TOKUI_ECANCELLED. */
 typedef int (*tokui_progress)(void *user, double done);
 
+/** The same, with an estimate of the time left (NaN until there is one), the name of a model that
+ *  is being worked on, and what is being done with it. Either text may be NULL. */
+typedef int (*tokui_monitor)(void *user, double done, double seconds_left, const char *model,
+                             const char *stage);
+
 /** The library's version, such as "0.1.0". */
 TOKUI_API const char *tokui_version(void);
 

@@ -20,6 +20,7 @@ typedef struct tk_arena_block {
     struct tk_arena_block *next, *previous;
     void *allocation;
     size_t bytes;
+    void (*destroy)(void *object); /* of the pointer that the block holds; or NULL */
 } block;
 
 void *tk_arena_alloc(tk_arena *arena, size_t count, size_t size)
@@ -119,12 +120,39 @@ void *tk_arena_owner(size_t size)
     return owner;
 }
 
+bool tk_arena_adopt(tk_arena *arena, void *object, void (*destroy)(void *object))
+{
+    void **holder = tk_arena_copy(arena, &object, 1, sizeof object);
+    if (holder)
+        ((block *)holder - 1)->destroy = destroy;
+    else
+        destroy(object);
+    return holder != NULL;
+}
+
+void tk_arena_merge(tk_arena *arena, tk_arena *from)
+{
+    block *last = from->blocks;
+    while (last && last->next)
+        last = last->next;
+    if (last) {
+        last->next = arena->blocks;
+        if (last->next)
+            last->next->previous = last;
+        arena->blocks = from->blocks;
+    }
+    arena->failed |= from->failed;
+    *from = (tk_arena){0};
+}
+
 void tk_arena_free(tk_arena *arena)
 {
     block *head = arena->blocks;
     *arena = (tk_arena){0};
     while (head) {
         block *next = head->next;
+        if (head->destroy)
+            head->destroy(*(void **)(head + 1));
         free(head->allocation);
         head = next;
     }

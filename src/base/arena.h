@@ -36,6 +36,12 @@ char *tk_arena_printf(tk_arena *arena, const char *format, ...) TK_PRINTF(2, 3);
  * tk_arena_free on that member frees the struct too. */
 void *tk_arena_owner(size_t size);
 
+/* Has `destroy(object)` run when the arena is freed; at once, with false, for lack of memory. */
+bool tk_arena_adopt(tk_arena *arena, void *object, void (*destroy)(void *object));
+
+/* Moves all of `from`'s blocks into `arena`. */
+void tk_arena_merge(tk_arena *arena, tk_arena *from);
+
 void tk_arena_free(tk_arena *arena);
 
 #endif

@@ -14,7 +14,7 @@ static inline double tk_dot(const double *a, const double *b, size_t count)
 }
 
 /* y += factor x, where the two do not overlap. */
-static inline void tk_add_scaled(double *restrict y, double factor, const double *restrict x,
+static inline void tk_add_scaled(double *__restrict y, double factor, const double *__restrict x,
                                  size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -3,9 +3,7 @@
 #endif
 #include "base/pool.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,30 +12,30 @@ static const long REPORT_NANOSECONDS = 50000000, NANOSECONDS = 1000000000;
 
 typedef struct loop {
     struct loop *older, *parent;
+    tk_pool *pool;
     tk_task task;
     void *context;
     size_t count, started, running, failed_item;
     tokui_error error;
 } loop;
 
+typedef struct tk_workers tk_workers;
+
 typedef struct worker {
-    tk_pool *pool;
+    tk_workers *team;
     pthread_t id;
     loop *inside; /* the loop whose item this thread is running */
 } worker;
 
-struct tk_pool {
+struct tk_workers {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     loop *newest;
     bool closing;
-    tokui_progress progress;
-    void *user;
-    long long reported_at;
-    atomic_llong done_billionths;
-    atomic_bool cancelled;
+    tk_pool whole;
+    tk_progress progress;
     size_t threads;
-    worker workers[]; /* the first is the caller */
+    worker members[]; /* the first is the caller */
 };
 
 static size_t processors(void)
@@ -62,9 +60,9 @@ static bool descends_from(const loop *inner, const loop *outer)
  * items go first, as they are the larger pieces. */
 static bool run_one(worker *self, const loop *within)
 {
-    tk_pool *pool = self->pool;
+    tk_workers *team = self->team;
     loop *chosen = NULL;
-    for (loop *open = pool->newest; open; open = open->older)
+    for (loop *open = team->newest; open; open = open->older)
         if (open->started < open->count && descends_from(open, within))
             chosen = open;
     if (!chosen)
@@ -73,15 +71,15 @@ static bool run_one(worker *self, const loop *within)
     loop *outside = self->inside;
     chosen->running++;
     self->inside = chosen;
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&team->lock);
 
     tokui_error error;
     error.message[0] = '\0';
-    error.status = tk_pool_poll(pool, &error);
+    error.status = tk_pool_poll(chosen->pool, &error);
     if (error.status == TOKUI_OK)
-        error.status = chosen->task(chosen->context, item, (size_t)(self - pool->workers), &error);
+        error.status = chosen->task(chosen->context, item, (size_t)(self - team->members), &error);
 
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&team->lock);
     self->inside = outside;
     if (error.status != TOKUI_OK && item < chosen->failed_item) {
         chosen->failed_item = item;
@@ -89,19 +87,19 @@ static bool run_one(worker *self, const loop *within)
         chosen->started = chosen->count;
     }
     if (--chosen->running == 0 && chosen->started == chosen->count)
-        pthread_cond_broadcast(&pool->changed);
+        pthread_cond_broadcast(&team->changed);
     return true;
 }
 
 static void *serve(void *argument)
 {
     worker *self = argument;
-    tk_pool *pool = self->pool;
-    pthread_mutex_lock(&pool->lock);
-    while (!pool->closing)
+    tk_workers *team = self->team;
+    pthread_mutex_lock(&team->lock);
+    while (!team->closing)
         if (!run_one(self, NULL))
-            pthread_cond_wait(&pool->changed, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+            pthread_cond_wait(&team->changed, &team->lock);
+    pthread_mutex_unlock(&team->lock);
     return NULL;
 }
 
@@ -113,22 +111,24 @@ tokui_status tk_pool_new(size_t threads, tokui_progress progress, void *user, tk
                        TK_MAX_THREADS);
     if (threads == 0)
         threads = processors();
-    tk_pool *self = calloc(1, sizeof *self + threads * sizeof(worker));
+    tk_workers *self = calloc(1, sizeof *self + threads * sizeof(worker));
     if (!self)
         return tk_no_memory(err);
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->changed, NULL);
-    self->progress = progress;
-    self->user = user;
-    self->workers[0] = (worker){.pool = self, .id = pthread_self()};
+    tk_progress_start(&self->progress, progress, user);
+    self->whole.workers = self;
+    self->whole.progress = &self->progress;
+    self->whole.portion.unclaimed = 1;
+    self->members[0] = (worker){.team = self, .id = pthread_self()};
     /* Results do not depend on the number of threads, so make do with those that start. */
     for (self->threads = 1; self->threads < threads; self->threads++) {
-        worker *next = &self->workers[self->threads];
-        next->pool = self;
+        worker *next = &self->members[self->threads];
+        next->team = self;
         if (pthread_create(&next->id, NULL, serve, next) != 0)
             break;
     }
-    *pool = self;
+    *pool = &self->whole;
     return TOKUI_OK;
 }
 
@@ -136,89 +136,68 @@ void tk_pool_free(tk_pool *pool)
 {
     if (!pool)
         return;
-    pthread_mutex_lock(&pool->lock);
-    pool->closing = true;
-    pthread_cond_broadcast(&pool->changed);
-    pthread_mutex_unlock(&pool->lock);
-    for (size_t t = 1; t < pool->threads; t++)
-        pthread_join(pool->workers[t].id, NULL);
-    pthread_cond_destroy(&pool->changed);
-    pthread_mutex_destroy(&pool->lock);
-    free(pool);
+    tk_workers *team = pool->workers;
+    pthread_mutex_lock(&team->lock);
+    team->closing = true;
+    pthread_cond_broadcast(&team->changed);
+    pthread_mutex_unlock(&team->lock);
+    for (size_t t = 1; t < team->threads; t++)
+        pthread_join(team->members[t].id, NULL);
+    pthread_cond_destroy(&team->changed);
+    pthread_mutex_destroy(&team->lock);
+    free(team);
 }
 
 size_t tk_pool_threads(const tk_pool *pool)
 {
-    return pool ? pool->threads : 1;
+    return pool && pool->workers ? pool->workers->threads : 1;
 }
 
 /* Wakes in time to report progress, which only the caller's thread may do. */
 static void wait_for_change(tk_pool *pool)
 {
+    tk_workers *team = pool->workers;
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += REPORT_NANOSECONDS;
     until.tv_sec += until.tv_nsec / NANOSECONDS;
     until.tv_nsec %= NANOSECONDS;
-    if (pthread_cond_timedwait(&pool->changed, &pool->lock, &until) == 0)
+    if (pthread_cond_timedwait(&team->changed, &team->lock, &until) == 0)
         return;
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&team->lock);
     (void)tk_pool_poll(pool, NULL);
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&team->lock);
 }
 
 tokui_status tk_pool_for(tk_pool *pool, size_t count, tk_task task, void *context, tokui_error *err)
 {
-    if (!pool) {
+    if (!pool || !pool->workers) {
         for (size_t item = 0; item < count; item++)
             TK_TRY(task(context, item, 0, err));
         return TOKUI_OK;
     }
-    worker *self = pool->workers;
-    while (self + 1 < pool->workers + pool->threads && !pthread_equal(self->id, pthread_self()))
+    tk_workers *team = pool->workers;
+    worker *self = team->members;
+    while (self + 1 < team->members + team->threads && !pthread_equal(self->id, pthread_self()))
         self++;
-    loop mine = {.task = task, .context = context, .count = count, .failed_item = count};
+    loop mine = {.pool = pool, .task = task, .context = context, .count = count, .failed_item = count};
 
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&team->lock);
     mine.parent = self->inside;
-    mine.older = pool->newest;
-    pool->newest = &mine;
+    mine.older = team->newest;
+    team->newest = &mine;
     if (count > 1)
-        pthread_cond_broadcast(&pool->changed);
+        pthread_cond_broadcast(&team->changed);
     while (mine.started < mine.count || mine.running > 0)
         if (!run_one(self, &mine))
             wait_for_change(pool);
-    loop **link = &pool->newest;
+    loop **link = &team->newest;
     while (*link != &mine)
         link = &(*link)->older;
     *link = mine.older;
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&team->lock);
 
     if (mine.error.status != TOKUI_OK && err)
         *err = mine.error;
     return mine.error.status; /* NOLINT(clang-analyzer-core.StackAddressEscape): unlinked above */
-}
-
-void tk_pool_advance(tk_pool *pool, double share)
-{
-    if (pool && share > 0)
-        atomic_fetch_add(&pool->done_billionths, (long long)(share * 1e9));
-}
-
-tokui_status tk_pool_poll(tk_pool *pool, tokui_error *err)
-{
-    if (!pool || !pool->progress)
-        return TOKUI_OK;
-    if (pthread_equal(pool->workers[0].id, pthread_self())) {
-        struct timespec clock;
-        clock_gettime(CLOCK_MONOTONIC, &clock);
-        const long long now = (long long)clock.tv_sec * NANOSECONDS + clock.tv_nsec;
-        if (now - pool->reported_at >= REPORT_NANOSECONDS) {
-            const double done = (double)atomic_load(&pool->done_billionths) / 1e9;
-            pool->reported_at = now;
-            if (pool->progress(pool->user, done < 1 ? done : 1))
-                atomic_store(&pool->cancelled, true);
-        }
-    }
-    return atomic_load(&pool->cancelled) ? tk_fail(err, TOKUI_ECANCELLED, "interrupted") : TOKUI_OK;
 }

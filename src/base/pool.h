@@ -1,15 +1,17 @@
-/* The threads of one library call, with its progress and cancellation. */
+/* The threads of one library call. Its progress and stopping are in progress.h. */
 #ifndef TK_BASE_POOL_H
 #define TK_BASE_POOL_H
 
-#include <stdbool.h>
-
-#include "base/error.h"
+#include "base/progress.h"
 
 enum { TK_MAX_THREADS = 1024 };
 
-/* Every function but tk_pool_new takes NULL as a pool of one thread that is never cancelled. */
-typedef struct tk_pool tk_pool;
+/* Every function but tk_pool_new takes NULL as a pool of one thread that is never stopped. */
+struct tk_pool {
+    struct tk_workers *workers;
+    tk_progress *progress;
+    tk_portion portion;
+};
 
 /* `threads` counts the caller; 0 means one for each processor. `progress` may be NULL. */
 tokui_status tk_pool_new(size_t threads, tokui_progress progress, void *user, tk_pool **pool,
@@ -25,12 +27,5 @@ typedef tokui_status (*tk_task)(void *context, size_t item, size_t thread, tokui
  * threads join. After a failure no more items start, and the lowest failed item's error returns. */
 tokui_status tk_pool_for(tk_pool *pool, size_t count, tk_task task, void *context,
                          tokui_error *err);
-
-/* Adds to the share of the whole call that is done. */
-void tk_pool_advance(tk_pool *pool, double share);
-
-/* Fails with TOKUI_ECANCELLED once the callback has asked to stop. Costs one clock reading; call it
- * from any thread, every few milliseconds of work. */
-tokui_status tk_pool_poll(tk_pool *pool, tokui_error *err);
 
 #endif

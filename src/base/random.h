@@ -19,6 +19,35 @@ tk_random tk_random_seed(uint64_t seed);
  * Give each piece of parallel work its own, and the threads cannot change the result. */
 tk_random tk_random_child(const tk_random *parent, uint64_t index);
 
+/* What the children of a model's stream are for, so that no two uses share one. */
+typedef enum tk_stream_use {
+    TK_STREAM_CHAINS,
+    TK_STREAM_BATCHES,
+    TK_STREAM_MODE_SEARCH,
+    TK_STREAM_PILOT,
+    TK_STREAM_POSTERIOR,
+    TK_STREAM_PATH,
+    TK_STREAM_WBIC,
+    TK_STREAM_QUADRATURE,
+    TK_STREAM_EFFECTS,
+    TK_STREAM_MAXIMUM,
+    TK_STREAM_LEAVE_ONE_OUT,
+    TK_STREAM_GROUPS,
+    TK_STREAM_PRIOR_CHECK,
+    TK_STREAM_STEP_CHECK,
+    TK_STREAM_FOLDS,
+    TK_STREAM_REFITS,
+    TK_STREAM_FORECAST,
+    TK_STREAM_FIGURES
+} tk_stream_use;
+
+/* Stream number `index` among those of `parent` for one use. */
+static inline tk_random tk_random_for(const tk_random *parent, tk_stream_use use, uint64_t index)
+{
+    const tk_random of_use = tk_random_child(parent, use);
+    return tk_random_child(&of_use, index);
+}
+
 void tk_random_refill(tk_random *random);
 
 static inline uint64_t tk_random_bits(tk_random *random)

@@ -80,6 +80,22 @@ tokui_status tk_convergence_of(const double *x, size_t chains, size_t draws,
     return failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
+tokui_status tk_convergence_include(const double *x, size_t chains, size_t draws,
+                                    tk_convergence *worst, tokui_error *err)
+{
+    tk_convergence found;
+    TK_TRY(tk_convergence_of(x, chains, draws, &found, err));
+    *worst = (tk_convergence){fmax(worst->rhat, found.rhat), fmin(worst->ess_bulk, found.ess_bulk),
+                              fmin(worst->ess_tail, found.ess_tail)};
+    return TOKUI_OK;
+}
+
+bool tk_has_mixed(const tk_convergence *found)
+{
+    static const double MAX_RHAT = 1.01, MIN_ESS = 400;
+    return !(found->rhat > MAX_RHAT || fmin(found->ess_bulk, found->ess_tail) < MIN_ESS);
+}
+
 tokui_status tk_mcse_of_mean(const double *x, size_t chains, size_t draws, double *mcse,
                              tokui_error *err)
 {

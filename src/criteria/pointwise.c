@@ -126,7 +126,7 @@ static void weigh(tk_pointwise_work *work, const weights *w, double log_unit, tk
 }
 
 /* Returns the largest weight. */
-static double leave_out(tk_pointwise_work *work, const double *log_lik, const tk_extent *extent,
+static double smooth_and_weigh(tk_pointwise_work *work, const double *log_lik, const tk_extent *extent,
                         tk_pointwise *point)
 {
     const size_t length = tk_pareto_tail_length(work->count, point->r_eff);
@@ -193,8 +193,8 @@ static double cap_batches(const tk_pointwise_work *work, double cap)
     return sum;
 }
 
-static void add_influence(const tk_pointwise_work *work, const tk_draw_sums *sums, double cap,
-                          const tk_influence *influence)
+static void add_fit_influence(const tk_pointwise_work *work, const tk_draw_sums *sums,
+                              const tk_influence *influence)
 {
     const double draws = (double)work->count;
     const double scale = draws / sums->density, variance = sums->squares / draws;
@@ -202,33 +202,62 @@ static void add_influence(const tk_pointwise_work *work, const tk_draw_sums *sum
         influence->lpd[b] += scale * work->batches[b].density - work->batch_sizes[b];
         influence->variance[b] += work->batches[b].squares - variance * work->batch_sizes[b];
     }
-    add_ratio_influence(work, sums->ratio, influence->loss_is);
-    add_ratio_influence(work, cap < work->top_ratio ? cap_batches(work, cap) : sums->ratio,
+}
+
+/* One series of log densities, with the sums of their exponentials. */
+typedef struct summed {
+    const double *values;
+    tk_extent extent;
+    tk_origins origins;
+    tk_draw_sums sums;
+} summed;
+
+/* Sets the work's densities, ratios and batches too. */
+static bool sum_series(tk_pointwise_work *work, const double *values, summed *series)
+{
+    series->values = values;
+    series->extent = work->series->extent(values, work->count);
+    if (!tk_extent_is_usable(&series->extent))
+        return false;
+    series->origins = tk_origins_for(&series->extent, work->count);
+    series->sums = exponentiate(work, values, &series->origins);
+    return true;
+}
+
+static void cross_validate(tk_pointwise_work *work, const summed *series, double r_eff,
+                           tk_pointwise *point, const tk_influence *influence)
+{
+    const double draws = (double)work->count, ratio_sum = series->sums.ratio;
+    work->top_ratio = exp(series->origins.ratio - series->extent.low);
+    if (r_eff == 0)
+        r_eff = tk_split_ess(work->ess, work->densities,
+                             DBL_EPSILON * exp(series->extent.high - series->origins.density)) /
+                draws;
+    point->r_eff = isnan(r_eff) ? 1 : r_eff;
+    point->elpd_is = series->origins.ratio - log(ratio_sum / draws);
+    point->elpd_tis = point->elpd_is + truncation(work, ratio_sum);
+    const double largest = smooth_and_weigh(work, series->values, &series->extent, point);
+    add_ratio_influence(work, ratio_sum, influence->loss_is);
+    add_ratio_influence(work,
+                        point->pareto_k > LIGHT_TAIL && largest < 1
+                            ? cap_batches(work, largest * work->top_ratio)
+                            : ratio_sum,
                         influence->loss_loo);
 }
 
-bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, double r_eff,
-                     tk_pointwise *point, const tk_influence *influence)
+bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const double *integrated,
+                     double r_eff, tk_pointwise *point, const tk_influence *influence)
 {
     const double draws = (double)work->count;
-    const tk_extent extent = work->series->extent(log_lik, work->count);
-    if (!tk_extent_is_usable(&extent))
+    summed series;
+    if (!sum_series(work, log_lik, &series))
         return false;
-    const tk_origins origins = tk_origins_for(&extent, work->count);
-    const tk_draw_sums sums = exponentiate(work, log_lik, &origins);
-    work->top_ratio = exp(origins.ratio - extent.low);
-    if (r_eff == 0)
-        r_eff = tk_split_ess(work->ess, work->densities,
-                             DBL_EPSILON * exp(extent.high - origins.density)) /
-                draws;
-    *point = (tk_pointwise){.lpd = origins.density + log(sums.density / draws),
-                            .variance = sums.squares / (draws - 1),
-                            .elpd_is = origins.ratio - log(sums.ratio / draws),
-                            .r_eff = isnan(r_eff) ? 1 : r_eff};
-    point->elpd_tis = point->elpd_is + truncation(work, sums.ratio);
-    const double largest = leave_out(work, log_lik, &extent, point);
-    add_influence(work, &sums, point->pareto_k > LIGHT_TAIL ? largest * work->top_ratio : INFINITY,
-                  influence);
+    *point = (tk_pointwise){.lpd = series.origins.density + log(series.sums.density / draws),
+                            .variance = series.sums.squares / (draws - 1)};
+    add_fit_influence(work, &series.sums, influence);
+    if (integrated && !sum_series(work, integrated, &series))
+        return false;
+    cross_validate(work, &series, r_eff, point, influence);
     return true;
 }
 

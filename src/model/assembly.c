@@ -27,6 +27,12 @@ void tk_name_output(tk_model *model, const char *format, ...)
     tk_text_free(&name);
 }
 
+void tk_model_warn(tk_model *model, const char *code, const char *message)
+{
+    if (message)
+        TK_WARN(model, code, "%s", message);
+}
+
 void *tk_model_borrow(const tk_model *model, size_t size, size_t n)
 {
     tk_model *copy = tk_arena_owner(size);
@@ -36,7 +42,7 @@ void *tk_model_borrow(const tk_model *model, size_t size, size_t n)
     memcpy(copy, model, size);
     copy->arena = own;
     copy->n = n;
-    copy->guide = copy->stand_in = NULL;
+    copy->proposal_surrogate = copy->approximation = NULL;
     return copy;
 }
 
@@ -52,7 +58,7 @@ tokui_status tk_model_finish(tk_model *made, tokui_status status, tk_model **mod
     return status;
 }
 
-tk_coefficient tk_known_as_regular(const tk_model *model, size_t true_size)
+tk_coefficient tk_regular_coefficient(const tk_model *model, size_t true_size)
 {
     (void)true_size;
     return tk_known_regular(model->dim);

@@ -12,6 +12,15 @@ tokui_status tk_check_dim(size_t dim, tokui_error *err);
 /* Adds a name to the model's outputs. Check the model's arena. */
 void tk_name_output(tk_model *model, const char *format, ...) TK_PRINTF(2, 3);
 
+/* Adds a warning unless `message` is NULL. Check the model's arena. */
+void tk_model_warn(tk_model *model, const char *code, const char *message);
+
+/* The geometry of a model with this many parts that can swap places. */
+static inline tk_geometry tk_geometry_of_parts(size_t count)
+{
+    return count > 1 ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN;
+}
+
 /* A copy of a model's struct, of `size` bytes, that borrows all it points to. NULL on failure. */
 void *tk_model_borrow(const tk_model *model, size_t size, size_t n);
 
@@ -19,7 +28,7 @@ void *tk_model_borrow(const tk_model *model, size_t size, size_t n);
 tokui_status tk_model_finish(tk_model *made, tokui_status status, tk_model **model,
                              tokui_error *err);
 
-/* The `known` slot of a regular model. */
-tk_coefficient tk_known_as_regular(const tk_model *model, size_t true_size);
+/* The learning coefficient of a regular model. */
+tk_coefficient tk_regular_coefficient(const tk_model *model, size_t true_size);
 
 #endif

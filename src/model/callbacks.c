@@ -6,6 +6,9 @@
 #include "base/options.h"
 #include "model/assembly.h"
 
+/* Guesses in nanoseconds, as a route chosen by the clock would differ from run to run. */
+static const double CALL_COST = 1000, TERM_COST = 10;
+
 typedef struct callbacks {
     tk_model base;
     tk_model_type type; /* with the slots that this caller can serve */
@@ -99,6 +102,7 @@ static tokui_status fill(callbacks *self, const tokui_model *from, tokui_error *
     base->type = &self->type;
     base->n = given->n;
     base->dim = given->dim;
+    base->cost = CALL_COST + TERM_COST * (double)(given->n + given->dim);
     base->improper = given->improper ? "its prior is improper" : NULL;
     if (given->start)
         base->start = tk_arena_copy(&base->arena, given->start, given->dim, sizeof(double));

@@ -88,7 +88,7 @@ tokui_status tk_localise(tk_model **model, const double *centre, double stiffnes
                                  .free_parts = free_inner};
     self->stiffness = stiffness;
     base->type = &self->type;
-    base->guide = base->stand_in = NULL;
+    base->proposal_surrogate = base->approximation = NULL;
     base->improper = "the run is local";
     base->start = tk_arena_copy(&base->arena, centre, inner->dim, sizeof *centre);
     base->prior = tk_arena_printf(

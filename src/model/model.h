@@ -5,8 +5,12 @@
 #ifndef TK_MODEL_MODEL_H
 #define TK_MODEL_MODEL_H
 
+#include <math.h>
+
 #include "base/arena.h"
 #include "base/random.h"
+#include "base/warnings.h"
+#include "criteria/estimate.h"
 #include "data/table.h"
 #include "theory/catalogue.h"
 
@@ -29,6 +33,38 @@ typedef struct tk_closed_form {
     /* The caller's arrays, one entry a row: log E[p], exact leave-one-out, V[log p]. */
     double *log_predictive, *log_leave_one_out, *variance;
 } tk_closed_form;
+
+/* For a model whose posterior has a closed form. */
+typedef struct tk_conjugacy {
+    /* `wbic_beta` is the inverse temperature for WBIC and the estimate of lambda. */
+    tokui_status (*closed_form)(const tk_model *model, double wbic_beta, tk_closed_form *exact,
+                                tokui_error *err);
+
+    /* The log predictive density of each row of `rebound`. */
+    tokui_status (*predict)(const tk_model *model, const tk_model *rebound, double *log_density,
+                            tokui_error *err);
+} tk_conjugacy;
+
+/* For a model with latent structure that gives conditional distributions to draw from. */
+typedef struct tk_latent {
+    /* One scan of conditional draws, which leaves the posterior at `beta` as it is. */
+    void (*gibbs)(const tk_model *model, void *work, double beta, tk_random *random, double *w);
+    bool at_any_beta; /* else only at 1 */
+
+    /* Whether that mixes faster than NUTS for this model, as bench/families.py finds. NULL means always. */
+    bool (*prefers_gibbs)(const tk_model *model);
+} tk_latent;
+
+/* What is known of the likelihood's singularities. Any slot may be NULL. */
+typedef struct tk_singularities {
+    /* The learning coefficient when the truth is the family's member of `true_size`, which runs
+     * from nesting.least to nesting.size; and the one for sBIC to assume, where that differs. */
+    tk_coefficient (*learning_coefficient)(const tk_model *model, size_t true_size);
+    tk_coefficient (*sbic_coefficient)(const tk_model *model, size_t true_size);
+
+    /* Whether `w` lies where the likelihood grows without bound, and so is no true maximum. */
+    bool (*is_degenerate)(const tk_model *model, void *work, const double *w);
+} tk_singularities;
 
 typedef struct tk_model_type {
     /* Scratch space for one thread, or NULL if the arena fails. */
@@ -53,6 +89,10 @@ typedef struct tk_model_type {
     /* An exact draw from the prior. Never called where the prior is improper. */
     void (*draw_prior)(const tk_model *model, void *work, tk_random *random, double *w);
 
+    /* Where the prior is cut short by a condition, the log of what is left. `evaluate` does not divide
+     * by that, though `draw_prior` keeps to the condition. */
+    tk_estimate (*log_prior_mass)(const tk_model *model, void *work, tk_random *random);
+
     /* Responses drawn given `w` and their means given `w`, each as `response_count` runs of n.
      * A mean that does not exist is NaN. */
     void (*draw_responses)(const tk_model *model, void *work, const double *w, tk_random *random,
@@ -64,31 +104,15 @@ typedef struct tk_model_type {
     tokui_status (*rebind)(const tk_model *model, const tk_frame *frame, bool with_responses,
                            tk_model **rebound, tokui_error *err);
 
-    /* `wbic_beta` is the inverse temperature for WBIC and the estimate of lambda. */
-    tokui_status (*closed_form)(const tk_model *model, double wbic_beta, tk_closed_form *exact,
-                                tokui_error *err);
-
-    /* With closed_form: the log predictive density of each row of `rebound`. */
-    tokui_status (*predict_exactly)(const tk_model *model, const tk_model *rebound,
-                                    double *log_density, tokui_error *err);
-
-    /* Whether `w` lies where the likelihood grows without bound, and so is no true maximum. */
-    bool (*is_degenerate)(const tk_model *model, void *work, const double *w);
-
-    /* The learning coefficient when the truth is the family's member of `true_size`, which runs
-     * from nesting.least to nesting.size. */
-    tk_coefficient (*known)(const tk_model *model, size_t true_size);
-
-    /* The coefficient for sBIC to assume, where that is not `known`. */
-    tk_coefficient (*assumed)(const tk_model *model, size_t true_size);
-
-    /* A sweep of conditional draws that leaves the posterior at `beta` as it is. Called only at
-     * beta = 1, unless `gibbs_tempers`. */
-    void (*gibbs)(const tk_model *model, void *work, double beta, tk_random *random, double *w);
-    bool gibbs_tempers;
-
     /* Frees what does not live in the model's arena. */
     void (*free_parts)(tk_model *model);
+
+    bool fails_for_memory; /* false from `evaluate` means that memory ran out */
+
+    /* Each is all NULL where the model does not offer it. */
+    tk_conjugacy conjugacy;
+    tk_latent latent;
+    tk_singularities theory;
 } tk_model_type;
 
 /* A model's place in a chain of nested ones, such as mixture(k=3) among k = 1, 2, 3. */
@@ -97,33 +121,64 @@ typedef struct tk_nesting {
     size_t least, size;
 } tk_nesting;
 
+/* What is known of the posterior at every temperature, from least to most convenient. */
+typedef enum tk_geometry {
+    TK_GEOMETRY_UNKNOWN,
+    TK_GEOMETRY_SYMMETRIC, /* parts can swap places or turn, so single parameters need not converge */
+    TK_GEOMETRY_UNIMODAL,
+    TK_GEOMETRY_LOG_CONCAVE /* in w, prior and likelihood alike */
+} tk_geometry;
+
 /* The first member of each model's own struct, which comes from tk_arena_owner. */
 struct tk_model {
     tk_arena arena;
     const tk_model_type *type;
     size_t n, dim;
     tk_nesting nesting;
+
     size_t output_count, response_count;
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
     const char **response_names;
-    const char *prior;     /* in words, with its numbers */
-    const char *improper;  /* why the prior has no free energy, or NULL */
-    const char *ties;      /* a warning that the model can win by fitting tied values, or NULL */
-    const char *collinear; /* likewise, by fitting responses that lie in a plane */
-    bool has_labels;       /* components can swap places, so single parameters need not converge */
-    bool has_one_mode;     /* at every temperature, so states need not travel the ladder to mix */
-    bool is_log_concave;   /* in w, prior and likelihood alike */
-    bool reads_every_row;  /* in each evaluation, so a ladder is dear; needs draw_prior */
-    bool prefers_gibbs;    /* which bench/families.py finds faster than NUTS where it is valid */
-    bool is_series;        /* its rows depend on their neighbours, so none can be left out */
-    const double *start;   /* where chains should start, or NULL */
-    /* Optional: a cheaper model with the same prior and nearly the same likelihood, which offers
-     * work_new and evaluate alone. Samplers propose on it and correct on this one. */
-    const tk_model *guide;
-    /* Optional: the same again, but so close that it may replace this model's `evaluate`, on this
-     * model's `work`. A run checks that it was close enough, and else starts over without it. */
-    const tk_model *stand_in;
+    const char *prior;    /* in words, with its numbers */
+    const char *improper; /* why the prior has no free energy, or NULL */
+    tk_warnings warnings; /* about the model on these data */
+
+    tk_geometry geometry;
+    bool is_series;      /* its rows depend on their neighbours, so none can be left out */
+    double cost;         /* of a gradient in rough nanoseconds, to choose routes by; or 0 */
+    const double *start; /* where chains should start, or NULL */
+
+    /* Optional: a model with the same prior and nearly the same likelihood that is cheaper or
+     * smoother, and offers work_new and evaluate alone. Samplers propose on it and correct on this
+     * one. */
+    const tk_model *proposal_surrogate;
+
+    /* Optional: a cheaper model that is so close that it may replace this one, on the same work. The ladder checks
+     * that it was, and else starts again without it. */
+    const tk_model *approximation;
 };
+
+static inline bool tk_has_labels(const tk_model *model)
+{
+    return model->geometry == TK_GEOMETRY_SYMMETRIC;
+}
+
+static inline bool tk_is_unimodal(const tk_model *model)
+{
+    return model->geometry >= TK_GEOMETRY_UNIMODAL;
+}
+
+/* The model's own cost, or a guess from its size. */
+static inline double tk_cost_of(const tk_model *model)
+{
+    return model->cost > 0 ? model->cost : 100 + (double)model->n * (double)model->dim;
+}
+
+/* The log of prior x likelihood^beta. */
+static inline double tk_tempered(tk_density density, double beta)
+{
+    return density.log_prior + (beta == 0 ? 0 : beta * density.log_lik);
+}
 
 /* Scratch space for each of `count` threads. Check the arena. */
 static inline void **tk_works_new(const tk_model *model, size_t count, tk_arena *arena)
@@ -135,7 +190,20 @@ static inline void **tk_works_new(const tk_model *model, size_t count, tk_arena 
 }
 
 /* For when `evaluate` or `pointwise` gives false. */
-#define tk_model_failed(err) tk_fail(err, TOKUI_ENUMERIC, "the model's own function failed")
+#define tk_model_failed(model, err)                                                                \
+    ((model)->type->fails_for_memory                                                               \
+         ? tk_no_memory(err)                                                                       \
+         : tk_fail(err, TOKUI_ENUMERIC, "the model's own function failed"))
+
+/* `evaluate` with a status, and a likelihood that is not finite as zero. */
+static inline tokui_status tk_evaluate(const tk_model *model, void *work, const double *w,
+                                       tk_density *density, tokui_error *err)
+{
+    if (!model->type->evaluate(model, work, w, (tk_powers){1, 1}, density, NULL))
+        return tk_model_failed(model, err);
+    density->log_lik = isfinite(density->log_lik) ? density->log_lik : -INFINITY;
+    return TOKUI_OK;
+}
 
 static inline void tk_model_free(tk_model *model)
 {

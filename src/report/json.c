@@ -5,7 +5,7 @@
 #include "report/json_warnings.h"
 #include "report/loo.h"
 #include "report/verdict.h"
-#include "study/result.h"
+#include "result/result.h"
 
 /* These always have the key se_X, which is null where one observation gives no spread. */
 static bool is_total(tk_quantity quantity)
@@ -115,6 +115,10 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
         tk_json_text(json, object, "prior", model->prior);
         tk_json_count(json, object, "dim", model->dim);
     }
+    if (model->error)
+        tk_json_text(json, object, "error", model->error);
+    if (model->integrated_effects > 0)
+        tk_json_count(json, object, "integrated_effects", model->integrated_effects);
     if (model->chains > 0) {
         tk_json_count(json, object, "chains", model->chains);
         tk_json_count(json, object, "draws", model->draws);

@@ -2,7 +2,7 @@
 #ifndef TK_REPORT_LABELS_H
 #define TK_REPORT_LABELS_H
 
-#include "study/result.h"
+#include "result/result.h"
 
 typedef struct tk_labels {
     const char **of;    /* one a model */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "study/reliability.h"
+#include "result/reliability.h"
 
 enum { ALWAYS_LISTED = 3, MOST_LISTED = 5 };
 

@@ -21,10 +21,18 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
         tk_text_printf(text, "%s: %s\n", labels->of[m], result->models[m].name);
 }
 
-/* A model's prior, or with a quantity its reason for being null. */
-static const char *note_of(const tk_model_result *model, tk_quantity quantity)
+/* Beside the quantities, whose notes are their reasons for being null. */
+enum { PRIOR = TK_QUANTITY_COUNT, METHOD, MARGINAL };
+
+static const char *note_of(const tk_model_result *model, size_t topic)
 {
-    return quantity == TK_QUANTITY_COUNT ? model->prior : model->entries[quantity].reason;
+    if (topic == MARGINAL)
+        return model->integrated_effects > 0 && model->entries[TK_WBIC].applies
+                   ? "AIC, BIC, WBIC and lambda use the marginal likelihood, and count no group effects"
+                   : NULL;
+    if (topic == PRIOR || topic == METHOD)
+        return topic == PRIOR ? model->prior : model->method;
+    return model->error ? NULL : model->entries[topic].reason;
 }
 
 static bool same(const char *a, const char *b)
@@ -33,14 +41,14 @@ static bool same(const char *a, const char *b)
 }
 
 /* " for a, b: note", once for each distinct note, after `subject`. */
-static void group_notes(const tokui_result *result, const tk_labels *labels, tk_quantity quantity,
+static void group_notes(const tokui_result *result, const tk_labels *labels, size_t topic,
                         const char *subject, tk_text *text)
 {
     for (size_t m = 0; m < result->model_count; m++) {
-        const char *note = note_of(&result->models[m], quantity);
+        const char *note = note_of(&result->models[m], topic);
         size_t sharing = 0, earlier = 0;
         for (size_t other = 0; other < result->model_count; other++) {
-            const bool shares = same(note, note_of(&result->models[other], quantity));
+            const bool shares = same(note, note_of(&result->models[other], topic));
             sharing += shares;
             earlier += shares && other < m;
         }
@@ -49,7 +57,7 @@ static void group_notes(const tokui_result *result, const tk_labels *labels, tk_
         tk_text_printf(text, "%s", subject);
         for (size_t other = m; sharing < result->model_count && other < result->model_count;
              other++)
-            if (same(note, note_of(&result->models[other], quantity)))
+            if (same(note, note_of(&result->models[other], topic)))
                 tk_text_printf(text, "%s%s", other == m ? " for " : ", ", labels->of[other]);
         tk_text_printf(text, ": %s.\n", note);
     }
@@ -57,7 +65,10 @@ static void group_notes(const tokui_result *result, const tk_labels *labels, tk_
 
 void tk_note_priors(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {
-    group_notes(result, labels, TK_QUANTITY_COUNT, "Prior", text);
+    if (result->command == TK_COMPARE && (result->model_count > 1 || result->models->chains == 0))
+        group_notes(result, labels, METHOD, "Method", text);
+    group_notes(result, labels, MARGINAL, "Group effects are integrated out", text);
+    group_notes(result, labels, PRIOR, "Prior", text);
 }
 
 void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text *text)
@@ -66,9 +77,12 @@ void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text 
     static const struct {
         tk_quantity quantity;
         const char *subject;
-    } ROOTS[] = {{TK_ELPD_LOO, "No elpd_loo"},       {TK_TEST_LOSS, "No test loss"},
+    } ROOTS[] = {{TK_ELPD_LOO, "No elpd_loo"}, {TK_ELPD_KFOLD, "No elpd_kfold"},       {TK_TEST_LOSS, "No test loss"},
                  {TK_FREE_ENERGY, "No free energy"}, {TK_WBIC, "No WBIC or lambda"},
                  {TK_BIC, "No AIC or BIC"},          {TK_SBIC, "No sBIC"}};
+    for (size_t m = 0; m < result->model_count; m++)
+        if (result->models[m].error)
+            tk_text_printf(text, "Failed: %s.\n", result->models[m].error);
     for (size_t r = 0; r < sizeof ROOTS / sizeof *ROOTS; r++)
         group_notes(result, labels, ROOTS[r].quantity, ROOTS[r].subject, text);
 }

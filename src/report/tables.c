@@ -19,6 +19,7 @@ static const struct {
      {{"elpd_loo", TK_ELPD_LOO, 1, WITH_SE},
       {"mcse", TK_ELPD_LOO, 2, ONLY_MCSE},
       {"elpd_kfold", TK_ELPD_KFOLD, 1, WITH_SE},
+      {"elpd_group", TK_ELPD_GROUP, 1, WITH_SE},
       {"difference", TK_ELPD_DIFF, 1, WITH_SE},
       {"p_loo", TK_P_LOO, 1, BARE},
       {"Pareto k", TK_MAX_PARETO_K, 2, BARE},

@@ -79,6 +79,8 @@ static void say_prediction(const tokui_result *result, const tk_labels *labels, 
 {
     const tk_model_result *next = NULL;
     const size_t tied = survey(result, TK_BY_PREDICTION, &next);
+    if (tied == 0 && !next)
+        return;
     tk_text_printf(text, "%s predicts best", label_of(result, labels, result->best_prediction));
     if (tied > 0) {
         tk_text_printf(text, ", but cannot be told apart from ");

@@ -1,12 +1,27 @@
+/* With X the second moments of a chain's jumps in position and G those of its jumps in gradient,
+ * the map w = A u that minimises Fisher's divergence from a standard normal, tr(A^-1 X A^-T) +
+ * tr(A' G A), has A A' G A A' = X (Seyboldt et al.'s choice for nutpie). It is exact for a normal
+ * target. A diagonal A is (X_ii / G_ii)^(1/4), in O(jumps dim); a dense one takes O(jumps dim^2 +
+ * dim^3). */
 #include "sample/metric.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "algebra/dense.h"
 #include "base/linalg.h"
 
 /* Past this, a dense product costs more than it tends to save. */
 enum { AUTO_DENSE_DIM = 128 };
+
+/* A flat direction shows no curvature, so its scale is at most this many typical jumps. */
+static const double MAX_WIDENING = 100;
+
+/* Added to the moments' diagonal, in proportion: with ample jumps, and with few. */
+static const double SMALL_RIDGE = 1e-10, LARGE_RIDGE = 0.01;
+
+/* A dense metric must leave this factor less divergence, beyond what noise explains. */
+static const double MIN_DENSE_GAIN = 1.02;
 
 tk_metric tk_metric_new(size_t dim, tk_metric_form form, tk_arena *arena)
 {
@@ -42,17 +57,16 @@ static double fit_diagonal(tk_metric *metric, const double *jumps, size_t count)
     const size_t dim = metric->dim;
     double divergence = 0;
     for (size_t i = 0; i < dim; i++) {
-        double moved = 0, bent = 0;
+        double position_cov = 0, gradient_cov = 0;
         for (const double *jump = jumps; jump < jumps + 2 * dim * count; jump += 2 * dim) {
-            moved += jump[i] * jump[i];
-            bent += jump[dim + i] * jump[dim + i];
+            position_cov += jump[i] * jump[i];
+            gradient_cov += jump[dim + i] * jump[dim + i];
         }
-        const double scale = sqrt(sqrt(moved) / sqrt(bent));
+        const double scale = sqrt(sqrt(position_cov) / sqrt(gradient_cov));
         if (!isnormal(scale))
             continue;
-        /* A flat direction shows no curvature; widen it no faster than the chain explores it. */
-        metric->scale[i] = fmin(scale, 100 * sqrt(moved / (double)count));
-        divergence += sqrt(moved) * sqrt(bent);
+        metric->scale[i] = fmin(scale, MAX_WIDENING * sqrt(position_cov / (double)count));
+        divergence += sqrt(position_cov) * sqrt(gradient_cov);
     }
     return divergence;
 }
@@ -69,7 +83,7 @@ static void second_moments(const tk_metric *metric, const double *jumps, size_t 
                 moments[i * dim + j] += x[i] * x[j];
         }
     for (size_t i = 0; i < dim; i++) {
-        moments[i * dim + i] *= count > 2 * dim ? 1 + 1e-10 : 1.01;
+        moments[i * dim + i] *= 1 + (count > 2 * dim ? SMALL_RIDGE : LARGE_RIDGE);
         for (size_t j = 0; j < i; j++)
             moments[j * dim + i] = moments[i * dim + j];
     }
@@ -96,22 +110,22 @@ static void congruence(double *a, const double *lower, size_t dim)
 
 /* With gradient moments L L' and L' (position moments) L = U D U', A is L'^-1 U D^(1/4).
  * Returns the divergence that remains, or NaN. */
-static double fit_dense(tk_metric *metric, const double *jumps, size_t count, double *scratch)
+static double fit_dense(tk_metric *metric, const double *jumps, size_t count, double *scratch, tk_arena *arena)
 {
     const size_t dim = metric->dim, stride = tk_padded(dim);
-    double *moved = scratch, *bent = moved + dim * dim, *vectors = bent + dim * dim;
-    second_moments(metric, jumps, count, false, vectors, moved);
-    second_moments(metric, jumps, count, true, vectors, bent);
-    if (!tk_cholesky(bent, dim))
+    double *position_cov = scratch, *gradient_cov = position_cov + dim * dim, *vectors = gradient_cov + dim * dim;
+    second_moments(metric, jumps, count, false, vectors, position_cov);
+    second_moments(metric, jumps, count, true, vectors, gradient_cov);
+    if (!tk_cholesky(gradient_cov, dim))
         return NAN;
-    congruence(moved, bent, dim);
-    tk_symmetric_eigen(moved, dim, vectors);
+    congruence(position_cov, gradient_cov, dim);
+    arena->failed |= !tk_eigen_decompose(position_cov, dim, vectors);
     double divergence = 0;
     for (size_t j = 0; j < dim; j++) {
-        const double root = sqrt(moved[j * dim + j]);
+        const double root = sqrt(position_cov[j * dim + j]);
         double *column = vectors + j * dim;
         divergence += root > 0 ? root : NAN;
-        tk_solve_lower_transposed(bent, dim, column);
+        tk_solve_lower_transposed(gradient_cov, dim, column);
         for (size_t i = 0; i < dim; i++)
             metric->columns[j * stride + i] = metric->rows[i * stride + j] =
                 metric->scale[i] * column[i] * sqrt(root);
@@ -133,10 +147,13 @@ tokui_status tk_metric_fit(tk_metric *metric, const double *jumps, size_t count,
     double *scratch = TK_NEW(&arena, double, 3 * dim * dim);
     if (!scratch)
         return tk_no_memory(err);
-    const double dense = fit_dense(metric, jumps, count, scratch);
+    const double dense = fit_dense(metric, jumps, count, scratch, &arena);
+    const bool failed = arena.failed;
     tk_arena_free(&arena);
+    if (failed)
+        return tk_no_memory(err);
     /* Noise alone lets the dense fit look better by about dim / count. */
-    const double margin = 1.02 + (double)dim / (double)(2 * count);
+    const double margin = MIN_DENSE_GAIN + (double)dim / (double)(2 * count);
     metric->is_dense =
         metric->form == TK_METRIC_DENSE ? isfinite(dense) : dense * margin < diagonal;
     return TOKUI_OK;

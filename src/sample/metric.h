@@ -32,10 +32,8 @@ static inline double tk_metric_add(const tk_metric *metric, bool transposed, con
 tk_metric tk_metric_new(size_t dim, tk_metric_form form, tk_arena *arena);
 void tk_metric_copy(tk_metric *to, const tk_metric *from);
 
-/* Fits A to `count` jumps: each is a chain's change in w, then the change in the gradient. A A' is
- * the geometric mean of the first's second moments and the inverse of the second's. That minimises
- * Fisher's divergence (Seyboldt et al.'s choice for nutpie) and is exact for a normal target.
- * Unlike moments about a mean, jumps do not see the distance between modes. */
+/* Fits A to `count` jumps: each is a chain's change in w, then the change in the gradient. Unlike
+ * moments about a mean, jumps do not see the distance between modes. */
 tokui_status tk_metric_fit(tk_metric *metric, const double *jumps, size_t count, tokui_error *err);
 
 #endif

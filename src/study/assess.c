@@ -1,104 +1,99 @@
 #include "study/assess.h"
 
-#include <math.h>
-
 #include "base/special.h"
-#include "sample/maximize.h"
-#include "study/predictive.h"
-#include "study/sampled.h"
-#include "study/settings.h"
+#include "predictive/densities.h"
+#include "predictive/predictive.h"
+#include "study/model_checks.h"
 
-enum { STARTS = 32, FEW_STARTS = 8, MOST_RESCALED = 32, MOST_RESCALINGS = 8 };
+/* After a stop, prediction gets about so many nanoseconds, at so many for each row and draw. */
+static const double STOPPED_NANOSECONDS = 3e8, ROW_NANOSECONDS = 40, INTEGRATED_PASSES = 10;
+enum { MIN_STOPPED_LENGTH = 8 };
 
-static tk_estimate exactly(double value)
+static void record_maximum(const tk_model *model, const tk_inference *inference,
+                           tk_model_result *result)
 {
-    return (tk_estimate){value, 0, NAN};
+    const double count = inference->parameter_count;
+    tk_entry penalised = inference->max_log_lik;
+    tk_result_take(result, TK_MAX_LOG_LIK, &penalised);
+    penalised.estimate.value = count - inference->max_log_lik.estimate.value;
+    tk_result_take(result, TK_AIC, &penalised);
+    penalised.estimate.value += count * (log((double)model->n) / 2 - 1);
+    tk_result_take(result, TK_BIC, &penalised);
 }
 
-static void set_maximum(const tk_model *model, double max_log_lik, const char *why_not,
-                        tk_model_result *result)
+void tk_record_inference(const tk_model *model, const tk_inference *inference,
+                         tk_model_result *result)
 {
-    const char *reason =
-        why_not ? why_not
-                : "no maximum of the likelihood was found: it grows without bound, as when a "
-                  "variance shrinks onto the data";
-    /* Parameters that the data cannot tell apart, such as a rotation of factors, do not count. */
-    const double dim =
-        model->type->known
-            ? 2 * tk_fraction_value(model->type->known(model, model->nesting.size).lambda)
-            : (double)model->dim;
-    tk_result_set_or_null(result, TK_MAX_LOG_LIK, exactly(max_log_lik), reason);
-    tk_result_set_or_null(result, TK_AIC, exactly(dim - max_log_lik), reason);
-    tk_result_set_or_null(result, TK_BIC, exactly(dim / 2 * log((double)model->n) - max_log_lik),
-                          reason);
-}
-
-tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, tokui_error *err)
-{
-    const size_t n = model->n;
-    double *values = TK_NEW(&result->arena, double, 3 * n);
-    if (!values)
-        return tk_no_memory(err);
-    tk_closed_form exact = {
-        .log_predictive = values, .log_leave_one_out = values + n, .variance = values + 2 * n};
-    TK_TRY(model->type->closed_form(model, tk_wbic_beta(n), &exact, err));
-    TK_TRY(tk_predictive_from_exact(n, exact.log_predictive, exact.log_leave_one_out,
-                                    exact.variance, result, err));
-    tk_arena_release(&result->arena, values);
-    const char *no_wbic = tk_why_no_wbic(model);
-    if (!no_wbic)
-        no_wbic = "under this prior the posterior at beta = 1 / log n is improper";
-    result->method = "exact";
-    tk_result_set_or_null(result, TK_FREE_ENERGY, exactly(exact.free_energy), model->improper);
-    tk_result_set_or_null(result, TK_WBIC, exactly(exact.wbic), no_wbic);
-    tk_result_set_or_null(result, TK_LAMBDA_HAT, exactly(exact.lambda_hat), no_wbic);
-    set_maximum(model, exact.max_log_lik, exact.why_no_maximum, result);
-    return TOKUI_OK;
-}
-
-/* Where the prior is far narrower than the likelihood in some direction, as on raw columns with a
- * large offset, the posterior's metric makes that direction look flat. */
-static tokui_status maximize(const tk_model *model, const tk_maximum_search *search, tk_pool *pool,
-                             tk_arena *arena, tk_maximum *maximum, tokui_error *err)
-{
-    if (model->dim > MOST_RESCALED || model->has_labels)
-        return tk_maximize(model, search, pool, maximum, err);
-    tk_axes axes = tk_axes_of(search->metric, arena);
-    maximum->w = TK_NEW(arena, double, model->dim);
-    TK_TRY(arena->failed ? tk_no_memory(err) : tk_maximize(model, search, pool, maximum, err));
-    double before = -INFINITY;
-    for (int round = 0; round < MOST_RESCALINGS && maximum->value > before + 1e-6; round++) {
-        before = maximum->value;
-        TK_TRY(tk_maximize_further(model, search->powers, &axes, pool, maximum, err));
+    const tk_convergence *found = &inference->convergence;
+    result->method = inference->method;
+    result->chains = inference->draws.chains;
+    result->draws = inference->draws.length;
+    if (inference->marginal)
+        result->integrated_effects = model->dim - inference->marginal->unbiased.base.dim;
+    result->sampling = inference->sampling;
+    result->sampling.rungs = tk_arena_copy(&result->arena, inference->sampling.rungs,
+                                           inference->sampling.rung_count, sizeof(tk_rung_summary));
+    tk_result_take(result, TK_FREE_ENERGY, &inference->free_energy);
+    tk_result_take(result, TK_WBIC, &inference->wbic);
+    tk_result_take(result, TK_LAMBDA_HAT, &inference->lambda_hat);
+    record_maximum(model, inference, result);
+    if (!isnan(found->rhat)) {
+        tk_result_set(result, TK_RHAT, (tk_estimate){found->rhat, NAN, NAN});
+        tk_result_set(result, TK_ESS_BULK, (tk_estimate){found->ess_bulk, NAN, NAN});
+        tk_result_set(result, TK_ESS_TAIL, (tk_estimate){found->ess_tail, NAN, NAN});
     }
-    return TOKUI_OK;
+    tk_warnings_copy(&result->arena, &result->warnings, &inference->warnings);
 }
 
-/* The draws are cut into runs, and the likeliest of each is a start: far enough apart to lie in
- * different modes, and high enough to lie in good ones. */
-tokui_status tk_assess_maximum(const tk_run *run, tk_model_result *result, tokui_error *err)
+void tk_record_absence(unsigned wanted, const char *reason, tk_model_result *result)
 {
-    const tk_model *model = run->ensemble.model;
-    const tk_ladder *ladder = &run->ensemble.ladder;
-    const size_t draws = ladder->chains * run->kept;
-    const double *starts[STARTS];
-    const tk_maximum_search search = {
-        .powers = {0, 1},
-        .count = tk_min_size(model->has_labels ? STARTS : FEW_STARTS, draws),
-        .starts = starts,
-        .metric = &ladder->rungs[ladder->count - 1].metric};
-    for (size_t start = 0; start < search.count; start++) {
-        size_t best = start * draws / search.count;
-        for (size_t s = best; s < (start + 1) * draws / search.count; s++)
-            best = run->records[s].density.log_lik > run->records[best].density.log_lik ? s : best;
-        starts[start] = run->w + best * model->dim;
-    }
-    tk_maximum maximum = {.value = run->records[0].density.log_lik};
-    tk_arena arena = {0};
+    static const struct {
+        unsigned kind;
+        tk_quantity quantity;
+    } CRITERIA[] = {{TK_WANT_PREDICTION, TK_ELPD_LOO},  {TK_WANT_PREDICTION, TK_CV_LOSS},
+                    {TK_WANT_PREDICTION, TK_WAIC_LOSS}, {TK_WANT_EVIDENCE, TK_FREE_ENERGY},
+                    {TK_WANT_THEORY, TK_WBIC},          {TK_WANT_THEORY, TK_LAMBDA_HAT},
+                    {TK_WANT_THEORY, TK_AIC},           {TK_WANT_THEORY, TK_BIC}};
+    for (size_t c = 0; c < sizeof CRITERIA / sizeof *CRITERIA; c++)
+        if (wanted & CRITERIA[c].kind && !result->entries[CRITERIA[c].quantity].applies)
+            tk_result_set_null(result, CRITERIA[c].quantity, reason);
+}
+
+static tokui_status predict_after_stop(tk_inference *inference, tk_pool *pool,
+                                       tk_model_result *result, tokui_error *err)
+{
+    tk_draws *draws = &inference->draws;
+    const double cost = tk_cost_of(draws->model) * (inference->marginal ? INTEGRATED_PASSES : 1) +
+                        ROW_NANOSECONDS * (double)draws->model->n;
+    const size_t length =
+        tk_max_size((size_t)(STOPPED_NANOSECONDS / cost) / draws->chains, MIN_STOPPED_LENGTH);
+    const size_t every = tk_max_size(draws->length / length, 1);
+    tk_draws_thin(draws, every, draws->length / every);
+    result->draws = draws->length;
+    tk_pool anyway;
+    tk_pool_past_stop(pool, &anyway);
+    return tk_predictive_of_draws(draws, inference->marginal, NULL, &anyway, result, err);
+}
+
+static tokui_status predict(const tk_model *model, tk_inference *inference, tk_pool *pool,
+                            tk_model_result *result, tokui_error *err)
+{
+    const tk_closed_form *exact = inference->exact;
+    if (exact)
+        return tk_predictive_from_exact(model->n, exact->log_predictive, exact->log_leave_one_out,
+                                        exact->variance, result, err);
     const tokui_status status =
-        model->dim > 0 ? maximize(model, &search, run->ensemble.pool, &arena, &maximum, err)
-                       : TOKUI_OK;
-    tk_arena_free(&arena);
-    set_maximum(model, maximum.value, NULL, result);
-    return status;
+        tk_predictive_of_draws(&inference->draws, inference->marginal, NULL, pool, result, err);
+    inference->is_unfinished |= status == TOKUI_ECANCELLED;
+    return status == TOKUI_ECANCELLED ? predict_after_stop(inference, pool, result, err) : status;
+}
+
+tokui_status tk_assess(const tk_model *model, const tk_plan *plan, tk_inference *inference,
+                       tk_pool *pool, tk_model_result *result, tokui_error *err)
+{
+    tk_record_inference(model, inference, result);
+    if (inference->draws.length > 0)
+        TK_TRY(tk_absorb_stop(tk_check_model(&inference->draws, &plan->random, pool, result, err),
+                              inference));
+    return plan->wanted & TK_WANT_PREDICTION ? predict(model, inference, pool, result, err) : TOKUI_OK;
 }

@@ -1,14 +1,20 @@
-/* Every criterion of one model, by closed form or by sampling. */
+/* Every criterion of one model, from what its route found. */
 #ifndef TK_STUDY_ASSESS_H
 #define TK_STUDY_ASSESS_H
 
-#include "sample/run.h"
-#include "study/result.h"
+#include "result/result.h"
+#include "route/route.h"
 
-/* For a model with the closed_form slot. */
-tokui_status tk_assess_exactly(const tk_model *model, tk_model_result *result, tokui_error *err);
+/* What tk_infer gave, with the predictive criteria and checks of the model. After a stop those rest on
+ * a few of the draws, and the inference is marked as unfinished. */
+tokui_status tk_assess(const tk_model *model, const tk_plan *plan, tk_inference *inference,
+                       tk_pool *pool, tk_model_result *result, tokui_error *err);
 
-/* The maximum likelihood from starts among the run's draws, with AIC and BIC. */
-tokui_status tk_assess_maximum(const tk_run *run, tk_model_result *result, tokui_error *err);
+/* Only what the inference holds itself. */
+void tk_record_inference(const tk_model *model, const tk_inference *inference,
+                         tk_model_result *result);
+
+/* Makes null each criterion in `wanted` that has no entry yet. */
+void tk_record_absence(unsigned wanted, const char *reason, tk_model_result *result);
 
 #endif

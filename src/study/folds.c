@@ -21,11 +21,6 @@ tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk
                        : groups.count == 1 ? "group is"
                                            : "groups are",
                        count < 2 ? 2 : count);
-    if (count > TK_MAX_REFITS)
-        return tk_fail(err, TOKUI_EINVAL,
-                       "'%s' has %zu groups, past the limit of %d refits; add --kfold 10 to deal "
-                       "them into folds",
-                       options->group, count, TK_MAX_REFITS);
     size_t *order = TK_NEW(arena, size_t, groups.count);
     *folds = (tk_folds){count, TK_NEW(arena, size_t, frame->n)};
     if (arena->failed)
@@ -35,4 +30,14 @@ tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk
     for (size_t i = 0; i < frame->n; i++)
         folds->of[i] = order[groups.codes ? groups.codes[i] : i] % count;
     return TOKUI_OK;
+}
+
+tokui_status tk_check_fold_count(const tk_folds *folds, const tokui_options *options, tokui_error *err)
+{
+    if (folds->count <= TK_MAX_REFITS)
+        return TOKUI_OK;
+    return tk_fail(err, TOKUI_EINVAL,
+                   "'%s' has %zu groups, past the limit of %d refits; add --kfold 10 to deal "
+                   "them into folds",
+                   options->group, folds->count, TK_MAX_REFITS);
 }

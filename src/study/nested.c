@@ -70,20 +70,21 @@ static void check_maxima(const tk_study *study, chain *found)
 static void set_sbic(const tk_study *study, chain *found)
 {
     const size_t count = found->count;
-    const tk_model_type *type = study->models[found->members[0]]->type;
-    for (size_t i = 0; i < count && type->known; i++)
+    const tk_singularities *theory = &study->models[found->members[0]]->type->theory;
+    const bool is_known = theory->learning_coefficient != NULL;
+    for (size_t i = 0; i < count && is_known; i++)
         for (size_t j = 0; j <= i; j++)
-            found->coefficients[i * count + j] = (type->assumed ? type->assumed : type->known)(
+            found->coefficients[i * count + j] = (theory->sbic_coefficient ? theory->sbic_coefficient : theory->learning_coefficient)(
                 study->models[found->members[i]], study->models[found->members[j]]->nesting.size);
-    if (type->known)
+    if (is_known)
         tk_sbic(count, found->max_log_lik, found->coefficients, study->result->n, found->sbic);
     for (size_t i = 0; i < count; i++) {
         tk_model_result *result = &study->result->models[found->members[i]];
-        if (type->known && !isnan(found->sbic[i]))
+        if (is_known && !isnan(found->sbic[i]))
             tk_result_set_exact(result, TK_SBIC, found->sbic[i]);
         else
             tk_result_set_null(result, TK_SBIC,
-                               type->known ? "it needs two rows, and a maximum likelihood for this "
+                               is_known ? "it needs two rows, and a maximum likelihood for this "
                                              "model and every smaller one"
                                            : "no learning coefficients are known for this family");
     }

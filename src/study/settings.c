@@ -1,12 +1,13 @@
 #include "study/settings.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <zlib.h>
 
 #include "base/options.h"
 #include "base/special.h"
 #include "base/suggest.h"
-#include "sample/hamiltonian.h"
+#include "sample/moves/move.h"
 
 static tokui_status choose(const char *option, const char *given, const char *const *words,
                            size_t *chosen, tokui_error *err)
@@ -47,6 +48,47 @@ static tokui_status check_langevin(const tk_settings *settings, tokui_error *err
     return TOKUI_OK;
 }
 
+static tokui_status read_criteria(const char *list, unsigned *wanted, tokui_error *err)
+{
+    static const char *const WORDS[] = {"prediction", "evidence", "theory", NULL};
+    static const unsigned FLAGS[] = {TK_WANT_PREDICTION, TK_WANT_EVIDENCE, TK_WANT_THEORY};
+    *wanted = list ? 0 : TK_WANT_PREDICTION | TK_WANT_EVIDENCE | TK_WANT_THEORY;
+    while (list && *(list += strspn(list, ", "))) {
+        char word[64];
+        const size_t length = strcspn(list, ", ");
+        size_t chosen = 0;
+        snprintf(word, sizeof word, "%.*s", (int)tk_min_size(length, sizeof word - 1), list);
+        if (choose("criterion", word, WORDS, &chosen, NULL) != TOKUI_OK)
+            break;
+        *wanted |= FLAGS[chosen];
+        list += length;
+    }
+    if (*wanted == 0 || (list && *list))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "criteria takes prediction, evidence and theory, between commas, not '%.*s'",
+                       (int)tk_min_size(strcspn(list, ", "), 64), list);
+    return TOKUI_OK;
+}
+
+static tokui_status read_route(tk_settings *settings, tokui_error *err)
+{
+    static const unsigned ROUTES[] = {TK_ANY_ROUTE, TK_ROUTE_REFERENCE, TK_ROUTE_LADDER};
+    const tokui_options *own = &settings->options;
+    size_t route = 0;
+    TK_TRY(choose("route", own->route, (const char *[]){"auto", "reference", "ladder", NULL}, &route, err));
+    settings->routes = route == 0 && !settings->automatic ? TK_ROUTE_LADDER : ROUTES[route];
+    if (settings->routes == TK_ROUTE_REFERENCE &&
+        (settings->sampler != TK_NUTS || own->beta != 1 || own->local))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "the route reference takes the sampler nuts or auto, and no beta or local");
+    TK_TRY(read_criteria(own->criteria, &settings->wanted, err));
+    if (!(settings->wanted & TK_WANT_PREDICTION) && (own->refit || own->kfold || own->group || own->test))
+        return tk_fail(err, TOKUI_EINVAL, "test, refit, kfold and group need prediction among the criteria");
+    if (!(own->time_limit >= 0))
+        return tk_fail(err, TOKUI_EINVAL, "time-limit is %g; it must be above 0", own->time_limit);
+    return TOKUI_OK;
+}
+
 tokui_status tk_settings_read(const tokui_options *options, tk_settings *settings, tokui_error *err)
 {
     tokui_options *own = &settings->options;
@@ -79,12 +121,8 @@ tokui_status tk_settings_read(const tokui_options *options, tk_settings *setting
     if (!(own->acceptance >= 0 && own->acceptance < 1))
         return tk_fail(err, TOKUI_EINVAL, "acceptance is %g; it must lie between 0 and 1",
                        own->acceptance);
+    TK_TRY(read_route(settings, err));
     return check_langevin(settings, err);
-}
-
-double tk_wbic_beta(size_t n)
-{
-    return n >= 3 ? 1 / log((double)n) : NAN;
 }
 
 static size_t or_else(size_t given, size_t otherwise)
@@ -107,8 +145,10 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
     const tk_random root = tk_random_seed(given->seed);
     /* A Langevin step is one gradient, where a NUTS draw is some tens. */
     const bool langevin = settings->sampler == TK_LANGEVIN;
-    const bool gibbs = settings->automatic && model->prefers_gibbs && model->type->gibbs &&
-                       (model->type->gibbs_tempers || given->beta == 1);
+    const tk_latent *latent = &model->type->latent;
+    const bool gibbs = settings->automatic && settings->routes & TK_ROUTE_LADDER && latent->gibbs &&
+                       (!latent->prefers_gibbs || latent->prefers_gibbs(model)) &&
+                       (latent->at_any_beta || given->beta == 1);
     const size_t effort = langevin ? 10 : 1;
     tk_plan plan = {.random = tk_random_child(&root, stream_key(name)),
                     .sampler = gibbs ? TK_GIBBS : settings->sampler,
@@ -117,10 +157,14 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
                     .step = sqrt(given->step),
                     .step_factor = 1,
                     .temper = temper,
-                    .may_approximate = settings->automatic,
+                    .wanted = settings->wanted,
+                    .routes = settings->routes,
+                    .may_propose = settings->automatic,
+                    .may_draw_fewer = !given->iterations,
+                    .plain_depth = or_else(given->max_depth, 10),
                     .max_moves = given->budget ? SIZE_MAX : effort * 1000000,
                     .beta = 1,
-                    .wbic_beta = temper ? tk_wbic_beta(model->n) : NAN,
+                    .wbic_beta = temper && settings->wanted & TK_WANT_THEORY ? tk_wbic_beta(model->n) : NAN,
                     .chains = or_else(given->chains, 4),
                     .warmup = or_else(given->warmup, effort * (temper ? 100 : 500)),
                     .draws = or_else(given->iterations, effort * (temper ? 500 : 1000)),
@@ -133,7 +177,7 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
                     .acceptance = given->acceptance > 0 ? given->acceptance
                                   : langevin            ? 0.574 /* Roberts and Rosenthal 1998 */
                                                         : 0.8,
-                    .precision = given->precision > 0 ? given->precision : 0.1};
+                    .precision = !(settings->wanted & TK_WANT_EVIDENCE) ? INFINITY : given->precision > 0 ? given->precision : 0.1};
     plan.max_draws = or_else(given->budget, temper              ? effort * 20000
                                             : given->iterations ? plan.draws
                                                                 : 4 * plan.draws);

@@ -3,7 +3,7 @@
 #define TK_STUDY_SETTINGS_H
 
 #include "model/model.h"
-#include "sample/plan.h"
+#include "route/route.h"
 #include "tokui/compare.h"
 
 enum {
@@ -16,6 +16,7 @@ enum {
 typedef struct tk_settings {
     tokui_options options;
     bool automatic; /* closed forms and special moves may stand in for the general sampler */
+    unsigned wanted, routes; /* as in a plan */
     tk_sampler sampler;
     tk_metric_form metric;
 } tk_settings;
@@ -23,8 +24,11 @@ typedef struct tk_settings {
 tokui_status tk_settings_read(const tokui_options *options, tk_settings *settings,
                               tokui_error *err);
 
-/* 1 / log n; NaN where that is not below 1. */
-double tk_wbic_beta(size_t n);
+/* Whether the free energy or WBIC is wanted. */
+static inline bool tk_wants_tempering(const tk_settings *settings)
+{
+    return settings->wanted & (TK_WANT_EVIDENCE | TK_WANT_THEORY);
+}
 
 /* The plan for a posterior at beta = 1. Its random stream follows from the seed and `name`, so a
  * candidate's numbers do not depend on which others are compared with it. */

@@ -3,7 +3,7 @@
 #define TK_STUDY_SPELLING_H
 
 #include "study/candidates.h"
-#include "study/result.h"
+#include "result/result.h"
 
 /* Warns of levels, in the candidates' columns, that differ in case alone or stand in a single row.
  */

@@ -4,8 +4,8 @@
 
 #include "base/special.h"
 #include "model/callbacks.h"
-#include "study/predictive.h"
-#include "study/ranking.h"
+#include "model/language/model.h"
+#include "result/ranking.h"
 #include "study/spelling.h"
 
 /* Numbers in memory at once: of the results by row, and of one model's draws. */
@@ -40,9 +40,11 @@ static tokui_status check_model(const tk_study *study, const tk_model *model, to
                        "with a later stretch");
     if (refits && !(model->type->rebind && model->type->pointwise))
         return tk_fail(err, TOKUI_EINVAL, "refits need the functions pointwise and log_lik_of");
+    if (!study->settings.automatic || !tk_language_model_effects(model))
+        TK_TRY(tk_check_fold_count(&study->folds, options, err));
     if (study->settings.sampler == TK_GIBBS &&
-        !(model->type->gibbs && !options->local &&
-          (options->beta == 1 || model->type->gibbs_tempers)))
+        !(model->type->latent.gibbs && !options->local &&
+          (options->beta == 1 || model->type->latent.at_any_beta)))
         return tk_fail(err, TOKUI_EINVAL,
                        "it has no Gibbs sampler here; reduced_rank has one, and at beta = 1 so do "
                        "mixture and latent_class");
@@ -55,10 +57,7 @@ static tokui_status check_model(const tk_study *study, const tk_model *model, to
 static void note_doubts(const tk_study *study, size_t index)
 {
     tk_model_result *result = &study->result->models[index];
-    if (study->models[index]->ties)
-        TK_WARN(result, "heavy_ties", "%s", study->models[index]->ties);
-    if (study->models[index]->collinear)
-        TK_WARN(result, "collinear_responses", "%s", study->models[index]->collinear);
+    tk_warnings_copy(&result->arena, &result->warnings, &study->models[index]->warnings);
     if (study->models[index]->is_series && study->result->dropped_rows > 0)
         TK_WARN(result, "broken_series",
                 "its rows form a series, and those on either side of a dropped one count as "
@@ -108,7 +107,7 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     if (options->optimize || options->by)
         return tk_fail(err, TOKUI_EINVAL,
                        "optimize needs compare and a spec, and by needs optimize");
-    if (study->settings.sampler == TK_SGLD && (command == TK_COMPARE || options->temper))
+    if (study->settings.sampler == TK_SGLD && (command == TK_COMPARE || options->temper || study->settings.options.route))
         return tk_fail(
             err, TOKUI_EINVAL,
             "sgld is not exact, so it cannot run a ladder; use it in fit, or use langevin");
@@ -131,7 +130,10 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     note_dropped(result, frame);
     note_dropped(result, &study->test);
     TK_TRY(tk_folds_of(frame, options, &study->arena, &study->folds, err));
-    return tk_pool_new(options->threads, options->progress, options->user, &study->pool, err);
+    TK_TRY(tk_pool_new(options->threads, options->progress, options->user, &study->pool, err));
+    study->pool->progress->monitor = options->monitor;
+    study->pool->progress->time_limit = options->time_limit;
+    return TOKUI_OK;
 }
 
 tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_table *table,
@@ -182,19 +184,36 @@ tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
     return TOKUI_OK;
 }
 
+tokui_status tk_study_check_interrupt(const tk_study *study, bool always, tokui_error *err)
+{
+    return atomic_load(&study->pool->progress->is_interrupted) &&
+                   (always || !study->settings.options.partial_results)
+               ? tk_fail(err, TOKUI_ECANCELLED, "interrupted")
+               : TOKUI_OK;
+}
+
+static tokui_status hand_over(tk_study *study, tokui_result **result, tokui_error *err)
+{
+    if (!result)
+        return tk_fail(err, TOKUI_EINVAL, "the result needs a place to go");
+    tk_pool anyway;
+    tk_pool_past_stop(study->pool, &anyway);
+    const bool may_stop = !study->is_given_anyway && study->settings.options.time_limit == 0;
+    TK_TRY(tk_rank_models(study->result, may_stop ? study->pool : &anyway, err));
+    TK_TRY(tk_result_check(study->result, err));
+    *result = study->result;
+    study->result = NULL;
+    return TOKUI_OK;
+}
+
 tokui_status tk_study_close(tk_study *study, tokui_status status, tokui_result **result,
                             tokui_error *err)
 {
-    if (status == TOKUI_OK && !result)
-        status = tk_fail(err, TOKUI_EINVAL, "the result needs a place to go");
-    if (status == TOKUI_OK)
-        status = tk_rank_models(study->result, study->pool, err);
-    if (status == TOKUI_OK)
-        status = tk_result_check(study->result, err);
-    if (status == TOKUI_OK)
-        *result = study->result;
-    else
-        tokui_result_free(study->result);
+    if (status == TOKUI_OK || (study->is_given_anyway && result)) {
+        const tokui_status handed = hand_over(study, result, err);
+        status = handed == TOKUI_OK ? status : handed;
+    }
+    tokui_result_free(study->result);
     for (size_t m = 0; m < study->count; m++)
         tk_model_free(study->models[m]);
     tk_pool_free(study->pool);

@@ -5,7 +5,7 @@
 #include "base/pool.h"
 #include "study/candidates.h"
 #include "study/folds.h"
-#include "study/result.h"
+#include "result/result.h"
 #include "study/settings.h"
 #include "tokui/model.h"
 
@@ -19,6 +19,7 @@ typedef struct tk_study {
     tk_frame test; /* n is 0 without one */
     tk_folds folds;
     tk_pool *pool;
+    bool is_given_anyway; /* the result is, after a failure or a stop */
     tokui_result *result; /* with the models' names, priors and sizes */
 } tk_study;
 
@@ -30,7 +31,11 @@ tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
                                    const tokui_model *const *models, size_t count,
                                    const tokui_options *options, tokui_error *err);
 
-/* If `status` is good, ranks the models and hands over the result. Frees all else. */
+/* Fails once the caller has asked to stop: if `always`, or else if it takes no partial results. */
+tokui_status tk_study_check_interrupt(const tk_study *study, bool always, tokui_error *err);
+
+/* If `status` is good, or the result is to be given in spite of it, ranks the models and hands over
+ * the result. Frees all else. */
 tokui_status tk_study_close(tk_study *study, tokui_status status, tokui_result **result,
                             tokui_error *err);
 

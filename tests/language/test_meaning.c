@@ -171,7 +171,7 @@ TEST(labels_and_unknown_constants_are_declared)
         char text[200];
         snprintf(text, sizeof text, "%s\ny ~ mixture(0.5, normal(m, 1))", CASES[i].line);
         const subject s = build(text, ROWS);
-        assert_int_equal(s.model->has_labels, CASES[i].has_labels);
+        assert_int_equal(tk_has_labels(s.model), CASES[i].has_labels);
         assert_int_equal(s.model->improper != NULL, CASES[i].is_improper);
         tk_model_free(s.model);
     }

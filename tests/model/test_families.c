@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "model/family.h"
-#include "sample/run.h"
+#include "sample/tempering/run.h"
 #include "support/check.h"
 
 enum { ROWS = 203, MOST_DIM = 80 };

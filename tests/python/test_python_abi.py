@@ -99,7 +99,7 @@ def test_r_offers_every_option_of_the_library(struct):
 
 
 def test_bindings_know_every_pointwise_series():
-    header = (ROOT / "src/study/result.h").read_text()
+    header = (ROOT / "src/result/result.h").read_text()
     keys = set(re.findall(r'X\(POINTWISE_\w+, "(\w+)"', header))
     in_r = re.search(r"series_keys <- c\((.*?)\)", (ROOT / "r/R/result.R").read_text(), re.S)[1]
     assert keys == set(tokui._result._SERIES) == set(re.findall(r"\w+", in_r))

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "study/result.h"
+#include "result/result.h"
 #include "support/check.h"
 #include "support/starve.h"
 #include "tokui/tokui.h"

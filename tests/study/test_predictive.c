@@ -1,8 +1,8 @@
 /* Normal data of known variance under a flat prior on the mean, where all is in closed form. */
 #include "base/random.h"
 #include "base/special.h"
-#include "study/predictive.h"
-#include "study/ranking.h"
+#include "predictive/predictive.h"
+#include "result/ranking.h"
 #include "support/check.h"
 
 enum { N = 150, CHAINS = 2, DRAWS = 1001, ALL_DRAWS = CHAINS * DRAWS, REPEATS = 200 };

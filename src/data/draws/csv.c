@@ -10,7 +10,7 @@ enum { RUN_VALUES = 1 << 21, LONGEST_RUN = 1 << 14, TASK_CELLS = 1 << 13, MOST_C
 typedef struct reading {
     tk_arena arena;
     tk_csv *csv;
-    tk_draws *draws;
+    tk_given_draws *draws;
     const char *name;
     tk_row_format format;
     const char *header; /* its text, which starts another chain if it comes again */
@@ -72,7 +72,7 @@ static tokui_status parse_some(void *context, size_t task, size_t thread, tokui_
 /* Starts a chain wherever the column of chains changes, in the run that was just added. */
 static tokui_status split_chains(reading *r, tokui_error *err)
 {
-    tk_draws *draws = r->draws;
+    tk_given_draws *draws = r->draws;
     for (size_t row = 0; row < r->run_length; row++) {
         size_t known = r->chain_id_count;
         while (known > 0 && r->chain_ids[known - 1] != r->chains[row])
@@ -105,7 +105,7 @@ static tokui_status parse_run(reading *r, const tk_line *run, size_t length, tok
 /* Stan's files of one model agree in its name and in every column. */
 static tokui_status check_same_model(reading *r, tokui_error *err)
 {
-    tk_draws *draws = r->draws;
+    tk_given_draws *draws = r->draws;
     if (!draws->stan_header) {
         draws->stan_header = tk_arena_strdup(&draws->arena, r->header);
         draws->stan_model = tk_arena_strdup(&draws->arena, r->part.model);
@@ -256,7 +256,7 @@ static tokui_status prepare(reading *r, tokui_error *err)
 {
     const tk_csv *csv = r->csv;
     const tk_line *header = csv->outline.header;
-    tk_draws *draws = r->draws;
+    tk_given_draws *draws = r->draws;
     const bool first = draws->chain_count == 0;
     r->format = (tk_row_format){csv->outline.dialect, .from_prior = csv->request->from_prior,
                                 .kernels = tk_decimals_kernels_for(tk_isa_best())};
@@ -292,7 +292,7 @@ static tokui_status read_all(reading *r, tokui_error *err)
     return end_part(r, err);
 }
 
-tokui_status tk_csv_read(tk_csv *csv, tk_draws *draws, tokui_error *err)
+tokui_status tk_csv_read(tk_csv *csv, tk_given_draws *draws, tokui_error *err)
 {
     reading r = {.csv = csv, .draws = draws, .name = csv->lines.input->stream.name};
     const tokui_status status = read_all(&r, err);

@@ -18,7 +18,7 @@ tokui_status tk_csv_open(tk_draws_input *input, const tk_draws_request *request,
                          tokui_error *err);
 
 /* Adds the file's chains to the rows of `draws`. */
-tokui_status tk_csv_read(tk_csv *csv, tk_draws *draws, tokui_error *err);
+tokui_status tk_csv_read(tk_csv *csv, tk_given_draws *draws, tokui_error *err);
 
 void tk_csv_close(tk_csv *csv);
 

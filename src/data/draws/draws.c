@@ -10,7 +10,7 @@
 /* Its labels, its share of a line of text, and its results. */
 enum { BYTES_AN_OBSERVATION = 256 };
 
-void tk_draws_note(tk_draws *draws, const char *code, const char *format, ...)
+void tk_draws_note(tk_given_draws *draws, const char *code, const char *format, ...)
 {
     tk_text text = {0};
     va_list args;
@@ -26,7 +26,7 @@ void tk_draws_note(tk_draws *draws, const char *code, const char *format, ...)
         notes[draws->note_count++] = note;
 }
 
-tokui_status tk_draws_start_chain(tk_draws *draws, size_t row, tokui_error *err)
+tokui_status tk_draws_start_chain(tk_given_draws *draws, size_t row, tokui_error *err)
 {
     if (draws->chain_count > 0 && draws->chain_starts[draws->chain_count - 1] == row)
         return TOKUI_OK;
@@ -39,7 +39,7 @@ tokui_status tk_draws_start_chain(tk_draws *draws, size_t row, tokui_error *err)
     return TOKUI_OK;
 }
 
-tokui_status tk_draws_add_rows(tk_draws *draws, size_t count, double **rows, tokui_error *err)
+tokui_status tk_draws_add_rows(tk_given_draws *draws, size_t count, double **rows, tokui_error *err)
 {
     void *room = NULL;
     draws->spool.set_aside = BYTES_AN_OBSERVATION * draws->matrix.n;
@@ -50,13 +50,13 @@ tokui_status tk_draws_add_rows(tk_draws *draws, size_t count, double **rows, tok
     return TOKUI_OK;
 }
 
-void tk_draws_drop_rows(tk_draws *draws, size_t count)
+void tk_draws_drop_rows(tk_given_draws *draws, size_t count)
 {
     draws->rows -= count;
     tk_spool_truncate(&draws->spool, draws->rows * draws->matrix.n * sizeof(double));
 }
 
-tokui_status tk_draws_close_rows(tk_draws *draws, tokui_error *err)
+tokui_status tk_draws_close_rows(tk_given_draws *draws, tokui_error *err)
 {
     TK_TRY(tk_matrix_check_shape(1, draws->rows, draws->matrix.n, err));
     size_t chains =
@@ -78,7 +78,7 @@ tokui_status tk_draws_close_rows(tk_draws *draws, tokui_error *err)
     return tk_spool_locate(&draws->spool, &draws->matrix, err);
 }
 
-tokui_status tk_draws_map(tk_draws *draws, int file, size_t size, tokui_error *err)
+tokui_status tk_draws_map(tk_given_draws *draws, int file, size_t size, tokui_error *err)
 {
     void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (mapping == MAP_FAILED)
@@ -88,7 +88,7 @@ tokui_status tk_draws_map(tk_draws *draws, int file, size_t size, tokui_error *e
     return TOKUI_OK;
 }
 
-void tk_draws_free(tk_draws *draws)
+void tk_draws_free(tk_given_draws *draws)
 {
     if (draws->mapping)
         munmap(draws->mapping, draws->mapping_size);
@@ -97,7 +97,7 @@ void tk_draws_free(tk_draws *draws)
     tk_spool_free(&draws->spool);
     tk_arena_free(&draws->labels.arena);
     tk_arena_free(&draws->arena);
-    *draws = (tk_draws){0};
+    *draws = (tk_given_draws){0};
 }
 
 const char **tk_split_names(tk_arena *arena, const char *list, size_t *count)

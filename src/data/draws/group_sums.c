@@ -6,7 +6,7 @@
 #include "data/draws/values.h"
 
 typedef struct summing {
-    const tk_draws *draws;
+    const tk_given_draws *draws;
     const tk_group_range *range;
     size_t count; /* of draws in all */
     double *panel, *columns, *sums;
@@ -28,7 +28,7 @@ static bool any_wanted(const summing *s, size_t first, size_t count)
 
 static tokui_status add_column(const summing *s, const double *column, size_t i, tokui_error *err)
 {
-    const tk_draws *draws = s->draws;
+    const tk_given_draws *draws = s->draws;
     double *sum = sum_for(s, i);
     if (!sum)
         return TOKUI_OK;
@@ -61,7 +61,7 @@ static tokui_status add_panel(const summing *s, size_t first, size_t count, tk_p
     return TOKUI_OK;
 }
 
-tokui_status tk_sum_groups(const tk_draws *draws, const tk_group_range *range, tk_pool *pool,
+tokui_status tk_sum_groups(const tk_given_draws *draws, const tk_group_range *range, tk_pool *pool,
                            double *sums, tokui_error *err)
 {
     const tk_matrix *matrix = &draws->matrix;

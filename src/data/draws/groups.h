@@ -34,7 +34,7 @@ typedef struct tk_group_range {
 } tk_group_range;
 
 /* sums[(group - first) * all draws + s] is the group's log-likelihood at draw s. */
-tokui_status tk_sum_groups(const tk_draws *draws, const tk_group_range *range, tk_pool *pool,
+tokui_status tk_sum_groups(const tk_given_draws *draws, const tk_group_range *range, tk_pool *pool,
                            double *sums, tokui_error *err);
 
 #endif

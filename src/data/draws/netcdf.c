@@ -14,8 +14,8 @@ enum { SMALL_SLAB = 1 << 17, LARGE_SLAB = 1 << 23 }; /* in values */
 typedef struct reading {
     tk_netcdf_group group;
     tk_draws_input *input;
-    tk_draws *draws;
-    tk_draws image; /* holds the file's bytes */
+    tk_given_draws *draws;
+    tk_given_draws image; /* holds the file's bytes */
     size_t offered, chosen;
     tk_netcdf_variable *offers, *variables;
     size_t chains, length;
@@ -195,7 +195,7 @@ static tokui_status read_file(reading *r, int file, const char *requested, tokui
 
 static tokui_status load_image(reading *r, void **bytes, size_t *size, tokui_error *err)
 {
-    tk_draws *image = &r->image;
+    tk_given_draws *image = &r->image;
     image->matrix.file = r->input->stream.file;
     *size = r->input->stream.size;
     if (!r->input->in_place) {
@@ -227,7 +227,7 @@ static tokui_status read_image(reading *r, void *bytes, size_t size, const char 
     return status;
 }
 
-tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_draws *draws,
+tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_given_draws *draws,
                             tokui_error *err)
 {
     reading r = {.input = input, .draws = draws};

@@ -116,7 +116,7 @@ static size_t bytes_of(const tk_matrix *m)
 }
 
 /* A mapped file counts as resident memory, so a large one is read piece by piece instead. */
-static tokui_status use_in_place(const tk_draws_input *input, size_t offset, tk_draws *draws,
+static tokui_status use_in_place(const tk_draws_input *input, size_t offset, tk_given_draws *draws,
                                  tokui_error *err)
 {
     if (input->stream.size <= tk_memory_allowance() &&
@@ -132,7 +132,7 @@ static tokui_status use_in_place(const tk_draws_input *input, size_t offset, tk_
                : tk_fail(err, TOKUI_EIO, "cannot read %s: %s", input->stream.name, strerror(errno));
 }
 
-tokui_status tk_read_npy(tk_draws_input *input, tk_draws *draws, tokui_error *err)
+tokui_status tk_read_npy(tk_draws_input *input, tk_given_draws *draws, tokui_error *err)
 {
     tk_matrix *m = &draws->matrix;
     header h = {0};

@@ -90,7 +90,7 @@ bool tk_draws_file_is_chain(const tk_draws_file *file)
     return file->format == CSV && file->csv.is_stan;
 }
 
-tokui_status tk_draws_file_read(tk_draws_file *file, tk_draws *draws, tokui_error *err)
+tokui_status tk_draws_file_read(tk_draws_file *file, tk_given_draws *draws, tokui_error *err)
 {
     TK_TRY(file->format == CSV   ? tk_csv_read(&file->csv, draws, err)
            : file->format == NPY ? tk_read_npy(&file->input, draws, err)
@@ -98,7 +98,7 @@ tokui_status tk_draws_file_read(tk_draws_file *file, tk_draws *draws, tokui_erro
     return draws->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-tokui_status tk_draws_complete(tk_draws *draws, tokui_error *err)
+tokui_status tk_draws_complete(tk_given_draws *draws, tokui_error *err)
 {
     return draws->chain_count > 0 ? tk_draws_close_rows(draws, err) : TOKUI_OK;
 }

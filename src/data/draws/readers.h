@@ -5,10 +5,10 @@
 #include "data/draws/draws.h"
 
 /* NumPy's .npy: draw by observation, or chain by draw by observation. */
-tokui_status tk_read_npy(tk_draws_input *input, tk_draws *draws, tokui_error *err);
+tokui_status tk_read_npy(tk_draws_input *input, tk_given_draws *draws, tokui_error *err);
 
 /* ArviZ's NetCDF-4, from its group log_likelihood. */
-tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_draws *draws,
+tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_given_draws *draws,
                             tokui_error *err);
 
 /* A file of any format whose start has been looked at. */
@@ -22,10 +22,10 @@ tokui_status tk_draws_file_open(const char *path, const tk_draws_request *reques
 bool tk_draws_file_is_chain(const tk_draws_file *file);
 
 /* Reads into empty `draws`, or adds a chain to the chains that are there. */
-tokui_status tk_draws_file_read(tk_draws_file *file, tk_draws *draws, tokui_error *err);
+tokui_status tk_draws_file_read(tk_draws_file *file, tk_given_draws *draws, tokui_error *err);
 
 /* Completes the matrix after the last file. */
-tokui_status tk_draws_complete(tk_draws *draws, tokui_error *err);
+tokui_status tk_draws_complete(tk_given_draws *draws, tokui_error *err);
 
 void tk_draws_file_close(tk_draws_file *file);
 

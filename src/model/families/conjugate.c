@@ -145,9 +145,7 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .closed_form = tk_conjugate_closed_form,
-                                   .predict_exactly = tk_conjugate_predict,
-                                   .known = tk_known_as_regular};
+                                   .conjugacy = {tk_conjugate_closed_form, tk_conjugate_predict}, .theory.learning_coefficient = tk_regular_coefficient};
 
 tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame,
                                 tk_conjugate **self, tokui_error *err)
@@ -172,7 +170,7 @@ void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const
 tokui_status tk_conjugate_complete(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
 {
     self->base.dim = self->m + 1;
-    self->base.has_one_mode = true;
+    self->base.geometry = TK_GEOMETRY_UNIMODAL;
     tk_name_output(&self->base, "sigma");
     return bind(self, frame, err);
 }

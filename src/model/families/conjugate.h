@@ -34,7 +34,7 @@ tokui_status tk_conjugate_complete(tk_conjugate *self, const tk_frame *frame, to
  * the noise variance is near `pilot_variance`, and there each coefficient is N(0, 1). */
 void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis);
 
-/* The model's closed_form and predict_exactly slots. */
+/* The model's conjugacy table. */
 tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
                                       tk_closed_form *exact, tokui_error *err);
 tokui_status tk_conjugate_predict(const tk_model *model, const tk_model *rebound,

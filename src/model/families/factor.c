@@ -225,7 +225,7 @@ static bool is_degenerate(const tk_model *model, void *work, const double *w)
     return least_pivot(matrix, p, false) < 1e-12;
 }
 
-static tk_coefficient known(const tk_model *model, size_t true_size)
+static tk_coefficient learning_coefficient(const tk_model *model, size_t true_size)
 {
     const factor *self = (const factor *)model;
     return tk_known_plus_regular(tk_known_factor(self->p, self->k, true_size),
@@ -262,8 +262,8 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .is_degenerate = is_degenerate,
-                                   .known = known};
+                                   .theory.is_degenerate = is_degenerate,
+                                   .theory.learning_coefficient = learning_coefficient};
 
 static void describe(factor *self)
 {
@@ -271,10 +271,10 @@ static void describe(factor *self)
     const size_t p = self->p, k = self->k, means = self->has_means ? p : 0;
     base->dim = p * (k + 1) + means;
     base->nesting = (tk_nesting){"k", 0, k};
-    base->has_labels = k > 0;
-    if (k > 0)
-        base->collinear =
-            tk_collinear_doubt(self->scatter, p, base->n, base->response_names, &base->arena);
+    if (k > 0) {
+base->geometry = TK_GEOMETRY_SYMMETRIC;
+tk_model_warn(base, "collinear_responses", tk_collinear_doubt(self->scatter, p, base->n, base->response_names, &base->arena));
+}
     self->log_prior_constant = (double)p * log(UNIQUENESS_SCALE) -
                                (double)(p * k) * log(self->prior_sd) -
                                (double)(p * k + means) * TK_LOG_2PI / 2;

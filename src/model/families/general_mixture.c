@@ -21,6 +21,7 @@ typedef struct mixture {
     tk_observations rows;
     tk_features distinct;
     double total_base;
+    bool prefers_gibbs;
 } mixture;
 
 typedef struct work {
@@ -227,12 +228,12 @@ static tk_coefficient coefficient(const tk_model *model, size_t true_size, doubl
                             self->k, true_size);
 }
 
-static tk_coefficient known(const tk_model *model, size_t true_size)
+static tk_coefficient learning_coefficient(const tk_model *model, size_t true_size)
 {
     return coefficient(model, true_size, ((const mixture *)model)->weights.alpha);
 }
 
-static tk_coefficient assumed(const tk_model *model, size_t true_size)
+static tk_coefficient sbic_coefficient(const tk_model *model, size_t true_size)
 {
     return coefficient(model, true_size, ((const mixture *)model)->phi);
 }
@@ -257,6 +258,11 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
     return tk_model_finish(&self->base, bind(self, frame, with_responses, err), rebound, err);
 }
 
+static bool prefers_gibbs(const tk_model *model)
+{
+    return ((const mixture *)model)->prefers_gibbs;
+}
+
 static const tk_model_type TYPE = {.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
@@ -264,10 +270,10 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .is_degenerate = is_degenerate,
-                                   .gibbs = gibbs,
-                                   .known = known,
-                                   .assumed = assumed};
+                                   .theory.is_degenerate = is_degenerate,
+                                   .latent = {gibbs, .prefers_gibbs = prefers_gibbs},
+                                   .theory.learning_coefficient = learning_coefficient,
+                                   .theory.sbic_coefficient = sbic_coefficient};
 
 static tokui_status fill(mixture *self, tk_component_maker maker, tk_component_request *request,
                          tokui_error *err)
@@ -292,11 +298,11 @@ static tokui_status fill(mixture *self, tk_component_maker maker, tk_component_r
     base->n = request->frame->n;
     base->dim = start_of(self) + self->k * component->dim;
     TK_TRY(tk_check_dim(base->dim, err));
-    base->prefers_gibbs = classes || maker == tk_normal_component;
+    self->prefers_gibbs = classes || maker == tk_normal_component;
     base->nesting = (tk_nesting){"k", 1, self->k};
-    base->has_labels = self->k > 1;
-    base->ties = self->k > 1 ? component->ties : NULL;
-    base->collinear = component->collinear;
+    base->geometry = tk_geometry_of_parts(self->k);
+    tk_model_warn(base, "heavy_ties", self->k > 1 ? component->ties : NULL);
+    tk_model_warn(base, "collinear_responses", component->collinear);
     base->response_count = component->response_count;
     base->response_names = component->columns;
     base->prior =

@@ -233,7 +233,7 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .is_degenerate = is_degenerate};
+                                   .theory.is_degenerate = is_degenerate};
 
 static tokui_status fill(hmm *self, const tk_component_request *request, tokui_error *err)
 {
@@ -258,9 +258,9 @@ static tokui_status fill(hmm *self, const tk_component_request *request, tokui_e
     base->dim = start_of(self) + self->k * self->component->dim;
     TK_TRY(tk_check_dim(base->dim, err));
     base->nesting = (tk_nesting){"states", 1, self->k};
-    base->has_labels = self->k > 1;
-    base->ties = self->k > 1 ? self->component->ties : NULL;
-    base->collinear = self->component->collinear;
+    base->geometry = tk_geometry_of_parts(self->k);
+    tk_model_warn(base, "heavy_ties", self->k > 1 ? self->component->ties : NULL);
+    tk_model_warn(base, "collinear_responses", self->component->collinear);
     base->is_series = true;
     base->response_count = self->component->response_count;
     base->response_names = self->component->columns;

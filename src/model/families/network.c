@@ -31,7 +31,7 @@ static void unscale(const tk_scripted *self, double *values)
     }
 }
 
-static tk_coefficient known(const tk_model *model, size_t true_size)
+static tk_coefficient learning_coefficient(const tk_model *model, size_t true_size)
 {
     const tk_scripted *self = (const tk_scripted *)model;
     const tk_network_shape shape = {self->design.width, model->response_count, self->bias};
@@ -92,9 +92,10 @@ static tokui_status write_text(tk_scripted *self, const settings *given, tk_text
                        self->design.width);
     self->unscale = unscale;
     self->raw_weights = given->prior_sd > 0;
-    self->type.known = known;
+    self->type.theory.learning_coefficient = learning_coefficient;
     base->nesting = (tk_nesting){"hidden", 0, self->hidden};
-    base->has_labels = self->hidden > 0;
+    /* Even one unit can change its sign. */
+ base->geometry = self->hidden > 0 ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN;
     declare(self, given, text);
     const char *noise = "";
     for (size_t r = 0; r < base->response_count; r++) {

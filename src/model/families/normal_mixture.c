@@ -162,7 +162,7 @@ static void gibbs(const tk_model *model, void *scratch, double beta, tk_random *
     }
 }
 
-static tk_coefficient known(const tk_model *model, size_t true_size)
+static tk_coefficient learning_coefficient(const tk_model *model, size_t true_size)
 {
     const mixture *self = (const mixture *)model;
     const bool fixed = self->known_variance > 0;
@@ -223,9 +223,8 @@ static tokui_status prepare_data(mixture *self, tokui_error *err)
     tk_scaling_apply(self->scaling, self->y, self->base.n);
     TK_TRY(tk_condense(self->y, self->base.n, &self->base.arena, &points, err));
     self->points = points.exact;
-    self->base.guide = copy_on(self, points.rough);
-    self->base.stand_in = copy_on(self, points.fine);
-    self->base.prefers_gibbs = !self->base.guide;
+    self->base.proposal_surrogate = copy_on(self, points.rough);
+    self->base.approximation = copy_on(self, points.fine);
     return TOKUI_OK;
 }
 
@@ -241,6 +240,12 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
     return tk_model_finish(&self->base, status, rebound, err);
 }
 
+/* A scan reads every row, where a trajectory on the surrogate does not. */
+static bool prefers_gibbs(const tk_model *model)
+{
+    return !model->proposal_surrogate;
+}
+
 static const tk_model_type TYPE = {.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
@@ -248,9 +253,9 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .is_degenerate = is_degenerate,
-                                   .gibbs = gibbs,
-                                   .known = known};
+                                   .theory.is_degenerate = is_degenerate,
+                                   .latent = {gibbs, .prefers_gibbs = prefers_gibbs},
+                                   .theory.learning_coefficient = learning_coefficient};
 
 /* By default a component's variance is near a guess from the data, with a heavy tail, and at that
  * variance its mean has five times the data's spread. */
@@ -302,14 +307,14 @@ static tokui_status fill(mixture *self, const tk_spec *spec, const tk_columns *c
     tk_model *base = &self->base;
     TK_TRY(tk_spec_allow(spec, OPTIONS, err));
     TK_TRY(tk_spec_size(spec, "k", 1, TK_MAX_COMPONENTS, &self->k, err));
-    base->has_labels = self->k > 1;
+    base->geometry = tk_geometry_of_parts(self->k);
     self->kernels = tk_normal_mixture_kernels_for(tk_isa_best());
     base->nesting = (tk_nesting){"k", 1, self->k};
     TK_TRY(tk_model_start(base, &TYPE, columns, frame, err));
     TK_TRY(read_data(self, frame, err));
     TK_TRY(read_prior(self, spec, err));
     if (self->k > 1 && self->known_variance == 0)
-        base->ties = tk_ties_doubt(self->y, base->n, base->response_names[0], &base->arena);
+        tk_model_warn(base, "heavy_ties", tk_ties_doubt(self->y, base->n, base->response_names[0], &base->arena));
     const size_t groups = self->known_variance > 0 ? 2 : 3;
     base->dim = groups * self->k - 1;
     for (size_t at = 0; at <= base->dim; at++)

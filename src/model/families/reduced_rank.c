@@ -182,7 +182,7 @@ static bool is_degenerate(const tk_model *model, void *work, const double *w)
     return false;
 }
 
-static tk_coefficient known(const tk_model *model, size_t true_size)
+static tk_coefficient learning_coefficient(const tk_model *model, size_t true_size)
 {
     const tk_reduced_rank *self = (const tk_reduced_rank *)model;
     const size_t true_rank = tk_min_size(true_size, tk_min_size(self->inputs, self->outputs));
@@ -248,10 +248,9 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .is_degenerate = is_degenerate,
-                                   .gibbs = tk_reduced_rank_gibbs,
-                                   .gibbs_tempers = true,
-                                   .known = known};
+                                   .theory.is_degenerate = is_degenerate,
+                                   .latent = {tk_reduced_rank_gibbs, .at_any_beta = true},
+                                   .theory.learning_coefficient = learning_coefficient};
 
 static void set_prior(tk_reduced_rank *self, double prior_sd, double noise_sd)
 {
@@ -333,8 +332,8 @@ static tokui_status fill(tk_reduced_rank *self, const tk_spec *spec, const tk_co
     self->outputs = columns->responses;
     self->width = self->inputs + intercept;
     self->known_noise = noise_sd > 0;
-    base->has_one_mode = self->known_noise; /* no false maxima (Baldi and Hornik 1989) */
-    base->prefers_gibbs = true;
+    if (self->known_noise) /* then it has no false maxima (Baldi and Hornik 1989) */
+        base->geometry = TK_GEOMETRY_UNIMODAL;
     base->nesting = (tk_nesting){"rank", 0, self->rank};
     TK_TRY(bind(self, frame, true, &rescale, err));
     TK_TRY(check_offsets(self, err));

@@ -122,8 +122,9 @@ static tokui_status build(kind family, const tk_spec *spec, const tk_columns *co
     if (status == TOKUI_OK) {
         self->unscale = unscale;
         self->raw_weights = prior_sd > 0;
-        self->type.known = tk_known_as_regular;
-        self->base.has_one_mode = self->base.is_log_concave = family != LINEAR || noise_sd > 0;
+        self->type.theory.learning_coefficient = tk_regular_coefficient;
+        if (family != LINEAR || noise_sd > 0)
+ self->base.geometry = TK_GEOMETRY_LOG_CONCAVE;
         write_text(self, family, prior_sd, noise_sd, &text);
     }
     return tk_scripted_finish(self, status, &text, frame, model, err);

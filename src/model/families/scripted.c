@@ -111,6 +111,7 @@ static tokui_status bind(tk_scripted *self, const char *text, const tk_model *co
                                              &self->inner, err)
                      : compiled->type->rebind(compiled, &own, with_responses, &self->inner, err);
     }
+    self->base.cost = self->inner ? self->inner->cost : 0;
     tokui_table_free(table);
     tk_arena_free(&scratch);
     return status;
@@ -147,7 +148,7 @@ tokui_status tk_scripted_start(const tk_columns *columns, const tk_frame *frame,
                                  .draw_prior = draw_prior,
                                  .draw_responses = draw_responses,
                                  .rebind = rebind,
-                                 .is_degenerate = is_degenerate,
+                                 .theory.is_degenerate = is_degenerate,
                                  .free_parts = free_inner};
     self->scalings = TK_NEW(&base->arena, tk_scaling, columns->responses);
     self->read = read_numbers;

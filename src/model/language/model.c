@@ -11,6 +11,7 @@ typedef struct compiled {
     tk_model_graph graph;
     tk_engine_plan plan;
     tk_simulation simulation;
+    const tk_effects *effects;
     uintptr_t table; /* only ever compared */
     size_t table_rows;
 } compiled;
@@ -61,7 +62,7 @@ static bool pointwise(const tk_model *model, void *work, const double *w, size_t
                       size_t count, double *log_lik)
 {
     tk_program_run_rows(&((const language_model *)model)->programs[POINTWISE],
-                        ((workspace *)work)->memory[POINTWISE], w, first, count, log_lik);
+                        ((workspace *)work)->memory[POINTWISE], w, &(tk_row_range){first, count, NULL, &log_lik});
     return true;
 }
 
@@ -78,6 +79,12 @@ static void draw_prior(const tk_model *model, void *work, tk_random *random, dou
 {
     tk_simulate_prior(&((const language_model *)model)->code->simulation,
                       &((workspace *)work)->simulation, random, w);
+}
+
+static tk_estimate log_prior_mass(const tk_model *model, void *work, tk_random *random)
+{
+    return tk_simulate_prior_mass(&((const language_model *)model)->code->simulation,
+                                  &((workspace *)work)->simulation, random);
 }
 
 static void draw_responses(const tk_model *model, void *work, const double *w, tk_random *random,
@@ -105,7 +112,7 @@ static bool build_programs(language_model *self, tk_arena *scratch)
                                          [PRIOR_GRADIENT] = {2 + dim, plan->with_prior_gradient}};
     bool built = !scratch->failed;
     for (size_t p = 0; p < self->program_count && built; p++)
-        built = tk_program_build(&data, roots[p], p == POINTWISE ? &plan->row_log_lik : NULL,
+        built = tk_program_build(&data, roots[p], (tk_ref_list){p == POINTWISE, &(tk_ref){plan->row_log_lik}},
                                  &self->base.arena, &self->programs[p]);
     return built;
 }
@@ -120,6 +127,7 @@ static tokui_status bind(language_model *self, const tk_frame *frame, bool with_
     tk_arena scratch = {0};
     const bool built = build_programs(self, &scratch);
     tk_arena_free(&scratch);
+    self->base.cost = built && with_responses ? tk_program_cost(&self->programs[GRADIENT]) : 0;
     return built ? TOKUI_OK : tk_no_memory(err);
 }
 
@@ -145,6 +153,7 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
                                    .draw_prior = draw_prior,
+.log_prior_mass = log_prior_mass,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind};
 
@@ -157,7 +166,7 @@ static void describe(tk_model *model, const tk_model_graph *graph)
                         .response_count = graph->response_count,
                         .prior = graph->prior,
                         .improper = graph->improper,
-                        .has_labels = graph->has_labels};
+                        .geometry = graph->has_labels ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN};
     model->output_names = TK_NEW(&model->arena, const char *, graph->output_count);
     model->response_names = TK_NEW(&model->arena, const char *, graph->response_count);
     for (size_t i = 0; i < graph->output_count && model->output_names; i++)
@@ -177,12 +186,11 @@ static tokui_status build(language_model *self, const tk_model_text *text, const
     code->table = (uintptr_t)frame->table;
     code->table_rows = frame->table->rows;
     TK_TRY(tk_compile_model(text, frame, arena, &code->graph, err));
+    TK_TRY(tk_effects_find(&code->graph, arena, &code->effects, err));
     TK_TRY(tk_engine_plan_make(&code->graph, frame->n, arena, &code->plan, err));
     code->simulation = tk_simulation_make(&code->graph, arena);
     describe(&self->base, &code->graph);
-    TK_TRY(arena->failed ? tk_no_memory(err) : bind(self, frame, true, err));
-    self->base.reads_every_row = self->programs[GRADIENT].step_count > 0;
-    return TOKUI_OK;
+    return arena->failed ? tk_no_memory(err) : bind(self, frame, true, err);
 }
 
 tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *frame,
@@ -191,6 +199,16 @@ tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *fr
     language_model *self = tk_arena_owner(sizeof *self);
     return self ? tk_model_finish(&self->base, build(self, text, frame, err), model, err)
                 : tk_no_memory(err);
+}
+
+const tk_effects *tk_language_model_effects(const tk_model *model)
+{
+    return model->type == &TYPE ? ((const language_model *)model)->code->effects : NULL;
+}
+
+const double *const *tk_language_model_inputs(const tk_model *model)
+{
+    return ((const language_model *)model)->inputs;
 }
 
 const tk_model_graph *tk_language_model_graph(const tk_model *model)

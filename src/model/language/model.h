@@ -3,6 +3,7 @@
 #define TK_LANGUAGE_MODEL_H
 
 #include "model/language/compile/compile.h"
+#include "model/language/effects/effects.h"
 
 /* Keeps no pointer into its arguments. If the text uses numbers supplied by row, the model can be
  * rebound only to rows of the same table. */
@@ -11,5 +12,11 @@ tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *fr
 
 /* The graph of a model that was made here, else NULL. */
 const tk_model_graph *tk_language_model_graph(const tk_model *model);
+
+/* Its group effects; NULL if it has none, or was not made here. */
+const tk_effects *tk_language_model_effects(const tk_model *model);
+
+/* The columns that its graph reads, for a model that was made here. One that is not read is NULL. */
+const double *const *tk_language_model_inputs(const tk_model *model);
 
 #endif

@@ -52,7 +52,8 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
     const tk_model_graph *model = simulation->model;
     const tk_simulation_work work = {.values = TK_NEW(arena, double, model->graph.count),
                                      .vector = TK_NEW(arena, double, simulation->widest),
-                                     .row = TK_NEW(arena, double, model->input_count),
+                                     .point = TK_NEW(arena, double, model->dim),
+.row = TK_NEW(arena, double, model->input_count),
                                      .cells = TK_NEW(arena, const double *, model->input_count)};
     for (size_t i = 0; i < model->input_count && !arena->failed; i++)
         work.cells[i] = &work.row[i];
@@ -124,6 +125,29 @@ void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work
     for (int attempt = 0; attempt < 1000; attempt++)
         if (try_prior(simulation, work, random, w))
             return;
+}
+
+static bool is_always_valid(const tk_model_graph *model)
+{
+    for (const tk_parameter *p = model->parameters; p && p < model->parameters + model->parameter_count; p++)
+        for (size_t k = 0; k < p->law_count; k++)
+            if (p->laws[k].is_valid != TK_ONE)
+                return false;
+    return true;
+}
+
+tk_estimate tk_simulate_prior_mass(const tk_simulation *simulation, tk_simulation_work *work,
+                                   tk_random *random)
+{
+    enum { MIN_TRIES = 1000, MAX_TRIES = 100000, MAX_NUMBERS = 20000000 };
+    if (is_always_valid(simulation->model))
+        return (tk_estimate){0, 0, NAN};
+    const size_t most = tk_min_size(MAX_TRIES, MAX_NUMBERS / simulation->model->dim);
+    size_t tries = 0, valid = 0;
+    for (; tries < MIN_TRIES || (valid < tries && tries < most); tries++)
+        valid += try_prior(simulation, work, random, work->point);
+    const double share = (double)valid / (double)tries;
+    return (tk_estimate){log(share), sqrt((1 - share) / (double)valid), NAN};
 }
 
 static double level_number(const char *name)

@@ -2,6 +2,7 @@
 #ifndef TK_LANGUAGE_SIMULATION_H
 #define TK_LANGUAGE_SIMULATION_H
 
+#include "criteria/estimate.h"
 #include "model/language/graph/model_graph.h"
 
 /* The nodes to evaluate, in order. */
@@ -14,7 +15,7 @@ typedef struct tk_simulation {
 
 /* One thread's scratch space. */
 typedef struct tk_simulation_work {
-    double *values, *vector, *row;
+    double *values, *vector, *row, *point;
     const double **cells;
 } tk_simulation_work;
 
@@ -24,6 +25,9 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
 
 void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work, tk_random *random,
                        double *w);
+
+/* As the model interface's log_prior_mass. */
+tk_estimate tk_simulate_prior_mass(const tk_simulation *simulation, tk_simulation_work *work, tk_random *random);
 
 /* As the model interface's draw_responses. Where the mean has no formula, as under truncation or
  * `log(y) ~`, the draw stands for it: averaged over a posterior, that is still the predictive

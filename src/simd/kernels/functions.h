@@ -4,6 +4,7 @@
 
 #include <float.h>
 
+#include "simd/isa.h"
 #include "simd/kernels/vec.h"
 
 VEC_INLINE bool vec_every(vec_mask mask)
@@ -14,6 +15,13 @@ VEC_INLINE bool vec_every(vec_mask mask)
 VEC_INLINE vec vec_where(vec_mask mask, vec x)
 {
     return (vec)(mask & (vec_mask)x);
+}
+
+/* Set in the lanes that hold rows, when `left` of them remain. */
+VEC_INLINE vec_mask vec_within(size_t left)
+{
+    static const double LANE[TK_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return vec_load(LANE) < (double)(int)left;
 }
 
 VEC_INLINE vec_mask vec_is_normal(vec x)

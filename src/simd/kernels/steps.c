@@ -166,13 +166,6 @@ KERNEL(select)
         vec_store(out + i, vec_select(vec_load(x + i) != 0, vec_load(yes + i), vec_load(no + i)));
 }
 
-/* Set in the lanes that hold rows, when `left` of them remain. */
-VEC_INLINE vec_mask within(size_t left)
-{
-    static const double LANE[TK_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return vec_load(LANE) < (double)(int)left;
-}
-
 VEC_INLINE vec add_product(const double *const *x, size_t terms, size_t i, vec total)
 {
     const vec a = vec_load(x[0] + i);
@@ -191,7 +184,7 @@ VEC_INLINE double sum_of(const double *const *x, size_t terms, size_t count)
             total[chain] = add_product(x, terms, i + chain * LANES, total[chain]);
     vec rest = {0};
     for (; i < count; i += LANES)
-        rest += vec_where(within(count - i), add_product(x, terms, i, vec_all(0)));
+        rest += vec_where(vec_within(count - i), add_product(x, terms, i, vec_all(0)));
     return vec_sum((total[0] + total[1]) + (total[2] + total[3]) + rest);
 }
 
@@ -207,7 +200,7 @@ KERNEL(sum_product)
 
 VEC_INLINE vec load_or(const double *x, size_t left, double filler)
 {
-    return left >= LANES ? vec_load(x) : vec_select(within(left), vec_load(x), vec_all(filler));
+    return left >= LANES ? vec_load(x) : vec_select(vec_within(left), vec_load(x), vec_all(filler));
 }
 
 /* One logarithm a block: of the product of the mantissas, with the exponents summed apart. */

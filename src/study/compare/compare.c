@@ -1,96 +1,146 @@
 /* tokui_compare: every candidate assessed, side by side on the threads, then ranked. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/jobs.h"
 #include "study/assess.h"
 #include "study/compare/optimize.h"
 #include "study/compare/transfer.h"
-#include "study/densities.h"
 #include "study/nested.h"
-#include "study/sampled.h"
 #include "study/sketch/sketching.h"
 #include "study/validation.h"
 
-static double effort_of(const tk_model *model)
+typedef struct turn {
+    size_t index;
+    double effort;
+} turn;
+
+typedef struct comparison {
+    tk_study *study;
+    turn *turns;
+    double effort; /* of all */
+} comparison;
+
+static tk_plan plan_of(const tk_study *study, size_t index)
 {
-    return (double)(model->dim * model->dim + 1);
+    tk_plan plan = tk_plan_for(&study->settings, study->models[index], study->result->models[index].name,
+                               tk_wants_tempering(&study->settings));
+    plan.may_temper = true;
+    return plan;
 }
 
-static double share_of(const tk_study *study, const tk_model *model)
+static int by_effort(const void *first, const void *second)
 {
-    double total = 0;
-    for (size_t m = 0; m < study->count; m++)
-        total += effort_of(study->models[m]);
-    return effort_of(model) / total / (study->folds.count > 0 ? 2 : 1);
+    const turn *a = first, *b = second;
+    return a->effort != b->effort ? (a->effort > b->effort) - (a->effort < b->effort)
+                                  : (a->index > b->index) - (a->index < b->index);
 }
 
-static tokui_status assess(const tk_study *study, size_t index, tk_plan *plan, tk_run *run,
-                           tokui_error *err)
+/* On threads the quickest go first, so that a stop finds the most finished, and idle threads join the
+ * last. Ranks cannot do that, so they start with the longest. */
+static const turn *turn_of(const comparison *self, size_t item)
 {
-    const tk_model *model = study->models[index];
-    tk_model_result *result = &study->result->models[index];
-    if (study->settings.automatic && model->type->closed_form) {
-        tk_pool_advance(study->pool, share_of(study, model));
-        TK_TRY(tk_assess_exactly(model, result, err));
-        TK_TRY(tk_sketch_model(study, index, NULL, err));
-        return tk_validate(study, index, NULL, err);
-    }
-    *plan = tk_plan_for(&study->settings, model, result->name, true);
-    plan->share = share_of(study, model);
-    TK_TRY(tk_run_sampler(model, plan, study->pool, run, err));
-    TK_TRY(tk_describe_run(run, true, result, err));
-    TK_TRY(tk_predictive_of_run(run, NULL, result, err));
-    TK_TRY(tk_assess_maximum(run, result, err));
-    TK_TRY(tk_sketch_model(study, index, run, err));
-    return tk_validate(study, index, run, err);
+    const bool is_shared = tk_is_shared(self->study->settings.options.cluster);
+    return &self->turns[is_shared ? self->study->count - 1 - item : item];
 }
 
-/* Sweeps usually grow, and the longest job should start first. */
-static size_t index_of(const tk_study *study, size_t item)
+static tokui_status assess(tk_assessment *assessment, tokui_error *err)
 {
-    return study->count - 1 - item;
+    TK_TRY(tk_assessment_run(assessment, err));
+    TK_TRY(tk_sketch_model(assessment, err));
+    return tk_validate(assessment, err);
 }
 
 static tokui_status run_candidate(void *context, size_t item, size_t thread, tokui_error *err)
 {
     (void)thread;
-    const tk_study *study = context;
-    const size_t index = index_of(study, item);
-    tk_plan plan;
-    tk_run run = {0};
-    const tokui_status status = assess(study, index, &plan, &run, err);
-    tk_run_free(&run);
-    return tk_blame_candidate(study->result->models[index].name, status, err);
+    const comparison *self = context;
+    const tk_study *study = self->study;
+    const turn *own = turn_of(self, item);
+    tk_model_result *result = &study->result->models[own->index];
+    tk_assessment assessment = {study, study->models[own->index], result, .plan = plan_of(study, own->index)};
+    const tokui_cluster *cluster = study->settings.options.cluster;
+    const size_t at_once = tk_is_shared(cluster) ? (size_t)cluster->ranks : tk_pool_threads(study->pool);
+    tk_pool_part(study->pool, own->effort / self->effort, &assessment.pool);
+    tk_pool_allow_time(&assessment.pool, 1 / ceil((double)(study->count - item) / (double)at_once));
+    assessment.pool.portion.subject = result->name;
+    const tokui_status status = tk_assessment_close(&assessment, assess(&assessment, err), err);
+    if (status == TOKUI_OK || status == TOKUI_ENOMEM || !study->settings.options.partial_results)
+        return status;
+    tk_result_clear(result);
+    result->failure = status;
+    result->error = tk_arena_strdup(&result->arena, err->message);
+    tk_record_absence(assessment.plan.wanted, "the model failed", result);
+    return TOKUI_OK;
 }
 
 static tokui_status send_candidate(void *context, size_t item, tk_text *bytes, tokui_error *err)
 {
-    const tk_study *study = context;
-    if (item >= study->count)
+    const comparison *self = context;
+    tokui_result *result = self->study->result;
+    if (item >= result->model_count)
         return tk_fail(err, TOKUI_EINVAL, "the ranks were given different models");
     TK_TRY(run_candidate(context, item, 0, err));
-    tk_pack_model(&study->result->models[index_of(study, item)], study->result->n, bytes);
+    tk_pack_model(&result->models[turn_of(self, item)->index], result->n, bytes);
     return TOKUI_OK;
 }
 
 static tokui_status take_candidate(void *context, size_t item, const char *bytes, size_t length,
                                    tokui_error *err)
 {
-    const tk_study *study = context;
-    const size_t index = index_of(study, item);
-    tk_pool_advance(study->pool, share_of(study, study->models[index]));
-    return tk_unpack_model(bytes, length, study->result->n, &study->result->models[index], err);
+    const comparison *self = context;
+    const turn *own = turn_of(self, item);
+    tokui_result *result = self->study->result;
+    tk_pool_advance(self->study->pool, own->effort / self->effort);
+    return tk_unpack_model(bytes, length, result->n, &result->models[own->index], err);
+}
+
+static tokui_status run_candidates(tk_study *study, tokui_error *err)
+{
+    comparison self = {study, TK_NEW(&study->arena, turn, study->count), 0};
+    if (!self.turns)
+        return tk_no_memory(err);
+    for (size_t m = 0; m < study->count; m++) {
+        const tk_plan plan = plan_of(study, m);
+        self.turns[m] = (turn){m, tk_effort_of(study->models[m], &plan) + 1e-6};
+        self.effort += self.turns[m].effort;
+    }
+    qsort(self.turns, study->count, sizeof *self.turns, by_effort);
+    /* Each candidate sees a stop for itself, and says so. */
+    tk_pool all;
+    tk_pool_past_stop(study->pool, &all);
+    const tokui_cluster *cluster = study->settings.options.cluster;
+    const tk_jobs jobs = {study->count, &self, send_candidate, take_candidate, NULL};
+    return tk_is_shared(cluster)
+               ? tk_jobs_run(&jobs, cluster, study->settings.options.time_limit > 0 ? &all : study->pool, err)
+               : tk_pool_for(&all, study->count, run_candidate, &self, err);
+}
+
+/* A stop, or else the first failure among the candidates. */
+static tokui_status outcome_of(tk_study *study, tokui_error *err)
+{
+    tokui_status status = tk_study_check_interrupt(study, true, err);
+    for (size_t m = 0; m < study->count; m++) {
+        const tk_model_result *model = &study->result->models[m];
+        study->is_given_anyway |= model->method && study->settings.options.partial_results;
+        if (model->error && status == TOKUI_OK)
+            status = tk_fail(err, model->failure, "%s", model->error);
+    }
+    return status;
 }
 
 static tokui_status compare(tk_study *study, tokui_error *err)
 {
+    const tokui_cluster *cluster = study->settings.options.cluster;
     for (size_t m = 0; m < study->count; m++)
         TK_TRY(tk_check_test_table(study, m, err));
-    const tokui_cluster *cluster = study->settings.options.cluster;
-    const tk_jobs jobs = {study->count, study, send_candidate, take_candidate, NULL};
     TK_TRY(tk_cluster_check(cluster, err));
-    TK_TRY(tk_is_shared(cluster)
-               ? tk_jobs_run(&jobs, cluster, study->pool, err)
-               : tk_pool_for(study->pool, study->count, run_candidate, study, err));
-    return tk_is_leader(cluster) ? tk_assess_nested(study, err) : TOKUI_OK;
+    TK_TRY(run_candidates(study, err));
+    if (!tk_is_leader(cluster))
+        return TOKUI_OK;
+    if (study->settings.wanted & TK_WANT_THEORY)
+        TK_TRY(tk_assess_nested(study, err));
+    return outcome_of(study, err);
 }
 
 /* Only the leading rank has all the candidates to rank. */

@@ -6,7 +6,7 @@
 #include "base/linalg.h"
 #include "base/text.h"
 #include "model/spec.h"
-#include "study/result.h"
+#include "result/result.h"
 
 enum { HALF_GRID = 3, GRID = 2 * HALF_GRID + 1, MOST_STEPS = 24 };
 
@@ -61,6 +61,8 @@ static tokui_status probe(search *self, const curve *own, double x, point *found
     quick.test = NULL;
     quick.kfold = 0;
     quick.group = NULL;
+    quick.refit &= self->by_prediction;
+    quick.criteria = self->by_prediction ? "prediction" : "evidence";
     const tokui_status tried =
         spec ? tokui_compare(self->table, &spec, 1, &quick, &result, err) : tk_no_memory(err);
     if (tried == TOKUI_EINVAL)
@@ -267,6 +269,12 @@ tokui_status tk_optimize(const tokui_table *table, const char *const *specs, siz
     if (!result || (!self.by_prediction && strcmp(by, "evidence") != 0))
         return tk_fail(err, TOKUI_EINVAL,
                        "--by takes evidence or cv, and the result a place to go");
+    if (options->criteria && !strstr(options->criteria, self.by_prediction ? "prediction" : "evidence"))
+        return tk_fail(err, TOKUI_EINVAL, "--by %s needs %s among the criteria", by,
+                       self.by_prediction ? "prediction" : "evidence");
+    if (options->time_limit > 0)
+        return tk_fail(err, TOKUI_EINVAL, "a search cannot keep to a time limit; raise --precision");
+    self.options.partial_results = 0;
     tokui_result *made = NULL;
     const tokui_status status = optimize(&self, specs, count, &made, err);
     if (status == TOKUI_OK)

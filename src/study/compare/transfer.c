@@ -45,6 +45,9 @@ static void move_text(channel *self, const char **text)
 static void move_model(channel *self, tk_model_result *model, size_t n)
 {
     move_text(self, &model->method);
+    move_text(self, &model->error);
+    MOVE(self, model->failure);
+    MOVE(self, model->integrated_effects);
     MOVE(self, model->chains);
     MOVE(self, model->draws);
     for (tk_entry *entry = model->entries; entry < model->entries + TK_QUANTITY_COUNT; entry++) {

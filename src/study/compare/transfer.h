@@ -3,7 +3,7 @@
 #define TK_STUDY_COMPARE_TRANSFER_H
 
 #include "base/text.h"
-#include "study/result.h"
+#include "result/result.h"
 
 /* All that `compare` finds of a model of n observations. Both ends run the same binary. */
 void tk_pack_model(tk_model_result *model, size_t n, tk_text *bytes);

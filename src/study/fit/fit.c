@@ -1,21 +1,22 @@
 /* tokui_fit: one model sampled, summarised and put to use. */
 #include <math.h>
 
-#include "study/assess.h"
-#include "study/densities.h"
 #include "study/fit/forecast.h"
 #include "study/fit/local.h"
 #include "study/fit/posterior.h"
-#include "study/sampled.h"
 #include "study/sketch/sketching.h"
 #include "study/validation.h"
 
+/* To name a route, or criteria that need one, is to ask for the free energy. */
 static tk_plan plan_of(const tk_study *study)
 {
-    const tokui_options *options = &study->settings.options;
-    tk_plan plan = tk_plan_for(&study->settings, study->models[0], study->result->models->name,
-                               options->temper);
-    plan.share = study->folds.count > 0 ? 0.5 : 1;
+    const tk_settings *settings = &study->settings;
+    const tokui_options *options = &settings->options;
+    const bool temper = options->temper || (options->route && settings->routes != TK_ANY_ROUTE) ||
+                        (options->criteria && tk_wants_tempering(settings) && !options->local);
+    tk_plan plan = tk_plan_for(settings, study->models[0], study->result->models->name, temper);
+    plan.wanted = TK_WANT_DRAWS | (options->local ? TK_WANT_THEORY : plan.wanted);
+    plan.routes = options->local ? TK_ROUTE_LADDER : plan.routes;
     plan.frame = &study->candidates.frame;
     plan.beta = options->local && options->beta == 1 ? tk_wbic_beta(plan.frame->n) : options->beta;
     if (plan.beta != 1 && !(plan.wbic_beta <= plan.beta))
@@ -23,63 +24,58 @@ static tk_plan plan_of(const tk_study *study)
     return plan;
 }
 
-static tokui_status add_criteria(const tk_study *study, const tk_run *run, tokui_error *err)
+static void warn_of_beta(const tk_assessment *self)
 {
-    const tk_model *model = study->models[0];
-    const tk_plan *plan = run->ensemble.plan;
-    tk_model_result *result = study->result->models;
-    if (study->settings.options.local) {
-        TK_TRY(tk_describe_run(run, false, result, err));
-        tk_result_set(result, TK_LAMBDA_HAT, run->estimates.lambda_hat);
-        return tk_assess_local(run, result, err);
-    }
-    const bool exact = study->settings.automatic && model->type->closed_form && plan->beta == 1;
-    if (exact)
-        TK_TRY(tk_assess_exactly(model, result, err));
-    TK_TRY(tk_describe_run(run, !exact, result, err));
-    if (!exact)
-        TK_TRY(tk_predictive_of_run(run, NULL, result, err));
-    if (!exact && plan->temper)
-        TK_TRY(tk_assess_maximum(run, result, err));
-    if (fabs(plan->wbic_beta / tk_wbic_beta(model->n) - 1) > 0.02)
-        TK_WARN(
-            result, "not_wbic_beta",
-            "wbic and lambda_hat are the mean and scaled variance of the loss at beta = %g. For "
-            "WBIC proper, use --beta %.6g, which is 1 / log n.",
-            plan->beta, tk_wbic_beta(model->n));
-    return tk_validate(study, 0, exact ? NULL : run, err);
+    const double proper = tk_wbic_beta(self->model->n);
+    if (!self->study->settings.options.local && fabs(self->plan.wbic_beta / proper - 1) > 0.02)
+        TK_WARN(self->result, "not_wbic_beta",
+                "wbic and lambda_hat are the mean and scaled variance of the loss at beta = %g. For "
+                "WBIC proper, use --beta %.6g, which is 1 / log n.",
+                self->plan.beta, proper);
 }
 
-static tokui_status fit(const tk_study *study, const tk_plan *plan, tk_run *run,
-                        tokui_posterior **posterior, tokui_error *err)
+static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_error *err)
 {
-    const tokui_options *options = &study->settings.options;
-    const tk_model *model = study->models[0];
-    tk_model_result *result = study->result->models;
-    TK_TRY(tk_check_test_table(study, 0, err));
+    const tokui_options *options = &self->study->settings.options;
+    TK_TRY(tk_check_test_table(self->study, 0, err));
     if (options->predict)
-        TK_TRY(tk_check_forecast(model, options->predict, err));
-    TK_TRY(tk_run_sampler(model, plan, study->pool, run, err));
-    TK_TRY(add_criteria(study, run, err));
-    TK_TRY(tk_posterior_of(run, result->name, options->seed, posterior, err));
-    TK_TRY(tk_summarise_posterior(*posterior, model, study->pool, result, err));
-    TK_TRY(tk_sketch_model(study, 0, run, err));
-    return options->predict ? tk_forecast(run, options->predict, result, err) : TOKUI_OK;
+        TK_TRY(tk_check_forecast(self->model, options->predict, err));
+    TK_TRY(tk_assessment_run(self, err));
+    warn_of_beta(self);
+    TK_TRY(tk_absorb_stop(options->local ? tk_assess_local(self, err) : tk_validate(self, err),
+                          &self->inference));
+    TK_TRY(tk_study_check_interrupt(self->study, false, err));
+    /* Unfinished draws are still summarised. */
+    self->pool.portion.ignores_stop = options->partial_results || options->time_limit > 0;
+    TK_TRY(tk_posterior_of(self, posterior, err));
+    TK_TRY(tk_summarise_posterior(*posterior, self->model, &self->pool, self->result, err));
+    TK_TRY(tk_sketch_model(self, err));
+    self->pool.portion.ignores_stop = !atomic_load(&self->pool.progress->is_interrupted) && options->time_limit > 0;
+    return options->predict ? tk_forecast(&self->inference.draws, &self->plan.random, &self->pool,
+                                          options->predict, self->result, err)
+                            : TOKUI_OK;
+}
+
+static tokui_status run(tk_study *study, tokui_posterior **posterior, tokui_error *err)
+{
+    if (study->settings.options.local)
+        TK_TRY(tk_study_localise(study, err));
+    tk_assessment self = {study, study->models[0], study->result->models, .plan = plan_of(study)};
+    tk_pool_part(study->pool, 1, &self.pool);
+    tk_pool_allow_time(&self.pool, 1);
+    self.pool.portion.subject = self.result->name;
+    TK_TRY(tk_assessment_close(&self, fit(&self, posterior, err), err));
+    study->is_given_anyway = *posterior && study->settings.options.partial_results;
+    TK_TRY(tk_study_check_interrupt(study, true, err));
+    return *posterior ? TOKUI_OK
+                      : tk_fail(err, TOKUI_ECANCELLED, "the time limit was reached before any draw");
 }
 
 static tokui_status finish(tk_study *study, tokui_status status, tokui_result **result,
                            tokui_posterior **wanted, tokui_error *err)
 {
     tokui_posterior *posterior = NULL;
-    if (status == TOKUI_OK && study->settings.options.local)
-        status = tk_study_localise(study, err);
-    if (status == TOKUI_OK) {
-        const tk_plan plan = plan_of(study);
-        tk_run run = {0};
-        status = tk_blame_candidate(study->result->models->name,
-                                    fit(study, &plan, &run, &posterior, err), err);
-        tk_run_free(&run);
-    }
+    status = status == TOKUI_OK ? run(study, &posterior, err) : status;
     if (posterior) {
         posterior->model = study->models[0];
         study->models[0] = NULL;

@@ -3,14 +3,15 @@
 #include <math.h>
 
 #include "base/special.h"
-#include "study/densities.h"
+#include "predictive/densities.h"
 #include "study/fit/marginal.h"
-#include "study/settings.h"
 
 enum { CHUNK_ROWS = 64, MAX_PREDICTIONS = 1000000 };
 
 typedef struct forecast {
-    const tk_run *run;
+    const tk_draws *draws;
+    const tk_random *random;
+    tk_pool *pool;
     const tokui_table *table;
     size_t chunk_rows;
     tk_prediction *predictions; /* by row, then response */
@@ -31,16 +32,16 @@ tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, 
 }
 
 /* The mean of the conditional means has the smaller error, and exists only where the mean does. */
-static tokui_status summarise(const tk_run *run, const double *responses, const double *means,
+static tokui_status summarise(const tk_draws *draws, const double *responses, const double *means,
                               tk_marginal *marginal, tokui_error *err)
 {
-    const size_t chains = run->ensemble.plan->chains, count = chains * run->kept;
-    TK_TRY(tk_marginal_of(responses, chains, run->kept, marginal, err));
+    const size_t chains = draws->chains, count = chains * draws->length;
+    TK_TRY(tk_marginal_of(responses, chains, draws->length, marginal, err));
     marginal->mean = (tk_estimate){0, NAN, NAN};
     for (size_t s = 0; s < count; s++)
         marginal->mean.value += means[s] / (double)count;
     if (isfinite(marginal->mean.value))
-        return tk_mcse_of_mean(means, chains, run->kept, &marginal->mean.mcse, err);
+        return tk_mcse_of_mean(means, chains, draws->length, &marginal->mean.mcse, err);
     marginal->mean = marginal->sd = (tk_estimate){NAN, NAN, NAN};
     return TOKUI_OK;
 }
@@ -48,9 +49,9 @@ static tokui_status summarise(const tk_run *run, const double *responses, const 
 static tokui_status draw_chunk(const forecast *self, size_t chunk, tk_arena *arena,
                                tk_model **rebound, tokui_error *err)
 {
-    const tk_run *run = self->run;
-    const tk_model *model = run->ensemble.model;
-    const size_t first = chunk * self->chunk_rows, count = run->ensemble.plan->chains * run->kept;
+    const tk_draws *draws = self->draws;
+    const tk_model *model = draws->model;
+    const size_t first = chunk * self->chunk_rows, count = tk_draws_count(draws);
     const size_t n = tk_min_size(self->chunk_rows, self->table->rows - first);
     const size_t width = n * model->response_count;
     size_t *rows = TK_NEW(arena, size_t, n);
@@ -64,17 +65,16 @@ static tokui_status draw_chunk(const forecast *self, size_t chunk, tk_arena *are
     void *work = model->type->work_new(*rebound, arena);
     if (arena->failed)
         return tk_no_memory(err);
-    const tk_random stream = tk_random_child(&run->ensemble.plan->random, TK_MAX_CHAINS);
-    tk_random random = tk_random_child(&stream, chunk);
+    tk_random random = tk_random_for(self->random, TK_STREAM_FORECAST, chunk);
     for (size_t s = 0; s < count; s++) {
-        model->type->draw_responses(*rebound, work, run->w + s * model->dim, &random, drawn,
+        model->type->draw_responses(*rebound, work, tk_draws_at(draws, s), &random, drawn,
                                     drawn + width);
         for (size_t j = 0; j < 2 * width; j++)
             series[j * count + s] = drawn[j];
     }
     for (size_t j = 0; j < width; j++)
         TK_TRY(summarise(
-            run, series + j * count, series + (width + j) * count,
+            draws, series + j * count, series + (width + j) * count,
             &self->predictions[(first + j % n) * model->response_count + j / n].response, err));
     return TOKUI_OK;
 }
@@ -111,7 +111,7 @@ static size_t observed_rows(const tk_model *model, const tokui_table *table, siz
 static tokui_status add_densities(const forecast *self, tk_arena *arena, tk_model **rebound,
                                   tokui_error *err)
 {
-    const tk_model *model = self->run->ensemble.model;
+    const tk_model *model = self->draws->model;
     const size_t rows = self->table->rows;
     size_t *observed = TK_NEW(arena, size_t, rows);
     tk_log_predictive densities = {TK_NEW(arena, double, rows), TK_NEW(arena, double, rows), 0};
@@ -121,7 +121,7 @@ static tokui_status add_densities(const forecast *self, tk_arena *arena, tk_mode
     if (frame.n == 0)
         return TOKUI_OK;
     TK_TRY(model->type->rebind(model, &frame, true, rebound, err));
-    TK_TRY(tk_predict_densities(model, self->run, *rebound, &densities, err));
+    TK_TRY(tk_predict_densities(model, self->draws, *rebound, self->pool, &densities, err));
     for (size_t i = 0; i < frame.n; i++)
         for (size_t r = 0; r < model->response_count; r++)
             self->predictions[observed[i] * model->response_count + r].log_density =
@@ -129,12 +129,12 @@ static tokui_status add_densities(const forecast *self, tk_arena *arena, tk_mode
     return TOKUI_OK;
 }
 
-tokui_status tk_forecast(const tk_run *run, const tokui_table *table, tk_model_result *result,
+tokui_status tk_forecast(const tk_draws *draws, const tk_random *random, tk_pool *pool, const tokui_table *table, tk_model_result *result,
                          tokui_error *err)
 {
-    const tk_model *model = run->ensemble.model;
+    const tk_model *model = draws->model;
     const size_t responses = model->response_count, count = table->rows * responses;
-    forecast self = {run, table, model->is_series ? table->rows + 1 : CHUNK_ROWS,
+    forecast self = {draws, random, pool, table, model->is_series ? table->rows + 1 : CHUNK_ROWS,
                      TK_NEW(&result->arena, tk_prediction, count)};
     for (size_t p = 0; self.predictions && p < count; p++)
         self.predictions[p] = (tk_prediction){
@@ -147,7 +147,7 @@ tokui_status tk_forecast(const tk_run *run, const tokui_table *table, tk_model_r
         return tk_no_memory(err);
     result->predictions = self.predictions;
     result->prediction_count = count;
-    TK_TRY(tk_pool_for(run->ensemble.pool, (table->rows + self.chunk_rows - 1) / self.chunk_rows,
+    TK_TRY(tk_pool_for(pool, (table->rows + self.chunk_rows - 1) / self.chunk_rows,
                        run_chunk, &self, err));
     tk_arena arena = {0};
     tk_model *rebound = NULL;

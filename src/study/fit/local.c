@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "model/localised.h"
-#include "sample/maximize.h"
+#include "sample/optimize/maximize.h"
 
 enum { STARTS = 16 };
 
@@ -23,11 +23,11 @@ static tokui_status find_optimum(tk_study *study, double **optimum, tokui_error 
         starts[s] = points + s * model->dim;
     }
     tk_maximum mode = {.w = points + STARTS * model->dim}, top = {.w = mode.w + model->dim};
-    TK_TRY(tk_maximize(model, &(tk_maximum_search){{1, 1}, STARTS, starts, &metric}, study->pool,
+    TK_TRY(tk_maximize(model, &(tk_maximum_search){{1, 1}, STARTS, starts, &metric, 0}, study->pool,
                        &mode, err));
     starts[0] = mode.w;
     if (!isnan(mode.value))
-        TK_TRY(tk_maximize(model, &(tk_maximum_search){{0, 1}, 1, starts, &metric}, study->pool,
+        TK_TRY(tk_maximize(model, &(tk_maximum_search){{0, 1}, 1, starts, &metric, 0}, study->pool,
                            &top, err));
     if (isnan(mode.value) || isnan(top.value))
         return tk_fail(err, TOKUI_ENUMERIC,
@@ -51,33 +51,31 @@ tokui_status tk_study_localise(tk_study *study, tokui_error *err)
     return TOKUI_OK;
 }
 
-static tokui_status estimate(const tk_run *run, tk_estimate *lambda, tokui_error *err)
+static tokui_status estimate(tk_inference *inference, tk_estimate *lambda, tokui_error *err)
 {
-    const tk_model *model = run->ensemble.model;
-    const double beta = run->ensemble.plan->beta;
+    const tk_model *model = inference->draws.model;
+    const double beta = inference->draws.beta;
+    void *work = model->type->work_new(model, &inference->arena);
     tk_density at_optimum;
-    if (!model->type->evaluate(model, run->ensemble.chains->work, model->start, (tk_powers){1, 1},
-                               &at_optimum, NULL))
-        return tk_model_failed(err);
-    const tk_estimate *loss = &run->estimates.mean_loss;
+    TK_TRY(work ? tk_evaluate(model, work, model->start, &at_optimum, err) : tk_no_memory(err));
+    const tk_estimate *loss = &inference->wbic.estimate;
     *lambda = (tk_estimate){beta * (loss->value + at_optimum.log_lik), beta * loss->mcse, NAN};
     return TOKUI_OK;
 }
 
-static tokui_status check_step(const tk_run *run, tk_estimate lambda, tk_model_result *result,
-                               tokui_error *err)
+static tokui_status check_step(tk_assessment *of, tk_estimate lambda, tokui_error *err)
 {
-    tk_plan finer = *run->ensemble.plan;
-    finer.random = tk_random_child(&finer.random, TK_MAX_CHAINS);
+    tk_model_result *result = of->result;
+    tk_plan finer = of->plan;
+    finer.random = tk_random_for(&finer.random, TK_STREAM_STEP_CHECK, 0);
     finer.step_factor /= 2;
-    finer.share = 0;
-    tk_run second;
+    tk_inference second = {0};
     tk_estimate again = {NAN, NAN, NAN};
-    tokui_status status =
-        tk_run_sampler(run->ensemble.model, &finer, run->ensemble.pool, &second, err);
+    tokui_status status = tk_infer(of->model, &finer, &of->pool, &second, err);
     if (status == TOKUI_OK)
         status = estimate(&second, &again, err);
-    tk_run_free(&second);
+    of->inference.is_unfinished |= second.is_unfinished;
+    tk_arena_free(&second.arena);
     const double gap = fabs(again.value - lambda.value);
     if (gap > 3 * hypot(again.mcse, lambda.mcse) && gap > 0.02 * fabs(lambda.value))
         TK_WARN(
@@ -89,14 +87,16 @@ static tokui_status check_step(const tk_run *run, tk_estimate lambda, tk_model_r
     return status;
 }
 
-tokui_status tk_assess_local(const tk_run *run, tk_model_result *result, tokui_error *err)
+tokui_status tk_assess_local(tk_assessment *of, tokui_error *err)
 {
+    tk_model_result *result = of->result;
     tk_estimate lambda;
-    TK_TRY(estimate(run, &lambda, err));
+    TK_TRY(estimate(&of->inference, &lambda, err));
+    result->entries[TK_WBIC] = (tk_entry){0};
     tk_result_set(result, TK_LOCAL_LAMBDA, lambda);
     if (lambda.value < 0)
         TK_WARN(result, "not_an_optimum",
                 "the chains found lower losses than at the starting point, which is so no optimum. "
                 "Train further, or raise --localization.");
-    return run->ensemble.plan->sampler == TK_SGLD ? check_step(run, lambda, result, err) : TOKUI_OK;
+    return of->plan.sampler == TK_SGLD ? check_step(of, lambda, err) : TOKUI_OK;
 }

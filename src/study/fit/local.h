@@ -3,14 +3,13 @@
 #ifndef TK_STUDY_FIT_LOCAL_H
 #define TK_STUDY_FIT_LOCAL_H
 
-#include "sample/run.h"
-#include "study/study.h"
+#include "study/assessment.h"
 
 /* Localises the study's one model: at its `start` if it has one, else at the best maximum found. */
 tokui_status tk_study_localise(tk_study *study, tokui_error *err);
 
 /* From a run on the localised model. Where the sampler is not exact, a second run checks the step.
  */
-tokui_status tk_assess_local(const tk_run *run, tk_model_result *result, tokui_error *err);
+tokui_status tk_assess_local(tk_assessment *of, tokui_error *err);
 
 #endif

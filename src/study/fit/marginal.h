@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_FIT_MARGINAL_H
 #define TK_STUDY_FIT_MARGINAL_H
 
-#include "study/result.h"
+#include "result/result.h"
 
 /* Sets the mean, the standard deviation and the quantiles, with their Monte Carlo errors; all are
  * NaN if a draw is not finite. Leaves the name and the convergence alone. */

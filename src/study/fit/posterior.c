@@ -5,34 +5,33 @@
 
 #include "study/fit/marginal.h"
 
-tokui_status tk_posterior_of(const tk_run *run, const char *name, uint64_t seed,
-                             tokui_posterior **posterior, tokui_error *err)
+tokui_status tk_posterior_of(const tk_assessment *of, tokui_posterior **posterior, tokui_error *err)
 {
-    const tk_model *model = run->ensemble.model;
-    const tk_plan *plan = run->ensemble.plan;
-    const tk_rung *top = &run->ensemble.ladder.rungs[run->ensemble.ladder.count - 1];
-    const size_t count = plan->chains * run->kept, outputs = model->output_count;
+    const tk_draws *draws = &of->inference.draws;
+    const tk_model *model = of->model;
+    const size_t count = tk_draws_count(draws), outputs = model->output_count;
     tokui_posterior *self = *posterior = tk_arena_owner(sizeof *self);
     if (!self)
         return tk_no_memory(err);
     tk_arena *arena = &self->arena;
-    self->name = tk_arena_strdup(arena, name);
-    self->seed = seed;
-    self->chains = plan->chains;
-    self->draws = run->kept;
-    self->warmup = run->warmup;
-    self->max_depth = plan->max_depth;
-    self->beta = plan->beta;
-    self->step = top->step;
-    self->scale = tk_arena_copy(arena, top->metric.scale, model->dim, sizeof(double));
-    self->w = tk_arena_copy(arena, run->w, count * model->dim, sizeof(double));
-    self->records = tk_arena_copy(arena, run->records, count, sizeof *run->records);
+    self->name = tk_arena_strdup(arena, of->result->name);
+    self->seed = of->study->settings.options.seed;
+    self->chains = draws->chains;
+    self->draws = draws->length;
+    self->warmup = of->inference.sampling.warmup;
+    self->max_depth = of->plan.max_depth;
+    self->beta = draws->beta;
+    self->step = draws->step;
+    self->scale = tk_arena_copy(arena, draws->metric.scale, model->dim, sizeof(double));
+    self->w = tk_arena_copy(arena, draws->w, count * model->dim, sizeof(double));
+    self->records = tk_arena_copy(arena, draws->records, count, sizeof *draws->records);
+    void *work = model->type->work_new(model, arena);
     self->values = TK_NEW(arena, double, count *outputs);
     double *row = TK_NEW(arena, double, outputs);
     if (arena->failed)
         return tk_no_memory(err);
     for (size_t s = 0; s < count; s++) {
-        model->type->outputs(model, run->ensemble.chains->work, run->w + s * model->dim, row);
+        model->type->outputs(model, work, tk_draws_at(draws, s), row);
         for (size_t p = 0; p < outputs; p++)
             self->values[p * count + s] = row[p];
     }
@@ -70,7 +69,7 @@ static void warn_of_parameters(const tk_model *model, tk_model_result *result)
         if (!worst || parameter->convergence.ess_bulk < worst->convergence.ess_bulk)
             worst = parameter;
     }
-    if (worst && model->has_labels)
+    if (worst && tk_has_labels(model))
         TK_WARN(result, "label_switching",
                 "the chains disagree on %zu of %zu parameters, such as %s. The model's parts can "
                 "swap places, so that need not be a fault: go by the criteria and the predictions, "
@@ -168,7 +167,7 @@ tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t fi
     for (size_t s = 0; s < count && status == TOKUI_OK; s++)
         if (!model->type->pointwise(model, work, posterior->w + (first + s) * model->dim, 0,
                                     model->n, log_lik + s * model->n))
-            status = tk_model_failed(err);
+            status = tk_model_failed(model, err);
     tk_arena_free(&arena);
     return status;
 }

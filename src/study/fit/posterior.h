@@ -2,8 +2,7 @@
 #ifndef TK_STUDY_FIT_POSTERIOR_H
 #define TK_STUDY_FIT_POSTERIOR_H
 
-#include "sample/run.h"
-#include "study/result.h"
+#include "study/assessment.h"
 #include "tokui/fit.h"
 
 struct tokui_posterior {
@@ -23,8 +22,8 @@ enum { TK_STATISTIC_COUNT = 7 };
 extern const char *const tk_statistic_names[TK_STATISTIC_COUNT];
 double tk_statistic(const tokui_posterior *posterior, size_t statistic, size_t draw);
 
-/* Copies the draws out of the run. Leaves `model` NULL. Free it after a failure too. */
-tokui_status tk_posterior_of(const tk_run *run, const char *name, uint64_t seed,
+/* Copies the draws out of the inference. Leaves `model` NULL. Free it after a failure too. */
+tokui_status tk_posterior_of(const tk_assessment *of,
                              tokui_posterior **posterior, tokui_error *err);
 
 /* Sets the result's parameters, and warns of any that have not mixed. */

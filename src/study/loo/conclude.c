@@ -3,7 +3,7 @@
 
 #include "criteria/weights.h"
 #include "study/loo/state.h"
-#include "study/ranking.h"
+#include "result/ranking.h"
 
 /* The models that have leave-one-out values, with those values in the first model's order. */
 typedef struct aligned {

@@ -180,7 +180,7 @@ static tokui_status predict(tokui_loo *loo, tk_loo_model *model, tokui_error *er
 tokui_status tk_loo_digest(tokui_loo *loo, tokui_error *err)
 {
     tk_loo_model *model = tk_loo_current(loo);
-    tk_draws *draws = &loo->draws;
+    tk_given_draws *draws = &loo->draws;
     const bool is_first = loo->n == 0, is_posterior = isnan(loo->beta) || loo->beta == 1;
     TK_TRY(pair_observations(loo, model, err));
     for (size_t i = 0; i < draws->note_count; i++)

@@ -105,7 +105,7 @@ static tokui_status check_continuation(const tokui_loo *loo, const tokui_log_lik
 /* Chains that advance together are kept interleaved, a draw of each in turn. */
 tokui_status tk_loo_feed_draws(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err)
 {
-    tk_draws *draws = &loo->draws;
+    tk_given_draws *draws = &loo->draws;
     tk_matrix matrix;
     TK_TRY(matrix_of(block, &matrix, err));
     const bool is_first = draws->rows == 0;
@@ -130,7 +130,7 @@ tokui_status tk_loo_feed_draws(tokui_loo *loo, const tokui_log_lik *block, tokui
 
 tokui_status tk_loo_end_feeding(tokui_loo *loo, tokui_error *err)
 {
-    tk_draws *draws = &loo->draws;
+    tk_given_draws *draws = &loo->draws;
     tk_matrix *all = &draws->matrix;
     if (loo->fed_labels.count > 0 && loo->fed_labels.count != all->n)
         return tk_fail(err, TOKUI_EINVAL, "only %zu of the %zu observations have labels",

@@ -5,9 +5,9 @@
 #ifndef TK_STUDY_LOO_STATE_H
 #define TK_STUDY_LOO_STATE_H
 
-#include "criteria/multistate.h"
+#include "criteria/mbar.h"
 #include "data/draws/groups.h"
-#include "study/sweep.h"
+#include "predictive/sweep.h"
 #include "tokui/loo.h"
 
 enum { TK_MAX_LOO_MODELS = 1000 };
@@ -49,7 +49,7 @@ struct tokui_loo {
 
     double beta; /* NaN unless the caller has set one */
     tk_feed feed;
-    tk_draws draws;
+    tk_given_draws draws;
     tk_roster_writer fed_labels;
     size_t fed_chain;
     tk_sweep sweep;

@@ -51,7 +51,7 @@ static double find_wbic_beta(const tk_loo_model *model, double wanted)
     return reached ? wanted : NAN;
 }
 
-static void set_wbic(tk_loo_model *model, const tk_multistate *estimates, double wanted,
+static void set_wbic(tk_loo_model *model, const tk_mbar_estimates *estimates, double wanted,
                      double beta, size_t n)
 {
     tk_model_result *result = &model->result;
@@ -77,7 +77,7 @@ static void set_wbic(tk_loo_model *model, const tk_multistate *estimates, double
                 wanted);
 }
 
-static void set_free_energy(tk_loo_model *model, const tk_multistate *estimates)
+static void set_free_energy(tk_loo_model *model, const tk_mbar_estimates *estimates)
 {
     const tk_tempered_draws *rungs = model->rungs;
     const size_t count = model->rung_count;
@@ -103,8 +103,8 @@ tokui_status tk_loo_temper(tk_loo_model *model, size_t n, tokui_error *err)
     static const tk_quantity PREDICTIVE[] = {TK_ELPD_LOO, TK_P_LOO, TK_ELPD_WAIC, TK_P_WAIC};
     qsort(model->rungs, model->rung_count, sizeof *model->rungs, compare_betas);
     const double wanted = 1 / log((double)n), beta = n > 1 ? find_wbic_beta(model, wanted) : NAN;
-    tk_multistate estimates;
-    TK_TRY(tk_multistate_estimate(model->rungs, model->rung_count, false, beta, &estimates, err));
+    tk_mbar_estimates estimates;
+    TK_TRY(tk_mbar(model->rungs, model->rung_count, false, beta, &estimates, err));
     set_wbic(model, &estimates, wanted, beta, n);
     set_free_energy(model, &estimates);
     for (size_t q = 0; q < sizeof PREDICTIVE / sizeof *PREDICTIVE; q++)

@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_RLCT_FINDINGS_H
 #define TK_STUDY_RLCT_FINDINGS_H
 
-#include "study/result.h"
+#include "result/result.h"
 #include "theory/threshold.h"
 #include "tokui/rlct.h"
 

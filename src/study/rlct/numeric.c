@@ -3,7 +3,7 @@
  * two ranges of n are extrapolated in 1 / log n. That needs nothing from the algebra. */
 #include <math.h>
 
-#include "sample/run.h"
+#include "sample/tempering/stopping.h"
 #include "study/rlct/findings.h"
 #include "study/rlct/potential.h"
 #include "study/settings.h"
@@ -33,8 +33,8 @@ static tokui_status slopes_of(const tk_run *run, const size_t *marks, size_t fir
     }
     for (int half = 0; half < 2; half++) {
         const size_t first = marks[half], last = marks[half + 1];
-        tk_multistate found;
-        TK_TRY(tk_multistate_estimate(scratch + first, last - first + 1, true, NAN, &found, err));
+        tk_mbar_estimates found;
+        TK_TRY(tk_mbar(scratch + first, last - first + 1, true, NAN, &found, err));
         slopes[half] = found.free_energy.value / log(scratch[last].beta / scratch[first].beta);
     }
     return TOKUI_OK;
@@ -106,7 +106,6 @@ static tokui_status sample(const tokui_rlct_options *options, const tk_model *mo
     tk_settings settings;
     TK_TRY(tk_settings_read(&sampling, &settings, err));
     tk_plan plan = tk_plan_for(&settings, model, "rlct", true);
-    plan.share = 1;
     /* Long paths through thin valleys cost far more than they gain: the swaps do the mixing. */
     plan.max_depth = 4;
     plan.max_draws = 2 * plan.draws;

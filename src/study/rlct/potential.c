@@ -169,7 +169,6 @@ tokui_status tk_potential_new(const tk_problem *problem, double n, double radius
     }
     self->base.type = &type;
     self->base.n = 1;
-    self->base.has_labels = true;
     self->problem = problem;
     self->n = n;
     self->radius = radius;

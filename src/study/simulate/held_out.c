@@ -11,7 +11,8 @@
 enum { BLOCK_ROWS = 256, DENSITY_DRAWS = 200, MOMENT_DRAWS = 16 };
 
 typedef struct pass {
-    const tk_run *run;
+    const tk_draws *posterior;
+    tk_pool *pool;
     const tk_sample *test;
     tk_model *model; /* on the test rows */
     void *work;
@@ -24,12 +25,12 @@ static tokui_status fetch(const pass *self, size_t first, size_t count, tokui_er
 {
     const tk_model *model = self->model;
     const size_t offset = first / BLOCK_ROWS % self->stride;
-    TK_TRY(tk_pool_poll(self->run->ensemble.pool, err));
+    TK_TRY(tk_pool_poll(self->pool, err));
     for (size_t s = 0; s < self->draws; s++)
         if (!model->type->pointwise(model, self->work,
-                                    self->run->w + (s * self->stride + offset) * model->dim, first,
+                                    tk_draws_at(self->posterior, s * self->stride + offset), first,
                                     count, self->block + s * BLOCK_ROWS))
-            return tk_model_failed(err);
+            return tk_model_failed(model, err);
     return TOKUI_OK;
 }
 
@@ -83,7 +84,7 @@ static void average_densities(const pass *self, size_t first, size_t count)
 static tokui_status measure(pass *self, bool exactly, tk_arena *arena, tk_held_out *found,
                             tokui_error *err)
 {
-    const tk_model *fitted = self->run->ensemble.model;
+    const tk_model *fitted = self->posterior->model;
     const tk_frame frame = tk_frame_whole(self->test->table);
     TK_TRY(fitted->type->rebind(fitted, &frame, true, &self->model, err));
     self->work = fitted->type->work_new(self->model, arena);
@@ -99,19 +100,19 @@ static tokui_status measure(pass *self, bool exactly, tk_arena *arena, tk_held_o
             average_densities(self, first, count);
     }
     if (exactly)
-        TK_TRY(fitted->type->predict_exactly(fitted, self->model, self->predictive, err));
+        TK_TRY(fitted->type->conjugacy.predict(fitted, self->model, self->predictive, err));
     const tk_estimate total = tk_total(self->test->log_density, self->predictive, frame.n, 0);
     found->error = total.value / (double)frame.n;
     found->mcse = total.se / (double)frame.n;
     return TOKUI_OK;
 }
 
-tokui_status tk_held_out_of(const tk_run *run, const tk_sample *test, bool exactly,
+tokui_status tk_held_out_of(const tk_draws *draws, tk_pool *pool, const tk_sample *test, bool exactly,
                             tk_held_out *found, tokui_error *err)
 {
-    const size_t kept = run->ensemble.plan->chains * run->kept;
+    const size_t kept = tk_draws_count(draws);
     const size_t stride = tk_max_size(1, kept / (exactly ? MOMENT_DRAWS : DENSITY_DRAWS));
-    pass self = {run, test, .draws = kept / stride, .stride = stride};
+    pass self = {draws, pool, test, .draws = kept / stride, .stride = stride};
     tk_arena arena = {0};
     *found = (tk_held_out){0};
     const tokui_status status = measure(&self, exactly, &arena, found, err);

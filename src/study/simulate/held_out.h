@@ -2,7 +2,8 @@
 #ifndef TK_STUDY_SIMULATE_HELD_OUT_H
 #define TK_STUDY_SIMULATE_HELD_OUT_H
 
-#include "sample/run.h"
+#include "base/pool.h"
+#include "sample/draws.h"
 #include "study/simulate/truth.h"
 
 /* Means over the rows, with f = log q - log p(x | w). */
@@ -13,7 +14,7 @@ typedef struct tk_held_out {
 } tk_held_out;
 
 /* With `exactly`, the error comes from the model's closed form, and the draws give the rest. */
-tokui_status tk_held_out_of(const tk_run *run, const tk_sample *test, bool exactly,
+tokui_status tk_held_out_of(const tk_draws *draws, tk_pool *pool, const tk_sample *test, bool exactly,
                             tk_held_out *found, tokui_error *err);
 
 #endif

@@ -41,6 +41,8 @@ static tokui_status check(const tokui_experiment *asked, const tk_settings *sett
         return tk_fail(err, TOKUI_EINVAL,
                        "test, predict, refit, kfold, group, beta, local, optimize and sgld do not "
                        "apply to a simulation");
+    if (options->criteria || options->route || options->time_limit > 0)
+        return tk_fail(err, TOKUI_EINVAL, "criteria, route and time-limit do not apply to a simulation");
     return TOKUI_OK;
 }
 
@@ -133,14 +135,14 @@ static tk_theory theory_of(const tk_bench *bench, const tk_subject *subject, con
     if (asked->lambda > 0)
         return (tk_theory){asked->lambda, asked->multiplicity ? asked->multiplicity : 1, true,
                            "given"};
-    bool holds = model->type->known && subject->family && subject->family == truth->family &&
+    bool holds = model->type->theory.learning_coefficient && subject->family && subject->family == truth->family &&
                  keeps_form(subject->spec, truth->spec) && true_one->size <= own->size &&
                  true_one->size >= own->least;
     for (size_t c = 0; holds && c < truth->columns.count; c++)
         holds = reads(&subject->columns, truth->columns.index[c]);
     if (!holds)
         return (tk_theory){.lambda = NAN};
-    const tk_coefficient known = model->type->known(model, true_one->size);
+    const tk_coefficient known = model->type->theory.learning_coefficient(model, true_one->size);
     return (tk_theory){tk_fraction_value(known.lambda), (size_t)known.multiplicity, known.exact,
                        known.source};
 }
@@ -157,7 +159,7 @@ static tokui_status describe_candidate(const tk_bench *bench, size_t index, cons
     result->prior = tk_arena_strdup(&result->arena, model->prior);
     result->dim = model->dim;
     self->has_families |= subject->family != NULL;
-    const bool exact = bench->settings.automatic && model->type->closed_form;
+    const bool exact = bench->settings.automatic && model->type->conjugacy.closed_form;
     const char *no_ladder = bench->experiment.ladder != TOKUI_LADDER_OFF || exact ? NULL
                             : bench->experiment.preset
                                 ? "it needs the ladder of temperatures; add --ladder"
@@ -205,5 +207,7 @@ tokui_status tk_simulation_set_up(const tokui_experiment *experiment, const toku
     const tokui_status status = describe(bench, &data, result, err);
     tk_sample_free(&data);
     TK_TRY(status);
-    return tk_pool_new(options->threads, options->progress, options->user, &bench->pool, err);
+    TK_TRY(tk_pool_new(options->threads, options->progress, options->user, &bench->pool, err));
+    bench->pool->progress->monitor = options->monitor;
+    return TOKUI_OK;
 }

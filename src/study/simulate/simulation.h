@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_SIMULATE_SIMULATION_H
 #define TK_STUDY_SIMULATE_SIMULATION_H
 
-#include "study/result.h"
+#include "result/result.h"
 #include "tokui/simulate.h"
 
 /* What one fit to one data set gives, with its key in JSON and CSV. Losses are less the truth's.

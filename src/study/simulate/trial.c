@@ -5,9 +5,8 @@
 #include "base/special.h"
 #include "study/assess.h"
 #include "study/candidates.h"
-#include "study/densities.h"
+#include "route/maximum.h"
 #include "study/nested.h"
-#include "study/sampled.h"
 #include "study/simulate/held_out.h"
 
 enum { DATA_STREAM, TEST_STREAM, SAMPLER_STREAM };
@@ -26,7 +25,8 @@ typedef struct trial {
 typedef struct fit {
     const tk_model *model;
     tk_plan plan;
-    tk_run run;
+    tk_pool pool;
+    tk_inference inference;
     tk_model_result *criteria;
     tk_held_out held_out;
 } fit;
@@ -60,6 +60,9 @@ static tk_plan plan_of(const trial *self, const tk_model *model, const char *nam
     options->precision = options->precision > 0 ? options->precision : 0.5;
     tk_plan plan = tk_plan_for(&settings, model, name, temper);
     plan.random = stream_of(&plan.random, self->n, self->repeat, SAMPLER_STREAM);
+    plan.wanted |= TK_WANT_DRAWS;
+    /* The theory that is put to the test is of the model as it is written. */
+    plan.routes &= ~(unsigned)TK_ROUTE_INTEGRATED;
     return plan;
 }
 
@@ -67,14 +70,15 @@ static tk_plan plan_of(const trial *self, const tk_model *model, const char *nam
 static tokui_status sample(const trial *self, fit *own, tokui_error *err)
 {
     const tokui_options *asked = &self->bench->settings.options;
-    TK_TRY(tk_run_sampler(own->model, &own->plan, self->bench->pool, &own->run, err));
-    if (!(own->run.convergence.rhat > TK_STUCK_RHAT) || asked->iterations || asked->budget ||
+    TK_TRY(tk_infer(own->model, &own->plan, &own->pool, &own->inference, err));
+    if (!(own->inference.convergence.rhat > TK_STUCK_RHAT) || asked->iterations || asked->budget ||
         asked->precision > 0)
         return TOKUI_OK;
-    tk_run_free(&own->run);
+    tk_arena_free(&own->inference.arena);
+    own->inference = (tk_inference){0};
     own->plan.warmup *= 2;
     own->plan.draws = own->plan.max_draws *= 4;
-    return tk_run_sampler(own->model, &own->plan, self->bench->pool, &own->run, err);
+    return tk_infer(own->model, &own->plan, &own->pool, &own->inference, err);
 }
 
 static tokui_status assess(const trial *self, size_t index, fit *own, tokui_error *err)
@@ -82,17 +86,18 @@ static tokui_status assess(const trial *self, size_t index, fit *own, tokui_erro
     const tk_subject *subject = &self->bench->subjects.items[1 + index];
     TK_TRY(tk_subject_build(subject, self->data.table, &self->study.models[index], err));
     own->model = self->study.models[index];
-    const bool exact = self->bench->settings.automatic && own->model->type->closed_form;
-    if (exact)
-        TK_TRY(tk_assess_exactly(own->model, own->criteria, err));
+    const bool exact = self->bench->settings.automatic && own->model->type->conjugacy.closed_form;
+    tk_inference *inference = &own->inference;
     own->plan = plan_of(self, own->model, subject->spec->name, exact);
+    tk_pool_part(self->bench->pool, 0, &own->pool);
     TK_TRY(sample(self, own, err));
-    if (!exact) {
-        TK_TRY(tk_describe_run(&own->run, true, own->criteria, err));
-        TK_TRY(tk_predictive_of_run(&own->run, NULL, own->criteria, err));
-        TK_TRY(tk_assess_maximum(&own->run, own->criteria, err));
-    }
-    TK_TRY(tk_held_out_of(&own->run, &self->test, exact, &own->held_out, err));
+    if (exact)
+        inference->convergence = (tk_convergence){NAN, NAN, NAN};
+    if (!inference->max_log_lik.applies)
+        TK_TRY(tk_infer_maximum(&own->pool, inference, err));
+    TK_TRY(tk_pool_poll(&own->pool, err));
+    TK_TRY(tk_assess(own->model, &own->plan, inference, &own->pool, own->criteria, err));
+    TK_TRY(tk_held_out_of(&inference->draws, &own->pool, &self->test, exact, &own->held_out, err));
     return own->criteria->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
@@ -130,11 +135,11 @@ static void record_criteria(const trial *self, const fit *own, double *of)
 /* The renormalised posterior's moments, and n times what Theorem 2 leaves over. */
 static void record_theorem(const trial *self, const fit *own, double lambda, double *of)
 {
-    const size_t draws = own->plan.chains * own->run.kept;
+    const size_t draws = tk_draws_count(&own->inference.draws);
     const double n = (double)self->n;
     double on_data = 0;
     for (size_t s = 0; s < draws; s++)
-        on_data += (self->data.log_lik - own->run.records[s].density.log_lik) / (double)draws;
+        on_data += (self->data.log_lik - own->inference.draws.records[s].density.log_lik) / (double)draws;
     const double t = of[TK_MEAN_T] = n * own->held_out.mean;
     const double xi = of[TK_MEAN_ROOT_T_XI] = t - on_data;
     const double fluctuation = of[TK_FLUCTUATION] = n * own->held_out.variance;
@@ -159,7 +164,7 @@ static tokui_status try_candidate(const trial *self, size_t index, double *of, t
         record_criteria(self, &own, of);
         record_theorem(self, &own, theory->exact ? theory->lambda : NAN, of);
     }
-    tk_run_free(&own.run);
+    tk_arena_free(&own.inference.arena);
     return tk_blame_candidate(subject->spec->name, status, err);
 }
 

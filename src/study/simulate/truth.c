@@ -46,7 +46,7 @@ static tokui_status score(const tk_truth *truth, tk_sample *sample, tk_model **r
     tk_density density;
     if (!type->pointwise(*rebound, work, truth->w, 0, frame.n, sample->log_density) ||
         !type->evaluate(*rebound, work, truth->w, (tk_powers){0, 1}, &density, NULL))
-        return tk_model_failed(err);
+        return tk_model_failed(truth->model, err);
     sample->log_lik = density.log_lik;
     if (!isfinite(sample->log_lik))
         return tk_fail(err, TOKUI_ENUMERIC,

@@ -15,7 +15,7 @@ enum {
 
 typedef struct artist {
     tk_arena arena;
-    const tk_run *run;
+    const tk_draws *draws;
     const tk_model *fitted;
     const tk_frame *frame;
     tk_sketch *sketch;
@@ -37,8 +37,7 @@ static bool needs_other_form(tokui_status status)
 
 static const double *draw_at(const artist *self, size_t d, size_t draws)
 {
-    return self->run->w +
-           d * self->run->ensemble.plan->chains * self->run->kept / draws * self->fitted->dim;
+    return tk_draws_at(self->draws, d * tk_draws_count(self->draws) / draws);
 }
 
 static tokui_status move_to(artist *self, const tk_frame *frame, bool with_responses,
@@ -139,7 +138,7 @@ static tokui_status draw_density(artist *self, tk_bins bins, bool is_whole, toku
     for (size_t d = 0; d < DRAWS; d++) {
         if (!self->fitted->type->pointwise(self->model, self->work, draw_at(self, d, DRAWS), 0,
                                            self->model->n, self->drawn))
-            return tk_model_failed(err);
+            return tk_model_failed(self->model, err);
         for (size_t i = 0; i < self->model->n; i++)
             self->series[i * DRAWS + d] = exp(self->drawn[i]);
     }
@@ -253,18 +252,18 @@ static tokui_status sketch_it(artist *self, const tk_columns *columns, tokui_err
     return TOKUI_OK;
 }
 
-tokui_status tk_sketch_prediction(const tk_run *run, const tk_frame *frame,
+tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random, const tk_frame *frame,
                                   const tk_columns *columns, tk_sketch *sketch, tokui_error *err)
 {
-    const tk_model *fitted = run->ensemble.model;
+    const tk_model *fitted = draws->model;
     if (!fitted->type->rebind || !fitted->type->draw_responses || fitted->response_count == 0)
         return TOKUI_OK;
-    artist self = {.run = run,
+    artist self = {.draws = draws,
                    .fitted = fitted,
                    .frame = frame,
                    .sketch = sketch,
                    .response = fitted->response_names[0],
-                   .random = tk_random_child(&run->ensemble.plan->random, TK_MAX_CHAINS + 1000)};
+                   .random = tk_random_for(random, TK_STREAM_FIGURES, 0)};
     const tokui_status status = sketch_it(&self, columns, err);
     tk_model_free(self.model);
     tokui_table_free(self.grid);

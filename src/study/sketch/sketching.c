@@ -31,13 +31,13 @@ void tk_histogram(tk_bins bins, const double *values, size_t n, double *centres,
 }
 
 /* Destroys the values. A constant gets no trace. */
-static void add_trace(const tk_run *run, const char *name, double *values, tk_sketch *sketch)
+static void add_trace(const tk_draws *draws, const char *name, double *values, tk_sketch *sketch)
 {
-    const size_t count = run->ensemble.plan->chains * run->kept, outer = count / 200;
+    const size_t count = tk_draws_count(draws), outer = count / 200;
     tk_chain_trace *trace = &sketch->traces[sketch->trace_count];
     for (size_t c = 0; c < sketch->chains; c++)
         for (size_t s = 0; s < sketch->steps; s++)
-            trace->values[c][s] = values[c * run->kept + s * sketch->stride];
+            trace->values[c][s] = values[c * draws->length + s * sketch->stride];
     tk_sort_numbers(values, count);
     const double low = values[outer], span = values[count - 1 - outer] - low;
     if (!isnormal(span))
@@ -48,51 +48,54 @@ static void add_trace(const tk_run *run, const char *name, double *values, tk_sk
     sketch->trace_count++;
 }
 
-static tokui_status add_traces(const tk_run *run, tk_arena *arena, tk_sketch *sketch,
+static tokui_status add_traces(const tk_draws *draws, tk_arena *arena, tk_sketch *sketch,
                                tokui_error *err)
 {
-    const tk_model *model = run->ensemble.model;
-    const size_t chains = run->ensemble.plan->chains, count = chains * run->kept;
+    const tk_model *model = draws->model;
+    const size_t chains = draws->chains, count = chains * draws->length;
     const size_t outputs = tk_min_size(model->output_count, TK_SKETCH_TRACES - 1);
     double *values = TK_NEW(arena, double, (1 + outputs) * count);
     double *row = TK_NEW(arena, double, model->output_count);
+    void *work = model->type->work_new(model, arena);
     if (arena->failed)
         return tk_no_memory(err);
     sketch->chains = tk_min_size(chains, TK_SKETCH_CHAINS);
-    sketch->stride = (run->kept - 1) / TK_SKETCH_STEPS + 1;
-    sketch->steps = run->kept / sketch->stride;
+    sketch->stride = (draws->length - 1) / TK_SKETCH_STEPS + 1;
+    sketch->steps = draws->length / sketch->stride;
     for (size_t s = 0; s < count; s++) {
-        model->type->outputs(model, run->ensemble.chains->work, run->w + s * model->dim, row);
+        model->type->outputs(model, work, tk_draws_at(draws, s), row);
         for (size_t t = 0; t <= outputs; t++)
-            values[t * count + s] = t == 0 ? run->records[s].density.log_lik : row[t - 1];
+            values[t * count + s] = t == 0 ? draws->records[s].density.log_lik : row[t - 1];
     }
     for (size_t t = 0; t <= outputs; t++)
-        add_trace(run, t == 0 ? "log-likelihood" : model->output_names[t - 1], values + t * count,
+        add_trace(draws, t == 0 ? "log-likelihood" : model->output_names[t - 1], values + t * count,
                   sketch);
     return TOKUI_OK;
 }
 
-tokui_status tk_sketch_model(const tk_study *study, size_t index, const tk_run *run,
-                             tokui_error *err)
+tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err)
 {
-    tk_model_result *result = &study->result->models[index];
+    const tk_study *study = of->study;
+    tk_model_result *result = of->result;
     const tk_candidates *candidates = &study->candidates;
     if (!study->settings.options.figures)
         return TOKUI_OK;
     if (!(result->sketch = TK_NEW(&result->arena, tk_sketch, 1)))
         return tk_no_memory(err);
-    const tk_plan plan = tk_plan_for(&study->settings, study->models[index], result->name, false);
-    tk_arena arena = {0};
-    tk_run own = {0};
+    tk_plan plan = tk_plan_for(&study->settings, of->model, result->name, false);
+    plan.wanted = TK_WANT_DRAWS;
+    tk_inference own = {0};
+    tk_pool part;
+    tk_pool_part(&of->pool, 0, &part);
     tokui_error failure = {0};
-    tokui_status status =
-        run ? add_traces(run, &arena, result->sketch, &failure)
-            : tk_run_sampler(study->models[index], &plan, study->pool, &own, &failure);
+    const tk_draws *draws = of->inference.draws.length > 0 ? &of->inference.draws : &own.draws;
+    tokui_status status = draws == &own.draws ? tk_infer(of->model, &plan, &part, &own, &failure)
+                                              : add_traces(draws, &own.arena, result->sketch, &failure);
     if (status == TOKUI_OK && candidates->frame.table && !study->settings.options.local)
-        status = tk_sketch_prediction(run ? run : &own, &candidates->frame,
-                                      &candidates->items[index].columns, result->sketch, &failure);
-    tk_run_free(&own);
-    tk_arena_free(&arena);
+        status = tk_sketch_prediction(draws, &plan.random, &candidates->frame,
+                                      &candidates->items[result - study->result->models].columns,
+                                      result->sketch, &failure);
+    tk_arena_free(&own.arena);
     /* A figure that cannot be made is left out; the numbers stand without it. */
     return status == TOKUI_ENOMEM || status == TOKUI_ECANCELLED
                ? tk_fail(err, status, "%s", failure.message)

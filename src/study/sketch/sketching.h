@@ -2,16 +2,14 @@
 #ifndef TK_STUDY_SKETCH_SKETCHING_H
 #define TK_STUDY_SKETCH_SKETCHING_H
 
-#include "sample/run.h"
-#include "study/study.h"
+#include "study/assessment.h"
 
-/* Does nothing unless the study's options ask for figures. `run` is NULL where closed forms served,
- * and then a short one is made for the prediction alone. */
-tokui_status tk_sketch_model(const tk_study *study, size_t index, const tk_run *run,
-                             tokui_error *err);
+/* Does nothing unless the study's options ask for figures. Where closed forms served, a short run is
+ * made for the prediction alone. */
+tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err);
 
 /* Leaves the form at TK_NO_SKETCH where the first response is no number, or cannot be drawn. */
-tokui_status tk_sketch_prediction(const tk_run *run, const tk_frame *frame,
+tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random, const tk_frame *frame,
                                   const tk_columns *columns, tk_sketch *sketch, tokui_error *err);
 
 /* Sets a name to the two texts joined. One that is too long is cut between characters. */

@@ -52,7 +52,9 @@ struct tk_component {
     struct tk_component_name {
         const char *stem, *index; /* as in mean[2,waiting]; `index` may be NULL */
     } * names;
-    const char *prior, *ties, *collinear; /* as a model's */
+    const char *prior;
+/* Warnings that it can win by fitting tied values, or responses that lie in a plane; or NULL. */
+const char *ties, *collinear;
     size_t strongly_identifiable_up_to;   /* this many true components; see tk_mixture_shape */
     const size_t *levels;                 /* of each item, for latent classes */
 };

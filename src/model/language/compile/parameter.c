@@ -1,5 +1,6 @@
 /* `param` lines: from unconstrained coordinates to the prior's support, with the Jacobian. */
 #include <math.h>
+#include <string.h>
 
 #include "base/special.h"
 #include "model/language/compile/compiler.h"
@@ -174,6 +175,11 @@ static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, 
 
 static void finish_parameter(tk_compiler *c, tk_parameter p, tk_ref log_prior)
 {
+    const size_t count = c->model->parameter_count;
+    const char *last = count > 0 ? c->model->parameters[count - 1].name : NULL;
+    const char *name = c->statement->name;
+    p.name = last && strcmp(last, name) == 0 ? last : tk_arena_strdup(c->arena, name);
+    p.log_prior = log_prior;
     (void)TK_PUSH(&c->scratch, c->prior_terms, c->prior_term_count, log_prior);
     (void)TK_PUSH(c->arena, c->model->parameters, c->model->parameter_count, p);
 }

@@ -228,7 +228,7 @@ static void pull_back_all(sweep *s, tk_ref out, tk_ref adjoint)
     }
 }
 
-void tk_derive(tk_graph *graph, tk_ref root, tk_arena *scratch, tk_ref *gradient)
+void tk_derive(tk_graph *graph, tk_ref root, tk_arena *scratch, tk_ref *gradient, tk_ref *by_row)
 {
     sweep s = {graph, scratch, .first_term = TK_NEW(scratch, uint32_t, (size_t)root + 1),
                .may_vanish = TK_NEW(scratch, bool, (size_t)root + 1)};
@@ -241,6 +241,8 @@ void tk_derive(tk_graph *graph, tk_ref root, tk_arena *scratch, tk_ref *gradient
         const tk_ref adjoint = sum_terms(&s, &s.first_term[ref], 9);
         if (graph->nodes[ref].op == TK_OP_COORDINATE)
             gradient[graph->nodes[ref].index] = adjoint;
+        else if (graph->nodes[ref].op == TK_OP_VARIABLE && by_row)
+            by_row[graph->nodes[ref].index] = adjoint;
         else if (graph->nodes[ref].op == TK_OP_GATHER)
             pull_back_gather(&s, ref, adjoint);
         else

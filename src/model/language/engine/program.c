@@ -34,7 +34,7 @@ static const double *column_of(builder *b, tk_ref ref)
     if (b->g->nodes[ref].op == TK_OP_INPUT)
         return data->inputs[b->g->nodes[ref].index];
     if (!data->columns[ref]) {
-        double *values = TK_NEW(b->arena, double, tk_padded(data->n));
+        double *values = TK_NEW(b->arena, double, data->n + TK_MAX_LANES);
         if (values && tk_evaluate_rows(&data->walk, ref, data->inputs, data->n, values))
             data->columns[ref] = values;
         b->scratch.failed |= !data->columns[ref];
@@ -52,7 +52,7 @@ static const uint32_t *index_of(builder *b, tk_ref position, size_t count)
         in_range = places[i] >= 1 && places[i] <= (double)count;
     if (in_range && b->data->indices[position])
         return b->data->indices[position];
-    uint32_t *index = TK_NEW(b->arena, uint32_t, tk_padded(n));
+    uint32_t *index = TK_NEW(b->arena, uint32_t, n + TK_MAX_LANES);
     for (size_t i = 0; i < n && places && index; i++)
         index[i] = places[i] >= 1 && places[i] <= (double)count ? (uint32_t)places[i] - 1 : 0;
     if (in_range)
@@ -269,7 +269,24 @@ static void place_row(builder *b, size_t r, uint32_t table)
     step.out = is_sum(node) ? b->slot[choice->out] : take_buffer(b);
     if (node->varies & TK_BY_ROW)
         b->slot[choice->out] = (uint32_t)step.out;
+    if (r < b->program->row_root_count)
+        b->program->row_roots[r] = step.out;
     add_step(b, step);
+}
+
+/* Each keeps its buffer throughout. */
+static void place_variables(builder *b)
+{
+    tk_program *p = b->program;
+    for (tk_ref ref = 0; ref < b->g->count; ref++)
+        if (b->g->nodes[ref].op == TK_OP_VARIABLE)
+            p->variable_count = tk_max_size(p->variable_count, b->g->nodes[ref].index + 1);
+    p->variables = TK_NEW(b->arena, size_t, p->variable_count);
+    for (tk_ref ref = 0; p->variables && ref < b->g->count; ref++)
+        if (b->g->nodes[ref].op == TK_OP_VARIABLE && b->chosen.is_wanted[ref]) {
+            p->variables[b->g->nodes[ref].index] = b->slot[ref] = take_buffer(b);
+            b->last_use[ref] = 0;
+        }
 }
 
 static void place_buffers(builder *b)
@@ -288,6 +305,10 @@ static void place_buffers(builder *b)
         for (size_t k = 0; k < step->terms; k++)
             step->x[k].at = step->x[k].column ? 0 : base + (step->x[k].at - 1) * stride;
     }
+    for (size_t k = 0; p->variables && k < p->variable_count; k++)
+        p->variables[k] = p->variables[k] ? base + (p->variables[k] - 1) * stride : 0;
+    for (size_t j = 0; j < p->row_root_count; j++)
+        p->row_roots[j] = base + (p->row_roots[j] - 1) * stride;
     p->memory_size = base + b->buffer_count * stride;
 }
 
@@ -305,6 +326,7 @@ static void lay_out(builder *b, tk_ref_list roots)
     for (size_t r = rows; r-- > 0;)
         for (size_t k = 0; k < b->chosen.rows[r].terms; k++)
             b->last_use[b->chosen.rows[r].x[k]] = (uint32_t)r + 1;
+    place_variables(b);
     for (size_t r = rows; r-- > 0;)
         place_row(b, r, tables[r]);
     place_buffers(b);
@@ -312,17 +334,17 @@ static void lay_out(builder *b, tk_ref_list roots)
         b->program->root_slots[i] = b->slot[roots.refs[i]];
 }
 
-bool tk_program_build(tk_program_data *data, tk_ref_list roots, const tk_ref *row_root,
+bool tk_program_build(tk_program_data *data, tk_ref_list roots, tk_ref_list row_roots,
                       tk_arena *arena, tk_program *program)
 {
     const tk_graph *g = data->walk.graph;
-    *program = (tk_program){data->n, data->dim, .root_slots = TK_NEW(arena, uint32_t, roots.count)};
+    *program = (tk_program){data->n, data->dim, .root_slots = TK_NEW(arena, uint32_t, roots.count), .row_root_count = row_roots.count, .row_roots = TK_NEW(arena, size_t, row_roots.count)};
     builder b = {data, g, arena, .program = program,
                  .slot_count = TK_PROGRAM_ARGUMENTS + data->dim};
     b.slot = TK_NEW(&b.scratch, uint32_t, g->count);
     b.depth = TK_NEW(&b.scratch, uint32_t, g->count);
     b.last_use = TK_NEW(&b.scratch, uint32_t, g->count);
-    b.chosen = tk_select(g, roots, row_root, data->kernels, &b.scratch);
+    b.chosen = tk_select(g, roots, row_roots, data->kernels, &b.scratch);
     if (!b.scratch.failed && !arena->failed)
         lay_out(&b, roots);
     const bool failed = b.scratch.failed || arena->failed;

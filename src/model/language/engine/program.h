@@ -40,11 +40,16 @@ typedef struct tk_program {
     tk_step *steps;
 
     uint32_t *root_slots;
+    size_t variable_count, row_root_count;
+    size_t *variables, *row_roots; /* their buffers; 0 for a variable that is not read */
 } tk_program;
 
-/* `roots` are scalars; `row_root` may be NULL. False if memory runs out. */
-bool tk_program_build(tk_program_data *data, tk_ref_list roots, const tk_ref *row_root,
+/* `roots` are scalars, and `row_roots` have a value a row. False if memory runs out. */
+bool tk_program_build(tk_program_data *data, tk_ref_list roots, tk_ref_list row_roots,
                       tk_arena *arena, tk_program *program);
+
+/* Of one run, in rough nanoseconds. */
+double tk_program_cost(const tk_program *program);
 
 /* One thread's memory, or NULL if the arena fails. */
 double *tk_program_memory(const tk_program *program, tk_arena *arena);
@@ -52,8 +57,16 @@ double *tk_program_memory(const tk_program *program, tk_arena *arena);
 /* Leaves root i in memory[root_slots[i]]. */
 void tk_program_run(const tk_program *program, double *memory, const double *w, tk_powers powers);
 
-/* Writes the row root for `count` rows from `first`, a multiple of TK_MAX_LANES. */
-void tk_program_run_rows(const tk_program *program, double *memory, const double *w, size_t first,
-                         size_t count, double *out);
+/* Some of the rows. `first` is a multiple of TK_MAX_LANES, unless the inputs have that much padding
+ * past their last row. Each array starts at row `first`. */
+typedef struct tk_row_range {
+    size_t first, count;
+    const double *const *variables;
+    double *const *row_roots;
+} tk_row_range;
+
+/* Writes the row roots. The scalar roots get the sums over these rows alone. */
+void tk_program_run_rows(const tk_program *program, double *memory, const double *w,
+                         const tk_row_range *rows);
 
 #endif

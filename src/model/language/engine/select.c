@@ -204,7 +204,7 @@ static void add_row(selector *s, tk_row_choice choice)
         (r->rows = all)[r->row_count++] = choice;
 }
 
-tk_selection tk_select(const tk_graph *graph, tk_ref_list roots, const tk_ref *row_root,
+tk_selection tk_select(const tk_graph *graph, tk_ref_list roots, tk_ref_list row_roots,
                        const tk_step_kernels *kernels, tk_arena *arena)
 {
     selector s = {graph, kernels, arena, TK_NEW(arena, uint32_t, graph->count),
@@ -216,12 +216,12 @@ tk_selection tk_select(const tk_graph *graph, tk_ref_list roots, const tk_ref *r
         s.uses[roots.refs[i]]++;
         is_wanted[roots.refs[i]] = true;
     }
-    if (row_root)
-        s.uses[*row_root]++;
+    for (size_t i = 0; i < row_roots.count; i++)
+        s.uses[row_roots.refs[i]]++;
     count_uses(&s);
-    if (row_root) {
+    for (size_t i = 0; i < row_roots.count; i++) {
         tk_row_choice copy = {.kernel = kernels->linear};
-        select_terms(&s, &copy, *row_root, TK_OP_ADD);
+        select_terms(&s, &copy, row_roots.refs[i], TK_OP_ADD);
         add_row(&s, copy);
     }
     for (tk_ref ref = (tk_ref)graph->count; ref-- > 0;) {

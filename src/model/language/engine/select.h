@@ -26,9 +26,9 @@ typedef struct tk_selection {
     bool *is_wanted; /* one a node: whether a root or an instruction reads it */
 } tk_selection;
 
-/* Unless `row_root` is NULL, the first row choice copies it into a buffer, as its `out` TK_ZERO.
+/* The first row choices copy each of `row_roots` into a buffer, as their `out` TK_ZERO.
  * Check the arena afterwards. */
-tk_selection tk_select(const tk_graph *graph, tk_ref_list roots, const tk_ref *row_root,
+tk_selection tk_select(const tk_graph *graph, tk_ref_list roots, tk_ref_list row_roots,
                        const tk_step_kernels *kernels, tk_arena *arena);
 
 #endif

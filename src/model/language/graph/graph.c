@@ -121,6 +121,8 @@ static unsigned variation(const tk_graph *graph, const tk_node *node)
     unsigned varies = node->op == TK_OP_GATHER ? node->varies : 0;
     if (node->op == TK_OP_INPUT)
         return TK_BY_ROW;
+    if (node->op == TK_OP_VARIABLE)
+        return TK_BY_ROW | TK_BY_POINT;
     if (node->op == TK_OP_COORDINATE || node->op == TK_OP_ARGUMENT)
         return TK_BY_POINT;
     for (unsigned i = 0; i < tk_op_arity(node->op); i++)

@@ -29,12 +29,14 @@ typedef struct tk_law {
 /* A `param` line, or one element of it where each has a law given the others. Its coordinates
  * follow one another, and each simplex has one fewer than its elements. */
 typedef struct tk_parameter {
+    const char *name;
     size_t count, width; /* elements, in rows of `width` that are each a simplex or ordered */
     size_t first_coordinate;
     tk_ref first_node; /* its laws need only nodes before this */
     tk_law *laws;      /* element i has law i % law_count; for dirichlet, row i does */
     size_t law_count;
     bool is_ordered;
+    tk_ref log_prior; /* its term of the model's */
 } tk_parameter;
 
 typedef enum tk_input_kind {

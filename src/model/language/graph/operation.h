@@ -7,6 +7,7 @@ typedef enum tk_op {
     TK_OP_CONSTANT,   /* the node's `value` */
     TK_OP_INPUT,      /* this row's value of input number `index` */
     TK_OP_COORDINATE, /* w[index], unconstrained */
+    TK_OP_VARIABLE,   /* this row's value of array number `index`, which a program is run on */
     TK_OP_ARGUMENT,   /* placeholder number `index` of a formula or a program */
 
     TK_OP_PARAMETER, /* a parameter as users see it: a, its transform; a leaf to most readers */

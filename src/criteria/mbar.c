@@ -1,0 +1,251 @@
+#include "criteria/mbar.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/linalg.h"
+#include "base/special.h"
+#include "criteria/convergence.h"
+#include "simd/elementwise.h"
+
+enum { FREE_ENERGY, MEAN, VARIANCE, TARGETS, MAX_NEWTON_STEPS = 60 };
+
+/* Rungs whose share of a draw is this many nats below the largest are left out. */
+static const double NEGLIGIBLE = 25;
+
+typedef struct solver {
+    tk_arena arena;
+    const tk_tempered_draws *rungs;
+    size_t count, total;
+    const tk_elementwise_kernels *kernels;
+    double *offset;  /* log(number of draws) - log Z, by rung */
+    double *hessian; /* of the estimating equations, as its Cholesky factor */
+    double *share;   /* of the draw at hand, by rung, from `low` to `high` - 1 */
+    size_t low, high;
+} solver;
+
+static size_t size_of(const tk_tempered_draws *rung)
+{
+    return rung->chains * rung->draws;
+}
+
+static double power(double beta, double log_lik)
+{
+    return beta == 0 ? 0 : beta * log_lik;
+}
+
+/* Sets the chance that each rung produced a draw of rung `home`, and returns the log of the
+ * mixture's density. The logs of the shares are concave in beta, so they fall away on each side. */
+static double share_out(solver *self, size_t home, double log_lik)
+{
+    double *share = self->share;
+    double top = share[home] = self->offset[home] + power(self->rungs[home].beta, log_lik);
+    size_t low = home, high = home + 1;
+    for (; low > 0 && share[low] > top - NEGLIGIBLE; low--) {
+        share[low - 1] = self->offset[low - 1] + power(self->rungs[low - 1].beta, log_lik);
+        top = share[low - 1] > top ? share[low - 1] : top;
+    }
+    for (; high < self->count && share[high - 1] > top - NEGLIGIBLE; high++) {
+        share[high] = self->offset[high] + self->rungs[high].beta * log_lik;
+        top = share[high] > top ? share[high] : top;
+    }
+    for (size_t k = low; k < high; k++)
+        share[k] -= top;
+    self->kernels->exp(share + low, high - low, share + low);
+    double sum = 0;
+    for (size_t k = low; k < high; k++)
+        sum += share[k];
+    const double inverse = 1 / sum;
+    for (size_t k = low; k < high; k++)
+        share[k] *= inverse;
+    self->low = low;
+    self->high = high;
+    return top + log(sum);
+}
+
+/* Stepping stones: each rung's draws, reweighted to the next. */
+static void first_guess(solver *self, double *scratch)
+{
+    double log_z = 0;
+    for (size_t k = 0; k < self->count; k++) {
+        const tk_tempered_draws *rung = &self->rungs[k];
+        const size_t size = size_of(rung);
+        self->offset[k] = log((double)size) - log_z;
+        if (k + 1 == self->count)
+            break;
+        for (size_t s = 0; s < size; s++)
+            scratch[s] = power(rung[1].beta - rung->beta, rung->log_lik[s]);
+        log_z += tk_log_sum_exp(scratch, size) - log((double)size);
+    }
+}
+
+/* Sets each rung's shortfall of expected draws, and the Hessian with the first rung pinned. */
+static bool linearise(solver *self, double *shortfall)
+{
+    const size_t count = self->count;
+    double *hessian = self->hessian;
+    memset(hessian, 0, count * count * sizeof *hessian);
+    for (size_t k = 0; k < count; k++)
+        shortfall[k] = (double)size_of(&self->rungs[k]);
+    for (size_t home = 0; home < count; home++)
+        for (size_t s = 0; s < size_of(&self->rungs[home]); s++) {
+            share_out(self, home, self->rungs[home].log_lik[s]);
+            for (size_t k = self->low; k < self->high; k++) {
+                const double share = self->share[k];
+                shortfall[k] -= share;
+                for (size_t j = self->low; j < k; j++)
+                    hessian[k * count + j] -= share * self->share[j];
+            }
+        }
+    for (size_t k = 0; k < count; k++)
+        for (size_t j = 0; j < k; j++) {
+            hessian[j * count + k] = hessian[k * count + j];
+            hessian[k * count + k] -= hessian[k * count + j];
+            hessian[j * count + j] -= hessian[k * count + j];
+        }
+    hessian[0] += 1;
+    return tk_cholesky(hessian, count);
+}
+
+/* Newton's method. False where neighbouring rungs do not overlap. */
+static bool solve(solver *self, double *step)
+{
+    for (int iteration = 0; iteration < MAX_NEWTON_STEPS; iteration++) {
+        if (!linearise(self, step))
+            return false;
+        tk_cholesky_solve(self->hessian, self->count, step);
+        double largest = 0;
+        for (size_t k = 1; k < self->count; k++)
+            largest = fmax(largest, fabs(step[k] - step[k - 1]));
+        for (size_t k = 0; k < self->count; k++)
+            self->offset[k] += step[k] / fmax(1, largest);
+        /* Convergence is quadratic, so what remains is about the square of this step. */
+        if (largest < 1e-3)
+            return true;
+    }
+    return false;
+}
+
+/* Sets the mean and variance at `beta`, and each draw's direct effect on them. */
+static void reweight(solver *self, double beta, double *const influence[TARGETS],
+                     double value[TARGETS])
+{
+    double *weight = influence[MEAN], *log_lik = influence[VARIANCE];
+    for (size_t home = 0, at = 0; home < self->count; home++)
+        for (size_t s = 0; s < size_of(&self->rungs[home]); s++, at++) {
+            const double drawn = self->rungs[home].log_lik[s];
+            weight[at] = power(beta, drawn) - share_out(self, home, drawn);
+            log_lik[at] = drawn;
+        }
+    const double log_total = tk_log_sum_exp(weight, self->total);
+    double mean = 0, variance = 0, sum = 0;
+    /* Twice, as the rounding of a huge log-likelihood leaves the first sum well off 1. */
+    for (size_t at = 0; at < self->total; at++)
+        sum += weight[at] = exp(weight[at] - log_total);
+    for (size_t at = 0; at < self->total; at++) {
+        weight[at] /= sum;
+        log_lik[at] = weight[at] > 0 ? log_lik[at] : 0;
+        mean += weight[at] * log_lik[at];
+    }
+    for (size_t at = 0; at < self->total; at++)
+        variance += weight[at] * (log_lik[at] - mean) * (log_lik[at] - mean);
+    for (size_t at = 0; at < self->total; at++) {
+        const double deviation = log_lik[at] - mean;
+        influence[VARIANCE][at] = weight[at] * (deviation * deviation - variance);
+        influence[MEAN][at] = weight[at] * deviation;
+    }
+    value[MEAN] = mean;
+    value[VARIANCE] = variance;
+}
+
+/* Adds each draw's effect through the estimated constants Z. `slopes` holds, by target and rung,
+ * minus the derivative in the rung's offset that the direct effects do not already imply. */
+static void add_indirect(solver *self, double *const influence[TARGETS], double *slopes)
+{
+    const size_t count = self->count;
+    for (size_t home = 0, at = 0; home < count; home++)
+        for (size_t s = 0; s < size_of(&self->rungs[home]); s++, at++) {
+            share_out(self, home, self->rungs[home].log_lik[s]);
+            for (size_t t = 0; t < TARGETS; t++)
+                for (size_t k = self->low; k < self->high; k++)
+                    slopes[t * count + k] += influence[t][at] * self->share[k];
+        }
+    for (size_t t = 0; t < TARGETS; t++)
+        tk_cholesky_solve(self->hessian, count, slopes + t * count);
+    for (size_t home = 0, at = 0; home < count; home++)
+        for (size_t s = 0; s < size_of(&self->rungs[home]); s++, at++) {
+            share_out(self, home, self->rungs[home].log_lik[s]);
+            for (size_t t = 0; t < TARGETS; t++)
+                influence[t][at] += tk_dot(slopes + t * count + self->low, self->share + self->low,
+                                           self->high - self->low);
+        }
+}
+
+/* The Monte Carlo error of the sum of `influence`, which this destroys. */
+static tokui_status error_of(const solver *self, bool coupled, double *influence, double *mcse,
+                             tokui_error *err)
+{
+    const size_t first_size = size_of(self->rungs);
+    for (size_t at = first_size; coupled && at < self->total; at++)
+        influence[at % first_size] += influence[at];
+    *mcse = 0;
+    for (size_t k = 0; k < (coupled ? 1 : self->count); k++) {
+        const tk_tempered_draws *rung = &self->rungs[k];
+        double of_mean = NAN;
+        TK_TRY(tk_mcse_of_mean(influence, rung->chains, rung->draws, &of_mean, err));
+        *mcse = hypot(*mcse, of_mean * (double)size_of(rung));
+        influence += size_of(rung);
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status estimate(solver *self, bool coupled, double beta, tk_mbar_estimates *estimates,
+                             tokui_error *err)
+{
+    const size_t count = self->count, last = count - 1;
+    self->offset = TK_NEW(&self->arena, double, count);
+    self->share = TK_NEW(&self->arena, double, count);
+    self->hessian = TK_NEW(&self->arena, double, count *count);
+    double *step = TK_NEW(&self->arena, double, count);
+    double *slopes = TK_NEW(&self->arena, double, TARGETS *count);
+    double *influence[TARGETS], value[TARGETS] = {NAN, NAN, NAN}, mcse[TARGETS] = {NAN, NAN, NAN};
+    for (size_t t = 0; t < TARGETS; t++)
+        influence[t] = TK_NEW(&self->arena, double, self->total);
+    if (self->arena.failed)
+        return tk_no_memory(err);
+
+    first_guess(self, influence[VARIANCE]);
+    if (isfinite(self->offset[last]) && solve(self, step)) {
+        value[FREE_ENERGY] =
+            self->offset[last] - self->offset[0] -
+            log((double)size_of(self->rungs + last) / (double)size_of(self->rungs));
+        slopes[FREE_ENERGY * count] += 1;
+        slopes[FREE_ENERGY * count + last] -= 1;
+        const size_t wanted = isnan(beta) ? MEAN : TARGETS;
+        if (wanted == TARGETS)
+            reweight(self, beta, influence, value);
+        add_indirect(self, influence, slopes);
+        for (size_t t = 0; t < wanted; t++)
+            TK_TRY(error_of(self, coupled, influence[t], &mcse[t], err));
+    }
+    *estimates = (tk_mbar_estimates){
+        .free_energy = {value[FREE_ENERGY], mcse[FREE_ENERGY], NAN},
+        .mean_loss = {-value[MEAN], mcse[MEAN], NAN},
+        .lambda_hat = {beta * beta * value[VARIANCE], beta * beta * mcse[VARIANCE], NAN}};
+    return TOKUI_OK;
+}
+
+tokui_status tk_mbar(const tk_tempered_draws *rungs, size_t count, bool coupled,
+                                    double beta, tk_mbar_estimates *estimates, tokui_error *err)
+{
+    solver self = {
+        .rungs = rungs, .count = count, .kernels = tk_elementwise_kernels_for(tk_isa_best())};
+    for (size_t k = 0; k < count; k++)
+        self.total += size_of(&rungs[k]);
+    if (self.total == 0)
+        return tk_fail(err, TOKUI_EINVAL, "there are no draws to estimate the free energy from");
+    const tokui_status status = estimate(&self, coupled, beta, estimates, err);
+    tk_arena_free(&self.arena);
+    return status;
+}

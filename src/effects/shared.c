@@ -1,0 +1,324 @@
+/* With Z and B the coefficients of the local and the shared effects, the joint curvature has the blocks
+ * A = I + Z' W Z, one for each group, C = Z' W B and I + B' W B. Eliminating the local effects leaves
+ * the Schur complement
+ *   S = I + B' W B - C' A^-1 C,
+ * which is sparse where few groups link two shared effects (Bates et al. 2015 order them likewise).
+ * It is formed column by column (Gustavson 1978) in the sum over the groups of d links^2 / 2
+ * operations. The joint mode is found by Newton's method on the shared effects, with the local ones at
+ * their own modes. */
+#include "effects/shared.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/special.h"
+
+enum { MAX_ITERATIONS = 60 };
+
+/* Past these, S is not attempted. */
+static const double MAX_OPERATIONS = 4e9, MAX_SHARED = 60000;
+
+/* In nanoseconds: an operation of the complement, and a row's part in C. */
+static const double OPERATION_COST = 0.8, ROW_COST = 3;
+
+/* As in local.c. */
+static const double LARGE_GAIN = 1e7, ROUNDING = 1e-10;
+
+static int compare_numbers(const void *first, const void *second)
+{
+    const uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* Returns the operations that S takes. `place` is scratch, one a shared effect. */
+static double link_groups(tk_coupling *self, uint32_t *place)
+{
+    const tk_layout *layout = self->layout;
+    double operations = 0;
+    for (uint32_t g = 0, links = 0; g < layout->group_count; g++) {
+        const uint32_t first = links;
+        for (size_t t = layout->local_terms; t < layout->term_count; t++)
+            for (size_t i = layout->group_rows[g]; i < layout->group_rows[g + 1]; i++) {
+                const uint32_t j = layout->effect_of[t][i] - (uint32_t)layout->local_count;
+                if (place[j] <= first) {
+                    self->link_effects[links++] = j;
+                    place[j] = links;
+                }
+            }
+        qsort(self->link_effects + first, links - first, sizeof(uint32_t), compare_numbers);
+        for (uint32_t link = first; link < links; link++) {
+            place[self->link_effects[link]] = link + 1;
+            self->effect_links[self->link_effects[link] + 1]++;
+        }
+        for (size_t t = layout->local_terms; t < layout->term_count; t++)
+            for (size_t i = layout->group_rows[g]; i < layout->group_rows[g + 1]; i++)
+                self->link_of_row[t][i] = place[layout->effect_of[t][i] - layout->local_count] - 1 - first;
+        self->group_links[g + 1] = links;
+        self->group_entries[g + 1] = self->group_entries[g] + tk_local_dim(layout, g) * (links - first);
+        operations += (double)tk_max_size(tk_local_dim(layout, g), 1) * pow(links - first, 2) / 2;
+    }
+    return operations;
+}
+
+static void index_by_effect(tk_coupling *self, uint32_t *next)
+{
+    const tk_layout *layout = self->layout;
+    for (size_t j = 0; j < layout->shared_count; j++) {
+        next[j] = self->effect_links[j];
+        self->effect_links[j + 1] += next[j];
+    }
+    for (uint32_t g = 0; g < layout->group_count; g++)
+        for (uint32_t link = self->group_links[g]; link < self->group_links[g + 1]; link++) {
+            const uint32_t at = next[self->link_effects[link]]++;
+            self->links_by_effect[at] = link;
+            self->groups_by_effect[at] = g;
+        }
+}
+
+/* `seen_in` is scratch, one a shared effect. */
+static bool find_pattern(tk_coupling *self, uint32_t *seen_in, tk_arena *arena)
+{
+    tk_pattern *pattern = &self->pattern;
+    size_t count = 0;
+    memset(seen_in, 0, pattern->size * sizeof *seen_in);
+    for (uint32_t j = 0; j < pattern->size; j++) {
+        for (size_t at = self->effect_links[j]; at < self->effect_links[j + 1]; at++) {
+            const size_t end = self->group_links[self->groups_by_effect[at] + 1];
+            for (size_t link = self->links_by_effect[at]; link < end; link++) {
+                const uint32_t row = self->link_effects[link];
+                if (seen_in[row] == j + 1)
+                    continue;
+                if (!(pattern->rows = tk_arena_grow(arena, pattern->rows, count, sizeof(int))))
+                    return false;
+                pattern->rows[count++] = (int)row;
+                seen_in[row] = j + 1;
+            }
+        }
+        qsort(pattern->rows + pattern->starts[j], count - (size_t)pattern->starts[j], sizeof(int),
+              compare_numbers);
+        pattern->starts[j + 1] = (int)count;
+    }
+    return tk_pattern_analyse(pattern);
+}
+
+tokui_status tk_coupling_make(const tk_layout *layout, tk_arena *arena, tk_coupling *coupling,
+                              tokui_error *err)
+{
+    const size_t shared = layout->shared_count, terms = layout->term_count - layout->local_terms;
+    *coupling = (tk_coupling){.layout = layout};
+    if (shared == 0)
+        return TOKUI_OK;
+    coupling->group_links = TK_NEW(arena, uint32_t, layout->group_count + 1);
+    coupling->link_effects = TK_NEW(arena, uint32_t, layout->n * terms);
+    coupling->group_entries = TK_NEW(arena, size_t, layout->group_count + 1);
+    coupling->effect_links = TK_NEW(arena, uint32_t, shared + 1);
+    coupling->links_by_effect = TK_NEW(arena, uint32_t, layout->n * terms);
+    coupling->groups_by_effect = TK_NEW(arena, uint32_t, layout->n * terms);
+    coupling->pattern = (tk_pattern){shared, .starts = TK_NEW(arena, int, shared + 1)};
+    for (size_t t = layout->local_terms; t < layout->term_count; t++)
+        coupling->link_of_row[t] = TK_NEW(arena, uint32_t, layout->n);
+    uint32_t *scratch = TK_NEW(arena, uint32_t, shared);
+    if (arena->failed)
+        return tk_no_memory(err);
+    const double operations = link_groups(coupling, scratch);
+    coupling->cost = INFINITY;
+    if (operations > MAX_OPERATIONS || (double)shared > MAX_SHARED)
+        return TOKUI_OK;
+    index_by_effect(coupling, scratch);
+    if (!find_pattern(coupling, scratch, arena))
+        return tk_no_memory(err);
+    coupling->cost = coupling->pattern.cost + OPERATION_COST * operations +
+                     ROW_COST * (double)(layout->n * terms * layout->term_count);
+    return TOKUI_OK;
+}
+
+tk_schur tk_schur_new(tk_integration *of, const tk_coupling *coupling, tk_arena *arena)
+{
+    const tk_pattern *pattern = &coupling->pattern;
+    if (pattern->size == 0)
+        return (tk_schur){of, .coupling = coupling};
+    return (tk_schur){of,
+                      coupling,
+                      TK_NEW(arena, double, coupling->group_entries[of->layout->group_count]),
+                      TK_NEW(arena, double, (size_t)pattern->starts[pattern->size]),
+                      TK_NEW(arena, double, pattern->size),
+                      .factor = tk_factor_new(pattern, arena)};
+}
+
+static void set_entries(tk_schur *self, size_t g)
+{
+    const tk_integration *of = self->of;
+    const tk_layout *layout = of->layout;
+    const tk_coupling *coupling = self->coupling;
+    const size_t dim = tk_local_dim(layout, g);
+    const size_t links = coupling->group_links[g + 1] - coupling->group_links[g];
+    double *entries = memset(self->entries + coupling->group_entries[g], 0, dim * links * sizeof *entries);
+    for (size_t c = layout->group_cells[g]; c < layout->group_cells[g + 1]; c++)
+        for (size_t s = 0; s < layout->local_terms; s++)
+            for (size_t t = layout->local_terms; t < layout->term_count; t++) {
+                double *row = entries + (layout->effect_of[s][c] - layout->group_effects[g]) * links;
+                const double *own = of->coefficients[s], *shared = of->coefficients[t];
+                const uint32_t *link_of = coupling->link_of_row[t];
+                for (size_t i = layout->cell_rows[c]; i < layout->cell_rows[c + 1]; i++)
+                    row[link_of[i]] += of->curvature[i] * own[i] * shared[i];
+            }
+    const double *root = of->inverse_roots + layout->group_blocks[g];
+    for (size_t a = dim; a-- > 0;) {
+        for (size_t link = 0; link < links; link++)
+            entries[a * links + link] *= root[a * dim + a];
+        for (size_t b = 0; b < a; b++)
+            tk_add_scaled(entries + a * links, root[a * dim + b], entries + b * links, links);
+    }
+}
+
+/* Sets column j of the values to that of I - C' A^-1 C. */
+static void eliminate_column(tk_schur *self, size_t j)
+{
+    const tk_coupling *coupling = self->coupling;
+    double *restrict column = self->column;
+    column[j] = 1;
+    for (size_t at = coupling->effect_links[j]; at < coupling->effect_links[j + 1]; at++) {
+        const size_t g = coupling->groups_by_effect[at], link = coupling->links_by_effect[at];
+        const size_t first = coupling->group_links[g], end = coupling->group_links[g + 1];
+        const uint32_t *rows = coupling->link_effects + link;
+        const size_t count = end - link;
+        for (size_t entry = coupling->group_entries[g] + link - first;
+             entry < coupling->group_entries[g + 1]; entry += end - first) {
+            const double *entries = self->entries + entry, own = *entries;
+            if (rows[count - 1] - j == count - 1)
+                self->of->kernels->add_scaled(column + j, -own, entries, count);
+            else
+                for (size_t k = 0; k < count; k++)
+                    column[rows[k]] -= own * entries[k];
+        }
+    }
+    for (int at = coupling->pattern.starts[j]; at < coupling->pattern.starts[j + 1]; at++) {
+        self->values[at] = column[coupling->pattern.rows[at]];
+        column[coupling->pattern.rows[at]] = 0;
+    }
+}
+
+static size_t place_in(const tk_pattern *pattern, size_t row, size_t column)
+{
+    size_t low = (size_t)pattern->starts[column], high = (size_t)pattern->starts[column + 1];
+    while ((size_t)pattern->rows[low] != row) {
+        const size_t middle = (low + high) / 2;
+        if ((size_t)pattern->rows[middle] <= row)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Adds B' W B. */
+static void add_shared_products(tk_schur *self)
+{
+    const tk_integration *of = self->of;
+    const tk_layout *layout = of->layout;
+    const tk_pattern *pattern = &self->coupling->pattern;
+    for (size_t s = layout->local_terms; s < layout->term_count; s++)
+        for (size_t t = layout->local_terms; t <= s; t++)
+            for (size_t i = 0; i < layout->n; i++) {
+                const size_t a = layout->effect_of[s][i] - layout->local_count;
+                const size_t b = layout->effect_of[t][i] - layout->local_count;
+                const double product = of->curvature[i] * of->coefficients[s][i] * of->coefficients[t][i];
+                self->values[place_in(pattern, tk_max_size(a, b), tk_min_size(a, b))] +=
+                    a == b && s != t ? 2 * product : product;
+            }
+}
+
+bool tk_schur_factor(tk_schur *self)
+{
+    const tk_layout *layout = self->of->layout;
+    for (size_t g = 0; g < layout->group_count; g++)
+        set_entries(self, g);
+    for (size_t j = 0; j < layout->shared_count; j++)
+        eliminate_column(self, j);
+    add_shared_products(self);
+    const tk_factoring outcome = tk_factor_compute(self->factor, self->values);
+    self->is_out_of_memory |= outcome == TK_OUT_OF_MEMORY;
+    return outcome == TK_FACTORED;
+}
+
+void tk_shared_gradient(const tk_integration *of, const double *derivatives, const double *z,
+                        double *gradient)
+{
+    const tk_layout *layout = of->layout;
+    for (size_t j = 0; j < layout->shared_count; j++)
+        gradient[j] = -z[layout->local_count + j];
+    for (size_t t = layout->local_terms; t < layout->term_count; t++)
+        for (size_t i = 0; i < layout->n; i++)
+            gradient[layout->effect_of[t][i] - layout->local_count] +=
+                of->coefficients[t][i] * derivatives[i];
+}
+
+void tk_schur_move(tk_schur *self, const double *change, double *z)
+{
+    const tk_integration *of = self->of;
+    const tk_layout *layout = of->layout;
+    const tk_coupling *coupling = self->coupling;
+    for (size_t g = 0; g < layout->group_count; g++) {
+        const size_t dim = tk_local_dim(layout, g), first = layout->group_effects[g];
+        const double *entry = self->entries + coupling->group_entries[g];
+        double *shift = of->step + first;
+        for (size_t a = 0; a < dim; a++) {
+            double sum = 0;
+            for (size_t link = coupling->group_links[g]; link < coupling->group_links[g + 1]; link++)
+                sum += *entry++ * change[coupling->link_effects[link]];
+            shift[a] = sum;
+        }
+        tk_colour(of->inverse_roots + layout->group_blocks[g], dim, shift);
+        tk_add_scaled(z + first, -1, shift, dim);
+    }
+    tk_add_scaled(z + layout->local_count, 1, change, layout->shared_count);
+}
+
+/* The joint log density with the local effects at their modes. */
+static double profile(tk_integration *of, double tolerance)
+{
+    const tk_layout *layout = of->layout;
+    const double *shared = of->z + layout->local_count;
+    double height = -tk_dot(shared, shared, layout->shared_count) / 2;
+    for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
+        const tk_span span = tk_chunk(layout, chunk);
+        tk_set_base(of, of->z, span.first_row, span.end_row);
+        tk_local_modes(of, span, tolerance);
+    }
+    for (size_t g = 0; g < layout->group_count; g++)
+        height += of->heights[g];
+    return height;
+}
+
+double tk_joint_mode(tk_schur *self, double tolerance)
+{
+    tk_integration *of = self->of;
+    const size_t shared = of->layout->shared_count;
+    double *step = of->step + of->layout->local_count, *gradient = of->gradient + of->layout->local_count;
+    double before = -INFINITY;
+    tolerance = of->integrand->is_normal ? LARGE_GAIN : tolerance;
+    for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
+        const double height = profile(of, tolerance);
+        if (shared == 0 || (iteration == 0 && !isfinite(height)))
+            return isfinite(height) ? height : -INFINITY;
+        if (!(height >= before - tolerance - ROUNDING * fabs(before))) {
+            for (size_t j = 0; j < shared; j++) {
+                step[j] /= 2;
+                gradient[j] = -step[j];
+            }
+            tk_schur_move(self, gradient, of->z);
+            continue;
+        }
+        before = height;
+        tk_shared_gradient(of, of->derivative, of->z, gradient);
+        if ((iteration == 0 || !of->integrand->is_normal) && !tk_schur_factor(self))
+            return -INFINITY;
+        tk_factor_solve(self->factor, memcpy(step, gradient, shared * sizeof *step));
+        const double gain = tk_dot(gradient, step, shared) / 2;
+        tk_schur_move(self, step, of->z);
+        if (!(gain > tolerance))
+            return isfinite(gain) ? height + gain : -INFINITY;
+    }
+    return -INFINITY;
+}

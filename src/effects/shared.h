@@ -1,0 +1,50 @@
+/* The normal approximation to the shared effects, once the local ones are eliminated. */
+#ifndef TK_EFFECTS_SHARED_H
+#define TK_EFFECTS_SHARED_H
+
+#include "algebra/sparse.h"
+#include "effects/local.h"
+
+/* Which groups meet which shared effects, numbered here from 0. Threads share it. */
+typedef struct tk_coupling {
+    const tk_layout *layout;
+    uint32_t *group_links, *link_effects; /* starts; and ascending within each group */
+    size_t *group_entries;                /* starts of the groups' matrices, local effect by link */
+    uint32_t *effect_links;               /* starts, into the next two */
+    uint32_t *links_by_effect, *groups_by_effect;
+    uint32_t *link_of_row[TK_MAX_EFFECT_TERMS]; /* for each shared term */
+    tk_pattern pattern;
+    double cost; /* of forming and factoring S, in rough nanoseconds; infinite if it is too large */
+} tk_coupling;
+
+tokui_status tk_coupling_make(const tk_layout *layout, tk_arena *arena, tk_coupling *coupling,
+                              tokui_error *err);
+
+/* One thread's. */
+typedef struct tk_schur {
+    tk_integration *of;
+    const tk_coupling *coupling;
+    double *entries; /* R^-1 C */
+    double *values, *column;
+    tk_factor *factor;
+    bool is_out_of_memory;
+} tk_schur;
+
+/* Check the arena. */
+tk_schur tk_schur_new(tk_integration *of, const tk_coupling *coupling, tk_arena *arena);
+
+/* Forms and factors S from the curvature and the inverse roots. False if it cannot. */
+bool tk_schur_factor(tk_schur *self);
+
+/* Sets `gradient`, one a shared effect, to that of the rows' `derivatives` and the prior at `z`. */
+void tk_shared_gradient(const tk_integration *of, const double *derivatives, const double *z,
+                        double *gradient);
+
+/* Adds `change` to the shared effects of `z`, and moves its local ones as their mode would move. */
+void tk_schur_move(tk_schur *self, const double *change, double *z);
+
+/* Moves the integration's `z` to the joint mode, to within `tolerance` nats, and leaves S factored.
+ * Returns the joint log density there, or -infinity. The heights are not kept up to date. */
+double tk_joint_mode(tk_schur *self, double tolerance);
+
+#endif

@@ -1,0 +1,179 @@
+/* An unbiased estimate whose log has the variance v leaves importance sampling exp(-v) of its
+ * efficiency. So the nodes, and then the draws of the shared effects, are doubled or so until the v
+ * that repeated estimates show is small. The groups' variances add up, so with many groups a few
+ * repeats measure them well. */
+#include "effects/tuning.h"
+
+#include <string.h>
+
+#include "base/special.h"
+#include "effects/score.h"
+
+enum {
+    MIN_NODES = 4,
+    GROUP_REPEATS = 200, /* groups times repeats that measure a lattice */
+    SHARED_REPEATS = 24,
+    MAX_SHARED_DRAWS = 32
+};
+
+/* Variances to reach: by the unbiased rule's nodes and by its draws, and by the smooth rule's nodes.
+ * Where an estimate costs less than CHEAP nanoseconds, they are lower by that proportion, squared. */
+static const double OF_NODES = 0.04, OF_DRAWS = 0.25, OF_SMOOTH = 1e-3, CHEAP = 1e5;
+
+/* Nanoseconds of one quadrature, past which it takes no more nodes than a few a dimension. */
+static const double MAX_COST = 2e7;
+
+/* From one lattice to the next, and from one scale to the next. */
+static const double NODE_GROWTH = 1.25, SCALE_GROWTH = 1.2;
+
+static double variance_of_lattice(tk_quadrature *quadrature, const double *centres,
+                                  const tk_random *random)
+{
+    const tk_layout *layout = quadrature->of->layout;
+    const size_t pairs = 1 + GROUP_REPEATS / layout->group_count / 2;
+    double *first = quadrature->of->heights, sum = 0;
+    tk_random own = *random;
+    for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
+        const tk_span span = tk_chunk(layout, chunk);
+        for (size_t repeat = 0; repeat < 2 * pairs; repeat++) {
+            tk_integrate(quadrature, span, centres, &own);
+            for (size_t g = span.first_group; g < span.end_group; g++) {
+                if (repeat % 2)
+                    sum += pow(quadrature->log_integrals[g] - first[g], 2);
+                first[g] = quadrature->log_integrals[g];
+            }
+        }
+    }
+    return isnan(sum) ? INFINITY : sum / (double)(2 * pairs);
+}
+
+/* Moves the scale by steps of SCALE_GROWTH for as long as that helps. */
+static double tune_scale(tk_quadrature *quadrature, const double *centres, const tk_random *random,
+                         tk_lattice *lattice)
+{
+    enum { MAX_STEPS = 6 };
+    double least = variance_of_lattice(quadrature, centres, random), best = lattice->scale;
+    const double first = best;
+    for (int direction = 1; direction >= -1 && best == first; direction -= 2)
+        for (int step = 0; step < MAX_STEPS; step++) {
+            lattice->scale = best * pow(SCALE_GROWTH, direction);
+            const double variance = variance_of_lattice(quadrature, centres, random);
+            if (!(variance < least))
+                break;
+            least = variance;
+            best = lattice->scale;
+        }
+    lattice->scale = best;
+    return least;
+}
+
+double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double variance, size_t least,
+                       size_t most, const tk_random *random, tk_lattice *lattice)
+{
+    const size_t dim = quadrature->of->layout->max_local;
+    double widening = 1;
+    for (size_t nodes = dim > 0 ? least : 1;;) {
+        *lattice = tk_lattice_of(dim, nodes);
+        const double usual = lattice->scale;
+        lattice->scale *= widening;
+        const double found = tune_scale(quadrature, centres, random, lattice);
+        if (found <= variance || nodes >= most || dim == 0)
+            return found;
+        widening = lattice->scale / usual;
+        /* In several dimensions the variance falls only like a power of the nodes, near the second. */
+        const double growth = dim > 1 ? fmin(fmax(pow(found / variance, 0.35), NODE_GROWTH), 4) : NODE_GROWTH;
+        nodes = tk_min_size((size_t)ceil(growth * (double)nodes), most);
+    }
+}
+
+size_t tk_affordable_nodes(const tk_integrand *integrand)
+{
+    enum { NODES_A_DIMENSION = 32 };
+    const double least = (double)(NODES_A_DIMENSION * integrand->layout.max_local);
+    return (size_t)fmin(fmax(MAX_COST / tk_pass_cost(integrand), least), TK_MAX_NODES_A_GROUP);
+}
+
+static tokui_status measure_noise(tk_likelihood *likelihood, const tk_random *random, tk_pool *pool,
+                                  double *noise, tokui_error *err)
+{
+    double mean = 0, squares = 0;
+    for (size_t repeat = 0; repeat < SHARED_REPEATS; repeat++) {
+        const tk_random own = tk_random_child(random, repeat);
+        const double value = tk_likelihood_estimate(likelihood, &own), gap = value - mean;
+        mean += gap / (double)(repeat + 1);
+        squares += gap * (value - mean);
+        TK_TRY(tk_pool_step(pool, err));
+    }
+    *noise = isnan(squares) ? INFINITY : squares / (SHARED_REPEATS - 1);
+    return TOKUI_OK;
+}
+
+static double lowered_if_cheap(const tk_marginal_model *marginal, double variance)
+{
+    return variance * fmax(pow(fmin(1, marginal->unbiased.base.cost / CHEAP), 2), 1e-3);
+}
+
+static tokui_status tune_shared_draws(tk_marginal_model *marginal, tk_likelihood *likelihood,
+                                      tk_rule *rule, const double *theta, tk_pool *pool,
+                                      tokui_error *err)
+{
+    const tk_random random = tk_random_for(&marginal->random, TK_STREAM_QUADRATURE, 1);
+    *rule = marginal->unbiased.rule;
+    tk_likelihood_at(likelihood, theta);
+    for (;; rule->shared_draws *= 2) {
+        marginal->unbiased.rule.shared_draws = rule->shared_draws;
+        tk_marginal_set_costs(marginal);
+        TK_TRY(measure_noise(likelihood, &random, pool, &marginal->noise, err));
+        /* Past this, the best of the draws is all that counts, and more of them help little. */
+        const bool is_hopeless = marginal->noise > 2 * log(MAX_SHARED_DRAWS);
+        if (marginal->noise <= lowered_if_cheap(marginal, OF_DRAWS) || is_hopeless ||
+            rule->shared_draws == MAX_SHARED_DRAWS)
+            return TOKUI_OK;
+    }
+}
+
+static tokui_status tune(tk_marginal_model *marginal, const double *theta, tk_pool *pool,
+                         tk_arena *scratch, tk_arena *arena, tokui_error *err)
+{
+    const tk_layout *layout = &marginal->integrand.layout;
+    const size_t most = tk_affordable_nodes(&marginal->integrand);
+    const tk_random random = tk_random_for(&marginal->random, TK_STREAM_QUADRATURE, 0);
+    tk_rule rule = marginal->smooth.rule;
+    tk_likelihood *likelihood = tk_likelihood_new(&marginal->integrand, &marginal->coupling, &rule,
+                                                  tk_max_size(most, rule.lattice.nodes), scratch);
+    if (!likelihood)
+        return tk_no_memory(err);
+    marginal->noise = INFINITY;
+    if (!tk_likelihood_at(likelihood, theta))
+        return likelihood->schur.is_out_of_memory ? tk_no_memory(err) : TOKUI_OK;
+    tk_smooth_log_likelihood(likelihood, &marginal->random, NULL);
+    tk_rule *const rules[] = {&marginal->unbiased.rule, &marginal->smooth.rule};
+    const double variances[] = {lowered_if_cheap(marginal, OF_NODES), lowered_if_cheap(marginal, OF_SMOOTH)};
+    double found[2];
+    for (size_t r = 0, least = MIN_NODES; r < 2; r++) {
+        found[r] = tk_tune_lattice(&likelihood->quadrature, likelihood->centres, variances[r], least,
+                                   tk_min_size(most, r == 0 ? most : 2 * least), &random, &rule.lattice);
+        rules[r]->lattice = rule.lattice;
+        rules[r]->mode = tk_arena_copy(arena, likelihood->integration.z, layout->effect_count, sizeof(double));
+        rules[r]->shift = tk_arena_copy(arena, likelihood->shift, layout->shared_count, sizeof(double));
+        least = rule.lattice.nodes;
+        TK_TRY(arena->failed ? tk_no_memory(err) : tk_pool_step(pool, err));
+    }
+    marginal->noise = found[0];
+    tk_marginal_set_costs(marginal);
+    if (layout->shared_count > 0)
+        TK_TRY(tune_shared_draws(marginal, likelihood, &rule, theta, pool, err));
+    return likelihood->schur.is_out_of_memory ? tk_no_memory(err) : TOKUI_OK;
+}
+
+tokui_status tk_marginal_tune(tk_marginal_model *marginal, const double *theta, tk_pool *pool,
+                              tk_arena *arena, tokui_error *err)
+{
+    if (marginal->integrand.is_normal)
+        return TOKUI_OK;
+    tk_arena scratch = {0};
+    tk_pool_stage(pool, "tuning the quadrature", 0.02, SHARED_REPEATS);
+    const tokui_status status = tune(marginal, theta, pool, &scratch, arena, err);
+    tk_arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,131 @@
+#include "result/ranking.h"
+
+#include <math.h>
+
+#include "criteria/total.h"
+#include "criteria/weights.h"
+
+/* The models that have a value of one quantity. */
+typedef struct field {
+    size_t count, best;
+    tk_model_result **models;
+    tk_estimate *scores, *weights; /* higher scores are better */
+} field;
+
+static field gather(tokui_result *result, tk_quantity quantity, double sign, tk_arena *arena)
+{
+    field f = {.models = TK_NEW(arena, tk_model_result *, result->model_count),
+               .scores = TK_NEW(arena, tk_estimate, result->model_count),
+               .weights = TK_NEW(arena, tk_estimate, result->model_count)};
+    for (size_t m = 0; m < result->model_count && !arena->failed; m++) {
+        tk_model_result *model = &result->models[m];
+        if (isnan(tk_result_value(model, quantity)))
+            continue;
+        f.models[f.count] = model;
+        f.scores[f.count] = tk_scaled(model->entries[quantity].estimate, sign);
+        if (f.scores[f.count].value > f.scores[f.best].value)
+            f.best = f.count;
+        f.count++;
+    }
+    tk_softmax(f.scores, f.count, f.weights);
+    return f;
+}
+
+/* Where a model's `source` is null, so is `derived`, for the same reason. */
+static void inherit_nulls(tokui_result *result, tk_quantity source, tk_quantity derived)
+{
+    for (size_t m = 0; m < result->model_count; m++) {
+        const tk_entry *entry = &result->models[m].entries[source];
+        if (entry->applies && entry->reason)
+            tk_result_set_null(&result->models[m], derived, entry->reason);
+    }
+}
+
+static void rank_by_evidence(tokui_result *result, tk_arena *arena)
+{
+    const field f = gather(result, TK_FREE_ENERGY, -1, arena);
+    inherit_nulls(result, TK_FREE_ENERGY, TK_PROBABILITY);
+    for (size_t j = 0; j < f.count; j++)
+        tk_result_set(f.models[j], TK_PROBABILITY, f.weights[j]);
+    result->best_evidence = f.count > 0 ? f.models[f.best] : NULL;
+}
+
+/* Why the weights' errors cannot be had, or NULL. */
+static const char *obstacle_to_errors(const field *f, const tk_shifts *const *shifts, size_t n)
+{
+    static const double MOST_WORK = 1e7; /* of one Newton step; the errors then take a second */
+    const double models = (double)f->count;
+    for (size_t j = 0; j < f->count; j++)
+        if (f->scores[j].mcse != 0 && !shifts[j])
+            return "it needs 16 draws or more, at most 100,000 observations, and no refits";
+    return ((double)n + models) * models * models > MOST_WORK
+               ? "it would take too long for so many models and observations"
+               : NULL;
+}
+
+static tokui_status stack(const field *f, const double *const *elpd, const tk_shifts *const *shifts,
+                          size_t n, tk_pool *pool, tk_arena *arena, tokui_error *err)
+{
+    static const char STALLED[] = "its optimiser did not converge";
+    double *weights = TK_NEW(arena, double, f->count), *mcse = TK_NEW(arena, double, f->count);
+    if (arena->failed)
+        return tk_no_memory(err);
+    bool exact = true;
+    for (size_t j = 0; j < f->count; j++)
+        exact &= f->scores[j].mcse == 0 || f->count == 1;
+    const char *obstacle = exact ? NULL : obstacle_to_errors(f, shifts, n);
+    tokui_status status = tk_stacking_weights(elpd, f->count, n, pool, weights, err);
+    const bool solved = status == TOKUI_OK;
+    if (solved && !exact && !obstacle)
+        status = tk_stacking_errors(elpd, shifts, f->count, n, pool, mcse, err);
+    if (status != TOKUI_OK && status != TOKUI_ENUMERIC)
+        return status;
+    obstacle = status == TOKUI_OK ? obstacle : STALLED;
+    for (size_t j = 0; j < f->count; j++) {
+        tk_model_result *model = f->models[j];
+        tk_result_set(model, TK_STACKING_WEIGHT,
+                      (tk_estimate){weights[j], obstacle ? NAN : mcse[j], NAN});
+        if (solved)
+            model->entries[TK_STACKING_WEIGHT].mcse_reason = obstacle;
+        else
+            tk_result_set_null(model, TK_STACKING_WEIGHT, STALLED);
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_arena *arena,
+                                       tokui_error *err)
+{
+    bool folded = true;
+    for (size_t m = 0; m < result->model_count; m++)
+        folded &= result->models[m].pointwise[TK_POINTWISE_ELPD_KFOLD] || !result->models[m].method;
+    const tk_quantity total = folded ? TK_ELPD_KFOLD : TK_ELPD_LOO;
+    const field f = gather(result, total, 1, arena);
+    const double **elpd = TK_NEW(arena, const double *, f.count);
+    const tk_shifts **shifts = TK_NEW(arena, const tk_shifts *, f.count);
+    if (arena->failed)
+        return tk_no_memory(err);
+    inherit_nulls(result, total, TK_ELPD_DIFF);
+    inherit_nulls(result, total, TK_STACKING_WEIGHT);
+    inherit_nulls(result, total, TK_PSEUDO_BMA_WEIGHT);
+    result->best_prediction = f.count > 0 ? f.models[f.best] : NULL;
+    for (size_t j = 0; j < f.count; j++) {
+        elpd[j] = f.models[j]->pointwise[folded ? TK_POINTWISE_ELPD_KFOLD : TK_POINTWISE_ELPD_LOO];
+        shifts[j] = folded ? NULL : f.models[j]->loo_shifts;
+    }
+    for (size_t j = 0; j < f.count; j++) {
+        const double mcse = j == f.best ? 0 : hypot(f.scores[j].mcse, f.scores[f.best].mcse);
+        tk_result_set(f.models[j], TK_ELPD_DIFF, tk_total(elpd[j], elpd[f.best], result->n, mcse));
+        tk_result_set(f.models[j], TK_PSEUDO_BMA_WEIGHT, f.weights[j]);
+    }
+    return f.count > 0 ? stack(&f, elpd, shifts, result->n, pool, arena, err) : TOKUI_OK;
+}
+
+tokui_status tk_rank_models(tokui_result *result, tk_pool *pool, tokui_error *err)
+{
+    tk_arena arena = {0};
+    rank_by_evidence(result, &arena);
+    const tokui_status status = rank_by_prediction(result, pool, &arena, err);
+    tk_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,83 @@
+#include "route/diagnostics.h"
+
+/* Of the trajectories: so many may be cut short without a warning. */
+static const double TOLERATED_CUTS = 0.2;
+
+tokui_status tk_summarise_rung(const tk_tempered_draws *rung, tk_rung_summary *summary,
+                               tokui_error *err)
+{
+    const size_t count = rung->chains * rung->draws;
+    tk_arena arena = {0};
+    double *squares = TK_NEW(&arena, double, count), mean = 0, variance = 0;
+    if (!squares)
+        return tk_no_memory(err);
+    for (size_t s = 0; s < count; s++)
+        mean += rung->log_lik[s] / (double)count;
+    for (size_t s = 0; s < count; s++) {
+        squares[s] = pow(rung->beta * (rung->log_lik[s] - mean), 2);
+        variance += squares[s] / (double)(count - 1);
+    }
+    *summary = (tk_rung_summary){rung->beta, {-mean, NAN, NAN}, {variance, NAN, NAN}, NAN};
+    tokui_status status = TOKUI_OK;
+    if (isfinite(variance))
+        status =
+            tk_mcse_of_mean(rung->log_lik, rung->chains, rung->draws, &summary->mean_loss.mcse, err);
+    if (isfinite(variance) && status == TOKUI_OK)
+        status = tk_mcse_of_mean(squares, rung->chains, rung->draws, &summary->lambda_hat.mcse, err);
+    tk_arena_free(&arena);
+    return status;
+}
+
+static void warn_of_trajectories(const tk_run *run, double tolerated, tk_inference *inference)
+{
+    const tk_plan *plan = run->ensemble.plan;
+    const size_t transitions = plan->chains * run->scans, kept = tk_draws_count(&run->draws);
+    if ((double)inference->sampling.divergences > tolerated * (double)transitions)
+        TK_WARN(inference, "divergences",
+                "%zu of %zu transitions diverged, so part of the posterior may be missed. Try "
+                "--acceptance 0.95, or a parameterisation without a funnel or a hard edge.",
+                inference->sampling.divergences, transitions);
+    size_t cut_short = 0;
+    for (size_t s = 0; s < kept; s++)
+        cut_short += plan->sampler == TK_NUTS && run->draws.records[s].depth >= plan->max_depth;
+    if (!plan->temper && (double)cut_short > TOLERATED_CUTS * (double)kept)
+        TK_WARN(inference, "max_depth",
+                "%zu of %zu trajectories were cut at depth %zu, which slows mixing. Try --metric "
+                "dense, a higher --max-depth, or tighter priors.",
+                cut_short, kept, plan->max_depth);
+}
+
+void tk_adopt_run(tk_run *run, double tolerated, tk_inference *inference)
+{
+    const tk_plan *plan = run->ensemble.plan;
+    const tk_ladder *ladder = &run->ensemble.ladder;
+    const tk_convergence *found = &run->convergence;
+    inference->draws = run->draws;
+    inference->convergence = *found;
+    inference->sampling.warmup += run->warmup;
+    inference->sampling.round_trips = tk_ensemble_round_trips(&run->ensemble);
+    inference->sampling.gradients += tk_run_gradients(run);
+    for (size_t c = 0; c < ladder->chains; c++)
+        inference->sampling.divergences += ladder->rungs[ladder->count - 1].replicas[c].divergences;
+    if (!tk_has_mixed(found))
+        TK_WARN(inference, "poor_mixing",
+                "the chains have not mixed (R-hat %.3f, effective draws %.0f; wanted: at most 1.01 "
+                "and at least 400), so the errors may be understated. Raise --iterations%s.",
+                found->rhat, fmin(found->ess_bulk, found->ess_tail),
+                plan->temper || plan->may_temper ? ""
+                                                 : ", or use --temper if there may be several modes");
+    warn_of_trajectories(run, tolerated, inference);
+    tk_run_release(run, &inference->arena);
+}
+
+void tk_warn_of_precision(const tk_plan *plan, size_t scans, tk_inference *inference)
+{
+    static const double MARGIN = 1.3;
+    const double error = inference->free_energy.estimate.mcse;
+    if (error > plan->precision && !inference->is_unfinished)
+        TK_WARN(inference, "precision_not_reached",
+                "the free energy has an error of %.2g after the budget of %zu iterations, short of "
+                "the precision %g. A --budget of about %.0f would reach it.",
+                error, scans, plan->precision,
+                ceil(MARGIN * (double)scans * pow(error / plan->precision, 2) / 100) * 100);
+}

@@ -1,0 +1,215 @@
+/* The route of a model with group effects. They are integrated out, which leaves a model of the few
+ * other parameters theta, whose likelihood is the marginal one. The reference's route samples that, or
+ * where it has several modes the ladder, and the effects are then drawn given each theta.
+ *
+ * WBIC, lambda and the maximum are thus of the marginal likelihood, as their theory needs a number of
+ * parameters that does not grow with the data. */
+#include "base/special.h"
+#include "effects/tuning.h"
+#include "model/language/model.h"
+#include "route/maximum.h"
+#include "route/reference.h"
+#include "sample/reference/adaptation.h"
+
+enum {
+    /* Effects in a group: with normal rows; with others at first; and if too many are then shared. */
+    MAX_LOCAL_NORMAL = 24,
+    MAX_LOCAL = 6,
+    MAX_LOCAL_AT_NEED = 32,
+
+    MAX_STARTS = 32,
+    MIN_STARTS_WITH_SIGNS = 6,
+    GRADIENTS_A_START = 40,
+    MAXIMUM_REPEATS = 32,
+
+    /* Draws of theta in all, at least: where only the criteria are wanted, and where it is too. */
+    MIN_DRAWS = 96,
+    MIN_DRAWS_SHOWN = 800,
+    MIN_COMPLETED = 1000, /* draws with their effects, likewise, unless the run was stopped */
+    STOPPED_DRAWS = 100
+};
+
+/* Of the log of the likelihood's estimate, past which samplers would stick. */
+static const double MAX_NOISE = 1.5;
+
+/* Seconds: of one evaluation, past which the joint model is the quicker; of the search for other
+ * modes; and of drawing the effects after a stop. */
+static const double MAX_COST = 2, SEARCH_SECONDS = 0.05, STOPPED_SECONDS = 0.5;
+
+/* Past this cost of a gradient in nanoseconds, the likelihood is climbed once, to this tolerance. */
+static const double DEAR = 2e4, MAXIMUM_TOLERANCE = 1e-4;
+
+/* Where the draws alone are wanted, NUTS on the joint model is quicker than on a marginal one whose
+ * gradient costs this many times more. */
+static const double MAX_GRADIENT_RATIO = 12;
+
+static bool suits(const tk_model *model, const tk_plan *plan)
+{
+    return tk_language_model_effects(model) && plan->beta == 1 && plan->may_propose;
+}
+
+/* Finds the mode and tunes the rules. Leaves `*marginal` NULL if they cannot be made fine enough. */
+static tokui_status prepare(const tk_model *model, const tk_plan *plan, size_t max_local, tk_pool *pool,
+                            tk_arena *arena, tk_marginal_model **marginal, tk_mode *mode,
+                            tokui_error *err)
+{
+    const tk_random random = tk_random_for(&plan->random, TK_STREAM_QUADRATURE, 0);
+    tk_marginal_model *made = NULL;
+    *marginal = NULL;
+    TK_TRY(tk_marginal_make(model, tk_language_model_effects(model), max_local, &random, arena, &made,
+                            err));
+    const tk_model *of_theta = &made->unbiased.base;
+    if (of_theta->cost > 1e9 * MAX_COST)
+        return TOKUI_OK;
+    tk_pool_stage(pool, "finding the mode", 0.15, GRADIENTS_A_START + 4 * (double)of_theta->dim);
+    TK_TRY(tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err));
+    TK_TRY(tk_marginal_tune(made, mode->highest, pool, arena, err));
+    *marginal = made->noise <= MAX_NOISE ? made : NULL;
+    return TOKUI_OK;
+}
+
+static tokui_status sample(const tk_marginal_model *marginal, const tk_mode *mode, const tk_plan *plan,
+                           tk_pool *pool, tk_inference *inference, tokui_error *err)
+{
+    const tk_model *of_theta = &marginal->unbiased.base, *smooth = &marginal->smooth.base;
+    const bool is_compared = plan->temper || plan->may_temper;
+    const size_t least = plan->wanted & TK_WANT_DRAWS ? MIN_DRAWS_SHOWN : MIN_DRAWS;
+    const tk_reference_request request = {
+        of_theta,
+        plan,
+        mode,
+        .starts = tk_evaluations_in(
+            smooth, SEARCH_SECONDS / GRADIENTS_A_START,
+            marginal->integrand.effects->may_change_sign ? MIN_STARTS_WITH_SIGNS : 0, MAX_STARTS),
+        .min_draws = (least + plan->chains - 1) / plan->chains,
+        .needs_proposals = !is_compared && smooth->cost > DEAR &&
+                           smooth->cost > MAX_GRADIENT_RATIO * marginal->joint->cost};
+    if (of_theta->dim > 0 && !tk_has_labels(of_theta))
+        TK_TRY(tk_sample_reference(&request, pool, inference, err));
+    if (inference->method)
+        inference->method = "integrated effects";
+    if (inference->method || !is_compared)
+        return TOKUI_OK;
+    tk_plan tempered = *plan;
+    tempered.temper = true;
+    tempered.wbic_beta = tk_wbic_beta(of_theta->n);
+    TK_TRY(tk_sample_ladder(of_theta, &tempered, pool, inference, err));
+    inference->method = "integrated effects, tempered nuts";
+    return TOKUI_OK;
+}
+
+/* If the log of an unbiased estimate is normal with the variance v, its mean is v / 2 too low, and
+ * under the power beta it is beta v higher again. v is known only at one theta. */
+static void allow_for_noise(double noise, double beta, tk_inference *inference)
+{
+    tk_estimate *wbic = &inference->wbic.estimate;
+    wbic->value -= (0.5 - beta) * noise;
+    wbic->mcse = hypot(wbic->mcse, noise / 4);
+    inference->lambda_hat.estimate.value -= beta * beta * noise;
+}
+
+/* The mean of some unbiased estimates at `theta`. */
+static tokui_status average_estimates(const tk_marginal_model *marginal, const double *theta,
+                                      tk_arena *arena, tk_estimate *log_lik, tokui_error *err)
+{
+    const tk_rule *rule = &marginal->unbiased.rule;
+    tk_likelihood *likelihood = tk_likelihood_new(&marginal->integrand, &marginal->coupling, rule,
+                                                  rule->lattice.nodes, arena);
+    if (!likelihood || !tk_likelihood_at(likelihood, theta))
+        return !likelihood || likelihood->schur.is_out_of_memory ? tk_no_memory(err) : TOKUI_OK;
+    double estimates[MAXIMUM_REPEATS], variance = 0;
+    for (size_t repeat = 0; repeat < MAXIMUM_REPEATS; repeat++) {
+        const tk_random random = tk_random_for(&marginal->random, TK_STREAM_MAXIMUM, repeat);
+        estimates[repeat] = tk_likelihood_estimate(likelihood, &random);
+    }
+    log_lik->value = tk_log_sum_exp(estimates, MAXIMUM_REPEATS) - log(MAXIMUM_REPEATS);
+    for (size_t repeat = 0; repeat < MAXIMUM_REPEATS; repeat++)
+        variance += pow(expm1(estimates[repeat] - log_lik->value), 2) / (MAXIMUM_REPEATS - 1);
+    log_lik->mcse = hypot(sqrt(variance / MAXIMUM_REPEATS), MAXIMUM_TOLERANCE);
+    return TOKUI_OK;
+}
+
+static tokui_status maximise(const tk_marginal_model *marginal, tk_pool *pool, tk_arena *scratch,
+                             tk_inference *inference, tokui_error *err)
+{
+    const tk_model *smooth = &marginal->smooth.base;
+    const bool is_exact = marginal->integrand.is_normal;
+    tk_maximum maximum = {.w = TK_NEW(scratch, double, smooth->dim)};
+    if (!maximum.w)
+        return tk_no_memory(err);
+    const tokui_status status =
+        tk_find_maximum(smooth, &inference->draws,
+                        smooth->cost > DEAR || !is_exact ? MAXIMUM_TOLERANCE : 0, pool, &maximum, err);
+    tk_estimate found = {status == TOKUI_OK ? maximum.value : NAN, 0, NAN};
+    if (!is_exact && isfinite(found.value))
+        TK_TRY(average_estimates(marginal, maximum.w, scratch, &found, err));
+    tk_set_maximum(smooth, found, status == TOKUI_OK ? NULL : TK_STOPPED_REASON, inference);
+    return tk_absorb_stop(status, inference);
+}
+
+static tokui_status complete(const tk_marginal_model *marginal, const tk_plan *plan, tk_pool *pool,
+                             tk_inference *inference, tokui_error *err)
+{
+    tk_draws of_theta = inference->draws;
+    const size_t chains = of_theta.chains;
+    const size_t planned = plan->wanted & TK_WANT_DRAWS || !plan->may_draw_fewer
+                               ? plan->draws
+                               : tk_min_size(plan->draws, MIN_COMPLETED / chains);
+    const tokui_status status =
+        tk_marginal_complete(marginal, &of_theta, tk_max_size(of_theta.length, planned), pool,
+                             &inference->arena, &inference->draws, err);
+    if (status != TOKUI_ECANCELLED)
+        return status;
+    inference->is_unfinished = true;
+    const size_t few = tk_evaluations_in(&marginal->unbiased.base, STOPPED_SECONDS, 2 * chains, SIZE_MAX / 2);
+    const size_t every = (tk_draws_count(&of_theta) + few - 1) / few;
+    tk_draws_thin(&of_theta, every, of_theta.length / every);
+    tk_pool anyway;
+    tk_pool_past_stop(pool, &anyway);
+    return tk_marginal_complete(marginal, &of_theta, tk_max_size(of_theta.length, STOPPED_DRAWS / chains),
+                                &anyway, &inference->arena, &inference->draws, err);
+}
+
+static tokui_status infer(const tk_marginal_model *marginal, const tk_mode *mode, const tk_plan *plan,
+                          tk_pool *pool, tk_inference *inference, tokui_error *err)
+{
+    tk_pool part;
+    tk_pool_part(pool, tk_pool_claim(pool, 0.65), &part);
+    TK_TRY(sample(marginal, mode, plan, &part, inference, err));
+    tk_pool_finish(&part);
+    if (!inference->method)
+        return TOKUI_OK;
+    inference->marginal = marginal;
+    allow_for_noise(marginal->noise, plan->wbic_beta, inference);
+    if (plan->wanted & TK_WANT_THEORY && plan->temper) {
+        tk_arena scratch = {0};
+        tk_pool_part(pool, tk_pool_claim(pool, 0.15), &part);
+        const tokui_status status = maximise(marginal, &part, &scratch, inference, err);
+        tk_pool_finish(&part);
+        tk_arena_free(&scratch);
+        TK_TRY(status);
+    }
+    return complete(marginal, plan, pool, inference, err);
+}
+
+static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
+                        tk_inference *inference, tokui_error *err)
+{
+    const bool is_normal = tk_language_model_effects(model)->precision != TK_ZERO;
+    tk_marginal_model *marginal = NULL;
+    tk_mode mode = {0};
+    TK_TRY(prepare(model, plan, is_normal ? MAX_LOCAL_NORMAL : MAX_LOCAL, pool, &inference->arena,
+                   &marginal, &mode, err));
+    if (!marginal && !is_normal)
+        TK_TRY(prepare(model, plan, MAX_LOCAL_AT_NEED, pool, &inference->arena, &marginal, &mode, err));
+    return marginal ? infer(marginal, &mode, plan, pool, inference, err) : TOKUI_OK;
+}
+
+static double effort(const tk_model *model, const tk_plan *plan)
+{
+    (void)plan;
+    const bool is_normal = tk_language_model_effects(model)->precision != TK_ZERO;
+    return 1e-9 * tk_cost_of(model) * (is_normal ? 1e4 : 3e4);
+}
+
+const tk_route tk_integrated_route = {TK_ROUTE_INTEGRATED, suits, run, effort};

@@ -1,0 +1,22 @@
+/* A reference made without Markov chains, from a mode and trial draws. */
+#ifndef TK_SAMPLE_REFERENCE_ADAPTATION_H
+#define TK_SAMPLE_REFERENCE_ADAPTATION_H
+
+#include "sample/reference/reference.h"
+
+typedef struct tk_adapted {
+    tk_mode mode; /* of this target */
+    tk_reference reference;
+    double efficiency;   /* of importance sampling from it, on draws that did not fit it */
+    bool is_near_normal; /* the mode's curvature gives the target's scales */
+} tk_adapted;
+
+/* For prior x likelihood^beta, given the posterior's mode. The result lives in `arena`. */
+tokui_status tk_reference_adapt(const tk_model *model, double beta, const tk_mode *mode,
+                                const tk_random *random, tk_pool *pool, tk_arena *arena,
+                                tk_adapted *adapted, tokui_error *err);
+
+/* As many evaluations as take about `seconds`, from `least` to `most`. */
+size_t tk_evaluations_in(const tk_model *model, double seconds, size_t least, size_t most);
+
+#endif

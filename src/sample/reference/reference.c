@@ -1,0 +1,188 @@
+#include "sample/reference/reference.h"
+
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/special.h"
+
+/* Of the Student's t part, and on |h|. */
+static const double FREEDOM = 4, FEATURE_BOUND = 3;
+
+double tk_scale_feature(double x)
+{
+    return x / sqrt(1 + x * x / (FEATURE_BOUND * FEATURE_BOUND));
+}
+
+static double feature_derivative(double x)
+{
+    const double stretch = 1 + x * x / (FEATURE_BOUND * FEATURE_BOUND);
+    return 1 / (stretch * sqrt(stretch));
+}
+
+tk_reference tk_reference_at(const tk_mode *mode, tk_arena *arena)
+{
+    const size_t dim = mode->axes.dim;
+    const tk_reference reference = {dim, tk_arena_copy(arena, mode->w, dim, sizeof(double)),
+                                    TK_NEW(arena, double, dim *dim),
+                                    .diagonal = TK_NEW(arena, double, dim)};
+    for (size_t j = 0; j < dim && !arena->failed; j++) {
+        memcpy(reference.diagonal, mode->axes.forward + j * dim, dim * sizeof(double));
+        tk_cholesky_update(reference.lower, dim, reference.diagonal);
+    }
+    for (size_t j = 0; j < dim && !arena->failed; j++)
+        reference.diagonal[j] = reference.lower[j * dim + j];
+    return reference;
+}
+
+tk_sinh_arcsinh tk_sinh_arcsinh_new(size_t count, tk_arena *arena)
+{
+    tk_sinh_arcsinh map;
+    double **arrays[] = {&map.r,       &map.delta, &map.epsilon, &map.z, &map.log_jacobian,
+                         &map.asinh_r, &map.df_dr, &map.df_dy};
+    for (size_t a = 0; a < sizeof arrays / sizeof *arrays; a++)
+        *arrays[a] = TK_NEW(arena, double, tk_padded(count));
+    for (size_t i = 0; map.delta && i < tk_padded(count); i++)
+        map.delta[i] = 1;
+    return map;
+}
+
+tk_reference_work tk_reference_work_new(const tk_reference *reference, tk_arena *arena)
+{
+    const size_t dim = reference->dim;
+    tk_reference_work work = {.kernels = tk_sinh_arcsinh_kernels_for(tk_isa_best()),
+                              .x = TK_NEW(arena, double, dim),
+                              .inverse_scale = TK_NEW(arena, double, dim),
+                              .map = tk_sinh_arcsinh_new(dim, arena),
+                              .log_constant = -(double)dim * TK_LOG_2PI / 2};
+    for (size_t p = 0; p < dim && !arena->failed; p++) {
+        work.log_constant -= log(reference->diagonal[p]);
+        if (!reference->conditionals)
+            continue;
+        work.map.delta[p] = reference->conditionals[p].delta;
+        work.map.epsilon[p] = reference->conditionals[p].epsilon;
+        work.inverse_scale[p] = exp(-reference->conditionals[p].log_scale);
+    }
+    return work;
+}
+
+void tk_reference_standardise(const tk_reference *reference, const double *w, double *x)
+{
+    for (size_t j = 0; j < reference->dim; j++)
+        x[j] = (w[j] - reference->centre[j]) / (reference->lower ? 1 : reference->diagonal[j]);
+    if (reference->lower)
+        tk_solve_lower(reference->lower, reference->dim, x);
+}
+
+static double location_of(const tk_conditional *own, const double *x)
+{
+    double sum = own->location;
+    for (size_t k = 0; k < own->location_terms; k++)
+        sum += own->terms[k].coefficient * x[own->terms[k].parent];
+    return sum;
+}
+
+static double log_scale_of(const tk_conditional *own, const double *x)
+{
+    double sum = own->log_scale;
+    for (size_t k = own->location_terms; k < own->location_terms + own->scale_terms; k++)
+        sum += own->terms[k].coefficient * tk_scale_feature(x[own->terms[k].parent]);
+    return sum;
+}
+
+void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, tk_random *random,
+                       double *w)
+{
+    const size_t dim = reference->dim;
+    double width = 1, *x = work->x;
+    if (tk_random_uniform(random) < reference->wide_share)
+        width = sqrt(FREEDOM / 2) * exp(-tk_random_log_gamma(random, FREEDOM / 2) / 2);
+    for (size_t p = 0; p < dim; p++) {
+        const double z = width * tk_random_normal(random);
+        const tk_conditional *own = reference->conditionals ? &reference->conditionals[p] : NULL;
+        if (!own) {
+            x[p] = z;
+            continue;
+        }
+        const bool is_plain = own->delta == 1 && own->epsilon == 0;
+        const double r = is_plain ? z : sinh((asinh(z) + own->epsilon) / own->delta);
+        x[own->coordinate] = location_of(own, x) + exp(log_scale_of(own, x)) * r;
+    }
+    for (size_t j = 0; j < dim; j++)
+        w[j] = reference->centre[j] + (reference->lower
+                                           ? tk_dot(reference->lower + j * dim, x, j + 1)
+                                           : reference->diagonal[j] * x[j]);
+}
+
+/* The log density of z, times (2 pi)^(dim / 2). */
+static double latent_log_density(const tk_reference *reference, double squares)
+{
+    const double half = (double)reference->dim / 2, shape = FREEDOM / 2;
+    if (reference->wide_share == 0)
+        return -squares / 2;
+    const double parts[] = {log1p(-reference->wide_share) - squares / 2,
+                            log(reference->wide_share) + tk_lgamma(shape + half) -
+                                tk_lgamma(shape) - half * log(shape) -
+                                (shape + half) * log1p(squares / FREEDOM)};
+    return tk_log_sum_exp(parts, 2);
+}
+
+double tk_reference_normal_ratio(const tk_reference *reference, double squares)
+{
+    return exp(-squares / 2 - latent_log_density(reference, squares));
+}
+
+/* Maps x to z, and returns the log of the Jacobian. */
+static double map_to_normal(const tk_reference *reference, tk_reference_work *work)
+{
+    double log_jacobian = 0;
+    for (size_t p = 0; p < reference->dim; p++) {
+        const tk_conditional *own = &reference->conditionals[p];
+        const double log_scale = log_scale_of(own, work->x);
+        if (own->scale_terms > 0)
+            work->inverse_scale[p] = exp(-log_scale);
+        work->map.r[p] =
+            (work->x[own->coordinate] - location_of(own, work->x)) * work->inverse_scale[p];
+        log_jacobian -= log_scale;
+    }
+    work->kernels->apply(&work->map, reference->dim);
+    for (size_t p = 0; p < reference->dim; p++)
+        log_jacobian += work->map.log_jacobian[p];
+    return log_jacobian;
+}
+
+static void gradient_in_x(const tk_reference *reference, const tk_reference_work *work,
+                          double *gradient)
+{
+    for (size_t j = 0; j < reference->dim; j++)
+        gradient[j] = reference->conditionals ? 0 : -work->x[j];
+    for (size_t p = 0; reference->conditionals && p < reference->dim; p++) {
+        const tk_conditional *own = &reference->conditionals[p];
+        const double in_x = work->map.df_dr[p] * work->inverse_scale[p];
+        const double in_log_scale = -work->map.df_dr[p] * work->map.r[p] - 1;
+        gradient[own->coordinate] += in_x;
+        for (size_t k = 0; k < own->location_terms + own->scale_terms; k++) {
+            const tk_term *term = &own->terms[k];
+            gradient[term->parent] +=
+                term->coefficient * (k < own->location_terms
+                                         ? -in_x
+                                         : in_log_scale * feature_derivative(work->x[term->parent]));
+        }
+    }
+}
+
+double tk_reference_log_density(const tk_reference *reference, tk_reference_work *work,
+                                const double *w, double *gradient)
+{
+    tk_reference_standardise(reference, w, work->x);
+    const double log_jacobian = reference->conditionals ? map_to_normal(reference, work) : 0;
+    const double *z = reference->conditionals ? work->map.z : work->x;
+    work->squares = tk_dot(z, z, reference->dim);
+    if (gradient) {
+        gradient_in_x(reference, work, gradient);
+        if (reference->lower)
+            tk_solve_lower_transposed(reference->lower, reference->dim, gradient);
+        for (size_t j = 0; j < reference->dim && !reference->lower; j++)
+            gradient[j] /= reference->diagonal[j];
+    }
+    return work->log_constant + log_jacobian + latent_log_density(reference, work->squares);
+}

@@ -1,0 +1,29 @@
+/* The work on one of a study's models. */
+#ifndef TK_STUDY_ASSESSMENT_H
+#define TK_STUDY_ASSESSMENT_H
+
+#include "study/study.h"
+
+/* The caller sets all but the inference. It must stay where it is. */
+typedef struct tk_assessment {
+    const tk_study *study;
+    const tk_model *model;
+    tk_model_result *result;
+    tk_plan plan;
+    tk_pool pool; /* its part of the study's */
+    tk_inference inference;
+} tk_assessment;
+
+/* Takes a route, and sets the criteria that it gives. */
+tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err);
+
+/* Frees the inference. Takes a stop as the end of the work, and says so in the result. */
+tokui_status tk_assessment_close(tk_assessment *self, tokui_status status, tokui_error *err);
+
+/* The draws to predict with; NULL where closed forms serve. */
+static inline const tk_draws *tk_predictive_draws(const tk_inference *inference)
+{
+    return inference->exact ? NULL : &inference->draws;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Fitting a model again without some of its rows. */
+#ifndef TK_STUDY_REFITS_H
+#define TK_STUDY_REFITS_H
+
+#include "study/assessment.h"
+
+/* Observations whose fold is past the last are never held out. */
+typedef struct tk_refits {
+    tk_assessment *of;
+    tk_folds folds;
+    tk_stream_use stream;
+
+    /* Predicts the rows of one fold from the others' posterior; `draws` is NULL where closed forms
+     * serve. Several run at once. */
+    tokui_status (*predict)(void *context, size_t fold, size_t thread, const tk_model *trained,
+                            const tk_draws *draws, tk_pool *pool, tokui_error *err);
+    void *context;
+} tk_refits;
+
+/* Takes all that is left of the assessment's share of the progress. Warns of poor mixing. */
+tokui_status tk_refits_run(const tk_refits *refits, tokui_error *err);
+
+/* The model on the rows inside a fold, or outside it. `frame` and `arena` must outlive it. */
+tokui_status tk_rebind_fold(const tk_refits *refits, size_t fold, bool inside, tk_arena *arena,
+                            tk_frame *frame, tk_model **part, tokui_error *err);
+
+#endif
