@@ -60,8 +60,9 @@ int report_failure(const tokui_error *err);
 /* From here on Ctrl-C and its kin leave no temporary file. */
 void catch_signals(void);
 
-/* For a library call's `progress` and `monitor`, with the arguments as its `user`. Each draws a bar on a terminal
- * and stops the call after Ctrl-C. Whatever prints through this header clears the bar first. */
+/* For a library call's `progress` and `monitor`, with the arguments as its `user`. Each draws a bar
+ * on a terminal and stops the call after Ctrl-C. Whatever prints through this header clears the bar
+ * first. */
 int show_progress(void *user, double done);
 int show_work(void *user, double done, double seconds_left, const char *model, const char *stage);
 bool was_interrupted(void);

@@ -48,14 +48,18 @@ bool was_interrupted(void)
 static void write_time(double seconds, char *text, size_t size)
 {
     const double unit = seconds < 100 ? 1 : seconds < 6000 ? 60 : 3600;
-    snprintf(text, size, "%.0f %s", ceil(seconds / unit), unit == 1 ? "s" : unit == 60 ? "min" : "h");
+    snprintf(text, size, "%.0f %s", ceil(seconds / unit),
+             unit == 1    ? "s"
+             : unit == 60 ? "min"
+                          : "h");
 }
 
 /* Cuts the line to the terminal's width between characters, and disarms control characters. */
 static void fit_line(char *line)
 {
     struct winsize size = {0};
-    size_t left = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : USUAL_COLUMNS;
+    size_t left = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
+                                                                                  : USUAL_COLUMNS;
     for (; *line; line++) {
         const unsigned char byte = (unsigned char)*line;
         /* A character of three bytes or more may be two columns wide. */
@@ -69,7 +73,8 @@ static void fit_line(char *line)
     *line = '\0';
 }
 
-static void draw(double done, double seconds, double seconds_left, const char *model, const char *stage)
+static void draw(double done, double seconds, double seconds_left, const char *model,
+                 const char *stage)
 {
     char line[MAX_LINE], so_far[32], left[32] = "";
     const int filled = (int)(done * BAR_WIDTH), decimals = done < 0.001 ? 2 : done < 0.1;
@@ -79,10 +84,10 @@ static void draw(double done, double seconds, double seconds_left, const char *m
     write_time(seconds, so_far, sizeof so_far);
     if (seconds > SETTLING_SECONDS && isfinite(seconds_left))
         write_time(seconds_left, left, sizeof left);
-    snprintf(line, sizeof line, "[%.*s%*s] %3.*f%%  %s%s%s%s  %.200s%s%s", filled, "################",
-             BAR_WIDTH - filled, "", decimals, done > 0 ? fmax(100 * done, 0.01) : 0, so_far,
-             *left ? ", about " : "", left, *left ? " left" : "", name, model && stage ? ": " : "",
-             model && stage ? stage : "");
+    snprintf(line, sizeof line, "[%.*s%*s] %3.*f%%  %s%s%s%s  %.200s%s%s", filled,
+             "################", BAR_WIDTH - filled, "", decimals,
+             done > 0 ? fmax(100 * done, 0.01) : 0, so_far, *left ? ", about " : "", left,
+             *left ? " left" : "", name, model && stage ? ": " : "", model && stage ? stage : "");
     fit_line(line);
     fprintf(stderr, "\r%s\033[K", line);
     drawn = true;

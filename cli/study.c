@@ -8,7 +8,7 @@ static bool read_command_line(study *self, const command *asked, const option *o
     tokui_table_options *table = &self->table_options;
     const option shared[] = {
         {"criteria", "LIST", OPTION_TEXT, &options->criteria,
-         "some of prediction,evidence,theory; the last is WBIC, lambda and the BICs (all)"},
+         "some of prediction,evidence,theory (WBIC, lambda, AIC and the BICs) (all)"},
         {"time-limit", "SECONDS", OPTION_POSITIVE, &options->time_limit,
          "stop by then, with the estimates so far"},
         {"test", "FILE", OPTION_TEXT, &self->test_path, "add the loss on FILE's held-out rows"},

@@ -49,7 +49,9 @@ def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput"):
         return
-    passed, failed, errors = (
-        len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error")
+    passed, failed, errors, skipped = (
+        len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
     )
+    if skipped:
+        print(f"{skipped} skipped")
     print(f"{passed} passed, {failed + errors} failed")

@@ -41,8 +41,9 @@ typedef struct tokui_options {
     const char *route;    /* "auto", "reference" or "ladder" */
     double time_limit;    /* in seconds */
 
-    /* With this, a call that a stop or a candidate's failure ends gives its status and a result too,
-     * if any model has estimates. Start with the result NULL, and free it whatever the status. */
+    /* With this, a call that a stop or a candidate's failure ends gives its status and a result
+     * too, if any model has estimates. Start with the result NULL, and free it whatever the status.
+     */
     int partial_results;
 
     tokui_monitor monitor; /* called in place of `progress` */

@@ -27,6 +27,7 @@ LADDER_DEFAULT, LADDER_ON, LADDER_OFF = range(3)
 RLCT_TEXT, RLCT_EXPLANATION, RLCT_JSON, RLCT_LATEX, RLCT_SVG, RLCT_HTML = range(6)
 
 Progress = CFUNCTYPE(c_int, pointer, c_double)
+Monitor = CFUNCTYPE(c_int, pointer, c_double, c_double, text, text)
 Density = CFUNCTYPE(c_int, pointer, pointer, POINTER(c_double), pointer)
 Pointwise = CFUNCTYPE(c_int, pointer, pointer, pointer, size, pointer)
 DensityOf = CFUNCTYPE(c_int, pointer, pointer, pointer, size, POINTER(c_double), pointer)
@@ -69,6 +70,11 @@ Options = _struct(
     by=text,
     figures=c_int,
     cluster=pointer,
+    criteria=text,
+    route=text,
+    time_limit=c_double,
+    partial_results=c_int,
+    monitor=Monitor,
 )
 Model = _struct(
     "tokui_model",

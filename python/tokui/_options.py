@@ -1,5 +1,6 @@
 """The verbs' keyword options. Each is the command-line option of the same name."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 from ._table import Data
@@ -22,6 +23,9 @@ class SamplerOptions(TypedDict, total=False):
 
 
 class StudyOptions(SamplerOptions, total=False):
+    criteria: str | Sequence[str] | None
+    route: str | None
+    time_limit: float | None
     drop_missing: bool
     test: Data | None
     refit: bool

@@ -1,7 +1,8 @@
 """The verbs that sample: compare and fit."""
 
+import contextlib
 import ctypes
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _abi
@@ -29,11 +30,24 @@ class _Settings:
             if options.get(name) is not None
         }
         pointers = {name: table.pointer for name, table in self._tables.items()}
-        struct = filled(_abi.Options, {**options, **pointers, "progress": self.watch.progress})
-        struct.figures = True
+        given = {**options, **pointers, "progress": None, "monitor": self.watch.monitor}
+        if isinstance(criteria := options.get("criteria"), list | tuple):
+            given["criteria"] = ",".join(criteria)
+        struct = filled(_abi.Options, given)
+        struct.figures = struct.partial_results = True
         # Python functions share the GIL, and many keep buffers of their own.
         struct.threads = struct.threads or int(for_callbacks)
         self._as_parameter_ = ctypes.byref(struct)
+
+
+@contextlib.contextmanager
+def _keeping_partial(found: Handle) -> Iterator[None]:
+    """Gives an exception the results that were reached before it, as its `result`."""
+    try:
+        yield
+    except BaseException as failure:
+        vars(failure)["result"] = Result(found) if found.pointer else None
+        raise
 
 
 def _own_models(operands: Sequence[object]) -> list[Model]:
@@ -59,6 +73,8 @@ def compare(
         models: specs such as "mixture(velocity, k=1:6)", model files, or such files' text.
         options: those of `tokui compare --help`, such as seed=2 or max_depth=12. `test` takes
             what `data` does. `progress` is True, False, or a function of the share done.
+
+    If one candidate fails, or after Ctrl-C, the exception's `result` holds what was found.
     """
     check_names(options, CompareOptions.__annotations__, "compare")
     own = _own_models([data, *models])
@@ -66,11 +82,11 @@ def compare(
     if isinstance(data, Model):
         callbacks = [Callbacks(model, settings.watch) for model in own]
         array = (ctypes.c_void_p * len(own))(*(ctypes.addressof(c.struct) for c in callbacks))
-        with settings.watch:
+        with _keeping_partial(found), settings.watch:
             call("compare_models", array, len(own), settings, found.place)
     else:
         table, specs = table_of(data, "data", options), encode_all(models, "a model")
-        with settings.watch:
+        with _keeping_partial(found), settings.watch:
             call("compare", table, specs, len(specs), settings, found.place)
     result = Result(found)
     result._warn()
@@ -101,7 +117,7 @@ def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[Fi
         name, operands = "fit_model", [ctypes.byref(callbacks.struct)]
     else:
         name, operands = "fit", [table_of(data, "data", options), encode(model, "the model")]
-    with settings.watch:
+    with _keeping_partial(found), settings.watch:
         call(name, *operands, settings, found.place, posterior.place)
     result = Fit(found, posterior, settings.watch, callbacks)
     result._warn()

@@ -1,5 +1,7 @@
 """Watching over a long call: progress, Ctrl-C, and exceptions that must not cross into C."""
 
+import math
+import os
 import signal
 import sys
 import threading
@@ -13,7 +15,7 @@ from . import _abi
 ProgressOption = bool | Callable[[float], object] | None
 
 _QUIET_SECONDS = 1.0
-_BAR_WIDTH = 30
+_BAR_WIDTH = 16
 
 
 class _Bar:
@@ -21,9 +23,12 @@ class _Bar:
         self._start = time.monotonic()
         self._line = ""
 
-    def __call__(self, done: float) -> None:
+    def __call__(self, done: float, left: float = math.nan, model: bytes | None = None) -> None:
         seconds = time.monotonic() - self._start
-        line = f"[{'#' * int(done * _BAR_WIDTH):{_BAR_WIDTH}}] {done:4.0%}  {seconds:.0f} s"
+        line = f"[{'#' * int(done * _BAR_WIDTH):{_BAR_WIDTH}}] {done:5.1%}  {seconds:.0f} s"
+        line += f", about {math.ceil(left)} s left" if math.isfinite(left) else ""
+        line += "  " + os.path.basename(model.decode(errors="replace"))[:30] if model else ""
+        line = line.ljust(len(self._line))
         if seconds > _QUIET_SECONDS and line != self._line:
             self._line = line
             print("\r" + line, end="", file=sys.stderr, flush=True)
@@ -50,6 +55,13 @@ class Watch:
         self._failure: BaseException | None = None
         self._handlers: dict[int, Callable[[int, FrameType | None], Any]] = {}
         self.progress = _abi.Progress(self.guarded(self._report))
+        self.monitor = _abi.Monitor(self.guarded(self._monitor))
+
+    def _monitor(self, done: float, left: float, model: bytes | None, stage: bytes | None) -> None:
+        if isinstance(self._report, _Bar):
+            self._report(done, left, model)
+        else:
+            self._report(done)
 
     def guarded(self, function: Callable[..., object]) -> Callable[..., int]:
         """`function` as a C callback: it drops `user`, and gives nonzero to stop the call."""

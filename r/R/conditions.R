@@ -1,11 +1,11 @@
 # Errors, warnings and interrupts. The C code calls fail() and interrupt() too.
 
-fail <- function(...) {
-  stop(errorCondition(paste0(...), class = "tokui_error"))
+fail <- function(..., result = NULL) {
+  stop(errorCondition(paste0(...), result = result, class = "tokui_error"))
 }
 
-interrupt <- function() {
-  signalCondition(structure(list(), class = c("interrupt", "condition")))
+interrupt <- function(result = NULL) {
+  signalCondition(structure(list(result = result), class = c("interrupt", "condition")))
   invokeRestart("abort")
 }
 

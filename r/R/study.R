@@ -6,7 +6,8 @@ sampler_options <- c(
 )
 reading_options <- c("encoding", "separator", "decimal")
 study_options <- c(
-  sampler_options, reading_options, "drop_missing", "test", "refit", "kfold", "group"
+  sampler_options, reading_options, "drop_missing", "test", "refit", "kfold", "group", "criteria",
+  "route", "time_limit"
 )
 compare_options <- c(study_options, "optimize", "by")
 fit_options <- c(
@@ -39,6 +40,7 @@ run_study <- function(routine, data, arguments) {
   }
   specs <- resolve_specs(arguments$specs, data)
   options <- arguments$options
+  if (is.character(options$criteria)) options$criteria <- paste(options$criteria, collapse = ",")
   tables <- Filter(Negate(is.null), options[intersect(c("test", "predict"), names(options))])
   tables <- c(list(data = data), tables)
   tables <- Map(function(table, name) {
@@ -51,9 +53,14 @@ run_study <- function(routine, data, arguments) {
 
 compare <- function(data, ..., progress = interactive()) {
   arguments <- split_arguments(compare_options, parent.frame(), ...)
-  new_result(run_study(function(table, specs, options) {
+  parts <- run_study(function(table, specs, options) {
     .Call(c_compare, table, specs, options, progress)
-  }, data, arguments))
+  }, data, arguments)
+  if (is.null(parts$failure)) {
+    return(new_result(parts$result))
+  }
+  result <- suppressWarnings(new_result(parts$result))
+  if (parts$stopped) interrupt(result) else fail(parts$failure, result = result)
 }
 
 fit <- function(data, ..., progress = interactive()) {

@@ -21,6 +21,9 @@ Each is the option of the same name of the \command{tokui} command.
 \describe{
   \item{\code{seed}}{the same seed gives the same result; 1. \code{set.seed} has no effect.}
   \item{\code{threads}}{does not change the result; one for each processor.}
+  \item{\code{criteria}}{some of \code{"prediction"}, \code{"evidence"} and \code{"theory"}; all.}
+  \item{\code{time_limit}}{seconds after which to stop with the estimates so far.}
+  \item{\code{route}}{to the free energy: \code{"auto"}, \code{"reference"} or \code{"ladder"}.}
   \item{\code{precision}}{run until the free energy's error is this small; 0.1.}
   \item{\code{chains}, \code{warmup}, \code{iterations}, \code{budget}}{the number of chains, and
     each one's iterations: of tuning, at least and at most.}
@@ -47,7 +50,10 @@ Each is the option of the same name of the \command{tokui} command.
   \item{\code{step}, \code{batch}}{for \code{sampler = "sgld"}.}
 }
 }
-\value{A \link{tokui_result}.}
+\value{
+A \link{tokui_result}. If one candidate of \code{compare} fails, or the call is interrupted, the
+condition's \code{result} holds what was found.
+}
 \examples{
 compare(cars, polynomial(dist ~ speed, degree = 0:3))
 

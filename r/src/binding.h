@@ -5,6 +5,7 @@
 
 #define R_NO_REMAP
 #include <Rinternals.h>
+#include <stdbool.h>
 
 #include "tokui/tokui.h"
 
@@ -82,6 +83,7 @@ SEXP contents_of(SEXP json, SEXP text);
 
 /* For a call's `progress`. It listens for Ctrl-C, and draws a bar if `user` is not NULL. */
 int watch(void *user, double done);
+int watch_work(void *user, double done, double seconds_left, const char *model, const char *stage);
 void *watch_start(SEXP show_bar);
 void watch_end(void);
 

@@ -1,15 +1,18 @@
 /* Errors, interrupts and the progress bar. */
+#include <math.h>
 #include <stdarg.h>
+#include <string.h>
 #include <time.h>
 
 #include "binding.h"
 
-enum { BAR_WIDTH = 30, QUIET_SECONDS = 1 };
+enum { BAR_WIDTH = 16, NAME_WIDTH = 28, LINE_WIDTH = 79, QUIET_SECONDS = 1 };
 
 /* R runs one call at a time. */
 static struct {
     time_t start;
     int drawn;
+    bool is_interrupted;
 } bar;
 
 static void poll(void *unused)
@@ -21,25 +24,39 @@ static void poll(void *unused)
 void *watch_start(SEXP show_bar)
 {
     bar.start = time(NULL);
+    bar.is_interrupted = false;
     return Rf_asLogical(show_bar) == TRUE ? &bar : NULL;
+}
+
+int watch_work(void *user, double done, double seconds_left, const char *model, const char *stage)
+{
+    (void)stage;
+    const double seconds = difftime(time(NULL), bar.start);
+    if (user && seconds > QUIET_SECONDS) {
+        char left[32] = "", line[LINE_WIDTH + 1];
+        if (isfinite(seconds_left))
+            snprintf(left, sizeof left, ", about %.0f s left", ceil(seconds_left));
+        const char *name = !model ? "" : strrchr(model, '/') ? strrchr(model, '/') + 1 : model;
+        const int length = snprintf(line, sizeof line, "[%-*.*s] %4.1f%%  %.0f s%s  %.*s",
+                                    BAR_WIDTH, (int)(done * BAR_WIDTH), "################",
+                                    100 * done, seconds, left, NAME_WIDTH, name);
+        REprintf("\r%-*s", LINE_WIDTH, length > 0 ? line : "");
+        bar.drawn = 1;
+    }
+    /* An interrupt must not jump over the library's frames while its threads run. */
+    bar.is_interrupted |= !R_ToplevelExec(poll, NULL);
+    return bar.is_interrupted;
 }
 
 int watch(void *user, double done)
 {
-    const double seconds = difftime(time(NULL), bar.start);
-    if (user && seconds > QUIET_SECONDS) {
-        REprintf("\r[%-*.*s] %3.0f%%  %.0f s", BAR_WIDTH, (int)(done * BAR_WIDTH),
-                 "##############################", 100 * done, seconds);
-        bar.drawn = 1;
-    }
-    /* An interrupt must not jump over the library's frames while its threads run. */
-    return !R_ToplevelExec(poll, NULL);
+    return watch_work(user, done, NAN, NULL, NULL);
 }
 
 void watch_end(void)
 {
     if (bar.drawn)
-        REprintf("\r%*s\r", BAR_WIDTH + 20, "");
+        REprintf("\r%*s\r", LINE_WIDTH, "");
     bar.drawn = 0;
 }
 
@@ -50,8 +67,9 @@ void check(tokui_status status, const tokui_error *err)
         return;
     SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("tokui"))));
     SEXP message = PROTECT(Rf_ScalarString(utf8(err->message)));
-    Rf_eval(PROTECT(status == TOKUI_ECANCELLED ? Rf_lang1(Rf_install("interrupt"))
-                                               : Rf_lang2(Rf_install("fail"), message)),
+    Rf_eval(PROTECT(status == TOKUI_ECANCELLED && bar.is_interrupted
+                        ? Rf_lang1(Rf_install("interrupt"))
+                        : Rf_lang2(Rf_install("fail"), message)),
             package);
     UNPROTECT(4);
 }

@@ -40,14 +40,24 @@ SEXP r_table_new(SEXP name, SEXP rows, SEXP columns)
     return handle;
 }
 
+/* The result, with any failure that it is given in spite of, and whether that is an interrupt. */
 SEXP r_compare(SEXP table, SEXP specs, SEXP options, SEXP show_bar)
 {
-    const tokui_options settings = study_options(options, show_bar);
-    SEXP result = PROTECT(handle_new(RESULT));
-    CALL_INTO(result, tokui_result, tokui_compare, handle_get(table, TABLE), texts_of(specs),
-              (size_t)Rf_xlength(specs), &settings);
+    tokui_options settings = study_options(options, show_bar);
+    settings.partial_results = 1;
+    SEXP parts = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"result", "failure", "stopped", ""}));
+    SET_VECTOR_ELT(parts, 0, handle_new(RESULT));
+    tokui_result *result = NULL;
+    tokui_error err;
+    const tokui_status status = tokui_compare(handle_get(table, TABLE), texts_of(specs),
+                                              (size_t)Rf_xlength(specs), &settings, &result, &err);
+    R_SetExternalPtrAddr(VECTOR_ELT(parts, 0), result);
+    check(result ? TOKUI_OK : status, &err);
+    if (status != TOKUI_OK)
+        SET_VECTOR_ELT(parts, 1, Rf_ScalarString(utf8(err.message)));
+    SET_VECTOR_ELT(parts, 2, Rf_ScalarLogical(status == TOKUI_ECANCELLED));
     UNPROTECT(1);
-    return result;
+    return parts;
 }
 
 SEXP r_fit(SEXP table, SEXP spec, SEXP options, SEXP show_bar)

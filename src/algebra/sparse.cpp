@@ -1,6 +1,6 @@
-/* Eigen's simplicial factorisation under the approximate minimum degree ordering (Amestoy, Davis and
- * Duff 1996), which takes the sum of the squares of L's column counts in operations; or its blocked
- * dense one, which takes size^3 / 3 at many times the pace. */
+/* Eigen's simplicial factorisation under the approximate minimum degree ordering (Amestoy, Davis
+ * and Duff 1996), which takes the sum of the squares of L's column counts in operations; or its
+ * blocked dense one, which takes size^3 / 3 at many times the pace. */
 extern "C" {
 #include "algebra/sparse.h"
 }
@@ -92,7 +92,8 @@ tk_factoring tk_factor_compute(tk_factor *factor, const double *values)
 try {
     const tk_pattern *pattern = factor->pattern;
     if (factor->sparse) {
-        std::copy(values, values + pattern->starts[pattern->size], factor->sparse->matrix.valuePtr());
+        std::copy(values, values + pattern->starts[pattern->size],
+                  factor->sparse->matrix.valuePtr());
         factor->sparse->factorize(factor->sparse->matrix);
         return factor->sparse->info() == Eigen::Success ? TK_FACTORED : TK_NOT_POSITIVE;
     }

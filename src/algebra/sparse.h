@@ -11,8 +11,8 @@ typedef struct tk_pattern {
     int *starts, *rows;
 
     /* From tk_pattern_analyse. */
-    bool is_dense; /* L fills in so much that dense algebra is quicker */
-    double cost;   /* of a factorisation, in rough nanoseconds */
+    bool is_dense;  /* L fills in so much that dense algebra is quicker */
+    double cost;    /* of a factorisation, in rough nanoseconds */
     double entries; /* of L */
 } tk_pattern;
 
@@ -27,7 +27,8 @@ tk_factor *tk_factor_new(const tk_pattern *pattern, tk_arena *arena);
 tk_factoring tk_factor_compute(tk_factor *factor, const double *values);
 double tk_factor_log_determinant(const tk_factor *factor);
 
-/* Overwrite x with S^-1 x, and with P' L'^-1 x, which from a standard normal x has covariance S^-1. */
+/* Overwrite x with S^-1 x, and with P' L'^-1 x, which from a standard normal x has covariance S^-1.
+ */
 void tk_factor_solve(tk_factor *factor, double *x);
 void tk_factor_correlate(tk_factor *factor, double *x);
 

@@ -180,7 +180,8 @@ tokui_status tk_pool_for(tk_pool *pool, size_t count, tk_task task, void *contex
     worker *self = team->members;
     while (self + 1 < team->members + team->threads && !pthread_equal(self->id, pthread_self()))
         self++;
-    loop mine = {.pool = pool, .task = task, .context = context, .count = count, .failed_item = count};
+    loop mine = {
+        .pool = pool, .task = task, .context = context, .count = count, .failed_item = count};
 
     pthread_mutex_lock(&team->lock);
     mine.parent = self->inside;

@@ -1,3 +1,8 @@
+/* With z the normal scores of the ranks of x, and ESS and R-hat as in ess.c:
+ *   bulk ESS = ESS(z),   tail ESS = the smaller ESS(x <= q) at the 5% and the 95% quantile q,
+ *   R-hat = the larger of R-hat(z) and the same for |x - median|,
+ *   the error of a mean = sd(x) / sqrt(ESS(x)).
+ * One sort, and the cost of ess.c. */
 #include "criteria/convergence.h"
 
 #include <float.h>
@@ -6,6 +11,8 @@
 #include "criteria/ess.h"
 #include "criteria/ranks.h"
 #include "simd/series.h"
+
+static const double TAIL = 0.05, MAX_RHAT = 1.01, MIN_ESS = 400;
 
 static double ess_of_quantile(tk_ess_work *work, const double *x, const tk_ranked *sorted,
                               size_t count, double probability, double *indicators)
@@ -55,8 +62,8 @@ static void diagnose(const double *x, size_t chains, size_t draws, tk_arena *are
         sorted[s] = (tk_ranked){x[s], s};
     }
     tk_sort_ranked(sorted, count, spare);
-    convergence->ess_tail = fmin(ess_of_quantile(work, x, sorted, count, 0.05, scores),
-                                 ess_of_quantile(work, x, sorted, count, 0.95, scores));
+    convergence->ess_tail = fmin(ess_of_quantile(work, x, sorted, count, TAIL, scores),
+                                 ess_of_quantile(work, x, sorted, count, 1 - TAIL, scores));
 
     const double median = tk_ranked_quantile(sorted, count, 0.5);
     const size_t kept = drop_middle_draws(sorted, count, draws);
@@ -92,7 +99,6 @@ tokui_status tk_convergence_include(const double *x, size_t chains, size_t draws
 
 bool tk_has_mixed(const tk_convergence *found)
 {
-    static const double MAX_RHAT = 1.01, MIN_ESS = 400;
     return !(found->rhat > MAX_RHAT || fmin(found->ess_bulk, found->ess_tail) < MIN_ESS);
 }
 

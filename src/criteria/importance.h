@@ -1,5 +1,5 @@
-/* Estimates from independent draws of a proposal q, with log ratios log(target / q) of which none is
- * NaN, where the target need not be normalised. */
+/* Estimates from independent draws of a proposal q, with log ratios log(target / q) of which none
+ * is NaN, where the target need not be normalised. */
 #ifndef TK_CRITERIA_IMPORTANCE_H
 #define TK_CRITERIA_IMPORTANCE_H
 

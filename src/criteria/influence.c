@@ -1,23 +1,20 @@
+/* By the delta method, draw s moves the estimates of observation i by 1 / S times
+ *   p_is / mean p_i - 1  for lpd,   r_is / mean r_i - 1  for -elpd,   (l_is - mean l_i)^2 - V_i for
+ * V. pointwise.c adds these up over i, by batch. O(batches log batches). */
 #include "criteria/influence.h"
 
 #include "base/special.h"
 #include "criteria/convergence.h"
 
-/* With AIMED_BATCHES an error is itself good to about a tenth. A batch is whole pairs of vectors.
+/* With TARGET_BATCHES an error is itself good to about a tenth. A batch is whole pairs of vectors.
  */
-enum {
-    AIMED_BATCHES = 120,
-    LEAST_BATCHES = 60,
-    LEAST_IN_A_CHAIN = 12,
-    GRAIN = 16,
-    LARGEST_BATCH = 64
-};
+enum { TARGET_BATCHES = 120, MIN_BATCHES = 60, MIN_IN_A_CHAIN = 12, GRAIN = 16, MAX_BATCH = 64 };
 
 tk_batching tk_batching_of(size_t chains, size_t draws)
 {
-    const size_t count = chains * draws, aim = tk_max_size(count / AIMED_BATCHES, GRAIN);
-    const size_t most = tk_min_size(count / LEAST_BATCHES, draws / LEAST_IN_A_CHAIN);
-    const size_t whole = tk_min_size(tk_min_size(aim, most), LARGEST_BATCH) / GRAIN * GRAIN;
+    const size_t count = chains * draws, aim = tk_max_size(count / TARGET_BATCHES, GRAIN);
+    const size_t most = tk_min_size(count / MIN_BATCHES, draws / MIN_IN_A_CHAIN);
+    const size_t whole = tk_min_size(tk_min_size(aim, most), MAX_BATCH) / GRAIN * GRAIN;
     const size_t size = tk_max_size(whole, 1);
     return (tk_batching){chains, draws, size, draws / size};
 }

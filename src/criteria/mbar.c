@@ -1,3 +1,11 @@
+/* Rung k has N_k draws of the log-likelihood l at beta_k. With o_k = log N_k - log Z_k, the chance
+ * that rung k produced a draw is
+ *   P_k(l) = exp(o_k + beta_k l) / m(l),   m(l) = sum_j exp(o_j + beta_j l),
+ * and the Z_k solve  sum over all draws of P_k(l) = N_k,  by Newton's method with the Hessian
+ *   H = sum over all draws of diag(P) - P P'.
+ * A moment at any beta weights each draw by exp(beta l) / m(l). A draw's influence on an estimate
+ * is its direct effect plus g' H^-1 P(l), where g is the estimate's derivative in o. A step costs
+ * O(draws band^2 + rungs^3), where the band is the rungs whose P_k is not negligible. */
 #include "criteria/mbar.h"
 
 #include <math.h>
@@ -11,17 +19,20 @@
 
 enum { FREE_ENERGY, MEAN, VARIANCE, TARGETS, MAX_NEWTON_STEPS = 60 };
 
-/* Rungs whose share of a draw is this many nats below the largest are left out. */
+/* Rungs whose probability of a draw is this many nats below the largest are left out. */
 static const double NEGLIGIBLE = 25;
+
+/* Convergence is quadratic, so after a step of this size about its square remains. */
+static const double LAST_STEP = 1e-3;
 
 typedef struct solver {
     tk_arena arena;
     const tk_tempered_draws *rungs;
     size_t count, total;
     const tk_elementwise_kernels *kernels;
-    double *offset;  /* log(number of draws) - log Z, by rung */
-    double *hessian; /* of the estimating equations, as its Cholesky factor */
-    double *share;   /* of the draw at hand, by rung, from `low` to `high` - 1 */
+    double *offset;      /* log(number of draws) - log Z, by rung */
+    double *hessian;     /* of the estimating equations, as its Cholesky factor */
+    double *probability; /* of the draw at hand, by rung, from `low` to `high` - 1 */
     size_t low, high;
 } solver;
 
@@ -35,37 +46,37 @@ static double power(double beta, double log_lik)
     return beta == 0 ? 0 : beta * log_lik;
 }
 
-/* Sets the chance that each rung produced a draw of rung `home`, and returns the log of the
- * mixture's density. The logs of the shares are concave in beta, so they fall away on each side. */
-static double share_out(solver *self, size_t home, double log_lik)
+/* Sets the chance that each rung produced a draw of rung `own`, and returns the log of the
+ * mixture's density. The log P_k are concave in beta, so they fall away on each side. */
+static double set_probabilities(solver *self, size_t own, double log_lik)
 {
-    double *share = self->share;
-    double top = share[home] = self->offset[home] + power(self->rungs[home].beta, log_lik);
-    size_t low = home, high = home + 1;
-    for (; low > 0 && share[low] > top - NEGLIGIBLE; low--) {
-        share[low - 1] = self->offset[low - 1] + power(self->rungs[low - 1].beta, log_lik);
-        top = share[low - 1] > top ? share[low - 1] : top;
+    double *probability = self->probability;
+    double top = probability[own] = self->offset[own] + power(self->rungs[own].beta, log_lik);
+    size_t low = own, high = own + 1;
+    for (; low > 0 && probability[low] > top - NEGLIGIBLE; low--) {
+        probability[low - 1] = self->offset[low - 1] + power(self->rungs[low - 1].beta, log_lik);
+        top = probability[low - 1] > top ? probability[low - 1] : top;
     }
-    for (; high < self->count && share[high - 1] > top - NEGLIGIBLE; high++) {
-        share[high] = self->offset[high] + self->rungs[high].beta * log_lik;
-        top = share[high] > top ? share[high] : top;
+    for (; high < self->count && probability[high - 1] > top - NEGLIGIBLE; high++) {
+        probability[high] = self->offset[high] + self->rungs[high].beta * log_lik;
+        top = probability[high] > top ? probability[high] : top;
     }
     for (size_t k = low; k < high; k++)
-        share[k] -= top;
-    self->kernels->exp(share + low, high - low, share + low);
+        probability[k] -= top;
+    self->kernels->exp(probability + low, high - low, probability + low);
     double sum = 0;
     for (size_t k = low; k < high; k++)
-        sum += share[k];
+        sum += probability[k];
     const double inverse = 1 / sum;
     for (size_t k = low; k < high; k++)
-        share[k] *= inverse;
+        probability[k] *= inverse;
     self->low = low;
     self->high = high;
     return top + log(sum);
 }
 
-/* Stepping stones: each rung's draws, reweighted to the next. */
-static void first_guess(solver *self, double *scratch)
+/* The start: each rung's draws, reweighted to the next (Xie et al. 2011). */
+static void stepping_stones(solver *self, double *scratch)
 {
     double log_z = 0;
     for (size_t k = 0; k < self->count; k++) {
@@ -80,22 +91,22 @@ static void first_guess(solver *self, double *scratch)
     }
 }
 
-/* Sets each rung's shortfall of expected draws, and the Hessian with the first rung pinned. */
-static bool linearise(solver *self, double *shortfall)
+/* Sets each rung's N_k - sum P_k, and the Hessian with the first rung pinned. */
+static bool linearise(solver *self, double *residual)
 {
     const size_t count = self->count;
     double *hessian = self->hessian;
     memset(hessian, 0, count * count * sizeof *hessian);
     for (size_t k = 0; k < count; k++)
-        shortfall[k] = (double)size_of(&self->rungs[k]);
-    for (size_t home = 0; home < count; home++)
-        for (size_t s = 0; s < size_of(&self->rungs[home]); s++) {
-            share_out(self, home, self->rungs[home].log_lik[s]);
+        residual[k] = (double)size_of(&self->rungs[k]);
+    for (size_t own = 0; own < count; own++)
+        for (size_t s = 0; s < size_of(&self->rungs[own]); s++) {
+            set_probabilities(self, own, self->rungs[own].log_lik[s]);
             for (size_t k = self->low; k < self->high; k++) {
-                const double share = self->share[k];
-                shortfall[k] -= share;
+                const double probability = self->probability[k];
+                residual[k] -= probability;
                 for (size_t j = self->low; j < k; j++)
-                    hessian[k * count + j] -= share * self->share[j];
+                    hessian[k * count + j] -= probability * self->probability[j];
             }
         }
     for (size_t k = 0; k < count; k++)
@@ -120,8 +131,7 @@ static bool solve(solver *self, double *step)
             largest = fmax(largest, fabs(step[k] - step[k - 1]));
         for (size_t k = 0; k < self->count; k++)
             self->offset[k] += step[k] / fmax(1, largest);
-        /* Convergence is quadratic, so what remains is about the square of this step. */
-        if (largest < 1e-3)
+        if (largest < LAST_STEP)
             return true;
     }
     return false;
@@ -132,10 +142,10 @@ static void reweight(solver *self, double beta, double *const influence[TARGETS]
                      double value[TARGETS])
 {
     double *weight = influence[MEAN], *log_lik = influence[VARIANCE];
-    for (size_t home = 0, at = 0; home < self->count; home++)
-        for (size_t s = 0; s < size_of(&self->rungs[home]); s++, at++) {
-            const double drawn = self->rungs[home].log_lik[s];
-            weight[at] = power(beta, drawn) - share_out(self, home, drawn);
+    for (size_t own = 0, at = 0; own < self->count; own++)
+        for (size_t s = 0; s < size_of(&self->rungs[own]); s++, at++) {
+            const double drawn = self->rungs[own].log_lik[s];
+            weight[at] = power(beta, drawn) - set_probabilities(self, own, drawn);
             log_lik[at] = drawn;
         }
     const double log_total = tk_log_sum_exp(weight, self->total);
@@ -164,21 +174,21 @@ static void reweight(solver *self, double beta, double *const influence[TARGETS]
 static void add_indirect(solver *self, double *const influence[TARGETS], double *slopes)
 {
     const size_t count = self->count;
-    for (size_t home = 0, at = 0; home < count; home++)
-        for (size_t s = 0; s < size_of(&self->rungs[home]); s++, at++) {
-            share_out(self, home, self->rungs[home].log_lik[s]);
+    for (size_t own = 0, at = 0; own < count; own++)
+        for (size_t s = 0; s < size_of(&self->rungs[own]); s++, at++) {
+            set_probabilities(self, own, self->rungs[own].log_lik[s]);
             for (size_t t = 0; t < TARGETS; t++)
                 for (size_t k = self->low; k < self->high; k++)
-                    slopes[t * count + k] += influence[t][at] * self->share[k];
+                    slopes[t * count + k] += influence[t][at] * self->probability[k];
         }
     for (size_t t = 0; t < TARGETS; t++)
         tk_cholesky_solve(self->hessian, count, slopes + t * count);
-    for (size_t home = 0, at = 0; home < count; home++)
-        for (size_t s = 0; s < size_of(&self->rungs[home]); s++, at++) {
-            share_out(self, home, self->rungs[home].log_lik[s]);
+    for (size_t own = 0, at = 0; own < count; own++)
+        for (size_t s = 0; s < size_of(&self->rungs[own]); s++, at++) {
+            set_probabilities(self, own, self->rungs[own].log_lik[s]);
             for (size_t t = 0; t < TARGETS; t++)
-                influence[t][at] += tk_dot(slopes + t * count + self->low, self->share + self->low,
-                                           self->high - self->low);
+                influence[t][at] += tk_dot(slopes + t * count + self->low,
+                                           self->probability + self->low, self->high - self->low);
         }
 }
 
@@ -205,7 +215,7 @@ static tokui_status estimate(solver *self, bool coupled, double beta, tk_mbar_es
 {
     const size_t count = self->count, last = count - 1;
     self->offset = TK_NEW(&self->arena, double, count);
-    self->share = TK_NEW(&self->arena, double, count);
+    self->probability = TK_NEW(&self->arena, double, count);
     self->hessian = TK_NEW(&self->arena, double, count *count);
     double *step = TK_NEW(&self->arena, double, count);
     double *slopes = TK_NEW(&self->arena, double, TARGETS *count);
@@ -215,7 +225,7 @@ static tokui_status estimate(solver *self, bool coupled, double beta, tk_mbar_es
     if (self->arena.failed)
         return tk_no_memory(err);
 
-    first_guess(self, influence[VARIANCE]);
+    stepping_stones(self, influence[VARIANCE]);
     if (isfinite(self->offset[last]) && solve(self, step)) {
         value[FREE_ENERGY] =
             self->offset[last] - self->offset[0] -
@@ -236,8 +246,8 @@ static tokui_status estimate(solver *self, bool coupled, double beta, tk_mbar_es
     return TOKUI_OK;
 }
 
-tokui_status tk_mbar(const tk_tempered_draws *rungs, size_t count, bool coupled,
-                                    double beta, tk_mbar_estimates *estimates, tokui_error *err)
+tokui_status tk_mbar(const tk_tempered_draws *rungs, size_t count, bool coupled, double beta,
+                     tk_mbar_estimates *estimates, tokui_error *err)
 {
     solver self = {
         .rungs = rungs, .count = count, .kernels = tk_elementwise_kernels_for(tk_isa_best())};

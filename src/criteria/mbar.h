@@ -24,7 +24,7 @@ typedef struct tk_mbar_estimates {
 
 /* `rungs` ascend in beta. They are `coupled` if they share their shape and draws of one index
  * depend on each other, as in parallel tempering. `beta` need not be a rung's, and may be NaN. */
-tokui_status tk_mbar(const tk_tempered_draws *rungs, size_t count, bool coupled,
-                                    double beta, tk_mbar_estimates *estimates, tokui_error *err);
+tokui_status tk_mbar(const tk_tempered_draws *rungs, size_t count, bool coupled, double beta,
+                     tk_mbar_estimates *estimates, tokui_error *err);
 
 #endif

@@ -1,9 +1,29 @@
+/* The M largest ratios exceed the next by x_m, with the generalised Pareto distribution
+ *   P(X > x) = (1 + b x)^(-1 / k),   b = k / sigma.
+ * Given b, the likelihood is highest at k(b) = mean log(1 + b x), where its log is
+ *   M (log(b / k(b)) - k(b) - 1).
+ * b is its mean under that profile likelihood over the G = 30 + sqrt(M) points
+ *   b_g = (sqrt(G / (g + 1/2)) - 1) / (3 x_quartile) - 1 / x_max,
+ * k(b) is shrunk towards 1/2, and the ratios become the fitted quantiles at (m + 1/2) / M, up to
+ * the largest ratio. The papers' theta is -b. O(M G). */
 #include "criteria/pareto.h"
 
 #include <math.h>
 
 #include "simd/elementwise.h"
 #include "simd/importance.h"
+
+enum { MIN_GRID = 30 };
+
+/* The tail has min(MAX_TAIL_PART S, TAIL_ROOTS sqrt(S / r_eff)) ratios. */
+static const double MAX_TAIL_PART = 0.2, TAIL_ROOTS = 3, MAX_RELIABLE_SHAPE = 0.7;
+
+/* The weak prior on k is worth so many ratios; and the 3 of the grid. */
+static const double PRIOR_SHAPE = 0.5, PRIOR_COUNT = 10, GRID_SCALE = 3;
+
+/* The sum of log(1 + b x) is taken as the log of a product, unless a factor exceeds the first, or b
+ * x is below the second, where the product's absolute error would be a large relative one. */
+static const double MAX_FACTOR = 1e300, MIN_TERM = 1e-4;
 
 struct tk_pareto_work {
     const tk_importance_kernels *importance;
@@ -17,17 +37,18 @@ struct tk_pareto_work {
 
 size_t tk_pareto_tail_length(size_t draws, double r_eff)
 {
-    return (size_t)ceil(fmin(0.2 * (double)draws, 3 * sqrt((double)draws / r_eff)));
+    return (size_t)ceil(
+        fmin(MAX_TAIL_PART * (double)draws, TAIL_ROOTS * sqrt((double)draws / r_eff)));
 }
 
 double tk_pareto_threshold(size_t draws)
 {
-    return fmin(1 - 1 / log10((double)draws), 0.7);
+    return fmin(1 - 1 / log10((double)draws), MAX_RELIABLE_SHAPE);
 }
 
 static size_t grid_size(size_t length)
 {
-    return 30 + (size_t)sqrt((double)length);
+    return MIN_GRID + (size_t)sqrt((double)length);
 }
 
 tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail)
@@ -54,13 +75,12 @@ tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail)
 /* The best shape for each slope k / sigma: the mean of log1p(slope excess). */
 static void profile_shapes(tk_pareto_work *work, size_t count)
 {
-    const bool can_multiply = work->widest_factor < 1e300;
+    const bool can_multiply = work->widest_factor < MAX_FACTOR;
     if (can_multiply)
         work->importance->log_products(work->excess, work->length, work->slopes, count,
                                        work->widest_factor, work->shapes);
     for (size_t g = 0; g < count; g++) {
-        /* Near zero, the product's absolute error would be a large relative one. */
-        if (!can_multiply || fabs(work->slopes[g]) * work->median_excess < 1e-4) {
+        if (!can_multiply || fabs(work->slopes[g]) * work->median_excess < MIN_TERM) {
             work->shapes[g] = 0;
             for (size_t m = 0; m < work->length; m++)
                 work->shapes[g] += log1p(work->slopes[g] * work->excess[m]);
@@ -73,7 +93,7 @@ static void lay_grid(tk_pareto_work *work, double quartile)
 {
     const size_t size = grid_size(work->length);
     for (size_t g = 0; g < size && size != work->grid_size; g++)
-        work->offsets[g] = (sqrt((double)size / ((double)g + 0.5)) - 1) / 3;
+        work->offsets[g] = (sqrt((double)size / ((double)g + 0.5)) - 1) / GRID_SCALE;
     work->grid_size = size;
     const double largest = work->excess[0];
     for (size_t g = 0; g < size; g++)
@@ -116,9 +136,9 @@ double tk_pareto_smooth(tk_pareto_work *work, const double *ratios, size_t lengt
     if (!isfinite(slope))
         return INFINITY;
     profile_shapes(work, 1);
-    /* The weak prior on the shape is worth ten values at 1/2. */
     const double scale = work->shapes[0] / slope,
-                 shape = (count * work->shapes[0] + 5) / (count + 10);
+                 shape =
+                     (count * work->shapes[0] + PRIOR_COUNT * PRIOR_SHAPE) / (count + PRIOR_COUNT);
     if (!isfinite(scale / shape))
         return INFINITY;
     work->importance->pareto_quantiles(work->log_ranks, length, log(count), shape, scale / shape,

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 
-enum { TK_SHORTEST_TAIL = 5 };
+enum { TK_MIN_TAIL = 5 };
 
 /* How many of the largest ratios make the tail, for draws of this relative efficiency. */
 size_t tk_pareto_tail_length(size_t draws, double r_eff);

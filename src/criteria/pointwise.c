@@ -1,7 +1,17 @@
+/* With S draws, densities p_s = exp(l_s) and importance ratios r_s = 1 / p_s:
+ *   lpd      = log mean p,   variance = sum (l - mean l)^2 / (S - 1)         (Watanabe 2010)
+ *   elpd_is  = -log mean r                                                   (Gelfand 1996)
+ *   elpd_tis = log(sum w p / sum w),  w = min(r, sqrt(S) mean r)             (Ionides 2008)
+ *   elpd_loo = log(sum w p / sum w),  w = r with its largest Pareto-smoothed (Vehtari et al. 2024)
+ *   n_eff    = r_eff (sum w)^2 / sum w^2
+ *   mcse^2   = log(1 + sum w^2 (p / E - 1)^2 / ((sum w)^2 r_eff)),  E = exp(elpd_loo).
+ * Outside the tail w p is constant, so only the tail is sorted. O(S), and the cost of ess.c for
+ * r_eff. */
 #include "criteria/pointwise.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "criteria/ess.h"
 #include "criteria/pareto.h"
@@ -9,8 +19,8 @@
 #include "data/draws/values.h"
 #include "simd/importance.h"
 
-/* Log-likelihoods that vary less than this differ by rounding only. */
-static const double NEGLIGIBLE_RANGE = 1e-12;
+/* Log-likelihoods that vary less than the first differ by rounding only. The second is R loo's. */
+static const double NEGLIGIBLE_RANGE = 1e-12, NEGLIGIBLE_TAIL_RANGE = DBL_EPSILON / 100;
 
 /* Up to this Pareto k the ratios have a variance, and smoothing hardly changes their influence. */
 static const double LIGHT_TAIL = 0.5;
@@ -32,7 +42,7 @@ struct tk_pointwise_work {
 
 tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t draws)
 {
-    const size_t count = chains * draws, longest_tail = count / 5 + 2;
+    const size_t count = chains * draws, longest_tail = tk_pareto_tail_length(count, 0) + 2;
     const tk_batching batching = tk_batching_of(chains, draws);
     const size_t batches = chains * batching.count;
     tk_pointwise_work *work = TK_NEW(arena, tk_pointwise_work, 1);
@@ -98,47 +108,51 @@ typedef struct weights {
     double cutoff, largest;
 } weights;
 
-/* Fills in elpd_loo and its errors. Each weight times its density is `cutoff` outside the tail and
- * work->tail within it, in units of exp(log_unit). */
-static void weigh(tk_pointwise_work *work, const weights *w, double log_unit, tk_pointwise *point)
+/* Fills in elpd_loo, n_eff and mcse. In units of exp(log_unit), w p is `cutoff` outside the tail
+ * and work->tail within it. Weights are divided by the largest, so that their squares cannot
+ * underflow. */
+static void weighted_mean(tk_pointwise_work *work, const weights *w, double log_unit,
+                          tk_pointwise *point)
 {
     const tk_importance_kernels *kernels = work->importance;
     const double body = (double)(work->count - w->length), scale = 1 / w->largest;
     const double cutoff = w->cutoff * scale, cap = w->cutoff * work->top_ratio;
     double *tail = work->tail;
-    /* Summing the body apart avoids subtracting a tail that may dwarf it. */
+    /* Of w - cutoff in the body. Summing that apart avoids subtracting a tail that may dwarf it. */
     const tk_power_sums under =
         kernels->capped_sums(work->ratios, work->count, cap, cap, scale / work->top_ratio);
     const tk_power_sums smoothed = kernels->capped_sums(work->smoothed, w->length, 1, 0, scale);
-    const double total = body * cutoff + under.first + smoothed.first;
-    const double squares =
+    const double sum_w = body * cutoff + under.first + smoothed.first;
+    const double sum_w2 =
         cutoff * (body * cutoff + 2 * under.first) + under.second + smoothed.second;
-    const double gain =
-        total / (body * cutoff + kernels->capped_sums(tail, w->length, 1, 0, scale).first);
-    const double gap = cutoff * (gain - 1);
+    const double sum_wp = body * cutoff + kernels->capped_sums(tail, w->length, 1, 0, scale).first;
+    const double inverse_mean = sum_w / sum_wp;
+
+    /* The residuals w (p / E - 1): offset - (w - cutoff) in the body. */
+    const double offset = cutoff * (inverse_mean - 1);
     for (size_t m = 0; m < w->length; m++)
-        tail[m] = (tail[m] * gain - work->smoothed[m]) * scale;
-    const double misses = gap * (body * gap - 2 * under.first) + under.second +
-                          work->series->dot(tail, tail, w->length);
-    point->elpd_loo = log_unit - log(gain);
-    point->n_eff = point->r_eff * total * total / squares;
-    point->mcse = sqrt(log1p(fmax(0, misses) / (total * total * point->r_eff)));
+        tail[m] = (tail[m] * inverse_mean - work->smoothed[m]) * scale;
+    const double residual_squares = offset * (body * offset - 2 * under.first) + under.second +
+                                    work->series->dot(tail, tail, w->length);
+    point->elpd_loo = log_unit - log(inverse_mean);
+    point->n_eff = point->r_eff * sum_w * sum_w / sum_w2;
+    point->mcse = sqrt(log1p(fmax(0, residual_squares) / (sum_w * sum_w * point->r_eff)));
 }
 
-/* Returns the largest weight. */
-static double smooth_and_weigh(tk_pointwise_work *work, const double *log_lik, const tk_extent *extent,
-                        tk_pointwise *point)
+/* Pareto-smoothed importance sampling. Returns the largest weight. */
+static double psis(tk_pointwise_work *work, const double *log_lik, const tk_extent *extent,
+                   tk_pointwise *point)
 {
     const size_t length = tk_pareto_tail_length(work->count, point->r_eff);
     const bool varies = extent->high > extent->low;
     weights w = {.cutoff = 1, .largest = 1};
     double log_unit = extent->low;
     point->pareto_k = INFINITY;
-    if (length >= TK_SHORTEST_TAIL && varies) {
+    if (length >= TK_MIN_TAIL && varies) {
         const double *lowest =
             tk_smallest(&work->smallest, log_lik, work->count, extent, length + 1);
         work->importance->exp_about(lowest, length + 1, extent->low, -1, work->tail);
-        if (lowest[length - 1] - lowest[0] >= DBL_EPSILON / 100)
+        if (lowest[length - 1] - lowest[0] >= NEGLIGIBLE_TAIL_RANGE)
             point->pareto_k = tk_pareto_smooth(work->pareto, work->tail, length, work->smoothed);
         if (isfinite(point->pareto_k)) {
             w = (weights){length, work->tail[length], work->smoothed[0]};
@@ -150,7 +164,7 @@ static double smooth_and_weigh(tk_pointwise_work *work, const double *log_lik, c
     }
     if (isinf(point->pareto_k) && extent->high - extent->low < NEGLIGIBLE_RANGE)
         point->pareto_k = NAN;
-    weigh(work, &w, log_unit, point);
+    weighted_mean(work, &w, log_unit, point);
     return w.largest;
 }
 
@@ -236,7 +250,7 @@ static void cross_validate(tk_pointwise_work *work, const summed *series, double
     point->r_eff = isnan(r_eff) ? 1 : r_eff;
     point->elpd_is = series->origins.ratio - log(ratio_sum / draws);
     point->elpd_tis = point->elpd_is + truncation(work, ratio_sum);
-    const double largest = smooth_and_weigh(work, series->values, &series->extent, point);
+    const double largest = psis(work, series->values, &series->extent, point);
     add_ratio_influence(work, ratio_sum, influence->loss_is);
     add_ratio_influence(work,
                         point->pareto_k > LIGHT_TAIL && largest < 1
@@ -255,7 +269,8 @@ bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const doubl
     *point = (tk_pointwise){.lpd = series.origins.density + log(series.sums.density / draws),
                             .variance = series.sums.squares / (draws - 1)};
     add_fit_influence(work, &series.sums, influence);
-    if (integrated && !sum_series(work, integrated, &series))
+    if (integrated && memcmp(integrated, log_lik, work->count * sizeof *log_lik) != 0 &&
+        !sum_series(work, integrated, &series))
         return false;
     cross_validate(work, &series, r_eff, point, influence);
     return true;

@@ -24,8 +24,8 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
 /* Unless `integrated` is NULL, leave-one-out rests on it: the observation's log density given the
  * other observations and a part of each draw. An `r_eff` of 0 is estimated from the chains. Adds to
  * `influence`. False if a value fails tk_log_lik_is_usable. */
-bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const double *integrated, double r_eff,
-                     tk_pointwise *point, const tk_influence *influence);
+bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const double *integrated,
+                     double r_eff, tk_pointwise *point, const tk_influence *influence);
 
 /* Of the last call's elpd_loo. It needs TK_STRETCHES batches or more. */
 tk_shifts tk_pointwise_shifts(const tk_pointwise_work *work);

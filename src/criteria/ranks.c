@@ -1,3 +1,5 @@
+/* Sorting is by radix, and the quantiles of neighbouring ranks share a Taylor series: both
+ * O(count). */
 #include "criteria/ranks.h"
 
 #include <math.h>
@@ -7,6 +9,9 @@
 #include "base/special.h"
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, SHORT_RUN = 32 };
+
+/* Blom's 3/8; and the squared step up to which the series is good to 1e-12. */
+static const double RANK_OFFSET = 0.375, MAX_SQUARED_STEP = 1e-4;
 
 /* Integers in the order of the doubles. */
 static uint64_t sort_key(double value)
@@ -71,11 +76,11 @@ typedef struct anchor {
     double p, x, slope;
 } anchor;
 
-/* Neighbouring ranks are so close that Taylor's series from the anchor is good to 1e-12. */
+/* By Taylor's series from the anchor, where that is close. */
 static double normal_quantile_near(anchor *from, double p)
 {
     const double x = from->x, xx = x * x, d = (p - from->p) * from->slope;
-    if (d * d * (1 + xx) < 1e-4) {
+    if (d * d * (1 + xx) < MAX_SQUARED_STEP) {
         const double fourth = x * (7 + 6 * xx) / 24 + d * (7 + xx * (46 + 24 * xx)) / 120;
         return x + d * (1 + d * (x / 2 + d * ((1 + 2 * xx) / 6 + d * fourth)));
     }
@@ -91,7 +96,8 @@ void tk_normal_scores(const tk_ranked *sorted, size_t count, double *scores)
         while (end < count && sorted[end].value == sorted[first].value)
             end++;
         const double rank = (double)(first + end + 1) / 2;
-        const double score = normal_quantile_near(&from, (rank - 0.375) / ((double)count + 0.25));
+        const double score = normal_quantile_near(&from, (rank - RANK_OFFSET) /
+                                                             ((double)count + 1 - 2 * RANK_OFFSET));
         for (size_t i = first; i < end; i++)
             scores[sorted[i].place] = score;
     }

@@ -1,3 +1,5 @@
+/* Selection by counting: a bound is lowered until few more than the wanted values lie below it, and
+ * only those are sorted. Each pass is a vector kernel. O(count + wanted log^2 wanted). */
 #include "criteria/smallest.h"
 
 #include <math.h>
@@ -5,7 +7,11 @@
 #include "base/fft.h"
 #include "base/special.h"
 
-enum { MOST_TRIALS = 16 };
+enum {
+    MAX_TRIALS = 16,
+    BISECT_EVERY = 4, /* trials, in case interpolation stalls */
+    SPARE_PART = 32   /* of the wanted values, that a bound may leave in excess */
+};
 
 static size_t sort_length(size_t count)
 {
@@ -32,10 +38,11 @@ static cut tighten(const tk_order_kernels *order, const double *x, size_t count,
                    size_t wanted, size_t most)
 {
     const double aim = (double)(wanted + most) / 2;
-    for (int trial = 0; trial < MOST_TRIALS && high.below > most; trial++) {
+    for (int trial = 0; trial < MAX_TRIALS && high.below > most; trial++) {
         const double base = (double)low.below + 1;
-        const double share =
-            trial % 4 == 3 ? 0.5 : log(aim / base) / log((double)high.below / base);
+        const double share = (trial + 1) % BISECT_EVERY == 0
+                                 ? 0.5
+                                 : log(aim / base) / log((double)high.below / base);
         cut next = {.bound = low.bound + share * (high.bound - low.bound)};
         next.below = order->count_below(x, count, next.bound);
         *(next.below < wanted ? &low : &high) = next;
@@ -60,7 +67,8 @@ const double *tk_smallest(const tk_smallest_work *work, const double *x, size_t 
         high = (cut){extent->high, order->keep_below(x, count, INFINITY, candidates)};
 
     size_t kept = high.below;
-    high = tighten(order, candidates, kept, low, high, wanted, sort_length(wanted + wanted / 32));
+    high = tighten(order, candidates, kept, low, high, wanted,
+                   sort_length(wanted + wanted / SPARE_PART));
     if (high.below < kept)
         kept = order->keep_below(candidates, kept, high.bound, candidates);
     const size_t length = sort_length(kept);

@@ -1,5 +1,8 @@
-/* Minimising sum(z) - mean(log(P z)) over z >= 0, whose solution sums to 1 by itself, with a
- * primal-dual interior-point method (Koenker and Mizera 2014). */
+/* Stacking (Yao et al. 2018) maximises mean_i log sum_j z_j P_ij over weights z on the simplex,
+ * where P_ij is model j's predictive density of observation i. That is to minimise f(z) = sum(z) -
+ * mean(log(P z))  over z >= 0, whose solution sums to 1 by itself. A primal-dual interior-point
+ * method (Koenker and Mizera 2014) takes Newton's steps towards  grad f = s,  z_j s_j = mu,  as mu
+ * falls to 0. A step costs O(n models^2), and some tens are needed. */
 #include <math.h>
 #include <string.h>
 
@@ -10,13 +13,23 @@
 #include "simd/elementwise.h"
 #include "simd/series.h"
 
-enum { BLOCK = 256, MOST_STEPS = 300 };
-static const double FINAL_GAP = 1e-17, FINAL_RESIDUAL = 1e-11, STEP_BACK = 0.99;
+enum { BLOCK = 256, MAX_STEPS = 300 };
+static const double FINAL_GAP = 1e-17, FINAL_RESIDUAL = 1e-11;
+
+/* A step goes at most this part of the way to the boundary. */
+static const double STEP_BACK = 0.99;
+
+/* In proportion; it keeps identical models from making the system singular. */
+static const double RIDGE = 1e-11;
+
+/* mu is the duality gap times a centring parameter between these. It grows with the residual, as
+ * far from the central path a weight could be lost early. */
+static const double MIN_CENTRING = 0.02, MAX_CENTRING = 0.5;
 
 typedef struct problem {
     size_t models, n;
     double *densities; /* a row a model; each observation's largest is 1 */
-    double *shares;    /* of one block: densities over the mixture's */
+    double *ratios;    /* of one block: densities over the mixture's */
     double *weights, *slacks, *gradient, *hessian, *step;
 } problem;
 
@@ -43,12 +56,12 @@ static void add_block(problem *p, const tk_series_kernels *series, size_t first,
         inverse[i] = 1 / inverse[i];
     for (size_t j = 0; j < p->models; j++) {
         const double *densities = p->densities + j * p->n + first;
-        double *shares = p->shares + j * BLOCK;
+        double *ratios = p->ratios + j * BLOCK;
         for (size_t i = 0; i < count; i++)
-            shares[i] = densities[i] * inverse[i];
+            ratios[i] = densities[i] * inverse[i];
         p->gradient[j] -= series->dot(densities, inverse, count) / n;
         for (size_t h = 0; h <= j; h++)
-            p->hessian[j * p->models + h] += series->dot(shares, p->shares + h * BLOCK, count) / n;
+            p->hessian[j * p->models + h] += series->dot(ratios, p->ratios + h * BLOCK, count) / n;
     }
 }
 
@@ -65,14 +78,13 @@ static tokui_status differentiate(problem *p, tk_pool *pool, tokui_error *err)
     return TOKUI_OK;
 }
 
-/* Newton's step towards gradient = slacks and weights slacks = `aim`. */
-static bool take_step(problem *p, double aim)
+/* Newton's step towards gradient = slacks and weights slacks = `mu`. */
+static bool take_step(problem *p, double mu)
 {
     for (size_t j = 0; j < p->models; j++) {
         double *diagonal = &p->hessian[j * p->models + j];
-        /* The ridge keeps identical models from making the system singular. */
-        *diagonal = *diagonal * (1 + 1e-11) + p->slacks[j] / p->weights[j];
-        p->step[j] = aim / p->weights[j] - p->gradient[j];
+        *diagonal = *diagonal * (1 + RIDGE) + p->slacks[j] / p->weights[j];
+        p->step[j] = mu / p->weights[j] - p->gradient[j];
     }
     if (!tk_cholesky(p->hessian, p->models))
         return false;
@@ -82,7 +94,7 @@ static bool take_step(problem *p, double aim)
         if (p->step[j] < 0)
             length = fmin(length, -STEP_BACK * p->weights[j] / p->step[j]);
     for (size_t j = 0; j < p->models; j++) {
-        const double slack_step = (aim - p->slacks[j] * p->step[j]) / p->weights[j] - p->slacks[j];
+        const double slack_step = (mu - p->slacks[j] * p->step[j]) / p->weights[j] - p->slacks[j];
         p->slacks[j] = fmax(p->slacks[j] + length * slack_step, (1 - STEP_BACK) * p->slacks[j]);
         p->weights[j] += length * p->step[j];
     }
@@ -95,7 +107,7 @@ static tokui_status solve(problem *p, tk_pool *pool, tokui_error *err)
         p->weights[j] = 1 / (double)p->models;
         p->slacks[j] = 1;
     }
-    for (int steps = 0; steps < MOST_STEPS; steps++) {
+    for (int steps = 0; steps < MAX_STEPS; steps++) {
         TK_TRY(differentiate(p, pool, err));
         const double gap = tk_dot(p->weights, p->slacks, p->models) / (double)p->models;
         double residual = 0;
@@ -103,8 +115,7 @@ static tokui_status solve(problem *p, tk_pool *pool, tokui_error *err)
             residual = fmax(residual, fabs(p->gradient[j] - p->slacks[j]));
         if (gap < FINAL_GAP && residual < FINAL_RESIDUAL)
             return TOKUI_OK;
-        /* Close the gap slowly while far from the path, where a weight could be lost early. */
-        if (!take_step(p, fmax(gap * fmin(0.5, 0.02 + residual), FINAL_GAP / 10)))
+        if (!take_step(p, fmax(gap * fmin(MAX_CENTRING, MIN_CENTRING + residual), FINAL_GAP / 10)))
             break;
     }
     return tk_fail(err, TOKUI_ENUMERIC, "the stacking weights did not converge");
@@ -129,7 +140,7 @@ tokui_status tk_stacking_weights(const double *const *elpd, size_t models, size_
     problem p = {.models = models,
                  .n = n,
                  .densities = TK_NEW(&arena, double, models *n),
-                 .shares = TK_NEW(&arena, double, models *BLOCK),
+                 .ratios = TK_NEW(&arena, double, models *BLOCK),
                  .weights = weights,
                  .slacks = TK_NEW(&arena, double, models),
                  .gradient = TK_NEW(&arena, double, models),

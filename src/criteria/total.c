@@ -1,3 +1,4 @@
+/* The standard error of a sum of n terms is sqrt(n) times their standard deviation. O(n). */
 #include "criteria/total.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* w_j = exp(x_j) / sum exp(x), with the derivatives w_j (1[h = j] - w_h) in x_h. O(models^2). */
 #include "criteria/weights.h"
 
 #include <math.h>

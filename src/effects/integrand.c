@@ -7,7 +7,7 @@
 tokui_status tk_integrand_make(const tk_model *model, const tk_effects *effects, tk_arena *arena,
                                tk_integrand *integrand, tokui_error *err)
 {
-    const tk_layout *layout = &integrand->layout;
+    const tk_group_layout *layout = &integrand->layout;
     integrand->effects = effects;
     integrand->kernels = tk_segment_kernels_for(tk_isa_best());
     integrand->is_normal = effects->precision != TK_ZERO;
@@ -15,7 +15,7 @@ tokui_status tk_integrand_make(const tk_model *model, const tk_effects *effects,
                                layout->terms, arena, &integrand->rows, err);
 }
 
-tk_span tk_span_of(const tk_layout *layout, size_t first_group, size_t end_group)
+tk_span tk_span_of(const tk_group_layout *layout, size_t first_group, size_t end_group)
 {
     return (tk_span){first_group,
                      end_group,
@@ -27,27 +27,28 @@ tk_span tk_span_of(const tk_layout *layout, size_t first_group, size_t end_group
                      layout->group_effects[end_group]};
 }
 
-double *tk_row_array(const tk_layout *layout, tk_arena *arena)
+double *tk_row_array(const tk_group_layout *layout, tk_arena *arena)
 {
     return TK_NEW(arena, double, layout->n + TK_MAX_LANES);
 }
 
 tk_integration tk_integration_new(const tk_integrand *integrand, tk_arena *arena)
 {
-    const tk_layout *layout = &integrand->layout;
-    tk_integration self = {
-        .integrand = integrand,
-        .layout = layout,
-        .kernels = integrand->kernels,
-        .left_out = TK_NO_ROW,
-        .sums = TK_NEW(arena, double, layout->cell_count),
-        .z = TK_NEW(arena, double, layout->effect_count),
-        .step = TK_NEW(arena, double, layout->effect_count),
-        .gradient = TK_NEW(arena, double, layout->effect_count),
-.heights = TK_NEW(arena, double, layout->group_count),
-        .inverse_roots = TK_NEW(arena, double, layout->group_blocks[layout->group_count])};
-    double **rows[] = {&self.offset,    &self.base,     &self.eta,      &self.log_lik, &self.derivative,
-                       &self.curvature, &self.spare[0], &self.spare[1], &self.spare[2]};
+    const tk_group_layout *layout = &integrand->layout;
+    tk_integration self = {.integrand = integrand,
+                           .layout = layout,
+                           .kernels = integrand->kernels,
+                           .left_out = TK_NO_ROW,
+                           .sums = TK_NEW(arena, double, layout->cell_count),
+                           .z = TK_NEW(arena, double, layout->effect_count),
+                           .step = TK_NEW(arena, double, layout->effect_count),
+                           .gradient = TK_NEW(arena, double, layout->effect_count),
+                           .heights = TK_NEW(arena, double, layout->group_count),
+                           .inverse_roots =
+                               TK_NEW(arena, double, layout->group_blocks[layout->group_count])};
+    double **rows[] = {&self.offset,   &self.base,       &self.eta,
+                       &self.log_lik,  &self.derivative, &self.curvature,
+                       &self.spare[0], &self.spare[1],   &self.spare[2]};
     for (size_t a = 0; a < sizeof rows / sizeof *rows; a++)
         *rows[a] = tk_row_array(layout, arena);
     for (size_t t = 0; t < layout->term_count; t++)
@@ -67,13 +68,14 @@ void tk_set_theta(tk_integration *self, const double *theta, size_t first, size_
         outputs[1 + t] = self->coefficients[t] + first;
     outputs[1 + terms] = self->curvature + first;
     self->theta = theta;
-    tk_program_run_rows(&self->integrand->rows.programs[TK_ROWS_DESIGN], self->memory[TK_ROWS_DESIGN],
-                        theta, &(tk_row_range){first, end - first, NULL, outputs});
+    tk_program_run_rows(&self->integrand->rows.programs[TK_ROWS_DESIGN],
+                        self->memory[TK_ROWS_DESIGN], theta,
+                        &(tk_row_range){first, end - first, NULL, outputs});
 }
 
 void tk_set_base(tk_integration *self, const double *z, size_t first, size_t end)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     const double *from = self->offset;
     for (size_t t = layout->local_terms; t < layout->term_count; t++) {
         const double *coefficients = self->coefficients[t];
@@ -92,8 +94,9 @@ void tk_row_densities(tk_integration *self, const double *eta, size_t first, siz
                                              : TK_ROWS_BOTH;
     double *outputs[] = {(log_lik ? log_lik : derivative) + first,
                          derivative ? derivative + first : NULL};
-    tk_program_run_rows(&self->integrand->rows.programs[which], self->memory[which], self->theta,
-                        &(tk_row_range){first, end - first, &(const double *){eta + first}, outputs});
+    tk_program_run_rows(
+        &self->integrand->rows.programs[which], self->memory[which], self->theta,
+        &(tk_row_range){first, end - first, &(const double *){eta + first}, outputs});
     if (self->left_out != TK_NO_ROW && log_lik)
         log_lik[self->left_out] = 0;
     if (self->left_out != TK_NO_ROW && derivative)
@@ -103,7 +106,7 @@ void tk_row_densities(tk_integration *self, const double *eta, size_t first, siz
 void tk_add_local_terms(tk_integration *self, tk_span span, const double *z, const double *base,
                         double *out)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     const size_t first = span.first_row, count = span.end_row - first;
     for (size_t i = first; layout->local_terms == 0 && i < span.end_row; i++)
         out[i] = base ? base[i] : 0;
@@ -118,7 +121,7 @@ void tk_add_local_terms(tk_integration *self, tk_span span, const double *z, con
 double tk_pass_cost(const tk_integrand *integrand)
 {
     static const double TERM_COST = 0.5, EFFECT_COST = 10;
-    const tk_layout *layout = &integrand->layout;
+    const tk_group_layout *layout = &integrand->layout;
     return tk_program_cost(&integrand->rows.programs[TK_ROWS_DENSITY]) +
            TERM_COST * (double)(layout->n * layout->term_count) +
            EFFECT_COST * (double)layout->local_count;

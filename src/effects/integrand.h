@@ -11,7 +11,7 @@
 /* Threads share it. */
 typedef struct tk_integrand {
     const tk_effects *effects;
-    tk_layout layout;
+    tk_group_layout layout;
     tk_effect_rows rows;
     const tk_segment_kernels *kernels;
     bool is_normal; /* the rows' density is, in eta */
@@ -23,12 +23,13 @@ tokui_status tk_integrand_make(const tk_model *model, const tk_effects *effects,
 
 /* A run of groups, with the cells, the rows and the local effects that it spans. */
 typedef struct tk_span {
-    size_t first_group, end_group, first_cell, end_cell, first_row, end_row, first_effect, end_effect;
+    size_t first_group, end_group, first_cell, end_cell, first_row, end_row, first_effect,
+        end_effect;
 } tk_span;
 
-tk_span tk_span_of(const tk_layout *layout, size_t first_group, size_t end_group);
+tk_span tk_span_of(const tk_group_layout *layout, size_t first_group, size_t end_group);
 
-static inline tk_span tk_chunk(const tk_layout *layout, size_t chunk)
+static inline tk_span tk_chunk(const tk_group_layout *layout, size_t chunk)
 {
     return tk_span_of(layout, layout->chunk_groups[chunk], layout->chunk_groups[chunk + 1]);
 }
@@ -38,7 +39,7 @@ static inline tk_span tk_chunk(const tk_layout *layout, size_t chunk)
 /* One thread's state. Arrays of rows are in the layout's order, and padded. */
 typedef struct tk_integration {
     const tk_integrand *integrand;
-    const tk_layout *layout;
+    const tk_group_layout *layout;
     const tk_segment_kernels *kernels;
     double *memory[TK_ROW_PROGRAMS];
     const double *theta;
@@ -46,7 +47,7 @@ typedef struct tk_integration {
 
     /* By row. */
     double *offset, *coefficients[TK_MAX_EFFECT_TERMS];
-    double *base, *eta; /* the offset with the shared effects, and with all */
+    double *base, *eta;                       /* the offset with the shared effects, and with all */
     double *log_lik, *derivative, *curvature; /* the last is minus the second derivative, or 0 */
     double *spare[3];
 
@@ -62,7 +63,7 @@ typedef struct tk_integration {
 
 /* Check the arena. */
 tk_integration tk_integration_new(const tk_integrand *integrand, tk_arena *arena);
-double *tk_row_array(const tk_layout *layout, tk_arena *arena);
+double *tk_row_array(const tk_group_layout *layout, tk_arena *arena);
 
 /* Each of these is for the rows from `first` up to `end`. */
 
@@ -80,12 +81,12 @@ void tk_row_densities(tk_integration *self, const double *eta, size_t first, siz
 void tk_add_local_terms(tk_integration *self, tk_span span, const double *z, const double *base,
                         double *out);
 
-static inline tk_segments tk_cells_of(const tk_layout *layout, tk_span span)
+static inline tk_segments tk_cells_of(const tk_group_layout *layout, tk_span span)
 {
     return (tk_segments){layout->cell_rows + span.first_cell, span.end_cell - span.first_cell};
 }
 
-static inline tk_segments tk_groups_of(const tk_layout *layout, tk_span span)
+static inline tk_segments tk_groups_of(const tk_group_layout *layout, tk_span span)
 {
     return (tk_segments){layout->group_rows + span.first_group, span.end_group - span.first_group};
 }

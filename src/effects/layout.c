@@ -33,8 +33,9 @@ static bool start(builder *self, const tk_model *model, const tk_effects *effect
     self->counts = TK_NEW(&self->scratch, uint32_t, self->label_limit);
     for (size_t t = 0; t < effects->term_count; t++) {
         self->of_row[t] = TK_NEW(&self->scratch, uint32_t, model->n);
-        if (self->scratch.failed || !tk_effect_term_rows(effects, t, tk_language_model_inputs(model),
-                                                         model->n, &self->scratch, self->of_row[t]))
+        if (self->scratch.failed ||
+            !tk_effect_term_rows(effects, t, tk_language_model_inputs(model), model->n,
+                                 &self->scratch, self->of_row[t]))
             return false;
     }
     return true;
@@ -107,7 +108,7 @@ static int compare_rows(const void *first, const void *second)
     return order != 0 ? order : a->row < b->row ? -1 : 1;
 }
 
-static void sort_rows(builder *self, tk_layout *layout)
+static void sort_rows(builder *self, tk_group_layout *layout)
 {
     keyed_row *keyed = TK_NEW(&self->scratch, keyed_row, self->n);
     if (!keyed)
@@ -122,7 +123,7 @@ static void sort_rows(builder *self, tk_layout *layout)
     }
 }
 
-static void allocate_starts(tk_layout *layout, tk_arena *arena)
+static void allocate_starts(tk_group_layout *layout, tk_arena *arena)
 {
     const size_t starts = layout->group_count + 1;
     layout->labels = TK_NEW(arena, uint32_t, starts);
@@ -137,23 +138,26 @@ static void allocate_starts(tk_layout *layout, tk_arena *arena)
             TK_NEW(arena, uint32_t, t < layout->local_terms ? layout->cell_count : layout->n);
 }
 
-static void finish_starts(tk_layout *layout)
+static void finish_starts(tk_group_layout *layout)
 {
     const size_t groups = layout->group_count;
     layout->group_rows[groups] = layout->cell_rows[layout->cell_count] = (uint32_t)layout->n;
     layout->group_cells[groups] = (uint32_t)layout->cell_count;
     layout->group_effects[groups] = (uint32_t)layout->local_count;
     for (size_t g = 0; g < groups; g++) {
-        const size_t dim = tk_local_dim(layout, g), first = layout->chunk_groups[layout->chunk_count];
+        const size_t dim = tk_local_dim(layout, g),
+                     first = layout->chunk_groups[layout->chunk_count];
         layout->group_blocks[g + 1] = layout->group_blocks[g] + dim * dim;
         layout->max_local = tk_max_size(layout->max_local, dim);
-        if (g + 1 == groups || layout->group_rows[g + 2] - layout->group_rows[first] > TK_CHUNK_ROWS)
+        if (g + 1 == groups ||
+            layout->group_rows[g + 2] - layout->group_rows[first] > TK_CHUNK_ROWS)
             layout->chunk_groups[++layout->chunk_count] = (uint32_t)g + 1;
     }
 }
 
 /* Gives the effect the next number, unless it has one. */
-static uint32_t number_of(const builder *self, uint32_t *numbers, size_t effect, tk_layout *layout)
+static uint32_t number_of(const builder *self, uint32_t *numbers, size_t effect,
+                          tk_group_layout *layout)
 {
     if (numbers[effect] == 0) {
         layout->coordinates[layout->effect_count] =
@@ -163,7 +167,7 @@ static uint32_t number_of(const builder *self, uint32_t *numbers, size_t effect,
     return numbers[effect] - 1;
 }
 
-static void number_effects(const builder *self, uint32_t *numbers, tk_layout *layout)
+static void number_effects(const builder *self, uint32_t *numbers, tk_group_layout *layout)
 {
     for (uint32_t i = 0, group = 0, cell = 0; i < self->n; i++) {
         const size_t row = layout->rows[i];
@@ -193,14 +197,14 @@ static void number_effects(const builder *self, uint32_t *numbers, tk_layout *la
 }
 
 /* Of the last partition tried. */
-static bool lay_out(builder *self, tk_arena *arena, tk_layout *layout)
+static bool lay_out(builder *self, tk_arena *arena, tk_group_layout *layout)
 {
     const tk_effects *effects = self->effects;
-    *layout = (tk_layout){.n = self->n,
-                          .rows = TK_NEW(arena, size_t, self->n),
-                          .term_count = effects->term_count,
-                          .local_terms = self->local_terms,
-                          .coordinates = TK_NEW(arena, size_t, effects->padded_count)};
+    *layout = (tk_group_layout){.n = self->n,
+                                .rows = TK_NEW(arena, size_t, self->n),
+                                .term_count = effects->term_count,
+                                .local_terms = self->local_terms,
+                                .coordinates = TK_NEW(arena, size_t, effects->padded_count)};
     for (size_t t = 0, local = 0, shared = self->local_terms; t < effects->term_count; t++)
         layout->terms[self->is_local[t] ? local++ : shared++] = t;
     uint32_t *numbers = TK_NEW(&self->scratch, uint32_t, effects->padded_count);
@@ -215,7 +219,7 @@ static bool lay_out(builder *self, tk_arena *arena, tk_layout *layout)
 }
 
 tokui_status tk_layout_by(const tk_model *model, const tk_effects *effects, const size_t *labels,
-                          tk_arena *arena, tk_layout *layout, tokui_error *err)
+                          tk_arena *arena, tk_group_layout *layout, tokui_error *err)
 {
     builder self = {0};
     uint32_t *narrow = TK_NEW(&self.scratch, uint32_t, model->n);
@@ -230,7 +234,7 @@ tokui_status tk_layout_by(const tk_model *model, const tk_effects *effects, cons
 }
 
 tokui_status tk_layout_best(const tk_model *model, const tk_effects *effects, size_t max_local,
-                            tk_arena *arena, tk_layout *layout, tokui_error *err)
+                            tk_arena *arena, tk_group_layout *layout, tokui_error *err)
 {
     builder self = {0};
     uint32_t *singly = TK_NEW(&self.scratch, uint32_t, model->n), *best = singly;
@@ -252,15 +256,15 @@ tokui_status tk_layout_best(const tk_model *model, const tk_effects *effects, si
     return is_made ? TOKUI_OK : tk_no_memory(err);
 }
 
-tk_layout tk_layout_of_single_rows(size_t n, tk_arena *arena)
+tk_group_layout tk_layout_of_single_rows(size_t n, tk_arena *arena)
 {
-    tk_layout layout = {.n = n,
-                        .term_count = 1,
-                        .local_terms = 1,
-                        .group_count = n,
-                        .cell_count = n,
-                        .local_count = n,
-                        .effect_count = n};
+    tk_group_layout layout = {.n = n,
+                              .term_count = 1,
+                              .local_terms = 1,
+                              .group_count = n,
+                              .cell_count = n,
+                              .local_count = n,
+                              .effect_count = n};
     allocate_starts(&layout, arena);
     if (arena->failed)
         return layout;

@@ -15,7 +15,7 @@
 
 enum { TK_CHUNK_ROWS = 512 }; /* or one group, if that is longer */
 
-typedef struct tk_layout {
+typedef struct tk_group_layout {
     size_t n;
     size_t *rows; /* of the model, in this order */
     size_t term_count, local_terms;
@@ -32,21 +32,21 @@ typedef struct tk_layout {
 
     /* For a local term the effect of each cell, and for a shared one that of each row. */
     uint32_t *effect_of[TK_MAX_EFFECT_TERMS];
-} tk_layout;
+} tk_group_layout;
 
 /* With one group for each of the `labels` that the model's rows have. */
 tokui_status tk_layout_by(const tk_model *model, const tk_effects *effects, const size_t *labels,
-                          tk_arena *arena, tk_layout *layout, tokui_error *err);
+                          tk_arena *arena, tk_group_layout *layout, tokui_error *err);
 
-/* With the groups of the term that leaves the fewest effects shared. A group has at most `max_local`
- * effects, or one for each local term. */
+/* With the groups of the term that leaves the fewest effects shared. A group has at most
+ * `max_local` effects, or one for each local term. */
 tokui_status tk_layout_best(const tk_model *model, const tk_effects *effects, size_t max_local,
-                            tk_arena *arena, tk_layout *layout, tokui_error *err);
+                            tk_arena *arena, tk_group_layout *layout, tokui_error *err);
 
 /* Each of `n` rows as a group with one effect of its own. Check the arena. */
-tk_layout tk_layout_of_single_rows(size_t n, tk_arena *arena);
+tk_group_layout tk_layout_of_single_rows(size_t n, tk_arena *arena);
 
-static inline size_t tk_local_dim(const tk_layout *layout, size_t group)
+static inline size_t tk_local_dim(const tk_group_layout *layout, size_t group)
 {
     return layout->group_effects[group + 1] - layout->group_effects[group];
 }

@@ -5,8 +5,9 @@
  * For others it is estimated by importance sampling, from antithetic draws of
  *   b = the mode + shift + T(x),   x ~ N(0, S^-1),
  * where T gives each effect the skew of its third derivative k: T(x) is about x + k x^2 / (6 S_jj).
- * As the L_g are unbiased too, a sampler that takes the estimate for L is exact (Andrieu and Roberts
- * 2009). An estimate costs the mode, and one quadrature of every group for each draw of b. */
+ * As the L_g are unbiased too, a sampler that takes the estimate for L is exact (Andrieu and
+ * Roberts 2009). An estimate costs the mode, and one quadrature of every group for each draw of b.
+ */
 #include "effects/likelihood.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ static const double BEND = 1.5;
 tk_likelihood *tk_likelihood_new(const tk_integrand *integrand, const tk_coupling *coupling,
                                  const tk_rule *rule, size_t max_nodes, tk_arena *arena)
 {
-    const tk_layout *layout = &integrand->layout;
+    const tk_group_layout *layout = &integrand->layout;
     tk_likelihood *self = TK_NEW(arena, tk_likelihood, 1);
     if (!self)
         return NULL;
@@ -41,12 +42,12 @@ tk_likelihood *tk_likelihood_new(const tk_integrand *integrand, const tk_couplin
     return arena->failed ? NULL : self;
 }
 
-/* Sets `skew` to k / (6 S_jj), where k is that of the rows given the other effects. The local effects
- * take up a part of any change in b_j, which leaves the rest of it to the rows. */
+/* Sets `skew` to k / (6 S_jj), where k is that of the rows given the other effects. The local
+ * effects take up a part of any change in b_j, which leaves the rest of it to the rows. */
 static void measure_skew(tk_likelihood *self)
 {
     tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     double *third = of->spare[2], *step = self->adjoints[0], *moved = self->adjoints[1];
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++)
         tk_local_variances(of, tk_chunk(layout, chunk), false, of->log_lik, NULL);
@@ -61,7 +62,6 @@ static void measure_skew(tk_likelihood *self)
         tk_row_densities(of, moved, 0, layout->n, NULL, moved);
         tk_add_scaled(third, side == 0 ? -2 : 1, moved, layout->n);
     }
-    memset(self->skew, 0, layout->shared_count * sizeof *self->skew);
     for (size_t t = layout->local_terms; t < layout->term_count; t++)
         for (size_t i = 0; i < layout->n; i++) {
             const double left = of->coefficients[t][i] * (1 - of->curvature[i] * of->log_lik[i]);
@@ -75,15 +75,31 @@ static void measure_skew(tk_likelihood *self)
     }
 }
 
+/* The typical mode, moved along its slopes by no more than MAX_MOVE in any effect. */
+static void guess_mode(tk_likelihood *self, const double *theta)
+{
+    static const double MAX_MOVE = 3;
+    tk_integration *of = &self->integration;
+    const tk_rule *rule = self->rule;
+    const size_t count = of->layout->effect_count;
+    double *move = memset(self->drawn, 0, count * sizeof *move), largest = MAX_MOVE;
+    for (size_t i = 0; rule->slopes && i < of->integrand->effects->population_dim; i++)
+        of->kernels->add_scaled(move, theta[i] - rule->theta[i], rule->slopes + i * count, count);
+    for (size_t e = 0; e < count; e++)
+        largest = fabs(move[e]) > largest ? fabs(move[e]) : largest;
+    of->kernels->add_scaled(memcpy(of->z, rule->mode, count * sizeof *move), MAX_MOVE / largest,
+                            move, count);
+}
+
 bool tk_likelihood_at(tk_likelihood *self, const double *theta)
 {
     tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const size_t bytes = layout->effect_count * sizeof *of->z;
     tk_set_theta(of, theta, 0, layout->n);
     self->height = -INFINITY;
     if (self->rule->mode) {
-        memcpy(of->z, self->rule->mode, bytes);
+        guess_mode(self, theta);
         self->height = tk_joint_mode(&self->schur, self->rule->tolerance);
     }
     if (!isfinite(self->height)) {
@@ -92,7 +108,8 @@ bool tk_likelihood_at(tk_likelihood *self, const double *theta)
     }
     for (size_t j = 0; j < layout->shared_count; j++)
         self->shift[j] = self->rule->shift ? self->rule->shift[j] : 0;
-    if (isfinite(self->height) && layout->shared_count > 0 && self->rule->shared_draws > 0)
+    memset(self->skew, 0, layout->shared_count * sizeof *self->skew);
+    if (isfinite(self->height) && self->rule->corrects_skew)
         measure_skew(self);
     return isfinite(self->height);
 }
@@ -149,7 +166,7 @@ static double draw_change(tk_likelihood *self, size_t index, tk_random *random)
 /* With a `chooser` it draws the effects into `z` too. */
 static double estimate(tk_likelihood *self, const tk_random *random, tk_random *chooser, double *z)
 {
-    const tk_layout *layout = self->integration.layout;
+    const tk_group_layout *layout = self->integration.layout;
     const size_t draws = layout->shared_count > 0 ? tk_max_size(self->rule->shared_draws, 1) : 1;
     const double *shared = self->centres + layout->local_count;
     double log_total = -INFINITY;
@@ -159,7 +176,8 @@ static double estimate(tk_likelihood *self, const tk_random *random, tk_random *
         tk_likelihood_move(self, self->change);
         log_weight -= tk_dot(shared, shared, layout->shared_count) / 2;
         for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
-            log_weight += tk_integrate(&self->quadrature, tk_chunk(layout, chunk), self->centres, &own);
+            log_weight +=
+                tk_integrate(&self->quadrature, tk_chunk(layout, chunk), self->centres, &own);
             if (chooser)
                 tk_quadrature_draw(&self->quadrature, chooser, self->drawn);
         }
@@ -183,7 +201,7 @@ double tk_likelihood_estimate(tk_likelihood *self, const tk_random *random)
 static void draw_exactly(tk_likelihood *self, tk_random *random, double *z)
 {
     const tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
         self->quadrature.span = tk_chunk(layout, chunk);
         tk_quadrature_draw(&self->quadrature, random, z);
@@ -200,7 +218,7 @@ static void draw_exactly(tk_likelihood *self, tk_random *random, double *z)
 
 void tk_likelihood_draw(tk_likelihood *self, const tk_random *random, tk_random *chooser, double *z)
 {
-    const tk_layout *layout = self->integration.layout;
+    const tk_group_layout *layout = self->integration.layout;
     if (self->integration.integrand->is_normal)
         draw_exactly(self, chooser, z);
     else

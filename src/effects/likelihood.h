@@ -14,6 +14,9 @@ typedef struct tk_rule {
     /* From a typical theta, or NULL: the joint mode, which searches start from; and for each shared
      * effect the way from there to its mode with the local effects integrated out. */
     const double *mode, *shift;
+    const double *theta,
+        *slopes; /* or NULL: that theta, and the mode's derivative in each element */
+    bool corrects_skew;
 } tk_rule;
 
 /* One thread's. It must stay where it is. */
@@ -40,9 +43,10 @@ bool tk_likelihood_at(tk_likelihood *self, const double *theta);
  * streams of `random`, if the rule draws the shared effects. */
 double tk_likelihood_estimate(tk_likelihood *self, const tk_random *random);
 
-/* Draws the effects into `z`, in the layout's order, with `chooser`. With `random` as it was for the
- * estimate that a sampler accepted, that is a draw from their posterior. */
-void tk_likelihood_draw(tk_likelihood *self, const tk_random *random, tk_random *chooser, double *z);
+/* Draws the effects into `z`, in the layout's order, with `chooser`. With `random` as it was for
+ * the estimate that a sampler accepted, that is a draw from their posterior. */
+void tk_likelihood_draw(tk_likelihood *self, const tk_random *random, tk_random *chooser,
+                        double *z);
 
 /* Sets the base and the centres for the shared effects at their mode plus `change`. */
 void tk_likelihood_move(tk_likelihood *self, const double *change);

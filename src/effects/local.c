@@ -25,25 +25,21 @@ void tk_set_curvature(tk_integration *self, size_t first, size_t end)
 {
     if (self->integrand->is_normal)
         return;
-    double *restrict step = self->spare[0], *restrict moved = self->spare[1];
-    for (size_t i = first; i < end; i++)
-        step[i] = RELATIVE_DIFFERENCE * fabs(self->eta[i]) + 1e-300;
+    const tk_segment_kernels *kernels = self->kernels;
+    const size_t count = end - first;
+    double *step = self->spare[0] + first, *curvature = self->curvature + first;
+    kernels->add_absolute(NULL, RELATIVE_DIFFERENCE, self->eta + first, count, step);
     for (size_t t = 0; t < self->layout->term_count; t++)
-        for (size_t i = first; i < end; i++)
-            step[i] += DIFFERENCE * fabs(self->coefficients[t][i]);
-    for (size_t i = first; i < end; i++)
-        moved[i] = self->eta[i] + step[i];
-    tk_row_densities(self, moved, first, end, NULL, self->curvature);
-    for (size_t i = first; i < end; i++) {
-        const double curvature = (self->derivative[i] - self->curvature[i]) / step[i];
-        self->curvature[i] = curvature > 0 ? curvature : 0;
-    }
+        kernels->add_absolute(step, DIFFERENCE, self->coefficients[t] + first, count, step);
+    kernels->add_absolute(self->eta + first, 1, step, count, self->spare[1] + first);
+    tk_row_densities(self, self->spare[1], first, end, NULL, self->curvature);
+    kernels->positive_slopes(self->derivative + first, curvature, step, count, curvature);
 }
 
 /* Adds each cell's sum to the entries of its group's matrix that terms s and t meet at. */
 static void add_to_blocks(tk_integration *self, tk_span span, size_t s, size_t t)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     for (size_t g = span.first_group; g < span.end_group; g++) {
         const size_t dim = tk_local_dim(layout, g), first = layout->group_effects[g];
         double *block = self->inverse_roots + layout->group_blocks[g];
@@ -61,6 +57,12 @@ static void invert_root(double *block, size_t dim)
 {
     if (dim == 1) {
         *block = *block < INFINITY ? 1 / sqrt(1 + *block) : 1;
+        return;
+    }
+    if (dim == 2 && block[0] + block[3] < INFINITY) {
+        const double first = 1 / sqrt(1 + block[0]), below = block[2] * first;
+        const double rest = 1 + block[3] - below * below, second = 1 / sqrt(rest > 1 ? rest : 1);
+        memcpy(block, (double[]){first, 0, -below * first * second, second}, 4 * sizeof *block);
         return;
     }
     for (size_t a = 0; a < dim; a++)
@@ -82,7 +84,7 @@ static void invert_root(double *block, size_t dim)
 
 void tk_local_factor(tk_integration *self, tk_span span)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     const size_t first = span.first_row, *blocks = layout->group_blocks;
     memset(self->inverse_roots + blocks[span.first_group], 0,
            (blocks[span.end_group] - blocks[span.first_group]) * sizeof(double));
@@ -102,7 +104,7 @@ void tk_local_factor(tk_integration *self, tk_span span)
 /* `gradient` has a place for every effect. */
 static void set_gradient(tk_integration *self, tk_span span, double *gradient)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     for (size_t e = span.first_effect; e < span.end_effect; e++)
         gradient[e] = -self->z[e];
     for (size_t t = 0; t < layout->local_terms; t++) {
@@ -143,7 +145,8 @@ void tk_local_modes(tk_integration *self, tk_span span, double tolerance)
     const size_t first = span.first_row, end = span.end_row;
     double *change = self->gradient, *gains = self->sums;
     tolerance = self->integrand->is_normal ? LARGE_GAIN : tolerance;
-    for (int iteration = 0, is_moving = true; is_moving && iteration < MAX_ITERATIONS; iteration++) {
+    for (int iteration = 0, is_moving = true; is_moving && iteration < MAX_ITERATIONS;
+         iteration++) {
         tk_add_local_terms(self, span, self->z, self->base, self->eta);
         tk_row_densities(self, self->eta, first, end, self->log_lik, self->derivative);
         tk_set_curvature(self, first, end);
@@ -161,18 +164,17 @@ void tk_local_modes(tk_integration *self, tk_span span, double tolerance)
     }
     for (size_t g = span.first_group; g < span.end_group; g++)
         self->heights[g] += gains[g] <= tolerance ? gains[g] : 0;
-    double *restrict shift = self->spare[1];
-    tk_add_local_terms(self, span, change, NULL, shift);
-    for (size_t i = first; i < end; i++) {
-        self->eta[i] += shift[i];
-        self->derivative[i] -= self->curvature[i] * shift[i];
-    }
+    double *shift = self->spare[1] + first;
+    tk_add_local_terms(self, span, change, NULL, self->spare[1]);
+    self->kernels->add_scaled(self->eta + first, 1, shift, end - first);
+    self->kernels->multiply_add(self->curvature + first, shift, NULL, end - first, shift);
+    self->kernels->add_scaled(self->derivative + first, -1, shift, end - first);
 }
 
 /* Sets each cell's sum to the covariance of the effects of terms s and t. */
 static void cell_covariances(tk_integration *self, tk_span span, bool of_prior, size_t s, size_t t)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     for (size_t g = span.first_group; g < span.end_group; g++) {
         const size_t dim = tk_local_dim(layout, g), first = layout->group_effects[g];
         const double *root = self->inverse_roots + layout->group_blocks[g];
@@ -189,7 +191,7 @@ static void cell_covariances(tk_integration *self, tk_span span, bool of_prior, 
 void tk_local_variances(tk_integration *self, tk_span span, bool of_prior, double *variances,
                         double *const *covariances)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     const tk_segment_kernels *kernels = self->kernels;
     const size_t first = span.first_row, count = span.end_row - first;
     memset(variances + first, 0, count * sizeof *variances);
@@ -197,7 +199,8 @@ void tk_local_variances(tk_integration *self, tk_span span, bool of_prior, doubl
         double *covariance = (covariances ? covariances[s] : self->spare[1]) + first;
         for (size_t t = 0; t < layout->local_terms; t++) {
             cell_covariances(self, span, of_prior, s, t);
-            kernels->fill(tk_cells_of(layout, span), self->sums + span.first_cell, NULL, self->spare[0]);
+            kernels->fill(tk_cells_of(layout, span), self->sums + span.first_cell, NULL,
+                          self->spare[0]);
             kernels->multiply_add(self->coefficients[t] + first, self->spare[0] + first,
                                   t > 0 ? covariance : NULL, count, covariance);
         }

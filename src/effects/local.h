@@ -4,9 +4,9 @@
 
 #include "effects/integrand.h"
 
-/* Moves `z` to the mode, to within `tolerance` nats in each group, and sets the heights and the inverse
- * roots. `eta` and the derivatives follow the last step to first order, but `log_lik` does not. A
- * height is -infinity where the group is impossible. */
+/* Moves `z` to the mode, to within `tolerance` nats in each group, and sets the heights and the
+ * inverse roots. `eta` and the derivatives follow the last step to first order, but `log_lik` does
+ * not. A height is -infinity where the group is impossible. */
 void tk_local_modes(tk_integration *self, tk_span span, double tolerance);
 
 /* Sets the curvature at `eta`, given the derivatives there. Does nothing for normal rows. */
@@ -16,8 +16,8 @@ void tk_set_curvature(tk_integration *self, size_t first, size_t end);
 void tk_local_factor(tk_integration *self, tk_span span);
 
 /* Under the normal approximation, or with `of_prior` under the prior: the variance that the local
- * effects give each row's eta, and unless `covariances` is NULL its covariance with the effect of each
- * local term. Uses spare[0] and spare[1]. */
+ * effects give each row's eta, and unless `covariances` is NULL its covariance with the effect of
+ * each local term. Uses spare[0] and spare[1]. */
 void tk_local_variances(tk_integration *self, tk_span span, bool of_prior, double *variances,
                         double *const *covariances);
 

@@ -3,16 +3,20 @@
 #include <string.h>
 
 #include "base/special.h"
+#include "effects/refresh.h"
 #include "effects/score.h"
 
 /* Of the first lattice, for one local effect; it grows like the square root of a full grid. */
-enum { FIRST_NODES = 12 };
+enum { FIRST_NODES = 8 };
 
 /* Of the modes, in nats. An estimate is unbiased wherever its nodes lie. */
-static const double SMOOTH_TOLERANCE = 1e-6, UNBIASED_TOLERANCE = 0.1;
+static const double SMOOTH_TOLERANCE = 1e-6, UNBIASED_TOLERANCE = 0.25;
 
-/* For the costs: Newton's iterations, and what a normal pass is worth with its sums. */
-static const double ITERATIONS = 3, NORMAL_PASSES = 3;
+/* For the costs: Newton's iterations, and the passes that each is worth with its sums. */
+static const double ITERATIONS = 2, PASSES = 3;
+
+/* In nanoseconds: of any evaluation, and of each entry of a group's matrix. */
+static const double FIXED_COST = 2000, ENTRY_COST = 40;
 
 typedef struct workspace {
     tk_likelihood *likelihood;
@@ -95,26 +99,29 @@ void tk_marginal_set_costs(tk_marginal_model *marginal)
     const tk_integrand *integrand = &marginal->integrand;
     const double pass = tk_pass_cost(integrand), factoring = marginal->coupling.cost;
     const double design = tk_program_cost(&integrand->rows.programs[TK_ROWS_DESIGN]);
+    const double blocks =
+        ENTRY_COST * (double)integrand->layout.group_blocks[integrand->layout.group_count];
     const tk_rule *unbiased = &marginal->unbiased.rule;
     double moving = 0;
     for (size_t i = 0; i < integrand->effects->population_dim; i++)
         moving += integrand->effects->moves_covariance[i];
-    const double mode = design + (integrand->is_normal ? NORMAL_PASSES * pass + factoring
-                                                       : ITERATIONS * (3 * pass + factoring));
+    const double mode =
+        FIXED_COST + design +
+        (integrand->is_normal ? 1 : ITERATIONS) * (PASSES * pass + blocks + factoring);
     const double draws = (double)tk_max_size(unbiased->shared_draws, 1);
     marginal->unbiased.base.cost = mode + pass * draws * (double)unbiased->lattice.nodes;
-    marginal->smooth.base.cost =
-        2 * mode + 2 * pass * (double)marginal->smooth.rule.lattice.nodes + moving * factoring;
+    marginal->smooth.base.cost = 2 * mode + 2 * pass * (double)marginal->smooth.rule.lattice.nodes +
+                                 (factoring > 0 ? moving * (design + blocks + factoring) : 0);
 }
 
 tokui_status tk_marginal_make(const tk_model *joint, const tk_effects *effects, size_t max_local,
-                              const tk_random *random, tk_arena *arena, tk_marginal_model **marginal,
-                              tokui_error *err)
+                              const tk_random *random, tk_arena *arena,
+                              tk_marginal_model **marginal, tokui_error *err)
 {
     tk_marginal_model *self = *marginal = TK_NEW(arena, tk_marginal_model, 1);
     if (!self)
         return tk_no_memory(err);
-    const tk_layout *layout = &self->integrand.layout;
+    const tk_group_layout *layout = &self->integrand.layout;
     self->joint = joint;
     self->random = *random;
     TK_TRY(tk_layout_best(joint, effects, max_local, arena, &self->integrand.layout, err));
@@ -122,13 +129,15 @@ tokui_status tk_marginal_make(const tk_model *joint, const tk_effects *effects, 
     TK_TRY(tk_coupling_make(layout, arena, &self->coupling, err));
     tk_rule rule = {.tolerance = SMOOTH_TOLERANCE};
     if (!self->integrand.is_normal) {
-        const double nodes = layout->max_local > 0 ? FIRST_NODES * pow((double)layout->max_local, 1.5) : 1;
+        const double nodes =
+            layout->max_local > 0 ? FIRST_NODES * pow((double)layout->max_local, 1.5) : 1;
         rule.lattice = tk_lattice_of(layout->max_local, (size_t)fmin(nodes, TK_MAX_NODES_A_GROUP));
     }
     const tk_model base = {.type = &TYPE,
                            .n = joint->n,
                            .dim = effects->population_dim,
                            .improper = joint->improper,
+                           .is_scale = effects->moves_covariance,
                            .geometry = joint->geometry};
     self->smooth = self->unbiased = (tk_marginal_view){base, self, rule};
     self->unbiased.base.proposal_surrogate = &self->smooth.base;
@@ -152,17 +161,20 @@ typedef struct completion {
     completer *completers;
 } completion;
 
-static tokui_status complete_draw(const completion *self, const completer *own, size_t from, size_t to,
-                                  tokui_error *err)
+static tokui_status complete_draw(const completion *self, const completer *own, size_t from,
+                                  size_t to, bool is_first, tokui_error *err)
 {
     const tk_marginal_model *marginal = self->marginal;
-    const tk_layout *layout = &marginal->integrand.layout;
+    const tk_group_layout *layout = &marginal->integrand.layout;
     const tk_effects *effects = marginal->integrand.effects;
     const double *theta = tk_draws_at(self->of_theta, from);
     const tk_random random = stream_at(marginal, theta);
     tk_random chooser = tk_random_for(&marginal->random, TK_STREAM_EFFECTS, to);
     double *w = tk_draws_at(self->draws, to);
-    tk_likelihood_draw(own->work->likelihood, &random, &chooser, own->z);
+    if (is_first || marginal->integrand.is_normal)
+        tk_likelihood_draw(own->work->likelihood, &random, &chooser, own->z);
+    else
+        tk_refresh_effects(own->work->likelihood, &chooser, own->z);
     for (size_t i = 0; i < effects->population_dim; i++)
         w[effects->population[i]] = theta[i];
     for (size_t e = 0; e < layout->effect_count; e++)
@@ -177,8 +189,8 @@ static tokui_status complete_draw(const completion *self, const completer *own, 
 
 static bool repeats_the_last(const tk_draws *draws, size_t s)
 {
-    return s % draws->length > 0 &&
-           memcmp(tk_draws_at(draws, s), tk_draws_at(draws, s - 1), draws->model->dim * sizeof(double)) == 0;
+    return s % draws->length > 0 && memcmp(tk_draws_at(draws, s), tk_draws_at(draws, s - 1),
+                                           draws->model->dim * sizeof(double)) == 0;
 }
 
 /* A run of equal draws of theta shares one mode, and so goes to the item of its first. */
@@ -194,7 +206,8 @@ static tokui_status complete_run(void *context, size_t first, size_t thread, tok
         return tk_no_memory(err);
     for (size_t s = first; s == first || (s % few > 0 && repeats_the_last(of_theta, s)); s++)
         for (size_t i = s % few * many / few; i < (s % few + 1) * many / few; i++)
-            TK_TRY(complete_draw(self, own, s, s / few * many + i, err));
+            TK_TRY(complete_draw(self, own, s, s / few * many + i, i == first % few * many / few,
+                                 err));
     return TOKUI_OK;
 }
 
@@ -204,7 +217,8 @@ static void measure_scales(tk_draws *draws)
     const size_t dim = draws->model->dim, count = tk_draws_count(draws);
     double *scale = memset(draws->metric.scale, 0, dim * sizeof *scale);
     for (size_t s = 0; s < count; s++) {
-        const double *w = tk_draws_at(draws, s), *other = tk_draws_at(draws, (s + count / 2) % count);
+        const double *w = tk_draws_at(draws, s),
+                     *other = tk_draws_at(draws, (s + count / 2) % count);
         for (size_t i = 0; i < dim; i++)
             scale[i] += (w[i] - other[i]) * (w[i] - other[i]);
     }

@@ -28,17 +28,17 @@ struct tk_marginal_model {
     double noise; /* the variance of that log-likelihood at a typical theta */
 };
 
-/* `joint` has the effects, and must outlive the result, which lives in `arena`. `max_local` is as for
- * tk_layout_best. The rules are coarse until they are tuned. */
+/* `joint` has the effects, and must outlive the result, which lives in `arena`. `max_local` is as
+ * for tk_layout_best. The rules are coarse until they are tuned. */
 tokui_status tk_marginal_make(const tk_model *joint, const tk_effects *effects, size_t max_local,
-                              const tk_random *random, tk_arena *arena, tk_marginal_model **marginal,
-                              tokui_error *err);
+                              const tk_random *random, tk_arena *arena,
+                              tk_marginal_model **marginal, tokui_error *err);
 
 /* Brings the views' costs up to date with their rules. */
 void tk_marginal_set_costs(tk_marginal_model *marginal);
 
-/* Draws of the joint model, in `arena`: `length` in each chain, from those of theta in turn, with fresh
- * effects each time. Their log-likelihoods are the joint model's. */
+/* Draws of the joint model, in `arena`: `length` in each chain, from those of theta in turn, with
+ * fresh effects each time. Their log-likelihoods are the joint model's. */
 tokui_status tk_marginal_complete(const tk_marginal_model *marginal, const tk_draws *of_theta,
                                   size_t length, tk_pool *pool, tk_arena *arena, tk_draws *draws,
                                   tokui_error *err);

@@ -1,5 +1,5 @@
-/* A group's density is its integral L_g. One row's is an integral in one dimension, as under the prior
- * its eta is normal about the base with the variance |Z|^2 of its local terms. */
+/* A group's density is its integral L_g. One row's is an integral in one dimension, as under the
+ * prior its eta is normal about the base with the variance |Z|^2 of its local terms. */
 #include "effects/new_groups.h"
 
 #include <string.h>
@@ -22,7 +22,8 @@ typedef struct tk_group_integrator {
     double *theta;
 } integrator;
 
-static void start_integrator(const tk_new_groups *self, size_t nodes, tk_arena *arena, integrator *own)
+static void start_integrator(const tk_new_groups *self, size_t nodes, tk_arena *arena,
+                             integrator *own)
 {
     own->groups = tk_integration_new(&self->groups, arena);
     own->rows = tk_integration_new(&self->rows, arena);
@@ -32,9 +33,10 @@ static void start_integrator(const tk_new_groups *self, size_t nodes, tk_arena *
 }
 
 /* The mean variance of a group's log integral, or NaN if the arena fails. */
-static double tune(tk_new_groups *self, const tk_draws *typical, const tk_random *random, tk_arena *arena)
+static double tune(tk_new_groups *self, const tk_draws *typical, const tk_random *random,
+                   tk_arena *arena)
 {
-    const tk_layout *layout = &self->groups.layout;
+    const tk_group_layout *layout = &self->groups.layout;
     const size_t most = tk_affordable_nodes(&self->groups);
     tk_draws first = *typical;
     first.chains = first.length = 1;
@@ -52,8 +54,9 @@ static double tune(tk_new_groups *self, const tk_draws *typical, const tk_random
            groups;
 }
 
-tokui_status tk_new_groups_make(const tk_draws *typical, const size_t *labels, const tk_random *random,
-                                size_t threads, tk_arena *arena, tk_new_groups **made, tokui_error *err)
+tokui_status tk_new_groups_make(const tk_draws *typical, const size_t *labels,
+                                const tk_random *random, size_t threads, tk_arena *arena,
+                                tk_new_groups **made, tokui_error *err)
 {
     const tk_model *model = typical->model;
     const tk_effects *effects = tk_language_model_effects(model);
@@ -63,7 +66,7 @@ tokui_status tk_new_groups_make(const tk_draws *typical, const size_t *labels, c
     tk_new_groups *self = TK_NEW(arena, tk_new_groups, 1);
     if (!self)
         return tk_no_memory(err);
-    const tk_layout *layout = &self->groups.layout;
+    const tk_group_layout *layout = &self->groups.layout;
     TK_TRY(tk_layout_by(model, effects, labels, arena, &self->groups.layout, err));
     const size_t limit = effects->precision != TK_ZERO ? MAX_LOCAL_NORMAL : TK_MAX_LATTICE_DIM;
     if (layout->local_terms == 0 || layout->max_local > limit)
@@ -72,7 +75,8 @@ tokui_status tk_new_groups_make(const tk_draws *typical, const size_t *labels, c
     self->rows = self->groups;
     self->rows.layout = tk_layout_of_single_rows(model->n, arena);
     self->of_rows = tk_lattice_of(1, ROW_NODES);
-    const double variance = arena->failed || self->groups.is_normal ? 0 : tune(self, typical, random, arena);
+    const double variance =
+        arena->failed || self->groups.is_normal ? 0 : tune(self, typical, random, arena);
     self->integrators = TK_NEW(arena, integrator, threads);
     for (size_t t = 0; !arena->failed && t < threads; t++)
         start_integrator(self, self->of_groups.nodes, arena, &self->integrators[t]);
@@ -99,8 +103,9 @@ static void integrate_rows(integrator *own, tk_span span, tk_random *random)
     }
 }
 
-const double *tk_new_group_densities(const tk_new_groups *self, size_t thread, const double *standard,
-                                     tk_span span, bool by_row, tk_random *random)
+const double *tk_new_group_densities(const tk_new_groups *self, size_t thread,
+                                     const double *standard, tk_span span, bool by_row,
+                                     tk_random *random)
 {
     integrator *own = &self->integrators[thread];
     tk_set_draw(&own->groups, standard, span.first_row, span.end_row, own->theta);

@@ -2,9 +2,9 @@
  * With the joint log density h at their mode m and the curvature A = R R' there,
  *   log L = h - log det R                                              for normal rows,
  *   L    ~= mean over k of p(rows | z_k) N(z_k; 0, I) |dx / du| / det R     for others,
- * at the nodes z_k = m + R'^-1 x_k of a lattice with a shift of its own in each group. That is adaptive
- * quadrature (Liu and Pierce 1994) with a rule that is unbiased, so that the groups' errors add up
- * like the root of their number. It takes one pass over the rows a node. */
+ * at the nodes z_k = m + R'^-1 x_k of a lattice with a shift of its own in each group. That is
+ * adaptive quadrature (Liu and Pierce 1994) with a rule that is unbiased, so that the groups'
+ * errors add up like the root of their number. It takes one pass over the rows a node. */
 #include "effects/quadrature.h"
 
 #include <float.h>
@@ -16,7 +16,7 @@
 tk_quadrature tk_quadrature_new(tk_integration *of, const tk_lattice *lattice, size_t max_nodes,
                                 tk_arena *arena)
 {
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     tk_quadrature self = {of, lattice, .log_integrals = TK_NEW(arena, double, layout->group_count)};
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
         const tk_span span = tk_chunk(layout, chunk);
@@ -40,7 +40,7 @@ tk_quadrature tk_quadrature_new(tk_integration *of, const tk_lattice *lattice, s
 
 static void draw_shifts(tk_quadrature *self, tk_random *random)
 {
-    const tk_layout *layout = self->of->layout;
+    const tk_group_layout *layout = self->of->layout;
     for (size_t g = self->span.first_group, e = 0; g < self->span.end_group; g++)
         for (size_t a = 0; a < tk_local_dim(layout, g); a++, e++) {
             self->shifts[e] = tk_random_uniform(random);
@@ -53,7 +53,7 @@ static void place_node(tk_quadrature *self, size_t node, const double *centres)
 {
     static const double EDGE = 0x1p-53;
     const tk_integration *of = self->of;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const size_t effects = self->span.end_effect - self->span.first_effect;
     const size_t groups = self->span.end_group - self->span.first_group;
     double *restrict x = self->points + node * self->effect_stride;
@@ -112,7 +112,8 @@ static void normalise(tk_quadrature *self, size_t groups)
             self->weights[k * self->group_stride + g] /= totals[g];
 }
 
-/* Leaves each group's largest log weight in `peaks`, and the sum of its weights over that in `totals`. */
+/* Leaves each group's largest log weight in `peaks`, and the sum of its weights over that in
+ * `totals`. */
 static void weigh_nodes(tk_quadrature *self, const double *centres, tk_random *random)
 {
     tk_integration *of = self->of;
@@ -162,7 +163,7 @@ double tk_integrate(tk_quadrature *self, tk_span span, const double *centres, tk
 void tk_quadrature_draw(const tk_quadrature *self, tk_random *random, double *z)
 {
     const tk_integration *of = self->of;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     for (size_t g = self->span.first_group; g < self->span.end_group; g++) {
         const size_t dim = tk_local_dim(layout, g), first = layout->group_effects[g];
         if (of->integrand->is_normal) {

@@ -22,14 +22,15 @@ tk_quadrature tk_quadrature_new(tk_integration *of, const tk_lattice *lattice, s
                                 tk_arena *arena);
 
 /* Sets the span's log integrals and returns their sum. For normal rows they are exact, and follow
- * tk_local_modes. For others the integrals are unbiased, with nodes about `centres`, which has a place
- * for every effect, and scaled by the inverse roots. */
+ * tk_local_modes. For others the integrals are unbiased, with nodes about `centres`, which has a
+ * place for every effect, and scaled by the inverse roots. */
 double tk_integrate(tk_quadrature *self, tk_span span, const double *centres, tk_random *random);
 
 /* The rest are of the span that was integrated last. */
 
 /* Draws its local effects into `z`. Over the lattice's shifts, weighted by the integrals, that is a
- * draw from their conditional distribution. For normal rows it is only its departure from the mode. */
+ * draw from their conditional distribution. For normal rows it is only its departure from the mode.
+ */
 void tk_quadrature_draw(const tk_quadrature *self, tk_random *random, double *z);
 
 /* Sets the integration's `eta` to that of one node. */

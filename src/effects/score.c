@@ -39,11 +39,12 @@ static void add_density_gradient(tk_integration *of, tk_span span, double *eta, 
                  span.end_row, gradient);
 }
 
-/* The rows' density is quadratic in eta, so its mean is that of its values one deviation each way. */
+/* The rows' density is quadratic in eta, so its mean is that of its values one deviation each way.
+ */
 static void normal_adjoints(tk_likelihood *self, tk_span span, double *gradient)
 {
     tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const size_t first = span.first_row, end = span.end_row;
     double *derivative = self->adjoints[0], *variance = of->spare[2];
     tk_add_local_terms(of, span, self->centres, of->base, of->eta);
@@ -69,7 +70,7 @@ static void normal_adjoints(tk_likelihood *self, tk_span span, double *gradient)
 static void quadrature_adjoints(tk_likelihood *self, tk_span span, double *gradient)
 {
     tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const size_t first = span.first_row, count = span.end_row - first;
     const size_t terms = gradient ? layout->local_terms : 0;
     double *restrict weights = of->spare[1], *restrict weighted = of->spare[2];
@@ -86,7 +87,8 @@ static void quadrature_adjoints(tk_likelihood *self, tk_span span, double *gradi
             double *adjoint = self->adjoints[1 + t] + first;
             of->kernels->fill(tk_cells_of(layout, span), of->step,
                               layout->effect_of[t] + span.first_cell, of->spare[0]);
-            of->kernels->multiply_add(weighted + first, of->spare[0] + first, adjoint, count, adjoint);
+            of->kernels->multiply_add(weighted + first, of->spare[0] + first, adjoint, count,
+                                      adjoint);
         }
         if (gradient && of->integrand->rows.density_has_theta)
             add_density_gradient(of, span, of->eta, weights, gradient);
@@ -97,7 +99,7 @@ static void quadrature_adjoints(tk_likelihood *self, tk_span span, double *gradi
 static double integrate_groups(tk_likelihood *self, const tk_random *random, double *gradient)
 {
     tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const double *shared = self->centres + layout->local_count;
     tk_random own = *random;
     tk_likelihood_move(self, self->shift);
@@ -126,7 +128,8 @@ static double maximise_over_shared(tk_likelihood *self, const tk_random *random,
         if (shared == 0)
             return height;
         tk_shared_gradient(of, self->adjoints[0], self->centres, self->normal);
-        tk_factor_solve(self->schur.factor, memcpy(self->change, self->normal, shared * sizeof(double)));
+        tk_factor_solve(self->schur.factor,
+                        memcpy(self->change, self->normal, shared * sizeof(double)));
         const double gain = tk_dot(self->normal, self->change, shared) / 2;
         if (!(gain > SHIFT_TOLERANCE) || iteration == MAX_SHIFTS)
             return height + (gain > SHIFT_TOLERANCE ? 0 : gain);
@@ -138,7 +141,7 @@ static double maximise_over_shared(tk_likelihood *self, const tk_random *random,
 static double log_determinant_at(tk_likelihood *self, const double *theta)
 {
     tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     tk_set_theta(of, theta, 0, layout->n);
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
         const tk_span span = tk_chunk(layout, chunk);
@@ -177,7 +180,7 @@ static void add_determinant_gradient(tk_likelihood *self, double *gradient)
 double tk_smooth_log_likelihood(tk_likelihood *self, const tk_random *random, double *gradient)
 {
     tk_integration *of = &self->integration;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     double value = 0;
     if (of->integrand->is_normal) {
         value = tk_likelihood_estimate(self, random);
@@ -191,7 +194,8 @@ double tk_smooth_log_likelihood(tk_likelihood *self, const tk_random *random, do
         return value;
     for (size_t t = layout->local_terms; t < layout->term_count; t++)
         for (size_t i = 0; i < layout->n; i++)
-            self->adjoints[1 + t][i] = self->adjoints[0][i] * self->centres[layout->effect_of[t][i]];
+            self->adjoints[1 + t][i] =
+                self->adjoints[0][i] * self->centres[layout->effect_of[t][i]];
     add_gradient(of, TK_ROWS_DESIGN_GRADIENT, self->adjoints, layout->term_count + 1, 0, layout->n,
                  gradient);
     if (layout->shared_count > 0)

@@ -1,11 +1,9 @@
-/* With Z and B the coefficients of the local and the shared effects, the joint curvature has the blocks
- * A = I + Z' W Z, one for each group, C = Z' W B and I + B' W B. Eliminating the local effects leaves
- * the Schur complement
- *   S = I + B' W B - C' A^-1 C,
- * which is sparse where few groups link two shared effects (Bates et al. 2015 order them likewise).
- * It is formed column by column (Gustavson 1978) in the sum over the groups of d links^2 / 2
- * operations. The joint mode is found by Newton's method on the shared effects, with the local ones at
- * their own modes. */
+/* With Z and B the coefficients of the local and the shared effects, the joint curvature has the
+ * blocks A = I + Z' W Z, one for each group, C = Z' W B and I + B' W B. Eliminating the local
+ * effects leaves the Schur complement S = I + B' W B - C' A^-1 C, which is sparse where few groups
+ * link two shared effects (Bates et al. 2015 order them likewise). It is formed column by column
+ * (Gustavson 1978) in the sum over the groups of d links^2 / 2 operations. The joint mode is found
+ * by Newton's method on the shared effects, with the local ones at their own modes. */
 #include "effects/shared.h"
 
 #include <stdlib.h>
@@ -14,13 +12,16 @@
 #include "base/linalg.h"
 #include "base/special.h"
 
-enum { MAX_ITERATIONS = 60 };
+enum { MAX_ITERATIONS = 60, MAX_FILL = 3 /* links of a complete coupling, over the rows' */ };
 
 /* Past these, S is not attempted. */
 static const double MAX_OPERATIONS = 4e9, MAX_SHARED = 60000;
 
 /* In nanoseconds: an operation of the complement, and a row's part in C. */
-static const double OPERATION_COST = 0.8, ROW_COST = 3;
+static const double OPERATION_COST = 0.8, DENSE_OPERATION_COST = 0.12, ROW_COST = 3;
+
+/* The last step in all the shared effects may gain this many times a group's tolerance. */
+static const double SHARED_SLACK = 10;
 
 /* As in local.c. */
 static const double LARGE_GAIN = 1e7, ROUNDING = 1e-10;
@@ -34,10 +35,14 @@ static int compare_numbers(const void *first, const void *second)
 /* Returns the operations that S takes. `place` is scratch, one a shared effect. */
 static double link_groups(tk_coupling *self, uint32_t *place)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     double operations = 0;
     for (uint32_t g = 0, links = 0; g < layout->group_count; g++) {
         const uint32_t first = links;
+        for (uint32_t j = 0; self->is_complete && j < layout->shared_count; j++) {
+            self->link_effects[links++] = j;
+            place[j] = links;
+        }
         for (size_t t = layout->local_terms; t < layout->term_count; t++)
             for (size_t i = layout->group_rows[g]; i < layout->group_rows[g + 1]; i++) {
                 const uint32_t j = layout->effect_of[t][i] - (uint32_t)layout->local_count;
@@ -53,9 +58,11 @@ static double link_groups(tk_coupling *self, uint32_t *place)
         }
         for (size_t t = layout->local_terms; t < layout->term_count; t++)
             for (size_t i = layout->group_rows[g]; i < layout->group_rows[g + 1]; i++)
-                self->link_of_row[t][i] = place[layout->effect_of[t][i] - layout->local_count] - 1 - first;
+                self->link_of_row[t][i] =
+                    place[layout->effect_of[t][i] - layout->local_count] - 1 - first;
         self->group_links[g + 1] = links;
-        self->group_entries[g + 1] = self->group_entries[g] + tk_local_dim(layout, g) * (links - first);
+        self->group_entries[g + 1] =
+            self->group_entries[g] + tk_local_dim(layout, g) * (links - first);
         operations += (double)tk_max_size(tk_local_dim(layout, g), 1) * pow(links - first, 2) / 2;
     }
     return operations;
@@ -63,7 +70,7 @@ static double link_groups(tk_coupling *self, uint32_t *place)
 
 static void index_by_effect(tk_coupling *self, uint32_t *next)
 {
-    const tk_layout *layout = self->layout;
+    const tk_group_layout *layout = self->layout;
     for (size_t j = 0; j < layout->shared_count; j++) {
         next[j] = self->effect_links[j];
         self->effect_links[j + 1] += next[j];
@@ -102,7 +109,7 @@ static bool find_pattern(tk_coupling *self, uint32_t *seen_in, tk_arena *arena)
     return tk_pattern_analyse(pattern);
 }
 
-tokui_status tk_coupling_make(const tk_layout *layout, tk_arena *arena, tk_coupling *coupling,
+tokui_status tk_coupling_make(const tk_group_layout *layout, tk_arena *arena, tk_coupling *coupling,
                               tokui_error *err)
 {
     const size_t shared = layout->shared_count, terms = layout->term_count - layout->local_terms;
@@ -110,18 +117,27 @@ tokui_status tk_coupling_make(const tk_layout *layout, tk_arena *arena, tk_coupl
     if (shared == 0)
         return TOKUI_OK;
     coupling->group_links = TK_NEW(arena, uint32_t, layout->group_count + 1);
-    coupling->link_effects = TK_NEW(arena, uint32_t, layout->n * terms);
+    coupling->link_effects = TK_NEW(arena, uint32_t, MAX_FILL * layout->n * terms);
     coupling->group_entries = TK_NEW(arena, size_t, layout->group_count + 1);
     coupling->effect_links = TK_NEW(arena, uint32_t, shared + 1);
-    coupling->links_by_effect = TK_NEW(arena, uint32_t, layout->n * terms);
-    coupling->groups_by_effect = TK_NEW(arena, uint32_t, layout->n * terms);
+    coupling->links_by_effect = TK_NEW(arena, uint32_t, MAX_FILL * layout->n * terms);
+    coupling->groups_by_effect = TK_NEW(arena, uint32_t, MAX_FILL * layout->n * terms);
     coupling->pattern = (tk_pattern){shared, .starts = TK_NEW(arena, int, shared + 1)};
     for (size_t t = layout->local_terms; t < layout->term_count; t++)
         coupling->link_of_row[t] = TK_NEW(arena, uint32_t, layout->n);
     uint32_t *scratch = TK_NEW(arena, uint32_t, shared);
     if (arena->failed)
         return tk_no_memory(err);
-    const double operations = link_groups(coupling, scratch);
+    double operations = link_groups(coupling, scratch);
+    const double groups = (double)layout->group_count,
+                 in_full = (double)layout->local_count * pow((double)shared, 2) / 2;
+    if (DENSE_OPERATION_COST * in_full < OPERATION_COST * operations && layout->local_count > 0 &&
+        groups * (double)shared <= (double)(MAX_FILL * layout->n * terms)) {
+        coupling->is_complete = true;
+        memset(scratch, 0, shared * sizeof *scratch);
+        memset(coupling->effect_links, 0, (shared + 1) * sizeof *scratch);
+        operations = link_groups(coupling, scratch) * DENSE_OPERATION_COST / OPERATION_COST;
+    }
     coupling->cost = INFINITY;
     if (operations > MAX_OPERATIONS || (double)shared > MAX_SHARED)
         return TOKUI_OK;
@@ -138,26 +154,29 @@ tk_schur tk_schur_new(tk_integration *of, const tk_coupling *coupling, tk_arena 
     const tk_pattern *pattern = &coupling->pattern;
     if (pattern->size == 0)
         return (tk_schur){of, .coupling = coupling};
-    return (tk_schur){of,
-                      coupling,
-                      TK_NEW(arena, double, coupling->group_entries[of->layout->group_count]),
-                      TK_NEW(arena, double, (size_t)pattern->starts[pattern->size]),
-                      TK_NEW(arena, double, pattern->size),
-                      .factor = tk_factor_new(pattern, arena)};
+    return (tk_schur){
+        of,
+        coupling,
+        TK_NEW(arena, double, coupling->group_entries[of->layout->group_count]),
+        TK_NEW(arena, double, (size_t)pattern->starts[pattern->size]),
+        TK_NEW(arena, double, pattern->size *(coupling->is_complete ? pattern->size : 1)),
+        .factor = tk_factor_new(pattern, arena)};
 }
 
 static void set_entries(tk_schur *self, size_t g)
 {
     const tk_integration *of = self->of;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const tk_coupling *coupling = self->coupling;
     const size_t dim = tk_local_dim(layout, g);
     const size_t links = coupling->group_links[g + 1] - coupling->group_links[g];
-    double *entries = memset(self->entries + coupling->group_entries[g], 0, dim * links * sizeof *entries);
+    double *entries =
+        memset(self->entries + coupling->group_entries[g], 0, dim * links * sizeof *entries);
     for (size_t c = layout->group_cells[g]; c < layout->group_cells[g + 1]; c++)
         for (size_t s = 0; s < layout->local_terms; s++)
             for (size_t t = layout->local_terms; t < layout->term_count; t++) {
-                double *row = entries + (layout->effect_of[s][c] - layout->group_effects[g]) * links;
+                double *row =
+                    entries + (layout->effect_of[s][c] - layout->group_effects[g]) * links;
                 const double *own = of->coefficients[s], *shared = of->coefficients[t];
                 const uint32_t *link_of = coupling->link_of_row[t];
                 for (size_t i = layout->cell_rows[c]; i < layout->cell_rows[c + 1]; i++)
@@ -165,8 +184,9 @@ static void set_entries(tk_schur *self, size_t g)
             }
     const double *root = of->inverse_roots + layout->group_blocks[g];
     for (size_t a = dim; a-- > 0;) {
+        const double diagonal = root[a * dim + a];
         for (size_t link = 0; link < links; link++)
-            entries[a * links + link] *= root[a * dim + a];
+            entries[a * links + link] *= diagonal;
         for (size_t b = 0; b < a; b++)
             tk_add_scaled(entries + a * links, root[a * dim + b], entries + b * links, links);
     }
@@ -186,17 +206,29 @@ static void eliminate_column(tk_schur *self, size_t j)
         for (size_t entry = coupling->group_entries[g] + link - first;
              entry < coupling->group_entries[g + 1]; entry += end - first) {
             const double *entries = self->entries + entry, own = *entries;
-            if (rows[count - 1] - j == count - 1)
-                self->of->kernels->add_scaled(column + j, -own, entries, count);
-            else
-                for (size_t k = 0; k < count; k++)
-                    column[rows[k]] -= own * entries[k];
+            for (size_t k = 0; k < count; k++)
+                column[rows[k]] -= own * entries[k];
         }
     }
     for (int at = coupling->pattern.starts[j]; at < coupling->pattern.starts[j + 1]; at++) {
         self->values[at] = column[coupling->pattern.rows[at]];
         column[coupling->pattern.rows[at]] = 0;
     }
+}
+
+/* The same for all the columns of a complete coupling. */
+static bool eliminate_densely(tk_schur *self)
+{
+    const size_t size = self->coupling->pattern.size;
+    double *matrix = memset(self->column, 0, size * size * sizeof *matrix), *values = self->values;
+    if (!tk_dense_kernels_for(tk_isa_best())
+             ->subtract_square(self->entries, size, self->of->layout->local_count, matrix))
+        return false;
+    for (size_t j = 0; j < size; values += size - j++) {
+        memcpy(values, matrix + j * (size + 1), (size - j) * sizeof *values);
+        values[0] += 1;
+    }
+    return true;
 }
 
 static size_t place_in(const tk_pattern *pattern, size_t row, size_t column)
@@ -216,26 +248,37 @@ static size_t place_in(const tk_pattern *pattern, size_t row, size_t column)
 static void add_shared_products(tk_schur *self)
 {
     const tk_integration *of = self->of;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const tk_pattern *pattern = &self->coupling->pattern;
-    for (size_t s = layout->local_terms; s < layout->term_count; s++)
-        for (size_t t = layout->local_terms; t <= s; t++)
-            for (size_t i = 0; i < layout->n; i++) {
-                const size_t a = layout->effect_of[s][i] - layout->local_count;
-                const size_t b = layout->effect_of[t][i] - layout->local_count;
-                const double product = of->curvature[i] * of->coefficients[s][i] * of->coefficients[t][i];
-                self->values[place_in(pattern, tk_max_size(a, b), tk_min_size(a, b))] +=
-                    a == b && s != t ? 2 * product : product;
+    const size_t n = layout->n, first = layout->local_count;
+    const int *starts = pattern->starts;
+    const double *curvature = of->curvature;
+    double *restrict values = self->values;
+    for (size_t s = layout->local_terms; s < layout->term_count; s++) {
+        const double *own = of->coefficients[s];
+        const uint32_t *effect_of = layout->effect_of[s];
+        for (size_t i = 0; i < n; i++)
+            values[starts[effect_of[i] - first]] += curvature[i] * own[i] * own[i];
+        for (size_t t = layout->local_terms; t < s; t++)
+            for (size_t i = 0; i < n; i++) {
+                const size_t a = effect_of[i] - first, b = layout->effect_of[t][i] - first;
+                values[place_in(pattern, tk_max_size(a, b), tk_min_size(a, b))] +=
+                    (a == b ? 2 : 1) * curvature[i] * own[i] * of->coefficients[t][i];
             }
+    }
 }
 
 bool tk_schur_factor(tk_schur *self)
 {
-    const tk_layout *layout = self->of->layout;
+    const tk_group_layout *layout = self->of->layout;
     for (size_t g = 0; g < layout->group_count; g++)
         set_entries(self, g);
-    for (size_t j = 0; j < layout->shared_count; j++)
+    for (size_t j = 0; j < layout->shared_count && !self->coupling->is_complete; j++)
         eliminate_column(self, j);
+    if (self->coupling->is_complete && !eliminate_densely(self)) {
+        self->is_out_of_memory = true;
+        return false;
+    }
     add_shared_products(self);
     const tk_factoring outcome = tk_factor_compute(self->factor, self->values);
     self->is_out_of_memory |= outcome == TK_OUT_OF_MEMORY;
@@ -245,7 +288,7 @@ bool tk_schur_factor(tk_schur *self)
 void tk_shared_gradient(const tk_integration *of, const double *derivatives, const double *z,
                         double *gradient)
 {
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     for (size_t j = 0; j < layout->shared_count; j++)
         gradient[j] = -z[layout->local_count + j];
     for (size_t t = layout->local_terms; t < layout->term_count; t++)
@@ -257,15 +300,18 @@ void tk_shared_gradient(const tk_integration *of, const double *derivatives, con
 void tk_schur_move(tk_schur *self, const double *change, double *z)
 {
     const tk_integration *of = self->of;
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const tk_coupling *coupling = self->coupling;
     for (size_t g = 0; g < layout->group_count; g++) {
         const size_t dim = tk_local_dim(layout, g), first = layout->group_effects[g];
         const double *entry = self->entries + coupling->group_entries[g];
         double *shift = of->step + first;
-        for (size_t a = 0; a < dim; a++) {
+        for (size_t a = 0; a < dim && coupling->is_complete; a++)
+            shift[a] = tk_dot(entry + a * layout->shared_count, change, layout->shared_count);
+        for (size_t a = 0; a < dim && !coupling->is_complete; a++) {
             double sum = 0;
-            for (size_t link = coupling->group_links[g]; link < coupling->group_links[g + 1]; link++)
+            for (size_t link = coupling->group_links[g]; link < coupling->group_links[g + 1];
+                 link++)
                 sum += *entry++ * change[coupling->link_effects[link]];
             shift[a] = sum;
         }
@@ -278,7 +324,7 @@ void tk_schur_move(tk_schur *self, const double *change, double *z)
 /* The joint log density with the local effects at their modes. */
 static double profile(tk_integration *of, double tolerance)
 {
-    const tk_layout *layout = of->layout;
+    const tk_group_layout *layout = of->layout;
     const double *shared = of->z + layout->local_count;
     double height = -tk_dot(shared, shared, layout->shared_count) / 2;
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
@@ -295,7 +341,8 @@ double tk_joint_mode(tk_schur *self, double tolerance)
 {
     tk_integration *of = self->of;
     const size_t shared = of->layout->shared_count;
-    double *step = of->step + of->layout->local_count, *gradient = of->gradient + of->layout->local_count;
+    double *step = of->step + of->layout->local_count,
+           *gradient = of->gradient + of->layout->local_count;
     double before = -INFINITY;
     tolerance = of->integrand->is_normal ? LARGE_GAIN : tolerance;
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
@@ -317,7 +364,7 @@ double tk_joint_mode(tk_schur *self, double tolerance)
         tk_factor_solve(self->factor, memcpy(step, gradient, shared * sizeof *step));
         const double gain = tk_dot(gradient, step, shared) / 2;
         tk_schur_move(self, step, of->z);
-        if (!(gain > tolerance))
+        if (!(gain > SHARED_SLACK * tolerance))
             return isfinite(gain) ? height + gain : -INFINITY;
     }
     return -INFINITY;

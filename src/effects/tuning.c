@@ -13,11 +13,13 @@ enum {
     MIN_NODES = 4,
     GROUP_REPEATS = 200, /* groups times repeats that measure a lattice */
     SHARED_REPEATS = 24,
-    MAX_SHARED_DRAWS = 32
+    MAX_SHARED_DRAWS = 32,
+    MAX_SLOPES_A_ROW = 16
 };
 
-/* Variances to reach: by the unbiased rule's nodes and by its draws, and by the smooth rule's nodes.
- * Where an estimate costs less than CHEAP nanoseconds, they are lower by that proportion, squared. */
+/* Variances to reach: by the unbiased rule's nodes and by its draws, and by the smooth rule's
+ * nodes. Where an estimate costs less than CHEAP nanoseconds, they are lower by that proportion,
+ * squared. */
 static const double OF_NODES = 0.04, OF_DRAWS = 0.25, OF_SMOOTH = 1e-3, CHEAP = 1e5;
 
 /* Nanoseconds of one quadrature, past which it takes no more nodes than a few a dimension. */
@@ -29,7 +31,7 @@ static const double NODE_GROWTH = 1.25, SCALE_GROWTH = 1.2;
 static double variance_of_lattice(tk_quadrature *quadrature, const double *centres,
                                   const tk_random *random)
 {
-    const tk_layout *layout = quadrature->of->layout;
+    const tk_group_layout *layout = quadrature->of->layout;
     const size_t pairs = 1 + GROUP_REPEATS / layout->group_count / 2;
     double *first = quadrature->of->heights, sum = 0;
     tk_random own = *random;
@@ -67,8 +69,8 @@ static double tune_scale(tk_quadrature *quadrature, const double *centres, const
     return least;
 }
 
-double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double variance, size_t least,
-                       size_t most, const tk_random *random, tk_lattice *lattice)
+double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double variance,
+                       size_t least, size_t most, const tk_random *random, tk_lattice *lattice)
 {
     const size_t dim = quadrature->of->layout->max_local;
     double widening = 1;
@@ -80,8 +82,10 @@ double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double 
         if (found <= variance || nodes >= most || dim == 0)
             return found;
         widening = lattice->scale / usual;
-        /* In several dimensions the variance falls only like a power of the nodes, near the second. */
-        const double growth = dim > 1 ? fmin(fmax(pow(found / variance, 0.35), NODE_GROWTH), 4) : NODE_GROWTH;
+        /* In several dimensions the variance falls only like a power of the nodes, near the second.
+         */
+        const double growth =
+            dim > 1 ? fmin(fmax(pow(found / variance, 0.35), NODE_GROWTH), 4) : NODE_GROWTH;
         nodes = tk_min_size((size_t)ceil(growth * (double)nodes), most);
     }
 }
@@ -119,23 +123,56 @@ static tokui_status tune_shared_draws(tk_marginal_model *marginal, tk_likelihood
 {
     const tk_random random = tk_random_for(&marginal->random, TK_STREAM_QUADRATURE, 1);
     *rule = marginal->unbiased.rule;
-    tk_likelihood_at(likelihood, theta);
-    for (;; rule->shared_draws *= 2) {
-        marginal->unbiased.rule.shared_draws = rule->shared_draws;
+    rule->shared_draws = 1;
+    rule->corrects_skew = false;
+    for (;; rule->corrects_skew = true) {
+        if (rule->shared_draws == 1)
+            tk_likelihood_at(likelihood, theta);
+        marginal->unbiased.rule = *rule;
         tk_marginal_set_costs(marginal);
         TK_TRY(measure_noise(likelihood, &random, pool, &marginal->noise, err));
         /* Past this, the best of the draws is all that counts, and more of them help little. */
-        const bool is_hopeless = marginal->noise > 2 * log(MAX_SHARED_DRAWS);
+        const bool is_hopeless = rule->corrects_skew && marginal->noise > 2 * log(MAX_SHARED_DRAWS);
         if (marginal->noise <= lowered_if_cheap(marginal, OF_DRAWS) || is_hopeless ||
             rule->shared_draws == MAX_SHARED_DRAWS)
             return TOKUI_OK;
+        rule->shared_draws *= rule->corrects_skew ? 2 : 1;
     }
 }
 
-static tokui_status tune(tk_marginal_model *marginal, const double *theta, tk_pool *pool,
+/* By forward differences. */
+static tokui_status measure_slopes(tk_marginal_model *marginal, tk_likelihood *likelihood,
+                                   const tk_mode *mode, tk_pool *pool, tk_arena *arena,
+                                   tokui_error *err)
+{
+    static const double STEP = 0.02; /* in standard deviations */
+    const size_t dim = marginal->smooth.base.dim, count = marginal->integrand.layout.effect_count;
+    double *theta = tk_arena_copy(arena, mode->w, dim, sizeof *theta);
+    double *slopes = TK_NEW(arena, double, dim *count);
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < dim; i++) {
+        double step = 0;
+        for (size_t j = 0; j < dim; j++)
+            step = hypot(step, STEP * mode->axes.forward[j * dim + i]);
+        theta[i] += step;
+        if (tk_likelihood_at(likelihood, theta))
+            for (size_t e = 0; e < count; e++)
+                slopes[i * count + e] =
+                    (likelihood->integration.z[e] - marginal->smooth.rule.mode[e]) / step;
+        theta[i] = mode->w[i];
+        TK_TRY(tk_pool_step(pool, err));
+    }
+    marginal->smooth.rule.theta = marginal->unbiased.rule.theta = theta;
+    marginal->smooth.rule.slopes = marginal->unbiased.rule.slopes = slopes;
+    return TOKUI_OK;
+}
+
+static tokui_status tune(tk_marginal_model *marginal, const tk_mode *mode, tk_pool *pool,
                          tk_arena *scratch, tk_arena *arena, tokui_error *err)
 {
-    const tk_layout *layout = &marginal->integrand.layout;
+    const double *theta = mode->highest;
+    const tk_group_layout *layout = &marginal->integrand.layout;
     const size_t most = tk_affordable_nodes(&marginal->integrand);
     const tk_random random = tk_random_for(&marginal->random, TK_STREAM_QUADRATURE, 0);
     tk_rule rule = marginal->smooth.rule;
@@ -148,32 +185,39 @@ static tokui_status tune(tk_marginal_model *marginal, const double *theta, tk_po
         return likelihood->schur.is_out_of_memory ? tk_no_memory(err) : TOKUI_OK;
     tk_smooth_log_likelihood(likelihood, &marginal->random, NULL);
     tk_rule *const rules[] = {&marginal->unbiased.rule, &marginal->smooth.rule};
-    const double variances[] = {lowered_if_cheap(marginal, OF_NODES), lowered_if_cheap(marginal, OF_SMOOTH)};
+    const double variances[] = {lowered_if_cheap(marginal, OF_NODES),
+                                lowered_if_cheap(marginal, OF_SMOOTH)};
     double found[2];
     for (size_t r = 0, least = MIN_NODES; r < 2; r++) {
-        found[r] = tk_tune_lattice(&likelihood->quadrature, likelihood->centres, variances[r], least,
-                                   tk_min_size(most, r == 0 ? most : 2 * least), &random, &rule.lattice);
+        found[r] =
+            tk_tune_lattice(&likelihood->quadrature, likelihood->centres, variances[r], least,
+                            tk_min_size(most, r == 0 ? most : 2 * least), &random, &rule.lattice);
         rules[r]->lattice = rule.lattice;
-        rules[r]->mode = tk_arena_copy(arena, likelihood->integration.z, layout->effect_count, sizeof(double));
-        rules[r]->shift = tk_arena_copy(arena, likelihood->shift, layout->shared_count, sizeof(double));
+        rules[r]->mode =
+            tk_arena_copy(arena, likelihood->integration.z, layout->effect_count, sizeof(double));
+        rules[r]->shift =
+            tk_arena_copy(arena, likelihood->shift, layout->shared_count, sizeof(double));
         least = rule.lattice.nodes;
         TK_TRY(arena->failed ? tk_no_memory(err) : tk_pool_step(pool, err));
     }
     marginal->noise = found[0];
     tk_marginal_set_costs(marginal);
+    rule = marginal->smooth.rule;
+    if (mode->w && mode->axes.dim * layout->effect_count <= MAX_SLOPES_A_ROW * layout->n)
+        TK_TRY(measure_slopes(marginal, likelihood, mode, pool, arena, err));
     if (layout->shared_count > 0)
         TK_TRY(tune_shared_draws(marginal, likelihood, &rule, theta, pool, err));
     return likelihood->schur.is_out_of_memory ? tk_no_memory(err) : TOKUI_OK;
 }
 
-tokui_status tk_marginal_tune(tk_marginal_model *marginal, const double *theta, tk_pool *pool,
+tokui_status tk_marginal_tune(tk_marginal_model *marginal, const tk_mode *mode, tk_pool *pool,
                               tk_arena *arena, tokui_error *err)
 {
     if (marginal->integrand.is_normal)
         return TOKUI_OK;
     tk_arena scratch = {0};
     tk_pool_stage(pool, "tuning the quadrature", 0.02, SHARED_REPEATS);
-    const tokui_status status = tune(marginal, theta, pool, &scratch, arena, err);
+    const tokui_status status = tune(marginal, mode, pool, &scratch, arena, err);
     tk_arena_free(&scratch);
     return status;
 }

@@ -3,18 +3,20 @@
 #define TK_EFFECTS_TUNING_H
 
 #include "effects/marginal.h"
+#include "sample/optimize/mode_search.h"
 
-/* Sets the quadrature's lattice, which is `lattice`, to the smallest from `least` nodes on whose log
- * integrals have at most `variance` in all; or, short of that, to the best of at most `most`. The
- * local modes must have been found, at `centres`. Returns the variance that it has. */
-double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double variance, size_t least,
-                       size_t most, const tk_random *random, tk_lattice *lattice);
+/* Sets the quadrature's lattice, which is `lattice`, to the smallest from `least` nodes on whose
+ * log integrals have at most `variance` in all; or, short of that, to the best of at most `most`.
+ * The local modes must have been found, at `centres`. Returns the variance that it has. */
+double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double variance,
+                       size_t least, size_t most, const tk_random *random, tk_lattice *lattice);
 
 /* The nodes that a group may have, for the memory and the time that they take. */
 size_t tk_affordable_nodes(const tk_integrand *integrand);
 
-/* Sets the marginal's rules, costs and noise for the neighbourhood of `theta`. */
-tokui_status tk_marginal_tune(tk_marginal_model *marginal, const double *theta, tk_pool *pool,
+/* Sets the marginal's rules, costs and noise for the neighbourhood of the highest point that was
+ * found. */
+tokui_status tk_marginal_tune(tk_marginal_model *marginal, const tk_mode *mode, tk_pool *pool,
                               tk_arena *arena, tokui_error *err);
 
 #endif

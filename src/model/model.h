@@ -51,7 +51,8 @@ typedef struct tk_latent {
     void (*gibbs)(const tk_model *model, void *work, double beta, tk_random *random, double *w);
     bool at_any_beta; /* else only at 1 */
 
-    /* Whether that mixes faster than NUTS for this model, as bench/families.py finds. NULL means always. */
+    /* Whether that mixes faster than NUTS for this model, as bench/families.py finds. NULL means
+     * always. */
     bool (*prefers_gibbs)(const tk_model *model);
 } tk_latent;
 
@@ -89,8 +90,8 @@ typedef struct tk_model_type {
     /* An exact draw from the prior. Never called where the prior is improper. */
     void (*draw_prior)(const tk_model *model, void *work, tk_random *random, double *w);
 
-    /* Where the prior is cut short by a condition, the log of what is left. `evaluate` does not divide
-     * by that, though `draw_prior` keeps to the condition. */
+    /* Where the prior is cut short by a condition, the log of what is left. `evaluate` does not
+     * divide by that, though `draw_prior` keeps to the condition. */
     tk_estimate (*log_prior_mass)(const tk_model *model, void *work, tk_random *random);
 
     /* Responses drawn given `w` and their means given `w`, each as `response_count` runs of n.
@@ -124,7 +125,8 @@ typedef struct tk_nesting {
 /* What is known of the posterior at every temperature, from least to most convenient. */
 typedef enum tk_geometry {
     TK_GEOMETRY_UNKNOWN,
-    TK_GEOMETRY_SYMMETRIC, /* parts can swap places or turn, so single parameters need not converge */
+    TK_GEOMETRY_SYMMETRIC, /* parts can swap places or turn, so single parameters need not converge
+                            */
     TK_GEOMETRY_UNIMODAL,
     TK_GEOMETRY_LOG_CONCAVE /* in w, prior and likelihood alike */
 } tk_geometry;
@@ -144,17 +146,18 @@ struct tk_model {
     tk_warnings warnings; /* about the model on these data */
 
     tk_geometry geometry;
-    bool is_series;      /* its rows depend on their neighbours, so none can be left out */
-    double cost;         /* of a gradient in rough nanoseconds, to choose routes by; or 0 */
-    const double *start; /* where chains should start, or NULL */
+    bool is_series;       /* its rows depend on their neighbours, so none can be left out */
+    double cost;          /* of a gradient in rough nanoseconds, to choose routes by; or 0 */
+    const bool *is_scale; /* whether each coordinate sets the others' posterior spread; or NULL */
+    const double *start;  /* where chains should start, or NULL */
 
     /* Optional: a model with the same prior and nearly the same likelihood that is cheaper or
      * smoother, and offers work_new and evaluate alone. Samplers propose on it and correct on this
      * one. */
     const tk_model *proposal_surrogate;
 
-    /* Optional: a cheaper model that is so close that it may replace this one, on the same work. The ladder checks
-     * that it was, and else starts again without it. */
+    /* Optional: a cheaper model that is so close that it may replace this one, on the same work.
+     * The ladder checks that it was, and else starts again without it. */
     const tk_model *approximation;
 };
 

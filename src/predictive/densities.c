@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "base/special.h"
+#include "criteria/pareto.h"
 #include "effects/pointwise.h"
 #include "predictive/predictive.h"
 #include "simd/elementwise.h"
 
-enum { BLOCK_ROWS = 64, INTEGRATED_BLOCK_ROWS = 256 };
+enum { BLOCK_ROWS = 64 };
 
 typedef struct source {
     const tk_draws *draws;
@@ -65,11 +66,24 @@ tokui_status tk_predictive_of_draws(const tk_draws *draws, const tk_marginal_mod
         self.works = tk_works_new(model, tk_pool_threads(pool), &arena);
     }
     /* Each call of `pointwise` may pass over all the parameters. */
-    const tk_block_source blocks = {draws->chains, draws->length, model->n, fetch, &self,
-                                    marginal != NULL, self.order,
-                                    marginal ? INTEGRATED_BLOCK_ROWS : model->dim};
-    const tokui_status status =
+    const tk_block_source blocks = {
+        draws->chains,
+        draws->length,
+        model->n,
+        fetch,
+        &self,
+        marginal != NULL,
+        self.order,
+        marginal && !arena.failed ? tk_integrated_block_rows(&self.integrated) : model->dim};
+    const size_t warnings = result->warnings.count;
+    tokui_status status =
         arena.failed ? tk_no_memory(err) : tk_predictive_from_blocks(&blocks, pool, result, err);
+    if (status == TOKUI_OK && marginal &&
+        tk_integrate_also(&self.integrated, result->pointwise[TK_POINTWISE_PARETO_K],
+                          tk_pareto_threshold(tk_draws_count(draws)))) {
+        result->warnings.count = warnings;
+        status = tk_predictive_from_blocks(&blocks, pool, result, err);
+    }
     tk_arena_free(&arena);
     return status;
 }
@@ -90,8 +104,8 @@ static double normalise(double *x, size_t count)
     return top + log(sum / (double)count);
 }
 
-static tokui_status average(source *self, tk_pool *pool, tk_arena *arena, tk_log_predictive *densities,
-                            tokui_error *err)
+static tokui_status average(source *self, tk_pool *pool, tk_arena *arena,
+                            tk_log_predictive *densities, tokui_error *err)
 {
     const size_t draws = tk_draws_count(self->draws), n = self->model->n;
     const size_t chains = self->draws->chains, length = self->draws->length;
@@ -111,14 +125,14 @@ static tokui_status average(source *self, tk_pool *pool, tk_arena *arena, tk_log
             for (size_t s = 0; s < draws; s++)
                 influence[s] += column[s];
             if (densities->mcse)
-                TK_TRY(
-                    tk_mcse_of_mean(column, chains, length, &densities->mcse[first + i], err));
+                TK_TRY(tk_mcse_of_mean(column, chains, length, &densities->mcse[first + i], err));
         }
     }
     return tk_mcse_of_mean(influence, chains, length, &densities->mcse_of_sum, err);
 }
 
-tokui_status tk_predict_densities(const tk_model *model, const tk_draws *draws, const tk_model *rebound, tk_pool *pool,
+tokui_status tk_predict_densities(const tk_model *model, const tk_draws *draws,
+                                  const tk_model *rebound, tk_pool *pool,
                                   tk_log_predictive *densities, tokui_error *err)
 {
     if (!draws) {

@@ -77,7 +77,7 @@ static void weigh_groups(const job *self, const sums *own, tk_arena *arena)
 
 static void add_rows(const job *self, const sums *own, size_t s, const double *log_lik)
 {
-    const tk_layout *layout = &self->integrals->groups.layout;
+    const tk_group_layout *layout = &self->integrals->groups.layout;
     const size_t count = tk_draws_count(self->draws), batch = batch_of(self, s);
     for (size_t g = own->span.first_group; g < own->span.end_group; g++)
         for (size_t i = layout->group_rows[g]; i < layout->group_rows[g + 1]; i++) {
@@ -96,7 +96,7 @@ static void add_rows(const job *self, const sums *own, size_t s, const double *l
 
 static void conclude_rows(const job *self, const sums *own, size_t g)
 {
-    const tk_layout *layout = &self->integrals->groups.layout;
+    const tk_group_layout *layout = &self->integrals->groups.layout;
     const size_t count = tk_draws_count(self->draws);
     double weights[TK_GROUP_BATCHES] = {0};
     for (size_t s = 0; s < count; s++)
@@ -117,12 +117,13 @@ static tokui_status predict_span(const job *self, tk_span span, size_t thread, t
 {
     const size_t count = tk_draws_count(self->draws), dim = self->draws->model->dim;
     const size_t groups = span.end_group - span.first_group, rows = span.end_row - span.first_row;
-    const sums own = {span, TK_NEW(arena, double, groups * count), TK_NEW(arena, double, groups * count),
-                      TK_NEW(arena, double, rows), TK_NEW(arena, double, rows * TK_GROUP_BATCHES)};
+    const sums own = {span, TK_NEW(arena, double, groups *count),
+                      TK_NEW(arena, double, groups *count), TK_NEW(arena, double, rows),
+                      TK_NEW(arena, double, rows *TK_GROUP_BATCHES)};
     tk_random random = tk_random_child(self->random, span.first_group);
     for (size_t s = 0; s < count && !arena->failed; s++) {
-        const double *log_lik = tk_new_group_densities(self->integrals, thread, self->standard + s * dim,
-                                                       span, false, &random);
+        const double *log_lik = tk_new_group_densities(
+            self->integrals, thread, self->standard + s * dim, span, false, &random);
         for (size_t g = 0; g < groups; g++)
             own.log_lik[g * count + s] = log_lik[span.first_group + g];
         TK_TRY(tk_pool_step(self->pool, err));
@@ -133,8 +134,8 @@ static tokui_status predict_span(const job *self, tk_span span, size_t thread, t
         return tk_no_memory(err);
     for (size_t s = 0; s < count; s++) {
         add_rows(self, &own, s,
-                 tk_new_group_densities(self->integrals, thread, self->standard + s * dim, span, true,
-                                        &random));
+                 tk_new_group_densities(self->integrals, thread, self->standard + s * dim, span,
+                                        true, &random));
         TK_TRY(tk_pool_step(self->pool, err));
     }
     for (size_t g = span.first_group; g < span.end_group; g++)
@@ -158,8 +159,10 @@ tokui_status tk_leave_groups_out(const tk_new_groups *integrals, const tk_draws 
 {
     const size_t chunks = integrals->groups.layout.chunk_count;
     tk_arena arena = {0};
-    job self = {integrals, draws, tk_standardised_draws(integrals->groups.effects, draws, &arena),
-                random, pool, true, .groups = groups};
+    job self = {
+        integrals,       draws, tk_standardised_draws(integrals->groups.effects, draws, &arena),
+        random,          pool,  true,
+        .groups = groups};
     self.rows = rows;
     tk_pool_stage(pool, "leaving out groups", 1, (double)(2 * chunks * tk_draws_count(draws)));
     const tokui_status status =
@@ -173,8 +176,10 @@ tokui_status tk_predict_group(const tk_new_groups *integrals, const tk_draws *dr
                               double *rows, tokui_error *err)
 {
     tk_arena arena = {0};
-    job self = {integrals, draws, tk_standardised_draws(integrals->groups.effects, draws, &arena),
-                random, NULL, false, .groups = groups};
+    job self = {
+        integrals,       draws, tk_standardised_draws(integrals->groups.effects, draws, &arena),
+        random,          NULL,  false,
+        .groups = groups};
     self.rows = rows;
     const tokui_status status =
         self.standard ? predict_span(&self, tk_span_of(&integrals->groups.layout, group, group + 1),

@@ -13,8 +13,8 @@ typedef struct tk_left_out_group {
     double of_group[TK_GROUP_BATCHES], of_rows[TK_GROUP_BATCHES];
 } tk_left_out_group;
 
-/* From draws given all the groups. Fills in `groups`, in the layout's order, and the log density of each
- * of the model's rows on its own. It takes all that is left of the pool's share. */
+/* From draws given all the groups. Fills in `groups`, in the layout's order, and the log density of
+ * each of the model's rows on its own. It takes all that is left of the pool's share. */
 tokui_status tk_leave_groups_out(const tk_new_groups *integrals, const tk_draws *draws,
                                  const tk_random *random, tk_pool *pool, tk_left_out_group *groups,
                                  double *rows, tokui_error *err);

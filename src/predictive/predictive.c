@@ -7,7 +7,8 @@ tokui_status tk_predictive_from_blocks(const tk_block_source *source, tk_pool *p
 {
     tk_pool_stage(pool, "cross-validating", 0, 1);
     const tk_sweep_input input = {{source->chains, source->draws, .n = source->n},
-                                  .blocks = source, .share = tk_pool_claim(pool, 1)};
+                                  .blocks = source,
+                                  .share = tk_pool_claim(pool, 1)};
     tk_sweep sweep = {0};
     tokui_status status = tk_sweep_add(&sweep, &input, pool, err);
     if (status == TOKUI_OK)

@@ -10,13 +10,13 @@
  * the order of every addition, whatever the number of threads. Fewer parts for very many draws keep
  * the workspaces within about PARTS_BYTES. */
 enum {
-    MOST_PARTS = 64,
+    MAX_PARTS = 64,
     PARTS_BYTES = 128 << 20,
     PART_BYTES_A_DRAW = 128,
     PART_GRAIN = 16,
     BLOCK_VALUES = 1 << 20,
     MAX_BLOCK_VALUES = 1 << 22,
-    MOST_SHIFTS = 100000
+    MAX_SHIFTS = 100000
 };
 
 typedef struct tk_sweep_workspace {
@@ -33,7 +33,7 @@ typedef struct job {
     size_t count; /* of draws in all */
     size_t kinds; /* of values for each: 1, or with integrated ones 2 */
     size_t panel_width, grain, grains, parts;
-    tk_influence influence[MOST_PARTS];
+    tk_influence influence[MAX_PARTS];
 } job;
 
 static tokui_status prepare_workspace(const job *self, size_t thread, tokui_error *err)
@@ -46,12 +46,12 @@ static tokui_status prepare_workspace(const job *self, size_t thread, tokui_erro
             return tk_no_memory(err);
         work->pointwise = tk_pointwise_work_new(&work->arena, sweep->chains, sweep->draws);
         for (size_t kind = 0; kind < self->kinds; kind++)
-            work->columns[kind] = TK_NEW(&work->arena, double,
-                               tk_gather_width(self->count) * tk_gather_stride(self->count));
+            work->columns[kind] = TK_NEW(
+                &work->arena, double, tk_gather_width(self->count) * tk_gather_stride(self->count));
     }
     if (!self->input->matrix.memory && self->panel_width > work->panel_width) {
         for (size_t kind = 0; kind < self->kinds; kind++)
- work->panels[kind] = TK_NEW(&work->arena, double, self->panel_width * self->count);
+            work->panels[kind] = TK_NEW(&work->arena, double, self->panel_width * self->count);
         work->panel_width = self->panel_width;
     }
     return work->arena.failed ? tk_no_memory(err) : TOKUI_OK;
@@ -88,19 +88,22 @@ static tokui_status run_panel(job *self, size_t part, size_t thread, size_t firs
         tk_matrix_of_rows(work->panels[0], input->matrix.chains, input->matrix.draws, count);
     const tk_matrix second =
         tk_matrix_of_rows(work->panels[1], input->matrix.chains, input->matrix.draws, count);
-    TK_TRY(input->blocks ? input->blocks->fetch(input->blocks->context, thread, first, count,
-                                                work->panels[0], work->panels[1], err)
-                         : tk_matrix_panel(&input->matrix, first, count, work->panels[0], &panel, err));
+    TK_TRY(input->blocks
+               ? input->blocks->fetch(input->blocks->context, thread, first, count, work->panels[0],
+                                      work->panels[1], err)
+               : tk_matrix_panel(&input->matrix, first, count, work->panels[0], &panel, err));
     const size_t most = tk_gather_step(&panel);
     for (size_t done = 0; done < count; done += most) {
         const size_t width = tk_min_size(most, count - done);
         ptrdiff_t stride = 0;
         const double *columns = tk_matrix_columns(&panel, done, width, work->columns[0], &stride);
         const double *integrated =
-            self->kinds > 1 ? tk_matrix_columns(&second, done, width, work->columns[1], &stride) : NULL;
+            self->kinds > 1 ? tk_matrix_columns(&second, done, width, work->columns[1], &stride)
+                            : NULL;
         for (size_t i = 0; i < width; i++)
-            TK_TRY(run_column(self, work, part, columns + (ptrdiff_t)i * stride, integrated ? integrated + (ptrdiff_t)i * stride : NULL, first + done + i,
-                              err));
+            TK_TRY(run_column(self, work, part, columns + (ptrdiff_t)i * stride,
+                              integrated ? integrated + (ptrdiff_t)i * stride : NULL,
+                              first + done + i, err));
         tk_pool_advance(self->pool, input->share * (double)width / (double)input->matrix.n);
         TK_TRY(tk_pool_poll(self->pool, err));
     }
@@ -139,9 +142,9 @@ static tokui_status make_room(tk_sweep *sweep, const tk_matrix *matrix, tokui_er
         if (sweep->n == 0 || sweep->shifts)
             sweep->shifts =
                 tk_arena_resize(&sweep->arena, sweep->shifts,
-                                tk_min_size(sweep->capacity, MOST_SHIFTS), sizeof *sweep->shifts);
+                                tk_min_size(sweep->capacity, MAX_SHIFTS), sizeof *sweep->shifts);
     }
-    if (sweep->n + matrix->n > MOST_SHIFTS || sweep->chains * sweep->batching.count < TK_STRETCHES)
+    if (sweep->n + matrix->n > MAX_SHIFTS || sweep->chains * sweep->batching.count < TK_STRETCHES)
         sweep->shifts = NULL;
     return sweep->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
@@ -156,7 +159,7 @@ static void plan(job *self)
     const size_t affordable = tk_max_size(PARTS_BYTES / PART_BYTES_A_DRAW / self->count, 2);
     self->grain = self->input->blocks ? block_width : PART_GRAIN;
     self->grains = (matrix->n + self->grain - 1) / self->grain;
-    self->parts = tk_min_size(tk_min_size(self->grains, affordable), MOST_PARTS);
+    self->parts = tk_min_size(tk_min_size(self->grains, affordable), MAX_PARTS);
     const size_t threads = tk_min_size(tk_pool_threads(self->pool), self->parts);
     self->panel_width = self->input->blocks ? block_width : tk_matrix_panel_width(matrix, threads);
 }
@@ -165,8 +168,12 @@ tokui_status tk_sweep_add(tk_sweep *sweep, const tk_sweep_input *input, tk_pool 
                           tokui_error *err)
 {
     TK_TRY(make_room(sweep, &input->matrix, err));
-    job self = {sweep, input, pool, sweep->chains * sweep->draws,
- .kinds = input->blocks && input->blocks->integrates ? 2 : 1, .influence[0] = sweep->influence};
+    job self = {sweep,
+                input,
+                pool,
+                sweep->chains * sweep->draws,
+                .kinds = input->blocks && input->blocks->integrates ? 2 : 1,
+                .influence[0] = sweep->influence};
     tk_arena arena = {0};
     plan(&self);
     for (size_t part = 1; part < self.parts; part++)

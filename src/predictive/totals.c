@@ -74,7 +74,7 @@ static void warn_of_high_k(tk_model_result *model, const char *worst, double lar
 static void warn_of_no_fit(tk_model_result *model, const tk_pointwise *points, size_t n,
                            size_t count, size_t unfitted, const char *const *labels)
 {
-    if (tk_pareto_tail_length(count, 1) < TK_SHORTEST_TAIL) {
+    if (tk_pareto_tail_length(count, 1) < TK_MIN_TAIL) {
         TK_WARN(model, "no_pareto_fit",
                 "%zu draws are too few to fit a Pareto tail, so elpd_loo is unsmoothed and its "
                 "reliability unknown. Take 1,000 draws or more.",

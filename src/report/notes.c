@@ -28,7 +28,8 @@ static const char *note_of(const tk_model_result *model, size_t topic)
 {
     if (topic == MARGINAL)
         return model->integrated_effects > 0 && model->entries[TK_WBIC].applies
-                   ? "AIC, BIC, WBIC and lambda use the marginal likelihood, and count no group effects"
+                   ? "AIC, BIC, WBIC and lambda use the marginal likelihood, and count no group "
+                     "effects"
                    : NULL;
     if (topic == PRIOR || topic == METHOD)
         return topic == PRIOR ? model->prior : model->method;
@@ -77,9 +78,13 @@ void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text 
     static const struct {
         tk_quantity quantity;
         const char *subject;
-    } ROOTS[] = {{TK_ELPD_LOO, "No elpd_loo"}, {TK_ELPD_KFOLD, "No elpd_kfold"},       {TK_TEST_LOSS, "No test loss"},
-                 {TK_FREE_ENERGY, "No free energy"}, {TK_WBIC, "No WBIC or lambda"},
-                 {TK_BIC, "No AIC or BIC"},          {TK_SBIC, "No sBIC"}};
+    } ROOTS[] = {{TK_ELPD_LOO, "No elpd_loo"},
+                 {TK_ELPD_KFOLD, "No elpd_kfold"},
+                 {TK_TEST_LOSS, "No test loss"},
+                 {TK_FREE_ENERGY, "No free energy"},
+                 {TK_WBIC, "No WBIC or lambda"},
+                 {TK_BIC, "No AIC or BIC"},
+                 {TK_SBIC, "No sBIC"}};
     for (size_t m = 0; m < result->model_count; m++)
         if (result->models[m].error)
             tk_text_printf(text, "Failed: %s.\n", result->models[m].error);

@@ -96,9 +96,12 @@ static tokui_status stack(const field *f, const double *const *elpd, const tk_sh
 static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_arena *arena,
                                        tokui_error *err)
 {
-    bool folded = true;
+    bool folded = false;
     for (size_t m = 0; m < result->model_count; m++)
-        folded &= result->models[m].pointwise[TK_POINTWISE_ELPD_KFOLD] || !result->models[m].method;
+        folded |= result->models[m].pointwise[TK_POINTWISE_ELPD_KFOLD] != NULL;
+    for (size_t m = 0; m < result->model_count; m++)
+        folded &= result->models[m].pointwise[TK_POINTWISE_ELPD_KFOLD] ||
+                  isnan(tk_result_value(&result->models[m], TK_ELPD_LOO));
     const tk_quantity total = folded ? TK_ELPD_KFOLD : TK_ELPD_LOO;
     const field f = gather(result, total, 1, arena);
     const double **elpd = TK_NEW(arena, const double *, f.count);

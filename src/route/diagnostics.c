@@ -20,10 +20,11 @@ tokui_status tk_summarise_rung(const tk_tempered_draws *rung, tk_rung_summary *s
     *summary = (tk_rung_summary){rung->beta, {-mean, NAN, NAN}, {variance, NAN, NAN}, NAN};
     tokui_status status = TOKUI_OK;
     if (isfinite(variance))
-        status =
-            tk_mcse_of_mean(rung->log_lik, rung->chains, rung->draws, &summary->mean_loss.mcse, err);
+        status = tk_mcse_of_mean(rung->log_lik, rung->chains, rung->draws, &summary->mean_loss.mcse,
+                                 err);
     if (isfinite(variance) && status == TOKUI_OK)
-        status = tk_mcse_of_mean(squares, rung->chains, rung->draws, &summary->lambda_hat.mcse, err);
+        status =
+            tk_mcse_of_mean(squares, rung->chains, rung->draws, &summary->lambda_hat.mcse, err);
     tk_arena_free(&arena);
     return status;
 }
@@ -64,8 +65,9 @@ void tk_adopt_run(tk_run *run, double tolerated, tk_inference *inference)
                 "the chains have not mixed (R-hat %.3f, effective draws %.0f; wanted: at most 1.01 "
                 "and at least 400), so the errors may be understated. Raise --iterations%s.",
                 found->rhat, fmin(found->ess_bulk, found->ess_tail),
-                plan->temper || plan->may_temper ? ""
-                                                 : ", or use --temper if there may be several modes");
+                plan->temper || plan->may_temper
+                    ? ""
+                    : ", or use --temper if there may be several modes");
     warn_of_trajectories(run, tolerated, inference);
     tk_run_release(run, &inference->arena);
 }

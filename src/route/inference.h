@@ -19,7 +19,6 @@ typedef struct tk_sampling_summary {
     tk_rung_summary *rungs;
 } tk_sampling_summary;
 
-
 /* Starts as {0}. What the plan does not want does not apply. */
 typedef struct tk_inference {
     tk_arena arena;

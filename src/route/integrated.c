@@ -1,9 +1,9 @@
 /* The route of a model with group effects. They are integrated out, which leaves a model of the few
- * other parameters theta, whose likelihood is the marginal one. The reference's route samples that, or
- * where it has several modes the ladder, and the effects are then drawn given each theta.
+ * other parameters theta, whose likelihood is the marginal one. The reference's route samples that,
+ * or where it has several modes the ladder, and the effects are then drawn given each theta.
  *
- * WBIC, lambda and the maximum are thus of the marginal likelihood, as their theory needs a number of
- * parameters that does not grow with the data. */
+ * WBIC, lambda and the maximum are thus of the marginal likelihood, as their theory needs a number
+ * of parameters that does not grow with the data. */
 #include "base/special.h"
 #include "effects/tuning.h"
 #include "model/language/model.h"
@@ -12,7 +12,8 @@
 #include "sample/reference/adaptation.h"
 
 enum {
-    /* Effects in a group: with normal rows; with others at first; and if too many are then shared. */
+    /* Effects in a group: with normal rows; with others at first; and if too many are then shared.
+     */
     MAX_LOCAL_NORMAL = 24,
     MAX_LOCAL = 6,
     MAX_LOCAL_AT_NEED = 32,
@@ -30,46 +31,62 @@ enum {
 };
 
 /* Of the log of the likelihood's estimate, past which samplers would stick. */
-static const double MAX_NOISE = 1.5;
+static const double MAX_NOISE = 1.5, HOPELESS_NOISE = 30;
 
 /* Seconds: of one evaluation, past which the joint model is the quicker; of the search for other
  * modes; and of drawing the effects after a stop. */
 static const double MAX_COST = 2, SEARCH_SECONDS = 0.05, STOPPED_SECONDS = 0.5;
 
-/* Past this cost of a gradient in nanoseconds, the likelihood is climbed once, to this tolerance. */
+/* Past this cost of a gradient in nanoseconds, the likelihood is climbed once, to this tolerance.
+ */
 static const double DEAR = 2e4, MAXIMUM_TOLERANCE = 1e-4;
 
 /* Where the draws alone are wanted, NUTS on the joint model is quicker than on a marginal one whose
  * gradient costs this many times more. */
 static const double MAX_GRADIENT_RATIO = 12;
 
+/* To draw the effects and cross-validate costs about so many evaluations a draw. */
+static const double COMPLETION_PASSES = 4;
+
 static bool suits(const tk_model *model, const tk_plan *plan)
 {
     return tk_language_model_effects(model) && plan->beta == 1 && plan->may_propose;
 }
 
-/* Finds the mode and tunes the rules. Leaves `*marginal` NULL if they cannot be made fine enough. */
-static tokui_status prepare(const tk_model *model, const tk_plan *plan, size_t max_local, tk_pool *pool,
-                            tk_arena *arena, tk_marginal_model **marginal, tk_mode *mode,
-                            tokui_error *err)
+/* Finds the mode and tunes the rules. Leaves `*marginal` NULL if they cannot be made fine enough.
+ */
+static tokui_status prepare(const tk_model *model, const tk_plan *plan, size_t max_local,
+                            tk_pool *pool, tk_arena *arena, tk_marginal_model **marginal,
+                            tk_mode *mode, tokui_error *err)
 {
     const tk_random random = tk_random_for(&plan->random, TK_STREAM_QUADRATURE, 0);
     tk_marginal_model *made = NULL;
     *marginal = NULL;
-    TK_TRY(tk_marginal_make(model, tk_language_model_effects(model), max_local, &random, arena, &made,
-                            err));
+    TK_TRY(tk_marginal_make(model, tk_language_model_effects(model), max_local, &random, arena,
+                            &made, err));
     const tk_model *of_theta = &made->unbiased.base;
     if (of_theta->cost > 1e9 * MAX_COST)
         return TOKUI_OK;
+    if (!made->integrand.is_normal && of_theta->dim > 0) {
+        /* Rules that are tuned near the mode make the rest of the way cheaper. */
+        tk_pool_stage(pool, "finding the mode", 0.05, GRADIENTS_A_START);
+        TK_TRY(tk_mode_approach(of_theta, pool, arena, mode, err));
+        TK_TRY(tk_marginal_tune(made, mode, pool, arena, err));
+        if (made->noise > HOPELESS_NOISE)
+            return TOKUI_OK;
+        made->unbiased.base.start = mode->highest;
+    }
     tk_pool_stage(pool, "finding the mode", 0.15, GRADIENTS_A_START + 4 * (double)of_theta->dim);
     TK_TRY(tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err));
-    TK_TRY(tk_marginal_tune(made, mode->highest, pool, arena, err));
+    made->unbiased.base.start = NULL;
+    TK_TRY(tk_marginal_tune(made, mode, pool, arena, err));
     *marginal = made->noise <= MAX_NOISE ? made : NULL;
     return TOKUI_OK;
 }
 
-static tokui_status sample(const tk_marginal_model *marginal, const tk_mode *mode, const tk_plan *plan,
-                           tk_pool *pool, tk_inference *inference, tokui_error *err)
+static tokui_status sample(const tk_marginal_model *marginal, const tk_mode *mode,
+                           const tk_plan *plan, tk_pool *pool, tk_inference *inference,
+                           tokui_error *err)
 {
     const tk_model *of_theta = &marginal->unbiased.base, *smooth = &marginal->smooth.base;
     const bool is_compared = plan->temper || plan->may_temper;
@@ -82,13 +99,16 @@ static tokui_status sample(const tk_marginal_model *marginal, const tk_mode *mod
             smooth, SEARCH_SECONDS / GRADIENTS_A_START,
             marginal->integrand.effects->may_change_sign ? MIN_STARTS_WITH_SIGNS : 0, MAX_STARTS),
         .min_draws = (least + plan->chains - 1) / plan->chains,
+        .joint = marginal->joint,
+        .coordinates = marginal->integrand.effects->population,
+        .cost_of_use = COMPLETION_PASSES * of_theta->cost,
         .needs_proposals = !is_compared && smooth->cost > DEAR &&
                            smooth->cost > MAX_GRADIENT_RATIO * marginal->joint->cost};
     if (of_theta->dim > 0 && !tk_has_labels(of_theta))
         TK_TRY(tk_sample_reference(&request, pool, inference, err));
     if (inference->method)
         inference->method = "integrated effects";
-    if (inference->method || !is_compared)
+    if (inference->method || !is_compared || tk_gradient_cost(&request) > TK_UNBEARABLE_GRADIENT)
         return TOKUI_OK;
     tk_plan tempered = *plan;
     tempered.temper = true;
@@ -137,9 +157,9 @@ static tokui_status maximise(const tk_marginal_model *marginal, tk_pool *pool, t
     tk_maximum maximum = {.w = TK_NEW(scratch, double, smooth->dim)};
     if (!maximum.w)
         return tk_no_memory(err);
-    const tokui_status status =
-        tk_find_maximum(smooth, &inference->draws,
-                        smooth->cost > DEAR || !is_exact ? MAXIMUM_TOLERANCE : 0, pool, &maximum, err);
+    const tokui_status status = tk_find_maximum(
+        smooth, &inference->draws, smooth->cost > DEAR || !is_exact ? MAXIMUM_TOLERANCE : 0, pool,
+        &maximum, err);
     tk_estimate found = {status == TOKUI_OK ? maximum.value : NAN, 0, NAN};
     if (!is_exact && isfinite(found.value))
         TK_TRY(average_estimates(marginal, maximum.w, scratch, &found, err));
@@ -161,17 +181,20 @@ static tokui_status complete(const tk_marginal_model *marginal, const tk_plan *p
     if (status != TOKUI_ECANCELLED)
         return status;
     inference->is_unfinished = true;
-    const size_t few = tk_evaluations_in(&marginal->unbiased.base, STOPPED_SECONDS, 2 * chains, SIZE_MAX / 2);
+    const size_t few =
+        tk_evaluations_in(&marginal->unbiased.base, STOPPED_SECONDS, 2 * chains, SIZE_MAX / 2);
     const size_t every = (tk_draws_count(&of_theta) + few - 1) / few;
     tk_draws_thin(&of_theta, every, of_theta.length / every);
     tk_pool anyway;
     tk_pool_past_stop(pool, &anyway);
-    return tk_marginal_complete(marginal, &of_theta, tk_max_size(of_theta.length, STOPPED_DRAWS / chains),
-                                &anyway, &inference->arena, &inference->draws, err);
+    return tk_marginal_complete(marginal, &of_theta,
+                                tk_max_size(of_theta.length, STOPPED_DRAWS / chains), &anyway,
+                                &inference->arena, &inference->draws, err);
 }
 
-static tokui_status infer(const tk_marginal_model *marginal, const tk_mode *mode, const tk_plan *plan,
-                          tk_pool *pool, tk_inference *inference, tokui_error *err)
+static tokui_status infer(const tk_marginal_model *marginal, const tk_mode *mode,
+                          const tk_plan *plan, tk_pool *pool, tk_inference *inference,
+                          tokui_error *err)
 {
     tk_pool part;
     tk_pool_part(pool, tk_pool_claim(pool, 0.65), &part);
@@ -201,7 +224,8 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
     TK_TRY(prepare(model, plan, is_normal ? MAX_LOCAL_NORMAL : MAX_LOCAL, pool, &inference->arena,
                    &marginal, &mode, err));
     if (!marginal && !is_normal)
-        TK_TRY(prepare(model, plan, MAX_LOCAL_AT_NEED, pool, &inference->arena, &marginal, &mode, err));
+        TK_TRY(prepare(model, plan, MAX_LOCAL_AT_NEED, pool, &inference->arena, &marginal, &mode,
+                       err));
     return marginal ? infer(marginal, &mode, plan, pool, inference, err) : TOKUI_OK;
 }
 

@@ -1,6 +1,6 @@
 /* The route of a ladder of temperatures from the prior, or of plain chains where the plan does not
- * temper. It needs nothing of a model, and crosses between modes, but must cross all the information
- * in the data, so its cost grows like the square of the number of parameters. */
+ * temper. It needs nothing of a model, and crosses between modes, but must cross all the
+ * information in the data, so its cost grows like the square of the number of parameters. */
 #include "route/diagnostics.h"
 #include "route/maximum.h"
 #include "route/route.h"
@@ -8,7 +8,8 @@
 
 enum { APPROXIMATION_CHECKS = 200 };
 
-/* On a ladder, states reach a narrow region from hotter rungs too, so a few divergences do no harm. */
+/* On a ladder, states reach a narrow region from hotter rungs too, so a few divergences do no harm.
+ */
 static const double TOLERATED_DIVERGENCES = 0.01;
 
 /* Of the prior's draws, so many may have a likelihood of NaN without a warning. */
@@ -64,9 +65,10 @@ static void warn_of_ladder(const tk_run *run, tk_inference *inference)
 /* `why_not` is NULL where the run can give the estimate. */
 static tk_entry entry_of(tk_estimate estimate, const char *why_not)
 {
-    return why_not ? tk_null_entry(why_not)
-                   : tk_entry_of(estimate, "neighbouring temperatures do not overlap; run again with "
-                                           "a longer --warmup");
+    return why_not
+               ? tk_null_entry(why_not)
+               : tk_entry_of(estimate, "neighbouring temperatures do not overlap; run again with "
+                                       "a longer --warmup");
 }
 
 static void set_estimates(const tk_model *model, const tk_run *run, tk_inference *inference)
@@ -87,7 +89,8 @@ static void set_estimates(const tk_model *model, const tk_run *run, tk_inference
 
 static bool agrees(const tk_model *model, const tk_run *run, const double *w, double log_lik)
 {
-    const double allowed = APPROXIMATION_ERROR * fmin(LOOSEST_PRECISION, run->ensemble.plan->precision);
+    const double allowed =
+        APPROXIMATION_ERROR * fmin(LOOSEST_PRECISION, run->ensemble.plan->precision);
     tk_density exact;
     return tk_evaluate(model, run->ensemble.scratch->model_work, w, &exact, NULL) == TOKUI_OK &&
            fabs(exact.log_lik - log_lik) < allowed;

@@ -30,8 +30,9 @@ void tk_set_maximum(const tk_model *model, tk_estimate max_log_lik, const char *
 
 /* Where the prior is far narrower than the likelihood in some direction, as on raw columns with a
  * large offset, the posterior's metric makes that direction look flat. */
-static tokui_status climb_under_own_curvature(const tk_model *model, const tk_maximum_search *search,
-                                              tk_pool *pool, tk_arena *arena, tk_maximum *maximum,
+static tokui_status climb_under_own_curvature(const tk_model *model,
+                                              const tk_maximum_search *search, tk_pool *pool,
+                                              tk_arena *arena, tk_maximum *maximum,
                                               tokui_error *err)
 {
     tk_axes axes = tk_axes_of(search->metric, arena);
@@ -72,7 +73,8 @@ tokui_status tk_find_maximum(const tk_model *model, const tk_draws *draws, doubl
     if (tolerance > 0 || model->dim > MAX_RESCALED_DIM || tk_has_labels(model))
         return TOKUI_OK;
     tk_arena arena = {0};
-    const tokui_status status = climb_under_own_curvature(model, &search, pool, &arena, maximum, err);
+    const tokui_status status =
+        climb_under_own_curvature(model, &search, pool, &arena, maximum, err);
     tk_arena_free(&arena);
     return status;
 }

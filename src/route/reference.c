@@ -5,8 +5,8 @@
  * 1. Find the mode, if the parameters are few, and search for others.
  * 2. Adapt a reference to each target from the mode. Where it is close, independent proposals give
  *    that target's draws, and F by importance sampling.
- * 3. Otherwise pilot chains tune NUTS and fit the reference. Fresh chains give the draws, and a path
- *    from the reference gives F.
+ * 3. Otherwise pilot chains tune NUTS and fit the reference. Unless that is now close, fresh chains
+ *    give the draws, and a path from the reference gives F.
  *
  * Trial and pilot draws make these choices, and none of them enters an estimate. */
 #include "route/reference.h"
@@ -14,9 +14,9 @@
 #include "base/linalg.h"
 #include "base/special.h"
 #include "route/maximum.h"
+#include "route/pilot.h"
 #include "route/target.h"
 #include "sample/reference/fit.h"
-#include "sample/tempering/run.h"
 
 enum { POSTERIOR, WBIC, TARGETS };
 
@@ -24,20 +24,21 @@ enum {
     STARTS = 32,
     GRADIENTS_A_START = 60, /* a guess, for progress */
     STEP_WARMUP = 32,       /* where only the step has to be tuned */
-    PILOT_PART = 3,         /* the pilot draws this part of the planned draws, */
-    SCATTERED_CHAINS = 2,   /* and from scattered starts has this many times the chains */
+    DEAR_PART = 3,          /* of the draws, for WBIC where gradients are dear */
+    MAX_PROPOSED_DIM = 60,  /* up to which proposals from the pilot's reference are tried */
     SWAP_PAIRS = 1000
 };
 
-/* Seconds on the ladder: up to which it is preferred, for a log-concave model and for any other; and
- * up to which it is taken for a posterior with several modes. */
+/* Seconds on the ladder: up to which it is preferred, for a log-concave model and for any other;
+ * and up to which it is taken for a posterior with several modes. */
 static const double QUICK_IF_CONCAVE = 0.15, QUICK = 1.5, BEARABLE = 3600;
 
-/* Of proposals. NUTS takes some 30 gradients an effective draw, but is the safer where that is cheap. */
+/* Of proposals. NUTS takes some 30 gradients an effective draw, but is the safer where that is
+ * cheap. */
 static const double MIN_EFFICIENCY = 0.08, MIN_EFFICIENCY_IF_CHEAP = 0.4, CHEAP = 5000;
 
-/* Chains whose means are this many of their own standard deviations apart lie in different modes. */
-static const double APART = 6;
+/* The prior keeps WBIC's target narrower than the posterior times beta^(-1/2). */
+static const double WIDENING_POWER = 0.35;
 
 /* Of the pilot's draws, about this part are effective. */
 static const double PILOT_EFFICIENCY = 0.5;
@@ -54,8 +55,7 @@ typedef struct route {
     tk_inference *inference;
     size_t count;
     tk_target targets[TARGETS];
-    tk_plan pilot_plan;
-    tk_run pilot;
+    tk_pilot pilot;
     tk_reference reference;
     bool declines;
 } route;
@@ -71,10 +71,11 @@ static void meet_several_modes(route *self)
 {
     self->declines = may_take_ladder(self->request->model, self->request->plan, BEARABLE);
     if (!self->declines)
-        TK_WARN(self->inference, "several_modes",
-                "the posterior seems to have several modes, and a fitted reference may not weigh them "
-                "rightly. Give priors that leave one, such as a positive scale or loading, or use "
-                "--route ladder, which may take very long.");
+        TK_WARN(
+            self->inference, "several_modes",
+            "the posterior seems to have several modes, and a fitted reference may not weigh them "
+            "rightly. Give priors that leave one, such as a positive scale or loading, or use "
+            "--route ladder, which may take very long.");
 }
 
 static tokui_status search_for_modes(route *self, tokui_error *err)
@@ -89,20 +90,22 @@ static tokui_status search_for_modes(route *self, tokui_error *err)
     if (modality == TK_SEVERAL_MODES)
         meet_several_modes(self);
     else if (modality == TK_PERHAPS_ONE)
-        TK_WARN(self->inference, "one_mode_assumed",
-                "it is sampled around one mode, which few of %zu climbs from the prior reached. If it "
-                "may have a hidden one, --route ladder runs the ladder.",
-                request->starts);
+        TK_WARN(
+            self->inference, "one_mode_assumed",
+            "it is sampled around one mode, which few of %zu climbs from the prior reached. If it "
+            "may have a hidden one, --route ladder runs the ladder.",
+            request->starts);
     return TOKUI_OK;
 }
 
-static tokui_status adapt_target(route *self, size_t index, tokui_error *err)
+static tokui_status adapt_target(route *self, size_t index, const tk_mode *mode, tokui_error *err)
 {
     const tk_model *model = self->request->model;
     tk_target *target = &self->targets[index];
-    const tk_random random = tk_random_for(&self->request->plan->random, TK_STREAM_PILOT, 1 + index);
+    const tk_random random = tk_random_for(&self->request->plan->random, TK_STREAM_PILOT,
+                                           1 + index + (mode ? 0 : TARGETS));
     tk_pool_stage(self->pool, "fitting the reference", 0.08, 500 + 30 * (double)model->dim);
-    TK_TRY(tk_reference_adapt(model, target->plan.beta, self->request->mode, &random, self->pool,
+    TK_TRY(tk_reference_adapt(model, target->plan.beta, mode, &random, self->pool,
                               &self->inference->arena, &target->adapted, err));
     target->by_proposals =
         target->plan.may_propose &&
@@ -130,71 +133,45 @@ static tokui_status start_at_mode(route *self, tk_target *target, tokui_error *e
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-static bool lie_apart(const tk_draws *draws)
-{
-    for (size_t i = 0; i < draws->model->dim; i++) {
-        double lowest = INFINITY, highest = -INFINITY, variance = 0;
-        for (size_t c = 0; c < draws->chains; c++) {
-            double mean = 0;
-            for (size_t s = c * draws->length; s < (c + 1) * draws->length; s++)
-                mean += tk_draws_at(draws, s)[i] / (double)draws->length;
-            for (size_t s = c * draws->length; s < (c + 1) * draws->length; s++)
-                variance += pow(tk_draws_at(draws, s)[i] - mean, 2) / (double)tk_draws_count(draws);
-            lowest = fmin(lowest, mean);
-            highest = fmax(highest, mean);
-        }
-        if (highest - lowest > APART * sqrt(variance))
-            return true;
-    }
-    return false;
-}
-
-static tokui_status run_pilot(route *self, tk_pool *part, tokui_error *err)
-{
-    const tk_plan *whole = self->request->plan;
-    const tk_target *posterior = &self->targets[POSTERIOR];
-    const tk_start *start = posterior->start.w ? &posterior->start : NULL;
-    tk_plan *plan = &self->pilot_plan;
-    *plan = tk_plan_at(whole, 1, TK_STREAM_PILOT);
-    plan->chains *= start ? 1 : SCATTERED_CHAINS;
-    plan->warmup = start ? posterior->plan.warmup : whole->temper ? 2 * whole->warmup : whole->warmup;
-    plan->draws = tk_max_size(whole->draws / PILOT_PART, TK_MIN_SCANS);
-    tk_pool_part(self->pool, tk_pool_claim(self->pool, 0.3), part);
-    part->portion.time_allowed /= 2;
-    TK_TRY(tk_run_start(self->request->model, plan, start, part, &self->pilot, err));
-    tk_pool_stage(part, "fitting the reference", 1, (double)(plan->chains * plan->draws));
-    const tokui_status status = tk_run_extend(&self->pilot, plan->draws, err);
-    tk_pool_finish(part);
-    self->inference->sampling.gradients += tk_run_gradients(&self->pilot);
-    self->inference->sampling.warmup += self->pilot.warmup + self->pilot.scans;
-    /* A pilot that has only run out of its own time serves as it is. */
-    TK_TRY(status == TOKUI_ECANCELLED ? tk_pool_poll(self->pool, err) : status);
-    if (!start && !tk_is_unimodal(self->request->model) && lie_apart(&self->pilot.draws))
-        meet_several_modes(self);
-    return TOKUI_OK;
-}
-
-static tokui_status fit_to_pilot(route *self, tokui_error *err)
+/* Fits a reference to the pilot's draws, and tries proposals from it for the targets that have
+ * none. */
+static tokui_status fit_to_pilot(route *self, bool needs_path, tokui_error *err)
 {
     const tk_draws *pilot = &self->pilot.draws;
-    tk_target *posterior = &self->targets[POSTERIOR];
-    const size_t count = tk_draws_count(pilot);
-    const tk_weighted_draws draws = {count, pilot->model->dim, pilot->w, NULL,
-                                     PILOT_EFFICIENCY * (double)count};
-    TK_TRY(tk_reference_fit(&draws,
-                            posterior->adapted.is_near_normal ? &posterior->adapted.reference : NULL,
-                            self->pool, &self->inference->arena, &self->reference, err));
+    tk_target *posterior = &self->targets[POSTERIOR], *wbic = &self->targets[WBIC];
+    const size_t count = tk_draws_count(pilot), dim = pilot->model->dim;
+    const bool may_propose = posterior->plan.may_propose && dim <= MAX_PROPOSED_DIM;
+    const tk_weighted_draws draws = {count, dim, pilot->w, NULL, PILOT_EFFICIENCY * (double)count};
+    if (!needs_path && !may_propose)
+        return TOKUI_OK;
+    TK_TRY(tk_reference_fit(
+        &draws, posterior->adapted.is_near_normal ? &posterior->adapted.reference : NULL,
+        self->pool, &self->inference->arena, &self->reference, err));
     self->reference.wide_share = 0;
-    posterior->reference = &self->reference;
+    posterior->reference = needs_path ? &self->reference : NULL;
+    if (may_propose && !posterior->by_proposals) {
+        posterior->adapted = (tk_adapted){.reference = self->reference};
+        TK_TRY(adapt_target(self, POSTERIOR, NULL, err));
+    }
+    if (may_propose && self->count > WBIC && !wbic->by_proposals &&
+        tk_has_dear_gradients(self->request)) {
+        tk_reference *wider = &wbic->adapted.reference;
+        wbic->adapted = (tk_adapted){0};
+        TK_TRY(tk_reference_fit(&draws, NULL, self->pool, &self->inference->arena, wider, err));
+        for (size_t i = 0; i < dim; i++)
+            wider->diagonal[i] *= pow(wbic->plan.beta, -WIDENING_POWER);
+        TK_TRY(adapt_target(self, WBIC, NULL, err));
+    }
     return TOKUI_OK;
 }
 
 /* Gives each target that needs NUTS its start, and the posterior its reference. */
-static tokui_status prepare_nuts(route *self, tk_pool *part, tokui_error *err)
+static tokui_status prepare_nuts(route *self, tokui_error *err)
 {
+    const tk_reference_request *request = self->request;
     const tk_target *posterior = &self->targets[POSTERIOR];
     const bool needs_path = !posterior->by_proposals && posterior->plan.wanted & TK_WANT_EVIDENCE &&
-                            !self->request->model->improper;
+                            !request->model->improper;
     bool needs_pilot = needs_path;
     for (tk_target *target = self->targets; target < self->targets + self->count; target++) {
         if (!target->by_proposals && target->adapted.is_near_normal)
@@ -203,29 +180,64 @@ static tokui_status prepare_nuts(route *self, tk_pool *part, tokui_error *err)
     }
     if (!needs_pilot)
         return TOKUI_OK;
-    TK_TRY(run_pilot(self, part, err));
+    const tk_start *start = posterior->start.w ? &posterior->start : NULL;
+    TK_TRY(tk_pilot_run(request, start, posterior->plan.warmup, self->pool, self->inference,
+                        &self->pilot, err));
+    if (!start && !tk_is_unimodal(request->model) && tk_pilot_is_split(&self->pilot))
+        meet_several_modes(self);
     for (tk_target *target = self->targets; target < self->targets + self->count; target++) {
         if (target != posterior && target->start.w)
             continue;
-        const tk_draws *pilot = &self->pilot.draws;
-        target->start =
-            (tk_start){tk_run_states(&self->pilot, target->plan.chains, &self->inference->arena),
-                       &pilot->metric, pilot->step, .keep_metric = target == posterior};
-        target->plan.warmup = target == posterior ? tk_min_size(STEP_WARMUP, target->plan.warmup)
-                                                  : target->plan.warmup;
+        target->start = tk_pilot_start(&self->pilot, target->plan.chains, target == posterior,
+                                       &self->inference->arena);
+        target->plan.warmup = target->start.keep_metric
+                                  ? tk_min_size(STEP_WARMUP, target->plan.warmup)
+                                  : request->plan->warmup;
     }
     if (self->inference->arena.failed)
         return tk_no_memory(err);
-    return needs_path && !self->declines ? fit_to_pilot(self, err) : TOKUI_OK;
+    return self->declines ? TOKUI_OK : fit_to_pilot(self, needs_path, err);
+}
+
+static bool is_unbearable(const tk_target *target)
+{
+    return !target->by_proposals && target->request->joint &&
+           tk_gradient_cost(target->request) > TK_UNBEARABLE_GRADIENT;
+}
+
+/* Where proposals prove uneven, NUTS starts afresh from their draws. */
+static tokui_status resample_by_nuts(tk_target *target, tokui_error *err)
+{
+    tk_inference *found = &target->found;
+    const tk_draws *draws = &found->draws;
+    const size_t dim = draws->model->dim;
+    double *w = TK_NEW(&found->arena, double, draws->chains *dim);
+    const tk_metric *metric = tk_arena_copy(&found->arena, &draws->metric, 1, sizeof *metric);
+    if (found->arena.failed)
+        return tk_no_memory(err);
+    for (size_t c = 0; c < draws->chains; c++)
+        tk_add_scaled(w + c * dim, 1, tk_draws_at(draws, c * draws->length), dim);
+    target->start = (tk_start){w, metric, pow((double)dim, -0.25), .keep_metric = false};
+    target->adapted.reference.wide_share = 0;
+    target->reference = found->free_energy.applies ? &target->adapted.reference : NULL;
+    target->by_proposals = false;
+    *found = (tk_inference){.arena = found->arena, .convergence = {NAN, NAN, NAN}};
+    return tk_target_by_nuts(target, err);
 }
 
 static tokui_status sample_target(void *context, size_t index, size_t thread, tokui_error *err)
 {
     (void)thread;
-    tk_target *target = &((route *)context)->targets[index];
+    route *self = context;
+    tk_target *target = &self->targets[index];
     tk_inference *found = &target->found;
-    const tokui_status status =
+    if (is_unbearable(target))
+        return TOKUI_OK;
+    tokui_status status =
         target->by_proposals ? tk_target_by_proposals(target, err) : tk_target_by_nuts(target, err);
+    if (status == TOKUI_OK && target->is_uneven && !found->is_unfinished &&
+        target->pool.portion.time_allowed == 0 && !tk_has_dear_gradients(self->request))
+        status = resample_by_nuts(target, err);
     tk_pool_finish(&target->pool);
     return index == POSTERIOR ? status : tk_absorb_stop(status, found);
 }
@@ -261,6 +273,9 @@ static void take_wbic(route *self)
     tk_target *target = &self->targets[WBIC];
     const tk_inference *found = &target->found;
     const char *why_not = tk_why_no_wbic(self->request->model);
+    if (!why_not && is_unbearable(target))
+        why_not = "no reference is close to its target, and chains would take long; --iterations "
+                  "200 runs them";
     inference->wbic = tk_entry_of(target->summary.mean_loss, why_not ? why_not : TK_STOPPED_REASON);
     inference->lambda_hat = tk_entry_of(target->summary.lambda_hat, inference->wbic.reason);
     inference->is_unfinished |= found->is_unfinished;
@@ -270,10 +285,11 @@ static void take_wbic(route *self)
     if (target->by_proposals)
         tk_warnings_copy(&inference->arena, &inference->warnings, &found->warnings);
     else if (found->convergence.rhat > MAX_WBIC_RHAT || found->convergence.ess_bulk < MIN_WBIC_ESS)
-        TK_WARN(inference, "wbic_not_mixed",
-                "the chains for WBIC and lambda have not mixed (R-hat %.3f, effective draws %.0f), so "
-                "their errors may be understated. No other number rests on them. Raise --iterations.",
-                found->convergence.rhat, found->convergence.ess_bulk);
+        TK_WARN(
+            inference, "wbic_not_mixed",
+            "the chains for WBIC and lambda have not mixed (R-hat %.3f, effective draws %.0f), so "
+            "their errors may be understated. No other number rests on them. Raise --iterations.",
+            found->convergence.rhat, found->convergence.ess_bulk);
     target->summary.swap_rate = swap_rate(&found->draws, &inference->draws);
 }
 
@@ -319,17 +335,18 @@ static void take_findings(route *self)
     }
 }
 
-static tokui_status follow(route *self, tk_pool *pilot_pool, tokui_error *err)
+static tokui_status follow(route *self, tokui_error *err)
 {
     const tk_reference_request *request = self->request;
     const bool has_mode = request->mode->w != NULL;
     if (has_mode && !tk_is_unimodal(request->model))
         TK_TRY(search_for_modes(self, err));
     for (size_t index = 0; has_mode && !self->declines && index < self->count; index++)
-        TK_TRY(adapt_target(self, index, err));
+        TK_TRY(adapt_target(self, index, request->mode, err));
     self->declines |= request->needs_proposals && !self->targets[POSTERIOR].by_proposals;
     if (!self->declines)
-        TK_TRY(prepare_nuts(self, pilot_pool, err));
+        TK_TRY(prepare_nuts(self, err));
+    self->declines |= is_unbearable(&self->targets[POSTERIOR]);
     if (self->declines)
         return TOKUI_OK;
     TK_TRY(sample_targets(self, err));
@@ -353,11 +370,13 @@ tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *p
             tk_plan_at(plan, beta, index == POSTERIOR ? TK_STREAM_POSTERIOR : TK_STREAM_WBIC),
             .found.convergence = {NAN, NAN, NAN}, .summary = {beta, none, none, NAN}};
     }
-    tk_pool pilot_pool;
-    const tokui_status status = follow(&self, &pilot_pool, err);
+    if (tk_has_dear_gradients(request))
+        self.targets[WBIC].plan.draws =
+            tk_max_size(plan->draws / DEAR_PART, tk_min_size(plan->draws, TK_MIN_SCANS));
+    const tokui_status status = follow(&self, err);
     if (self.declines)
         inference->warnings.count = warnings;
-    tk_run_release(&self.pilot, &inference->arena);
+    tk_run_release(&self.pilot.run, &inference->arena);
     for (size_t index = 0; index < TARGETS; index++) {
         inference->arena.failed |= self.targets[index].found.arena.failed;
         tk_arena_free(&self.targets[index].found.arena);

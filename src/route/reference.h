@@ -8,14 +8,39 @@
 typedef struct tk_reference_request {
     const tk_model *model;
     const tk_plan *plan;
-    const tk_mode *mode; /* of the posterior; its `w` may be NULL */
-    size_t starts;       /* of the search for other modes */
-    size_t min_draws;    /* in each chain, where the plan allows fewer */
+    const tk_mode *mode;  /* of the posterior; its `w` may be NULL */
+    size_t starts;        /* of the search for other modes */
+    size_t min_draws;     /* in each chain, where the plan allows fewer */
+    double cost_of_use;   /* of each draw afterwards, in rough nanoseconds */
     bool needs_proposals; /* it declines where Markov chains would be needed */
+
+    /* Or NULL: a model with cheaper gradients whose marginal this is, and where each coordinate
+     * lies in it. */
+    const tk_model *joint;
+    const size_t *coordinates;
 } tk_reference_request;
 
-/* As a route's `run`. It declines a posterior with several modes, if the ladder may be taken and would
- * finish. Independent proposals that are dear give fewer draws than the plan asks, if it allows. */
+/* Nanoseconds of a gradient: past which chains are kept short, and past which they are not run. */
+#define TK_DEAR_GRADIENT 2e5
+#define TK_UNBEARABLE_GRADIENT 1.5e6
+
+/* 0 where the plan insists on its number of draws. */
+static inline double tk_gradient_cost(const tk_reference_request *request)
+{
+    const tk_model *model = request->model;
+    return request->plan->may_draw_fewer
+               ? tk_cost_of(model->proposal_surrogate ? model->proposal_surrogate : model)
+               : 0;
+}
+
+static inline bool tk_has_dear_gradients(const tk_reference_request *request)
+{
+    return tk_gradient_cost(request) > TK_DEAR_GRADIENT;
+}
+
+/* As a route's `run`. It declines a posterior with several modes, if the ladder may be taken and
+ * would finish. Independent proposals that are dear give fewer draws than the plan asks, if it
+ * allows. */
 tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *pool,
                                  tk_inference *inference, tokui_error *err);
 

@@ -12,8 +12,8 @@ typedef struct tk_route {
     /* From the model and the plan alone. */
     bool (*suits)(const tk_model *model, const tk_plan *plan);
 
-    /* Leaves the method NULL, with any warnings, if a closer look shows that it does not suit. A stop
-     * gives TOKUI_ECANCELLED before there are estimates, and an unfinished inference after. */
+    /* Leaves the method NULL, with any warnings, if a closer look shows that it does not suit. A
+     * stop gives TOKUI_ECANCELLED before there are estimates, and an unfinished inference after. */
     tokui_status (*run)(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err);
 

@@ -12,11 +12,15 @@ enum {
     WBIC_MIXING_BUDGET = 2 /* times the planned draws */
 };
 
-/* Spent on proposals beyond the least that are needed, and on those at most. */
-static const double SPARE_SECONDS = 0.04, DRAW_SECONDS = 0.5;
+/* Spent on proposals beyond the least that are needed; and at most on the draws, and on WBIC's. */
+static const double SPARE_SECONDS = 0.04, DRAW_SECONDS = 1.2, WBIC_SECONDS = 0.15;
 
-/* Proposals a draw are this over their efficiency, rounded up, so about half the draws are effective. */
+/* Proposals a draw are this over their efficiency, rounded up, so about half the draws are
+ * effective. */
 static const double STEPS_AT_FULL_EFFICIENCY = 0.6;
+
+/* Effective draws for summaries of the parameters. */
+static const double SHOWN_EFFECTIVE = 700, MIN_KEPT = 0.25;
 
 /* Below this part of the trial's efficiency, a few large ratios have come that the trial missed. */
 static const double UNEVEN = 0.25;
@@ -35,7 +39,8 @@ static bool wants_free_energy(const tk_target *target)
            !target->request->model->improper;
 }
 
-/* Sets the length of each chain. The trial's efficiency decides, not that of the draws that count. */
+/* Sets the length of each chain. The trial's efficiency decides, not that of the draws that count.
+ */
 static size_t planned_proposals(const tk_target *target, size_t *length)
 {
     const tk_model *model = target->request->model;
@@ -43,14 +48,15 @@ static size_t planned_proposals(const tk_target *target, size_t *length)
     const double efficiency = target->adapted.efficiency;
     const size_t full = plan->chains * plan->draws;
     const size_t least = is_posterior(target) ? plan->chains * target->request->min_draws : 0;
-    const double seconds = is_posterior(target) ? DRAW_SECONDS : DRAW_SECONDS / 2;
-    const size_t draws =
-        plan->may_draw_fewer || !is_posterior(target)
-            ? tk_min_size(full, tk_evaluations_in(model, seconds, tk_max_size(least, MIN_PROPOSALS), full))
-            : full;
+    const double seconds = is_posterior(target) ? DRAW_SECONDS : WBIC_SECONDS;
+    const double cost =
+        tk_cost_of(model) + (is_posterior(target) ? target->request->cost_of_use : 0);
+    const double affordable = fmax(1e9 * seconds / cost, (double)tk_max_size(least, MIN_PROPOSALS));
+    const size_t draws = plan->may_draw_fewer ? (size_t)fmin((double)full, affordable) : full;
     *length = (draws + plan->chains - 1) / plan->chains;
     double count = (double)draws * ceil(STEPS_AT_FULL_EFFICIENCY / efficiency);
-    count = fmax(count, (double)tk_evaluations_in(model, SPARE_SECONDS, 0, MAX_STEPS_A_DRAW * draws));
+    count =
+        fmax(count, (double)tk_evaluations_in(model, SPARE_SECONDS, 0, MAX_STEPS_A_DRAW * draws));
     if (wants_free_energy(target))
         count = fmax(count, 2 * (1 / efficiency - 1) / pow(plan->precision, 2));
     count = fmin(count, (double)(plan->chains * plan->max_draws));
@@ -65,10 +71,21 @@ static tokui_status propose_until_precise(tk_target *target, size_t count, tk_pr
     while (count > proposals->count) {
         tk_pool_stage(&target->pool, is_posterior(target) ? "sampling" : "sampling for WBIC", 0.9,
                       (double)(count - proposals->count));
-        TK_TRY(tk_proposals_extend(proposals, count, plan->chains * TK_MIN_SCANS, &target->pool, err));
+        TK_TRY(
+            tk_proposals_extend(proposals, count, plan->chains * TK_MIN_SCANS, &target->pool, err));
         const double error = tk_importance_free_energy(proposals->log_ratios, count).mcse;
-        if (wants_free_energy(target))
-            count = tk_min_size((size_t)tk_scans_for_precision(count, error, plan->precision), most);
+        const double effective =
+            (double)count * tk_importance_efficiency(proposals->log_ratios, count, 1, NULL);
+        double wanted =
+            wants_free_energy(target) ? tk_scans_for_precision(count, error, plan->precision) : 0;
+        /* A chain keeps about the same part of the effective proposals as those are of all. */
+        const double needed =
+            plan->wanted & TK_WANT_DRAWS && is_posterior(target) && plan->may_draw_fewer
+                ? SHOWN_EFFECTIVE / fmax(effective / (double)count, MIN_KEPT)
+                : 0;
+        if (effective < needed)
+            wanted = fmax(wanted, (double)count * fmin(1.2 * needed / effective, 3));
+        count = tk_min_size((size_t)wanted, most);
     }
     return TOKUI_OK;
 }
@@ -78,13 +95,15 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
     const tk_plan *plan = &target->plan;
     tk_inference *found = &target->found;
     size_t length = 0;
-    const tokui_status status =
-        propose_until_precise(target, planned_proposals(target, &length), proposals, err);
-    TK_TRY(proposals->count >= plan->chains * TK_MIN_SCANS ? tk_absorb_stop(status, found) : status);
+    const size_t count = planned_proposals(target, &length);
+    const tokui_status status = propose_until_precise(target, count, proposals, err);
+    TK_TRY(proposals->count >= plan->chains * TK_MIN_SCANS ? tk_absorb_stop(status, found)
+                                                           : status);
 
     const double efficiency =
         tk_importance_efficiency(proposals->log_ratios, proposals->count, 1, NULL);
-    if (!(efficiency > UNEVEN * target->adapted.efficiency))
+    target->is_uneven = !(efficiency > UNEVEN * target->adapted.efficiency);
+    if (target->is_uneven)
         TK_WARN(found, "uneven_weights",
                 "a few proposals for %s have most of the weight, so the errors may be understated. "
                 "Check with --route reference --sampler nuts.",
@@ -95,14 +114,19 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
         tk_warn_of_precision(plan, proposals->count / plan->chains, found);
     }
     tk_draws *draws = &found->draws;
-    *draws = (tk_draws){.chains = plan->chains,
-                        .length = tk_min_size(length, proposals->count / plan->chains),
-                        .metric = tk_metric_new(proposals->model->dim, TK_METRIC_DENSE, &found->arena)};
+    *draws =
+        (tk_draws){.chains = plan->chains,
+                   .length = tk_min_size(length, proposals->count / plan->chains),
+                   .metric = tk_metric_new(proposals->model->dim, TK_METRIC_DENSE, &found->arena)};
     TK_TRY(tk_proposals_to_chains(proposals, &found->arena, draws, err));
-    tk_axes_to_metric(&target->adapted.mode.axes, &draws->metric);
+    if (target->adapted.mode.w)
+        tk_axes_to_metric(&target->adapted.mode.axes, &draws->metric);
+    else
+        draws->metric = *target->start.metric;
     TK_TRY(tk_draws_include(draws, TK_OF_LOG_LIK, &found->convergence, err));
     TK_TRY(tk_draws_include(draws, TK_OF_LOG_PRIOR, &found->convergence, err));
-    return tk_proposals_loss(proposals, &target->summary.mean_loss, &target->summary.lambda_hat, err);
+    return tk_proposals_loss(proposals, &target->summary.mean_loss, &target->summary.lambda_hat,
+                             err);
 }
 
 tokui_status tk_target_by_proposals(tk_target *target, tokui_error *err)
@@ -140,17 +164,18 @@ static tokui_status use_nuts(tk_target *target, tk_pool *of_run, tk_run *run, tk
     else if (is_posterior(target))
         status = draw_until_mixed(run, plan->max_draws, "sampling", err);
     else
-        status = draw_until_mixed(run, tk_min_size(WBIC_MIXING_BUDGET * plan->draws, plan->max_draws),
-                                  "sampling for WBIC", err);
+        status =
+            draw_until_mixed(run, tk_min_size(WBIC_MIXING_BUDGET * plan->draws, plan->max_draws),
+                             "sampling for WBIC", err);
     tk_pool_finish(of_run);
     TK_TRY(run->scans >= TK_MIN_SCANS ? tk_absorb_stop(status, found) : status);
     TK_TRY(tk_run_assess(run, err));
     if (target->reference) {
         found->free_energy = tk_entry_of(
-            path->free_energy, found->is_unfinished
-                                   ? TK_STOPPED_REASON
-                                   : "the reference and the posterior do not overlap; run again with "
-                                     "a longer --warmup, or with --route ladder");
+            path->free_energy,
+            found->is_unfinished ? TK_STOPPED_REASON
+                                 : "the reference and the posterior do not overlap; run again with "
+                                   "a longer --warmup, or with --route ladder");
         tk_warn_of_precision(plan, run->scans, found);
     }
     for (size_t k = 0; k < path->count; k++)

@@ -15,6 +15,7 @@ typedef struct tk_target {
     tk_start start;                /* from here, */
     const tk_reference *reference; /* and where that is not NULL, with a path from it for F */
 
+    bool is_uneven;     /* a few of the proposals have most of the weight */
     tk_inference found; /* the draws, and for the posterior F */
     tk_rung_summary summary;
 } tk_target;

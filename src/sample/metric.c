@@ -110,10 +110,12 @@ static void congruence(double *a, const double *lower, size_t dim)
 
 /* With gradient moments L L' and L' (position moments) L = U D U', A is L'^-1 U D^(1/4).
  * Returns the divergence that remains, or NaN. */
-static double fit_dense(tk_metric *metric, const double *jumps, size_t count, double *scratch, tk_arena *arena)
+static double fit_dense(tk_metric *metric, const double *jumps, size_t count, double *scratch,
+                        tk_arena *arena)
 {
     const size_t dim = metric->dim, stride = tk_padded(dim);
-    double *position_cov = scratch, *gradient_cov = position_cov + dim * dim, *vectors = gradient_cov + dim * dim;
+    double *position_cov = scratch, *gradient_cov = position_cov + dim * dim,
+           *vectors = gradient_cov + dim * dim;
     second_moments(metric, jumps, count, false, vectors, position_cov);
     second_moments(metric, jumps, count, true, vectors, gradient_cov);
     if (!tk_cholesky(gradient_cov, dim))

@@ -18,6 +18,9 @@ typedef struct tk_dense_kernels {
     /* out = a' b, where both have `rows`. False for lack of memory. */
     bool (*cross_product)(const double *a, size_t a_columns, const double *b, size_t b_columns,
                           size_t rows, double *out);
+
+    /* Subtracts a a' from the lower triangle of `out`. False for lack of memory. */
+    bool (*subtract_square)(const double *a, size_t rows, size_t columns, double *out);
 } tk_dense_kernels;
 
 TK_DECLARE_KERNELS(tk_dense_kernels)

@@ -27,6 +27,14 @@ typedef struct tk_segment_kernels {
     /* y += factor x over `count` rows. */
     void (*add_scaled)(double *y, double factor, const double *x, size_t count);
 
+    /* out = max(0, (x - y) / step) over `count` rows, where `out` may be y. */
+    void (*positive_slopes)(const double *x, const double *y, const double *step, size_t count,
+                            double *out);
+
+    /* out = base + factor |x| over `count` rows, where `base` may be NULL or `out`. */
+    void (*add_absolute)(const double *base, double factor, const double *x, size_t count,
+                         double *out);
+
     /* For u strictly between 0 and 1: x = scale logit(u), and the log of dx / du. These take whole
      * vectors, as do the next two, for which `out` may be x. */
     void (*logistic_quantiles)(const double *u, size_t count, double scale, double *x,

@@ -95,5 +95,6 @@ tokui_status tk_assess(const tk_model *model, const tk_plan *plan, tk_inference 
     if (inference->draws.length > 0)
         TK_TRY(tk_absorb_stop(tk_check_model(&inference->draws, &plan->random, pool, result, err),
                               inference));
-    return plan->wanted & TK_WANT_PREDICTION ? predict(model, inference, pool, result, err) : TOKUI_OK;
+    return plan->wanted & TK_WANT_PREDICTION ? predict(model, inference, pool, result, err)
+                                             : TOKUI_OK;
 }

@@ -3,7 +3,8 @@
 #include "model/language/model.h"
 #include "study/assess.h"
 
-/* Of a model's share of the progress: for folds where there are any, and of the rest for the route. */
+/* Of a model's share of the progress: for folds where there are any, and of the rest for the route.
+ */
 static const double FOLDS_SHARE = 0.6, ROUTE_SHARE = 0.85;
 
 static void warn_of_counted_effects(const tk_assessment *self)
@@ -11,16 +12,18 @@ static void warn_of_counted_effects(const tk_assessment *self)
     const tk_effects *effects = tk_language_model_effects(self->model);
     if (effects && !self->inference.marginal && self->inference.wbic.applies &&
         self->plan.routes & TK_ROUTE_INTEGRATED && self->plan.beta == 1)
-        TK_WARN(self->result, "effects_counted",
-                "its %zu group effects could not be integrated out, so AIC, BIC, WBIC and lambda "
-                "count them as parameters, which their theory does not allow. Go by the free energy "
-                "and elpd_loo.",
-                self->model->dim - effects->population_dim);
+        TK_WARN(
+            self->result, "effects_counted",
+            "its %zu group effects could not be integrated out, so AIC, BIC, WBIC and lambda "
+            "count them as parameters, which their theory does not allow. Go by the free energy "
+            "and elpd_loo.",
+            self->model->dim - effects->population_dim);
 }
 
 tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err)
 {
-    const double share = tk_pool_claim(&self->pool, self->study->folds.count > 0 ? 1 - FOLDS_SHARE : 0.97);
+    const double share =
+        tk_pool_claim(&self->pool, self->study->folds.count > 0 ? 1 - FOLDS_SHARE : 0.97);
     const double of_route = self->plan.wanted & TK_WANT_PREDICTION ? ROUTE_SHARE : 1;
     tk_pool part;
     tk_pool_part(&self->pool, share * of_route, &part);
@@ -53,8 +56,9 @@ tokui_status tk_assessment_close(tk_assessment *self, tokui_status status, tokui
         tk_result_set_null(result, TK_TEST_LOSS, TK_STOPPED_REASON);
     TK_WARN(result, "unfinished", "%s %s. %s, or leave out what you do not need with --criteria.",
             is_interrupted ? "the run was interrupted" : "its time ran out",
-            result->method ? "before the end, so its estimates rest on fewer draws and have wider errors"
-                           : "before it had any estimate",
+            result->method
+                ? "before the end, so its estimates rest on fewer draws and have wider errors"
+                : "before it had any estimate",
             is_interrupted ? "Let it run for longer" : "Raise --time-limit");
     return tk_study_check_interrupt(self->study, false, err);
 }

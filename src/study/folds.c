@@ -32,7 +32,8 @@ tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk
     return TOKUI_OK;
 }
 
-tokui_status tk_check_fold_count(const tk_folds *folds, const tokui_options *options, tokui_error *err)
+tokui_status tk_check_fold_count(const tk_folds *folds, const tokui_options *options,
+                                 tokui_error *err)
 {
     if (folds->count <= TK_MAX_REFITS)
         return TOKUI_OK;

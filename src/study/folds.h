@@ -15,6 +15,7 @@ tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk
                          tk_folds *folds, tokui_error *err);
 
 /* Fails if they are too many to refit for each. */
-tokui_status tk_check_fold_count(const tk_folds *folds, const tokui_options *options, tokui_error *err);
+tokui_status tk_check_fold_count(const tk_folds *folds, const tokui_options *options,
+                                 tokui_error *err);
 
 #endif

@@ -20,14 +20,15 @@ static tokui_status predict(void *context, size_t fold, size_t thread, const tk_
 {
     (void)trained, (void)pool;
     const validation *self = context;
-    return tk_predict_group(self->integrals, draws, self->group_of_fold[fold], thread, &self->random,
-                            self->groups, self->rows, err);
+    return tk_predict_group(self->integrals, draws, self->group_of_fold[fold], thread,
+                            &self->random, self->groups, self->rows, err);
 }
 
 static tokui_status refit_unreliable(validation *self, tokui_error *err)
 {
-    const tk_layout *layout = &self->integrals->groups.layout;
-    tk_refits refits = {self->of, {0, TK_NEW(&self->arena, size_t, layout->n)}, TK_STREAM_FOLDS, predict, self};
+    const tk_group_layout *layout = &self->integrals->groups.layout;
+    tk_refits refits = {
+        self->of, {0, TK_NEW(&self->arena, size_t, layout->n)}, TK_STREAM_FOLDS, predict, self};
     if (!refits.folds.of)
         return tk_no_memory(err);
     for (size_t g = 0; g < layout->group_count; g++) {
@@ -72,8 +73,8 @@ static tokui_status validate(validation *self, tokui_error *err)
         return tk_no_memory(err);
     tk_pool part;
     tk_pool_part(&of->pool, tk_pool_claim(&of->pool, 0.6), &part);
-    TK_TRY(tk_leave_groups_out(self->integrals, &of->inference.draws, &self->random, &part, self->groups,
-                               self->rows, err));
+    TK_TRY(tk_leave_groups_out(self->integrals, &of->inference.draws, &self->random, &part,
+                               self->groups, self->rows, err));
     tk_pool_finish(&part);
     TK_TRY(refit_unreliable(self, err));
     for (size_t g = 0; g < count; g++)

@@ -26,7 +26,8 @@ static tokui_status evaluate(const checker *self, const double *w, tk_density *d
     return tk_pool_poll(self->pool, err);
 }
 
-static tokui_status check_prior(const checker *self, const tk_random *root, tk_model_result *result, tokui_error *err)
+static tokui_status check_prior(const checker *self, const tk_random *root, tk_model_result *result,
+                                tokui_error *err)
 {
     tk_random random = tk_random_for(root, TK_STREAM_PRIOR_CHECK, 0);
     double lowest = INFINITY, highest = -INFINITY;
@@ -48,8 +49,8 @@ static tokui_status check_prior(const checker *self, const tk_random *root, tk_m
 }
 
 /* Over a step this short, from one draw toward another, the trapezoid rule is all but exact. */
-static tokui_status measure_roughness(const checker *self, const double *from,
-                                      const double *toward, double *miss, tokui_error *err)
+static tokui_status measure_roughness(const checker *self, const double *from, const double *toward,
+                                      double *miss, tokui_error *err)
 {
     const size_t dim = self->model->dim;
     tk_density start, end;
@@ -85,19 +86,21 @@ static tokui_status check_roughness(const checker *self, tk_model_result *result
     return TOKUI_OK;
 }
 
-tokui_status tk_check_model(const tk_draws *draws, const tk_random *random, tk_pool *pool, tk_model_result *result, tokui_error *err)
+tokui_status tk_check_model(const tk_draws *draws, const tk_random *random, tk_pool *pool,
+                            tk_model_result *result, tokui_error *err)
 {
     const tk_model *model = draws->model;
     if (model->dim == 0)
         return TOKUI_OK;
     tk_arena arena = {0};
     const size_t size = tk_padded(model->dim);
-    const checker self = {draws, pool,
-                           model,
-                           model->type->work_new(model, &arena),
-                           TK_NEW(&arena, double, size),
-                           TK_NEW(&arena, double, size),
-                           TK_NEW(&arena, double, size)};
+    const checker self = {draws,
+                          pool,
+                          model,
+                          model->type->work_new(model, &arena),
+                          TK_NEW(&arena, double, size),
+                          TK_NEW(&arena, double, size),
+                          TK_NEW(&arena, double, size)};
     tokui_status status = arena.failed ? tk_no_memory(err) : check_roughness(&self, result, err);
     if (status == TOKUI_OK && model->type->draw_prior && !model->improper)
         status = check_prior(&self, random, result, err);

@@ -7,6 +7,7 @@
 
 /* Warns of a posterior far out in the prior's tail, and of a likelihood that rounding makes rough.
  */
-tokui_status tk_check_model(const tk_draws *draws, const tk_random *random, tk_pool *pool, tk_model_result *result, tokui_error *err);
+tokui_status tk_check_model(const tk_draws *draws, const tk_random *random, tk_pool *pool,
+                            tk_model_result *result, tokui_error *err);
 
 #endif

@@ -74,7 +74,9 @@ static void set_sbic(const tk_study *study, chain *found)
     const bool is_known = theory->learning_coefficient != NULL;
     for (size_t i = 0; i < count && is_known; i++)
         for (size_t j = 0; j <= i; j++)
-            found->coefficients[i * count + j] = (theory->sbic_coefficient ? theory->sbic_coefficient : theory->learning_coefficient)(
+            found->coefficients[i * count + j] = (theory->sbic_coefficient
+                                                      ? theory->sbic_coefficient
+                                                      : theory->learning_coefficient)(
                 study->models[found->members[i]], study->models[found->members[j]]->nesting.size);
     if (is_known)
         tk_sbic(count, found->max_log_lik, found->coefficients, study->result->n, found->sbic);
@@ -85,8 +87,8 @@ static void set_sbic(const tk_study *study, chain *found)
         else
             tk_result_set_null(result, TK_SBIC,
                                is_known ? "it needs two rows, and a maximum likelihood for this "
-                                             "model and every smaller one"
-                                           : "no learning coefficients are known for this family");
+                                          "model and every smaller one"
+                                        : "no learning coefficients are known for this family");
     }
 }
 

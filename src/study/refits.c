@@ -34,7 +34,8 @@ static tokui_status refit(job *self, size_t fold, size_t thread, attempt *own, t
 {
     const tk_refits *refits = self->refits;
     const tk_assessment *of = refits->of;
-    TK_TRY(tk_rebind_fold(refits, fold, false, &own->inference.arena, &own->frame, &own->trained, err));
+    TK_TRY(tk_rebind_fold(refits, fold, false, &own->inference.arena, &own->frame, &own->trained,
+                          err));
     if (!of->inference.exact) {
         tk_plan plan = of->plan;
         plan.random = tk_random_for(&of->plan.random, refits->stream, fold);
@@ -69,8 +70,9 @@ tokui_status tk_refits_run(const tk_refits *refits, tokui_error *err)
     job self = {refits, tk_pool_claim(&refits->of->pool, 1) / (double)count, 0};
     TK_TRY(tk_pool_for(&refits->of->pool, count, run_fold, &self, err));
     if (self.unmixed > 0)
-        TK_WARN(refits->of->result, "poor_mixing",
-                "the chains of %zu of %zu refits have not mixed (R-hat above %g). Raise --iterations.",
-                (size_t)self.unmixed, count, MAX_RHAT);
+        TK_WARN(
+            refits->of->result, "poor_mixing",
+            "the chains of %zu of %zu refits have not mixed (R-hat above %g). Raise --iterations.",
+            (size_t)self.unmixed, count, MAX_RHAT);
     return TOKUI_OK;
 }

@@ -75,15 +75,18 @@ static tokui_status read_route(tk_settings *settings, tokui_error *err)
     static const unsigned ROUTES[] = {TK_ANY_ROUTE, TK_ROUTE_REFERENCE, TK_ROUTE_LADDER};
     const tokui_options *own = &settings->options;
     size_t route = 0;
-    TK_TRY(choose("route", own->route, (const char *[]){"auto", "reference", "ladder", NULL}, &route, err));
+    TK_TRY(choose("route", own->route, (const char *[]){"auto", "reference", "ladder", NULL},
+                  &route, err));
     settings->routes = route == 0 && !settings->automatic ? TK_ROUTE_LADDER : ROUTES[route];
     if (settings->routes == TK_ROUTE_REFERENCE &&
         (settings->sampler != TK_NUTS || own->beta != 1 || own->local))
         return tk_fail(err, TOKUI_EINVAL,
                        "the route reference takes the sampler nuts or auto, and no beta or local");
     TK_TRY(read_criteria(own->criteria, &settings->wanted, err));
-    if (!(settings->wanted & TK_WANT_PREDICTION) && (own->refit || own->kfold || own->group || own->test))
-        return tk_fail(err, TOKUI_EINVAL, "test, refit, kfold and group need prediction among the criteria");
+    if (!(settings->wanted & TK_WANT_PREDICTION) &&
+        (own->refit || own->kfold || own->group || own->test))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "test, refit, kfold and group need prediction among the criteria");
     if (!(own->time_limit >= 0))
         return tk_fail(err, TOKUI_EINVAL, "time-limit is %g; it must be above 0", own->time_limit);
     return TOKUI_OK;
@@ -164,7 +167,8 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
                     .plain_depth = or_else(given->max_depth, 10),
                     .max_moves = given->budget ? SIZE_MAX : effort * 1000000,
                     .beta = 1,
-                    .wbic_beta = temper && settings->wanted & TK_WANT_THEORY ? tk_wbic_beta(model->n) : NAN,
+                    .wbic_beta =
+                        temper && settings->wanted & TK_WANT_THEORY ? tk_wbic_beta(model->n) : NAN,
                     .chains = or_else(given->chains, 4),
                     .warmup = or_else(given->warmup, effort * (temper ? 100 : 500)),
                     .draws = or_else(given->iterations, effort * (temper ? 500 : 1000)),
@@ -177,7 +181,9 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
                     .acceptance = given->acceptance > 0 ? given->acceptance
                                   : langevin            ? 0.574 /* Roberts and Rosenthal 1998 */
                                                         : 0.8,
-                    .precision = !(settings->wanted & TK_WANT_EVIDENCE) ? INFINITY : given->precision > 0 ? given->precision : 0.1};
+                    .precision = !(settings->wanted & TK_WANT_EVIDENCE) ? INFINITY
+                                 : given->precision > 0                 ? given->precision
+                                                                        : 0.1};
     plan.max_draws = or_else(given->budget, temper              ? effort * 20000
                                             : given->iterations ? plan.draws
                                                                 : 4 * plan.draws);

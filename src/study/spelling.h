@@ -2,8 +2,8 @@
 #ifndef TK_STUDY_SPELLING_H
 #define TK_STUDY_SPELLING_H
 
-#include "study/candidates.h"
 #include "result/result.h"
+#include "study/candidates.h"
 
 /* Warns of levels, in the candidates' columns, that differ in case alone or stand in a single row.
  */

@@ -107,7 +107,8 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     if (options->optimize || options->by)
         return tk_fail(err, TOKUI_EINVAL,
                        "optimize needs compare and a spec, and by needs optimize");
-    if (study->settings.sampler == TK_SGLD && (command == TK_COMPARE || options->temper || study->settings.options.route))
+    if (study->settings.sampler == TK_SGLD &&
+        (command == TK_COMPARE || options->temper || study->settings.options.route))
         return tk_fail(
             err, TOKUI_EINVAL,
             "sgld is not exact, so it cannot run a ladder; use it in fit, or use langevin");

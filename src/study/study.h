@@ -3,9 +3,9 @@
 #define TK_STUDY_STUDY_H
 
 #include "base/pool.h"
+#include "result/result.h"
 #include "study/candidates.h"
 #include "study/folds.h"
-#include "result/result.h"
 #include "study/settings.h"
 #include "tokui/model.h"
 

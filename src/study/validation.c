@@ -85,7 +85,8 @@ static tokui_status cross_validate(tk_assessment *of, tokui_error *err)
 }
 
 /* `repaired` holds the criteria with each refitted observation at its exact value. */
-static tokui_status take_repairs(const held_out *self, const tk_model_result *repaired, double mcse, tokui_error *err)
+static tokui_status take_repairs(const held_out *self, const tk_model_result *repaired, double mcse,
+                                 tokui_error *err)
 {
     tk_assessment *of = self->refits.of;
     tk_model_result *result = of->result;
@@ -95,7 +96,8 @@ static tokui_status take_repairs(const held_out *self, const tk_model_result *re
     tk_log_predictive fitted = {.value = TK_NEW(&result->arena, double, n)};
     if (!fitted.value)
         return tk_no_memory(err);
-    TK_TRY(tk_predict_densities(of->model, &of->inference.draws, of->model, &of->pool, &fitted, err));
+    TK_TRY(
+        tk_predict_densities(of->model, &of->inference.draws, of->model, &of->pool, &fitted, err));
     for (size_t i = 0; i < n; i++) {
         if (!isnan(self->log_density[i])) {
             elpd[i] = self->log_density[i];
@@ -127,7 +129,8 @@ static tokui_status repair(tk_assessment *of, tokui_error *err)
     tk_model_result *result = of->result;
     const size_t n = of->model->n;
     const double threshold = tk_pareto_threshold(result->chains * result->draws);
-    held_out self = {.refits = {of, {.of = TK_NEW(&result->arena, size_t, n)}, .stream = TK_STREAM_REFITS}};
+    held_out self = {
+        .refits = {of, {.of = TK_NEW(&result->arena, size_t, n)}, .stream = TK_STREAM_REFITS}};
     tk_folds *folds = &self.refits.folds;
     if (!folds->of)
         return tk_no_memory(err);

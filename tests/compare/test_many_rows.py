@@ -1,4 +1,4 @@
-"""Models of many rows, sampled from their normal approximations, against quadrature."""
+"""Models of many rows, sampled from fitted references, against quadrature."""
 
 import numpy as np
 import pytest
@@ -43,7 +43,7 @@ def test_estimates_and_their_errors(tmp_path, family):
     # Each spelling of the prior is a candidate with its own random stream.
     spellings = ", ".join("5." + "0" * zeros for zeros in range(1, 17))
     models = run_json("compare", data, f"{family}(y ~ x, prior_sd=[{spellings}])")["models"]
-    assert {model["method"] for model in models} == {"normal proposals"}
+    assert {model["method"] for model in models} == {"fitted reference"}
     for key, truth in by_quadrature(*CASES[family]).items():
         scores = np.array([(model[key] - truth) / model[f"mcse_{key}"] for model in models])
         assert abs(scores.mean()) < 4 / np.sqrt(len(scores)), key
@@ -71,7 +71,7 @@ def with_mean(tmp_path, formula, *options):
 
 def test_a_model_file_of_one_mode_needs_no_ladder(tmp_path):
     model = with_mean(tmp_path, "sinh(a)")
-    assert model["method"] == "normal proposals" and warning_codes(model) == {"one_mode_assumed"}
+    assert model["method"] == "fitted reference" and warning_codes(model) == set()
     a = np.arcsinh(1) + np.linspace(-0.05, 0.05, 101)
     heights = [stats.t.logpdf(HEAVY, 4, np.sinh(x)).sum() for x in a] + stats.norm.logpdf(a, 0, 2)
     assert_within_error(model, "free_energy", -special.logsumexp(heights) - np.log(0.001))

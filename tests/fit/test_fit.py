@@ -150,7 +150,8 @@ def test_a_funnel_is_reported():
         "param tau ~ half_cauchy(5)\nparam theta[school] ~ normal(0, tau)\n"
         "y ~ normal(theta[school], sigma)"
     )
-    (fitted,) = run_json("fit", EXAMPLES / "eight_schools.csv", model)["models"]
+    data = EXAMPLES / "eight_schools.csv"
+    (fitted,) = run_json("fit", data, model, "--sampler", "nuts")["models"]
     assert "divergences" in warning_codes(fitted)
 
 

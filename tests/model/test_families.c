@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "model/family.h"
-#include "sample/tempering/run.h"
+#include "route/route.h"
 #include "support/check.h"
 
 enum { ROWS = 203, MOST_DIM = 80 };
@@ -245,24 +245,25 @@ TEST(drawn_responses_follow_the_likelihood_slow)
     for_each_family(check_responses);
 }
 
-TEST(the_guide_is_within_a_fraction_of_a_nat_of_a_large_mixture)
+TEST(the_surrogate_is_within_a_fraction_of_a_nat_of_a_large_mixture)
 {
     tokui_table *table = make_table(20000);
     subject self = subject_of(table, "mixture(a, k=3)");
-    const tk_model *guide = self.model->guide;
+    const tk_model *surrogate = self.model->proposal_surrogate;
     tk_density rough;
-    assert_non_null(guide);
-    assert_true(guide->type->evaluate(guide, self.work, self.w, (tk_powers){1, 1}, &rough, NULL));
+    assert_non_null(surrogate);
+    assert_true(
+        surrogate->type->evaluate(surrogate, self.work, self.w, (tk_powers){1, 1}, &rough, NULL));
     assert_near(rough.log_lik, density_at(&self, (tk_powers){0, 1}, NULL), 0.05);
-    const tk_model *fine = self.model->stand_in;
+    const tk_model *fine = self.model->approximation;
     assert_true(fine->type->evaluate(fine, self.work, self.w, (tk_powers){1, 1}, &rough, NULL));
     assert_near(rough.log_lik, density_at(&self, (tk_powers){0, 1}, NULL), 1e-4);
     release(&self);
     tokui_table_free(table);
 }
 
-/* Here the stand-in is a model of other data, so the run must notice and start over. */
-TEST(a_stand_in_that_differs_is_dropped)
+/* Here the approximation is a model of other data, so the run must notice and start over. */
+TEST(an_approximation_that_differs_is_dropped)
 {
     tokui_table *table = make_table(30), *other = make_table(31);
     subject self = subject_of(table, "mixture(a, k=1)"),
@@ -277,13 +278,14 @@ TEST(a_stand_in_that_differs_is_dropped)
                           .max_depth = 3,
                           .acceptance = 0.8,
                           .precision = 0.1};
-    tk_run run;
+    tk_inference run = {0};
     tokui_error err;
-    self.model->guide = self.model->stand_in = wrong.model;
-    assert_ok(tk_run_sampler(self.model, &plan, NULL, &run, &err), err);
-    memcpy(self.w, run.w, self.model->dim * sizeof *run.w);
-    assert_near(run.records[0].density.log_lik, density_at(&self, (tk_powers){0, 1}, NULL), 0);
-    tk_run_free(&run);
+    self.model->proposal_surrogate = self.model->approximation = wrong.model;
+    assert_ok(tk_sample_ladder(self.model, &plan, NULL, &run, &err), err);
+    memcpy(self.w, run.draws.w, self.model->dim * sizeof *self.w);
+    assert_near(run.draws.records[0].density.log_lik, density_at(&self, (tk_powers){0, 1}, NULL),
+                0);
+    tk_arena_free(&run.arena);
     release(&self);
     release(&wrong);
     tokui_table_free(table);
@@ -294,5 +296,5 @@ TEST_MAIN(CASE(gradients_and_pointwise_terms_match_the_density_on_every_instruct
           CASE(other_rows_keep_the_scaling_and_the_levels),
           CASE(prior_draws_follow_the_prior_density_slow),
           CASE(drawn_responses_follow_the_likelihood_slow),
-          CASE(the_guide_is_within_a_fraction_of_a_nat_of_a_large_mixture),
-          CASE(a_stand_in_that_differs_is_dropped))
+          CASE(the_surrogate_is_within_a_fraction_of_a_nat_of_a_large_mixture),
+          CASE(an_approximation_that_differs_is_dropped))

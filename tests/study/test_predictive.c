@@ -33,8 +33,9 @@ static void sample(posterior *p, uint64_t seed)
 }
 
 static tokui_status fetch(void *context, size_t thread, size_t first, size_t count, double *block,
-                          tokui_error *err)
+                          double *integrated, tokui_error *err)
 {
+    assert_null(integrated);
     const posterior *p = context;
     (void)thread, (void)err;
     for (size_t s = 0; s < ALL_DRAWS; s++)
@@ -45,7 +46,7 @@ static tokui_status fetch(void *context, size_t thread, size_t first, size_t cou
 
 static void from_draws(posterior *p, tk_pool *pool, tk_model_result *model)
 {
-    const tk_block_source source = {CHAINS, DRAWS, N, fetch, p};
+    const tk_block_source source = {CHAINS, DRAWS, N, fetch, .context = p};
     tokui_error err;
     assert_ok(tk_predictive_from_blocks(&source, pool, model, &err), err);
 }

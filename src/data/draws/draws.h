@@ -40,13 +40,15 @@ typedef struct tk_draws_request {
 } tk_draws_request;
 
 /* `code` is a string literal. A failure shows in the arena. */
-void tk_draws_note(tk_given_draws *draws, const char *code, const char *format, ...) TK_PRINTF(3, 4);
+void tk_draws_note(tk_given_draws *draws, const char *code, const char *format, ...)
+    TK_PRINTF(3, 4);
 
 /* A chain starts at `row`, which may be the next to come. */
 tokui_status tk_draws_start_chain(tk_given_draws *draws, size_t row, tokui_error *err);
 
 /* Adds `count` rows, to be filled in through `*rows`. */
-tokui_status tk_draws_add_rows(tk_given_draws *draws, size_t count, double **rows, tokui_error *err);
+tokui_status tk_draws_add_rows(tk_given_draws *draws, size_t count, double **rows,
+                               tokui_error *err);
 
 /* Takes back the last `count` rows of the last chain. */
 void tk_draws_drop_rows(tk_given_draws *draws, size_t count);

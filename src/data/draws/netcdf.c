@@ -227,8 +227,8 @@ static tokui_status read_image(reading *r, void *bytes, size_t size, const char 
     return status;
 }
 
-tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_given_draws *draws,
-                            tokui_error *err)
+tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request,
+                            tk_given_draws *draws, tokui_error *err)
 {
     reading r = {.input = input, .draws = draws};
     void *bytes = NULL;

@@ -8,8 +8,8 @@
 tokui_status tk_read_npy(tk_draws_input *input, tk_given_draws *draws, tokui_error *err);
 
 /* ArviZ's NetCDF-4, from its group log_likelihood. */
-tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request, tk_given_draws *draws,
-                            tokui_error *err);
+tokui_status tk_read_netcdf(tk_draws_input *input, const tk_draws_request *request,
+                            tk_given_draws *draws, tokui_error *err);
 
 /* A file of any format whose start has been looked at. */
 typedef struct tk_draws_file tk_draws_file;

@@ -145,7 +145,8 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .conjugacy = {tk_conjugate_closed_form, tk_conjugate_predict}, .theory.learning_coefficient = tk_regular_coefficient};
+                                   .conjugacy = {tk_conjugate_closed_form, tk_conjugate_predict},
+                                   .theory.learning_coefficient = tk_regular_coefficient};
 
 tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame,
                                 tk_conjugate **self, tokui_error *err)

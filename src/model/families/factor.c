@@ -272,9 +272,11 @@ static void describe(factor *self)
     base->dim = p * (k + 1) + means;
     base->nesting = (tk_nesting){"k", 0, k};
     if (k > 0) {
-base->geometry = TK_GEOMETRY_SYMMETRIC;
-tk_model_warn(base, "collinear_responses", tk_collinear_doubt(self->scatter, p, base->n, base->response_names, &base->arena));
-}
+        base->geometry = TK_GEOMETRY_SYMMETRIC;
+        tk_model_warn(
+            base, "collinear_responses",
+            tk_collinear_doubt(self->scatter, p, base->n, base->response_names, &base->arena));
+    }
     self->log_prior_constant = (double)p * log(UNIQUENESS_SCALE) -
                                (double)(p * k) * log(self->prior_sd) -
                                (double)(p * k + means) * TK_LOG_2PI / 2;

@@ -95,7 +95,7 @@ static tokui_status write_text(tk_scripted *self, const settings *given, tk_text
     self->type.theory.learning_coefficient = learning_coefficient;
     base->nesting = (tk_nesting){"hidden", 0, self->hidden};
     /* Even one unit can change its sign. */
- base->geometry = self->hidden > 0 ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN;
+    base->geometry = self->hidden > 0 ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN;
     declare(self, given, text);
     const char *noise = "";
     for (size_t r = 0; r < base->response_count; r++) {

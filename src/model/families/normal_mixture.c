@@ -314,7 +314,8 @@ static tokui_status fill(mixture *self, const tk_spec *spec, const tk_columns *c
     TK_TRY(read_data(self, frame, err));
     TK_TRY(read_prior(self, spec, err));
     if (self->k > 1 && self->known_variance == 0)
-        tk_model_warn(base, "heavy_ties", tk_ties_doubt(self->y, base->n, base->response_names[0], &base->arena));
+        tk_model_warn(base, "heavy_ties",
+                      tk_ties_doubt(self->y, base->n, base->response_names[0], &base->arena));
     const size_t groups = self->known_variance > 0 ? 2 : 3;
     base->dim = groups * self->k - 1;
     for (size_t at = 0; at <= base->dim; at++)

@@ -124,7 +124,7 @@ static tokui_status build(kind family, const tk_spec *spec, const tk_columns *co
         self->raw_weights = prior_sd > 0;
         self->type.theory.learning_coefficient = tk_regular_coefficient;
         if (family != LINEAR || noise_sd > 0)
- self->base.geometry = TK_GEOMETRY_LOG_CONCAVE;
+            self->base.geometry = TK_GEOMETRY_LOG_CONCAVE;
         write_text(self, family, prior_sd, noise_sd, &text);
     }
     return tk_scripted_finish(self, status, &text, frame, model, err);

@@ -62,7 +62,8 @@ static bool pointwise(const tk_model *model, void *work, const double *w, size_t
                       size_t count, double *log_lik)
 {
     tk_program_run_rows(&((const language_model *)model)->programs[POINTWISE],
-                        ((workspace *)work)->memory[POINTWISE], w, &(tk_row_range){first, count, NULL, &log_lik});
+                        ((workspace *)work)->memory[POINTWISE], w,
+                        &(tk_row_range){first, count, NULL, &log_lik});
     return true;
 }
 
@@ -112,7 +113,8 @@ static bool build_programs(language_model *self, tk_arena *scratch)
                                          [PRIOR_GRADIENT] = {2 + dim, plan->with_prior_gradient}};
     bool built = !scratch->failed;
     for (size_t p = 0; p < self->program_count && built; p++)
-        built = tk_program_build(&data, roots[p], (tk_ref_list){p == POINTWISE, &(tk_ref){plan->row_log_lik}},
+        built = tk_program_build(&data, roots[p],
+                                 (tk_ref_list){p == POINTWISE, &(tk_ref){plan->row_log_lik}},
                                  &self->base.arena, &self->programs[p]);
     return built;
 }
@@ -153,20 +155,21 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
                                    .draw_prior = draw_prior,
-.log_prior_mass = log_prior_mass,
+                                   .log_prior_mass = log_prior_mass,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind};
 
 static void describe(tk_model *model, const tk_model_graph *graph)
 {
-    *model = (tk_model){.arena = model->arena,
-                        .type = &TYPE,
-                        .dim = graph->dim,
-                        .output_count = graph->output_count,
-                        .response_count = graph->response_count,
-                        .prior = graph->prior,
-                        .improper = graph->improper,
-                        .geometry = graph->has_labels ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN};
+    *model =
+        (tk_model){.arena = model->arena,
+                   .type = &TYPE,
+                   .dim = graph->dim,
+                   .output_count = graph->output_count,
+                   .response_count = graph->response_count,
+                   .prior = graph->prior,
+                   .improper = graph->improper,
+                   .geometry = graph->has_labels ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN};
     model->output_names = TK_NEW(&model->arena, const char *, graph->output_count);
     model->response_names = TK_NEW(&model->arena, const char *, graph->response_count);
     for (size_t i = 0; i < graph->output_count && model->output_names; i++)

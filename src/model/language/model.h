@@ -16,7 +16,8 @@ const tk_model_graph *tk_language_model_graph(const tk_model *model);
 /* Its group effects; NULL if it has none, or was not made here. */
 const tk_effects *tk_language_model_effects(const tk_model *model);
 
-/* The columns that its graph reads, for a model that was made here. One that is not read is NULL. */
+/* The columns that its graph reads, for a model that was made here. One that is not read is NULL.
+ */
 const double *const *tk_language_model_inputs(const tk_model *model);
 
 #endif

@@ -53,7 +53,7 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
     const tk_simulation_work work = {.values = TK_NEW(arena, double, model->graph.count),
                                      .vector = TK_NEW(arena, double, simulation->widest),
                                      .point = TK_NEW(arena, double, model->dim),
-.row = TK_NEW(arena, double, model->input_count),
+                                     .row = TK_NEW(arena, double, model->input_count),
                                      .cells = TK_NEW(arena, const double *, model->input_count)};
     for (size_t i = 0; i < model->input_count && !arena->failed; i++)
         work.cells[i] = &work.row[i];
@@ -129,7 +129,8 @@ void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work
 
 static bool is_always_valid(const tk_model_graph *model)
 {
-    for (const tk_parameter *p = model->parameters; p && p < model->parameters + model->parameter_count; p++)
+    for (const tk_parameter *p = model->parameters;
+         p && p < model->parameters + model->parameter_count; p++)
         for (size_t k = 0; k < p->law_count; k++)
             if (p->laws[k].is_valid != TK_ONE)
                 return false;

@@ -27,7 +27,8 @@ void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work
                        double *w);
 
 /* As the model interface's log_prior_mass. */
-tk_estimate tk_simulate_prior_mass(const tk_simulation *simulation, tk_simulation_work *work, tk_random *random);
+tk_estimate tk_simulate_prior_mass(const tk_simulation *simulation, tk_simulation_work *work,
+                                   tk_random *random);
 
 /* As the model interface's draw_responses. Where the mean has no formula, as under truncation or
  * `log(y) ~`, the draw stands for it: averaged over a posterior, that is still the predictive

@@ -1,5 +1,6 @@
 /* Moves that are always accepted, as the model itself draws them: from the prior, at beta = 0, and
- * from its full conditional distributions (Geman and Geman 1984). Each costs one evaluation more. */
+ * from its full conditional distributions (Geman and Geman 1984). Each costs one evaluation more.
+ */
 #include "sample/moves/move.h"
 
 static tokui_status draw_prior(const tk_move *move, const tk_move_context *context, tk_state *state,

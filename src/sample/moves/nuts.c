@@ -66,14 +66,14 @@ static void *work_new(const tk_move *move, tk_arena *arena)
     if (!self || !block)
         return NULL;
     *self = (hamiltonian){.model = model,
-                             .work = model->type->work_new(model, arena),
-                             .kernels = tk_trajectory_kernels_for(tk_isa_best()),
-                             .bytes = size * sizeof(double),
-                             .current = new_point(size, arena),
-                             .candidate = new_point(size, arena),
-                             .ends = {new_point(size, arena), new_point(size, arena)},
-                             .current_beta = NAN,
-                             .sum = TK_NEW(arena, double, size)};
+                          .work = model->type->work_new(model, arena),
+                          .kernels = tk_trajectory_kernels_for(tk_isa_best()),
+                          .bytes = size * sizeof(double),
+                          .current = new_point(size, arena),
+                          .candidate = new_point(size, arena),
+                          .ends = {new_point(size, arena), new_point(size, arena)},
+                          .current_beta = NAN,
+                          .sum = TK_NEW(arena, double, size)};
     for (size_t depth = 0; depth <= TK_MAX_TREE_DEPTH; depth++, block += 3 * size)
         self->levels[depth] = (level){block, block + size, block + 2 * size};
     return arena->failed ? NULL : self;

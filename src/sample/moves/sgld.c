@@ -4,9 +4,9 @@
  * G is the gradient of log(prior x likelihood^beta), and G_b the same from one random batch.
  *
  * Nothing corrects the steps, so two things keep their bias small: g is taken relative to a recent
- * anchor (Dubey et al. 2016), and successive noises are averaged, which is exact for a normal target
- * (Leimkuhler and Matthews 2013). A move is a run of steps at two gradients of a batch each, and one
- * gradient of all rows for the next anchor. */
+ * anchor (Dubey et al. 2016), and successive noises are averaged, which is exact for a normal
+ * target (Leimkuhler and Matthews 2013). A move is a run of steps at two gradients of a batch each,
+ * and one gradient of all rows for the next anchor. */
 #include "sample/moves/sgld.h"
 
 #include <math.h>
@@ -75,8 +75,7 @@ static void *work_new(const tk_move *move, tk_arena *arena)
     return arena->failed ? NULL : self;
 }
 
-static bool estimate_gradient(sgld_chain *self, double beta, tk_random *random,
-                              const double *w)
+static bool estimate_gradient(sgld_chain *self, double beta, tk_random *random, const double *w)
 {
     const tk_batches *batches = self->batches;
     const tk_model *whole = batches->whole;
@@ -103,7 +102,8 @@ static bool set_anchor(sgld_chain *self, double beta, const double *w, tk_densit
                                  self->anchor_gradient);
 }
 
-static tokui_status run_steps(const tk_move *move, const tk_move_context *context, tk_state *state, tk_transition *transition, tokui_error *err)
+static tokui_status run_steps(const tk_move *move, const tk_move_context *context, tk_state *state,
+                              tk_transition *transition, tokui_error *err)
 {
     sgld_chain *self = context->move_work;
     tk_random *random = context->random;
@@ -121,19 +121,19 @@ static tokui_status run_steps(const tk_move *move, const tk_move_context *contex
             self->kick[i] = self->noise[i];
             self->kick[i] += self->noise[i] = tk_random_normal(random);
         }
-        tk_metric_add(context->metric, true, self->gradient, context->step, self->kick,
-                      self->kick);
+        tk_metric_add(context->metric, true, self->gradient, context->step, self->kick, self->kick);
         tk_metric_add(context->metric, false, self->kick, context->step / 2, self->zero,
                       self->spare);
         tk_add_scaled(w, 1, self->spare, dim);
     }
-        if (!set_anchor(self, context->beta, w, density))
+    if (!set_anchor(self, context->beta, w, density))
         return tk_model_failed(move->model, err);
     if (!isfinite(tk_tempered(*density, context->beta)))
         return tk_fail(err, TOKUI_ENUMERIC,
                        "the SGLD chain blew up or left the model's support; give a smaller --step, "
                        "a larger --batch, or use --sampler nuts");
-    *transition = (tk_transition){.acceptance = 1, .energy = -tk_tempered(*density, context->beta), .gradients = steps};
+    *transition = (tk_transition){
+        .acceptance = 1, .energy = -tk_tempered(*density, context->beta), .gradients = steps};
     return TOKUI_OK;
 }
 

@@ -20,7 +20,8 @@ static tokui_status slice_along(const tk_model *model, const tk_move_context *co
     double *w = state->w;
     const double from = w[i];
     const double width = WIDTH * fmax(context->metric->scale[i], context->widest->scale[i]);
-    const double level = tk_tempered(state->density, context->beta) + log(tk_random_uniform(random));
+    const double level =
+        tk_tempered(state->density, context->beta) + log(tk_random_uniform(random));
     double below = -width * tk_random_uniform(random), above = below + width;
     for (int shrink = 0; shrink < MAX_SHRINKS; shrink++) {
         const double shift = below + (above - below) * tk_random_uniform(random);

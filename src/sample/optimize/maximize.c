@@ -1,5 +1,5 @@
-/* L-BFGS (Liu and Nocedal 1989), by libLBFGS, on u where w = origin + A u for the search's metric A.
- * An iteration costs about one gradient. A model with a surrogate is first climbed on that. */
+/* L-BFGS (Liu and Nocedal 1989), by libLBFGS, on u where w = origin + A u for the search's metric
+ * A. An iteration costs about one gradient. A model with a surrogate is first climbed on that. */
 #include "sample/optimize/maximize.h"
 
 #include <lbfgs.h>
@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/linalg.h"
+#include "base/special.h"
 
 enum { MAX_ITERATIONS = 1000, RESTARTS = 4, MEMORY = 12, PATIENCE = 20 };
 
@@ -14,9 +15,10 @@ enum { MAX_ITERATIONS = 1000, RESTARTS = 4, MEMORY = 12, PATIENCE = 20 };
 static const double NEGLIGIBLE = 1e-7;
 
 /* With a tolerance, fewer iterations must show a gain, and a line search gives up sooner. */
-enum { BRIEF_PATIENCE = 4, BRIEF_TRIALS = 12 };
+enum { BRIEF_PATIENCE = 4, BRIEF_TRIALS = 12, BRIEF_ITERATIONS = 60 };
 
-/* An optimum with a gradient this long, this far above its start and dim / 2 more, is no maximum. */
+/* An optimum with a gradient this long, this far above its start and dim / 2 more, is no maximum.
+ */
 static const double STEEP = 0.1, FAR_ABOVE = 5;
 
 typedef struct optimum {
@@ -102,8 +104,10 @@ static tokui_status ascend(lbfgs_run *self, const tk_model *model, double *u, to
     settings.max_iterations = MAX_ITERATIONS;
     settings.linesearch = LBFGS_LINESEARCH_BACKTRACKING_WOLFE;
     const double tolerance = self->shared->search->tolerance;
-    if (tolerance > 0)
+    if (tolerance > 0) {
         settings.max_linesearch = BRIEF_TRIALS;
+        settings.max_iterations = (int)tk_min_size(BRIEF_ITERATIONS + 2 * dim, MAX_ITERATIONS);
+    }
     self->model = model;
     self->best->value = -INFINITY;
     for (int attempt = 0; attempt < RESTARTS; attempt++) {
@@ -115,7 +119,8 @@ static tokui_status ascend(lbfgs_run *self, const tk_model *model, double *u, to
             return tk_no_memory(err);
         if (self->failed)
             return tk_model_failed(model, err);
-        if (outcome >= 0 || !(self->best->value > before + fmax(NEGLIGIBLE, tolerance)))
+        if (outcome >= 0 || (tolerance > 0 && outcome == LBFGSERR_MAXIMUMITERATION) ||
+            !(self->best->value > before + fmax(NEGLIGIBLE, tolerance)))
             break;
     }
     return tk_pool_poll(self->shared->pool, err);
@@ -126,7 +131,8 @@ static bool is_degenerate(const tk_model *model, void *work, const optimum *foun
 {
     if (model->type->theory.is_degenerate)
         return model->type->theory.is_degenerate(model, work, found->w);
-    return found->gradient_norm > STEEP && found->value - found->first_value > (double)model->dim / 2 + FAR_ABOVE;
+    return found->gradient_norm > STEEP &&
+           found->value - found->first_value > (double)model->dim / 2 + FAR_ABOVE;
 }
 
 static tokui_status climb(const multistart *shared, size_t start, tk_arena *arena, tokui_error *err)
@@ -141,13 +147,13 @@ static tokui_status climb(const multistart *shared, size_t start, tk_arena *aren
         return tk_no_memory(err);
     lbfgs_run self = {.shared = shared,
 
-                    .work = rough,
-                    .origin = block,
-                    .u = block + size,
-                    .w = block + 2 * size,
-                    .gradient = block + 3 * size,
-                    .zero = block + 4 * size,
-                    .best = &shared->optima[start]};
+                      .work = rough,
+                      .origin = block,
+                      .u = block + size,
+                      .w = block + 2 * size,
+                      .gradient = block + 3 * size,
+                      .zero = block + 4 * size,
+                      .best = &shared->optima[start]};
     memcpy(self.best->w, shared->search->starts[start], model->dim * sizeof *block);
     if (surrogate)
         TK_TRY(ascend(&self, surrogate, block + 5 * size, err));
@@ -190,8 +196,9 @@ tokui_status tk_maximize(const tk_model *model, const tk_maximum_search *search,
     return status;
 }
 
-tokui_status tk_maximize_along(const tk_model *model, tk_powers powers, const tk_axes *axes, double tolerance,
-                                 tk_pool *pool, tk_maximum *maximum, tokui_error *err)
+tokui_status tk_maximize_along(const tk_model *model, tk_powers powers, const tk_axes *axes,
+                               double tolerance, tk_pool *pool, tk_maximum *maximum,
+                               tokui_error *err)
 {
     tk_arena arena = {0};
     tk_metric metric = tk_metric_new(model->dim, TK_METRIC_DENSE, &arena);
@@ -200,8 +207,8 @@ tokui_status tk_maximize_along(const tk_model *model, tk_powers powers, const tk
     tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
     if (status == TOKUI_OK) {
         tk_axes_to_metric(axes, &metric);
-        status = tk_maximize(model, &(tk_maximum_search){powers, 1, &start, &metric, tolerance}, pool, &higher,
-                             err);
+        status = tk_maximize(model, &(tk_maximum_search){powers, 1, &start, &metric, tolerance},
+                             pool, &higher, err);
     }
     if (status == TOKUI_OK && higher.value > maximum->value) {
         maximum->value = higher.value;

@@ -8,8 +8,8 @@
 
 enum { MAX_ROUNDS = 5, MAX_PASSES = 4, LINE_POINTS = 8 };
 
-/* In nats: for the first climb, which is not preconditioned, and for the later ones; and a gain over
- * which the curvature is taken not to change. */
+/* In nats: for the first climb, which is not preconditioned, and for the later ones; and a gain
+ * over which the curvature is taken not to change. */
 static const double ROUGH_TOLERANCE = 0.3, FINE_TOLERANCE = 1e-3, SMALL_GAIN = 0.3;
 
 /* The first differences are short, as a step of 1 can be hundreds of standard deviations. */
@@ -18,11 +18,31 @@ static const double FIRST_AXIS = 0.02;
 /* In nats: the dip that parts two modes, and how much lower a mode of the same width may count. */
 static const double DIP = 0.5, NEGLIGIBLE_DEPTH = 30;
 
+/* Nanoseconds of a gradient. */
+static const double DEAR = 2e5;
+
 static const double START_RADIUS = 2;
 
 static const tk_model *smooth_version(const tk_model *model)
 {
     return model->proposal_surrogate ? model->proposal_surrogate : model;
+}
+
+static tokui_status climb_roughly(const tk_model *model, tk_powers powers, tk_pool *pool,
+                                  tk_arena *arena, tk_maximum *top, tokui_error *err)
+{
+    const tk_metric identity = tk_metric_new(model->dim, TK_METRIC_DIAGONAL, arena);
+    const tk_maximum_search rough = {powers, 1, &(const double *){top->w}, &identity,
+                                     ROUGH_TOLERANCE};
+    return arena->failed ? tk_no_memory(err) : tk_maximize(model, &rough, pool, top, err);
+}
+
+tokui_status tk_mode_approach(const tk_model *model, tk_pool *pool, tk_arena *arena, tk_mode *mode,
+                              tokui_error *err)
+{
+    tk_maximum top = {-INFINITY, TK_NEW(arena, double, tk_padded(model->dim))};
+    *mode = (tk_mode){.highest = top.w};
+    return climb_roughly(smooth_version(model), (tk_powers){1, 1}, pool, arena, &top, err);
 }
 
 tokui_status tk_mode_find(const tk_model *model, double beta, const tk_mode *near, tk_pool *pool,
@@ -46,10 +66,8 @@ tokui_status tk_mode_find(const tk_model *model, double beta, const tk_mode *nea
     if (near)
         memcpy(mode->axes.forward, near->axes.forward, dim * dim * sizeof *start);
     mode->highest = top.w;
-    if (dim > TK_MAX_MODE_DIM) {
-        const tk_maximum_search rough = {powers, 1, &(const double *){top.w}, &identity, ROUGH_TOLERANCE};
-        return tk_maximize(model, &rough, pool, &top, err);
-    }
+    if (dim > TK_MAX_MODE_DIM)
+        return climb_roughly(model, powers, pool, arena, &top, err);
     TK_TRY(tk_maximize_along(model, powers, &mode->axes, ROUGH_TOLERANCE, pool, &top, err));
     for (size_t j = 0; j < dim && !near; j++)
         mode->axes.forward[j * dim + j] = FIRST_AXIS;
@@ -62,6 +80,10 @@ tokui_status tk_mode_find(const tk_model *model, double beta, const tk_mode *nea
             mode->log_density = top.value;
             break;
         }
+        /* Where the axes keep shrinking, the climb runs down a funnel that has no top. */
+        if (round > 0 && !mode->axes.is_settled && top.value > before + SMALL_GAIN &&
+            tk_cost_of(model) > DEAR)
+            break;
     }
     return TOKUI_OK;
 }
@@ -148,9 +170,9 @@ tokui_status tk_mode_search(const tk_model *model, const tk_mode *mode, size_t s
     size_t counts[AT_ANOTHER + 1] = {0};
     for (size_t s = 0; status == TOKUI_OK && s < starts; s++)
         counts[self.endings[s]]++;
-    *modality = counts[AT_ANOTHER] > 0                ? TK_SEVERAL_MODES
+    *modality = counts[AT_ANOTHER] > 0               ? TK_SEVERAL_MODES
                 : counts[TOO_LOW] > (starts + 1) / 2 ? TK_PERHAPS_ONE
-                                                      : TK_ONE_MODE;
+                                                     : TK_ONE_MODE;
     tk_arena_free(&arena);
     return status;
 }

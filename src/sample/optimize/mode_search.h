@@ -8,7 +8,7 @@
 enum { TK_MAX_MODE_DIM = 200 };
 
 typedef struct tk_mode {
-    double *w; /* NULL where none was found at which the density curves down every way */
+    double *w;       /* NULL where none was found at which the density curves down every way */
     double *highest; /* the highest point that was reached, even so */
     double log_density;
     tk_axes axes;
@@ -20,15 +20,19 @@ tokui_status tk_mode_find(const tk_model *model, double beta, const tk_mode *nea
                           tk_arena *arena, tk_mode *mode, tokui_error *err);
 
 typedef enum tk_modality {
-    TK_ONE_MODE,      /* most climbs ended at it, and the others too low to count */
-    TK_PERHAPS_ONE,   /* most ended too low */
+    TK_ONE_MODE,    /* most climbs ended at it, and the others too low to count */
+    TK_PERHAPS_ONE, /* most ended too low */
     TK_SEVERAL_MODES
 } tk_modality;
 
-/* Climbs from `starts` points: the mode's mirror image, and draws from the prior, or where there are
- * none from around the origin. Another mode counts if it could matter at `beta`. */
+/* Climbs from `starts` points: the mode's mirror image, and draws from the prior, or where there
+ * are none from around the origin. Another mode counts if it could matter at `beta`. */
 tokui_status tk_mode_search(const tk_model *model, const tk_mode *mode, size_t starts, double beta,
                             const tk_random *random, tk_pool *pool, tk_modality *modality,
                             tokui_error *err);
+
+/* Only a rough climb, which sets `highest`. */
+tokui_status tk_mode_approach(const tk_model *model, tk_pool *pool, tk_arena *arena, tk_mode *mode,
+                              tokui_error *err);
 
 #endif

@@ -7,11 +7,12 @@
 typedef struct tk_adapted {
     tk_mode mode; /* of this target */
     tk_reference reference;
-    double efficiency;   /* of importance sampling from it, on draws that did not fit it */
+    double efficiency;   /* of importance sampling from it */
     bool is_near_normal; /* the mode's curvature gives the target's scales */
 } tk_adapted;
 
-/* For prior x likelihood^beta, given the posterior's mode. The result lives in `arena`. */
+/* For prior x likelihood^beta, from the posterior's mode, or if that is NULL from the reference in
+ * `adapted`. The result lives in `arena`. */
 tokui_status tk_reference_adapt(const tk_model *model, double beta, const tk_mode *mode,
                                 const tk_random *random, tk_pool *pool, tk_arena *arena,
                                 tk_adapted *adapted, tokui_error *err);

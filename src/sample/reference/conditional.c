@@ -4,8 +4,8 @@
  *
  * 1. The location's parents enter by forward selection, on the sweep operator (Goodnight 1979).
  * 2. At that normal fit, score tests admit the scale's parents, the skew and the tails.
- * 3. If any enter, all are refined by scoring with the outer product of the gradients (Berndt, Hall,
- *    Hall and Hausman 1974).
+ * 3. If any enter, all are refined by scoring with the outer product of the gradients (Berndt,
+ * Hall, Hall and Hausman 1974).
  *
  * O(draws (candidates^2 + iterations terms^2)). */
 #include "sample/reference/conditional.h"
@@ -21,7 +21,8 @@ enum { LOCATION, LOG_SCALE, EPSILON, LOG_DELTA, FIRST_TERM };
 enum { WIDTH = TK_MAX_CANDIDATE_PARENTS + 1, MAX_PARAMETERS = FIRST_TERM + 2 * WIDTH };
 enum { MAX_ITERATIONS = 12, MAX_HALVINGS = 4 };
 
-/* For a term of the scale or the shape. Their statistics are less steady than a normal theory says. */
+/* For a term of the scale or the shape. Their statistics are less steady than a normal theory says.
+ */
 static const double NONLINEAR_THRESHOLD = 6;
 
 /* A delta of 1/2 gives exponential tails. */
@@ -102,7 +103,8 @@ static void fit_location(tk_conditional_work *work, const size_t *candidates, si
         double gain = *residual * threshold / (threshold + draws->effective_size - (double)entered);
         for (size_t c = 0; c < count; c++) {
             const double pivot = a[c * size + c], own = pow(a[c * size + count], 2) / pivot;
-            if (!is_in[c] && pivot > MIN_RESIDUAL * pow(draws->sd[candidates[c]], 2) && own > gain) {
+            if (!is_in[c] && pivot > MIN_RESIDUAL * pow(draws->sd[candidates[c]], 2) &&
+                own > gain) {
                 gain = own;
                 best = c;
             }
@@ -243,8 +245,8 @@ static void refine(tk_conditional_work *work, bool with_shape, double value)
             return;
         tk_term terms[MAX_PARAMETERS];
         tk_conditional from = *own;
-        from.terms = memcpy(terms, own->terms,
-                            (own->location_terms + own->scale_terms) * sizeof *terms);
+        from.terms =
+            memcpy(terms, own->terms, (own->location_terms + own->scale_terms) * sizeof *terms);
         for (int halvings = 0; halvings <= MAX_HALVINGS && !(tried > value); halvings++) {
             take_step(own, &from, step, ldexp(1, -halvings));
             tried = evaluate(work);

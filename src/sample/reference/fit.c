@@ -136,8 +136,8 @@ static tokui_status fit_conditional(void *context, size_t p, size_t thread, toku
     for (const neighbour *near = own->closest; near < own->closest + own->count; near++)
         if (self->place[near->coordinate] >= hubs && self->place[near->coordinate] < p)
             candidates[count++] = near->coordinate;
-    self->conditionals[p] = (tk_conditional){
-        own->coordinate, .terms = self->terms + p * 2 * TK_MAX_CANDIDATE_PARENTS};
+    self->conditionals[p] =
+        (tk_conditional){own->coordinate, .terms = self->terms + p * 2 * TK_MAX_CANDIDATE_PARENTS};
     tk_conditional_fit(&self->draws, candidates, count, hubs, self->works[thread],
                        &self->conditionals[p]);
     return TOKUI_OK;

@@ -3,10 +3,10 @@
  * so Z(0) = 1 and F = -log Z(1). With the two ends alone that is the optimal bridge sampler (Meng
  * and Wong 1996).
  *
- * Rungs t < t' are at most sqrt((t' - t) (E'[l] - E[l])) standard deviations of l apart: the root of
- * their Jeffreys divergence. A gap that is too long is split where half its length lies, supposing
- * that 1 / sd(l) is linear in t, as it is between two normal densities. For a path of length D the
- * error e takes about (D / e)^2 effective draws in all. */
+ * Rungs t < t' are at most sqrt((t' - t) (E'[l] - E[l])) standard deviations of l apart: the root
+ * of their Jeffreys divergence. A gap that is too long is split where half its length lies,
+ * supposing that 1 / sd(l) is linear in t, as it is between two normal densities. For a path of
+ * length D the error e takes about (D / e)^2 effective draws in all. */
 #include "sample/reference/path.h"
 
 #include <string.h>
@@ -55,7 +55,8 @@ static bool evaluate(const tk_model *model, void *scratch, const double *w, tk_p
     tilted_work *work = scratch;
     tk_density own;
     const double t = powers.likelihood;
-    if (!self->model->type->evaluate(self->model, work->inner, w, (tk_powers){t, t}, &own, gradient))
+    if (!self->model->type->evaluate(self->model, work->inner, w, (tk_powers){t, t}, &own,
+                                     gradient))
         return false;
     density->log_prior = tk_reference_log_density(self->reference, &work->reference, w,
                                                   gradient ? work->gradient : NULL);
@@ -73,9 +74,8 @@ static tk_model *tilt(const tk_model *model, const tk_reference *reference, tk_a
     if (arena->failed)
         return NULL;
     *type = (tk_model_type){work_new, evaluate, .fails_for_memory = model->type->fails_for_memory};
-    *self = (tilted){{.type = type, .n = model->n, .dim = model->dim, .cost = model->cost},
-                     model,
-                     reference};
+    *self = (tilted){
+        {.type = type, .n = model->n, .dim = model->dim, .cost = model->cost}, model, reference};
     if (model->proposal_surrogate)
         self->base.proposal_surrogate = tilt(model->proposal_surrogate, reference, arena);
     return arena->failed ? NULL : &self->base;
@@ -100,8 +100,8 @@ static tokui_status gather_ratios(tk_path *path, tokui_error *err)
     return TOKUI_OK;
 }
 
-/* Of the finite ratios. Far down the lower tail a draw says nothing of the overlap, so each counts as
- * at most a few of the upper tail's standard deviations below the median. */
+/* Of the finite ratios. Far down the lower tail a draw says nothing of the overlap, so each counts
+ * as at most a few of the upper tail's standard deviations below the median. */
 static tokui_status robust_moments(const tk_tempered_draws *rung, tk_arena *arena, double *mean,
                                    double *sd, tokui_error *err)
 {
@@ -175,7 +175,8 @@ static tokui_status draw_rung(void *context, size_t k, size_t thread, tokui_erro
     tk_pool *pool = rung ? &rung->pool : run->ensemble.pool;
     const size_t scans = rung ? self->scans : self->posterior_scans;
     tk_pool_finish(pool);
-    tk_pool_part(self->pool, self->share, pool);
+    if (pool)
+        tk_pool_part(self->pool, self->share, pool);
     if (!run->rungs) {
         const tk_draws *draws = &path->posterior->draws;
         const tk_start start = {self->starts, &draws->metric, draws->step, .keep_metric = true};
@@ -195,7 +196,10 @@ static tokui_status extend(tk_path *path, size_t scans, size_t posterior_scans, 
     const size_t proposals = PROPOSALS_PER_DRAW * draws->chains * scans;
     tk_pool_stage(pool, "sampling", fraction / 10, (double)(proposals - path->proposals.count));
     TK_TRY(tk_proposals_extend(&path->proposals, proposals, FIRST_SCANS, pool, err));
-    extension work = {path, pool, scans, tk_max_size(posterior_scans, path->posterior->scans),
+    extension work = {path,
+                      pool,
+                      scans,
+                      tk_max_size(posterior_scans, path->posterior->scans),
                       tk_pool_claim(pool, fraction) / (double)(path->count + 1),
                       .starts = tk_run_states(path->posterior, draws->chains, &path->arena)};
     if (!work.starts)
@@ -235,7 +239,8 @@ static tokui_status sample(tk_path *path, tk_pool *pool, tokui_error *err)
     for (;;) {
         TK_TRY(extend(path, scans, posterior_scans, 0.7, pool, err));
         TK_TRY(estimate(path, err));
-        const double wanted = tk_scans_for_precision(scans, path->free_energy.mcse, plan->precision);
+        const double wanted =
+            tk_scans_for_precision(scans, path->free_energy.mcse, plan->precision);
         const size_t longer = tk_max_size(scans, tk_min_size((size_t)wanted, most));
         TK_TRY(tk_scans_for_mixing(path->posterior, &posterior_scans, err));
         posterior_scans = tk_max_size(tk_min_size(posterior_scans, most), longer);

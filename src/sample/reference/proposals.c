@@ -2,9 +2,10 @@
  * w' with probability min(1, r(w') / r(w)), for the importance ratios r. No proposal depends on a
  * chain's state, so all are evaluated first, at one evaluation each, on any number of threads.
  *
- * Near a normal posterior the loss is close to a constant plus |z|^2 / (2 beta). With u the ratio of
- * the standard normal to the density of z, the functions u, u |z|^2 and u |z|^4 have the known means
- * 1, d and d (d + 2), and as control variates take out most of the error of the loss's moments. */
+ * Near a normal posterior the loss is close to a constant plus |z|^2 / (2 beta). With u the ratio
+ * of the standard normal to the density of z, the functions u, u |z|^2 and u |z|^4 have the known
+ * means 1, d and d (d + 2), and as control variates take out most of the error of the loss's
+ * moments. */
 #include "sample/reference/proposals.h"
 
 #include <string.h>
@@ -64,9 +65,9 @@ static tokui_status make_room(tk_proposals *self, size_t count, size_t threads, 
     if (!self->proposers) {
         self->proposers = TK_NEW(arena, tk_proposer, threads);
         for (size_t t = 0; !arena->failed && t < threads; t++)
-            self->proposers[t] =
-                (tk_proposer){tk_reference_work_new(self->reference, arena),
-                              model->type->work_new(model, arena), TK_NEW(arena, double, model->dim)};
+            self->proposers[t] = (tk_proposer){tk_reference_work_new(self->reference, arena),
+                                               model->type->work_new(model, arena),
+                                               TK_NEW(arena, double, model->dim)};
     }
     if (self->keeps_points)
         self->w = tk_arena_resize(arena, self->w, count * model->dim, sizeof *self->w);

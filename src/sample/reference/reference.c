@@ -65,12 +65,62 @@ tk_reference_work tk_reference_work_new(const tk_reference *reference, tk_arena 
     return work;
 }
 
-void tk_reference_standardise(const tk_reference *reference, const double *w, double *x)
+/* x = Q x, or Q' x. */
+static void rotate(const tk_reference *reference, bool transposed, double *x)
+{
+    const size_t dim = reference->dim;
+    double turned[TK_MAX_FUNNEL_DIM] = {0};
+    for (size_t j = 0; j < dim; j++)
+        if (transposed)
+            tk_add_scaled(turned, x[j], reference->funnel.rotation + j * dim, dim);
+        else
+            turned[j] = tk_dot(reference->funnel.rotation + j * dim, x, dim);
+    memcpy(x, turned, dim * sizeof *x);
+}
+
+/* Multiplies the later elements of `values` by their spreads at x to this power, and returns the
+ * log of the product. */
+static double apply_spreads(const tk_reference *reference, const double *x, double power,
+                            double *values)
+{
+    const tk_funnel *funnel = &reference->funnel;
+    double features[TK_MAX_FUNNEL_DIM], sum = 0;
+    for (size_t k = 0; k < funnel->scales; k++)
+        features[k] = tk_scale_feature(x[k] + funnel->offsets[k]);
+    for (size_t j = funnel->scales; j < reference->dim; j++) {
+        const double log_factor =
+            power * tk_dot(funnel->slopes + j * funnel->scales, features, funnel->scales);
+        values[j] *= exp(log_factor);
+        sum += log_factor;
+    }
+    return sum;
+}
+
+static void gradient_through_funnel(const tk_reference *reference, const double *x,
+                                    double *gradient)
+{
+    const tk_funnel *funnel = &reference->funnel;
+    for (size_t k = 0; k < funnel->scales; k++) {
+        const double derivative = feature_derivative(x[k] + funnel->offsets[k]);
+        for (size_t j = funnel->scales; j < reference->dim; j++)
+            gradient[k] -=
+                (1 + gradient[j] * x[j]) * funnel->slopes[j * funnel->scales + k] * derivative;
+    }
+    apply_spreads(reference, x, -1, gradient);
+    rotate(reference, true, gradient);
+}
+
+double tk_reference_standardise(const tk_reference *reference, const double *w, double *x)
 {
     for (size_t j = 0; j < reference->dim; j++)
         x[j] = (w[j] - reference->centre[j]) / (reference->lower ? 1 : reference->diagonal[j]);
     if (reference->lower)
         tk_solve_lower(reference->lower, reference->dim, x);
+    if (reference->funnel.scales == 0)
+        return 0;
+    rotate(reference, false, x);
+    tk_add_scaled(x, -1, reference->funnel.offsets, reference->funnel.scales);
+    return apply_spreads(reference, x, -1, x);
 }
 
 static double location_of(const tk_conditional *own, const double *x)
@@ -107,10 +157,15 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
         const double r = is_plain ? z : sinh((asinh(z) + own->epsilon) / own->delta);
         x[own->coordinate] = location_of(own, x) + exp(log_scale_of(own, x)) * r;
     }
+    if (reference->funnel.scales > 0) {
+        apply_spreads(reference, x, 1, x);
+        tk_add_scaled(x, 1, reference->funnel.offsets, reference->funnel.scales);
+        rotate(reference, true, x);
+    }
     for (size_t j = 0; j < dim; j++)
-        w[j] = reference->centre[j] + (reference->lower
-                                           ? tk_dot(reference->lower + j * dim, x, j + 1)
-                                           : reference->diagonal[j] * x[j]);
+        w[j] =
+            reference->centre[j] + (reference->lower ? tk_dot(reference->lower + j * dim, x, j + 1)
+                                                     : reference->diagonal[j] * x[j]);
 }
 
 /* The log density of z, times (2 pi)^(dim / 2). */
@@ -163,9 +218,10 @@ static void gradient_in_x(const tk_reference *reference, const tk_reference_work
         for (size_t k = 0; k < own->location_terms + own->scale_terms; k++) {
             const tk_term *term = &own->terms[k];
             gradient[term->parent] +=
-                term->coefficient * (k < own->location_terms
-                                         ? -in_x
-                                         : in_log_scale * feature_derivative(work->x[term->parent]));
+                term->coefficient *
+                (k < own->location_terms
+                     ? -in_x
+                     : in_log_scale * feature_derivative(work->x[term->parent]));
         }
     }
 }
@@ -173,12 +229,14 @@ static void gradient_in_x(const tk_reference *reference, const tk_reference_work
 double tk_reference_log_density(const tk_reference *reference, tk_reference_work *work,
                                 const double *w, double *gradient)
 {
-    tk_reference_standardise(reference, w, work->x);
-    const double log_jacobian = reference->conditionals ? map_to_normal(reference, work) : 0;
+    double log_jacobian = tk_reference_standardise(reference, w, work->x);
+    log_jacobian += reference->conditionals ? map_to_normal(reference, work) : 0;
     const double *z = reference->conditionals ? work->map.z : work->x;
     work->squares = tk_dot(z, z, reference->dim);
     if (gradient) {
         gradient_in_x(reference, work, gradient);
+        if (reference->funnel.scales > 0)
+            gradient_through_funnel(reference, work->x, gradient);
         if (reference->lower)
             tk_solve_lower_transposed(reference->lower, reference->dim, gradient);
         for (size_t j = 0; j < reference->dim && !reference->lower; j++)

@@ -4,8 +4,8 @@
  * each x_j in some order has a location and a scale that follow a few earlier ones, its parents:
  *   r_j = (x_j - a_0 - sum a_k x_k) / exp(c_0 + sum c_k h(x_k))
  *   z_j = sinh(delta_j asinh(r_j) - epsilon_j)
- * and z is standard normal. With no parents that is a diagonal or a dense normal; the a_k give arrow
- * and block shapes, the c_k funnels, and the last step skew and tails. h is bounded. */
+ * and z is standard normal. With no parents that is a diagonal or a dense normal; the a_k give
+ * arrow and block shapes, the c_k funnels, and the last step skew and tails. h is bounded. */
 #ifndef TK_SAMPLE_REFERENCE_REFERENCE_H
 #define TK_SAMPLE_REFERENCE_REFERENCE_H
 
@@ -26,14 +26,24 @@ typedef struct tk_conditional {
     tk_term *terms; /* those of the location first */
 } tk_conditional;
 
+/* A further standardisation, for parameters that set the others' spread. With y = Q x, the first
+ * `scales` elements of y become y_k - offset_k, and the others y_j / exp(sum_k slope_jk h(y_k)). */
+enum { TK_MAX_FUNNEL_DIM = 64 };
+typedef struct tk_funnel {
+    size_t scales;    /* 0 where there is none */
+    double *rotation; /* the orthogonal Q, by rows */
+    double *offsets, *slopes;
+} tk_funnel;
+
 typedef struct tk_reference {
     size_t dim;
     double *centre;
-    double *lower, *diagonal;     /* L by rows, or NULL; and its diagonal */
+    double *lower, *diagonal; /* L by rows, or NULL; and its diagonal */
+    tk_funnel funnel;
     tk_conditional *conditionals; /* parents first; NULL where z is x */
 
-    /* With this probability z is Student's t instead, which bounds the importance ratios of a target
-     * whose tails fall at least exponentially. It must be 0 for gradients. */
+    /* With this probability z is Student's t instead, which bounds the importance ratios of a
+     * target whose tails fall at least exponentially. It must be 0 for gradients. */
     double wide_share;
 } tk_reference;
 
@@ -53,7 +63,8 @@ typedef struct tk_reference_work {
 tk_sinh_arcsinh tk_sinh_arcsinh_new(size_t count, tk_arena *arena);
 tk_reference_work tk_reference_work_new(const tk_reference *reference, tk_arena *arena);
 
-void tk_reference_standardise(const tk_reference *reference, const double *w, double *x);
+/* Returns the log of the Jacobian of any funnel. */
+double tk_reference_standardise(const tk_reference *reference, const double *w, double *x);
 void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, tk_random *random,
                        double *w);
 

@@ -37,8 +37,8 @@ tokui_status tk_ensemble_use_sgld(tk_ensemble *ensemble, tokui_error *err)
 {
     const tk_plan *plan = ensemble->plan;
     tk_random random = tk_random_for(&plan->random, TK_STREAM_BATCHES, 0);
-    TK_TRY(
-        tk_batches_new(ensemble->model, plan->frame, plan->batch, &random, &ensemble->batches, err));
+    TK_TRY(tk_batches_new(ensemble->model, plan->frame, plan->batch, &random, &ensemble->batches,
+                          err));
     ensemble->general = &ensemble->sgld;
     for (size_t c = 0; c < plan->chains; c++)
         ensemble->scratch[c].move_work = tk_sgld_move.work_new(&ensemble->sgld, &ensemble->arena);
@@ -69,14 +69,14 @@ tokui_status tk_ensemble_new(const tk_model *model, const tk_plan *plan, tk_pool
                              tk_ensemble *ensemble, tokui_error *err)
 {
     const size_t threads = tk_pool_threads(pool);
-    *ensemble = (tk_ensemble){
-        .model = model,
-        .plan = plan,
-        .pool = pool,
-        .ladder = {.dim = model->dim, .chains = plan->chains, .form = plan->metric},
-        .lower_depth = plan->lower_depth,
-        .shares_rungs =
-            plan->temper && threads > plan->chains && tk_cost_of(model) > MIN_SHARED_COST};
+    *ensemble =
+        (tk_ensemble){.model = model,
+                      .plan = plan,
+                      .pool = pool,
+                      .ladder = {.dim = model->dim, .chains = plan->chains, .form = plan->metric},
+                      .lower_depth = plan->lower_depth,
+                      .shares_rungs = plan->temper && threads > plan->chains &&
+                                      tk_cost_of(model) > MIN_SHARED_COST};
     set_moves(ensemble);
     tk_arena *arena = &ensemble->arena;
     const size_t count = ensemble->shares_rungs ? threads : plan->chains;

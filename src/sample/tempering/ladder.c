@@ -30,7 +30,8 @@ tokui_status tk_ladder_add(tk_ladder *ladder, double beta, const tk_rung *like, 
     if (!ladder->rungs)
         ladder->rungs = TK_NEW(arena, tk_rung, TK_MAX_RUNGS);
     tk_rung rung = {.beta = beta,
-                    .tuning = {like ? like->tuning.step : FIRST_STEP, tk_metric_new(ladder->dim, ladder->form, arena)},
+                    .tuning = {like ? like->tuning.step : FIRST_STEP,
+                               tk_metric_new(ladder->dim, ladder->form, arena)},
                     .replicas = TK_NEW(arena, tk_replica, ladder->chains)};
     for (size_t c = 0; rung.replicas && c < ladder->chains; c++)
         rung.replicas[c].state.w = TK_NEW(arena, double, ladder->dim);
@@ -64,7 +65,10 @@ double tk_ladder_next_gap(const double *log_lik, size_t count)
             sum += weight;
             squares += weight * weight;
         }
-        if (sum * sum > squares * finite / 2) low = middle; else high = middle;
+        if (sum * sum > squares * finite / 2)
+            low = middle;
+        else
+            high = middle;
     }
     return exp(low);
 }

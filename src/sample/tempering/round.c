@@ -42,13 +42,17 @@ static tokui_status run_chain(void *context, size_t chain, size_t thread, tokui_
     tk_ladder *ladder = &self->ensemble->ladder;
     const size_t scans = self->round->scans, unrecorded = scans - self->kept_scans;
     for (size_t k = self->first_rung; k < ladder->count; k++)
-        ladder->rungs[k].replicas[chain].tuner = tk_dual_averaging_from(ladder->rungs[k].tuning.step);
+        ladder->rungs[k].replicas[chain].tuner =
+            tk_dual_averaging_from(ladder->rungs[k].tuning.step);
     for (size_t scan = 0; scan < scans; scan++) {
         const tk_scan next = {.chain = chain,
-            .first_rung = self->first_rung,
-            .is_tuning = true,
-            .jumps = scan < unrecorded ? NULL : jumps_of(self, self->first_rung, chain) + (scan - unrecorded) * 2 * ladder->dim,
-            .jump_stride = ladder->chains * self->kept_scans * 2 * ladder->dim};
+                              .first_rung = self->first_rung,
+                              .is_tuning = true,
+                              .jumps = scan < unrecorded
+                                           ? NULL
+                                           : jumps_of(self, self->first_rung, chain) +
+                                                 (scan - unrecorded) * 2 * ladder->dim,
+                              .jump_stride = ladder->chains * self->kept_scans * 2 * ladder->dim};
         TK_TRY(tk_ensemble_explore(self->ensemble, &next, err));
         if (!self->round->top_only)
             tk_ensemble_swap(self->ensemble, chain);
@@ -84,7 +88,9 @@ static tokui_status tune_rung(void *context, size_t item, size_t thread, tokui_e
     const tk_move_type *type = tk_innermost(tk_ensemble_move(self->ensemble, rung))->type;
     if (!type->adapt)
         return TOKUI_OK;
-    const tk_adaptation seen = {pooled_step(rung, ladder->chains), jumps_of(self, self->first_rung + item, 0), ladder->chains * self->kept_scans};
+    const tk_adaptation seen = {pooled_step(rung, ladder->chains),
+                                jumps_of(self, self->first_rung + item, 0),
+                                ladder->chains * self->kept_scans};
     return type->adapt(&seen, &rung->tuning, err);
 }
 

@@ -8,8 +8,8 @@ enum {
     KEPT_DRAWS = 2000,      /* a chain; a longer run is thinned, unless the plan asks for more */
     KEPT_TERMS = 700000000, /* likewise of draws times rows, each of which LOO must visit */
     MIN_ROUND_TRIPS = 8,
-    MIN_STRETCH = 8,        /* the chains meet after this many scans, */
-    STRETCH_PART = 4        /* or this part of those so far, which is what a stop can lose */
+    MIN_STRETCH = 8, /* the chains meet after this many scans, */
+    STRETCH_PART = 4 /* or this part of those so far, which is what a stop can lose */
 };
 
 /* Of the time allowed. The rest is for the criteria. */

@@ -72,7 +72,8 @@ static double fraction_for(const tk_run *run, size_t scans)
     const tk_plan *plan = run->ensemble.plan;
     if (run->scans == 0)
         return scans >= plan->max_draws ? 1 : plan->temper ? 0.35 : 0.7;
-    const double needed = (double)run->scans * pow(run->estimates.free_energy.mcse / plan->precision, 2);
+    const double needed =
+        (double)run->scans * pow(run->estimates.free_energy.mcse / plan->precision, 2);
     const double last = fmin(fmax(MIN_GROWTH * (double)scans, needed), (double)plan->max_draws);
     return (double)(scans - run->scans) / (last - (double)run->scans);
 }

@@ -99,8 +99,9 @@ static void slice_if_diverging(tk_ensemble *ensemble, size_t first_rung, size_t 
         for (size_t c = 0; c < ladder->chains; c++)
             diverged += ladder->rungs[k].replicas[c].divergences;
     const size_t moves = (ladder->count - first_rung) * ladder->chains * scans;
-    if ((double)diverged > limit * (double)moves && ladder->count > 1 && ladder->dim <= MAX_SLICED_DIM)
-    tk_ensemble_add_slices(ensemble);
+    if ((double)diverged > limit * (double)moves && ladder->count > 1 &&
+        ladder->dim <= MAX_SLICED_DIM)
+        tk_ensemble_add_slices(ensemble);
 }
 
 /* Runs the top rung until every chain has met a state with some likelihood. */
@@ -131,7 +132,8 @@ static void scale_from_prior(tk_ensemble *ensemble, tk_metric *metric)
     enum { PAIRS = 32 };
     const tk_model *model = ensemble->model;
     tk_chain *chain = ensemble->chains;
-    double *first = ensemble->scratch->spare, *second = ensemble->ladder.rungs[0].replicas[0].state.w;
+    double *first = ensemble->scratch->spare,
+           *second = ensemble->ladder.rungs[0].replicas[0].state.w;
     memset(metric->scale, 0, model->dim * sizeof *metric->scale);
     for (int pair = 0; pair < PAIRS; pair++) {
         model->type->draw_prior(model, ensemble->scratch->model_work, &chain->random, first);
@@ -161,8 +163,8 @@ static tokui_status climb(tk_ensemble *ensemble, tk_arena *arena, tokui_error *e
         const double room = (double)(TK_MAX_RUNGS - ladder->count);
         double gap = tk_ladder_next_gap(round.log_lik, ladder->chains * round.scans);
         if (top->beta > 0) /* Arrive before the rungs run out, and distrust a leap. */
-            gap =
-                fmax(fmin(gap, MAX_LEAP * top->beta), top->beta * (pow(goal / top->beta, 1 / room) - 1));
+            gap = fmax(fmin(gap, MAX_LEAP * top->beta),
+                       top->beta * (pow(goal / top->beta, 1 / room) - 1));
         TK_TRY(tk_ladder_add(ladder, room > 1 ? fmin(goal, top->beta + gap) : goal, top, err));
         for (size_t c = 0; c < ladder->chains; c++) {
             tk_state *state = &top[1].replicas[c].state;

@@ -53,6 +53,17 @@ try {
     return false;
 }
 
+bool subtract_square(const double *a, size_t rows, size_t columns, double *out)
+try {
+    const Eigen::Map<const MatrixXd> matrix(a, index_of(rows), index_of(columns));
+    Eigen::Map<MatrixXd>(out, matrix.rows(), matrix.rows())
+        .selfadjointView<Eigen::Lower>()
+        .rankUpdate(matrix, -1);
+    return true;
+} catch (const std::bad_alloc &) {
+    return false;
+}
+
 } // namespace
 
-extern "C" TK_KERNELS(tk_dense_kernels) = {cholesky, solve_lower, cross_product};
+extern "C" TK_KERNELS(tk_dense_kernels) = {cholesky, solve_lower, cross_product, subtract_square};

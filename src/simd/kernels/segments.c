@@ -42,8 +42,8 @@ static void multiply_add(const double *x, const double *y, const double *base, s
 {
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
-        vec_store(out + i,
-                  vec_fma(vec_load(x + i), vec_load(y + i), base ? vec_load(base + i) : vec_all(0)));
+        vec_store(out + i, vec_fma(vec_load(x + i), vec_load(y + i),
+                                   base ? vec_load(base + i) : vec_all(0)));
     for (; i < count; i++)
         out[i] = x[i] * y[i] + (base ? base[i] : 0);
 }
@@ -57,12 +57,38 @@ static void add_scaled(double *y, double factor, const double *x, size_t count)
         y[i] += factor * x[i];
 }
 
+static void positive_slopes(const double *x, const double *y, const double *step, size_t count,
+                            double *out)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        const vec slope = (vec_load(x + i) - vec_load(y + i)) / vec_load(step + i);
+        vec_store(out + i, vec_where(slope > 0, slope));
+    }
+    for (; i < count; i++) {
+        const double slope = (x[i] - y[i]) / step[i];
+        out[i] = slope > 0 ? slope : 0;
+    }
+}
+
+static void add_absolute(const double *base, double factor, const double *x, size_t count,
+                         double *out)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        vec_store(out + i,
+                  factor * vec_abs(vec_load(x + i)) + (base ? vec_load(base + i) : vec_all(0)));
+    for (; i < count; i++)
+        out[i] = factor * fabs(x[i]) + (base ? base[i] : 0);
+}
+
 static void logistic_quantiles(const double *u, size_t count, double scale, double *x,
                                double *log_jacobian)
 {
     const double log_scale = log(scale);
     for (size_t i = 0; i < count; i += LANES) {
-        const vec below = vec_log_normal(vec_load(u + i)), above = vec_log_normal(1 - vec_load(u + i));
+        const vec below = vec_log_normal(vec_load(u + i)),
+                  above = vec_log_normal(1 - vec_load(u + i));
         vec_store(x + i, scale * (below - above));
         vec_store(log_jacobian + i, log_scale - below - above);
     }
@@ -80,5 +106,12 @@ static void log_padded(const double *x, size_t count, double *out)
         vec_store(out + i, vec_log_any(vec_load(x + i)));
 }
 
-TK_KERNELS(tk_segment_kernels) = {sum,        fill,      multiply_add, add_scaled, logistic_quantiles,
-                                  exp_padded, log_padded};
+TK_KERNELS(tk_segment_kernels) = {sum,
+                                  fill,
+                                  multiply_add,
+                                  add_scaled,
+                                  positive_slopes,
+                                  add_absolute,
+                                  logistic_quantiles,
+                                  exp_padded,
+                                  log_padded};

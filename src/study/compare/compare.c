@@ -23,8 +23,9 @@ typedef struct comparison {
 
 static tk_plan plan_of(const tk_study *study, size_t index)
 {
-    tk_plan plan = tk_plan_for(&study->settings, study->models[index], study->result->models[index].name,
-                               tk_wants_tempering(&study->settings));
+    tk_plan plan =
+        tk_plan_for(&study->settings, study->models[index], study->result->models[index].name,
+                    tk_wants_tempering(&study->settings));
     plan.may_temper = true;
     return plan;
 }
@@ -36,8 +37,8 @@ static int by_effort(const void *first, const void *second)
                                   : (a->index > b->index) - (a->index < b->index);
 }
 
-/* On threads the quickest go first, so that a stop finds the most finished, and idle threads join the
- * last. Ranks cannot do that, so they start with the longest. */
+/* On threads the quickest go first, so that a stop finds the most finished, and idle threads join
+ * the last. Ranks cannot do that, so they start with the longest. */
 static const turn *turn_of(const comparison *self, size_t item)
 {
     const bool is_shared = tk_is_shared(self->study->settings.options.cluster);
@@ -58,9 +59,11 @@ static tokui_status run_candidate(void *context, size_t item, size_t thread, tok
     const tk_study *study = self->study;
     const turn *own = turn_of(self, item);
     tk_model_result *result = &study->result->models[own->index];
-    tk_assessment assessment = {study, study->models[own->index], result, .plan = plan_of(study, own->index)};
+    tk_assessment assessment = {study, study->models[own->index], result,
+                                .plan = plan_of(study, own->index)};
     const tokui_cluster *cluster = study->settings.options.cluster;
-    const size_t at_once = tk_is_shared(cluster) ? (size_t)cluster->ranks : tk_pool_threads(study->pool);
+    const size_t at_once =
+        tk_is_shared(cluster) ? (size_t)cluster->ranks : tk_pool_threads(study->pool);
     tk_pool_part(study->pool, own->effort / self->effort, &assessment.pool);
     tk_pool_allow_time(&assessment.pool, 1 / ceil((double)(study->count - item) / (double)at_once));
     assessment.pool.portion.subject = result->name;
@@ -112,7 +115,8 @@ static tokui_status run_candidates(tk_study *study, tokui_error *err)
     const tokui_cluster *cluster = study->settings.options.cluster;
     const tk_jobs jobs = {study->count, &self, send_candidate, take_candidate, NULL};
     return tk_is_shared(cluster)
-               ? tk_jobs_run(&jobs, cluster, study->settings.options.time_limit > 0 ? &all : study->pool, err)
+               ? tk_jobs_run(&jobs, cluster,
+                             study->settings.options.time_limit > 0 ? &all : study->pool, err)
                : tk_pool_for(&all, study->count, run_candidate, &self, err);
 }
 

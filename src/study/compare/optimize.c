@@ -269,11 +269,13 @@ tokui_status tk_optimize(const tokui_table *table, const char *const *specs, siz
     if (!result || (!self.by_prediction && strcmp(by, "evidence") != 0))
         return tk_fail(err, TOKUI_EINVAL,
                        "--by takes evidence or cv, and the result a place to go");
-    if (options->criteria && !strstr(options->criteria, self.by_prediction ? "prediction" : "evidence"))
+    if (options->criteria &&
+        !strstr(options->criteria, self.by_prediction ? "prediction" : "evidence"))
         return tk_fail(err, TOKUI_EINVAL, "--by %s needs %s among the criteria", by,
                        self.by_prediction ? "prediction" : "evidence");
     if (options->time_limit > 0)
-        return tk_fail(err, TOKUI_EINVAL, "a search cannot keep to a time limit; raise --precision");
+        return tk_fail(err, TOKUI_EINVAL,
+                       "a search cannot keep to a time limit; raise --precision");
     self.options.partial_results = 0;
     tokui_result *made = NULL;
     const tokui_status status = optimize(&self, specs, count, &made, err);

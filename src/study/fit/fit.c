@@ -28,10 +28,11 @@ static void warn_of_beta(const tk_assessment *self)
 {
     const double proper = tk_wbic_beta(self->model->n);
     if (!self->study->settings.options.local && fabs(self->plan.wbic_beta / proper - 1) > 0.02)
-        TK_WARN(self->result, "not_wbic_beta",
-                "wbic and lambda_hat are the mean and scaled variance of the loss at beta = %g. For "
-                "WBIC proper, use --beta %.6g, which is 1 / log n.",
-                self->plan.beta, proper);
+        TK_WARN(
+            self->result, "not_wbic_beta",
+            "wbic and lambda_hat are the mean and scaled variance of the loss at beta = %g. For "
+            "WBIC proper, use --beta %.6g, which is 1 / log n.",
+            self->plan.beta, proper);
 }
 
 static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_error *err)
@@ -50,7 +51,8 @@ static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_
     TK_TRY(tk_posterior_of(self, posterior, err));
     TK_TRY(tk_summarise_posterior(*posterior, self->model, &self->pool, self->result, err));
     TK_TRY(tk_sketch_model(self, err));
-    self->pool.portion.ignores_stop = !atomic_load(&self->pool.progress->is_interrupted) && options->time_limit > 0;
+    self->pool.portion.ignores_stop =
+        !atomic_load(&self->pool.progress->is_interrupted) && options->time_limit > 0;
     return options->predict ? tk_forecast(&self->inference.draws, &self->plan.random, &self->pool,
                                           options->predict, self->result, err)
                             : TOKUI_OK;
@@ -67,8 +69,9 @@ static tokui_status run(tk_study *study, tokui_posterior **posterior, tokui_erro
     TK_TRY(tk_assessment_close(&self, fit(&self, posterior, err), err));
     study->is_given_anyway = *posterior && study->settings.options.partial_results;
     TK_TRY(tk_study_check_interrupt(study, true, err));
-    return *posterior ? TOKUI_OK
-                      : tk_fail(err, TOKUI_ECANCELLED, "the time limit was reached before any draw");
+    return *posterior
+               ? TOKUI_OK
+               : tk_fail(err, TOKUI_ECANCELLED, "the time limit was reached before any draw");
 }
 
 static tokui_status finish(tk_study *study, tokui_status status, tokui_result **result,

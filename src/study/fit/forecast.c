@@ -129,12 +129,16 @@ static tokui_status add_densities(const forecast *self, tk_arena *arena, tk_mode
     return TOKUI_OK;
 }
 
-tokui_status tk_forecast(const tk_draws *draws, const tk_random *random, tk_pool *pool, const tokui_table *table, tk_model_result *result,
-                         tokui_error *err)
+tokui_status tk_forecast(const tk_draws *draws, const tk_random *random, tk_pool *pool,
+                         const tokui_table *table, tk_model_result *result, tokui_error *err)
 {
     const tk_model *model = draws->model;
     const size_t responses = model->response_count, count = table->rows * responses;
-    forecast self = {draws, random, pool, table, model->is_series ? table->rows + 1 : CHUNK_ROWS,
+    forecast self = {draws,
+                     random,
+                     pool,
+                     table,
+                     model->is_series ? table->rows + 1 : CHUNK_ROWS,
                      TK_NEW(&result->arena, tk_prediction, count)};
     for (size_t p = 0; self.predictions && p < count; p++)
         self.predictions[p] = (tk_prediction){
@@ -147,8 +151,8 @@ tokui_status tk_forecast(const tk_draws *draws, const tk_random *random, tk_pool
         return tk_no_memory(err);
     result->predictions = self.predictions;
     result->prediction_count = count;
-    TK_TRY(tk_pool_for(pool, (table->rows + self.chunk_rows - 1) / self.chunk_rows,
-                       run_chunk, &self, err));
+    TK_TRY(tk_pool_for(pool, (table->rows + self.chunk_rows - 1) / self.chunk_rows, run_chunk,
+                       &self, err));
     tk_arena arena = {0};
     tk_model *rebound = NULL;
     const tokui_status status = add_densities(&self, &arena, &rebound, err);

@@ -23,8 +23,8 @@ extern const char *const tk_statistic_names[TK_STATISTIC_COUNT];
 double tk_statistic(const tokui_posterior *posterior, size_t statistic, size_t draw);
 
 /* Copies the draws out of the inference. Leaves `model` NULL. Free it after a failure too. */
-tokui_status tk_posterior_of(const tk_assessment *of,
-                             tokui_posterior **posterior, tokui_error *err);
+tokui_status tk_posterior_of(const tk_assessment *of, tokui_posterior **posterior,
+                             tokui_error *err);
 
 /* Sets the result's parameters, and warns of any that have not mixed. */
 tokui_status tk_summarise_posterior(const tokui_posterior *posterior, const tk_model *model,

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "criteria/weights.h"
-#include "study/loo/state.h"
 #include "result/ranking.h"
+#include "study/loo/state.h"
 
 /* The models that have leave-one-out values, with those values in the first model's order. */
 typedef struct aligned {

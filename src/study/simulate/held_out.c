@@ -107,8 +107,8 @@ static tokui_status measure(pass *self, bool exactly, tk_arena *arena, tk_held_o
     return TOKUI_OK;
 }
 
-tokui_status tk_held_out_of(const tk_draws *draws, tk_pool *pool, const tk_sample *test, bool exactly,
-                            tk_held_out *found, tokui_error *err)
+tokui_status tk_held_out_of(const tk_draws *draws, tk_pool *pool, const tk_sample *test,
+                            bool exactly, tk_held_out *found, tokui_error *err)
 {
     const size_t kept = tk_draws_count(draws);
     const size_t stride = tk_max_size(1, kept / (exactly ? MOMENT_DRAWS : DENSITY_DRAWS));

@@ -14,7 +14,7 @@ typedef struct tk_held_out {
 } tk_held_out;
 
 /* With `exactly`, the error comes from the model's closed form, and the draws give the rest. */
-tokui_status tk_held_out_of(const tk_draws *draws, tk_pool *pool, const tk_sample *test, bool exactly,
-                            tk_held_out *found, tokui_error *err);
+tokui_status tk_held_out_of(const tk_draws *draws, tk_pool *pool, const tk_sample *test,
+                            bool exactly, tk_held_out *found, tokui_error *err);
 
 #endif

@@ -42,7 +42,8 @@ static tokui_status check(const tokui_experiment *asked, const tk_settings *sett
                        "test, predict, refit, kfold, group, beta, local, optimize and sgld do not "
                        "apply to a simulation");
     if (options->criteria || options->route || options->time_limit > 0)
-        return tk_fail(err, TOKUI_EINVAL, "criteria, route and time-limit do not apply to a simulation");
+        return tk_fail(err, TOKUI_EINVAL,
+                       "criteria, route and time-limit do not apply to a simulation");
     return TOKUI_OK;
 }
 
@@ -135,9 +136,9 @@ static tk_theory theory_of(const tk_bench *bench, const tk_subject *subject, con
     if (asked->lambda > 0)
         return (tk_theory){asked->lambda, asked->multiplicity ? asked->multiplicity : 1, true,
                            "given"};
-    bool holds = model->type->theory.learning_coefficient && subject->family && subject->family == truth->family &&
-                 keeps_form(subject->spec, truth->spec) && true_one->size <= own->size &&
-                 true_one->size >= own->least;
+    bool holds = model->type->theory.learning_coefficient && subject->family &&
+                 subject->family == truth->family && keeps_form(subject->spec, truth->spec) &&
+                 true_one->size <= own->size && true_one->size >= own->least;
     for (size_t c = 0; holds && c < truth->columns.count; c++)
         holds = reads(&subject->columns, truth->columns.index[c]);
     if (!holds)

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/special.h"
+#include "route/maximum.h"
 #include "study/assess.h"
 #include "study/candidates.h"
-#include "route/maximum.h"
 #include "study/nested.h"
 #include "study/simulate/held_out.h"
 
@@ -139,7 +139,8 @@ static void record_theorem(const trial *self, const fit *own, double lambda, dou
     const double n = (double)self->n;
     double on_data = 0;
     for (size_t s = 0; s < draws; s++)
-        on_data += (self->data.log_lik - own->inference.draws.records[s].density.log_lik) / (double)draws;
+        on_data +=
+            (self->data.log_lik - own->inference.draws.records[s].density.log_lik) / (double)draws;
     const double t = of[TK_MEAN_T] = n * own->held_out.mean;
     const double xi = of[TK_MEAN_ROOT_T_XI] = t - on_data;
     const double fluctuation = of[TK_FLUCTUATION] = n * own->held_out.variance;

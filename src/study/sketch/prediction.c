@@ -252,8 +252,9 @@ static tokui_status sketch_it(artist *self, const tk_columns *columns, tokui_err
     return TOKUI_OK;
 }
 
-tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random, const tk_frame *frame,
-                                  const tk_columns *columns, tk_sketch *sketch, tokui_error *err)
+tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random,
+                                  const tk_frame *frame, const tk_columns *columns,
+                                  tk_sketch *sketch, tokui_error *err)
 {
     const tk_model *fitted = draws->model;
     if (!fitted->type->rebind || !fitted->type->draw_responses || fitted->response_count == 0)

@@ -89,8 +89,9 @@ tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err)
     tk_pool_part(&of->pool, 0, &part);
     tokui_error failure = {0};
     const tk_draws *draws = of->inference.draws.length > 0 ? &of->inference.draws : &own.draws;
-    tokui_status status = draws == &own.draws ? tk_infer(of->model, &plan, &part, &own, &failure)
-                                              : add_traces(draws, &own.arena, result->sketch, &failure);
+    tokui_status status = draws == &own.draws
+                              ? tk_infer(of->model, &plan, &part, &own, &failure)
+                              : add_traces(draws, &own.arena, result->sketch, &failure);
     if (status == TOKUI_OK && candidates->frame.table && !study->settings.options.local)
         status = tk_sketch_prediction(draws, &plan.random, &candidates->frame,
                                       &candidates->items[result - study->result->models].columns,

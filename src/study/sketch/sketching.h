@@ -4,13 +4,14 @@
 
 #include "study/assessment.h"
 
-/* Does nothing unless the study's options ask for figures. Where closed forms served, a short run is
- * made for the prediction alone. */
+/* Does nothing unless the study's options ask for figures. Where closed forms served, a short run
+ * is made for the prediction alone. */
 tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err);
 
 /* Leaves the form at TK_NO_SKETCH where the first response is no number, or cannot be drawn. */
-tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random, const tk_frame *frame,
-                                  const tk_columns *columns, tk_sketch *sketch, tokui_error *err);
+tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random,
+                                  const tk_frame *frame, const tk_columns *columns,
+                                  tk_sketch *sketch, tokui_error *err);
 
 /* Sets a name to the two texts joined. One that is too long is cut between characters. */
 void tk_sketch_name(char name[TK_SKETCH_NAME], const char *prefix, const char *text);

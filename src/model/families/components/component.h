@@ -53,10 +53,11 @@ struct tk_component {
         const char *stem, *index; /* as in mean[2,waiting]; `index` may be NULL */
     } * names;
     const char *prior;
-/* Warnings that it can win by fitting tied values, or responses that lie in a plane; or NULL. */
-const char *ties, *collinear;
-    size_t strongly_identifiable_up_to;   /* this many true components; see tk_mixture_shape */
-    const size_t *levels;                 /* of each item, for latent classes */
+    /* Warnings that it can win by fitting tied values, or responses that lie in a plane; or NULL.
+     */
+    const char *ties, *collinear;
+    size_t strongly_identifiable_up_to; /* this many true components; see tk_mixture_shape */
+    const size_t *levels;               /* of each item, for latent classes */
 };
 
 /* Each reads its own options, and allows `others` beside them. */

@@ -38,12 +38,12 @@ typedef struct tk_laws {
     bool is_ordinal;
 } tk_laws;
 
-typedef enum tk_progress { TK_WAITING, TK_STARTED, TK_DONE } tk_progress;
+typedef enum tk_compilation_state { TK_WAITING, TK_STARTED, TK_DONE } tk_compilation_state;
 
 /* A line that declares a name. */
 typedef struct tk_symbol {
     const tk_statement *statement;
-    tk_progress progress;
+    tk_compilation_state progress;
     tk_value value;
 } tk_symbol;
 

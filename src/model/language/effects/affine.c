@@ -1,7 +1,7 @@
 /* Each affine node gets a form, constant + sum of coefficient x z[effect], whose constant and
- * coefficients are nodes that are free of the effects. An effect's own form is its prior mean's plus
- * sd z. The forms of a gather's items are lined up term by term, so that each term of the gather
- * takes its effect from a table of levels. */
+ * coefficients are nodes that are free of the effects. An effect's own form is its prior mean's
+ * plus sd z. The forms of a gather's items are lined up term by term, so that each term of the
+ * gather takes its effect from a table of levels. */
 #include "model/language/effects/affine.h"
 
 #include <string.h>
@@ -42,7 +42,8 @@ static void append(expansion *self, form *to, term added)
     self->is_too_long |= to->count == TK_MAX_EFFECT_TERMS;
     if (added.coefficient == TK_ZERO || self->is_too_long)
         return;
-    term *terms = tk_arena_grow(self->predictor->arena, self->terms, self->term_count, sizeof added);
+    term *terms =
+        tk_arena_grow(self->predictor->arena, self->terms, self->term_count, sizeof added);
     if (!terms)
         return;
     self->terms = terms;
@@ -119,7 +120,8 @@ static uint32_t source_of_table(expansion *self, tk_effect_term table)
     return (uint32_t)(self->effects->count + t);
 }
 
-static tk_ref gather_unless_equal(tk_graph *graph, const tk_ref *items, size_t count, tk_ref position)
+static tk_ref gather_unless_equal(tk_graph *graph, const tk_ref *items, size_t count,
+                                  tk_ref position)
 {
     for (size_t k = 1; k < count; k++)
         if (items[k] != items[0])
@@ -137,8 +139,8 @@ static form gather(expansion *self, const tk_node *node)
         items[k] = form_of(self, list.refs[k]).constant;
         longest = tk_max_size(longest, form_of(self, list.refs[k]).count);
     }
-    form made = {.constant =
-                     items ? gather_unless_equal(self->graph, items, list.count, position) : TK_ZERO};
+    form made = {.constant = items ? gather_unless_equal(self->graph, items, list.count, position)
+                                   : TK_ZERO};
     for (size_t t = 0; t < longest; t++) {
         uint32_t *table = TK_NEW(self->predictor->arena, uint32_t, list.count);
         if (!table)
@@ -188,7 +190,8 @@ static void mark_needed(const expansion *self, bool *is_needed)
             continue;
         for (unsigned i = 0; i < tk_op_arity(node->op); i++)
             is_needed[node->operand[i]] = true;
-        for (size_t k = 0; node->op == TK_OP_GATHER && k < self->graph->lists[node->index].count; k++)
+        for (size_t k = 0; node->op == TK_OP_GATHER && k < self->graph->lists[node->index].count;
+             k++)
             is_needed[self->graph->lists[node->index].refs[k]] = true;
         if (node->op == TK_OP_COORDINATE)
             is_needed[self->effects->mean[self->effects->places[node->index]]] = true;

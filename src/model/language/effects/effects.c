@@ -1,8 +1,8 @@
-/* Which declarations are group effects. The candidates are those with normal priors that rows take by
- * level. They are admitted from the largest down, for as long as the model keeps the form in
- * effects.h. One must then also be pooled: its spread depends on parameters that its levels share, or
- * it has too many levels for each to count as a parameter. A few levels under a fixed prior are fixed
- * effects, and stay in theta. */
+/* Which declarations are group effects. The candidates are those with normal priors that rows take
+ * by level. They are admitted from the largest down, for as long as the model keeps the form in
+ * effects.h. One must then also be pooled: its spread depends on parameters that its levels share,
+ * or it has too many levels for each to count as a parameter. A few levels under a fixed prior are
+ * fixed effects, and stay in theta. */
 #include "model/language/effects/effects.h"
 
 #include <math.h>
@@ -105,7 +105,8 @@ static void list_candidates(search *self)
             p++;
         const size_t past = p < end ? p->first_coordinate : model->dim;
         offer(self,
-              (candidate){first->name, first->first_coordinate, .count = past - first->first_coordinate},
+              (candidate){first->name, first->first_coordinate,
+                          .count = past - first->first_coordinate},
               is_gathered);
     }
 }
@@ -177,7 +178,8 @@ static void number_coordinates(search *self)
     }
 }
 
-static bool has_levels_of(const tk_effects *effects, const tk_effect_term *term, const candidate *own)
+static bool has_levels_of(const tk_effects *effects, const tk_effect_term *term,
+                          const candidate *own)
 {
     const size_t first = effects->places[own->first];
     const uint32_t *seen = NULL;
@@ -191,18 +193,29 @@ static bool has_levels_of(const tk_effects *effects, const tk_effect_term *term,
     return false;
 }
 
+static size_t coordinates_under(search *self, const tk_ref *roots, size_t count)
+{
+    const tk_ref_list nodes = tk_walk_from(&self->walk, roots, count);
+    size_t coordinates = 0;
+    for (size_t at = 0; at < nodes.count; at++)
+        coordinates += self->model->graph.nodes[nodes.refs[at]].op == TK_OP_COORDINATE;
+    return coordinates;
+}
+
 static bool is_pooled(search *self, const candidate *own)
 {
     const tk_effects *effects = &self->effects;
     tk_ref coefficients[TK_MAX_EFFECT_TERMS];
-    size_t terms = 0, parameters = 0;
+    size_t terms = 0;
     for (size_t t = 0; t < effects->term_count; t++)
         if (has_levels_of(effects, &effects->terms[t], own))
             coefficients[terms++] = effects->terms[t].coefficient;
-    const tk_ref_list nodes = tk_walk_from(&self->walk, coefficients, terms);
-    for (size_t at = 0; at < nodes.count; at++)
-        parameters += self->model->graph.nodes[nodes.refs[at]].op == TK_OP_COORDINATE;
-    return terms > 0 && parameters < own->count && (parameters > 0 || own->count > MAX_FIXED_EFFECTS);
+    size_t parameters =
+        coordinates_under(self, effects->sd + effects->places[own->first], own->count);
+    if (parameters == 0)
+        parameters = coordinates_under(self, coefficients, terms);
+    return terms > 0 && parameters < own->count &&
+           (parameters > 0 || own->count > MAX_FIXED_EFFECTS);
 }
 
 /* Bars what is not pooled, or if the terms are too many the smallest. True if nothing had to be. */
@@ -253,7 +266,8 @@ static void note_dependence_on_theta(search *self)
     tk_ref roots[TK_MAX_EFFECT_TERMS + 1];
     for (size_t t = 0; t < effects->term_count; t++)
         roots[t] = effects->terms[t].coefficient;
-    roots[effects->term_count] = effects->precision != TK_ZERO ? effects->precision : effects->log_lik;
+    roots[effects->term_count] =
+        effects->precision != TK_ZERO ? effects->precision : effects->log_lik;
     for (size_t count = effects->term_count; count <= effects->term_count + 1; count++) {
         const tk_ref_list nodes = tk_walk_from(&self->walk, roots, count);
         for (size_t at = 0; at < nodes.count; at++) {
@@ -273,13 +287,15 @@ static tk_ref_list list_prior_nodes(search *self, tk_arena *arena)
     for (size_t j = 0; j < effects->count; j++) {
         if (effects->mean[j] == TK_ZERO && effects->sd[j] == TK_ONE)
             continue;
-        const tk_ref refs[] = {effects->mean[j], effects->sd[j],
-                               tk_leaf(&self->model->graph, TK_OP_COORDINATE, effects->coordinates[j])};
+        const tk_ref refs[] = {
+            effects->mean[j], effects->sd[j],
+            tk_leaf(&self->model->graph, TK_OP_COORDINATE, effects->coordinates[j])};
         for (size_t k = 0; k < 3; k++)
             tk_add_root(&roots, refs[k], &self->scratch);
     }
     const tk_ref_list nodes = tk_walk_from(&self->walk, roots.refs, roots.count);
-    return (tk_ref_list){nodes.count, tk_arena_copy(arena, nodes.refs, nodes.count, sizeof(tk_ref))};
+    return (tk_ref_list){nodes.count,
+                         tk_arena_copy(arena, nodes.refs, nodes.count, sizeof(tk_ref))};
 }
 
 static const char *list_names(const search *self, tk_arena *arena)

@@ -1,10 +1,9 @@
 /* The group effects of a model graph.
  *
  * They are parameters u with normal priors, whose means are affine in earlier effects and whose
- * standard deviations are free of them, so u_j = mean_j + sd_j z_j with z standard normal. That holds
- * whether they are written centred or not, nested or correlated. The responses depend on them only
- * through one number a row, the linear predictor
- *   eta_i = offset_i + sum_t Z_it z[effect_t(i)],
+ * standard deviations are free of them, so u_j = mean_j + sd_j z_j with z standard normal. That
+ * holds whether they are written centred or not, nested or correlated. The responses depend on them
+ * only through one number a row, the linear predictor eta_i = offset_i + sum_t Z_it z[effect_t(i)],
  * where the offset and the coefficients Z depend on the data and on the other parameters, theta. */
 #ifndef TK_MODEL_LANGUAGE_EFFECTS_EFFECTS_H
 #define TK_MODEL_LANGUAGE_EFFECTS_EFFECTS_H
@@ -24,8 +23,8 @@ typedef struct tk_effects {
     const tk_model_graph *model;
     const char *names; /* such as "z and w" */
 
-    /* Effects from `count` up to `padded_count` have a coefficient of 0, and no coordinate. They fill
-     * the levels that a term lacks. */
+    /* Effects from `count` up to `padded_count` have a coefficient of 0, and no coordinate. They
+     * fill the levels that a term lacks. */
     size_t count, padded_count, population_dim;
     size_t *coordinates, *population; /* in w, of each effect and of each element of theta */
     size_t *places;                   /* of each coordinate, among the effects or in theta */
@@ -44,7 +43,8 @@ typedef struct tk_effects {
     bool may_change_sign;   /* Z depends on a parameter that is not positive */
 } tk_effects;
 
-/* Sets `*found` to NULL if there are none. Adds nodes to the graph. O(nodes) for each declaration. */
+/* Sets `*found` to NULL if there are none. Adds nodes to the graph. O(nodes) for each declaration.
+ */
 tokui_status tk_effects_find(tk_model_graph *model, tk_arena *arena, const tk_effects **found,
                              tokui_error *err);
 

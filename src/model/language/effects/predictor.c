@@ -58,7 +58,8 @@ tk_dependence tk_dependence_of(tk_predictor *self, tk_ref ref)
     return (tk_dependence)self->dependence[ref];
 }
 
-/* Operand `k`, where of a sum or a product the one that depends on the effects counts as the first. */
+/* Operand `k`, where of a sum or a product the one that depends on the effects counts as the first.
+ */
 static tk_ref aligned_operand(tk_predictor *self, tk_ref ref, unsigned k)
 {
     const tk_node node = self->model->graph.nodes[ref];
@@ -67,7 +68,8 @@ static tk_ref aligned_operand(tk_predictor *self, tk_ref ref, unsigned k)
                                                                           : node.operand[k];
 }
 
-/* The row's item, as functions of gathers whose items are affine; NONE if the items differ in form. */
+/* The row's item, as functions of gathers whose items are affine; NONE if the items differ in form.
+ */
 static tk_ref gather_inside(tk_predictor *self, tk_ref_list items, tk_ref position, unsigned depth)
 {
     tk_graph *graph = &self->model->graph;
@@ -111,8 +113,8 @@ static bool rewrite(tk_predictor *self, tk_ref_list roots, tk_ref from, tk_ref t
         else if (node.op == TK_OP_GATHER && dependence == TK_NONLINEAR)
             map[*ref] = gather_inside(self, graph->lists[node.index], node.operand[0], 0);
         else
-            map[*ref] = dependence != TK_FREE && node.varies & TK_BY_ROW ? tk_graph_add(graph, node)
-                                                                         : *ref;
+            map[*ref] =
+                dependence != TK_FREE && node.varies & TK_BY_ROW ? tk_graph_add(graph, node) : *ref;
         if (map[*ref] == NONE)
             return false;
     }

@@ -7,8 +7,8 @@
 /* Among the roots that are lowered. The design's row roots are the last. */
 enum { LOG_PRIOR, LOG_LIK, OFFSET, MAX_ROOTS = OFFSET + TK_MAX_EFFECT_TERMS + 2 };
 
-bool tk_effect_term_rows(const tk_effects *effects, size_t term, const double *const *inputs, size_t n,
-                         tk_arena *scratch, uint32_t *effect_of_row)
+bool tk_effect_term_rows(const tk_effects *effects, size_t term, const double *const *inputs,
+                         size_t n, tk_arena *scratch, uint32_t *effect_of_row)
 {
     const tk_effect_term *own = &effects->terms[term];
     tk_walk walk = {.graph = &effects->model->graph, .arena = scratch};
@@ -57,7 +57,8 @@ static bool build(const tk_effects *effects, tk_graph *graph, tk_ref_list lowere
         design = tk_plus(graph, design,
                          tk_row_sum(graph, tk_times(graph, adjoint, lowered.refs[OFFSET + k])));
     }
-    const tk_ref weighted = tk_binary(graph, TK_OP_WEIGH, tk_leaf(graph, TK_OP_VARIABLE, 1), both[0]);
+    const tk_ref weighted =
+        tk_binary(graph, TK_OP_WEIGH, tk_leaf(graph, TK_OP_VARIABLE, 1), both[0]);
     tk_ref_list roots[TK_ROW_PROGRAMS] = {
         [TK_ROWS_DESIGN_GRADIENT] = gradient_of(graph, design, dim, scratch),
         [TK_ROWS_DENSITY_GRADIENT] = gradient_of(graph, tk_row_sum(graph, weighted), dim, scratch),

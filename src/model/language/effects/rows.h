@@ -25,10 +25,11 @@ typedef struct tk_effect_rows {
 } tk_effect_rows;
 
 /* Sets effect_of_row[i] for each of the `n` rows of `inputs`. False if the arena fails. */
-bool tk_effect_term_rows(const tk_effects *effects, size_t term, const double *const *inputs, size_t n,
-                         tk_arena *scratch, uint32_t *effect_of_row);
+bool tk_effect_term_rows(const tk_effects *effects, size_t term, const double *const *inputs,
+                         size_t n, tk_arena *scratch, uint32_t *effect_of_row);
 
-/* On the rows `order` of `inputs`, with the terms in the order `terms`. A range may start at any row. */
+/* On the rows `order` of `inputs`, with the terms in the order `terms`. A range may start at any
+ * row. */
 tokui_status tk_effect_rows_make(const tk_effects *effects, const double *const *inputs, size_t n,
                                  const size_t *order, const size_t *terms, tk_arena *arena,
                                  tk_effect_rows *rows, tokui_error *err);

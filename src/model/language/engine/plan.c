@@ -26,7 +26,8 @@ static tk_ref sum_by_terms(tk_graph *g, tk_ref row, size_t n, unsigned depth)
 }
 
 /* `densities` are the log prior and then each response's. */
-static void add_gradients(const tk_ref *densities, const tk_model_graph *model, size_t n, tk_arena *scratch, tk_engine_plan *plan)
+static void add_gradients(const tk_ref *densities, const tk_model_graph *model, size_t n,
+                          tk_arena *scratch, tk_engine_plan *plan)
 {
     tk_graph *g = &plan->graph;
     const tk_ref log_prior = densities[0];
@@ -52,7 +53,8 @@ tokui_status tk_engine_plan_make(const tk_model_graph *model, size_t n, tk_arena
                              .with_prior_gradient = TK_NEW(arena, tk_ref, model->dim + 2),
                              .outputs = TK_NEW(arena, tk_ref, model->output_count)};
     const size_t first_output = 1 + model->response_count;
-    const tk_ref_list roots = {first_output + model->output_count, TK_NEW(&scratch, tk_ref, first_output + model->output_count)};
+    const tk_ref_list roots = {first_output + model->output_count,
+                               TK_NEW(&scratch, tk_ref, first_output + model->output_count)};
     if (tk_graph_init(&plan->graph, arena) && !scratch.failed) {
         roots.refs[0] = model->log_prior;
         for (size_t r = 0; r < model->response_count; r++)

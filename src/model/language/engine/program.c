@@ -338,7 +338,9 @@ bool tk_program_build(tk_program_data *data, tk_ref_list roots, tk_ref_list row_
                       tk_arena *arena, tk_program *program)
 {
     const tk_graph *g = data->walk.graph;
-    *program = (tk_program){data->n, data->dim, .root_slots = TK_NEW(arena, uint32_t, roots.count), .row_root_count = row_roots.count, .row_roots = TK_NEW(arena, size_t, row_roots.count)};
+    *program = (tk_program){data->n, data->dim, .root_slots = TK_NEW(arena, uint32_t, roots.count),
+                            .row_root_count = row_roots.count,
+                            .row_roots = TK_NEW(arena, size_t, row_roots.count)};
     builder b = {data, g, arena, .program = program,
                  .slot_count = TK_PROGRAM_ARGUMENTS + data->dim};
     b.slot = TK_NEW(&b.scratch, uint32_t, g->count);

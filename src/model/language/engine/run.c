@@ -30,7 +30,8 @@ double tk_program_cost(const tk_program *program)
     const tk_tape *tapes[] = {&program->before, &program->after};
     double cost = SCALAR_COST[1] + (double)program->dim;
     for (size_t t = 0; t < 2; t++)
-        for (const tk_batch *b = tapes[t]->batches; b && b < tapes[t]->batches + tapes[t]->batch_count; b++)
+        for (const tk_batch *b = tapes[t]->batches;
+             b && b < tapes[t]->batches + tapes[t]->batch_count; b++)
             cost += (double)b->count * SCALAR_COST[!is_plain(b->op)];
     for (size_t s = 0; s < program->step_count; s++)
         cost += (double)program->n * ROW_COST[!is_plain((tk_op)program->steps[s].tag)];
@@ -64,7 +65,8 @@ static void run_block(const tk_program *program, double *memory, const tk_row_ra
     const size_t count = tk_min_size(program->block, rows->count - done);
     for (size_t k = 0; k < program->variable_count; k++)
         if (program->variables[k])
-            memcpy(memory + program->variables[k], rows->variables[k] + done, count * sizeof *memory);
+            memcpy(memory + program->variables[k], rows->variables[k] + done,
+                   count * sizeof *memory);
     for (size_t s = 0; s < program->step_count; s++)
         program->steps[s].run(&program->steps[s], memory, rows->first + done, count);
     for (size_t j = 0; j < program->row_root_count; j++)
