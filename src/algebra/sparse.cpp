@@ -1,6 +1,7 @@
-/* Eigen's simplicial factorisation under the approximate minimum degree ordering (Amestoy, Davis
- * and Duff 1996), which takes the sum of the squares of L's column counts in operations; or its
- * blocked dense one, which takes size^3 / 3 at many times the pace. */
+/* Under the approximate minimum degree ordering (Amestoy, Davis and Duff 1996), a factorisation
+ * takes the sum of the squares of L's column counts in operations. Eigen's simplicial one does just
+ * those. Where L fills in, the blocked one in dense storage does about twice as many, at many times
+ * the pace. */
 extern "C" {
 #include "algebra/sparse.h"
 }
@@ -51,21 +52,25 @@ struct tk_factor {
     const tk_pattern *pattern;
     const tk_dense_kernels *kernels;
     size_t stride;
-    double *dense; /* L, or for a sparse one a vector of scratch space */
+    double *permuted; /* a vector of scratch space */
+    double *dense;    /* L, unless the next has it */
     Simplicial *sparse;
 };
 
-bool tk_pattern_analyse(tk_pattern *pattern)
+bool tk_pattern_analyse(tk_pattern *pattern, tk_arena *arena)
 try {
     const auto size = static_cast<double>(pattern->size);
-    const double dense_cost = DENSE_COST * size * size * size / 3 + ENTRY_COST * size * size / 2;
     const Simplicial trial(*pattern);
     const Eigen::ArrayXd counts = trial.counts_below_diagonal().cast<double>().array() + 1;
-    const double sparse_cost = SPARSE_COST * counts.square().sum() + 10 * ENTRY_COST * counts.sum();
+    const double operations = counts.square().sum();
+    const double dense_cost = DENSE_COST * std::min(size * size * size / 3, 2 * operations) +
+                              ENTRY_COST * size * size / 2;
+    const double sparse_cost = SPARSE_COST * operations + 10 * ENTRY_COST * counts.sum();
     pattern->is_dense = pattern->size <= MAX_DENSE_SIZE && dense_cost < sparse_cost;
     pattern->cost = pattern->is_dense ? dense_cost : sparse_cost;
-    pattern->entries = pattern->is_dense ? size * size / 2 : counts.sum();
-    return true;
+    pattern->places = static_cast<int *>(
+        tk_arena_copy(arena, trial.permutationP().indices().data(), pattern->size, sizeof(int)));
+    return pattern->places != nullptr;
 } catch (const std::bad_alloc &) {
     return false;
 }
@@ -75,10 +80,12 @@ try {
     /* An odd number of cache lines apart, so that columns do not compete for the same sets. */
     const size_t stride = tk_padded(pattern->size) | TK_MAX_LANES;
     tk_factor *factor = TK_NEW(arena, tk_factor, 1);
-    double *dense = TK_NEW(arena, double, stride *(pattern->is_dense ? pattern->size : 1));
+    double *permuted = TK_NEW(arena, double, stride);
+    double *dense = pattern->is_dense ? TK_NEW(arena, double, stride * pattern->size) : nullptr;
     if (arena->failed)
         return nullptr;
-    *factor = tk_factor{pattern, tk_dense_kernels_for(tk_isa_best()), stride, dense, nullptr};
+    *factor =
+        tk_factor{pattern, tk_dense_kernels_for(tk_isa_best()), stride, permuted, dense, nullptr};
     if (pattern->is_dense)
         return factor;
     factor->sparse = new Simplicial(*pattern);
@@ -97,12 +104,14 @@ try {
         factor->sparse->factorize(factor->sparse->matrix);
         return factor->sparse->info() == Eigen::Success ? TK_FACTORED : TK_NOT_POSITIVE;
     }
-    for (size_t j = 0; j < pattern->size; j++) {
-        double *column = factor->dense + j * factor->stride;
-        std::fill(column + j, column + pattern->size, 0.0);
-        for (int at = pattern->starts[j]; at < pattern->starts[j + 1]; at++)
-            column[pattern->rows[at]] = values[at];
-    }
+    for (size_t j = 0; j < pattern->size; j++)
+        std::fill_n(factor->dense + j * (factor->stride + 1), pattern->size - j, 0.0);
+    for (size_t j = 0; j < pattern->size; j++)
+        for (int at = pattern->starts[j]; at < pattern->starts[j + 1]; at++) {
+            const auto a = static_cast<size_t>(pattern->places[j]),
+                       b = static_cast<size_t>(pattern->places[pattern->rows[at]]);
+            factor->dense[std::min(a, b) * factor->stride + std::max(a, b)] = values[at];
+        }
     return factor->kernels->cholesky(factor->dense, pattern->size, factor->stride);
 } catch (const std::bad_alloc &) {
     return TK_OUT_OF_MEMORY;
@@ -118,33 +127,36 @@ double tk_factor_log_determinant(const tk_factor *factor)
     return 2 * sum;
 }
 
-void tk_factor_correlate(tk_factor *factor, double *x)
+/* On the factor's `permuted`, with L or with L'. */
+static void solve_triangle(tk_factor *factor, bool transposed)
 {
     const size_t size = factor->pattern->size;
-    if (!factor->sparse) {
-        factor->kernels->solve_lower(factor->dense, size, factor->stride, true, x);
-        return;
-    }
-    Eigen::Map<Eigen::VectorXd> permuted(factor->dense, static_cast<Index>(size));
-    std::copy(x, x + size, factor->dense);
-    factor->sparse->matrixU().solveInPlace(permuted);
-    const int *place = factor->sparse->permutationP().indices().data();
-    for (size_t j = 0; j < size; j++)
-        x[j] = factor->dense[place[j]];
+    Eigen::Map<Eigen::VectorXd> x(factor->permuted, static_cast<Index>(size));
+    if (!factor->sparse)
+        factor->kernels->solve_lower(factor->dense, size, factor->stride, transposed, x.data());
+    else if (transposed)
+        factor->sparse->matrixU().solveInPlace(x);
+    else
+        factor->sparse->matrixL().solveInPlace(x);
+}
+
+static void solve_back(tk_factor *factor, double *x)
+{
+    solve_triangle(factor, true);
+    for (size_t j = 0; j < factor->pattern->size; j++)
+        x[j] = factor->permuted[factor->pattern->places[j]];
+}
+
+void tk_factor_correlate(tk_factor *factor, double *x)
+{
+    std::copy_n(x, factor->pattern->size, factor->permuted);
+    solve_back(factor, x);
 }
 
 void tk_factor_solve(tk_factor *factor, double *x)
 {
-    const size_t size = factor->pattern->size;
-    if (factor->sparse) {
-        Eigen::Map<Eigen::VectorXd> permuted(factor->dense, static_cast<Index>(size));
-        const int *place = factor->sparse->permutationP().indices().data();
-        for (size_t j = 0; j < size; j++)
-            factor->dense[place[j]] = x[j];
-        factor->sparse->matrixL().solveInPlace(permuted);
-        std::copy(factor->dense, factor->dense + size, x);
-    } else {
-        factor->kernels->solve_lower(factor->dense, size, factor->stride, false, x);
-    }
-    tk_factor_correlate(factor, x);
+    for (size_t j = 0; j < factor->pattern->size; j++)
+        factor->permuted[factor->pattern->places[j]] = x[j];
+    solve_triangle(factor, false);
+    solve_back(factor, x);
 }

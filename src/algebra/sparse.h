@@ -11,13 +11,13 @@ typedef struct tk_pattern {
     int *starts, *rows;
 
     /* From tk_pattern_analyse. */
-    bool is_dense;  /* L fills in so much that dense algebra is quicker */
-    double cost;    /* of a factorisation, in rough nanoseconds */
-    double entries; /* of L */
+    bool is_dense; /* L fills in so much that dense algebra is quicker */
+    double cost;   /* of a factorisation, in rough nanoseconds */
+    int *places;   /* of each row and column, under P */
 } tk_pattern;
 
 /* False for lack of memory. */
-bool tk_pattern_analyse(tk_pattern *pattern);
+bool tk_pattern_analyse(tk_pattern *pattern, tk_arena *arena);
 
 /* One thread's factor. NULL if the arena fails. */
 typedef struct tk_factor tk_factor;

@@ -17,6 +17,7 @@ typedef struct tk_rule {
     const double *theta,
         *slopes; /* or NULL: that theta, and the mode's derivative in each element */
     bool corrects_skew;
+    bool takes_diagonal; /* for S in the smooth likelihood's determinant, which is then rough */
 } tk_rule;
 
 /* One thread's. It must stay where it is. */

@@ -6,7 +6,8 @@
  * those back to theta. That costs about two more passes a node.
  *
  * The determinant's gradient is a forward difference with eta held, at one factorisation for each
- * element of theta that moves it. For normal rows that leaves nothing out. */
+ * element of theta that moves it. For normal rows that leaves nothing out. Far from the mode, S's
+ * diagonal can stand in for it and save those. */
 #include "effects/score.h"
 
 #include <string.h>
@@ -151,10 +152,12 @@ static double log_determinant_at(tk_likelihood *self, const double *theta)
         }
         tk_local_factor(of, span);
     }
+    if (self->rule->takes_diagonal)
+        return tk_schur_log_diagonal(&self->schur);
     return tk_schur_factor(&self->schur) ? tk_factor_log_determinant(self->schur.factor) : NAN;
 }
 
-static void add_determinant_gradient(tk_likelihood *self, double *gradient)
+static void add_determinant_gradient(tk_likelihood *self, double here, double *gradient)
 {
     /* A curvature that is itself a difference has fewer digits. */
     static const double COARSER = 1000;
@@ -166,8 +169,7 @@ static void add_determinant_gradient(tk_likelihood *self, double *gradient)
     if (is_redone)
         tk_add_local_terms(of, tk_span_of(of->layout, 0, of->layout->group_count), self->centres,
                            of->base, of->eta);
-    const double here =
-        is_redone ? log_determinant_at(self, theta) : tk_factor_log_determinant(self->schur.factor);
+    here = is_redone ? log_determinant_at(self, theta) : here;
     for (size_t i = 0; i < effects->population_dim; i++) {
         if (!effects->moves_covariance[i])
             continue;
@@ -190,6 +192,13 @@ double tk_smooth_log_likelihood(tk_likelihood *self, const tk_random *random, do
         value = maximise_over_shared(self, random, gradient);
         value -= layout->shared_count > 0 ? tk_factor_log_determinant(self->schur.factor) / 2 : 0;
     }
+    double log_determinant =
+        layout->shared_count > 0 ? tk_factor_log_determinant(self->schur.factor) : 0;
+    if (self->rule->takes_diagonal) {
+        const double rough = tk_schur_log_diagonal(&self->schur);
+        value += (log_determinant - rough) / 2;
+        log_determinant = rough;
+    }
     if (!gradient)
         return value;
     for (size_t t = layout->local_terms; t < layout->term_count; t++)
@@ -199,6 +208,6 @@ double tk_smooth_log_likelihood(tk_likelihood *self, const tk_random *random, do
     add_gradient(of, TK_ROWS_DESIGN_GRADIENT, self->adjoints, layout->term_count + 1, 0, layout->n,
                  gradient);
     if (layout->shared_count > 0)
-        add_determinant_gradient(self, gradient);
+        add_determinant_gradient(self, log_determinant, gradient);
     return value;
 }

@@ -106,7 +106,7 @@ static bool find_pattern(tk_coupling *self, uint32_t *seen_in, tk_arena *arena)
               compare_numbers);
         pattern->starts[j + 1] = (int)count;
     }
-    return tk_pattern_analyse(pattern);
+    return tk_pattern_analyse(pattern, arena);
 }
 
 tokui_status tk_coupling_make(const tk_group_layout *layout, tk_arena *arena, tk_coupling *coupling,
@@ -283,6 +283,29 @@ bool tk_schur_factor(tk_schur *self)
     const tk_factoring outcome = tk_factor_compute(self->factor, self->values);
     self->is_out_of_memory |= outcome == TK_OUT_OF_MEMORY;
     return outcome == TK_FACTORED;
+}
+
+double tk_schur_log_diagonal(tk_schur *self)
+{
+    const tk_integration *of = self->of;
+    const tk_group_layout *layout = of->layout;
+    const tk_coupling *coupling = self->coupling;
+    double *diagonal = memset(self->values, 0, layout->shared_count * sizeof *diagonal), sum = 0;
+    for (size_t g = 0; g < layout->group_count; g++) {
+        set_entries(self, g);
+        const double *entry = self->entries + coupling->group_entries[g];
+        for (size_t a = 0; a < tk_local_dim(layout, g); a++)
+            for (size_t link = coupling->group_links[g]; link < coupling->group_links[g + 1];
+                 link++, entry++)
+                diagonal[coupling->link_effects[link]] -= *entry * *entry;
+    }
+    for (size_t t = layout->local_terms; t < layout->term_count; t++)
+        for (size_t i = 0; i < layout->n; i++)
+            diagonal[layout->effect_of[t][i] - layout->local_count] +=
+                of->curvature[i] * of->coefficients[t][i] * of->coefficients[t][i];
+    for (size_t j = 0; j < layout->shared_count; j++)
+        sum += log1p(diagonal[j]);
+    return sum;
 }
 
 void tk_shared_gradient(const tk_integration *of, const double *derivatives, const double *z,

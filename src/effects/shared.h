@@ -37,6 +37,10 @@ tk_schur tk_schur_new(tk_integration *of, const tk_coupling *coupling, tk_arena 
 /* Forms and factors S from the curvature and the inverse roots. False if it cannot. */
 bool tk_schur_factor(tk_schur *self);
 
+/* The sum of log S_jj, which is a little above log det S, in one pass over the rows. It leaves the
+ * factor as it was, but not the entries. */
+double tk_schur_log_diagonal(tk_schur *self);
+
 /* Sets `gradient`, one a shared effect, to that of the rows' `derivatives` and the prior at `z`. */
 void tk_shared_gradient(const tk_integration *of, const double *derivatives, const double *z,
                         double *gradient);

@@ -24,7 +24,7 @@ enum {
     MAXIMUM_REPEATS = 32,
 
     /* Draws of theta in all, at least: where only the criteria are wanted, and where it is too. */
-    MIN_DRAWS = 96,
+    MIN_DRAWS = 64,
     MIN_DRAWS_SHOWN = 800,
     MIN_COMPLETED = 1000, /* draws with their effects, likewise, unless the run was stopped */
     STOPPED_DRAWS = 100
@@ -41,6 +41,10 @@ static const double MAX_COST = 2, SEARCH_SECONDS = 0.05, STOPPED_SECONDS = 0.5;
  */
 static const double DEAR = 2e4, MAXIMUM_TOLERANCE = 1e-4;
 
+/* Nanoseconds of a factorisation. In nats, the tolerance of the last steps to the mode, and the
+ * gain in them past which the curvature is measured again. */
+static const double DEAR_FACTORING = 1e6, LAST_TOLERANCE = 0.01, MAX_LAST_GAIN = 2;
+
 /* Where the draws alone are wanted, NUTS on the joint model is quicker than on a marginal one whose
  * gradient costs this many times more. */
 static const double MAX_GRADIENT_RATIO = 12;
@@ -51,6 +55,36 @@ static const double COMPLETION_PASSES = 4;
 static bool suits(const tk_model *model, const tk_plan *plan)
 {
     return tk_language_model_effects(model) && plan->beta == 1 && plan->may_propose;
+}
+
+/* Where S is dear to factor, the mode and its curvature are found with S's diagonal in the
+ * determinant, and the last steps taken with the whole. */
+static tokui_status find_mode(tk_marginal_model *marginal, tk_pool *pool, tk_arena *arena,
+                              tk_mode *mode, tokui_error *err)
+{
+    const tk_model *smooth = &marginal->smooth.base, *of_theta = &marginal->unbiased.base;
+    const bool is_dear = marginal->coupling.pattern.cost > DEAR_FACTORING;
+    marginal->smooth.rule.takes_diagonal = is_dear;
+    TK_TRY(tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err));
+    marginal->smooth.rule.takes_diagonal = false;
+    if (!is_dear || of_theta->dim == 0)
+        return TOKUI_OK;
+    if (!mode->w)
+        return tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err);
+    tk_maximum top = {-INFINITY, tk_arena_copy(arena, mode->w, smooth->dim, sizeof(double))};
+    tk_density density;
+    void *work = smooth->type->work_new(smooth, arena);
+    if (arena->failed)
+        return tk_no_memory(err);
+    TK_TRY(tk_evaluate(smooth, work, mode->w, &density, err));
+    TK_TRY(
+        tk_maximize_along(smooth, (tk_powers){1, 1}, &mode->axes, LAST_TOLERANCE, pool, &top, err));
+    mode->w = mode->highest = top.w;
+    mode->log_density = top.value;
+    const tk_mode near = *mode;
+    return top.value < tk_tempered(density, 1) + MAX_LAST_GAIN
+               ? TOKUI_OK
+               : tk_mode_find(of_theta, 1, &near, pool, arena, mode, err);
 }
 
 /* Finds the mode and tunes the rules. Leaves `*marginal` NULL if they cannot be made fine enough.
@@ -77,7 +111,7 @@ static tokui_status prepare(const tk_model *model, const tk_plan *plan, size_t m
         made->unbiased.base.start = mode->highest;
     }
     tk_pool_stage(pool, "finding the mode", 0.15, GRADIENTS_A_START + 4 * (double)of_theta->dim);
-    TK_TRY(tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err));
+    TK_TRY(find_mode(made, pool, arena, mode, err));
     made->unbiased.base.start = NULL;
     TK_TRY(tk_marginal_tune(made, mode, pool, arena, err));
     *marginal = made->noise <= MAX_NOISE ? made : NULL;

@@ -7,7 +7,7 @@
 #include "sample/tempering/stopping.h"
 
 enum {
-    MIN_PROPOSALS = 96,
+    MIN_PROPOSALS = 64,
     MAX_STEPS_A_DRAW = 16, /* of the independence sampler, where they are cheap */
     WBIC_MIXING_BUDGET = 2 /* times the planned draws */
 };

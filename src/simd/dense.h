@@ -9,7 +9,8 @@
 typedef enum tk_factoring { TK_FACTORED, TK_NOT_POSITIVE, TK_OUT_OF_MEMORY } tk_factoring;
 
 typedef struct tk_dense_kernels {
-    /* Overwrites the lower triangle of symmetric `a` with the L of a = L L'. */
+    /* Overwrites the lower triangle of symmetric `a` with the L of a = L L'. Zeros that stay in L
+     * save time. */
     tk_factoring (*cholesky)(double *a, size_t dim, size_t stride);
 
     /* Overwrites x with L^-1 x, or with L'^-1 x. */
