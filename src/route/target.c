@@ -9,7 +9,8 @@
 enum {
     MIN_PROPOSALS = 64,
     MAX_STEPS_A_DRAW = 16, /* of the independence sampler, where they are cheap */
-    WBIC_MIXING_BUDGET = 2 /* times the planned draws */
+    WBIC_MIXING_BUDGET = 2, /* times the planned draws */
+    MAX_DOUBLINGS = 3 /* of the proposals, for every parameter to mix */
 };
 
 /* Spent on proposals beyond the least that are needed; and at most on the draws, and on WBIC's. */
@@ -18,9 +19,6 @@ static const double SPARE_SECONDS = 0.04, DRAW_SECONDS = 1.2, WBIC_SECONDS = 0.1
 /* Proposals a draw are this over their efficiency, rounded up, so about half the draws are
  * effective. */
 static const double STEPS_AT_FULL_EFFICIENCY = 0.6;
-
-/* Effective draws for summaries of the parameters. */
-static const double SHOWN_EFFECTIVE = 700, MIN_KEPT = 0.25;
 
 /* Below this part of the trial's efficiency, a few large ratios have come that the trial missed. */
 static const double UNEVEN = 0.25;
@@ -74,18 +72,42 @@ static tokui_status propose_until_precise(tk_target *target, size_t count, tk_pr
         TK_TRY(
             tk_proposals_extend(proposals, count, plan->chains * TK_MIN_SCANS, &target->pool, err));
         const double error = tk_importance_free_energy(proposals->log_ratios, count).mcse;
-        const double effective =
-            (double)count * tk_importance_efficiency(proposals->log_ratios, count, 1, NULL);
-        double wanted =
-            wants_free_energy(target) ? tk_scans_for_precision(count, error, plan->precision) : 0;
-        /* A chain keeps about the same part of the effective proposals as those are of all. */
-        const double needed =
-            plan->wanted & TK_WANT_DRAWS && is_posterior(target) && plan->may_draw_fewer
-                ? SHOWN_EFFECTIVE / fmax(effective / (double)count, MIN_KEPT)
-                : 0;
-        if (effective < needed)
-            wanted = fmax(wanted, (double)count * fmin(1.2 * needed / effective, 3));
-        count = tk_min_size((size_t)wanted, most);
+        count = wants_free_energy(target)
+                    ? tk_min_size((size_t)tk_scans_for_precision(count, error, plan->precision), most)
+                    : 0;
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status have_all_mixed(const tk_proposals *proposals, size_t chains, size_t length,
+                                   bool *have_mixed, tokui_error *err)
+{
+    tk_arena arena = {0};
+    tk_draws draws = {.chains = chains, .length = length};
+    tk_convergence worst = {NAN, NAN, NAN};
+    tokui_status status = tk_proposals_to_chains(proposals, &arena, &draws, err);
+    for (size_t i = 0; status == TOKUI_OK && i < proposals->model->dim; i++)
+        status = tk_draws_include(&draws, i, &worst, err);
+    *have_mixed = tk_has_mixed(&worst);
+    tk_arena_free(&arena);
+    return status;
+}
+
+/* Where the draws are what is wanted, every parameter has to mix. */
+static tokui_status propose_until_mixed(tk_target *target, tk_proposals *proposals, size_t *length,
+                                        tokui_error *err)
+{
+    const tk_plan *plan = &target->plan;
+    TK_TRY(propose_until_precise(target, planned_proposals(target, length), proposals, err));
+    if (!(plan->wanted & TK_WANT_DRAWS && is_posterior(target) && plan->may_draw_fewer))
+        return TOKUI_OK;
+    bool have_mixed = false;
+    for (size_t doublings = 0; doublings < MAX_DOUBLINGS; doublings++) {
+        TK_TRY(have_all_mixed(proposals, plan->chains, *length, &have_mixed, err));
+        if (have_mixed)
+            break;
+        *length = tk_min_size(2 * *length, plan->draws);
+        TK_TRY(propose_until_precise(target, 2 * proposals->count, proposals, err));
     }
     return TOKUI_OK;
 }
@@ -95,8 +117,7 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
     const tk_plan *plan = &target->plan;
     tk_inference *found = &target->found;
     size_t length = 0;
-    const size_t count = planned_proposals(target, &length);
-    const tokui_status status = propose_until_precise(target, count, proposals, err);
+    const tokui_status status = propose_until_mixed(target, proposals, &length, err);
     TK_TRY(proposals->count >= plan->chains * TK_MIN_SCANS ? tk_absorb_stop(status, found)
                                                            : status);
 
