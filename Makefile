@@ -10,7 +10,7 @@ PYTEST_FLAGS ?=
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test sanitize threads fuzz wheel packages peers lint format clean
+.PHONY: all demo test calibration sanitize threads fuzz wheel packages peers lint format clean
 
 all:
 	@scripts/install-packages build
@@ -25,6 +25,10 @@ test:
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DTOKUI_TESTS=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) -j $(JOBS)
 	@TOKUI_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_FLAGS)
+
+# Whether the errors are honest, over many seeds. It is too long for CI.
+calibration:
+	@$(MAKE) test PYTEST_FLAGS='-rP tests/calibration $(PYTEST_FLAGS)'
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not slow" $(PYTEST_FLAGS)' \

@@ -6,7 +6,11 @@
  *   n_eff    = r_eff (sum w)^2 / sum w^2
  *   mcse^2   = log(1 + sum w^2 (p / E - 1)^2 / ((sum w)^2 r_eff)),  E = exp(elpd_loo).
  * Outside the tail w p is constant, so only the tail is sorted. O(S), and the cost of ess.c for
- * r_eff. */
+ * r_eff.
+ *
+ * Smoothing shrinks k toward 1/2, and so overstates a light tail: at S = 1,000 it lowers elpd_loo by
+ * about p_loo / 200. With thousands of group effects that is several Monte Carlo errors, so such
+ * models take elpd_is - mcse^2 / 2, which is unbiased to order 1 / S, for rows with a light tail. */
 #include "criteria/pointwise.h"
 
 #include <float.h>
@@ -273,6 +277,8 @@ bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const doubl
         !sum_series(work, integrated, &series))
         return false;
     cross_validate(work, &series, r_eff, point, influence);
+    if (integrated && point->pareto_k <= LIGHT_TAIL)
+        point->elpd_loo = point->elpd_is - point->mcse * point->mcse / 2;
     return true;
 }
 

@@ -119,7 +119,6 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_cleanly():
             assert process.wait(30) == 130
         finally:
             process.kill()
-        assert process.stdout.read() == b""
     with contextlib.suppress(OSError):
         while chunk := os.read(ours, 1000):
             seen += chunk

@@ -17,7 +17,7 @@ static int discard(void *user, const char *bytes, size_t length)
 
 typedef struct job {
     const char *spec;
-    enum { COMPARE, FOLDS, OPTIMIZE, FIT, FORECAST, LOCAL } kind;
+    enum { COMPARE, FOLDS, OPTIMIZE, REFERENCE, GROUPS, FIT, FORECAST, LOCAL } kind;
 } job;
 
 static tokui_status study(const void *input, char **report, tokui_error *err)
@@ -33,6 +33,8 @@ static tokui_status study(const void *input, char **report, tokui_error *err)
     options.optimize = asked->kind == OPTIMIZE ? "tau" : NULL;
     options.by = asked->kind == OPTIMIZE ? "cv" : NULL;
     options.test = options.predict = asked->kind == FORECAST ? table : NULL;
+    options.route = asked->kind == REFERENCE ? "reference" : NULL;
+    options.group = asked->kind == GROUPS ? "school" : NULL;
     options.local = asked->kind == LOCAL;
     options.batch = asked->kind == LOCAL ? 4 : 0;
     options.step = asked->kind == LOCAL ? 1e-3 : 0;
@@ -62,6 +64,21 @@ TEST(in_compare_and_fit)
                                {"network(y ~ sigma, hidden=1)", FORECAST},
                                {"poisson(sigma ~ y)", LOCAL},
                                {EXAMPLES "schools.model", FORECAST}};
+    for (size_t j = 0; j < COUNT(JOBS); j++) {
+        print_message("%s\n", JOBS[j].spec);
+        fail_each_place(study, &JOBS[j]);
+    }
+}
+
+#define SPREAD "param s ~ half_normal(1)\n"
+
+TEST(in_routes_without_a_ladder)
+{
+    static const job JOBS[] = {
+        {"poisson(sigma ~ y)", REFERENCE},
+        {SPREAD "param r[school] ~ gamma(2, s)\nsigma ~ poisson(r[school])\n", REFERENCE},
+        {SPREAD "param u[school] ~ normal(2, s)\nsigma ~ poisson(exp(u[school]))\n", GROUPS},
+        {SPREAD "param u[y], v[sigma] ~ normal(0, s)\ny ~ normal(u[y] + v[sigma], 9)\n", COMPARE}};
     for (size_t j = 0; j < COUNT(JOBS); j++) {
         print_message("%s\n", JOBS[j].spec);
         fail_each_place(study, &JOBS[j]);
@@ -152,5 +169,5 @@ TEST(in_kl_of_counts)
                                         "poisson(3)", tokui_kl_text});
 }
 
-TEST_MAIN(CASE(in_compare_and_fit), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue),
+TEST_MAIN(CASE(in_compare_and_fit), CASE(in_routes_without_a_ladder), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue),
           CASE(in_kl_of_counts))

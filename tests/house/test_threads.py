@@ -9,6 +9,11 @@ from support.tables import write
 BRIEF = ["--warmup", 20, "--iterations", 40, "--budget", 40, "--max-depth", 3]
 SCHOOLS = [EXAMPLES / "eight_schools.csv", EXAMPLES / "schools.model"]
 MIXED = ["mixture(y, k=1:2)", "hmm(y, states=2)", "network(y ~ x, hidden=1)", "linear(y ~ x)"]
+MODELS = {
+    "crossed": "param s ~ half_normal(1)\nparam u[g], v[h] ~ normal(0, s)\nx ~ normal(u[g] + v[h], 1)",
+    "counts": "param s ~ half_normal(1)\nparam u[g] ~ normal(0, s)\nx ~ poisson(exp(u[g]))",
+    "rates": "param a ~ exponential(1)\nparam r[g] ~ gamma(a, 1)\nx ~ poisson(r[g])",
+}
 COMMANDS = {
     "families": ["compare", "few.csv", *MIXED, *BRIEF, "--test", "few.csv", "--report", "r.html"],
     "columns": ["compare", "few.csv", "factor(x + y, k=1)", "mixture(x + y, k=2)", *BRIEF],
@@ -31,6 +36,10 @@ COMMANDS = {
     ],
     "many rows": ["compare", "many.csv", "linear(y ~ x, noise_sd=1)", "mixture(y, k=1)", *BRIEF],
     "fit": ["fit", *SCHOOLS, *BRIEF, "--temper", "--predict", SCHOOLS[0], "--draws", "d_{}.csv"],
+    "integrated effects": ["compare", "groups.csv", "crossed.model", "counts.model", *BRIEF],
+    "groups left out": ["compare", "groups.csv", "counts.model", *BRIEF, "--group", "g"],
+    "fitted reference": ["compare", "groups.csv", "rates.model", *BRIEF, "--route", "reference"],
+    "proposals": ["compare", "many.csv", "linear(y ~ x)", *BRIEF, "--route", "reference"],
     "local": ["fit", "many.csv", "linear(y ~ x)", *BRIEF, "--local", "--batch", 100],
     "loo": ["loo", "draws.npy", "draws.csv", "--pointwise"],
     "loo of groups": ["loo", "draws.csv", "--groups", "groups.txt"],
@@ -50,6 +59,10 @@ def test_threads_do_not_change_the_result(tmp_path, command):
         x, noise = random.normal(size=(2, 1000))
         write(folder / "many.csv", x=x, y=x + noise)
         write(folder / "few.csv", x=x[:30], y=(x + noise)[:30])
+        rows = np.arange(280)
+        write(folder / "groups.csv", x=random.poisson(1 + rows % 4), g=rows % 70, h=rows % 9)
+        for name, text in MODELS.items():
+            (folder / f"{name}.model").write_text(text)
         draws = random.normal(-1, 0.2, size=(400, 300))
         np.save(folder / "draws.npy", draws)
         np.savetxt(folder / "draws.csv", draws[::-1] * 1.1, fmt="%.6f", delimiter=",")

@@ -211,6 +211,21 @@ def test_the_gil_is_free_during_a_call():
     assert not seen[0] and seen[-1]
 
 
+def test_criteria_route_and_time_limit_reach_the_library():
+    result = tokui.compare(CARS, "poisson(dist ~ speed)", criteria="evidence", route="reference")
+    assert result[0].method == "fitted reference"
+    assert result.to_dict()["models"][0].get("wbic") is None
+    endless = {"precision": 1e-6, "budget": 1000000}
+    stopped = tokui.compare(CARS, "mixture(dist, k=2)", time_limit=0.5, **endless)
+    assert "unfinished" in [warning.code for warning in stopped[0].warnings]
+
+
+def test_a_failed_candidate_raises_with_the_other_results():
+    with pytest.raises(tokui.TokuiError, match="likelihood is zero") as caught:
+        tokui.compare(CARS, ["param s ~ uniform(0, 1)\ndist ~ uniform(0, s)\n", LINE])
+    assert caught.value.result.best.evidence == LINE
+
+
 def test_ctrl_c_stops_a_call_and_leaves_python_usable():
     script = f"""
 import os, signal, threading, tokui

@@ -114,3 +114,13 @@ test_that("a model may be its own text, however long", {
   expect_no_warning(line <- fit(cars, paste(text, strrep("# a comment\n", 500))))
   expect_equal(line$parameters$name, "a")
 })
+
+test_that("criteria and the route can be chosen, and a failure keeps the other results", {
+  line <- "polynomial(dist ~ speed, degree=1)"
+  chosen <- compare(cars, "poisson(dist ~ speed)", criteria = "evidence", route = "reference")
+  expect_equal(as.data.frame(chosen)$method, "fitted reference")
+  impossible <- "param s ~ uniform(0, 1)\ndist ~ uniform(0, s)\n"
+  failure <- tryCatch(compare(cars, impossible, line), error = identity)
+  expect_match(conditionMessage(failure), "likelihood is zero")
+  expect_equal(failure$result$best$evidence, line)
+})
