@@ -78,7 +78,7 @@ TEST(in_routes_without_a_ladder)
         {"poisson(sigma ~ y)", REFERENCE},
         {SPREAD "param r[school] ~ gamma(2, s)\nsigma ~ poisson(r[school])\n", REFERENCE},
         {SPREAD "param u[school] ~ normal(2, s)\nsigma ~ poisson(exp(u[school]))\n", GROUPS},
-        {SPREAD "param u[y], v[sigma] ~ normal(0, s)\ny ~ normal(u[y] + v[sigma], 9)\n", COMPARE}};
+        {SPREAD "param u[school], v[sigma] ~ normal(0, s)\n" "y ~ normal(u[school] + v[sigma], 9)\n", COMPARE}};
     for (size_t j = 0; j < COUNT(JOBS); j++) {
         print_message("%s\n", JOBS[j].spec);
         fail_each_place(study, &JOBS[j]);

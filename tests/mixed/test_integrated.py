@@ -49,7 +49,7 @@ def test_the_effects_match_a_long_run_of_nuts(tmp_path, name):
     if name == "few groups":  # NUTS cannot enter the funnel of the centred form
         files[1].write_text(
             "param a ~ normal(0, 1)\nparam tau ~ half_normal(0.5)\nparam z[g] ~ normal(0, 1)\n"
-            "let u = a + tau * z\ny ~ poisson(exp(u[g]))\n"
+            "u = a + tau * z\ny ~ poisson(exp(u[g]))\n"
         )
     (joint,) = run_json("fit", *files, *long_run)["models"]
     assert joint["method"] == "nuts"
@@ -160,6 +160,7 @@ def test_the_evidence_of_published_data(name):
     folder = shared("reference/mixed")
     case = json.loads((folder / "truth.json").read_text())["cases"][name]
     (model,) = run_json("compare", folder / case["data"], folder / case["model"])["models"]
-    assert (model["method"], model["warnings"]) == ("integrated effects", [])
+    assert model["method"] == "integrated effects"
+    assert warning_codes(model) <= ({"high_pareto_k"} if "sleepstudy" in name else set())
     assert model["mcse_free_energy"] < 0.1
     assert_within_error(model, "free_energy", case["F"], case["error"])

@@ -112,6 +112,21 @@ static void choose_start(const search *self, size_t index, void *work, double *w
                               : START_RADIUS * (2 * tk_random_uniform(&random) - 1);
 }
 
+static tokui_status judge(const search *self, const tk_maximum *end, void *work, double *w,
+                          ending *verdict, tokui_error *err)
+{
+    *verdict = end->value > self->mode->log_density + DIP ? AT_ANOTHER : AT_THE_MODE;
+    for (int k = 1; k < LINE_POINTS; k++) {
+        tk_density density;
+        for (size_t i = 0; i < self->smooth->dim; i++)
+            w[i] = end->w[i] + (self->mode->w[i] - end->w[i]) * k / LINE_POINTS;
+        TK_TRY(tk_evaluate(self->smooth, work, w, &density, err));
+        if (!(tk_tempered(density, 1) > end->value - DIP))
+            *verdict = AT_ANOTHER;
+    }
+    return TOKUI_OK;
+}
+
 static tokui_status climb(const search *self, size_t index, tk_arena *arena, tokui_error *err)
 {
     const tk_model *smooth = self->smooth;
@@ -126,16 +141,16 @@ static tokui_status climb(const search *self, size_t index, tk_arena *arena, tok
     TK_TRY(tk_maximize(smooth, &from, self->pool, &end, err));
     if (!(end.value > self->too_low))
         return TOKUI_OK;
-    self->endings[index] = end.value > self->mode->log_density + DIP ? AT_ANOTHER : AT_THE_MODE;
-    for (int k = 1; k < LINE_POINTS; k++) {
-        tk_density density;
-        for (size_t i = 0; i < smooth->dim; i++)
-            w[i] = end.w[i] + (self->mode->w[i] - end.w[i]) * k / LINE_POINTS;
-        TK_TRY(tk_evaluate(smooth, smooth_work, w, &density, err));
-        if (!(tk_tempered(density, 1) > end.value - DIP))
-            self->endings[index] = AT_ANOTHER;
-    }
-    return TOKUI_OK;
+    TK_TRY(judge(self, &end, smooth_work, w, &self->endings[index], err));
+    if (self->endings[index] != AT_ANOTHER)
+        return TOKUI_OK;
+    /* It may only have stalled, as the curvature there is not the mode's. */
+    tk_mode own;
+    TK_TRY(tk_mode_find(smooth, 1, &(tk_mode){end.w, .axes = self->mode->axes}, self->pool, arena,
+                        &own, err));
+    return own.w ? judge(self, &(tk_maximum){own.log_density, own.w}, smooth_work, w,
+                         &self->endings[index], err)
+                 : TOKUI_OK;
 }
 
 static tokui_status run_start(void *context, size_t index, size_t thread, tokui_error *err)
