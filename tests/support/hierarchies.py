@@ -141,7 +141,7 @@ def no_spread():
     )
 
 
-def sampled_poisson_integral(y, design, random, draws=3000):
+def sampled_poisson_integral(y, design, random, draws=20000):
     """The log of the integral over standard normal coefficients, by Student's t about the mode."""
     u = np.zeros(design.shape[1])
     for _ in range(40):
@@ -159,7 +159,7 @@ def sampled_poisson_integral(y, design, random, draws=3000):
 
 @functools.cache
 def crossed_poisson():
-    """Each point of the grid has its own draws, so the answer's error is about 0.002."""
+    """Each point of the grid has its own draws, so the answer's error is under 0.001."""
     random = np.random.default_rng(3)
     g, h = np.repeat(np.arange(14), 6), np.tile(np.arange(6), 14)
     y = random.poisson(

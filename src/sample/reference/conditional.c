@@ -25,7 +25,8 @@ enum { MAX_ITERATIONS = 12, MAX_HALVINGS = 4 };
  */
 static const double NONLINEAR_THRESHOLD = 6;
 
-/* A delta of 1/2 gives exponential tails. */
+/* A delta of 1/2 gives exponential tails. None is above 1, for tails lighter than the normal's would
+ * fit draws that have missed a tail, and then hide it. */
 static const double MAX_LOG_DELTA = 0.7, MAX_EPSILON = 1.5;
 
 /* Of the residual variance, in proportion; of the information; and on a gain in nats, times E. */
@@ -231,7 +232,7 @@ static void take_step(tk_conditional *own, const tk_conditional *from, const dou
     own->location = from->location + length * step[LOCATION];
     own->log_scale = from->log_scale + length * step[LOG_SCALE];
     own->epsilon = within(from->epsilon + length * step[EPSILON], MAX_EPSILON);
-    own->delta = exp(within(log(from->delta) + length * step[LOG_DELTA], MAX_LOG_DELTA));
+    own->delta = fmin(1, exp(within(log(from->delta) + length * step[LOG_DELTA], MAX_LOG_DELTA)));
     for (size_t k = 0; k < own->location_terms + own->scale_terms; k++)
         own->terms[k].coefficient = from->terms[k].coefficient + length * step[FIRST_TERM + k];
 }

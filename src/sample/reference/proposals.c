@@ -3,7 +3,7 @@
  * chain's state, so all are evaluated first, at one evaluation each, on any number of threads.
  *
  * Near a normal posterior the loss is close to a constant plus |z|^2 / (2 beta). With u the ratio
- * of the standard normal to the density of z, the functions u, u |z|^2 and u |z|^4 have the known
+ * of the reference's normal part to its whole density, the functions u, u |z|^2 and u |z|^4 have the known
  * means 1, d and d (d + 2), and as control variates take out most of the error of the loss's
  * moments. */
 #include "sample/reference/proposals.h"
@@ -11,7 +11,6 @@
 #include <string.h>
 
 #include "base/special.h"
-#include "criteria/importance.h"
 #include "criteria/total.h"
 #include "sample/tempering/run.h"
 
@@ -43,7 +42,10 @@ static tokui_status propose(tk_proposals *self, size_t s, tk_proposer *own, toku
     const double ratio = tk_tempered(self->densities[s], self->beta) -
                          tk_reference_log_density(self->reference, &own->reference_work, w, NULL);
     self->log_ratios[s] = isfinite(ratio) ? ratio : -INFINITY;
-    self->squares[s] = own->reference_work.squares;
+    const double d = (double)self->model->dim, u = own->reference_work.normal_ratio;
+    const double squares = u > 0 ? own->reference_work.squares : 0;
+    self->controls[s] =
+        (tk_controls){{u - 1, u * (squares - d), u * (squares * squares - d * (d + 2))}};
     return TOKUI_OK;
 }
 
@@ -73,7 +75,7 @@ static tokui_status make_room(tk_proposals *self, size_t count, size_t threads, 
         self->w = tk_arena_resize(arena, self->w, count * model->dim, sizeof *self->w);
     self->densities = tk_arena_resize(arena, self->densities, count, sizeof *self->densities);
     self->log_ratios = tk_arena_resize(arena, self->log_ratios, count, sizeof *self->log_ratios);
-    self->squares = tk_arena_resize(arena, self->squares, count, sizeof *self->squares);
+    self->controls = tk_arena_resize(arena, self->controls, count, sizeof *self->controls);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
@@ -146,25 +148,15 @@ tokui_status tk_proposals_to_chains(const tk_proposals *proposals, tk_arena *are
 tokui_status tk_proposals_loss(const tk_proposals *proposals, tk_estimate *mean_loss,
                                tk_estimate *lambda_hat, tokui_error *err)
 {
-    const double d = (double)proposals->model->dim;
     tk_arena arena = {0};
     double *loss = TK_NEW(&arena, double, proposals->count);
-    tk_controls *controls = TK_NEW(&arena, tk_controls, proposals->count);
-    const bool failed = arena.failed;
-    for (size_t s = 0; !failed && s < proposals->count; s++) {
-        const double squares = isfinite(proposals->squares[s]) ? proposals->squares[s] : 0;
-        const double u = isfinite(proposals->squares[s])
-                             ? tk_reference_normal_ratio(proposals->reference, squares)
-                             : 0;
+    if (!loss)
+        return tk_no_memory(err);
+    for (size_t s = 0; s < proposals->count; s++)
         loss[s] = -proposals->densities[s].log_lik;
-        controls[s] =
-            (tk_controls){{u - 1, u * (squares - d), u * (squares * squares - d * (d + 2))}};
-    }
-    if (!failed) {
-        tk_importance_moments(proposals->log_ratios, loss, controls, proposals->count, mean_loss,
-                              lambda_hat);
-        *lambda_hat = tk_scaled(*lambda_hat, proposals->beta * proposals->beta);
-    }
+    tk_importance_moments(proposals->log_ratios, loss, proposals->controls, proposals->count,
+                          mean_loss, lambda_hat);
+    *lambda_hat = tk_scaled(*lambda_hat, proposals->beta * proposals->beta);
     tk_arena_free(&arena);
-    return failed ? tk_no_memory(err) : TOKUI_OK;
+    return TOKUI_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef TK_SAMPLE_REFERENCE_PROPOSALS_H
 #define TK_SAMPLE_REFERENCE_PROPOSALS_H
 
+#include "criteria/importance.h"
 #include "sample/draws.h"
 #include "sample/reference/reference.h"
 
@@ -18,7 +19,7 @@ typedef struct tk_proposals {
     double *w; /* with `keeps_points` */
     tk_density *densities;
     double *log_ratios; /* of prior x likelihood^beta to the reference; never NaN */
-    double *squares;    /* each one's |z|^2 */
+    tk_controls *controls;
     struct tk_proposer *proposers;
 } tk_proposals;
 

@@ -5,8 +5,8 @@
 #include "base/linalg.h"
 #include "base/special.h"
 
-/* Of the Student's t part, and on |h|. */
-static const double FREEDOM = 4, FEATURE_BOUND = 3;
+/* Of Student's t as z, and as the whitened point; and on |h|. */
+static const double SHAPED_FREEDOM = 4, PLAIN_FREEDOM = 1, FEATURE_BOUND = 3;
 
 double tk_scale_feature(double x)
 {
@@ -110,17 +110,28 @@ static void gradient_through_funnel(const tk_reference *reference, const double 
     rotate(reference, true, gradient);
 }
 
-double tk_reference_standardise(const tk_reference *reference, const double *w, double *x)
+static void whiten(const tk_reference *reference, const double *w, double *x)
 {
     for (size_t j = 0; j < reference->dim; j++)
         x[j] = (w[j] - reference->centre[j]) / (reference->lower ? 1 : reference->diagonal[j]);
     if (reference->lower)
         tk_solve_lower(reference->lower, reference->dim, x);
+}
+
+/* Returns the log of the Jacobian. */
+static double undo_funnel(const tk_reference *reference, double *x)
+{
     if (reference->funnel.scales == 0)
         return 0;
     rotate(reference, false, x);
     tk_add_scaled(x, -1, reference->funnel.offsets, reference->funnel.scales);
     return apply_spreads(reference, x, -1, x);
+}
+
+void tk_reference_standardise(const tk_reference *reference, const double *w, double *x)
+{
+    whiten(reference, w, x);
+    undo_funnel(reference, x);
 }
 
 static double location_of(const tk_conditional *own, const double *x)
@@ -144,11 +155,14 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
 {
     const size_t dim = reference->dim;
     double width = 1, *x = work->x;
-    if (tk_random_uniform(random) < reference->wide_share)
-        width = sqrt(FREEDOM / 2) * exp(-tk_random_log_gamma(random, FREEDOM / 2) / 2);
+    const double part = tk_random_uniform(random);
+    const bool is_shaped = part >= reference->wide_share / 2;
+    const double shape = (is_shaped ? SHAPED_FREEDOM : PLAIN_FREEDOM) / 2;
+    if (part < reference->wide_share)
+        width = sqrt(shape) * exp(-tk_random_log_gamma(random, shape) / 2);
     for (size_t p = 0; p < dim; p++) {
         const double z = width * tk_random_normal(random);
-        const tk_conditional *own = reference->conditionals ? &reference->conditionals[p] : NULL;
+        const tk_conditional *own = is_shaped && reference->conditionals ? &reference->conditionals[p] : NULL;
         if (!own) {
             x[p] = z;
             continue;
@@ -157,7 +171,7 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
         const double r = is_plain ? z : sinh((asinh(z) + own->epsilon) / own->delta);
         x[own->coordinate] = location_of(own, x) + exp(log_scale_of(own, x)) * r;
     }
-    if (reference->funnel.scales > 0) {
+    if (is_shaped && reference->funnel.scales > 0) {
         apply_spreads(reference, x, 1, x);
         tk_add_scaled(x, 1, reference->funnel.offsets, reference->funnel.scales);
         rotate(reference, true, x);
@@ -168,22 +182,29 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
                                                      : reference->diagonal[j] * x[j]);
 }
 
-/* The log density of z, times (2 pi)^(dim / 2). */
-static double latent_log_density(const tk_reference *reference, double squares)
+/* Student's t at |z|^2 = `squares`, times (2 pi)^(dim / 2). */
+static double log_student(double freedom, size_t dim, double squares)
 {
-    const double half = (double)reference->dim / 2, shape = FREEDOM / 2;
-    if (reference->wide_share == 0)
-        return -squares / 2;
-    const double parts[] = {log1p(-reference->wide_share) - squares / 2,
-                            log(reference->wide_share) + tk_lgamma(shape + half) -
-                                tk_lgamma(shape) - half * log(shape) -
-                                (shape + half) * log1p(squares / FREEDOM)};
-    return tk_log_sum_exp(parts, 2);
+    const double half = (double)dim / 2, shape = freedom / 2;
+    return tk_lgamma(shape + half) - tk_lgamma(shape) - half * log(shape) -
+           (shape + half) * log1p(squares / freedom);
 }
 
-double tk_reference_normal_ratio(const tk_reference *reference, double squares)
+/* The log density of the whitened point, times (2 pi)^(dim / 2). `log_jacobian` is that of its map
+ * to z. */
+static double mix_parts(const tk_reference *reference, tk_reference_work *work, double whitened_squares, double log_jacobian)
 {
-    return exp(-squares / 2 - latent_log_density(reference, squares));
+    const size_t dim = reference->dim;
+    const double normal = log_jacobian - work->squares / 2, share = reference->wide_share;
+    work->normal_ratio = 1;
+    if (share == 0)
+        return normal;
+    const double parts[] = {log1p(-share) + normal,
+                            log(share / 2) + log_jacobian + log_student(SHAPED_FREEDOM, dim, work->squares),
+                            log(share / 2) + log_student(PLAIN_FREEDOM, dim, whitened_squares)};
+    const double mixed = isfinite(normal) ? tk_log_sum_exp(parts, 3) : parts[2];
+    work->normal_ratio = isfinite(normal) ? exp(normal - mixed) : 0;
+    return mixed;
 }
 
 /* Maps x to z, and returns the log of the Jacobian. */
@@ -229,7 +250,9 @@ static void gradient_in_x(const tk_reference *reference, const tk_reference_work
 double tk_reference_log_density(const tk_reference *reference, tk_reference_work *work,
                                 const double *w, double *gradient)
 {
-    double log_jacobian = tk_reference_standardise(reference, w, work->x);
+    whiten(reference, w, work->x);
+    const double whitened_squares = tk_dot(work->x, work->x, reference->dim);
+    double log_jacobian = undo_funnel(reference, work->x);
     log_jacobian += reference->conditionals ? map_to_normal(reference, work) : 0;
     const double *z = reference->conditionals ? work->map.z : work->x;
     work->squares = tk_dot(z, z, reference->dim);
@@ -242,5 +265,5 @@ double tk_reference_log_density(const tk_reference *reference, tk_reference_work
         for (size_t j = 0; j < reference->dim && !reference->lower; j++)
             gradient[j] /= reference->diagonal[j];
     }
-    return work->log_constant + log_jacobian + latent_log_density(reference, work->squares);
+    return work->log_constant + mix_parts(reference, work, whitened_squares, log_jacobian);
 }

@@ -42,8 +42,9 @@ typedef struct tk_reference {
     tk_funnel funnel;
     tk_conditional *conditionals; /* parents first; NULL where z is x */
 
-    /* With this probability z is Student's t instead, which bounds the importance ratios of a
-     * target whose tails fall at least exponentially. It must be 0 for gradients. */
+    /* With this probability Student's t takes the normal's place, which bounds the importance
+     * ratios of a target whose tails fall at least exponentially: half the time as z, and half as
+     * L^-1 (w - centre), since a fitted shape may cut off a tail. It must be 0 for gradients. */
     double wide_share;
 } tk_reference;
 
@@ -56,24 +57,22 @@ typedef struct tk_reference_work {
     double *x, *inverse_scale;
     tk_sinh_arcsinh map;
     double log_constant;
-    double squares; /* |z|^2 of the last density */
+    double squares;      /* |z|^2 of the last density */
+    double normal_ratio; /* what that density would be with no wide part, over what it is */
 } tk_reference_work;
 
 /* Both leave their failure in the arena. */
 tk_sinh_arcsinh tk_sinh_arcsinh_new(size_t count, tk_arena *arena);
 tk_reference_work tk_reference_work_new(const tk_reference *reference, tk_arena *arena);
 
-/* Returns the log of the Jacobian of any funnel. */
-double tk_reference_standardise(const tk_reference *reference, const double *w, double *x);
+/* Sets x, with any funnel undone. */
+void tk_reference_standardise(const tk_reference *reference, const double *w, double *x);
 void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, tk_random *random,
                        double *w);
 
 /* `gradient` may be NULL. O(dim + terms), and O(dim^2) with a triangular L. */
 double tk_reference_log_density(const tk_reference *reference, tk_reference_work *work,
                                 const double *w, double *gradient);
-
-/* The standard normal's density over that of z, at |z|^2 = `squares`. */
-double tk_reference_normal_ratio(const tk_reference *reference, double squares);
 
 /* h, which is about x near 0. */
 double tk_scale_feature(double x);
