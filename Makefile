@@ -19,6 +19,8 @@ all:
 
 demo: all
 	$(BUILD)/tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'
+	@echo
+	$(BUILD)/tokui compare examples/reactions.csv examples/intercepts.model examples/sleepstudy.model
 
 test:
 	@scripts/install-packages build test

@@ -28,3 +28,8 @@ abilities = causes @ [[0.9, 0], [0.3, 0.4], [0, 0.9]] + random.normal(0, 0.2, (1
 scores = random.normal(abilities @ [[1, 0.9, 0.8, 0.2, 0, 0], [0, 0, 0.2, 0.8, 0.9, 1]], 0.6)
 tests = {f"t{j + 1}": column for j, column in enumerate((50 + 10 * scores).round(1).T)}
 write("scores.csv", **tests, reading=causes[:, 0], sleep=causes[:, 1], practice=causes[:, 2])
+
+days, subject = np.tile(np.arange(10), 40), np.repeat(np.arange(40), 10)
+intercepts, slopes = random.multivariate_normal([250, 10], [[625, 30], [30, 36]], 40)[subject].T
+reaction = random.normal(intercepts + slopes * days, 25).round(1)
+write("reactions.csv", subject=[f"s{s + 1:02}" for s in subject], days=days, reaction=reaction)

@@ -8,9 +8,10 @@
  * Outside the tail w p is constant, so only the tail is sorted. O(S), and the cost of ess.c for
  * r_eff.
  *
- * Smoothing shrinks k toward 1/2, and so overstates a light tail: at S = 1,000 it lowers elpd_loo by
- * about p_loo / 200. With thousands of group effects that is several Monte Carlo errors, so such
- * models take elpd_is - mcse^2 / 2, which is unbiased to order 1 / S, for rows with a light tail. */
+ * Smoothing shrinks k toward 1/2, and so overstates a light tail: at S = 1,000 it lowers elpd_loo
+ * by about p_loo / 200. With thousands of group effects that is several Monte Carlo errors, so such
+ * models take elpd_is - mcse^2 / 2, which is unbiased to order 1 / S, for rows with a light tail.
+ */
 #include "criteria/pointwise.h"
 
 #include <float.h>

@@ -8,9 +8,9 @@
 
 enum {
     MIN_PROPOSALS = 64,
-    MAX_STEPS_A_DRAW = 16, /* of the independence sampler, where they are cheap */
+    MAX_STEPS_A_DRAW = 16,  /* of the independence sampler, where they are cheap */
     WBIC_MIXING_BUDGET = 2, /* times the planned draws */
-    MAX_DOUBLINGS = 3 /* of the proposals, for every parameter to mix */
+    MAX_DOUBLINGS = 3       /* of the proposals, for every parameter to mix */
 };
 
 /* Spent on proposals beyond the least that are needed; and at most on the draws, and on WBIC's. */
@@ -72,9 +72,10 @@ static tokui_status propose_until_precise(tk_target *target, size_t count, tk_pr
         TK_TRY(
             tk_proposals_extend(proposals, count, plan->chains * TK_MIN_SCANS, &target->pool, err));
         const double error = tk_importance_free_energy(proposals->log_ratios, count).mcse;
-        count = wants_free_energy(target)
-                    ? tk_min_size((size_t)tk_scans_for_precision(count, error, plan->precision), most)
-                    : 0;
+        count =
+            wants_free_energy(target)
+                ? tk_min_size((size_t)tk_scans_for_precision(count, error, plan->precision), most)
+                : 0;
     }
     return TOKUI_OK;
 }

@@ -10,7 +10,8 @@ static const double FOLDS_SHARE = 0.6, ROUTE_SHARE = 0.85;
 static void warn_of_counted_effects(const tk_assessment *self)
 {
     const tk_effects *effects = tk_language_model_effects(self->model);
-    if (effects && !self->inference.marginal && self->inference.wbic.applies && self->plan.beta == 1)
+    if (effects && !self->inference.marginal && self->inference.wbic.applies &&
+        self->plan.beta == 1)
         TK_WARN(
             self->result, "effects_counted",
             "its %zu group effects are not integrated out, so AIC, BIC, WBIC and lambda "

@@ -54,7 +54,9 @@ def test_a_candidate_that_fails_leaves_the_others(tmp_path):
     assert failed["free_energy"] is None
     assert "error" not in finished
     assert result["best"]["evidence"] == good
-    assert finished["free_energy"] == run_json("compare", GALAXIES, good)["models"][0]["free_energy"]
+    assert (
+        finished["free_energy"] == run_json("compare", GALAXIES, good)["models"][0]["free_energy"]
+    )
 
 
 @pytest.mark.slow
@@ -88,7 +90,9 @@ def watch_until(pattern, *arguments):
 def test_ctrl_c_gives_what_is_finished_and_what_is_not():
     specs = ("polynomial(dist ~ speed, degree=1)", "mixture(dist, k=2)")
     arguments = ("compare", EXAMPLES / "cars.csv", *specs, *ENDLESS, "--threads", 1, "--json")
-    seen, output = watch_until(r"([2-9]|\d\d) s, about .* left +mixture\S+ k=2\): sampl", *arguments)
+    seen, output = watch_until(
+        r"([2-9]|\d\d) s, about .* left +mixture\S+ k=2\): sampl", *arguments
+    )
     assert not re.search(r" 0(\.0)?%", seen)
     finished, unfinished = json.loads(output)["models"]
     assert finished["mcse_free_energy"] == 0 and "unfinished" not in warning_codes(finished)

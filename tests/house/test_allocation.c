@@ -78,7 +78,9 @@ TEST(in_routes_without_a_ladder)
         {"poisson(sigma ~ y)", REFERENCE},
         {SPREAD "param r[school] ~ gamma(2, s)\nsigma ~ poisson(r[school])\n", REFERENCE},
         {SPREAD "param u[school] ~ normal(2, s)\nsigma ~ poisson(exp(u[school]))\n", GROUPS},
-        {SPREAD "param u[school], v[sigma] ~ normal(0, s)\n" "y ~ normal(u[school] + v[sigma], 9)\n", COMPARE}};
+        {SPREAD "param u[school], v[sigma] ~ normal(0, s)\n"
+                "y ~ normal(u[school] + v[sigma], 9)\n",
+         COMPARE}};
     for (size_t j = 0; j < COUNT(JOBS); j++) {
         print_message("%s\n", JOBS[j].spec);
         fail_each_place(study, &JOBS[j]);
@@ -169,5 +171,5 @@ TEST(in_kl_of_counts)
                                         "poisson(3)", tokui_kl_text});
 }
 
-TEST_MAIN(CASE(in_compare_and_fit), CASE(in_routes_without_a_ladder), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue),
-          CASE(in_kl_of_counts))
+TEST_MAIN(CASE(in_compare_and_fit), CASE(in_routes_without_a_ladder), CASE(in_loo),
+          CASE(in_kl_simulate_and_the_catalogue), CASE(in_kl_of_counts))

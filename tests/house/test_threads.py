@@ -10,7 +10,7 @@ BRIEF = ["--warmup", 20, "--iterations", 40, "--budget", 40, "--max-depth", 3]
 SCHOOLS = [EXAMPLES / "eight_schools.csv", EXAMPLES / "schools.model"]
 MIXED = ["mixture(y, k=1:2)", "hmm(y, states=2)", "network(y ~ x, hidden=1)", "linear(y ~ x)"]
 MODELS = {
-    "crossed": "param s ~ half_normal(1)\nparam u[g], v[h] ~ normal(0, s)\nx ~ normal(u[g] + v[h], 1)",
+    "crossed": "param s ~ gamma(2, 2)\nparam u[g], v[h] ~ normal(0, s)\nx ~ normal(u[g] + v[h], 1)",
     "counts": "param s ~ half_normal(1)\nparam u[g] ~ normal(0, s)\nx ~ poisson(exp(u[g]))",
     "rates": "param a ~ exponential(1)\nparam r[g] ~ gamma(a, 1)\nx ~ poisson(r[g])",
 }

@@ -25,8 +25,8 @@ enum { MAX_ITERATIONS = 12, MAX_HALVINGS = 4 };
  */
 static const double NONLINEAR_THRESHOLD = 6;
 
-/* A delta of 1/2 gives exponential tails. None is above 1, for tails lighter than the normal's would
- * fit draws that have missed a tail, and then hide it. */
+/* A delta of 1/2 gives exponential tails. None is above 1, for tails lighter than the normal's
+ * would fit draws that have missed a tail, and then hide it. */
 static const double MAX_LOG_DELTA = 0.7, MAX_EPSILON = 1.5;
 
 /* Of the residual variance, in proportion; of the information; and on a gain in nats, times E. */

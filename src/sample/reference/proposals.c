@@ -3,9 +3,9 @@
  * chain's state, so all are evaluated first, at one evaluation each, on any number of threads.
  *
  * Near a normal posterior the loss is close to a constant plus |z|^2 / (2 beta). With u the ratio
- * of the reference's normal part to its whole density, the functions u, u |z|^2 and u |z|^4 have the known
- * means 1, d and d (d + 2), and as control variates take out most of the error of the loss's
- * moments. */
+ * of the reference's normal part to its whole density, the functions u, u |z|^2 and u |z|^4 have
+ * the known means 1, d and d (d + 2), and as control variates take out most of the error of the
+ * loss's moments. */
 #include "sample/reference/proposals.h"
 
 #include <string.h>

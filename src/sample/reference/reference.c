@@ -162,7 +162,8 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
         width = sqrt(shape) * exp(-tk_random_log_gamma(random, shape) / 2);
     for (size_t p = 0; p < dim; p++) {
         const double z = width * tk_random_normal(random);
-        const tk_conditional *own = is_shaped && reference->conditionals ? &reference->conditionals[p] : NULL;
+        const tk_conditional *own =
+            is_shaped && reference->conditionals ? &reference->conditionals[p] : NULL;
         if (!own) {
             x[p] = z;
             continue;
@@ -192,7 +193,8 @@ static double log_student(double freedom, size_t dim, double squares)
 
 /* The log density of the whitened point, times (2 pi)^(dim / 2). `log_jacobian` is that of its map
  * to z. */
-static double mix_parts(const tk_reference *reference, tk_reference_work *work, double whitened_squares, double log_jacobian)
+static double mix_parts(const tk_reference *reference, tk_reference_work *work,
+                        double whitened_squares, double log_jacobian)
 {
     const size_t dim = reference->dim;
     const double normal = log_jacobian - work->squares / 2, share = reference->wide_share;
@@ -200,7 +202,8 @@ static double mix_parts(const tk_reference *reference, tk_reference_work *work, 
     if (share == 0)
         return normal;
     const double parts[] = {log1p(-share) + normal,
-                            log(share / 2) + log_jacobian + log_student(SHAPED_FREEDOM, dim, work->squares),
+                            log(share / 2) + log_jacobian +
+                                log_student(SHAPED_FREEDOM, dim, work->squares),
                             log(share / 2) + log_student(PLAIN_FREEDOM, dim, whitened_squares)};
     const double mixed = isfinite(normal) ? tk_log_sum_exp(parts, 3) : parts[2];
     work->normal_ratio = isfinite(normal) ? exp(normal - mixed) : 0;

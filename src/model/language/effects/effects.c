@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "model/language/effects/affine.h"
 #include "model/language/graph/draw.h"
 #include "model/language/graph/walk.h"
@@ -298,23 +297,6 @@ static tk_ref_list list_prior_nodes(search *self, tk_arena *arena)
                          tk_arena_copy(arena, nodes.refs, nodes.count, sizeof(tk_ref))};
 }
 
-static const char *list_names(const search *self, tk_arena *arena)
-{
-    tk_text names = {0};
-    size_t left = 0;
-    for (size_t c = 0; c < self->count; c++)
-        left += self->candidates[c].is_chosen;
-    for (const candidate *own = self->candidates; own < self->candidates + self->count; own++)
-        if (own->is_chosen) {
-            left--;
-            tk_text_printf(&names, "%s%s", own->name, left > 1 ? ", " : left == 1 ? " and " : "");
-        }
-    const char *copy = tk_arena_strdup(arena, tk_text_string(&names));
-    arena->failed |= names.failed;
-    tk_text_free(&names);
-    return copy;
-}
-
 static const tk_effects *complete(search *self, tk_arena *arena)
 {
     tk_effects *effects = &self->effects;
@@ -322,7 +304,6 @@ static const tk_effects *complete(search *self, tk_arena *arena)
     effects->precision = self->predictor.precision;
     effects->log_prior = population_prior(self);
     effects->prior_nodes = list_prior_nodes(self, arena);
-    effects->names = list_names(self, arena);
     note_dependence_on_theta(self);
     for (tk_effect_term *term = effects->terms; term < effects->terms + effects->term_count; term++)
         term->effect_of_level =

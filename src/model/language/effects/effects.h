@@ -21,7 +21,6 @@ typedef struct tk_effect_term {
 
 typedef struct tk_effects {
     const tk_model_graph *model;
-    const char *names; /* such as "z and w" */
 
     /* Effects from `count` up to `padded_count` have a coefficient of 0, and no coordinate. They
      * fill the levels that a term lacks. */
