@@ -55,7 +55,8 @@ def stan() -> None:
     """On the radon of all states if a folder `shared` beside the checkout has it."""
     radon = ROOT.parent / "shared" / "reference" / "mixed" / "radon_all.csv"
     if radon.exists():
-        table = dict(zip("yxg", np.loadtxt(radon, delimiter=",", skiprows=1).T, strict=True))
+        columns = np.loadtxt(radon, delimiter=",", skiprows=1)
+        table: dict[str, Array] = {name: columns[:, j] for j, name in enumerate("yxg")}
     else:
         print("radon: simulated data, for want of the table")
         table = grouped(386, 33)

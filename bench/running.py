@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parents[1]
 TOKUI = Path(os.environ.get("TOKUI_BUILD", ROOT / "build")) / "tokui"
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 
 class Outcome(NamedTuple):

@@ -222,7 +222,7 @@ def test_criteria_route_and_time_limit_reach_the_library():
 
 def test_a_failed_candidate_raises_with_the_other_results():
     with pytest.raises(tokui.Error, match="likelihood is zero") as caught:
-        tokui.compare(CARS, ["param s ~ uniform(0, 1)\ndist ~ uniform(0, s)\n", LINE])
+        tokui.compare(CARS, "param s ~ uniform(0, 1)\ndist ~ uniform(0, s)\n", LINE)
     assert caught.value.result.best.evidence == LINE
 
 

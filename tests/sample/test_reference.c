@@ -51,8 +51,8 @@ static int quadrant_of(const double *w)
 
 TEST(its_draws_fall_where_its_density_has_mass_slow)
 {
-    enum { SIDE = 600, DRAWS = 100000 };
-    const double step = 14.0 / SIDE;
+    enum { SIDE = 1200, DRAWS = 100000 };
+    const double step = 28.0 / SIDE;
     for (unsigned parts = 0; parts < 16; parts++) {
         tk_arena arena = {0};
         tk_random random = tk_random_seed(parts);

@@ -187,7 +187,8 @@ static void try_scale_parent(tk_conditional_work *work, size_t parent)
 }
 
 /* The scoring step, and the gain that it promises; 0 if there is none. */
-static double scoring_step(tk_conditional_work *work, bool with_shape, double *step)
+static double scoring_step(tk_conditional_work *work, bool with_shape, bool with_tails,
+                           double *step)
 {
     const tk_columns_of_draws *draws = work->draws;
     const tk_conditional *own = work->fitted;
@@ -200,7 +201,7 @@ static double scoring_step(tk_conditional_work *work, bool with_shape, double *s
         scores[LOG_SCALE * stride + s] = -map->df_dr[s] * map->r[s] - 1;
         scores[EPSILON * stride + s] = with_shape ? -map->df_dy[s] : 0;
         scores[LOG_DELTA * stride + s] =
-            with_shape ? own->delta * map->asinh_r[s] * map->df_dy[s] + 1 : 0;
+            with_tails ? own->delta * map->asinh_r[s] * map->df_dy[s] + 1 : 0;
     }
     for (size_t k = 0; k + FIRST_TERM < count; k++) {
         const bool is_location = k < own->location_terms;
@@ -218,6 +219,8 @@ static double scoring_step(tk_conditional_work *work, bool with_shape, double *s
     if (!tk_cholesky(work->matrix, count))
         return 0;
     tk_cholesky_solve(work->matrix, count, step);
+    if (with_tails && own->delta == 1 && step[LOG_DELTA] > 0)
+        return scoring_step(work, with_shape, false, step);
     return tk_dot(gradient, step, count) / 2;
 }
 
@@ -242,7 +245,8 @@ static void refine(tk_conditional_work *work, bool with_shape, double value)
     tk_conditional *own = work->fitted;
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
         double step[MAX_PARAMETERS], tried = NAN;
-        if (!(scoring_step(work, with_shape, step) * work->draws->effective_size > SMALL_GAIN))
+        const double gain = scoring_step(work, with_shape, with_shape, step);
+        if (!(gain * work->draws->effective_size > SMALL_GAIN))
             return;
         tk_term terms[MAX_PARAMETERS];
         tk_conditional from = *own;
