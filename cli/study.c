@@ -41,6 +41,8 @@ static bool read_command_line(study *self, const command *asked, const option *o
          "between cells, such as ; or tab (told from the file)"},
         {"decimal", "C", OPTION_CHARACTER, &table->decimal,
          "the decimal mark, . or , (told from the file)"},
+        {"missing", "WORDS", OPTION_TEXT, &table->missing,
+         "what marks a missing cell, such as NA,-99; or none (the usual marks)"},
         {"encoding", "NAME", OPTION_TEXT, &table->encoding,
          "such as cp932, latin1 or utf-16 (utf-8)"},
         {"pointwise", NULL, OPTION_FLAG, &self->pointwise,

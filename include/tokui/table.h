@@ -11,6 +11,10 @@ typedef struct tokui_table_options {
     char separator;       /* between cells; 0 tells it from the file */
     char decimal;         /* '.' or ','; 0 tells it from the file */
     const char *encoding; /* an iconv name such as "cp932"; NULL means UTF-8 */
+
+    /* What marks a missing cell, beside an empty one: words between commas, or "none". NULL means
+     * the usual marks, such as NA. */
+    const char *missing;
 } tokui_table_options;
 #define TOKUI_TABLE_OPTIONS_INIT                                                                   \
     {                                                                                              \
@@ -30,9 +34,15 @@ TOKUI_API tokui_status tokui_table_new(const char *name, size_t rows, tokui_tabl
 TOKUI_API tokui_status tokui_table_add_numbers(tokui_table *table, const char *name,
                                                const double *values, tokui_error *err);
 
-/** Adds a copy of one UTF-8 string a row. NULL is a missing cell. */
+/** Adds a copy of one UTF-8 string a row, to be read as the cells of a file are. NULL is a missing
+ *  cell. */
 TOKUI_API tokui_status tokui_table_add_text(tokui_table *table, const char *name,
                                             const char *const *values, tokui_error *err);
+
+/** The same for a column whose type is text: "1" and "NA" are labels there, and only NULL and the
+ *  empty string are missing. */
+TOKUI_API tokui_status tokui_table_add_strings(tokui_table *table, const char *name,
+                                               const char *const *values, tokui_error *err);
 
 /** Adds a factor: each row has the index of its level, or a negative one if it is missing. The
  *  first level is the reference, and levels that look like numbers stay levels. */

@@ -36,7 +36,7 @@ DrawPrior = CFUNCTYPE(c_int, pointer, c_uint64, pointer)
 
 ErrorRecord = _struct("tokui_error", status=c_int, message=c_char * 1024)
 TableOptions = _struct(
-    "tokui_table_options", size=size, separator=c_char, decimal=c_char, encoding=text
+    "tokui_table_options", size=size, separator=c_char, decimal=c_char, encoding=text, missing=text
 )
 Options = _struct(
     "tokui_options",
@@ -178,6 +178,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "table_new": _fallible(text, size, pointer),
     "table_add_numbers": _fallible(pointer, text, pointer),
     "table_add_text": _fallible(pointer, text, texts),
+    "table_add_strings": _fallible(pointer, text, texts),
     "table_add_levels": _fallible(pointer, text, pointer, texts, size),
     "table_free": (None, pointer),
     "compare": _fallible(pointer, texts, size, pointer, pointer),

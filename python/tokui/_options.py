@@ -32,6 +32,7 @@ class StudyOptions(SamplerOptions, total=False):
     kfold: int | None
     group: str | None
     encoding: str | None
+    missing: str | None
     separator: str | None
     decimal: str | None
 

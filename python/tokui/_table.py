@@ -1,6 +1,7 @@
 """A path, a dict of columns or a data frame as the library's table."""
 
 import ctypes
+import datetime
 import math
 import numbers
 import os
@@ -95,15 +96,26 @@ def _add_levels(table: Handle, name: str, column: Any, levels: list[Any]) -> Non
     call("table_add_levels", table, encode(name, "a name"), codes.ctypes.data, texts, len(texts))
 
 
-def _add_column(table: Handle, name: str, values: NDArray[Any], missing: NDArray[np.bool_]) -> None:
+def _all_are(kind: type, values: NDArray[Any]) -> bool:
+    return values.dtype == object and len(values) > 0 and all(isinstance(x, kind) for x in values)
+
+
+def _add_column(
+    table: Handle, name: str, values: NDArray[Any], missing: NDArray[np.bool_], is_typed: bool
+) -> None:
     encoded = encode(name, "a column's name")
+    if values.dtype.kind == "m" or _all_are(datetime.timedelta, values[~missing]):
+        durations, values = values[~missing], np.zeros(len(values))
+        values[~missing] = durations.astype("m8[us]") / np.timedelta64(1, "D")
     if _fits_doubles(values[~missing]):
         doubles = np.full(len(values), np.nan)
         doubles[~missing] = values[~missing]
         call("table_add_numbers", table, encoded, doubles.ctypes.data)
     else:
         cells = (None if gap else as_text(x) for x, gap in zip(values, missing, strict=True))
-        call("table_add_text", table, encoded, encode_all(cells, f"column '{name}'", missing=True))
+        adder = "strings" if is_typed and _all_are(str, values[~missing]) else "text"
+        texts = encode_all(cells, f"column '{name}'", missing=True)
+        call(f"table_add_{adder}", table, encoded, texts)
 
 
 def table_of(data: Data, name: str, options: Mapping[str, Any]) -> Handle:
@@ -129,5 +141,5 @@ def table_of(data: Data, name: str, options: Mapping[str, Any]) -> Handle:
         if levels := _levels_of(column):
             _add_levels(table, key, column, levels)
         else:
-            _add_column(table, key, values, missing)
+            _add_column(table, key, values, missing, is_typed=hasattr(column, "to_list"))
     return table

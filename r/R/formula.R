@@ -48,9 +48,16 @@ terms_of <- function(side, data, env) {
   stats::terms(stats::as.formula(call("~", side), env), data = data, simplify = TRUE)
 }
 
+has_contrasts <- function(column) {
+  usual <- unname(getOption("contrasts")[1]) == "contr.treatment"
+  is.ordered(column) || !is.null(attr(column, "contrasts")) ||
+    (!usual && (is.factor(column) || is.character(column) || is.logical(column)))
+}
+
 predictor_side <- function(terms, data) {
   labels <- lapply(attr(terms, "term.labels"), str2lang)
-  is_column <- vapply(labels, is.name, NA)
+  # The library codes a factor against its first level, so R works out any other contrasts.
+  is_column <- vapply(labels, function(x) is.name(x) && !has_contrasts(data[[as.character(x)]]), NA)
   if (all(is_column)) {
     return(plain_side(vapply(labels, as.character, "")))
   }

@@ -4,7 +4,7 @@ sampler_options <- c(
   "seed", "threads", "sampler", "metric", "precision", "chains", "warmup", "iterations", "budget",
   "max_depth", "acceptance"
 )
-reading_options <- c("encoding", "separator", "decimal")
+reading_options <- c("encoding", "separator", "decimal", "missing")
 study_options <- c(
   sampler_options, reading_options, "drop_missing", "test", "refit", "kfold", "group", "criteria",
   "route", "time_limit"

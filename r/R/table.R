@@ -3,8 +3,15 @@
 is_string <- function(data) is.character(data) && length(data) == 1 && !is.na(data)
 
 as_cells <- function(column) {
-  # is.numeric() is FALSE for dates and factors; bit64's integers would lose digits.
-  is_number <- (is.numeric(column) || is.logical(column)) && !inherits(column, "integer64")
+  # Dates go as text, which the library reads as days. bit64's long integers would lose digits.
+  if (inherits(column, "POSIXt")) {
+    return(format(as.POSIXct(column), "%Y-%m-%d %H:%M:%OS6", tz = "UTC"))
+  }
+  if (inherits(column, "integer64")) {
+    digits <- as.character(column)
+    return(if (all(nchar(digits) <= 15, na.rm = TRUE)) as.double(digits) else digits)
+  }
+  is_number <- is.numeric(column) || is.logical(column) || inherits(column, "difftime")
   if (is_number) as.double(column) else if (is.factor(column)) column else as.character(column)
 }
 

@@ -17,7 +17,7 @@ static tokui_status add_column(tokui_table *table, const char *name, SEXP column
     if (Rf_isReal(column))
         return tokui_table_add_numbers(table, name, REAL_RO(column), err);
     if (!Rf_isFactor(column))
-        return tokui_table_add_text(table, name, texts_of(column), err);
+        return tokui_table_add_strings(table, name, texts_of(column), err);
     int *codes = (int *)R_alloc((size_t)Rf_xlength(column) + 1, sizeof *codes);
     for (R_xlen_t row = 0; row < Rf_xlength(column); row++)
         codes[row] = INTEGER_ELT(column, row) == NA_INTEGER ? -1 : INTEGER_ELT(column, row) - 1;

@@ -38,7 +38,11 @@ typedef enum tk_stream_use {
     TK_STREAM_FOLDS,
     TK_STREAM_REFITS,
     TK_STREAM_FORECAST,
-    TK_STREAM_FIGURES
+    TK_STREAM_FIGURES,
+    TK_STREAM_MODE_CHECK,
+    TK_STREAM_REPAIR,
+    TK_STREAM_SUPPORT,
+    TK_STREAM_REFIT_EVIDENCE
 } tk_stream_use;
 
 /* Stream number `index` among those of `parent` for one use. */

@@ -25,7 +25,7 @@ bool tk_cell_is_missing(const char *cell)
 {
     static const char *const SPELLINGS[] = {"",     "NA", "N/A", "#N/A", "<NA>", "NaN",     "-NaN",
                                             "null", ".",  "-",   "?",    "\\N",  "missing", NULL};
-    /* As a level, "none" is too often a real value; Python's spelling alone counts. */
+    /* "none" is too often a real value; Python's spelling alone counts. */
     return !isdigit((unsigned char)cell[0]) &&
            (tk_cell_is_one_of(cell, SPELLINGS) || strcmp(cell, "None") == 0 ||
             tk_cell_is_failed_formula(cell));

@@ -76,7 +76,15 @@ tokui_status tokui_table_add_text(tokui_table *table, const char *name, const ch
     }
     if (!column->offsets || table->cells.failed)
         return tk_no_memory(err);
-    table->width++;
+    tk_table_settle_none(table, table->width++);
+    return TOKUI_OK;
+}
+
+tokui_status tokui_table_add_strings(tokui_table *table, const char *name,
+                                     const char *const *values, tokui_error *err)
+{
+    TK_TRY(tokui_table_add_text(table, name, values, err));
+    table->columns[table->width - 1].is_typed = true;
     return TOKUI_OK;
 }
 
@@ -166,10 +174,32 @@ void tk_table_blame(const tokui_table *table, size_t row, size_t column, tokui_e
                     table->lines ? table->lines[row] : row + 1, table->columns[column].name);
 }
 
+bool tk_table_is_declared_missing(const tokui_table *table, const char *cell)
+{
+    for (const char *at = table->missing; at && cell && *at;) {
+        const size_t length = strcspn(at, ",");
+        if (strlen(cell) == length && strncmp(at, cell, length) == 0)
+            return true;
+        at += length + (at[length] == ',');
+    }
+    return false;
+}
+
 bool tk_table_is_missing(const tokui_table *table, size_t row, size_t column)
 {
+    const tk_column *own = &table->columns[column];
     const char *cell = tk_table_cell(table, row, column);
-    if (cell && table->columns[column].levels)
-        return *cell == '\0';
-    return cell ? tk_cell_is_missing(cell) : isnan(table->columns[column].numbers[row]);
+    if (!cell)
+        return isnan(own->numbers[row]);
+    if (own->levels || own->is_typed || table->missing)
+        return *cell == '\0' || tk_table_is_declared_missing(table, cell);
+    return tk_cell_is_missing(cell) && !(own->keeps_none && strcmp(cell, "None") == 0);
+}
+
+void tk_table_settle_none(tokui_table *table, size_t column)
+{
+    size_t row = 0;
+    while (row < table->rows && strcmp(tk_table_cell(table, row, column), "None") != 0)
+        row++;
+    table->columns[column].keeps_none = row < table->rows && tk_table_holds_labels(table, column);
 }

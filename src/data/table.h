@@ -16,6 +16,8 @@ typedef struct tk_column {
     size_t *offsets;
     const char **levels; /* in order, where a caller declared the column a factor */
     size_t level_count;
+    bool is_typed;   /* a caller declared it text, so digits in it are labels */
+    bool keeps_none; /* it holds labels, of which None is one */
     bool is_index; /* row names that R or pandas wrote, which `.` leaves out */
 } tk_column;
 
@@ -29,6 +31,7 @@ struct tokui_table {
     size_t header_line; /* where lines above the header were taken as a title, else 0 */
     char decimal;       /* '.' or ',' where it is known, else 0 */
     char separator;     /* 0 unless it was read from a file */
+    const char *missing; /* the user's marks of a missing cell, between commas; or NULL */
     bool keeps_rows;    /* its command has no --drop-missing to suggest */
 };
 
@@ -62,13 +65,26 @@ void tk_table_blame(const tokui_table *table, size_t row, size_t column, tokui_e
 
 bool tk_table_is_missing(const tokui_table *table, size_t row, size_t column);
 
+/* Whether the text, which may be NULL, is one of the user's marks. */
+bool tk_table_is_declared_missing(const tokui_table *table, const char *cell);
+
+/* Whether a missing cell is a word among labels, which might have been meant as one. */
+bool tk_table_may_be_level(const tokui_table *table, size_t row, size_t column);
+
+/* Once a column of text is filled, decides what None means in it. */
+void tk_table_settle_none(tokui_table *table, size_t column);
+
+/* Whether it is a factor: declared so, or text other than numbers, dates, amounts and yes/no. */
+bool tk_table_holds_labels(const tokui_table *table, size_t column);
+
 /* Whether most cells that are not missing are numbers. */
 bool tk_table_is_numeric(const tokui_table *table, size_t column);
 
 /* Sets `unusable` for each row whose cell is missing, or is not a number in a numeric column. */
 void tk_table_mark_unusable(const tokui_table *table, size_t column, bool *unusable);
 
-/* One finite number a row, followed by zeros up to tk_padded(n). Yes/no and true/false are 1/0.
+/* One finite number a row, followed by zeros up to tk_padded(n). Yes/no and true/false are 1/0,
+ * dates are days, and an amount is its number.
  * Fails, naming the line, on any other cell. */
 tokui_status tk_frame_numbers(const tk_frame *frame, size_t column, tk_arena *arena,
                               double **values, tokui_error *err);

@@ -87,8 +87,10 @@ static tokui_status fill(tokui_table *table, tk_records *records, const tk_layou
     table->header_line = layout->header > 0 ? rows[-1].line : 0;
     table->cells = records->cells;
     records->cells = (tk_text){0};
-    for (size_t c = 0; c < width; c++)
+    for (size_t c = 0; c < width; c++) {
         table->columns[c].is_index = is_index(table, c);
+        tk_table_settle_none(table, c);
+    }
     return TOKUI_OK;
 }
 
@@ -157,6 +159,20 @@ tokui_status tk_table_parse(tk_text *text, const char *name, char separator, tok
     return status;
 }
 
+/* Frees the table after a failure. */
+static tokui_status take_options(const tokui_table_options *given, tokui_table **table,
+                                 tokui_error *err)
+{
+    const bool has_marks = !given->missing || strcmp(given->missing, "none") != 0;
+    (*table)->decimal = given->decimal;
+    (*table)->missing = tk_arena_strdup(&(*table)->arena, has_marks ? given->missing : "");
+    if (!(*table)->arena.failed)
+        return TOKUI_OK;
+    tokui_table_free(*table);
+    *table = NULL;
+    return tk_no_memory(err);
+}
+
 tokui_status tokui_table_read(const char *path, const tokui_table_options *options,
                               tokui_table **table, tokui_error *err)
 {
@@ -171,7 +187,7 @@ tokui_status tokui_table_read(const char *path, const tokui_table_options *optio
         status = tk_table_parse(&text, tk_file_name(path), given.separator, table, err);
     tk_text_free(&text);
     if (status == TOKUI_OK)
-        (*table)->decimal = given.decimal;
+        status = take_options(&given, table, err);
     if (status == TOKUI_ENOMEM)
         tk_error_set(err, status,
                      "out of memory for %s; a table is held whole, so cut the columns and rows "

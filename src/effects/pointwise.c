@@ -238,7 +238,7 @@ tk_integrated_rows tk_integrated_rows_new(const tk_marginal_model *marginal, con
         own->log_leave_one_out = tk_row_array(layout, arena);
         own->is_influential = TK_NEW(arena, bool, layout->n);
     }
-    if (!arena->failed)
+    if (self.integrators && !arena->failed)
         choose_groups(&self);
     return self;
 }

@@ -29,7 +29,7 @@ static void add_gradient(tk_integration *of, tk_row_program which, double *const
         from_first[k] = variables[k] + first;
     tk_program_run_rows(program, of->memory[which], of->theta,
                         &(tk_row_range){first, end - first, from_first, NULL});
-    for (size_t i = 0; i < program->dim; i++)
+    for (size_t i = 0; gradient && i < program->dim; i++)
         gradient[i] += of->memory[which][program->root_slots[i]];
 }
 

@@ -3,7 +3,7 @@
 #define TK_EFFECTS_TUNING_H
 
 #include "effects/marginal.h"
-#include "sample/optimize/mode_search.h"
+#include "sample/optimize/mode.h"
 
 /* Sets the quadrature's lattice, which is `lattice`, to the smallest from `least` nodes on whose
  * log integrals have at most `variance` in all; or, short of that, to the best of at most `most`.

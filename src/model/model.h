@@ -29,6 +29,8 @@ typedef struct tk_powers {
 /* What a model knows without sampling. NaN marks what does not exist. */
 typedef struct tk_closed_form {
     double free_energy, wbic, lambda_hat, max_log_lik;
+    double mean_log_lik;                  /* under the posterior */
+    double narrower_energy, wider_energy; /* F with the prior half and twice as wide */
     const char *why_no_maximum; /* or NULL, where it is that the likelihood is unbounded */
     /* The caller's arrays, one entry a row: log E[p], exact leave-one-out, V[log p]. */
     double *log_predictive, *log_leave_one_out, *variance;
@@ -90,9 +92,21 @@ typedef struct tk_model_type {
     /* An exact draw from the prior. Never called where the prior is improper. */
     void (*draw_prior)(const tk_model *model, void *work, tk_random *random, double *w);
 
+    /* Moves some coordinates of `w` so that the model passes through a row: a location to the
+     * row's own value, say. The same state of `random` moves the same ones for every row. */
+    void (*move_to_row)(const tk_model *model, void *work, size_t row, tk_random *random,
+                        double *w);
+
     /* Where the prior is cut short by a condition, the log of what is left. `evaluate` does not
      * divide by that, though `draw_prior` keeps to the condition. */
     tk_estimate (*log_prior_mass)(const tk_model *model, void *work, tk_random *random);
+
+    /* The log of the ratio of a prior `factor` times as wide to this one. NaN if no part of it has
+     * a width to change. */
+    double (*widen_prior)(const tk_model *model, void *work, const double *w, double factor);
+
+    /* Remakes the prior after a change to the model's `pilot_variances`. Check its arena. */
+    void (*adopt_pilot)(tk_model *model);
 
     /* Responses drawn given `w` and their means given `w`, each as `response_count` runs of n.
      * A mean that does not exist is NaN. */
@@ -139,13 +153,16 @@ struct tk_model {
     tk_nesting nesting;
 
     size_t output_count, response_count;
+    size_t discrete_responses; /* those that have a probability, not a density */
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
     const char **response_names;
     const char *prior;    /* in words, with its numbers */
     const char *improper; /* why the prior has no free energy, or NULL */
+    double *pilot_variances; /* by response: the noise that sets a default prior; or NULL */
     tk_warnings warnings; /* about the model on these data */
 
     tk_geometry geometry;
+    bool has_constant_likelihood; /* by its form */
     bool is_series;       /* its rows depend on their neighbours, so none can be left out */
     double cost;          /* of a gradient in rough nanoseconds, to choose routes by; or 0 */
     const bool *is_scale; /* whether each coordinate sets the others' posterior spread; or NULL */
@@ -171,6 +188,11 @@ static inline bool tk_is_unimodal(const tk_model *model)
     return model->geometry >= TK_GEOMETRY_UNIMODAL;
 }
 
+static inline const tk_model *tk_smooth_version(const tk_model *model)
+{
+    return model->proposal_surrogate ? model->proposal_surrogate : model;
+}
+
 /* The model's own cost, or a guess from its size. */
 static inline double tk_cost_of(const tk_model *model)
 {
@@ -181,6 +203,12 @@ static inline double tk_cost_of(const tk_model *model)
 static inline double tk_tempered(tk_density density, double beta)
 {
     return density.log_prior + (beta == 0 ? 0 : beta * density.log_lik);
+}
+
+/* `widen_prior` for `count` normal variates whose standardised squares have this sum. */
+static inline double tk_widen_normal(size_t count, double squares, double factor)
+{
+    return squares / 2 * (1 - 1 / (factor * factor)) - (double)count * log(factor);
 }
 
 /* Scratch space for each of `count` threads. Check the arena. */

@@ -5,7 +5,7 @@
 #include "report/json_warnings.h"
 #include "report/loo.h"
 #include "report/verdict.h"
-#include "result/result.h"
+#include "result/doubts.h"
 
 /* These always have the key se_X, which is null where one observation gives no spread. */
 static bool is_total(tk_quantity quantity)
@@ -128,6 +128,10 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
     add_reasons(json, object, model);
     tk_json_reliability(json, object, model, result->n);
     tk_json_warnings(json, object, &model->warnings);
+    json_t *doubtful = tk_json_add(json, object, "doubtful", json_array());
+    for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++)
+        if (tk_is_doubtful(model, q))
+            tk_json_text(json, doubtful, NULL, tk_quantity_keys[q]);
     if (model->chains > 0 && result->command != TK_LOO)
         add_sampling(json, object, &model->sampling);
     if (result->command == TK_FIT)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "result/doubts.h"
+
 void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {
     const tk_model_result *first = result->models;
@@ -82,12 +84,22 @@ void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text 
                  {TK_ELPD_KFOLD, "No elpd_kfold"},
                  {TK_TEST_LOSS, "No test loss"},
                  {TK_FREE_ENERGY, "No free energy"},
+                 {TK_NARROWER_ENERGY, "No free energy under a narrower prior"},
+                 {TK_WIDER_ENERGY, "No free energy under a wider prior"},
                  {TK_WBIC, "No WBIC or lambda"},
                  {TK_BIC, "No AIC or BIC"},
                  {TK_SBIC, "No sBIC"}};
     for (size_t m = 0; m < result->model_count; m++)
         if (result->models[m].error)
             tk_text_printf(text, "Failed: %s.\n", result->models[m].error);
+    bool has_doubts = false;
+    for (size_t m = 0; m < result->model_count; m++)
+        for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++)
+            has_doubts |= tk_is_doubtful(&result->models[m], q);
+    if (has_doubts)
+        tk_text_printf(text, "A ? marks a number that a warning puts in doubt.\n");
     for (size_t r = 0; r < sizeof ROOTS / sizeof *ROOTS; r++)
-        group_notes(result, labels, ROOTS[r].quantity, ROOTS[r].subject, text);
+        if (result->model_count > 1 ||
+            (ROOTS[r].quantity != TK_NARROWER_ENERGY && ROOTS[r].quantity != TK_WIDER_ENERGY))
+            group_notes(result, labels, ROOTS[r].quantity, ROOTS[r].subject, text);
 }

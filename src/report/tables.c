@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/special.h"
+#include "report/verdict.h"
+#include "result/doubts.h"
 
 typedef struct column {
     const char *title;
@@ -55,6 +57,13 @@ static bool is_worth_showing(const tokui_result *result, const column *shown)
     return any;
 }
 
+tk_cell tk_marked(tk_cell cell, const tk_model_result *model, tk_quantity quantity, tk_arena *arena)
+{
+    if (cell.value && tk_is_doubtful(model, quantity))
+        cell.value = tk_arena_printf(arena, "? %s", cell.value);
+    return cell;
+}
+
 static tk_cell cell_of(const tk_model_result *model, const column *shown, tk_arena *arena)
 {
     const tk_estimate *estimate = &model->entries[shown->quantity].estimate;
@@ -64,8 +73,9 @@ static tk_cell cell_of(const tk_model_result *model, const column *shown, tk_are
                                                    : NAN;
     /* A probability that shows as 0.00 needs no error beside it. */
     const bool negligible = shown->quantity == TK_PROBABILITY && error < 0.005;
-    return tk_cell_of(arena, shown->shows == ONLY_MCSE && !isnan(value) ? estimate->mcse : value,
+    const tk_cell cell = tk_cell_of(arena, shown->shows == ONLY_MCSE && !isnan(value) ? estimate->mcse : value,
                       negligible ? NAN : error, shown->decimals);
+    return shown->shows == ONLY_MCSE ? cell : tk_marked(cell, model, shown->quantity, arena);
 }
 
 tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *labels,
@@ -79,6 +89,33 @@ tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *lab
         cells = is_worth_showing(result, shown) ? tk_grid_column(&table.grid, shown->title) : NULL;
         for (size_t m = 0; cells && m < result->model_count; m++)
             cells[m] = cell_of(&result->models[m], shown, arena);
+    }
+    return table;
+}
+
+tk_titled_grid tk_sensitivity_grid(const tokui_result *result, const tk_labels *labels,
+                                   tk_arena *arena)
+{
+    static const column COLUMNS[] = {{"half as wide", TK_NARROWER_ENERGY, 2, WITH_MCSE},
+                                     {"as given", TK_FREE_ENERGY, 2, WITH_MCSE},
+                                     {"twice as wide", TK_WIDER_ENERGY, 2, WITH_MCSE}};
+    const tk_model_result *best = result->best_evidence;
+    tk_titled_grid table = {"Log Bayes factors against the best, under priors of other widths",
+                            {.arena = arena, .rows = result->model_count}};
+    if (!best || result->model_count < 2 ||
+        !(is_worth_showing(result, &COLUMNS[0]) || is_worth_showing(result, &COLUMNS[2])))
+        return table;
+    tk_cell *cells = tk_grid_column(&table.grid, "");
+    for (size_t m = 0; cells && m < result->model_count; m++)
+        cells[m].value = labels->of[m];
+    for (size_t c = 0; c < sizeof COLUMNS / sizeof *COLUMNS; c++) {
+        const tk_estimate base = tk_energy_under(best, COLUMNS[c].quantity);
+        cells = tk_grid_column(&table.grid, COLUMNS[c].title);
+        for (size_t m = 0; cells && m < result->model_count; m++) {
+            const tk_estimate own = tk_energy_under(&result->models[m], COLUMNS[c].quantity);
+            cells[m] = tk_cell_of(arena, base.value - own.value,
+                                  &result->models[m] == best ? 0 : hypot(base.mcse, own.mcse), 2);
+        }
     }
     return table;
 }

@@ -32,6 +32,7 @@ void tk_document_result(const tokui_result *result, tk_document *document)
         if (from_draws && which == TK_PREDICTION_TABLE)
             tk_document_table(document, tk_waic_grid(result, &labels, arena), 0);
     }
+    tk_document_table(document, tk_sensitivity_grid(result, &labels, arena), 0);
     if (from_draws) {
         tk_document_table(document, tk_pareto_grid(result, &labels, arena), 0);
         tk_document_table(document, tk_worst_grid(result, &labels, arena), 0);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "result/doubts.h"
+
 /* Below this, the standard error of a difference in elpd is itself unreliable (Sivula et al. 2020);
  * and a Bayes factor below 3 is "not worth more than a bare mention" (Kass and Raftery 1995). */
 static const double SMALL_ELPD_DIFFERENCE = 4, SMALL_BAYES_FACTOR = 3;
@@ -119,6 +121,80 @@ static void say_evidence(const tokui_result *result, const tk_labels *labels, tk
     tk_text_printf(text, "\n");
 }
 
+tk_estimate tk_energy_under(const tk_model_result *model, tk_quantity energy)
+{
+    const tk_quantity source = model->entries[energy].applies ? energy : TK_FREE_ENERGY;
+    return (tk_estimate){tk_result_value(model, source), model->entries[source].estimate.mcse, NAN};
+}
+
+/* How far the model is behind the best under such priors, and twice the error of that. */
+static double deficit_under(const tokui_result *result, const tk_model_result *model,
+                            tk_quantity energy, double *margin)
+{
+    const tk_estimate own = tk_energy_under(model, energy),
+                      best = tk_energy_under(result->best_evidence, energy);
+    *margin = 2 * hypot(own.mcse, best.mcse);
+    return own.value - best.value;
+}
+
+/* The verdict changes if another model takes the lead, or one that was clearly behind is tied. */
+static void say_sensitivity(const tokui_result *result, const tk_labels *labels, tk_quantity energy,
+                            tk_text *text)
+{
+    const tk_model_result *rival = NULL;
+    double least = INFINITY;
+    for (const tk_model_result *model = result->models; model < result->models + result->model_count;
+         model++) {
+        double margin = 0;
+        const double behind = deficit_under(result, model, energy, &margin);
+        const double limit = tk_is_tied(result, model, TK_BY_EVIDENCE) ? -margin : log(SMALL_BAYES_FACTOR);
+        if (model != result->best_evidence && behind < limit && behind < least) {
+            least = behind;
+            rival = model;
+        }
+    }
+    if (rival)
+        tk_text_printf(text, "That depends on the prior's width: %s it would %s %s %s.\n",
+                       energy == TK_NARROWER_ENERGY ? "halving" : "doubling",
+                       least < 0 ? "put" : "bring", label_of(result, labels, rival),
+                       least < 0 ? "ahead" : "into a tie");
+}
+
+/* A missed mode can make any model's free energy far too high. But unreliable importance sampling
+ * flatters a model, so that alone cannot be why one predicts clearly worse. */
+static bool could_change(const tokui_result *result, const tk_model_result *model, tk_contest contest)
+{
+    if (contest == TK_BY_EVIDENCE)
+        return tk_is_doubtful(model, TK_FREE_ENERGY);
+    return tk_is_doubtful(model, TK_ELPD_DIFF) &&
+           (model == result->best_prediction || tk_is_tied(result, model, contest) ||
+            tk_is_doubtful(model, TK_LPPD));
+}
+
+static void say_doubts(const tokui_result *result, const tk_labels *labels, tk_contest contest,
+                       tk_text *text)
+{
+    size_t listed = 0;
+    for (size_t m = 0; m < result->model_count; m++) {
+        if (!could_change(result, &result->models[m], contest))
+            continue;
+        if (listed++ == 0)
+            tk_text_printf(text, "That could change, as the %s is doubtful for ",
+                           contest == TK_BY_EVIDENCE ? "free energy" : "elpd");
+        tk_text_printf(text, "%s%s", listed > 1 ? ", " : "", labels->of[m]);
+    }
+    if (listed > 0)
+        tk_text_printf(text, ".\n");
+}
+
+static size_t contestants(const tokui_result *result, tk_contest contest)
+{
+    size_t count = 0;
+    for (size_t m = 0; m < result->model_count; m++)
+        count += isnan(deficit(result, &result->models[m], contest)) ? 0 : 1;
+    return count;
+}
+
 static void say_optimum(const tk_optimum *optimum, tk_text *text)
 {
     if (isnan(optimum->value.value))
@@ -138,10 +214,18 @@ void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *te
         return;
     for (size_t o = 0; o < result->optimum_count; o++)
         say_optimum(&result->optima[o], text);
-    if (result->best_prediction)
+    if (result->why_unranked)
+        tk_text_printf(text, "The models are not ranked: %s.\n", result->why_unranked);
+    if (contestants(result, TK_BY_PREDICTION) > 1) {
         say_prediction(result, labels, text);
-    if (result->best_evidence)
+        say_doubts(result, labels, TK_BY_PREDICTION, text);
+    }
+    if (contestants(result, TK_BY_EVIDENCE) > 1) {
         say_evidence(result, labels, text);
+        say_sensitivity(result, labels, TK_NARROWER_ENERGY, text);
+        say_sensitivity(result, labels, TK_WIDER_ENERGY, text);
+        say_doubts(result, labels, TK_BY_EVIDENCE, text);
+    }
     size_t doubtful = 0;
     for (size_t m = 0; m < result->model_count; m++)
         doubtful += result->models[m].warnings.count > 0;

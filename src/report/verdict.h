@@ -13,4 +13,7 @@ bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_con
 /* Appends paragraphs, each on one line. */
 void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *text);
 
+/* One of the three free energies. A prior that has no width gives the same for all. */
+tk_estimate tk_energy_under(const tk_model_result *model, tk_quantity energy);
+
 #endif

@@ -1,6 +1,7 @@
 #include "result/ranking.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "criteria/total.h"
 #include "criteria/weights.h"
@@ -93,6 +94,18 @@ static tokui_status stack(const field *f, const double *const *elpd, const tk_sh
     return TOKUI_OK;
 }
 
+/* Rows of one group are not independent, so the sampling error is that of the groups' sums. */
+static tk_estimate total_of(const tokui_result *result, const double *x, const double *y,
+                            double mcse, double *sums)
+{
+    if (!sums)
+        return tk_total(x, y, result->n, mcse);
+    memset(sums, 0, result->group_count * sizeof *sums);
+    for (size_t i = 0; i < result->n; i++)
+        sums[result->groups[i]] += x[i] - (y ? y[i] : 0);
+    return tk_total(sums, NULL, result->group_count, mcse);
+}
+
 static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_arena *arena,
                                        tokui_error *err)
 {
@@ -106,6 +119,7 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
     const field f = gather(result, total, 1, arena);
     const double **elpd = TK_NEW(arena, const double *, f.count);
     const tk_shifts **shifts = TK_NEW(arena, const tk_shifts *, f.count);
+    double *sums = folded && result->groups ? TK_NEW(arena, double, result->group_count) : NULL;
     if (arena->failed)
         return tk_no_memory(err);
     inherit_nulls(result, total, TK_ELPD_DIFF);
@@ -118,10 +132,23 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
     }
     for (size_t j = 0; j < f.count; j++) {
         const double mcse = j == f.best ? 0 : hypot(f.scores[j].mcse, f.scores[f.best].mcse);
-        tk_result_set(f.models[j], TK_ELPD_DIFF, tk_total(elpd[j], elpd[f.best], result->n, mcse));
+        tk_result_set(f.models[j], TK_ELPD_DIFF, total_of(result, elpd[j], elpd[f.best], mcse, sums));
+        if (sums)
+            f.models[j]->entries[total].estimate.se = total_of(result, elpd[j], NULL, 0, sums).se;
         tk_result_set(f.models[j], TK_PSEUDO_BMA_WEIGHT, f.weights[j]);
     }
     return f.count > 0 ? stack(&f, elpd, shifts, result->n, pool, arena, err) : TOKUI_OK;
+}
+
+static void withdraw_ranking(tokui_result *result)
+{
+    static const tk_quantity RELATIVE[] = {TK_PROBABILITY, TK_ELPD_DIFF, TK_STACKING_WEIGHT,
+                                           TK_PSEUDO_BMA_WEIGHT};
+    result->best_prediction = result->best_evidence = NULL;
+    for (size_t m = 0; m < result->model_count; m++)
+        for (size_t q = 0; q < sizeof RELATIVE / sizeof *RELATIVE; q++)
+            if (result->models[m].entries[RELATIVE[q]].applies)
+                tk_result_set_null(&result->models[m], RELATIVE[q], result->why_unranked);
 }
 
 tokui_status tk_rank_models(tokui_result *result, tk_pool *pool, tokui_error *err)
@@ -129,6 +156,8 @@ tokui_status tk_rank_models(tokui_result *result, tk_pool *pool, tokui_error *er
     tk_arena arena = {0};
     rank_by_evidence(result, &arena);
     const tokui_status status = rank_by_prediction(result, pool, &arena, err);
+    if (result->why_unranked)
+        withdraw_ranking(result);
     tk_arena_free(&arena);
     return status;
 }

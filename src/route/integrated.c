@@ -8,7 +8,7 @@
 #include "effects/tuning.h"
 #include "model/language/model.h"
 #include "route/maximum.h"
-#include "route/reference.h"
+#include "route/modes.h"
 #include "sample/reference/adaptation.h"
 
 enum {
@@ -19,7 +19,7 @@ enum {
     MAX_LOCAL_AT_NEED = 32,
 
     MAX_STARTS = 32,
-    MIN_STARTS_WITH_SIGNS = 6,
+    MIN_STARTS_WITH_SIGNS = 2,
     GRADIENTS_A_START = 40,
     MAXIMUM_REPEATS = 32,
 
@@ -35,7 +35,7 @@ static const double MAX_NOISE = 1.5, HOPELESS_NOISE = 30;
 
 /* Seconds: of one evaluation, past which the joint model is the quicker; of the search for other
  * modes; and of drawing the effects after a stop. */
-static const double MAX_COST = 2, SEARCH_SECONDS = 0.05, STOPPED_SECONDS = 0.5;
+static const double MAX_COST = 2, SEARCH_SECONDS = 0.1, STOPPED_SECONDS = 0.5;
 
 /* Past this cost of a gradient in nanoseconds, the likelihood is climbed once, to this tolerance.
  */
@@ -71,7 +71,7 @@ static tokui_status find_mode(tk_marginal_model *marginal, tk_pool *pool, tk_are
         return TOKUI_OK;
     if (!mode->w)
         return tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err);
-    tk_maximum top = {-INFINITY, tk_arena_copy(arena, mode->w, smooth->dim, sizeof(double))};
+    tk_maximum top = {-INFINITY, .w = tk_arena_copy(arena, mode->w, smooth->dim, sizeof(double))};
     tk_density density;
     void *work = smooth->type->work_new(smooth, arena);
     if (arena->failed)
@@ -118,38 +118,56 @@ static tokui_status prepare(const tk_model *model, const tk_plan *plan, size_t m
     return TOKUI_OK;
 }
 
+static tokui_status sample_theta(const tk_reference_request *request, const tk_mode *mode,
+                                 size_t starts, tk_pool *pool, tk_inference *inference,
+                                 tokui_error *err)
+{
+    const tk_model *of_theta = request->model;
+    const tk_plan *plan = request->plan;
+    bool is_repaired = false, is_tempered = false;
+    if (of_theta->dim > 0 && !tk_has_labels(of_theta)) {
+        if (of_theta->dim <= TK_MAX_MODE_DIM)
+            TK_TRY(tk_search_for_modes(request, mode, starts, pool, err));
+        TK_TRY(tk_sample_reference(request, pool, inference, err));
+    }
+    if (!inference->method && (plan->temper || plan->may_temper) &&
+        tk_gradient_cost(request) <= TK_UNBEARABLE_GRADIENT) {
+        tk_plan tempered = *plan;
+        tempered.temper = is_tempered = true;
+        tempered.wbic_beta = tk_wbic_beta(of_theta->n);
+        TK_TRY(tk_sample_ladder(of_theta, &tempered, pool, inference, err));
+    }
+    if (!inference->method)
+        return TOKUI_OK;
+    TK_TRY(tk_check_modes(request, starts, NULL, pool, inference, &is_repaired, err));
+    inference->method =
+        is_tempered && !is_repaired ? "integrated effects, tempered nuts" : "integrated effects";
+    return TOKUI_OK;
+}
+
 static tokui_status sample(const tk_marginal_model *marginal, const tk_mode *mode,
                            const tk_plan *plan, tk_pool *pool, tk_inference *inference,
                            tokui_error *err)
 {
     const tk_model *of_theta = &marginal->unbiased.base, *smooth = &marginal->smooth.base;
-    const bool is_compared = plan->temper || plan->may_temper;
     const size_t least = plan->wanted & TK_WANT_DRAWS ? MIN_DRAWS_SHOWN : MIN_DRAWS;
+    const size_t starts = tk_evaluations_in(
+        smooth, SEARCH_SECONDS / tk_start_evaluations(smooth),
+        marginal->integrand.effects->may_change_sign ? MIN_STARTS_WITH_SIGNS : 0, MAX_STARTS);
+    tk_survey survey = {0};
     const tk_reference_request request = {
         of_theta,
         plan,
-        mode,
-        .starts = tk_evaluations_in(
-            smooth, SEARCH_SECONDS / GRADIENTS_A_START,
-            marginal->integrand.effects->may_change_sign ? MIN_STARTS_WITH_SIGNS : 0, MAX_STARTS),
+        &survey,
         .min_draws = (least + plan->chains - 1) / plan->chains,
         .joint = marginal->joint,
         .coordinates = marginal->integrand.effects->population,
         .cost_of_use = COMPLETION_PASSES * of_theta->cost,
-        .needs_proposals = !is_compared && smooth->cost > DEAR &&
+        .needs_proposals = !plan->temper && !plan->may_temper && smooth->cost > DEAR &&
                            smooth->cost > MAX_GRADIENT_RATIO * marginal->joint->cost};
-    if (of_theta->dim > 0 && !tk_has_labels(of_theta))
-        TK_TRY(tk_sample_reference(&request, pool, inference, err));
-    if (inference->method)
-        inference->method = "integrated effects";
-    if (inference->method || !is_compared || tk_gradient_cost(&request) > TK_UNBEARABLE_GRADIENT)
-        return TOKUI_OK;
-    tk_plan tempered = *plan;
-    tempered.temper = true;
-    tempered.wbic_beta = tk_wbic_beta(of_theta->n);
-    TK_TRY(tk_sample_ladder(of_theta, &tempered, pool, inference, err));
-    inference->method = "integrated effects, tempered nuts";
-    return TOKUI_OK;
+    const tokui_status status = sample_theta(&request, mode, starts, pool, inference, err);
+    tk_arena_free(&survey.arena);
+    return status;
 }
 
 /* If the log of an unbiased estimate is normal with the variance v, its mean is v / 2 too low, and
@@ -194,7 +212,7 @@ static tokui_status maximise(const tk_marginal_model *marginal, tk_pool *pool, t
     const tokui_status status = tk_find_maximum(
         smooth, &inference->draws, smooth->cost > DEAR || !is_exact ? MAXIMUM_TOLERANCE : 0, pool,
         &maximum, err);
-    tk_estimate found = {status == TOKUI_OK ? maximum.value : NAN, 0, NAN};
+    tk_estimate found = {status == TOKUI_OK ? maximum.value : NAN, maximum.error, NAN};
     if (!is_exact && isfinite(found.value))
         TK_TRY(average_estimates(marginal, maximum.w, scratch, &found, err));
     tk_set_maximum(smooth, found, status == TOKUI_OK ? NULL : TK_STOPPED_REASON, inference);

@@ -2,7 +2,7 @@
  * temper. It needs nothing of a model, and crosses between modes, but must cross all the
  * information in the data, so its cost grows like the square of the number of parameters. */
 #include "route/diagnostics.h"
-#include "route/maximum.h"
+#include "route/modes.h"
 #include "route/route.h"
 #include "sample/tempering/stopping.h"
 
@@ -160,7 +160,7 @@ tokui_status tk_sample_ladder(const tk_model *model, const tk_plan *plan, tk_poo
     tk_plan own = *plan;
     tk_run run = {0};
     tk_pool part;
-    tk_pool_part(pool, tk_pool_claim(pool, 0.97), &part);
+    tk_pool_part(pool, tk_pool_claim(pool, 0.93), &part);
     const tokui_status status = infer(model, &own, &part, &run, inference, err);
     tk_pool_finish(&part);
     tk_run_free(&run);
@@ -171,8 +171,11 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
                         tk_inference *inference, tokui_error *err)
 {
     TK_TRY(tk_sample_ladder(model, plan, pool, inference, err));
-    return plan->wanted & TK_WANT_THEORY && plan->temper ? tk_infer_maximum(pool, inference, err)
-                                                         : TOKUI_OK;
+    tk_survey survey = {0};
+    const tokui_status status = tk_check_and_maximise(
+        &(tk_reference_request){model, plan, &survey, .min_draws = plan->draws}, pool, inference, err);
+    tk_arena_free(&survey.arena);
+    return status;
 }
 
 /* Fitted to the gradients that regressions and hierarchies of 2 to 200 parameters take. */

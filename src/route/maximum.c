@@ -68,7 +68,7 @@ tokui_status tk_find_maximum(const tk_model *model, const tk_draws *draws, doubl
     maximum->value = records->density.log_lik;
     if (model->dim == 0)
         return TOKUI_OK;
-    tk_pool_stage(pool, "maximising the likelihood", 1, (double)(count * GRADIENTS_A_START));
+    tk_pool_stage(pool, "maximising the likelihood", 0.5, (double)(count * GRADIENTS_A_START));
     TK_TRY(tk_maximize(model, &search, pool, maximum, err));
     if (tolerance > 0 || model->dim > MAX_RESCALED_DIM || tk_has_labels(model))
         return TOKUI_OK;
@@ -79,14 +79,15 @@ tokui_status tk_find_maximum(const tk_model *model, const tk_draws *draws, doubl
     return status;
 }
 
-tokui_status tk_infer_maximum(tk_pool *pool, tk_inference *inference, tokui_error *err)
+tokui_status tk_infer_maximum(tk_pool *pool, tk_inference *inference, const double **point, tokui_error *err)
 {
     const tk_model *model = inference->draws.model;
     tk_maximum maximum = {.w = TK_NEW(&inference->arena, double, model->dim)};
     if (!maximum.w)
         return tk_no_memory(err);
     const tokui_status status = tk_find_maximum(model, &inference->draws, 0, pool, &maximum, err);
-    tk_set_maximum(model, (tk_estimate){status == TOKUI_OK ? maximum.value : NAN, 0, NAN},
+    *point = status == TOKUI_OK && isfinite(maximum.value) ? maximum.w : NULL;
+    tk_set_maximum(model, (tk_estimate){status == TOKUI_OK ? maximum.value : NAN, maximum.error, NAN},
                    status == TOKUI_OK ? NULL : TK_STOPPED_REASON, inference);
     return tk_absorb_stop(status, inference);
 }

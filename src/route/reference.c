@@ -1,10 +1,9 @@
-/* The route from a reference fitted to the posterior, which needs no ladder from the prior and so
- * does not cross between modes. It has two targets: the posterior, and for WBIC and lambda
+/* The route from a reference fitted to the posterior, which needs no ladder from the prior. It has two targets: the posterior, and for WBIC and lambda
  * prior x likelihood^(1 / log n).
  *
- * 1. Find the mode, if the parameters are few, and search for others.
- * 2. Adapt a reference to each target from the mode. Where it is close, independent proposals give
- *    that target's draws, and F by importance sampling.
+ * 1. Search for the modes, if the parameters are few.
+ * 2. Adapt a reference to each target, with a part for each mode that matters. Where it is close,
+ *    independent proposals give that target's draws, and F by importance sampling.
  * 3. Otherwise pilot chains tune NUTS and fit the reference. Unless that is now close, fresh chains
  *    give the draws, and a path from the reference gives F.
  *
@@ -14,6 +13,7 @@
 #include "base/linalg.h"
 #include "base/special.h"
 #include "route/maximum.h"
+#include "route/modes.h"
 #include "route/pilot.h"
 #include "route/target.h"
 #include "sample/reference/fit.h"
@@ -21,8 +21,7 @@
 enum { POSTERIOR, WBIC, TARGETS };
 
 enum {
-    STARTS = 32,
-    GRADIENTS_A_START = 60, /* a guess, for progress */
+    GRADIENTS_TO_MODE = 60, /* a guess, for progress */
     STEP_WARMUP = 32,       /* where only the step has to be tuned */
     DEAR_PART = 3,          /* of the draws, for WBIC where gradients are dear */
     MAX_PROPOSED_DIM = 60,  /* up to which proposals from the pilot's reference are tried */
@@ -57,7 +56,8 @@ typedef struct route {
     tk_target targets[TARGETS];
     tk_pilot pilot;
     tk_reference reference;
-    bool declines;
+    tk_survey tempered; /* the modes of WBIC's target, where the posterior has several */
+    bool declines, has_met_modes;
 } route;
 
 static bool may_take_ladder(const tk_model *model, const tk_plan *plan, double seconds)
@@ -70,32 +70,13 @@ static bool may_take_ladder(const tk_model *model, const tk_plan *plan, double s
 static void meet_several_modes(route *self)
 {
     self->declines = may_take_ladder(self->request->model, self->request->plan, BEARABLE);
-    if (!self->declines)
+    if (!self->declines && !self->has_met_modes)
         TK_WARN(
             self->inference, "several_modes",
-            "the posterior seems to have several modes, and a fitted reference may not weigh them "
-            "rightly. Give priors that leave one, such as a positive scale or loading, or use "
-            "--route ladder, which may take very long.");
-}
-
-static tokui_status search_for_modes(route *self, tokui_error *err)
-{
-    const tk_reference_request *request = self->request;
-    tk_modality modality = TK_ONE_MODE;
-    tk_pool_stage(self->pool, "searching for other modes", 0.1,
-                  (double)(request->starts * GRADIENTS_A_START));
-    TK_TRY(tk_mode_search(request->model, request->mode, request->starts,
-                          self->targets[self->count - 1].plan.beta, &request->plan->random,
-                          self->pool, &modality, err));
-    if (modality == TK_SEVERAL_MODES)
-        meet_several_modes(self);
-    else if (modality == TK_PERHAPS_ONE)
-        TK_WARN(
-            self->inference, "one_mode_assumed",
-            "it is sampled around one mode, which few of %zu climbs from the prior reached. If it "
-            "may have a hidden one, --route ladder runs the ladder.",
-            request->starts);
-    return TOKUI_OK;
+            "the posterior has several modes, and not all may have been found or weighed rightly. "
+            "Give priors that leave one, such as a positive scale or a narrower range for a "
+            "location, and compare the runs of several seeds.");
+    self->has_met_modes = true;
 }
 
 static tokui_status adapt_target(route *self, size_t index, const tk_mode *mode, tokui_error *err)
@@ -114,6 +95,46 @@ static tokui_status adapt_target(route *self, size_t index, const tk_mode *mode,
     return TOKUI_OK;
 }
 
+/* Without a smooth mode, it leaves the target to the pilot chains. */
+static tokui_status adapt_to_modes(route *self, size_t index, tokui_error *err)
+{
+    const tk_survey *posterior = self->request->survey, *survey = posterior;
+    tk_target *target = &self->targets[index];
+    if (index == WBIC && posterior->count > 1) {
+        TK_TRY(tk_survey_at(posterior, target->plan.beta, self->pool, &self->tempered, err));
+        survey = self->tempered.count > 0 ? &self->tempered : posterior;
+    }
+    const size_t weighty = tk_survey_weighty(survey);
+    size_t smooth = 0;
+    for (size_t k = 0; k < weighty; k++)
+        smooth += survey->optima[k].is_smooth;
+    if (weighty > 1 && target->plan.may_propose && survey->beta == target->plan.beta) {
+        const tk_random random =
+            tk_random_for(&self->request->plan->random, TK_STREAM_MODE_CHECK, 1 + index);
+        tk_pool_stage(self->pool, "fitting the reference", 0.1, 1e4);
+        TK_TRY(tk_mixture_adapt(survey, &random, self->pool, &self->inference->arena,
+                                &target->adapted, err));
+        target->by_proposals = target->adapted.efficiency >= MIN_EFFICIENCY;
+    }
+    if (index == POSTERIOR && weighty > 1 && !tk_survey_is_complete(survey) &&
+        (smooth > 1 || target->by_proposals))
+        meet_several_modes(self);
+    if (target->by_proposals || weighty == 0)
+        return TOKUI_OK;
+    target->adapted = (tk_adapted){0};
+    if (smooth > 1 && index == POSTERIOR)
+        meet_several_modes(self);
+    else if (smooth > 1)
+        TK_WARN(self->inference, "wbic_not_mixed",
+                "the target of WBIC and lambda has several modes, which its chains may not weigh "
+                "rightly. No other number rests on them. Go by the free energy.");
+    const tk_optimum_found *heaviest =
+        &posterior->optima[survey == posterior ? 0 : survey->optima->origin];
+    target->keeps_to_mode = posterior->count > 1 && heaviest->is_smooth;
+    return heaviest->is_smooth && !self->declines ? adapt_target(self, index, &heaviest->mode, err)
+                                                  : TOKUI_OK;
+}
+
 /* All chains at the mode, under its curvature. */
 static tokui_status start_at_mode(route *self, tk_target *target, tokui_error *err)
 {
@@ -128,8 +149,9 @@ static tokui_status start_at_mode(route *self, tk_target *target, tokui_error *e
     for (size_t c = 0; c < chains; c++)
         tk_add_scaled(w + c * dim, 1, mode->w, dim);
     target->start = (tk_start){w, tk_arena_copy(arena, &metric, 1, sizeof metric),
-                               pow((double)dim, -0.25), .keep_metric = true};
-    target->plan.warmup = tk_min_size(STEP_WARMUP, target->plan.warmup);
+                               pow((double)dim, -0.25), target->adapted.is_near_normal};
+    if (target->adapted.is_near_normal)
+        target->plan.warmup = tk_min_size(STEP_WARMUP, target->plan.warmup);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
@@ -174,7 +196,7 @@ static tokui_status prepare_nuts(route *self, tokui_error *err)
                             !request->model->improper;
     bool needs_pilot = needs_path;
     for (tk_target *target = self->targets; target < self->targets + self->count; target++) {
-        if (!target->by_proposals && target->adapted.is_near_normal)
+        if (!target->by_proposals && (target->adapted.is_near_normal || target->keeps_to_mode))
             TK_TRY(start_at_mode(self, target, err));
         needs_pilot |= !target->by_proposals && !target->start.w;
     }
@@ -205,26 +227,6 @@ static bool is_unbearable(const tk_target *target)
            tk_gradient_cost(target->request) > TK_UNBEARABLE_GRADIENT;
 }
 
-/* Where proposals prove uneven, NUTS starts afresh from their draws. */
-static tokui_status resample_by_nuts(tk_target *target, tokui_error *err)
-{
-    tk_inference *found = &target->found;
-    const tk_draws *draws = &found->draws;
-    const size_t dim = draws->model->dim;
-    double *w = TK_NEW(&found->arena, double, draws->chains *dim);
-    const tk_metric *metric = tk_arena_copy(&found->arena, &draws->metric, 1, sizeof *metric);
-    if (found->arena.failed)
-        return tk_no_memory(err);
-    for (size_t c = 0; c < draws->chains; c++)
-        tk_add_scaled(w + c * dim, 1, tk_draws_at(draws, c * draws->length), dim);
-    target->start = (tk_start){w, metric, pow((double)dim, -0.25), .keep_metric = false};
-    target->adapted.reference.wide_share = 0;
-    target->reference = found->free_energy.applies ? &target->adapted.reference : NULL;
-    target->by_proposals = false;
-    *found = (tk_inference){.arena = found->arena, .convergence = {NAN, NAN, NAN}};
-    return tk_target_by_nuts(target, err);
-}
-
 static tokui_status sample_target(void *context, size_t index, size_t thread, tokui_error *err)
 {
     (void)thread;
@@ -233,11 +235,8 @@ static tokui_status sample_target(void *context, size_t index, size_t thread, to
     tk_inference *found = &target->found;
     if (is_unbearable(target))
         return TOKUI_OK;
-    tokui_status status =
+    const tokui_status status =
         target->by_proposals ? tk_target_by_proposals(target, err) : tk_target_by_nuts(target, err);
-    if (status == TOKUI_OK && target->is_uneven && !found->is_unfinished &&
-        target->pool.portion.time_allowed == 0 && !tk_has_dear_gradients(self->request))
-        status = resample_by_nuts(target, err);
     tk_pool_finish(&target->pool);
     return index == POSTERIOR ? status : tk_absorb_stop(status, found);
 }
@@ -316,6 +315,7 @@ static void take_findings(route *self)
     tk_inference *found = &self->targets[POSTERIOR].found;
     inference->method = "fitted reference";
     inference->is_unfinished = found->is_unfinished;
+    inference->is_by_proposals = self->targets[POSTERIOR].by_proposals;
     inference->draws = found->draws;
     inference->convergence = found->convergence;
     inference->free_energy = found->free_energy;
@@ -338,11 +338,8 @@ static void take_findings(route *self)
 static tokui_status follow(route *self, tokui_error *err)
 {
     const tk_reference_request *request = self->request;
-    const bool has_mode = request->mode->w != NULL;
-    if (has_mode && !tk_is_unimodal(request->model))
-        TK_TRY(search_for_modes(self, err));
-    for (size_t index = 0; has_mode && !self->declines && index < self->count; index++)
-        TK_TRY(adapt_target(self, index, request->mode, err));
+    for (size_t index = 0; !self->declines && index < self->count; index++)
+        TK_TRY(adapt_to_modes(self, index, err));
     self->declines |= request->needs_proposals && !self->targets[POSTERIOR].by_proposals;
     if (!self->declines)
         TK_TRY(prepare_nuts(self, err));
@@ -376,6 +373,7 @@ tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *p
     const tokui_status status = follow(&self, err);
     if (self.declines)
         inference->warnings.count = warnings;
+    tk_arena_free(&self.tempered.arena);
     tk_run_release(&self.pilot.run, &inference->arena);
     for (size_t index = 0; index < TARGETS; index++) {
         inference->arena.failed |= self.targets[index].found.arena.failed;
@@ -395,17 +393,28 @@ static bool suits(const tk_model *model, const tk_plan *plan)
            !may_take_ladder(model, plan, is_concave ? QUICK_IF_CONCAVE : QUICK);
 }
 
+static tokui_status survey_and_sample(const tk_reference_request *request, tk_pool *pool,
+                                      tk_inference *inference, tokui_error *err)
+{
+    const tk_model *model = request->model;
+    tk_mode mode;
+    tk_pool_stage(pool, "finding the mode", 0.03, GRADIENTS_TO_MODE + 4 * (double)model->dim);
+    if (model->dim <= TK_MAX_MODE_DIM) {
+        TK_TRY(tk_mode_find(model, 1, NULL, pool, &inference->arena, &mode, err));
+        TK_TRY(tk_search_for_modes(request, &mode, tk_starts_for(model), pool, err));
+    }
+    TK_TRY(tk_sample_reference(request, pool, inference, err));
+    return inference->method ? tk_check_and_maximise(request, pool, inference, err) : TOKUI_OK;
+}
+
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    tk_mode mode;
-    tk_pool_stage(pool, "finding the mode", 0.03, GRADIENTS_A_START + 4 * (double)model->dim);
-    TK_TRY(tk_mode_find(model, 1, NULL, pool, &inference->arena, &mode, err));
-    const tk_reference_request request = {model, plan, &mode, STARTS, .min_draws = plan->draws};
-    TK_TRY(tk_sample_reference(&request, pool, inference, err));
-    return inference->method && plan->wanted & TK_WANT_THEORY && plan->temper
-               ? tk_infer_maximum(pool, inference, err)
-               : TOKUI_OK;
+    tk_survey survey = {0};
+    const tokui_status status = survey_and_sample(
+        &(tk_reference_request){model, plan, &survey, .min_draws = plan->draws}, pool, inference, err);
+    tk_arena_free(&survey.arena);
+    return status;
 }
 
 static double effort(const tk_model *model, const tk_plan *plan)

@@ -3,13 +3,12 @@
 #define TK_ROUTE_REFERENCE_H
 
 #include "route/route.h"
-#include "sample/optimize/mode_search.h"
+#include "sample/optimize/survey.h"
 
 typedef struct tk_reference_request {
     const tk_model *model;
     const tk_plan *plan;
-    const tk_mode *mode;  /* of the posterior; its `w` may be NULL */
-    size_t starts;        /* of the search for other modes */
+    tk_survey *survey; /* of its modes, which is empty where they cannot be searched for */
     size_t min_draws;     /* in each chain, where the plan allows fewer */
     double cost_of_use;   /* of each draw afterwards, in rough nanoseconds */
     bool needs_proposals; /* it declines where Markov chains would be needed */
@@ -27,10 +26,7 @@ typedef struct tk_reference_request {
 /* 0 where the plan insists on its number of draws. */
 static inline double tk_gradient_cost(const tk_reference_request *request)
 {
-    const tk_model *model = request->model;
-    return request->plan->may_draw_fewer
-               ? tk_cost_of(model->proposal_surrogate ? model->proposal_surrogate : model)
-               : 0;
+    return request->plan->may_draw_fewer ? tk_cost_of(tk_smooth_version(request->model)) : 0;
 }
 
 static inline bool tk_has_dear_gradients(const tk_reference_request *request)
@@ -38,8 +34,8 @@ static inline bool tk_has_dear_gradients(const tk_reference_request *request)
     return tk_gradient_cost(request) > TK_DEAR_GRADIENT;
 }
 
-/* As a route's `run`. It declines a posterior with several modes, if the ladder may be taken and
- * would finish. Independent proposals that are dear give fewer draws than the plan asks, if it
+/* As a route's `run`. It declines a posterior whose several modes it cannot serve, if the ladder may
+ * be taken and would finish. Independent proposals that are dear give fewer draws than the plan asks, if it
  * allows. */
 tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *pool,
                                  tk_inference *inference, tokui_error *err);

@@ -15,7 +15,7 @@ tokui_status tk_infer(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                       tk_inference *inference, tokui_error *err)
 {
     inference->convergence = (tk_convergence){NAN, NAN, NAN};
-    for (size_t r = 0; !inference->method; r++) {
+    for (size_t r = 0; r <= LAST && !inference->method; r++) {
         r = next_suitable(r, model, plan);
         TK_TRY(ROUTES[r]->run(model, plan, pool, inference, err));
     }

@@ -20,6 +20,9 @@ static const double SPARE_SECONDS = 0.04, DRAW_SECONDS = 1.2, WBIC_SECONDS = 0.1
  * effective. */
 static const double STEPS_AT_FULL_EFFICIENCY = 0.6;
 
+/* Below this efficiency, the loss's moments need so many effective proposals for each parameter. */
+static const double NEAR_NORMAL = 0.5, EFFECTIVE_PER_DIM = 8;
+
 /* Below this part of the trial's efficiency, a few large ratios have come that the trial missed. */
 static const double UNEVEN = 0.25;
 
@@ -57,6 +60,8 @@ static size_t planned_proposals(const tk_target *target, size_t *length)
         fmax(count, (double)tk_evaluations_in(model, SPARE_SECONDS, 0, MAX_STEPS_A_DRAW * draws));
     if (wants_free_energy(target))
         count = fmax(count, 2 * (1 / efficiency - 1) / pow(plan->precision, 2));
+    if (efficiency < NEAR_NORMAL)
+        count = fmax(count, EFFECTIVE_PER_DIM * (double)model->dim / efficiency);
     count = fmin(count, (double)(plan->chains * plan->max_draws));
     return tk_max_size((size_t)count, *length * plan->chains);
 }
@@ -124,9 +129,8 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
 
     const double efficiency =
         tk_importance_efficiency(proposals->log_ratios, proposals->count, 1, NULL);
-    target->is_uneven = !(efficiency > UNEVEN * target->adapted.efficiency);
-    if (target->is_uneven)
-        TK_WARN(found, "uneven_weights",
+    if (!(efficiency > UNEVEN * target->adapted.efficiency))
+        TK_WARN(found, is_posterior(target) ? "uneven_weights" : "wbic_not_mixed",
                 "a few proposals for %s have most of the weight, so the errors may be understated. "
                 "Check with --route reference --sampler nuts.",
                 is_posterior(target) ? "the posterior" : "WBIC");
@@ -143,8 +147,10 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
     TK_TRY(tk_proposals_to_chains(proposals, &found->arena, draws, err));
     if (target->adapted.mode.w)
         tk_axes_to_metric(&target->adapted.mode.axes, &draws->metric);
-    else
+    else if (target->start.metric)
         draws->metric = *target->start.metric;
+    else
+        tk_axes_to_metric(&target->request->survey->optima->mode.axes, &draws->metric);
     TK_TRY(tk_draws_include(draws, TK_OF_LOG_LIK, &found->convergence, err));
     TK_TRY(tk_draws_include(draws, TK_OF_LOG_PRIOR, &found->convergence, err));
     return tk_proposals_loss(proposals, &target->summary.mean_loss, &target->summary.lambda_hat,
@@ -153,7 +159,9 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
 
 tokui_status tk_target_by_proposals(tk_target *target, tokui_error *err)
 {
-    tk_proposals proposals = {target->request->model, target->plan.beta, &target->adapted.reference,
+    tk_adapted *adapted = &target->adapted;
+    const tk_reference_mixture single = {1, &adapted->reference, NULL};
+    tk_proposals proposals = {target->request->model, target->plan.beta, adapted->mixture.count > 0 ? adapted->mixture : single,
                               target->plan.random, .keeps_points = true};
     const tokui_status status = use_proposals(target, &proposals, err);
     tk_arena_free(&proposals.arena);

@@ -11,11 +11,11 @@ typedef struct tk_target {
     tk_plan plan; /* at its beta */
     tk_pool pool;
     tk_adapted adapted;            /* all 0 without a mode */
+    bool keeps_to_mode; /* chains must start at it, or they may end in a minor one */
     bool by_proposals;             /* from the adapted reference; else by NUTS, */
     tk_start start;                /* from here, */
     const tk_reference *reference; /* and where that is not NULL, with a path from it for F */
 
-    bool is_uneven;     /* a few of the proposals have most of the weight */
     tk_inference found; /* the draws, and for the posterior F */
     tk_rung_summary summary;
 } tk_target;

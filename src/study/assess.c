@@ -4,6 +4,7 @@
 #include "predictive/densities.h"
 #include "predictive/predictive.h"
 #include "study/model_checks.h"
+#include "study/sensitivity.h"
 
 /* After a stop, prediction gets about so many nanoseconds, at so many for each row and draw. */
 static const double STOPPED_NANOSECONDS = 3e8, ROW_NANOSECONDS = 40, INTEGRATED_PASSES = 10;
@@ -95,6 +96,9 @@ tokui_status tk_assess(const tk_model *model, const tk_plan *plan, tk_inference 
     if (inference->draws.length > 0)
         TK_TRY(tk_absorb_stop(tk_check_model(&inference->draws, &plan->random, pool, result, err),
                               inference));
+    if (inference->exact)
+        tk_check_closed_form(model, inference->exact, result);
+    TK_TRY(tk_absorb_stop(tk_assess_sensitivity(inference, pool, result, err), inference));
     return plan->wanted & TK_WANT_PREDICTION ? predict(model, inference, pool, result, err)
                                              : TOKUI_OK;
 }

@@ -104,3 +104,30 @@ tokui_status tk_candidate_build(const tk_candidates *candidates, size_t index, t
         status = tk_check_dim((*model)->dim, err);
     return tk_blame_candidate(item->spec->name, status, err);
 }
+
+static void lower_pilots(tk_model *model, const tk_model *other)
+{
+    for (size_t r = 0; r < model->response_count; r++)
+        for (size_t s = 0; s < other->response_count; s++)
+            if (strcmp(model->response_names[r], other->response_names[s]) == 0)
+                model->pilot_variances[r] =
+                    fmin(model->pilot_variances[r], other->pilot_variances[s]);
+}
+
+tokui_status tk_share_pilots(tk_model *const *models, size_t count, tokui_error *err)
+{
+    tk_model *first = NULL;
+    for (size_t m = 0; m < count; m++)
+        if (models[m] && models[m]->pilot_variances) {
+            first = first ? first : models[m];
+            lower_pilots(first, models[m]);
+        }
+    for (size_t m = 0; first && m < count; m++)
+        if (models[m] && models[m]->pilot_variances) {
+            lower_pilots(models[m], first);
+            models[m]->type->adopt_pilot(models[m]);
+            if (models[m]->arena.failed)
+                return tk_no_memory(err);
+        }
+    return TOKUI_OK;
+}

@@ -28,6 +28,10 @@ tokui_status tk_candidates_usable(const tk_candidates *candidates, const tokui_t
 tokui_status tk_candidate_build(const tk_candidates *candidates, size_t index, tk_model **model,
                                 tokui_error *err);
 
+/* Gives all the models whose default prior rests on an estimate of a response's noise the least of
+ * their estimates, so that no difference between those decides the ranking. */
+tokui_status tk_share_pilots(tk_model *const *models, size_t count, tokui_error *err);
+
 /* Puts the candidate's name before the message, unless the failure is no fault of its own. */
 tokui_status tk_blame_candidate(const char *name, tokui_status status, tokui_error *err);
 

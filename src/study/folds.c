@@ -22,7 +22,7 @@ tokui_status tk_folds_of(const tk_frame *frame, const tokui_options *options, tk
                                            : "groups are",
                        count < 2 ? 2 : count);
     size_t *order = TK_NEW(arena, size_t, groups.count);
-    *folds = (tk_folds){count, TK_NEW(arena, size_t, frame->n)};
+    *folds = (tk_folds){count, TK_NEW(arena, size_t, frame->n), groups};
     if (arena->failed)
         return tk_no_memory(err);
     tk_random random = tk_random_seed(options->seed);

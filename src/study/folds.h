@@ -8,6 +8,7 @@
 typedef struct tk_folds {
     size_t count; /* 0 where none are asked for */
     size_t *of;   /* each observation's */
+    tk_levels groups; /* of --group; else without codes */
 } tk_folds;
 
 /* Deals the rows, or whole groups, into folds at random. Groups alone give one fold each. */

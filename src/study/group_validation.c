@@ -16,11 +16,11 @@ typedef struct validation {
 } validation;
 
 static tokui_status predict(void *context, size_t fold, size_t thread, const tk_model *trained,
-                            const tk_draws *draws, tk_pool *pool, tokui_error *err)
+                            const tk_inference *found, tk_pool *pool, tokui_error *err)
 {
     (void)trained, (void)pool;
     const validation *self = context;
-    return tk_predict_group(self->integrals, draws, self->group_of_fold[fold], thread,
+    return tk_predict_group(self->integrals, &found->draws, self->group_of_fold[fold], thread,
                             &self->random, self->groups, self->rows, err);
 }
 
@@ -28,7 +28,7 @@ static tokui_status refit_unreliable(validation *self, tokui_error *err)
 {
     const tk_group_layout *layout = &self->integrals->groups.layout;
     tk_refits refits = {
-        self->of, {0, TK_NEW(&self->arena, size_t, layout->n)}, TK_STREAM_FOLDS, predict, self};
+        self->of, {.of = TK_NEW(&self->arena, size_t, layout->n)}, TK_STREAM_FOLDS, predict, .context = self};
     if (!refits.folds.of)
         return tk_no_memory(err);
     for (size_t g = 0; g < layout->group_count; g++) {

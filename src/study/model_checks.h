@@ -10,4 +10,8 @@
 tokui_status tk_check_model(const tk_draws *draws, const tk_random *random, tk_pool *pool,
                             tk_model_result *result, tokui_error *err);
 
+/* Warns of a prior that keeps a closed form's posterior from the data. */
+void tk_check_closed_form(const tk_model *model, const tk_closed_form *exact,
+                          tk_model_result *result);
+
 #endif

@@ -80,10 +80,12 @@ static void set_sbic(const tk_study *study, chain *found)
                 study->models[found->members[i]], study->models[found->members[j]]->nesting.size);
     if (is_known)
         tk_sbic(count, found->max_log_lik, found->coefficients, study->result->n, found->sbic);
+    double error = 0; /* each rests on the maxima of the smaller models too */
     for (size_t i = 0; i < count; i++) {
         tk_model_result *result = &study->result->models[found->members[i]];
+        error = fmax(error, result->entries[TK_MAX_LOG_LIK].estimate.mcse);
         if (is_known && !isnan(found->sbic[i]))
-            tk_result_set_exact(result, TK_SBIC, found->sbic[i]);
+            tk_result_set(result, TK_SBIC, (tk_estimate){found->sbic[i], error, NAN});
         else
             tk_result_set_null(result, TK_SBIC,
                                is_known ? "it needs two rows, and a maximum likelihood for this "

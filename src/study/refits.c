@@ -30,6 +30,24 @@ tokui_status tk_rebind_fold(const tk_refits *refits, size_t fold, bool inside, t
     return refits->of->model->type->rebind(refits->of->model, frame, true, part, err);
 }
 
+tk_plan tk_refit_plan(const tk_refits *refits, size_t index)
+{
+    const tk_assessment *of = refits->of;
+    tk_plan plan = of->plan;
+    if (refits->wants_evidence) {
+        tk_settings settings = of->study->settings;
+        settings.wanted = TK_WANT_EVIDENCE;
+        plan = tk_plan_for(&settings, of->model, "", true);
+        plan.frame = of->plan.frame;
+    } else {
+        plan.wanted = TK_WANT_PREDICTION;
+        plan.wbic_beta = NAN;
+        plan.precision = INFINITY;
+    }
+    plan.random = tk_random_for(&of->plan.random, refits->stream, index);
+    return plan;
+}
+
 static tokui_status refit(job *self, size_t fold, size_t thread, attempt *own, tokui_error *err)
 {
     const tk_refits *refits = self->refits;
@@ -37,19 +55,15 @@ static tokui_status refit(job *self, size_t fold, size_t thread, attempt *own, t
     TK_TRY(tk_rebind_fold(refits, fold, false, &own->inference.arena, &own->frame, &own->trained,
                           err));
     if (!of->inference.exact) {
-        tk_plan plan = of->plan;
-        plan.random = tk_random_for(&of->plan.random, refits->stream, fold);
+        tk_plan plan = tk_refit_plan(refits, fold);
         plan.frame = &own->frame;
-        plan.wanted = TK_WANT_PREDICTION;
-        plan.wbic_beta = NAN;
-        plan.precision = INFINITY;
         TK_TRY(tk_infer(own->trained, &plan, &own->pool, &own->inference, err));
         if (own->inference.is_unfinished)
             return tk_fail(err, TOKUI_ECANCELLED, "interrupted");
         self->unmixed += own->inference.convergence.rhat > MAX_RHAT;
     }
     return refits->predict(refits->context, fold, thread, own->trained,
-                           of->inference.exact ? NULL : &own->inference.draws, &own->pool, err);
+                           of->inference.exact ? NULL : &own->inference, &own->pool, err);
 }
 
 static tokui_status run_fold(void *context, size_t fold, size_t thread, tokui_error *err)
@@ -67,7 +81,7 @@ static tokui_status run_fold(void *context, size_t fold, size_t thread, tokui_er
 tokui_status tk_refits_run(const tk_refits *refits, tokui_error *err)
 {
     const size_t count = refits->folds.count;
-    job self = {refits, tk_pool_claim(&refits->of->pool, 1) / (double)count, 0};
+    job self = {refits, tk_pool_claim(&refits->of->pool, 0.9) / (double)count, 0};
     TK_TRY(tk_pool_for(&refits->of->pool, count, run_fold, &self, err));
     if (self.unmixed > 0)
         TK_WARN(

@@ -10,14 +10,18 @@ typedef struct tk_refits {
     tk_folds folds;
     tk_stream_use stream;
 
-    /* Predicts the rows of one fold from the others' posterior; `draws` is NULL where closed forms
+    /* Predicts the rows of one fold from the others' posterior; `found` is NULL where closed forms
      * serve. Several run at once. */
     tokui_status (*predict)(void *context, size_t fold, size_t thread, const tk_model *trained,
-                            const tk_draws *draws, tk_pool *pool, tokui_error *err);
+                            const tk_inference *found, tk_pool *pool, tokui_error *err);
     void *context;
+    bool wants_evidence; /* each refit's free energy, in place of its draws */
 } tk_refits;
 
-/* Takes all that is left of the assessment's share of the progress. Warns of poor mixing. */
+/* The plan of refit number `index`. */
+tk_plan tk_refit_plan(const tk_refits *refits, size_t index);
+
+/* Takes most of what is left of the assessment's share of the progress. Warns of poor mixing. */
 tokui_status tk_refits_run(const tk_refits *refits, tokui_error *err);
 
 /* The model on the rows inside a fold, or outside it. `frame` and `arena` must outlive it. */

@@ -1,12 +1,41 @@
 #include "study/spelling.h"
 
-#include "model/families/parts/columns.h"
+#include "data/notation.h"
 
-static tokui_status check_column(const tk_frame *frame, size_t column, tk_arena *arena,
+static void warn_of_dropped_word(const tk_frame *frame, size_t column, tokui_result *result)
+{
+    const tokui_table *table = frame->table;
+    for (size_t row = 0; frame->n < table->rows && row < table->rows; row++)
+        if (tk_table_is_missing(table, row, column) && *tk_table_cell(table, row, column)) {
+            if (tk_table_may_be_level(table, row, column))
+                TK_WARN(result, "dropped_level",
+                        "'%s' in column '%s' is taken as missing, so its rows were dropped. If it "
+                        "is a real level, give --missing none.",
+                        tk_table_cell(table, row, column), table->columns[column].name);
+            return;
+        }
+}
+
+static tokui_status check_column(const tk_frame *frame, size_t column, bool is_predictor, tk_arena *arena,
                                  tokui_result *result, tokui_error *err)
 {
-    if (frame->table->columns[column].levels || !tk_is_factor(frame, column))
+    const tokui_table *table = frame->table;
+    const tk_notation notation = tk_notation_of(table, column);
+    if (notation.kind == TK_AMOUNTS)
+        TK_WARN(result, "unit_dropped",
+                "column '%s' has the unit '%s' in its cells; where a model takes numbers, they are "
+                "read without it. If they are labels, start each with a letter.",
+                table->columns[column].name, notation.unit);
+    if (table->columns[column].levels || !tk_table_holds_labels(table, column))
         return TOKUI_OK;
+    warn_of_dropped_word(frame, column, result);
+    if (is_predictor && table->columns[column].is_typed && tk_table_is_numeric(table, column)) {
+        TK_WARN(result, "digits_as_labels",
+                "column '%s' holds numbers, but its type is text, so as a predictor it is a factor. "
+                "Convert it to numbers, or to a factor to say that this is meant.",
+                table->columns[column].name);
+        return TOKUI_OK;
+    }
     tk_levels levels = {0};
     TK_TRY(tk_frame_levels(frame, column, NULL, arena, &levels, err));
     const char *place = tk_arena_printf(arena, "column '%s'", frame->table->columns[column].name);
@@ -27,7 +56,7 @@ tokui_status tk_check_spelling(const tk_candidates *candidates, tokui_result *re
         for (size_t c = 0; c < candidates->items[m].columns.count && status == TOKUI_OK; c++) {
             const size_t column = candidates->items[m].columns.index[c];
             if (!checked[column])
-                status = check_column(&candidates->frame, column, &arena, result, err);
+                status = check_column(&candidates->frame, column, c >= candidates->items[m].columns.responses, &arena, result, err);
             checked[column] = true;
         }
     tk_arena_free(&arena);

@@ -94,6 +94,28 @@ static void note_dropped(tokui_result *result, const tk_frame *frame)
                 frame->table->rows - frame->n, frame->table->rows, frame->table->name);
 }
 
+/* A density changes with the response's unit, and a probability does not. */
+static void check_measures(const tk_study *study)
+{
+    tokui_result *result = study->result;
+    for (size_t m = 1; m < study->count && !result->why_unranked; m++) {
+        const size_t first = study->models[0]->discrete_responses,
+                     own = study->models[m]->discrete_responses;
+        if (own == first)
+            continue;
+        result->why_unranked = tk_arena_printf(
+            &result->arena,
+            "%s gives the responses a probability and %s gives them a density, which cannot be "
+            "compared",
+            result->models[own > first ? m : 0].name, result->models[own > first ? 0 : m].name);
+        if (result->why_unranked)
+            TK_WARN(result, "incomparable",
+                    "%s, so the models are not ranked. Compare discrete models with each other, "
+                    "or continuous ones.",
+                    result->why_unranked);
+    }
+}
+
 /* Everything but the models, once the frame is known. */
 static tokui_status prepare(tk_study *study, tk_command command, size_t count, tokui_error *err)
 {
@@ -131,6 +153,11 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     note_dropped(result, frame);
     note_dropped(result, &study->test);
     TK_TRY(tk_folds_of(frame, options, &study->arena, &study->folds, err));
+    if (study->folds.groups.codes) {
+        result->group_count = study->folds.groups.count;
+        result->groups =
+            tk_arena_copy(&result->arena, study->folds.groups.codes, frame->n, sizeof(size_t));
+    }
     TK_TRY(tk_pool_new(options->threads, options->progress, options->user, &study->pool, err));
     study->pool->progress->monitor = options->monitor;
     study->pool->progress->time_limit = options->time_limit;
@@ -151,10 +178,12 @@ tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_
     if (options->test && options->drop_missing)
         TK_TRY(tk_candidates_usable(candidates, options->test, &study->arena, &study->test, err));
     TK_TRY(prepare(study, command, candidates->count, err));
-    for (size_t m = 0; m < study->count; m++) {
+    for (size_t m = 0; m < study->count; m++)
         TK_TRY(tk_candidate_build(candidates, m, &study->models[m], err));
+    TK_TRY(tk_share_pilots(study->models, study->count, err));
+    for (size_t m = 0; m < study->count; m++)
         TK_TRY(adopt(study, m, candidates->items[m].spec->name, err));
-    }
+    check_measures(study);
     return tk_check_spelling(candidates, study->result, err);
 }
 

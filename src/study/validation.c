@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "criteria/pareto.h"
 #include "criteria/total.h"
 #include "predictive/densities.h"
 #include "study/group_validation.h"
+#include "study/loo_repair.h"
 #include "study/refits.h"
 
 /* Of the log density of one fold. */
@@ -19,7 +19,7 @@ typedef struct held_out {
 } held_out;
 
 static tokui_status predict_fold(void *context, size_t fold, size_t thread, const tk_model *trained,
-                                 const tk_draws *draws, tk_pool *pool, tokui_error *err)
+                                 const tk_inference *found, tk_pool *pool, tokui_error *err)
 {
     (void)thread;
     const held_out *self = context;
@@ -30,7 +30,7 @@ static tokui_status predict_fold(void *context, size_t fold, size_t thread, cons
     tokui_status status = tk_rebind_fold(&self->refits, fold, true, &arena, &frame, &held, err);
     if (status == TOKUI_OK)
         status = (densities.value = TK_NEW(&arena, double, held->n))
-                     ? tk_predict_densities(trained, draws, held, pool, &densities, err)
+                     ? tk_predict_densities(trained, found ? &found->draws : NULL, held, pool, &densities, err)
                      : tk_no_memory(err);
     for (size_t i = 0, place = 0; status == TOKUI_OK && i < self->refits.of->model->n; i++)
         if (self->refits.folds.of[i] == fold)
@@ -84,80 +84,6 @@ static tokui_status cross_validate(tk_assessment *of, tokui_error *err)
     return TOKUI_OK;
 }
 
-/* `repaired` holds the criteria with each refitted observation at its exact value. */
-static tokui_status take_repairs(const held_out *self, const tk_model_result *repaired, double mcse,
-                                 tokui_error *err)
-{
-    tk_assessment *of = self->refits.of;
-    tk_model_result *result = of->result;
-    const size_t n = of->model->n, count = self->refits.folds.count;
-    double *elpd = result->pointwise[TK_POINTWISE_ELPD_LOO], largest = NAN;
-    double *pareto_k = result->pointwise[TK_POINTWISE_PARETO_K];
-    tk_log_predictive fitted = {.value = TK_NEW(&result->arena, double, n)};
-    if (!fitted.value)
-        return tk_no_memory(err);
-    TK_TRY(
-        tk_predict_densities(of->model, &of->inference.draws, of->model, &of->pool, &fitted, err));
-    for (size_t i = 0; i < n; i++) {
-        if (!isnan(self->log_density[i])) {
-            elpd[i] = self->log_density[i];
-            pareto_k[i] = NAN;
-        }
-        largest = fmax(largest, pareto_k[i]);
-    }
-    result->loo_shifts = NULL;
-    const tk_entry *entries = repaired->entries;
-    tk_estimate loss = entries[TK_CV_LOSS].estimate;
-    loss.mcse = hypot(loss.mcse, mcse / (double)n);
-    tk_result_set(result, TK_CV_LOSS, loss);
-    tk_result_set(result, TK_ELPD_LOO,
-                  tk_total(elpd, NULL, n, hypot(entries[TK_ELPD_LOO].estimate.mcse, mcse)));
-    tk_result_set(result, TK_P_LOO,
-                  tk_total(fitted.value, elpd, n, hypot(entries[TK_P_LOO].estimate.mcse, mcse)));
-    tk_result_set(result, TK_MAX_PARETO_K, (tk_estimate){largest, NAN, NAN});
-    tk_warnings_withdraw(&result->warnings, "high_pareto_k");
-    tk_warnings_withdraw(&result->warnings, "no_pareto_fit");
-    TK_WARN(result, "refitted",
-            "%zu observation%s with a high Pareto k %s refitted, which repairs elpd_loo and the "
-            "cross-validation loss. WAIC stays doubtful: go by elpd_loo.",
-            count, count == 1 ? "" : "s", count == 1 ? "was" : "were");
-    return TOKUI_OK;
-}
-
-static tokui_status repair(tk_assessment *of, tokui_error *err)
-{
-    tk_model_result *result = of->result;
-    const size_t n = of->model->n;
-    const double threshold = tk_pareto_threshold(result->chains * result->draws);
-    held_out self = {
-        .refits = {of, {.of = TK_NEW(&result->arena, size_t, n)}, .stream = TK_STREAM_REFITS}};
-    tk_folds *folds = &self.refits.folds;
-    if (!folds->of)
-        return tk_no_memory(err);
-    for (size_t i = 0; i < n; i++)
-        folds->of[i] = result->pointwise[TK_POINTWISE_PARETO_K][i] > threshold ? folds->count++ : n;
-    if (folds->count == 0 || of->model->dim == 0 || n < 2)
-        return TOKUI_OK;
-    if (folds->count > TK_MAX_REFITS) {
-        TK_WARN(result, "too_many_refits",
-                "%zu observations need a refit, past the limit of %d, so none was made. Use "
-                "--kfold 10.",
-                folds->count, TK_MAX_REFITS);
-        return TOKUI_OK;
-    }
-    double mcse = 0;
-    TK_TRY(run_refits(&self, &mcse, err));
-    if (!isfinite(tk_total(self.mcse, NULL, folds->count, 0).value))
-        return TOKUI_OK;
-    tk_model_result repaired = {0};
-    tokui_status status = tk_predictive_of_draws(&of->inference.draws, of->inference.marginal,
-                                                 self.log_density, &of->pool, &repaired, err);
-    if (status == TOKUI_OK)
-        status = take_repairs(&self, &repaired, mcse, err);
-    tk_arena_free(&repaired.arena);
-    return status;
-}
-
 static tokui_status test(tk_assessment *of, const tk_model *held, tokui_error *err)
 {
     tk_model_result *result = of->result;
@@ -197,7 +123,5 @@ tokui_status tk_validate(tk_assessment *of, tokui_error *err)
     TK_TRY(status);
     if (of->study->folds.count > 0)
         TK_TRY(cross_validate(of, err));
-    if (of->study->settings.options.refit && of->result->pointwise[TK_POINTWISE_PARETO_K])
-        TK_TRY(repair(of, err));
-    return TOKUI_OK;
+    return of->result->pointwise[TK_POINTWISE_PARETO_K] ? tk_repair_leave_one_out(of, err) : TOKUI_OK;
 }

@@ -136,7 +136,7 @@ TEST(an_adapted_reference_gives_the_free_energy_slow)
                   err);
         tk_proposals drawn = {.model = &model.base,
                               .beta = 1,
-                              .reference = &adapted.reference,
+                              .reference = {1, &adapted.reference, NULL},
                               .random = tk_random_seed(REPEATS + r)};
         assert_ok(tk_proposals_extend(&drawn, 2000, 2000, NULL, &err), err);
         const tk_estimate found = tk_importance_free_energy(drawn.log_ratios, drawn.count);

@@ -138,7 +138,26 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
     return tk_model_finish(&self->base, status, rebound, err);
 }
 
-static const tk_model_type TYPE = {.work_new = work_new,
+static double widen_prior(const tk_model *model, void *work, const double *w, double factor)
+{
+    (void)work;
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    return tk_widen_normal(self->m, self->tau * exp(w[self->m]) * tk_dot(w, w, self->m), factor);
+}
+
+static void adopt_pilot(tk_model *model)
+{
+    tk_conjugate *self = (tk_conjugate *)model;
+    const double noise = model->pilot_variances[0];
+    self->shape = 1;
+    self->rate = self->tau = noise / pow(self->scaling.spread, 2);
+    model->prior = tk_arena_printf(
+        &model->arena,
+        "noise variance v ~ InvGamma(1, %.4g), coefficients of %s ~ N(0, %.4g v) around %.6g", noise,
+        self->basis_words, 1 / self->tau, self->scaling.centre);
+}
+
+static const tk_model_type TYPE = {.widen_prior = widen_prior, .adopt_pilot = adopt_pilot,.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
@@ -159,13 +178,10 @@ tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame
 
 void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis)
 {
-    const double variance = fmax(pilot_variance, 1e-16), spread = self->scaling.spread;
-    self->shape = 1;
-    self->rate = self->tau = variance;
-    self->base.prior = tk_arena_printf(
-        &self->base.arena,
-        "noise variance v ~ InvGamma(1, %.4g), coefficients of %s ~ N(0, %.4g v) around %.6g",
-        variance * spread * spread, basis, 1 / variance, self->scaling.centre);
+    self->pilot_variance = fmax(pilot_variance, 1e-16) * pow(self->scaling.spread, 2);
+    self->basis_words = basis;
+    self->base.pilot_variances = &self->pilot_variance;
+    adopt_pilot(&self->base);
 }
 
 tokui_status tk_conjugate_complete(tk_conjugate *self, const tk_frame *frame, tokui_error *err)

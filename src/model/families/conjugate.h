@@ -12,6 +12,8 @@ struct tk_conjugate {
     tk_model base; /* w is a, then log s */
     size_t m;
     double shape, rate, tau;
+    double pilot_variance; /* of the default prior, in the units of the response */
+    const char *basis_words;
     tk_scaling scaling; /* of the response */
 
     /* Makes the design matrix, n rows of m, from `basis`. Its first column is constant. */

@@ -130,6 +130,14 @@ static double free_energy(const tk_conjugate *self, const posterior *fit)
     return energy;
 }
 
+static double widened_energy(const tk_conjugate *self, posterior *spare, double factor)
+{
+    tk_conjugate widened = *self;
+    widened.tau /= factor * factor;
+    absorb(&widened, spare, self->factor, 1, self->base.n);
+    return self->base.improper ? NAN : free_energy(&widened, spare);
+}
+
 /* NaN where the fit is perfect up to rounding, and the likelihood so has no maximum. A ridge far
  * below the data's digits keeps a duplicated column from fitting rounding errors. */
 static double max_log_lik(const tk_conjugate *self, posterior *spare)
@@ -196,6 +204,11 @@ tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
             exact->why_no_maximum = "the raw powers are collinear to within rounding; centre the "
                                     "predictor, or use the default prior";
         }
+        exact->narrower_energy = widened_energy(self, &spare, 0.5);
+        exact->wider_energy = widened_energy(self, &spare, 2);
+        exact->wbic = NAN;
+        fill_tempered(self, &fit, 1, exact);
+        exact->mean_log_lik = -exact->wbic;
         exact->wbic = exact->lambda_hat = NAN;
         if (!isnan(wbic_beta))
             fill_tempered(self, &fit, wbic_beta, exact);

@@ -255,7 +255,15 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
                            rebound, err);
 }
 
-static const tk_model_type TYPE = {.work_new = work_new,
+static double widen_prior(const tk_model *model, void *work, const double *w, double times)
+{
+    (void)work;
+    const factor *self = (const factor *)model;
+    const size_t count = self->p * self->k;
+    return tk_widen_normal(count, tk_dot(w, w, count) / pow(self->prior_sd, 2), times);
+}
+
+static const tk_model_type TYPE = {.widen_prior = widen_prior,.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,

@@ -263,7 +263,12 @@ static bool prefers_gibbs(const tk_model *model)
     return ((const mixture *)model)->prefers_gibbs;
 }
 
-static const tk_model_type TYPE = {.work_new = work_new,
+static double widen_prior(const tk_model *model, void *scratch, const double *w, double factor)
+{
+    return tk_bank_widen_prior(&((work *)scratch)->bank, w + start_of((const mixture *)model), factor);
+}
+
+static const tk_model_type TYPE = {.widen_prior = widen_prior,.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
@@ -309,6 +314,7 @@ static tokui_status fill(mixture *self, tk_component_maker maker, tk_component_r
         tk_arena_printf(&base->arena, "weights ~ Dirichlet(%g), %s", alpha, component->prior);
     for (size_t j = 0; j < self->k; j++)
         tk_name_output(base, "weight[%zu]", j + 1);
+    base->discrete_responses = self->component->type->is_continuous ? 0 : base->response_count;
     tk_name_components(base, component, self->k);
     return bind(self, request->frame, true, err);
 }

@@ -226,7 +226,12 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
         rebound, err);
 }
 
-static const tk_model_type TYPE = {.work_new = work_new,
+static double widen_prior(const tk_model *model, void *scratch, const double *w, double factor)
+{
+    return tk_bank_widen_prior(&((work *)scratch)->bank, w + start_of((const hmm *)model), factor);
+}
+
+static const tk_model_type TYPE = {.widen_prior = widen_prior,.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
@@ -269,6 +274,7 @@ static tokui_status fill(hmm *self, const tk_component_request *request, tokui_e
         "rows of transitions ~ Dirichlet(%g), a %s first state, %s. The losses and elpd judge each "
         "row given all others, later ones too: they measure filling a gap, not forecasting",
         alpha, uniform ? "uniform" : "stationary", self->component->prior);
+    base->discrete_responses = self->component->type->is_continuous ? 0 : base->response_count;
     tk_name_components(base, self->component, self->k);
     for (size_t entry = 0; entry < self->k * self->k; entry++)
         tk_name_output(base, "transition[%zu,%zu]", entry / self->k + 1, entry % self->k + 1);

@@ -246,7 +246,18 @@ static bool prefers_gibbs(const tk_model *model)
     return !model->proposal_surrogate;
 }
 
-static const tk_model_type TYPE = {.work_new = work_new,
+static double widen_prior(const tk_model *model, void *scratch, const double *w, double factor)
+{
+    const mixture *self = (const mixture *)model;
+    work *at = scratch;
+    double squares = 0;
+    expand(self, at, w);
+    for (size_t j = 0; j < self->k; j++)
+        squares += 2 * self->kappa * at->curvature[j] * pow(at->components.mean[j] - self->mean, 2);
+    return tk_widen_normal(self->k, squares, factor);
+}
+
+static const tk_model_type TYPE = {.widen_prior = widen_prior,.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,

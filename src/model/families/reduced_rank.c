@@ -241,7 +241,27 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
     return tk_model_finish(&self->base, bind(self, frame, with_responses, NULL, err), rebound, err);
 }
 
-static const tk_model_type TYPE = {.work_new = work_new,
+/* Through B, which widens the product BA by the same factor. */
+static double widen_prior(const tk_model *model, void *work, const double *w, double factor)
+{
+    (void)work;
+    const tk_reduced_rank *self = (const tk_reduced_rank *)model;
+    const tk_rank_parts at = tk_rank_parts_of(self, w);
+    const size_t count = (size_t)(at.log_precision - at.b);
+    return tk_widen_normal(count, tk_dot(at.b, at.b, count) / pow(self->sd_b, 2), factor);
+}
+
+static void adopt_pilot(tk_model *model)
+{
+    tk_reduced_rank *self = (tk_reduced_rank *)model;
+    for (size_t j = 0; j < self->outputs; j++) {
+        const double noise = model->pilot_variances[j] / pow(self->scalings[j].spread, 2);
+        self->log_prior_constant += log(noise / self->noise[j]);
+        self->noise[j] = noise;
+    }
+}
+
+static const tk_model_type TYPE = {.widen_prior = widen_prior, .adopt_pilot = adopt_pilot,.work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
@@ -262,12 +282,15 @@ static void set_prior(tk_reduced_rank *self, double prior_sd, double noise_sd)
     self->log_prior_constant = -(double)in_a * (log(self->sd_a) + TK_LOG_2PI / 2) -
                                (double)in_b * (log(self->sd_b) + TK_LOG_2PI / 2);
     base->dim = in_a + in_b + (self->known_noise ? 0 : self->outputs);
+    base->pilot_variances = self->known_noise ? NULL : TK_NEW(&base->arena, double, self->outputs);
     for (size_t j = 0; j < self->outputs; j++) {
         const double spread = self->scalings[j].spread;
         self->noise[j] = self->known_noise ? pow(noise_sd / spread, 2)
                                            : tk_pilot_variance(self->factor, side, self->width,
                                                                self->width + j, base->n);
         self->log_prior_constant += self->known_noise ? 0 : log(self->noise[j]);
+        if (base->pilot_variances)
+            base->pilot_variances[j] = self->noise[j] * spread * spread;
         self->log_unit -= TK_LOG_2PI / 2 + log(spread);
     }
     const char *noise = self->known_noise
@@ -275,7 +298,7 @@ static void set_prior(tk_reduced_rank *self, double prior_sd, double noise_sd)
                             : "each noise variance ~ InvGamma(1, its least-squares estimate)";
     if (noise)
         base->prior = tk_arena_printf(&base->arena, "%sA ~ N(0, %.4g^2), B%s ~ N(0, %g^2), %s",
-                                      prior_sd > 0 ? "" : "on the scaled columns, ", self->sd_a,
+                                      prior_sd > 0 ? "" : "on the orthonormalised inputs, ", self->sd_a,
                                       self->width > self->inputs ? " and the intercepts" : "",
                                       self->sd_b, noise);
 }
@@ -325,6 +348,7 @@ static tokui_status fill(tk_reduced_rank *self, const tk_spec *spec, const tk_co
     self->noise = TK_NEW(&base->arena, double, columns->responses);
     TK_TRY(tk_model_start(base, &TYPE, columns, frame, err));
     TK_TRY(tk_design_new(columns, frame, rescale, &base->arena, &self->design, err));
+    tk_design_warn(&self->design, base);
     if (self->design.width > MAX_SIDE)
         return tk_fail(err, TOKUI_EINVAL, "%zu inputs are past the limit of %d", self->design.width,
                        MAX_SIDE);

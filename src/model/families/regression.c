@@ -59,7 +59,7 @@ static tokui_status prepare_response(tk_scripted *self, kind family, size_t colu
     if (family != LOGISTIC)
         return TOKUI_OK;
     self->read = read_binary;
-    if (tk_is_factor(frame, column))
+    if (tk_table_holds_labels(frame->table, column))
         TK_TRY(tk_sorted_levels(frame, column, arena, &self->outcomes, err));
     if (self->outcomes.count != 0 && self->outcomes.count != 2)
         return tk_fail(err, TOKUI_EDATA,
@@ -95,7 +95,7 @@ static void write_text(tk_scripted *self, kind family, double prior_sd, double n
         more = tk_arena_printf(&base->arena, "around a log rate of %.4g", response.centre);
     if (more)
         base->prior = tk_arena_printf(&base->arena, "coefficients%s ~ N(0, %g^2)%s%s",
-                                      self->raw_weights ? "" : " of the standardised columns", sd,
+                                      self->raw_weights ? "" : " of the orthonormalised predictors", sd,
                                       *more ? ", " : "", more);
     text->failed |= mean.failed;
     tk_text_free(&mean);

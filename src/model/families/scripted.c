@@ -52,6 +52,11 @@ static void draw_prior(const tk_model *model, void *at, tk_random *random, doubl
     inner_of(model)->type->draw_prior(inner_of(model), ((work *)at)->inner, random, w);
 }
 
+static double widen_prior(const tk_model *model, void *at, const double *w, double factor)
+{
+    return inner_of(model)->type->widen_prior(inner_of(model), ((work *)at)->inner, w, factor);
+}
+
 static void draw_responses(const tk_model *model, void *at, const double *w, tk_random *random,
                            double *responses, double *means)
 {
@@ -146,6 +151,7 @@ tokui_status tk_scripted_start(const tk_columns *columns, const tk_frame *frame,
                                  .pointwise = pointwise,
                                  .outputs = outputs,
                                  .draw_prior = draw_prior,
+                                 .widen_prior = widen_prior,
                                  .draw_responses = draw_responses,
                                  .rebind = rebind,
                                  .theory.is_degenerate = is_degenerate,
@@ -172,8 +178,11 @@ tokui_status tk_scripted_finish(tk_scripted *self, tokui_status status, tk_text 
                      ? tk_no_memory(err)
                      : bind(self, text->data, NULL, frame, true, err);
     tk_text_free(text);
-    if (status == TOKUI_OK)
+    if (status == TOKUI_OK) {
         self->base.dim = self->inner->dim;
+        self->base.discrete_responses = self->inner->discrete_responses;
+        tk_design_warn(&self->design, &self->base);
+    }
     return self ? tk_model_finish(&self->base, status, model, err) : status;
 }
 

@@ -4,13 +4,17 @@
 #include "model/language/engine/plan.h"
 #include "model/language/engine/program.h"
 #include "model/language/graph/data.h"
+#include "model/language/residuals.h"
 #include "model/language/simulation.h"
+#include "model/language/widening.h"
 
 /* What does not depend on the rows. A rebound model borrows it. */
 typedef struct compiled {
     tk_model_graph graph;
     tk_engine_plan plan;
     tk_simulation simulation;
+    tk_residuals residuals;
+    tk_widening widening;
     const tk_effects *effects;
     uintptr_t table; /* only ever compared */
     size_t table_rows;
@@ -80,6 +84,20 @@ static void draw_prior(const tk_model *model, void *work, tk_random *random, dou
 {
     tk_simulate_prior(&((const language_model *)model)->code->simulation,
                       &((workspace *)work)->simulation, random, w);
+}
+
+static void move_to_row(const tk_model *model, void *work, size_t row, tk_random *random, double *w)
+{
+    const language_model *self = (const language_model *)model;
+    tk_residuals_solve(&self->code->residuals, self->inputs, row,
+                       ((workspace *)work)->simulation.values, random, w);
+}
+
+static double widen_prior(const tk_model *model, void *work, const double *w, double factor)
+{
+    const tk_simulation_work *own = &((workspace *)work)->simulation;
+    return tk_widening_ratio(&((const language_model *)model)->code->widening, w, factor,
+                             own->values, own->point);
 }
 
 static tk_estimate log_prior_mass(const tk_model *model, void *work, tk_random *random)
@@ -155,6 +173,8 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
                                    .draw_prior = draw_prior,
+                                   .move_to_row = move_to_row,
+                                   .widen_prior = widen_prior,
                                    .log_prior_mass = log_prior_mass,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind};
@@ -174,8 +194,14 @@ static void describe(tk_model *model, const tk_model_graph *graph)
     model->response_names = TK_NEW(&model->arena, const char *, graph->response_count);
     for (size_t i = 0; i < graph->output_count && model->output_names; i++)
         model->output_names[i] = graph->outputs[i].name;
-    for (size_t r = 0; r < graph->response_count && model->response_names; r++)
-        model->response_names[r] = graph->inputs[graph->responses[r].input].name;
+    model->has_constant_likelihood = true;
+    for (size_t r = 0; r < graph->response_count && model->response_names; r++) {
+        const tk_response *response = &graph->responses[r];
+        model->response_names[r] = graph->inputs[response->input].name;
+        model->discrete_responses += response->law.is_discrete;
+        model->has_constant_likelihood &=
+            !(tk_varies(&graph->graph, response->log_density) & TK_BY_POINT);
+    }
 }
 
 static tokui_status build(language_model *self, const tk_model_text *text, const tk_frame *frame,
@@ -192,6 +218,8 @@ static tokui_status build(language_model *self, const tk_model_text *text, const
     TK_TRY(tk_effects_find(&code->graph, arena, &code->effects, err));
     TK_TRY(tk_engine_plan_make(&code->graph, frame->n, arena, &code->plan, err));
     code->simulation = tk_simulation_make(&code->graph, arena);
+    code->residuals = tk_residuals_find(&code->graph, arena);
+    code->widening = tk_widening_make(&code->graph, code->effects, arena);
     describe(&self->base, &code->graph);
     return arena->failed ? tk_no_memory(err) : bind(self, frame, true, err);
 }

@@ -43,6 +43,7 @@ typedef struct tk_transition {
     double acceptance, energy;
     size_t depth, gradients;
     bool diverged;
+    bool left_support; /* instead: a stable trajectory ended where the likelihood is zero */
     bool is_prior_draw, is_undefined; /* the latter: and its likelihood was NaN */
 } tk_transition;
 

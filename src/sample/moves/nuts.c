@@ -16,6 +16,9 @@
 /* A rise in energy past this is a divergence, and a fall past that would overflow the weights. */
 static const double DIVERGENT = 1000, MAX_FALL = 600;
 
+/* Below this rise in energy, a trajectory is being followed well. */
+static const double STABLE = 5;
+
 /* Leapfrog steps are unstable on a standard normal from here on. */
 static const double MAX_STEP = 2;
 
@@ -115,9 +118,11 @@ static double leapfrog(hamiltonian *self)
  * total weight passes `next_pick`, which takes one uniform a replacement instead of one a leaf. */
 static bool add_leaf(hamiltonian *self)
 {
-    const double rise = leapfrog(self);
+    const double before = self->tip->energy - self->start_energy, rise = leapfrog(self);
     if (rise > DIVERGENT) {
-        self->report.diverged = true;
+        self->report.left_support = before < STABLE && self->tip->density.log_lik == -INFINITY &&
+                                    self->tip->density.log_prior > -self->start_energy - DIVERGENT;
+        self->report.diverged = !self->report.left_support;
         return false;
     }
     const double weight = exp(rise < -MAX_FALL ? MAX_FALL : -rise);

@@ -14,6 +14,9 @@ enum { MAX_ITERATIONS = 1000, RESTARTS = 4, MEMORY = 12, PATIENCE = 20 };
 /* A gain in nats that is not worth more iterations. */
 static const double NEGLIGIBLE = 1e-7;
 
+/* In nats: climbs that end at one maximum, and the least and the most that is put between two. */
+static const double SAME_HEIGHT = 1e-3, LEAST_GAP = 1, MOST_GAP = 5;
+
 /* With a tolerance, fewer iterations must show a gain, and a line search gives up sooner. */
 enum { BRIEF_PATIENCE = 4, BRIEF_TRIALS = 12, BRIEF_ITERATIONS = 60 };
 
@@ -173,6 +176,19 @@ static tokui_status run_start(void *context, size_t start, size_t thread, tokui_
     return status;
 }
 
+/* Where the climbs end at different heights, other starts might miss the highest, or find one as
+ * much higher again. Either has a chance of about 1 / (1 + the climbs that reached it)^2. */
+static double error_of(const optimum *optima, size_t count, double highest)
+{
+    double second = -INFINITY, hits = 0;
+    for (const optimum *found = optima; found < optima + count; found++)
+        if (!found->degenerate && found->value > highest - SAME_HEIGHT)
+            hits++;
+        else if (!found->degenerate)
+            second = fmax(second, found->value);
+    return isfinite(second) ? fmin(fmax(highest - second, LEAST_GAP), MOST_GAP) * sqrt(2) / (1 + hits) : 0;
+}
+
 tokui_status tk_maximize(const tk_model *model, const tk_maximum_search *search, tk_pool *pool,
                          tk_maximum *maximum, tokui_error *err)
 {
@@ -192,6 +208,8 @@ tokui_status tk_maximize(const tk_model *model, const tk_maximum_search *search,
         if (maximum->w)
             memcpy(maximum->w, found->w, model->dim * sizeof *maximum->w);
     }
+    if (status == TOKUI_OK)
+        maximum->error = error_of(shared.optima, search->count, maximum->value);
     tk_arena_free(&arena);
     return status;
 }
@@ -202,7 +220,7 @@ tokui_status tk_maximize_along(const tk_model *model, tk_powers powers, const tk
 {
     tk_arena arena = {0};
     tk_metric metric = tk_metric_new(model->dim, TK_METRIC_DENSE, &arena);
-    tk_maximum higher = {NAN, TK_NEW(&arena, double, model->dim)};
+    tk_maximum higher = {NAN, .w = TK_NEW(&arena, double, model->dim)};
     const double *start = maximum->w;
     tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
     if (status == TOKUI_OK) {

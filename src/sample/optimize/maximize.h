@@ -18,6 +18,7 @@ typedef struct tk_maximum_search {
 typedef struct tk_maximum {
     double value; /* NaN if every start ran into a degenerate point */
     double *w;    /* the caller's array, or NULL */
+    double error; /* how much it may differ from that of as many other starts */
 } tk_maximum;
 
 /* Each evaluation is a step of the pool's stage. */

@@ -27,7 +27,6 @@ enum {
     CHEAP_ROUND = 2000 /* or up to this many, if they are cheap */
 };
 
-static const double WIDE_SHARE = 0.08;
 static const double TRIAL_SECONDS = 0.08, ROUND_SECONDS = 0.02, DEAR_SECONDS = 0.08;
 
 /* Efficiencies: not worth more draws where they are cheap, where they are not, and where a round
@@ -106,7 +105,7 @@ static tokui_status keep(adaptation *self, const tk_proposals *drawn, tokui_erro
 /* From the latest reference. */
 static tokui_status draw_more(adaptation *self, size_t count, tokui_error *err)
 {
-    tk_proposals drawn = {self->model, self->beta, &self->rounds[self->round_count - 1].reference,
+    tk_proposals drawn = {self->model, self->beta, {1, &self->rounds[self->round_count - 1].reference, NULL},
                           tk_random_child(self->random, self->streams++), .keeps_points = true};
     tokui_status status = tk_proposals_extend(&drawn, count, count, self->pool, err);
     if (status == TOKUI_OK && count > 0)
@@ -118,7 +117,7 @@ static tokui_status draw_more(adaptation *self, size_t count, tokui_error *err)
 static tokui_status add_round(adaptation *self, tk_reference reference, size_t count,
                               tokui_error *err)
 {
-    reference.wide_share = WIDE_SHARE;
+    reference.wide_share = TK_WIDE_SHARE;
     self->rounds[self->round_count++] = (round_of_draws){.reference = reference};
     return self->arena->failed ? tk_no_memory(err) : draw_more(self, count, err);
 }

@@ -2,11 +2,12 @@
 #ifndef TK_SAMPLE_REFERENCE_ADAPTATION_H
 #define TK_SAMPLE_REFERENCE_ADAPTATION_H
 
-#include "sample/reference/reference.h"
+#include "sample/reference/mixture.h"
 
 typedef struct tk_adapted {
     tk_mode mode; /* of this target */
     tk_reference reference;
+    tk_reference_mixture mixture; /* in its place, unless that has no parts */
     double efficiency;   /* of importance sampling from it */
     bool is_near_normal; /* the mode's curvature gives the target's scales */
 } tk_adapted;
@@ -16,6 +17,10 @@ typedef struct tk_adapted {
 tokui_status tk_reference_adapt(const tk_model *model, double beta, const tk_mode *mode,
                                 const tk_random *random, tk_pool *pool, tk_arena *arena,
                                 tk_adapted *adapted, tokui_error *err);
+
+/* For the target of a survey, with a part for each of its weighty modes. */
+tokui_status tk_mixture_adapt(const tk_survey *survey, const tk_random *random, tk_pool *pool,
+                              tk_arena *arena, tk_adapted *adapted, tokui_error *err);
 
 /* As many evaluations as take about `seconds`, from `least` to `most`. */
 size_t tk_evaluations_in(const tk_model *model, double seconds, size_t least, size_t most);

@@ -244,7 +244,7 @@ static void refine(tk_conditional_work *work, bool with_shape, double value)
 {
     tk_conditional *own = work->fitted;
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-        double step[MAX_PARAMETERS], tried = NAN;
+        double step[MAX_PARAMETERS] = {0}, tried = NAN;
         const double gain = scoring_step(work, with_shape, with_shape, step);
         if (!(gain * work->draws->effective_size > SMALL_GAIN))
             return;

@@ -41,9 +41,9 @@ static bool orthonormalise(double *rotation, size_t count, size_t dim)
 {
     double *row = rotation + count * dim;
     const double before = sqrt(tk_dot(row, row, dim));
-    for (size_t j = 0; j < 2 * count; j++)
-        tk_add_scaled(row, -tk_dot(row, rotation + j % count * dim, dim),
-                      rotation + j % count * dim, dim);
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t j = 0; j < count; j++)
+            tk_add_scaled(row, -tk_dot(row, rotation + j * dim, dim), rotation + j * dim, dim);
     const double length = sqrt(tk_dot(row, row, dim));
     for (size_t i = 0; i < dim; i++)
         row[i] /= length;
@@ -173,7 +173,7 @@ tokui_status tk_reference_add_funnel(const tk_model *model, double beta, tk_pool
         return TOKUI_OK;
     const size_t square = (dim - scales) * (dim - scales);
     tk_arena scratch = {0};
-    probe self = {model->proposal_surrogate ? model->proposal_surrogate : model,
+    probe self = {tk_smooth_version(model),
                   {1, beta},
                   reference,
                   pool,

@@ -84,7 +84,7 @@ static tk_model *tilt(const tk_model *model, const tk_reference *reference, tk_a
 /* Brings `ratios` up to date with the draws. */
 static tokui_status gather_ratios(tk_path *path, tokui_error *err)
 {
-    const tk_reference *reference = path->proposals.reference;
+    const tk_reference *reference = path->proposals.reference.parts;
     const tk_draws *draws = &path->posterior->draws;
     double *top = TK_NEW(&path->arena, double, tk_draws_count(draws));
     tk_reference_work work = tk_reference_work_new(reference, &path->arena);
@@ -228,12 +228,13 @@ static tokui_status sample(tk_path *path, tk_pool *pool, tokui_error *err)
 {
     const tk_plan *plan = path->plan;
     size_t scans = tk_min_size(FIRST_SCANS, plan->draws), posterior_scans = plan->draws;
-    for (size_t before = SIZE_MAX; before != path->count;) {
+    size_t before = 0;
+    do {
         before = path->count;
         TK_TRY(extend(path, scans, scans, 0.05, pool, err));
         TK_TRY(gather_ratios(path, err));
         TK_TRY(split_long_gaps(path, err));
-    }
+    } while (before != path->count);
     const size_t most = tk_min_size(plan->max_draws, plan->max_moves / (path->count + 1));
     scans = tk_max_size(scans, plan->draws / (path->count > 0 ? 2 : 1));
     for (;;) {
@@ -257,7 +258,7 @@ tokui_status tk_path_sample(tk_run *posterior, const tk_reference *reference, tk
     path->plan = posterior->ensemble.plan;
     path->posterior = posterior;
     path->proposals = (tk_proposals){
-        model, 1, reference, .random = tk_random_for(&path->plan->random, TK_STREAM_PATH, 0)};
+        model, 1, {1, reference, NULL}, .random = tk_random_for(&path->plan->random, TK_STREAM_PATH, 0)};
     path->free_energy = (tk_estimate){NAN, NAN, NAN};
     if (!(path->tilted = tilt(model, reference, &path->arena)))
         return tk_no_memory(err);

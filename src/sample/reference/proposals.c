@@ -3,13 +3,14 @@
  * chain's state, so all are evaluated first, at one evaluation each, on any number of threads.
  *
  * Near a normal posterior the loss is close to a constant plus |z|^2 / (2 beta). With u the ratio
- * of the reference's normal part to its whole density, the functions u, u |z|^2 and u |z|^4 have
+ * of the reference's first normal part to its whole density, the functions u, u |z|^2 and u |z|^4 have
  * the known means 1, d and d (d + 2), and as control variates take out most of the error of the
  * loss's moments. */
 #include "sample/reference/proposals.h"
 
 #include <string.h>
 
+#include "base/linalg.h"
 #include "base/special.h"
 #include "criteria/total.h"
 #include "sample/tempering/run.h"
@@ -22,7 +23,7 @@ static const double BATCH_COST = 20000;
 
 /* One thread's scratch space. */
 typedef struct tk_proposer {
-    _Alignas(64) tk_reference_work reference_work;
+    _Alignas(64) tk_mixture_work reference_work;
     void *model_work;
     double *w;
 } tk_proposer;
@@ -37,13 +38,16 @@ static tokui_status propose(tk_proposals *self, size_t s, tk_proposer *own, toku
 {
     double *w = self->keeps_points ? self->w + s * self->model->dim : own->w;
     tk_random random = tk_random_child(&self->random, s);
-    tk_reference_draw(self->reference, &own->reference_work, &random, w);
+    tk_mixture_draw(&self->reference, &own->reference_work, &random, w);
     TK_TRY(tk_evaluate(self->model, own->model_work, w, &self->densities[s], err));
     const double ratio = tk_tempered(self->densities[s], self->beta) -
-                         tk_reference_log_density(self->reference, &own->reference_work, w, NULL);
+                         tk_mixture_log_density(&self->reference, &own->reference_work, w);
     self->log_ratios[s] = isfinite(ratio) ? ratio : -INFINITY;
-    const double d = (double)self->model->dim, u = own->reference_work.normal_ratio;
-    const double squares = u > 0 ? own->reference_work.squares : 0;
+    const tk_reference_work *first = own->reference_work.parts;
+    const double d = (double)self->model->dim;
+    const double u = first->normal_ratio * own->reference_work.responsibilities[0] /
+                     (self->reference.count > 1 ? self->reference.shares[0] : 1);
+    const double squares = u > 0 ? first->squares : 0;
     self->controls[s] =
         (tk_controls){{u - 1, u * (squares - d), u * (squares * squares - d * (d + 2))}};
     return TOKUI_OK;
@@ -67,7 +71,7 @@ static tokui_status make_room(tk_proposals *self, size_t count, size_t threads, 
     if (!self->proposers) {
         self->proposers = TK_NEW(arena, tk_proposer, threads);
         for (size_t t = 0; !arena->failed && t < threads; t++)
-            self->proposers[t] = (tk_proposer){tk_reference_work_new(self->reference, arena),
+            self->proposers[t] = (tk_proposer){tk_mixture_work_new(&self->reference, arena),
                                                model->type->work_new(model, arena),
                                                TK_NEW(arena, double, model->dim)};
     }
@@ -97,6 +101,25 @@ tokui_status tk_proposals_extend(tk_proposals *proposals, size_t count, size_t a
         proposals->count = next.end;
     }
     return TOKUI_OK;
+}
+
+tokui_status tk_proposals_masses(const tk_proposals *proposals, double *masses, tokui_error *err)
+{
+    const size_t parts = proposals->reference.count;
+    const double log_total = tk_log_sum_exp(proposals->log_ratios, proposals->count);
+    tk_arena arena = {0};
+    tk_mixture_work work = tk_mixture_work_new(&proposals->reference, &arena);
+    const bool failed = arena.failed;
+    memset(masses, 0, parts * sizeof *masses);
+    for (size_t s = 0; s < proposals->count && !failed; s++)
+        if (proposals->log_ratios[s] > -INFINITY) {
+            tk_mixture_log_density(&proposals->reference, &work,
+                                   proposals->w + s * proposals->model->dim);
+            tk_add_scaled(masses, exp(proposals->log_ratios[s] - log_total), work.responsibilities,
+                          parts);
+        }
+    tk_arena_free(&arena);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
 /* A proposal drawn in proportion to its ratio, so that a chain starts in equilibrium. */

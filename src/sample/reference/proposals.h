@@ -4,13 +4,13 @@
 
 #include "criteria/importance.h"
 #include "sample/draws.h"
-#include "sample/reference/reference.h"
+#include "sample/reference/mixture.h"
 
 /* Starts with its first five fields. Its arrays live in its arena. */
 typedef struct tk_proposals {
     const tk_model *model;
     double beta;
-    const tk_reference *reference;
+    tk_reference_mixture reference;
     tk_random random;
     bool keeps_points;
 
@@ -28,6 +28,9 @@ typedef struct tk_proposals {
  * draws that were made. */
 tokui_status tk_proposals_extend(tk_proposals *proposals, size_t count, size_t at_least,
                                  tk_pool *pool, tokui_error *err);
+
+/* Sets each part's share of the target's mass, as the proposals show it. They keep their points. */
+tokui_status tk_proposals_masses(const tk_proposals *proposals, double *masses, tokui_error *err);
 
 /* Deals the proposals to `draws->chains` chains of the independence sampler, and keeps
  * `draws->length` evenly spaced states of each, in `arena`. There must be that many. */

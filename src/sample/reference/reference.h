@@ -10,7 +10,7 @@
 #define TK_SAMPLE_REFERENCE_REFERENCE_H
 
 #include "base/random.h"
-#include "sample/optimize/mode_search.h"
+#include "sample/optimize/mode.h"
 #include "simd/sinh_arcsinh.h"
 
 typedef struct tk_term {
@@ -47,6 +47,8 @@ typedef struct tk_reference {
      * L^-1 (w - centre), since a fitted shape may cut off a tail. It must be 0 for gradients. */
     double wide_share;
 } tk_reference;
+
+#define TK_WIDE_SHARE 0.08
 
 /* The normal distribution of a mode's curvature. Check the arena. */
 tk_reference tk_reference_at(const tk_mode *mode, tk_arena *arena);

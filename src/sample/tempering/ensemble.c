@@ -136,6 +136,7 @@ static tokui_status explore_rung(void *argument, size_t item, size_t thread, tok
         .jump = scan->jumps ? scan->jumps + item * scan->jump_stride : NULL};
     TK_TRY(move->type->step(move, &context, &replica->state, &replica->last, err));
     replica->divergences += replica->last.diverged;
+    replica->exits += replica->last.left_support;
     if (scan->is_tuning && tk_innermost(move)->type->adapt)
         tk_dual_averaging_update(&replica->tuner, ensemble->plan->acceptance,
                                  replica->last.acceptance);
@@ -206,7 +207,7 @@ void tk_ensemble_clear_counts(tk_ensemble *ensemble)
         for (size_t k = 0; k < ensemble->ladder.count; k++) {
             tk_replica *replica = &ensemble->ladder.rungs[k].replicas[c];
             replica->swap_chance = replica->swap_offers = 0;
-            replica->divergences = 0;
+            replica->divergences = replica->exits = 0;
         }
     }
 }

@@ -94,6 +94,20 @@ static void warn_of_pairing(const tokui_loo *loo, tokui_result *result)
                 by_position ? "position" : "position along each dimension");
 }
 
+/* One observation's log-likelihood is rarely this far from 0. */
+static void warn_of_sums(tk_model_result *model)
+{
+    static const double LARGE = 10;
+    if (!(fabs(tk_result_value(model, TK_LPPD)) > LARGE) &&
+        !(tk_result_value(model, TK_MAX_PARETO_K) > tk_result_value(model, TK_K_THRESHOLD)))
+        return;
+    tk_warnings_withdraw(&model->warnings, "high_pareto_k");
+    tk_warnings_withdraw(&model->warnings, "high_p_waic");
+    TK_WARN(model, "summed_log_lik",
+            "There is one value a draw, so the log-likelihood looks summed over the observations. "
+            "Leave-one-out needs it for each observation: save it as a vector.");
+}
+
 static void warn_of_groups(const tokui_loo *loo, tokui_result *result)
 {
     const char *doubt = tk_levels_doubt(loo->levels, loo->n, loo->groups.source, &result->arena);
@@ -119,6 +133,8 @@ tokui_status tk_loo_conclude(tokui_loo *loo, tokui_result **result, tokui_error 
     self->n = loo->levels ? loo->levels->count : loo->n;
     self->grouped_observations = loo->levels ? loo->n : 0;
     warn_of_pairing(loo, self);
+    for (size_t m = 0; loo->n == 1 && m < self->model_count; m++)
+        warn_of_sums(&self->models[m]);
     if (loo->levels)
         warn_of_groups(loo, self);
     tokui_status status = rank(loo, self, err);

@@ -84,7 +84,6 @@ static tokui_status sample(const trial *self, fit *own, tokui_error *err)
 static tokui_status assess(const trial *self, size_t index, fit *own, tokui_error *err)
 {
     const tk_subject *subject = &self->bench->subjects.items[1 + index];
-    TK_TRY(tk_subject_build(subject, self->data.table, &self->study.models[index], err));
     own->model = self->study.models[index];
     const bool exact = self->bench->settings.automatic && own->model->type->conjugacy.closed_form;
     tk_inference *inference = &own->inference;
@@ -94,7 +93,7 @@ static tokui_status assess(const trial *self, size_t index, fit *own, tokui_erro
     if (exact)
         inference->convergence = (tk_convergence){NAN, NAN, NAN};
     if (!inference->max_log_lik.applies)
-        TK_TRY(tk_infer_maximum(&own->pool, inference, err));
+        TK_TRY(tk_infer_maximum(&own->pool, inference, &(const double *){NULL}, err));
     TK_TRY(tk_pool_poll(&own->pool, err));
     TK_TRY(tk_assess(own->model, &own->plan, inference, &own->pool, own->criteria, err));
     TK_TRY(tk_held_out_of(&inference->draws, &own->pool, &self->test, exact, &own->held_out, err));
@@ -156,10 +155,6 @@ static tokui_status try_candidate(const trial *self, size_t index, double *of, t
     const tk_subject *subject = &self->bench->subjects.items[1 + index];
     const tk_theory *theory = &self->bench->theory[index];
     fit own = {.criteria = &self->study.result->models[index]};
-    self->study.candidates.items[index] =
-        (tk_candidate){subject->spec, subject->family, subject->columns};
-    for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
-        of[m] = NAN;
     const tokui_status status = assess(self, index, &own, err);
     if (status == TOKUI_OK) {
         record_criteria(self, &own, of);
@@ -167,6 +162,36 @@ static tokui_status try_candidate(const trial *self, size_t index, double *of, t
     }
     tk_arena_free(&own.inference.arena);
     return tk_blame_candidate(subject->spec->name, status, err);
+}
+
+static tokui_status build_candidate(const trial *self, size_t index, double *of, tokui_error *err)
+{
+    const tk_subject *subject = &self->bench->subjects.items[1 + index];
+    self->study.candidates.items[index] =
+        (tk_candidate){subject->spec, subject->family, subject->columns};
+    for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
+        of[m] = NAN;
+    return tk_blame_candidate(
+        subject->spec->name,
+        tk_subject_build(subject, self->data.table, &self->study.models[index], err), err);
+}
+
+/* A candidate that fails on these data leaves its outcome NaN, and the others go on. */
+static tokui_status for_each_candidate(const trial *self, bool builds, tk_outcome *outcomes,
+                                       tokui_error *excuse, tokui_error *err)
+{
+    for (size_t m = self->study.count; m-- > 0;) {
+        tokui_error failure = {0};
+        if (!builds && !self->study.models[m])
+            continue;
+        const tokui_status status =
+            (builds ? build_candidate : try_candidate)(self, m, outcomes[m].of, &failure);
+        if (status != TOKUI_OK && status != TOKUI_EDATA && status != TOKUI_ENUMERIC)
+            return tk_fail(err, status, "%s", failure.message);
+        if (status != TOKUI_OK && excuse)
+            *excuse = failure;
+    }
+    return TOKUI_OK;
 }
 
 static tokui_status open_study(trial *self, size_t count, tokui_error *err)
@@ -207,14 +232,9 @@ static tokui_status run(trial *self, tk_outcome *outcomes, tokui_error *excuse, 
     TK_TRY(tk_sample_draw(&bench->truth, rows, stream_of(&root, self->n, self->repeat, TEST_STREAM),
                           &self->test, err));
     TK_TRY(open_study(self, bench->subjects.count - 1, err));
-    for (size_t m = self->study.count; m-- > 0;) {
-        tokui_error failure = {0};
-        const tokui_status status = try_candidate(self, m, outcomes[m].of, &failure);
-        if (status != TOKUI_OK && status != TOKUI_EDATA && status != TOKUI_ENUMERIC)
-            return tk_fail(err, status, "%s", failure.message);
-        if (status != TOKUI_OK && excuse)
-            *excuse = failure;
-    }
+    TK_TRY(for_each_candidate(self, true, outcomes, excuse, err));
+    TK_TRY(tk_share_pilots(self->study.models, self->study.count, err));
+    TK_TRY(for_each_candidate(self, false, outcomes, excuse, err));
     return record_sbic(self, outcomes, err);
 }
 

@@ -59,6 +59,15 @@ bool tk_bank_is_degenerate(const tk_bank *bank, const double *w)
     return false;
 }
 
+double tk_bank_widen_prior(const tk_bank *bank, const double *w, double factor)
+{
+    const tk_component *component = bank->component;
+    double sum = component->type->widen_prior ? 0 : NAN;
+    for (size_t j = 0; j < bank->count && component->type->widen_prior; j++)
+        sum += component->type->widen_prior(component, w + j * component->dim, bank->scratch, factor);
+    return sum;
+}
+
 /* The means are given the component too, which averages to the same. */
 void tk_bank_respond(const tk_bank *bank, const double *w, size_t chosen,
                      const tk_observations *rows, size_t row, tk_random *random, double *responses,

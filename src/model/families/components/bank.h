@@ -27,6 +27,9 @@ void tk_bank_respond(const tk_bank *bank, const double *w, size_t chosen,
                      const tk_observations *rows, size_t row, tk_random *random, double *responses,
                      double *means);
 
+/* As the model interface's widen_prior. */
+double tk_bank_widen_prior(const tk_bank *bank, const double *w, double factor);
+
 /* A draw of every component given its sums. */
 void tk_bank_draw(const tk_bank *bank, tk_random *random, double *w);
 

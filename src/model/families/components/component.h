@@ -38,6 +38,11 @@ typedef struct tk_component_type {
     void (*respond)(const tk_component *self, const double *w, double *scratch, double trials,
                     tk_random *random, double *responses, double *means);
 
+    /* Optional: as the model interface's widen_prior. */
+    double (*widen_prior)(const tk_component *self, const double *w, double *scratch, double factor);
+
+    bool is_continuous;
+
     /* Optional: whether it has collapsed onto its rows, after `expand`. */
     bool (*is_degenerate)(const tk_component *self, const double *w, double *scratch,
                           const double *sums);

@@ -60,6 +60,16 @@ static void draw_poisson(const tk_component *base, const double *sums, double *s
             tk_random_log_gamma(random, self->shape + sums[1 + c]) - log(self->rates[c] + sums[0]);
 }
 
+static double widen_gamma(const tk_component *base, const double *w, double *scratch, double factor)
+{
+    (void)scratch;
+    const counts *self = (const counts *)base;
+    double ratio = 0;
+    for (size_t c = 0; c < base->dim; c++)
+        ratio += self->rates[c] * exp(w[c]) * (1 - 1 / factor) - self->shape * log(factor);
+    return ratio;
+}
+
 static void poisson_outputs(const tk_component *self, const double *w, double *scratch,
                             double *values)
 {
@@ -87,8 +97,7 @@ tokui_status tk_poisson_component(const tk_component_request *request,
                                   const tk_component **component, tokui_error *err)
 {
     static const tk_component_type TYPE = {read_poisson, expand_poisson,  poisson_gradient,
-                                           draw_poisson, poisson_outputs, respond_poisson,
-                                           NULL};
+                                           draw_poisson, poisson_outputs, respond_poisson, .widen_prior = widen_gamma};
     tk_arena *arena = request->arena;
     void *made = NULL;
     TK_TRY(tk_component_start(request, (const char *[]){"shape", "mean", NULL}, &TYPE,
@@ -209,8 +218,7 @@ tokui_status tk_binomial_component(const tk_component_request *request,
                                    const tk_component **component, tokui_error *err)
 {
     static const tk_component_type TYPE = {read_binomial, expand_binomial,  binomial_gradient,
-                                           draw_binomial, binomial_outputs, respond_binomial,
-                                           NULL};
+                                           draw_binomial, binomial_outputs, .respond = respond_binomial};
     tk_arena *arena = request->arena;
     void *made = NULL;
     TK_TRY(tk_component_start(request, (const char *[]){"trials", "shape", NULL}, &TYPE,

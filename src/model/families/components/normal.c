@@ -104,6 +104,14 @@ static double expand(const tk_component *base, const double *w, double *lower, d
     return log_prior - self->kappa * squares / 2;
 }
 
+static double widen_prior(const tk_component *base, const double *w, double *lower, double factor)
+{
+    const normal *self = (const normal *)base;
+    double log_determinant = 0, *mean = memcpy(lower + self->p * self->p, w, self->p * sizeof *w);
+    unpack(self, w, lower, &log_determinant);
+    return tk_widen_normal(self->p, self->kappa * times_precision(self, lower, mean), factor);
+}
+
 /* The rows' scatter about `mean`, with `prior_power` times the prior's. */
 static void scatter_about(const normal *self, const double *mean, const double *sums,
                           double prior_power, double *scatter)
@@ -318,7 +326,7 @@ tokui_status tk_normal_component(const tk_component_request *request,
                                  const tk_component **component, tokui_error *err)
 {
     static const tk_component_type TYPE = {read,    expand,  gradient_of,  draw,
-                                           outputs, respond, is_degenerate};
+                                           outputs, respond, widen_prior, true, is_degenerate};
     const tk_spec *spec = request->spec;
     void *made = NULL;
     TK_TRY(tk_component_start(request, (const char *[]){"covariance", "sd", "kappa", "shape", NULL},

@@ -6,7 +6,6 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
-#include "data/cell.h"
 
 double *tk_sorted_copy(const double *y, size_t n, tk_arena *arena)
 {
@@ -152,22 +151,6 @@ tokui_status tk_read_responses(tk_model *model, const tk_frame *frame, const tk_
     return TOKUI_OK;
 }
 
-bool tk_is_factor(const tk_frame *frame, size_t column)
-{
-    const tokui_table *table = frame->table;
-    if (table->columns[column].levels)
-        return true;
-    if (!table->columns[column].offsets || tk_table_is_numeric(table, column))
-        return false;
-    double value = 0;
-    for (size_t i = 0; i < frame->n; i++) {
-        const char *cell = tk_table_cell(table, tk_frame_row(frame, i), column);
-        if (!tk_cell_truth(cell, &value) && !tk_cell_is_missing(cell))
-            return true;
-    }
-    return false;
-}
-
 static int alphabetical(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -190,7 +173,7 @@ tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *ar
             levels->names[kept++] = levels->names[level];
     tk_arena_release(arena, levels->codes);
     *levels = (tk_levels){kept, levels->names, NULL};
-    if (!cells->levels && !tk_table_is_numeric(frame->table, column))
+    if (!cells->levels && (cells->is_typed || !tk_table_is_numeric(frame->table, column)))
         qsort(levels->names, kept, sizeof *levels->names, alphabetical);
     return TOKUI_OK;
 }

@@ -54,9 +54,6 @@ tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk
 tokui_status tk_read_responses(tk_model *model, const tk_frame *frame, const tk_rescale *rescale,
                                tk_scaling *scalings, double **values, tokui_error *err);
 
-/* Whether a column has declared levels, or words other than yes/no and true/false. */
-bool tk_is_factor(const tk_frame *frame, size_t column);
-
 /* The levels in use, without codes: as declared, else in an order that the rows' does not affect.
  */
 tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *arena,

@@ -1,5 +1,12 @@
 #include "model/families/parts/design.h"
 
+#include "base/linalg.h"
+
+/* A column with less than this part of its spread left by the earlier ones is determined by them. */
+static const double DETERMINED = 1e-9;
+
+enum { BLOCK_ROWS = 512 };
+
 static tokui_status add_name(tk_design *design, const char *name, tk_arena *arena, tokui_error *err)
 {
     if (design->width == TK_MAX_DESIGN_WIDTH)
@@ -17,7 +24,7 @@ static tokui_status add_predictor(tk_design *design, size_t p, const tk_frame *f
 {
     const char *name = design->predictors[p];
     tk_levels *levels = &design->levels[p];
-    if (!tk_is_factor(frame, column))
+    if (!tk_table_holds_labels(frame->table, column))
         return add_name(design, name, arena, err);
     TK_TRY(tk_sorted_levels(frame, column, arena, levels, err));
     if (levels->count == 1 || (levels->count == frame->n && frame->n > 2))
@@ -28,6 +35,63 @@ static tokui_status add_predictor(tk_design *design, size_t p, const tk_frame *f
         TK_TRY(add_name(design, tk_arena_printf(arena, "%s=%s", name, levels->names[level]), arena,
                         err));
     return TOKUI_OK;
+}
+
+static tokui_status factorise(tk_design *design, const double *values, size_t n, tk_arena *arena,
+                              tokui_error *err)
+{
+    const size_t width = design->width;
+    double *lower = TK_NEW(arena, double, width *width), *row = TK_NEW(arena, double, width);
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < n; i++) {
+        for (size_t c = 0; c < width; c++)
+            row[c] = values[c * n + i] / sqrt((double)n);
+        tk_cholesky_update(lower, width, row);
+    }
+    /* What the later columns have along a direction that is only rounding goes back to them. */
+    for (size_t c = 0; c < width; c++) {
+        if (lower[c * width + c] > DETERMINED)
+            continue;
+        for (size_t later = 0; later < width; later++) {
+            row[later] = later > c ? lower[later * width + c] : 0;
+            lower[later * width + c] = 0;
+        }
+        tk_cholesky_update(lower, width, row);
+    }
+    design->lower = lower;
+    return TOKUI_OK;
+}
+
+static void orthonormalise(const tk_design *design, double *values, size_t n)
+{
+    const size_t width = design->width;
+    for (size_t first = 0; first < n; first += BLOCK_ROWS) {
+        const size_t count = n - first < BLOCK_ROWS ? n - first : BLOCK_ROWS;
+        for (size_t c = 0; c < width; c++) {
+            const double *row = design->lower + c * width;
+            double *z = values + c * n + first;
+            for (size_t earlier = 0; earlier < c; earlier++)
+                tk_add_scaled(z, -row[earlier], values + earlier * n + first, count);
+            for (size_t i = 0; i < count; i++)
+                z[i] = row[c] > 0 ? z[i] / row[c] : 0;
+        }
+    }
+}
+
+void tk_design_warn(const tk_design *design, tk_model *model)
+{
+    size_t count = 0, first = 0;
+    for (size_t c = design->width; design->lower && c-- > 0;)
+        if (design->lower[c * design->width + c] == 0) {
+            first = c;
+            count++;
+        }
+    if (count > 0)
+        TK_WARN(model, "collinear_predictors",
+                "'%s'%s is a linear function of the predictors before it, so it adds nothing and "
+                "its coefficient is held at 0, though AIC and BIC count it. Leave it out.",
+                design->names[first], count > 1 ? ", among others," : "");
 }
 
 tokui_status tk_design_new(const tk_columns *columns, const tk_frame *frame, tk_rescale rescale,
@@ -48,6 +112,10 @@ tokui_status tk_design_new(const tk_columns *columns, const tk_frame *frame, tk_
     for (size_t c = 0; c < design->width; c++)
         TK_TRY(tk_rescaling_of(values + c * frame->n, frame->n, rescale, design->names[c],
                                &scalings[c], err));
+    for (size_t c = 0; c < design->width; c++)
+        tk_scaling_apply(scalings[c], values + c * frame->n, frame->n);
+    if (rescale != TK_AS_GIVEN && design->width > 1)
+        TK_TRY(factorise(design, values, frame->n, arena, err));
     tk_arena_release(arena, values);
     design->scalings = scalings;
     return TOKUI_OK;
@@ -79,12 +147,21 @@ tokui_status tk_design_read(const tk_design *design, const tk_frame *frame, tk_a
     }
     for (size_t c = 0; design->scalings && c < design->width; c++)
         tk_scaling_apply(design->scalings[c], *values + c * n, n);
+    if (design->lower)
+        orthonormalise(design, *values, n);
     return TOKUI_OK;
 }
 
 double tk_design_unscale(const tk_design *design, double *slopes, size_t stride)
 {
+    const size_t width = design->width;
     double shift = 0;
+    for (size_t c = width; design->lower && c-- > 0;) {
+        const double *row = design->lower + c * width;
+        slopes[c * stride] = row[c] > 0 ? slopes[c * stride] / row[c] : 0;
+        for (size_t earlier = 0; earlier < c; earlier++)
+            slopes[earlier * stride] -= row[earlier] * slopes[c * stride];
+    }
     for (size_t c = 0; c < design->width; c++) {
         slopes[c * stride] /= design->scalings[c].spread;
         shift -= slopes[c * stride] * design->scalings[c].centre;

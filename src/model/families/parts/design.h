@@ -1,5 +1,10 @@
 /* A formula's predictors as numeric columns. A text column is a factor: it gives one indicator for
- * each level after the first. */
+ * each level after the first.
+ *
+ * Under a default prior the columns are scaled and then made orthonormal, z = L^-1 x for the
+ * Cholesky factor L of their mean products. Independent coefficients on z are Zellner's g-prior,
+ * which is the same for any columns of the same span: any linear recombination, and any choice of
+ * a reference level. That takes O(n width^2). */
 #ifndef TK_MODEL_FAMILIES_PARTS_DESIGN_H
 #define TK_MODEL_FAMILIES_PARTS_DESIGN_H
 
@@ -14,10 +19,14 @@ typedef struct tk_design {
     size_t width;
     const char **names; /* such as "age" or "site=north" */
     tk_scaling *scalings;
+    double *lower; /* L, or NULL. Its diagonal is 0 for a column that the earlier ones determine */
 } tk_design;
 
 tokui_status tk_design_new(const tk_columns *columns, const tk_frame *frame, tk_rescale rescale,
                            tk_arena *arena, tk_design *design, tokui_error *err);
+
+/* Warns of columns that others determine. Check the model's arena. */
+void tk_design_warn(const tk_design *design, tk_model *model);
 
 /* The scaled columns of a frame, each a run of n. */
 tokui_status tk_design_read(const tk_design *design, const tk_frame *frame, tk_arena *arena,

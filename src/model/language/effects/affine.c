@@ -78,7 +78,7 @@ static tk_ref apply(const expansion *self, const tk_node *node, tk_ref a, tk_ref
 static form combine(expansion *self, const tk_node *node, form a, form b)
 {
     form made = {apply(self, node, a.constant, b.constant), self->term_count, 0};
-    for (uint32_t i = 0, j = 0; i < a.count || j < b.count;) {
+    for (uint32_t i = 0, j = 0; self->terms && (i < a.count || j < b.count);) {
         const term none = {UINT32_MAX, TK_ZERO};
         const term left = i < a.count ? self->terms[a.first + i] : none;
         const term right = j < b.count ? self->terms[b.first + j] : none;

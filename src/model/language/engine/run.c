@@ -63,13 +63,13 @@ static void run_block(const tk_program *program, double *memory, const tk_row_ra
                       size_t done)
 {
     const size_t count = tk_min_size(program->block, rows->count - done);
-    for (size_t k = 0; k < program->variable_count; k++)
+    for (size_t k = 0; rows->variables && k < program->variable_count; k++)
         if (program->variables[k])
             memcpy(memory + program->variables[k], rows->variables[k] + done,
                    count * sizeof *memory);
     for (size_t s = 0; s < program->step_count; s++)
         program->steps[s].run(&program->steps[s], memory, rows->first + done, count);
-    for (size_t j = 0; j < program->row_root_count; j++)
+    for (size_t j = 0; rows->row_roots && j < program->row_root_count; j++)
         memcpy(rows->row_roots[j] + done, memory + program->row_roots[j], count * sizeof *memory);
 }
 

@@ -1,6 +1,6 @@
-/* A posterior's mode with the curvature there, and whether it has others. */
-#ifndef TK_SAMPLE_OPTIMIZE_MODE_SEARCH_H
-#define TK_SAMPLE_OPTIMIZE_MODE_SEARCH_H
+/* A posterior's mode with the curvature there. */
+#ifndef TK_SAMPLE_OPTIMIZE_MODE_H
+#define TK_SAMPLE_OPTIMIZE_MODE_H
 
 #include "sample/optimize/maximize.h"
 
@@ -18,18 +18,6 @@ typedef struct tk_mode {
  * axes, or if that is NULL from the model's start. The result lives in `arena`. */
 tokui_status tk_mode_find(const tk_model *model, double beta, const tk_mode *near, tk_pool *pool,
                           tk_arena *arena, tk_mode *mode, tokui_error *err);
-
-typedef enum tk_modality {
-    TK_ONE_MODE,    /* most climbs ended at it, and the others too low to count */
-    TK_PERHAPS_ONE, /* most ended too low */
-    TK_SEVERAL_MODES
-} tk_modality;
-
-/* Climbs from `starts` points: the mode's mirror image, and draws from the prior, or where there
- * are none from around the origin. Another mode counts if it could matter at `beta`. */
-tokui_status tk_mode_search(const tk_model *model, const tk_mode *mode, size_t starts, double beta,
-                            const tk_random *random, tk_pool *pool, tk_modality *modality,
-                            tokui_error *err);
 
 /* Only a rough climb, which sets `highest`. */
 tokui_status tk_mode_approach(const tk_model *model, tk_pool *pool, tk_arena *arena, tk_mode *mode,

@@ -1,0 +1,292 @@
+/* A missed mode can only make F too high. Importance sampling from a mixture at the known modes gives
+ * a second estimate of exp(-F), which is unbiased, and so is seldom far too high however poor the
+ * mixture is. A run conflicts with it in either of two ways:
+ *   - its F is above the second one by more than their errors allow;
+ *   - a mode holds much more of the importance weights than of its draws.
+ * The repair has draws of its own, so the choice does not favour them. */
+#include "route/modes.h"
+
+#include "base/linalg.h"
+#include "base/special.h"
+#include "criteria/importance.h"
+#include "route/maximum.h"
+#include "sample/reference/adaptation.h"
+#include "sample/reference/proposals.h"
+
+enum {
+    MIN_STARTS = 2 * TK_START_KINDS,
+    MAX_STARTS = 32 * TK_START_KINDS,
+    PERSISTENCE = 12, /* times the starts, while there seem to be modes left to find */
+    DRAWS_CLIMBED = 6,
+    DRAWS_ASSIGNED = 1000,
+    MIN_TRIAL = 200,
+    MAX_TRIAL = 2000,
+    TRIAL_PER_MODE = 40,
+    MIN_EFFECTIVE = 100
+};
+
+static const double SEARCH_SECONDS = 0.03, TRIAL_SECONDS = 0.1;
+
+/* Two estimates of F conflict past so many errors and nats. */
+static const double CONFLICT_ERRORS = 3.5, CONFLICT_NATS = 0.02;
+
+/* Modes that hold this many nats less than the run has found cannot conflict with it. */
+static const double FAR_LIGHTER = 4;
+
+/* A mode is neglected if it has under a third of its due; a run conflicts if such modes hold the
+ * first share of the mass, or where the weights are uneven the second. */
+static const double NEGLECT = 3, NEGLECTED_MASS = 0.03, NEARLY_ALL = 0.99;
+
+/* In nats: modes of the same height, which are taken to be mirror images; and the range of a
+ * log-likelihood, and the error of F, that show nothing of the model. */
+static const double SAME_HEIGHT = 0.01, FLAT_RANGE = 1e-8, FLAT_ERROR = 1e-3;
+
+size_t tk_starts_for(const tk_model *model)
+{
+    if (tk_is_unimodal(model))
+        return 0;
+    /* Only starts from the rows gain much from their number. */
+    return model->type->move_to_row
+               ? tk_evaluations_in(model, SEARCH_SECONDS / tk_start_evaluations(model),
+                                   2 * (size_t)MIN_STARTS, MAX_STARTS)
+               : (tk_has_labels(model) ? 1 : 2) * (size_t)MIN_STARTS;
+}
+
+static tokui_status begin_survey(const tk_reference_request *request, const tk_mode *known,
+                                 size_t starts, tk_pool *pool, tokui_error *err)
+{
+    const tk_random random = tk_random_for(&request->plan->random, TK_STREAM_MODE_SEARCH, 0);
+    TK_TRY(tk_survey_start(request->model, &random, request->survey, err));
+    if (known && known->w)
+        TK_TRY(tk_survey_add(request->survey, known, err));
+    tk_pool_stage(pool, "searching for modes", 0.1,
+                  (double)starts * tk_start_evaluations(request->model));
+    return tk_survey_search(request->survey, starts, pool, err);
+}
+
+static size_t smooth_modes(const tk_survey *survey)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < tk_survey_weighty(survey); k++)
+        count += survey->optima[k].is_smooth;
+    return count;
+}
+
+tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_mode *known,
+                                 size_t starts, tk_pool *pool, tokui_error *err)
+{
+    TK_TRY(begin_survey(request, known, starts, pool, err));
+    return smooth_modes(request->survey) > 1
+               ? tk_survey_complete(request->survey, PERSISTENCE * starts, pool, err)
+               : TOKUI_OK;
+}
+
+static tokui_status climb_from_draws(tk_survey *survey, const tk_draws *draws, const double *point,
+                                     tk_pool *pool, tokui_error *err)
+{
+    const size_t count = tk_draws_count(draws);
+    const double *points[DRAWS_CLIMBED + 1];
+    for (size_t k = 0; k < DRAWS_CLIMBED; k++)
+        points[k] = tk_draws_at(draws, (2 * k + 1) * count / (2 * (size_t)DRAWS_CLIMBED));
+    points[DRAWS_CLIMBED] = point;
+    return tk_survey_climb_from(survey, points, DRAWS_CLIMBED + (point != NULL), pool, err);
+}
+
+/* What the second estimate says. */
+typedef struct trial {
+    tk_proposals drawn;
+    tk_estimate free_energy;
+    bool is_lower, shows_neglect;
+} trial;
+
+static tokui_status find_neglect(const tk_survey *survey, const tk_inference *inference, trial *self,
+                                 tokui_error *err)
+{
+    const tk_proposals *drawn = &self->drawn;
+    const size_t parts = drawn->reference.count, count = tk_draws_count(&inference->draws);
+    const size_t assigned = tk_min_size(count, DRAWS_ASSIGNED);
+    double *due = TK_NEW(&self->drawn.arena, double, parts);
+    double *visits = TK_NEW(&self->drawn.arena, double, parts);
+    tk_mixture_work work = tk_mixture_work_new(&drawn->reference, &self->drawn.arena);
+    TK_TRY(drawn->arena.failed ? tk_no_memory(err) : tk_proposals_masses(drawn, due, err));
+    for (size_t s = 0; s < assigned; s++) {
+        tk_mixture_log_density(&drawn->reference, &work,
+                               tk_draws_at(&inference->draws, s * count / assigned));
+        tk_add_scaled(visits, 1 / (double)assigned, work.responsibilities, parts);
+    }
+    double neglected = 0;
+    for (size_t k = 0; k < parts; k++) {
+        double visited = 0;
+        for (size_t twin = 0; twin < parts; twin++)
+            if (fabs(survey->optima[twin].mode.log_density - survey->optima[k].mode.log_density) <
+                SAME_HEIGHT)
+                visited += visits[twin];
+        neglected += NEGLECT * visited < due[k] ? due[k] : 0;
+    }
+    const double effective =
+        (double)drawn->count * tk_importance_efficiency(drawn->log_ratios, drawn->count, 1, NULL);
+    const double seen = inference->free_energy.estimate.value - self->free_energy.value;
+    self->shows_neglect = neglected * (inference->free_energy.applies && seen < 0 ? exp(seen) : 1) >
+                          (effective > MIN_EFFECTIVE ? NEGLECTED_MASS : NEARLY_ALL);
+    return TOKUI_OK;
+}
+
+static tokui_status run_trial(const tk_reference_request *request, const tk_inference *inference,
+                              tk_pool *pool, trial *self, tokui_error *err)
+{
+    const tk_model *model = request->model;
+    const size_t parts = tk_survey_weighty(request->survey);
+    const size_t count =
+        tk_evaluations_in(model, TRIAL_SECONDS, MIN_TRIAL, MAX_TRIAL + TRIAL_PER_MODE * parts);
+    self->drawn = (tk_proposals){model, 1,
+                                 .random = tk_random_for(&request->plan->random, TK_STREAM_MODE_CHECK, 0),
+                                 .keeps_points = true};
+    self->drawn.reference = tk_mixture_at(request->survey, parts, &self->drawn.arena);
+    tk_pool_stage(pool, "checking the modes", 0.1, (double)count);
+    TK_TRY(self->drawn.arena.failed ? tk_no_memory(err)
+                                    : tk_proposals_extend(&self->drawn, count, count, pool, err));
+    self->free_energy = tk_importance_free_energy(self->drawn.log_ratios, count);
+    const tk_estimate *own = &inference->free_energy.estimate;
+    self->is_lower = inference->free_energy.applies &&
+                     own->value - self->free_energy.value >
+                         CONFLICT_NATS + CONFLICT_ERRORS * hypot(own->mcse, self->free_energy.mcse);
+    return parts > 1 && !tk_has_labels(model) ? find_neglect(request->survey, inference, self, err)
+                                              : TOKUI_OK;
+}
+
+static void warn_of_conflict(const trial *second, const char *remedy, tk_inference *inference)
+{
+    if (second->is_lower)
+        TK_WARN(inference, "missed_mode",
+                "the run has missed part of the posterior: sampling around the modes that a search "
+                "found gives a free energy of %.2f ± %.2f, where the run has %.2f. %s",
+                second->free_energy.value, second->free_energy.mcse,
+                inference->free_energy.estimate.value, remedy);
+    else
+        TK_WARN(inference, "missed_mode",
+                "the draws all but miss a mode that a search found, and that holds much of the "
+                "posterior. %s",
+                remedy);
+}
+
+/* Takes the new inference unless its F is clearly the higher. */
+static tokui_status repair(const tk_reference_request *request, size_t starts, tk_pool *pool,
+                           tk_inference *inference, bool *is_repaired, tokui_error *err)
+{
+    tk_plan plan = *request->plan;
+    tk_reference_request again = *request;
+    tk_inference fresh = {.convergence = {NAN, NAN, NAN}};
+    plan.random = tk_random_for(&request->plan->random, TK_STREAM_REPAIR, 0);
+    plan.routes = TK_ROUTE_REFERENCE;
+    plan.sampler = TK_NUTS;
+    again.plan = &plan;
+    again.needs_proposals = false;
+    tokui_status status = tk_survey_complete(request->survey, PERSISTENCE * starts, pool, err);
+    if (status == TOKUI_OK)
+        status = tk_sample_reference(&again, pool, &fresh, err);
+    const tk_estimate *old = &inference->free_energy.estimate, *new = &fresh.free_energy.estimate;
+    *is_repaired = status == TOKUI_OK && fresh.method && !fresh.is_unfinished &&
+                   (!inference->free_energy.applies || inference->free_energy.reason ||
+                    new->value - old->value < CONFLICT_ERRORS * hypot(old->mcse, new->mcse));
+    if (*is_repaired) {
+        /* The model and the modes may live in the old arena. */
+        fresh.sampling.gradients += inference->sampling.gradients;
+        tk_arena_merge(&fresh.arena, &inference->arena);
+        *inference = fresh;
+    } else {
+        tk_arena_free(&fresh.arena);
+    }
+    return status;
+}
+
+static tokui_status compare_with_modes(const tk_reference_request *request, size_t starts,
+                                       tk_pool *pool, tk_inference *inference, bool *is_repaired,
+                                       tokui_error *err)
+{
+    const tk_plan *plan = request->plan;
+    const bool has_energy = inference->free_energy.applies && !inference->free_energy.reason;
+    const tk_survey *survey = request->survey;
+    if (survey->count == 0 ||
+        (has_energy ? tk_survey_log_mass(survey) + FAR_LIGHTER < -inference->free_energy.estimate.value
+                    : survey->count == 1))
+        return TOKUI_OK;
+    trial second = {0};
+    const tokui_status status = run_trial(request, inference, pool, &second, err);
+    tk_arena_free(&second.drawn.arena);
+    if (status != TOKUI_OK || !(second.is_lower || second.shows_neglect))
+        return status;
+    const bool may_repair = plan->may_propose && plan->routes & TK_ROUTE_REFERENCE;
+    const tokui_status repaired =
+        may_repair ? repair(request, tk_max_size(starts, MIN_STARTS), pool, inference, is_repaired, err)
+                   : TOKUI_OK;
+    if (!*is_repaired)
+        warn_of_conflict(&second,
+                         may_repair ? "Give priors that leave one mode, such as a narrower range "
+                                      "for a location."
+                                    : "Leave out --sampler and --route, so that tokui can sample "
+                                      "from those modes.",
+                         inference);
+    return repaired;
+}
+
+static void warn_of_flatness(const tk_model *model, tk_inference *inference)
+{
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t s = 0; s < tk_draws_count(&inference->draws); s++) {
+        lowest = fmin(lowest, inference->draws.records[s].density.log_lik);
+        highest = fmax(highest, inference->draws.records[s].density.log_lik);
+    }
+    if (!model->has_constant_likelihood && highest - lowest < FLAT_RANGE &&
+        inference->free_energy.applies && inference->free_energy.estimate.mcse < FLAT_ERROR)
+        TK_WARN(inference, "flat_likelihood",
+                "the likelihood was the same at every draw, so the run has seen nothing of how it "
+                "depends on the parameters, and its error means nothing. If it has a narrow peak, "
+                "narrow the prior around where that may be.");
+}
+
+static tokui_status check(const tk_reference_request *request, size_t starts, const double *point,
+                          tk_pool *pool, tk_inference *inference, bool *is_repaired,
+                          tokui_error *err)
+{
+    tk_survey *survey = request->survey;
+    const bool was_searched = survey->optima != NULL;
+    const double before = was_searched ? tk_survey_log_mass(survey) : -INFINITY;
+    if (!was_searched)
+        TK_TRY(begin_survey(request, NULL, starts, pool, err));
+    if (starts > 0 || !was_searched)
+        TK_TRY(climb_from_draws(survey, &inference->draws, point, pool, err));
+    /* Proposals from the modes are the second estimate already, unless another has turned up. */
+    if (inference->is_by_proposals && tk_survey_log_mass(survey) < before + NEGLECTED_MASS)
+        return TOKUI_OK;
+    return compare_with_modes(request, starts, pool, inference, is_repaired, err);
+}
+
+tokui_status tk_check_modes(const tk_reference_request *request, size_t starts, const double *point,
+                            tk_pool *pool, tk_inference *inference, bool *is_repaired,
+                            tokui_error *err)
+{
+    const tk_model *model = request->model;
+    const bool has_energy = inference->free_energy.applies && !inference->free_energy.reason;
+    *is_repaired = false;
+    if (model->dim == 0 || request->plan->beta != 1 || request->plan->sampler == TK_SGLD ||
+        inference->is_unfinished || (!has_energy && model->geometry != TK_GEOMETRY_UNKNOWN))
+        return TOKUI_OK;
+    if (model->dim <= TK_MAX_MODE_DIM)
+        TK_TRY(tk_absorb_stop(check(request, starts, point, pool, inference, is_repaired, err),
+                              inference));
+    warn_of_flatness(model, inference);
+    return TOKUI_OK;
+}
+
+tokui_status tk_check_and_maximise(const tk_reference_request *request, tk_pool *pool,
+                                   tk_inference *inference, tokui_error *err)
+{
+    const bool maximises = request->plan->wanted & TK_WANT_THEORY && request->plan->temper;
+    const double *point = NULL;
+    bool is_repaired = false;
+    if (maximises)
+        TK_TRY(tk_infer_maximum(pool, inference, &point, err));
+    TK_TRY(tk_check_modes(request, tk_starts_for(request->model), point, pool, inference,
+                          &is_repaired, err));
+    return maximises && is_repaired ? tk_infer_maximum(pool, inference, &point, err) : TOKUI_OK;
+}
