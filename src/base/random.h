@@ -42,7 +42,8 @@ typedef enum tk_stream_use {
     TK_STREAM_MODE_CHECK,
     TK_STREAM_REPAIR,
     TK_STREAM_SUPPORT,
-    TK_STREAM_REFIT_EVIDENCE
+    TK_STREAM_REFIT_EVIDENCE,
+    TK_STREAM_CENTRING
 } tk_stream_use;
 
 /* Stream number `index` among those of `parent` for one use. */

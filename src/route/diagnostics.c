@@ -83,3 +83,17 @@ void tk_warn_of_precision(const tk_plan *plan, size_t scans, tk_inference *infer
                 error, scans, plan->precision,
                 ceil(MARGIN * (double)scans * pow(error / plan->precision, 2) / 100) * 100);
 }
+
+/* A normal posterior's log density has the variance dim / 2. In a funnel of nearly dim effects it has
+ * the standard deviation dim sd(log scale), and past 0.2 for the latter the scale may reach zero. */
+bool tk_shows_funnel(const tk_draws *draws)
+{
+    static const double MIN_DIM = 6, TIMES_NORMAL = 4, SD_OF_LOG_SCALE = 0.2;
+    const double dim = (double)draws->model->dim, count = (double)tk_draws_count(draws);
+    double mean = 0, variance = 0;
+    for (size_t s = 0; draws->records && s < tk_draws_count(draws); s++)
+        mean += tk_tempered(draws->records[s].density, 1) / count;
+    for (size_t s = 0; draws->records && s < tk_draws_count(draws); s++)
+        variance += pow(tk_tempered(draws->records[s].density, 1) - mean, 2) / count;
+    return dim >= MIN_DIM && variance > fmax(TIMES_NORMAL * dim / 2, pow(SD_OF_LOG_SCALE * dim, 2));
+}

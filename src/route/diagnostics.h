@@ -16,4 +16,7 @@ tokui_status tk_summarise_rung(const tk_tempered_draws *rung, tk_rung_summary *s
 /* Where the free energy has an error above the plan's after `scans`. */
 void tk_warn_of_precision(const tk_plan *plan, size_t scans, tk_inference *inference);
 
+/* Whether the draws' density varies as it does in a funnel whose neck matters. */
+bool tk_shows_funnel(const tk_draws *draws);
+
 #endif

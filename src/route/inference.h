@@ -19,6 +19,12 @@ typedef struct tk_sampling_summary {
     tk_rung_summary *rungs;
 } tk_sampling_summary;
 
+/* Modes that are too light for the draws to visit. */
+typedef struct tk_minor_modes {
+    size_t count;
+    double *w, *log_shares; /* of the posterior's mass, roughly */
+} tk_minor_modes;
+
 /* Starts as {0}. What the plan does not want does not apply. */
 typedef struct tk_inference {
     tk_arena arena;
@@ -32,6 +38,7 @@ typedef struct tk_inference {
     tk_draws draws;
     tk_convergence convergence; /* the worst among quantities that do not depend on labels */
     tk_sampling_summary sampling;
+    tk_minor_modes minor_modes;
 
     /* Where these are not NULL, they serve prediction better than the draws alone. */
     const tk_closed_form *exact;

@@ -140,6 +140,7 @@ static tokui_status sample_theta(const tk_reference_request *request, const tk_m
     if (!inference->method)
         return TOKUI_OK;
     TK_TRY(tk_check_modes(request, starts, NULL, pool, inference, &is_repaired, err));
+    inference->minor_modes.count = 0; /* they lack their effects */
     inference->method =
         is_tempered && !is_repaired ? "integrated effects, tempered nuts" : "integrated effects";
     return TOKUI_OK;

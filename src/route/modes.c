@@ -22,7 +22,8 @@ enum {
     MIN_TRIAL = 200,
     MAX_TRIAL = 2000,
     TRIAL_PER_MODE = 40,
-    MIN_EFFECTIVE = 100
+    MIN_EFFECTIVE = 100,
+    FEW_VISITS = 5
 };
 
 static const double SEARCH_SECONDS = 0.03, TRIAL_SECONDS = 0.1;
@@ -96,6 +97,7 @@ static tokui_status climb_from_draws(tk_survey *survey, const tk_draws *draws, c
 typedef struct trial {
     tk_proposals drawn;
     tk_estimate free_energy;
+    bool is_sharp; /* its weights are even enough for its error to be trusted */
     bool is_lower, shows_neglect;
 } trial;
 
@@ -123,11 +125,9 @@ static tokui_status find_neglect(const tk_survey *survey, const tk_inference *in
                 visited += visits[twin];
         neglected += NEGLECT * visited < due[k] ? due[k] : 0;
     }
-    const double effective =
-        (double)drawn->count * tk_importance_efficiency(drawn->log_ratios, drawn->count, 1, NULL);
     const double seen = inference->free_energy.estimate.value - self->free_energy.value;
     self->shows_neglect = neglected * (inference->free_energy.applies && seen < 0 ? exp(seen) : 1) >
-                          (effective > MIN_EFFECTIVE ? NEGLECTED_MASS : NEARLY_ALL);
+                          (self->is_sharp ? NEGLECTED_MASS : NEARLY_ALL);
     return TOKUI_OK;
 }
 
@@ -146,6 +146,7 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
     TK_TRY(self->drawn.arena.failed ? tk_no_memory(err)
                                     : tk_proposals_extend(&self->drawn, count, count, pool, err));
     self->free_energy = tk_importance_free_energy(self->drawn.log_ratios, count);
+    self->is_sharp = (double)count * tk_importance_efficiency(self->drawn.log_ratios, count, 1, NULL) > MIN_EFFECTIVE;
     const tk_estimate *own = &inference->free_energy.estimate;
     self->is_lower = inference->free_energy.applies &&
                      own->value - self->free_energy.value >
@@ -199,6 +200,25 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
     return status;
 }
 
+/* Without a conflict, a sharp second estimate clears a run of the suspicion that its divergences have
+ * hidden something, and shows a better way for one whose chains cross between modes too seldom. */
+static tokui_status profit_from(const trial *second, const tk_reference_request *request,
+                                size_t starts, tk_pool *pool, tk_inference *inference,
+                                bool *is_repaired, tokui_error *err)
+{
+    const tk_estimate *own = &inference->free_energy.estimate;
+    const bool is_good = tk_has_mixed(&inference->convergence) && own->mcse <= request->plan->precision;
+    if (is_good && own->value - second->free_energy.value < 2 * hypot(own->mcse, second->free_energy.mcse))
+        tk_warnings_withdraw(&inference->warnings, "divergences");
+    const bool has_own_budget = request->plan->max_moves == SIZE_MAX || !request->plan->may_draw_fewer;
+    if (is_good || has_own_budget || starts == 0 || request->survey->count == 1 || tk_has_labels(request->model))
+        return TOKUI_OK;
+    TK_TRY(tk_survey_complete(request->survey, PERSISTENCE * starts, pool, err));
+    return tk_survey_unseen(request->survey) < TK_TOLERATED_UNSEEN
+               ? repair(request, starts, pool, inference, is_repaired, err)
+               : TOKUI_OK;
+}
+
 static tokui_status compare_with_modes(const tk_reference_request *request, size_t starts,
                                        tk_pool *pool, tk_inference *inference, bool *is_repaired,
                                        tokui_error *err)
@@ -213,9 +233,12 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
     trial second = {0};
     const tokui_status status = run_trial(request, inference, pool, &second, err);
     tk_arena_free(&second.drawn.arena);
-    if (status != TOKUI_OK || !(second.is_lower || second.shows_neglect))
-        return status;
+    TK_TRY(status);
     const bool may_repair = plan->may_propose && plan->routes & TK_ROUTE_REFERENCE;
+    if (!second.is_lower && !second.shows_neglect)
+        return second.is_sharp && has_energy
+                   ? profit_from(&second, request, may_repair ? starts : 0, pool, inference, is_repaired, err)
+                   : TOKUI_OK;
     const tokui_status repaired =
         may_repair ? repair(request, tk_max_size(starts, MIN_STARTS), pool, inference, is_repaired, err)
                    : TOKUI_OK;
@@ -227,6 +250,24 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
                                       "from those modes.",
                          inference);
     return repaired;
+}
+
+static void keep_minor_modes(const tk_survey *survey, tk_inference *inference)
+{
+    const size_t dim = survey->starts.model->dim;
+    const double total = fmax(tk_survey_log_mass(survey), inference->free_energy.applies
+                                                              ? -inference->free_energy.estimate.value
+                                                              : -INFINITY);
+    tk_minor_modes *minor = &inference->minor_modes;
+    *minor = (tk_minor_modes){0, TK_NEW(&inference->arena, double, survey->count *dim),
+                              TK_NEW(&inference->arena, double, survey->count)};
+    for (size_t k = 1; k < survey->count && !inference->arena.failed; k++) {
+        const double log_share = survey->optima[k].log_mass - total;
+        if (exp(log_share) * (double)tk_draws_count(&inference->draws) < FEW_VISITS) {
+            tk_add_scaled(minor->w + minor->count * dim, 1, survey->optima[k].mode.w, dim);
+            minor->log_shares[minor->count++] = log_share;
+        }
+    }
 }
 
 static void warn_of_flatness(const tk_model *model, tk_inference *inference)
@@ -256,9 +297,10 @@ static tokui_status check(const tk_reference_request *request, size_t starts, co
     if (starts > 0 || !was_searched)
         TK_TRY(climb_from_draws(survey, &inference->draws, point, pool, err));
     /* Proposals from the modes are the second estimate already, unless another has turned up. */
-    if (inference->is_by_proposals && tk_survey_log_mass(survey) < before + NEGLECTED_MASS)
-        return TOKUI_OK;
-    return compare_with_modes(request, starts, pool, inference, is_repaired, err);
+    if (!inference->is_by_proposals || tk_survey_log_mass(survey) > before + NEGLECTED_MASS)
+        TK_TRY(compare_with_modes(request, starts, pool, inference, is_repaired, err));
+    keep_minor_modes(survey, inference);
+    return TOKUI_OK;
 }
 
 tokui_status tk_check_modes(const tk_reference_request *request, size_t starts, const double *point,

@@ -12,7 +12,7 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
-#include "route/maximum.h"
+#include "route/diagnostics.h"
 #include "route/modes.h"
 #include "route/pilot.h"
 #include "route/target.h"
@@ -29,8 +29,8 @@ enum {
 };
 
 /* Seconds on the ladder: up to which it is preferred, for a log-concave model and for any other;
- * and up to which it is taken for a posterior with several modes. */
-static const double QUICK_IF_CONCAVE = 0.15, QUICK = 1.5, BEARABLE = 3600;
+ * and up to which it is taken for a posterior with several modes, or with a funnel. */
+static const double QUICK_IF_CONCAVE = 0.15, QUICK = 1.5, BEARABLE = 3600, WORTH_A_FUNNEL = 120;
 
 /* Of proposals. NUTS takes some 30 gradients an effective draw, but is the safer where that is
  * cheap. */
@@ -116,7 +116,7 @@ static tokui_status adapt_to_modes(route *self, size_t index, tokui_error *err)
                                 &target->adapted, err));
         target->by_proposals = target->adapted.efficiency >= MIN_EFFICIENCY;
     }
-    if (index == POSTERIOR && weighty > 1 && !tk_survey_is_complete(survey) &&
+    if (index == POSTERIOR && weighty > 1 && tk_survey_unseen(survey) > TK_TOLERATED_UNSEEN &&
         (smooth > 1 || target->by_proposals))
         meet_several_modes(self);
     if (target->by_proposals || weighty == 0)
@@ -207,6 +207,9 @@ static tokui_status prepare_nuts(route *self, tokui_error *err)
                         &self->pilot, err));
     if (!start && !tk_is_unimodal(request->model) && tk_pilot_is_split(&self->pilot))
         meet_several_modes(self);
+    /* The ladder enters a funnel's neck from the prior. */
+    const bool shows_funnel = tk_shows_funnel(&self->pilot.draws);
+    self->declines |= shows_funnel && may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
     for (tk_target *target = self->targets; target < self->targets + self->count; target++) {
         if (target != posterior && target->start.w)
             continue;
@@ -321,10 +324,17 @@ static void take_findings(route *self)
     inference->free_energy = found->free_energy;
     if (plan->wanted & TK_WANT_EVIDENCE && self->request->model->improper)
         inference->free_energy = tk_null_entry(self->request->model->improper);
+    if (self->targets[POSTERIOR].adapted.mixture.count > 1)
+        inference->free_energy.estimate.mcse =
+            hypot(inference->free_energy.estimate.mcse, tk_survey_unseen(self->request->survey));
     inference->sampling.gradients += found->sampling.gradients;
     inference->sampling.warmup += found->sampling.warmup;
     inference->sampling.divergences = found->sampling.divergences;
     tk_warnings_copy(&inference->arena, &inference->warnings, &found->warnings);
+    if (!inference->is_by_proposals && tk_shows_funnel(&found->draws))
+        TK_WARN(inference, "funnel",
+                "the posterior is a funnel, whose neck at a small scale the chains may not enter. "
+                "Check with --route ladder, or give the scale a prior that keeps it from zero.");
     tk_arena_merge(&inference->arena, &found->arena);
     if (plan->wanted & TK_WANT_THEORY && plan->temper)
         take_wbic(self);

@@ -7,8 +7,9 @@
 #include "criteria/mbar.h"
 #include "criteria/pareto.h"
 #include "criteria/total.h"
+#include "predictive/coverage.h"
 #include "predictive/densities.h"
-#include "predictive/support.h"
+#include "result/doubts.h"
 #include "study/refits.h"
 
 /* Without --refit, so many rows that bound the support are refitted. */
@@ -215,6 +216,14 @@ static void choose_by_pareto_k(const tk_model_result *result, size_t n, bool *is
         is_chosen[i] |= takes_all || pareto_k[i] > threshold;
 }
 
+static size_t count_chosen(const bool *is_chosen, size_t n)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < n; i++)
+        count += is_chosen[i];
+    return count;
+}
+
 static tokui_status repair_rows(repair *self, tokui_error *err)
 {
     tk_assessment *of = self->refits.of;
@@ -226,27 +235,35 @@ static tokui_status repair_rows(repair *self, tokui_error *err)
         return tk_no_memory(err);
     if (!tk_is_unimodal(model))
         TK_TRY(tk_find_binding_rows(&of->inference.draws, &of->plan.random, &of->pool, is_chosen, err));
-    for (size_t i = 0; i < model->n; i++)
-        self->binding += is_chosen[i];
+    self->binding = count_chosen(is_chosen, model->n);
+    TK_TRY(tk_find_pivotal_rows(&of->inference, of->result->pointwise[TK_POINTWISE_ELPD_LOO], &of->pool,
+                                is_chosen, err));
+    const size_t pivotal = count_chosen(is_chosen, model->n) - self->binding;
     if (is_asked)
         choose_by_pareto_k(of->result, model->n, is_chosen);
-    for (size_t i = 0; i < model->n; i++)
-        self->count += is_chosen[i];
+    self->count = count_chosen(is_chosen, model->n);
     tokui_status status = TOKUI_OK;
     if (self->count > TK_MAX_REFITS)
         TK_WARN(of->result, "too_many_refits",
                 "%zu observations need a refit, past the limit of %d, so none was made. Use "
                 "--kfold 10.",
                 self->count, TK_MAX_REFITS);
-    else if (self->count > 0 && (is_asked || (can_refit && self->count <= MAX_UNASKED)))
+    else if (self->count > 0 && (is_asked || (can_refit && pivotal == 0 && self->count <= MAX_UNASKED)))
         status = refit_chosen(self, is_chosen, &is_repaired, err);
+    const char *advice = can_refit && !is_asked && !model->improper ? "Repair them with --refit."
+                         : model->improper ? "Give every parameter a proper prior."
+                                           : "Go by the free energy.";
     if (self->binding > 0 && !is_repaired)
         TK_WARN(of->result, "uncovered_support",
                 "the parameters' range is bounded by %zu observation%s, so elpd_loo and WAIC are "
                 "too optimistic, which Pareto k cannot show. %s",
                 self->binding, self->binding == 1 ? "" : "s",
-                can_refit && !is_asked && self->count > MAX_UNASKED ? "Repair them with --refit."
-                                                                    : "Go by the free energy.");
+                advice);
+    if (pivotal > 0 && !is_repaired && !tk_is_doubtful(of->result, TK_ELPD_LOO))
+        TK_WARN(of->result, "uncovered_mode",
+                "without any one of %zu observation%s, a mode that the draws do not visit would "
+                "matter, so elpd_loo and WAIC are too optimistic. %s",
+                pivotal, pivotal == 1 ? "" : "s", advice);
     return status;
 }
 

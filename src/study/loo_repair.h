@@ -5,7 +5,7 @@
 #include "study/assessment.h"
 
 /* Refits without each row that bounds the posterior's support, and with --refit each of high Pareto
- * k. Warns of those that it cannot repair. */
+ * k or that keeps a mode minor. Warns of those that it cannot repair. */
 tokui_status tk_repair_leave_one_out(tk_assessment *of, tokui_error *err);
 
 #endif

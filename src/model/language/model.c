@@ -16,9 +16,13 @@ typedef struct compiled {
     tk_residuals residuals;
     tk_widening widening;
     const tk_effects *effects;
+    const tk_model_graph *non_centred; /* or NULL */
     uintptr_t table; /* only ever compared */
     size_t table_rows;
 } compiled;
+
+/* Of a graph that is compiled a second time. */
+enum { MAX_NON_CENTRED_NODES = TK_MAX_NODES / 4 };
 
 enum { OUTPUTS, DENSITY, GRADIENT, PRIOR_GRADIENT, POINTWISE, PROGRAMS };
 
@@ -137,18 +141,24 @@ static bool build_programs(language_model *self, tk_arena *scratch)
     return built;
 }
 
-static tokui_status bind(language_model *self, const tk_frame *frame, bool with_responses,
-                         tokui_error *err)
+static tokui_status bind_inputs(language_model *self, size_t n, bool with_responses,
+                                tokui_error *err)
 {
-    self->base.n = frame->n;
+    self->base.n = n;
     self->program_count = with_responses ? PROGRAMS : OUTPUTS + 1;
-    TK_TRY(tk_data_read(&self->code->graph, frame, with_responses, &self->base.arena, &self->inputs,
-                        err));
     tk_arena scratch = {0};
     const bool built = build_programs(self, &scratch);
     tk_arena_free(&scratch);
     self->base.cost = built && with_responses ? tk_program_cost(&self->programs[GRADIENT]) : 0;
     return built ? TOKUI_OK : tk_no_memory(err);
+}
+
+static tokui_status bind(language_model *self, const tk_frame *frame, bool with_responses,
+                         tokui_error *err)
+{
+    TK_TRY(tk_data_read(&self->code->graph, frame, with_responses, &self->base.arena, &self->inputs,
+                        err));
+    return bind_inputs(self, frame->n, with_responses, err);
 }
 
 static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
@@ -204,6 +214,27 @@ static void describe(tk_model *model, const tk_model_graph *graph)
     }
 }
 
+/* All that follows from the graph and its effects. */
+static tokui_status prepare(language_model *self, compiled *code, size_t n, tokui_error *err)
+{
+    tk_arena *arena = &self->base.arena;
+    TK_TRY(tk_engine_plan_make(&code->graph, n, arena, &code->plan, err));
+    code->simulation = tk_simulation_make(&code->graph, arena);
+    code->residuals = tk_residuals_find(&code->graph, arena);
+    code->widening = tk_widening_make(&code->graph, code->effects, arena);
+    describe(&self->base, &code->graph);
+    return arena->failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+static tokui_status compile_non_centred(tk_model_text text, const tk_frame *frame, tk_arena *arena,
+                                        compiled *code, tokui_error *err)
+{
+    tk_model_graph *graph = TK_NEW(arena, tk_model_graph, 1);
+    text.is_non_centred = true;
+    code->non_centred = graph;
+    return graph ? tk_compile_model(&text, frame, arena, graph, err) : tk_no_memory(err);
+}
+
 static tokui_status build(language_model *self, const tk_model_text *text, const tk_frame *frame,
                           tokui_error *err)
 {
@@ -216,12 +247,10 @@ static tokui_status build(language_model *self, const tk_model_text *text, const
     code->table_rows = frame->table->rows;
     TK_TRY(tk_compile_model(text, frame, arena, &code->graph, err));
     TK_TRY(tk_effects_find(&code->graph, arena, &code->effects, err));
-    TK_TRY(tk_engine_plan_make(&code->graph, frame->n, arena, &code->plan, err));
-    code->simulation = tk_simulation_make(&code->graph, arena);
-    code->residuals = tk_residuals_find(&code->graph, arena);
-    code->widening = tk_widening_make(&code->graph, code->effects, arena);
-    describe(&self->base, &code->graph);
-    return arena->failed ? tk_no_memory(err) : bind(self, frame, true, err);
+    if (code->graph.hierarchical_count > 0 && code->graph.graph.count < MAX_NON_CENTRED_NODES)
+        TK_TRY(compile_non_centred(*text, frame, arena, code, err));
+    TK_TRY(prepare(self, code, frame->n, err));
+    return bind(self, frame, true, err);
 }
 
 tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *frame,
@@ -230,6 +259,36 @@ tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *fr
     language_model *self = tk_arena_owner(sizeof *self);
     return self ? tk_model_finish(&self->base, build(self, text, frame, err), model, err)
                 : tk_no_memory(err);
+}
+
+size_t tk_language_model_hierarchical(const tk_model *model)
+{
+    const compiled *code = model->type == &TYPE ? ((const language_model *)model)->code : NULL;
+    return code && code->non_centred ? code->graph.hierarchical_count : 0;
+}
+
+/* The two forms read the same inputs. */
+tokui_status tk_language_model_non_centred(const tk_model *model, tk_model **twin, tokui_error *err)
+{
+    const language_model *centred = (const language_model *)model;
+    language_model *self = tk_arena_owner(sizeof *self);
+    if (!self)
+        return tk_no_memory(err);
+    compiled *code = TK_NEW(&self->base.arena, compiled, 1);
+    if (code)
+        code->graph = *centred->code->non_centred;
+    self->code = code;
+    self->inputs = centred->inputs;
+    tokui_status status = code ? prepare(self, code, model->n, err) : tk_no_memory(err);
+    if (status == TOKUI_OK)
+        status = bind_inputs(self, model->n, true, err);
+    return tk_model_finish(&self->base, status, twin, err);
+}
+
+void tk_language_model_centre(const tk_model *twin, void *work, double *w)
+{
+    tk_simulation_centre(&((const language_model *)twin)->code->simulation,
+                         &((workspace *)work)->simulation, w);
 }
 
 const tk_effects *tk_language_model_effects(const tk_model *model)

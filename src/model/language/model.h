@@ -13,6 +13,15 @@ tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *fr
 /* The graph of a model that was made here, else NULL. */
 const tk_model_graph *tk_language_model_graph(const tk_model *model);
 
+/* How many of its parameters the non-centred form changes; 0 if it was not made here. */
+size_t tk_language_model_hierarchical(const tk_model *model);
+
+/* That form, where it differs. It borrows from the model, and cannot be rebound. */
+tokui_status tk_language_model_non_centred(const tk_model *model, tk_model **twin, tokui_error *err);
+
+/* Turns a point of the non-centred form into the same point of the model. */
+void tk_language_model_centre(const tk_model *twin, void *work, double *w);
+
 /* Its group effects; NULL if it has none, or was not made here. */
 const tk_effects *tk_language_model_effects(const tk_model *model);
 

@@ -97,6 +97,27 @@ static void draw_parameter(const tk_graph *graph, const tk_parameter *p, tk_simu
                 tk_law_draw_unconstrained(graph, &p->laws[i % p->law_count], work->values, random);
 }
 
+/* Turns the parameter's coordinates from the non-centred form to the centred one, or back. */
+static void change_centring(const tk_model_graph *model, const tk_parameter *p, const double *values,
+                            bool to_centred, double *w)
+{
+    tk_ref location = TK_ZERO, scale = TK_ONE;
+    for (size_t i = 0; model->is_non_centred && !p->is_ordered && i < p->count; i++)
+        if (tk_law_is_hierarchical(&model->graph, &p->laws[i % p->law_count], &location, &scale)) {
+            double *x = w + p->first_coordinate + i;
+            *x = to_centred ? values[location] + values[scale] * *x
+                            : (*x - values[location]) / values[scale];
+        }
+}
+
+void tk_simulation_centre(const tk_simulation *simulation, tk_simulation_work *work, double *w)
+{
+    const tk_model_graph *model = simulation->model;
+    tk_evaluate_nodes(&model->graph, simulation->for_prior, &(tk_leaves){.w = w}, work->values);
+    for (size_t i = 0; i < model->parameter_count; i++)
+        change_centring(model, &model->parameters[i], work->values, true, w);
+}
+
 static bool try_prior(const tk_simulation *s, tk_simulation_work *work, tk_random *random,
                       double *w)
 {
@@ -110,6 +131,7 @@ static bool try_prior(const tk_simulation *s, tk_simulation_work *work, tk_rando
             next.count++;
         tk_evaluate_nodes(&model->graph, next, &(tk_leaves){.w = w}, work->values);
         draw_parameter(&model->graph, p, work, random, w + p->first_coordinate);
+        change_centring(model, p, work->values, false, w);
     }
     for (size_t i = 0; i < model->dim; i++)
         if (isnan(w[i]))

@@ -26,6 +26,9 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
 void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work, tk_random *random,
                        double *w);
 
+/* Turns a point of a non-centred graph into the same point of the centred one. */
+void tk_simulation_centre(const tk_simulation *simulation, tk_simulation_work *work, double *w);
+
 /* As the model interface's log_prior_mass. */
 tk_estimate tk_simulate_prior_mass(const tk_simulation *simulation, tk_simulation_work *work,
                                    tk_random *random);

@@ -13,10 +13,13 @@ typedef enum kind { PRIOR, LIKELIHOOD, BEST_ROW, SCAN, ROW, WIDENED, BEST_PRIOR 
 static const kind KINDS[TK_START_KINDS] = {PRIOR, LIKELIHOOD, BEST_ROW,   WIDENED,
                                            SCAN,  ROW,        BEST_PRIOR, ROW};
 
-enum { QUANTILES = 128, SCREENED = 192, MAX_SHRINKINGS = 24 };
+enum { QUANTILES = 128, PRIOR_HEIGHTS = 64, SCREENED = 192, MAX_SHRINKINGS = 24 };
 
 /* A prime above any number of rows, so that its multiples visit them all in turn. */
 static const uint64_t ROW_STRIDE = 2654435761;
+
+/* Nanoseconds of an evaluation, past which the prior's heights are not worth having. */
+static const double DEAR = 1e5;
 
 static const double BOX_RADIUS = 2, MAX_WIDENING = 100, SHRINKING = 4;
 static const double NORMAL_QUARTILES_APART = 1.349, LIKELIHOOD_TOLERANCE = 0.01;
@@ -34,15 +37,22 @@ static void draw_from_prior(const tk_model *model, void *work, tk_random *random
 tk_starts tk_starts_new(const tk_model *model, const tk_random *random, tk_arena *arena)
 {
     const size_t dim = model->dim;
-    const tk_starts self = {model, *random, TK_NEW(arena, double, dim *QUANTILES),
-                            TK_NEW(arena, double, dim)};
+    const tk_model *smooth = tk_smooth_version(model);
+    tk_starts self = {model, *random, TK_NEW(arena, double, dim *QUANTILES),
+                            TK_NEW(arena, double, dim),
+                      model->type->draw_prior && !model->improper ? -INFINITY : INFINITY};
     tk_arena scratch = {0};
     double *w = TK_NEW(&scratch, double, tk_padded(dim));
     void *work = model->type->work_new(model, &scratch);
+    void *smooth_work = smooth->type->work_new(smooth, &scratch);
     tk_random own = tk_random_child(random, UINT64_MAX);
     arena->failed |= scratch.failed;
     for (size_t s = 0; s < QUANTILES && !arena->failed; s++) {
+        tk_density density;
         draw_from_prior(model, work, &own, w);
+        if (s < PRIOR_HEIGHTS && tk_cost_of(smooth) < DEAR &&
+            tk_evaluate(smooth, smooth_work, w, &density, NULL) == TOKUI_OK)
+            self.highest_prior = fmax(self.highest_prior, density.log_prior);
         for (size_t i = 0; i < dim; i++)
             self.quantiles[i * QUANTILES + s] = w[i];
     }
@@ -52,6 +62,7 @@ tk_starts tk_starts_new(const tk_model *model, const tk_random *random, tk_arena
         const double spread = (run[3 * QUANTILES / 4] - run[QUANTILES / 4]) / NORMAL_QUARTILES_APART;
         self.spread[i] = spread > 0 && isfinite(spread) ? spread : 1;
     }
+    self.highest_prior = self.highest_prior > -INFINITY ? self.highest_prior : INFINITY;
     tk_arena_free(&scratch);
     return self;
 }

@@ -13,6 +13,7 @@ typedef struct tk_starts {
     tk_random random;
     double *quantiles; /* a run for each coordinate */
     double *spread;
+    double highest_prior; /* log density among the first draws; infinite if it is not known */
 } tk_starts;
 
 /* Check the arena. */

@@ -18,8 +18,12 @@ static const double TOLERANCE = 1e-3, DIP = 0.3, NEGLIGIBLE = 12;
 /* The squared distance in standard deviations within which two points are at one mode. */
 static const double SAME_PLACE = 0.5;
 
+/* Nats, and one more a parameter, by which a mode's prior density may top that of the prior's draws.
+ */
+static const double ABOVE_PRIOR = 8;
+
 /* Of the mass: so much may be unseen in a complete survey. */
-static const double UNSEEN = 0.03;
+static const double UNSEEN = 0.001;
 
 tokui_status tk_survey_start(const tk_model *model, const tk_random *random, tk_survey *survey,
                              tokui_error *err)
@@ -85,6 +89,17 @@ static tokui_status recognise(const tk_survey *survey, climb *own, size_t *place
     return TOKUI_OK;
 }
 
+/* Down a funnel the prior's density grows without bound, until it is all rounding error. */
+static tokui_status is_in_funnel(const tk_survey *survey, const climb *own, const double *w,
+                                 bool *is_in, tokui_error *err)
+{
+    const tk_model *model = tk_smooth_version(survey->starts.model);
+    tk_density density;
+    TK_TRY(tk_evaluate(model, own->work, w, &density, err));
+    *is_in = density.log_prior > survey->starts.highest_prior + (double)model->dim + ABOVE_PRIOR;
+    return TOKUI_OK;
+}
+
 static tokui_status ascend(const tk_survey *survey, double *w, tk_pool *pool, climb *own,
                            tokui_error *err)
 {
@@ -95,7 +110,9 @@ static tokui_status ascend(const tk_survey *survey, double *w, tk_pool *pool, cl
     TK_TRY(tk_local_axes(&survey->starts, survey->beta, w, &own->arena, &near.axes, err));
     TK_TRY(tk_maximize_along(tk_smooth_version(model), (tk_powers){1, survey->beta}, &near.axes,
                              TOLERANCE, pool, &top, err));
-    if (!isfinite(top.value))
+    bool is_lost = !isfinite(top.value);
+    TK_TRY(is_lost ? TOKUI_OK : is_in_funnel(survey, own, w, &is_lost, err));
+    if (is_lost)
         return TOKUI_OK;
     own->end = (tk_mode){w, w, top.value, near.axes};
     TK_TRY(recognise(survey, own, &place, err));
@@ -105,8 +122,9 @@ static tokui_status ascend(const tk_survey *survey, double *w, tk_pool *pool, cl
     TK_TRY(tk_mode_find(model, survey->beta, &near, pool, &own->arena, &settled, err));
     own->is_smooth = settled.w != NULL;
     own->end = settled;
-    own->end.w = settled.highest;
-    if (own->is_smooth)
+    TK_TRY(is_in_funnel(survey, own, settled.highest, &is_lost, err));
+    own->end.w = is_lost ? NULL : settled.highest;
+    if (own->is_smooth || is_lost)
         return TOKUI_OK;
     tk_density density;
     TK_TRY(tk_evaluate(tk_smooth_version(model), own->work, own->end.w, &density, err));
@@ -230,7 +248,7 @@ tokui_status tk_survey_search(tk_survey *survey, size_t count, tk_pool *pool, to
 
 tokui_status tk_survey_complete(tk_survey *survey, size_t most, tk_pool *pool, tokui_error *err)
 {
-    while (survey->climbs < most && !tk_survey_is_complete(survey))
+    while (survey->climbs < most && tk_survey_unseen(survey) > UNSEEN)
         TK_TRY(tk_survey_search(survey, tk_min_size(survey->climbs / 2 + BATCH, most - survey->climbs),
                                 pool, err));
     return TOKUI_OK;
@@ -244,13 +262,13 @@ double tk_survey_log_mass(const tk_survey *survey)
     return total;
 }
 
-bool tk_survey_is_complete(const tk_survey *survey)
+double tk_survey_unseen(const tk_survey *survey)
 {
     const double total = tk_survey_log_mass(survey);
     double unseen = exp(survey->log_mass_dropped - total);
     for (const tk_optimum_found *own = survey->optima; own < survey->optima + survey->count; own++)
         unseen += exp(own->log_mass - total + 1 - fmax(1, (double)own->hits));
-    return unseen < UNSEEN;
+    return unseen;
 }
 
 size_t tk_survey_weighty(const tk_survey *survey)

@@ -38,11 +38,13 @@ tokui_status tk_survey_climb_from(tk_survey *survey, const double *const *points
 /* Climbs from `count` more starts of its own. */
 tokui_status tk_survey_search(tk_survey *survey, size_t count, tk_pool *pool, tokui_error *err);
 
-/* Goes on, for at most `most` starts in all, until it is complete. */
+/* Goes on, for at most `most` starts in all, until little is unseen. */
 tokui_status tk_survey_complete(tk_survey *survey, size_t most, tk_pool *pool, tokui_error *err);
 
-/* Whether the mass lies in modes that were found so often that few like them can be left. */
-bool tk_survey_is_complete(const tk_survey *survey);
+/* The share of the mass that may lie in modes that it has not found, going by how often it has found
+ * the others; and so much may be put in an error rather than a warning. */
+double tk_survey_unseen(const tk_survey *survey);
+#define TK_TOLERATED_UNSEEN 0.05
 
 /* Of all the modes together. */
 double tk_survey_log_mass(const tk_survey *survey);

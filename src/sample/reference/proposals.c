@@ -21,6 +21,10 @@ enum { MIN_STRETCH = 32, STRETCH_PART = 4 };
 /* A thread takes proposals that cost about this much at a time, in nanoseconds. */
 static const double BATCH_COST = 20000;
 
+/* The log of a proper prior over the reference is above t with a chance under exp(-t). Above this, the
+ * density is the rounding error of a far point, as that of gamma(1e20, 1e20) is. */
+static const double IMPOSSIBLE_PRIOR_RATIO = 25;
+
 /* One thread's scratch space. */
 typedef struct tk_proposer {
     _Alignas(64) tk_mixture_work reference_work;
@@ -42,7 +46,9 @@ static tokui_status propose(tk_proposals *self, size_t s, tk_proposer *own, toku
     TK_TRY(tk_evaluate(self->model, own->model_work, w, &self->densities[s], err));
     const double ratio = tk_tempered(self->densities[s], self->beta) -
                          tk_mixture_log_density(&self->reference, &own->reference_work, w);
-    self->log_ratios[s] = isfinite(ratio) ? ratio : -INFINITY;
+    const double prior_ratio = ratio - self->beta * self->densities[s].log_lik;
+    const bool is_rounding = !self->model->improper && prior_ratio > IMPOSSIBLE_PRIOR_RATIO;
+    self->log_ratios[s] = isfinite(ratio) && !is_rounding ? ratio : -INFINITY;
     const tk_reference_work *first = own->reference_work.parts;
     const double d = (double)self->model->dim;
     const double u = first->normal_ratio * own->reference_work.responsibilities[0] /

@@ -52,7 +52,7 @@ def on_grid(axes, log_prior, log_density, *columns):
         for row, count in zip(rows, counts, strict=True):
             with np.errstate(all="ignore"):
                 values = log_density(*row, *point)
-            yield count, np.where(np.isfinite(values), values, 0), ~np.isfinite(values)
+            yield count, np.where(values > -1e200, values, 0), ~(values > -1e200)
 
     joint, impossible = log_prior(*point) + volume, 0
     for count, values, is_impossible in terms():
@@ -82,7 +82,8 @@ def attempt(name, folder, seed):
     """The model's JSON, and how each of its numbers stands to the truth."""
     case = PROBLEMS[name].make()
     write(folder / "d.csv", **case.columns)
-    arguments = ("d.csv", case.model, *case.options, "--seed", seed, "--threads", 1)
+    own_seed = 1000 * zlib.crc32(name.encode()) + seed  # or problems would share their draws
+    arguments = ("d.csv", case.model, *case.options, "--seed", own_seed, "--threads", 1)
     (model,) = run_json("compare", *arguments, cwd=folder)["models"]
     return model, [
         Score(key, model[key] - case.truth[key], model[f"mcse_{key}"], key in model["doubtful"])

@@ -1,7 +1,7 @@
 """Problems that are made to mislead a sampler, an estimator or the checks on them."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from .oracles import Problem, axis, log_axis, on_grid, problem
 from .ordinary import ROUTES, half_normal, log_bernoulli, normal
@@ -329,3 +329,58 @@ def rate_for_each_row(random, how):
     model = "param b ~ exponential(1)\nparam rate[row] ~ gamma(2, b)\ny ~ poisson(rate[row])\n"
     options = ("--refit",) if how == "refitted" else ()
     return Problem({"y": y, "row": np.arange(20)}, model, truth, options)
+
+
+@problem("funnels", 6, 40)
+def rates_without_spread(random, groups):
+    """Gamma rates have no location and scale to take apart."""
+    g = np.repeat(np.arange(groups), 3)
+    y = random.poisson(4, g.size)
+    totals = y.reshape(groups, 3).sum(1)
+    (mean, mean_widths), (cv, cv_widths) = log_axis(1, 15, 300), log_axis(1e-4, 3, 300)
+    shape = cv**-2.0
+    joint = (half_normal(mean, scale=5) + mean_widths)[:, None] + half_normal(cv, scale=0.5) + cv_widths
+    for total in totals:
+        joint = joint + stats.nbinom.logpmf(total, shape, shape / (shape + 3 * mean[:, None]))
+    shares = stats.multinomial.logpmf(y.reshape(groups, 3), totals, [1 / 3] * 3).sum()
+    model = (
+        "param m ~ half_normal(5)\nparam cv ~ half_normal(0.5)\n"
+        "param rate[g] ~ gamma(1 / cv^2, 1 / (m * cv^2))\ny ~ poisson(rate[g])\n"
+    )
+    return Problem({"y": y, "g": g}, model, {"free_energy": -special.logsumexp(joint) - shares})
+
+
+@problem("needles", 2, 4)
+def point_source(random, width):
+    """The rows of the source are a needle in every coordinate at once."""
+    x = np.r_[random.normal(size=(60, width)), random.normal(0.8, 0.002, (7, width))]
+    names = [f"x{j + 1}" for j in range(width)]
+    columns, shares = dict(zip(names, x.T, strict=True)), "logit(0.1)"
+    model = f"param m[{width}] ~ normal(0, 3)\n"
+    for j, name in enumerate(names, 1):
+        model += f"{name} ~ mixture(inv_logit({shares}), normal(m[{j}], 0.002), normal(0, 1))\n"
+        shares += f" - ((({name} - m[{j}]) / 0.002)^2 - {name}^2) / 2 - log(0.002)"
+    cover = 0.002**2 * np.eye(7) + 9
+    source = stats.multivariate_normal.logpdf(x[60:].T, cov=cover).sum() + 7 * np.log(0.1)
+    energy = -(source + normal(x[:60]).sum() + 60 * np.log(0.9))
+    return Problem(columns, model, {"free_energy": energy})
+
+
+@problem("several modes", 5, 25)
+def far_regression(random, width):
+    """With rows near the far mode's surface, sampling from its normal approximation is an oracle."""
+    x = random.normal(size=(12 * width, width))
+    b = np.r_[200, -150, random.normal(size=width - 2)]
+    y = random.normal(x @ b, 0.5)
+
+    def log_joint(points):
+        return stats.t.logpdf(y - points @ x.T, 4).sum(-1) + normal(points, 0, 9).sum(-1)
+
+    top = optimize.minimize(lambda point: -log_joint(point), b).x
+    proposal = stats.multivariate_t(top, 1.1 * np.linalg.inv(x.T @ x), df=12, seed=random)
+    points = proposal.rvs(100_000)
+    ratios = np.concatenate([log_joint(part) - proposal.logpdf(part) for part in np.split(points, 20)])
+    names = [f"x{j + 1}" for j in range(width)]
+    model = f"param b[{width}] ~ normal(0, 9)\ny ~ student_t(4, [{', '.join(names)}] * b, 1)\n"
+    truth = {"free_energy": np.log(len(ratios)) - special.logsumexp(ratios)}
+    return Problem({"y": y, **dict(zip(names, x.T, strict=True))}, model, truth)

@@ -25,6 +25,7 @@ typedef struct tk_model_text {
     const tk_option *options;
     size_t supplied_count;
     const tk_supplied *supplied;
+    bool is_non_centred; /* see the model graph's field of that name */
 } tk_model_text;
 
 /* The graph lives in `arena` and borrows nothing. With `frame` NULL every undeclared name is taken

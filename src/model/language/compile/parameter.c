@@ -4,6 +4,7 @@
 
 #include "base/special.h"
 #include "model/language/compile/compiler.h"
+#include "model/language/graph/draw.h"
 
 static tk_shape declared_shape(tk_compiler *c, const tk_expr *left)
 {
@@ -73,8 +74,8 @@ static tk_ref bounded_formula(tk_compiler *c, const char *text, const tk_ref *ar
     return tk_substitute(c->graph, tk_compile_formula(c, text, NAMES), arguments);
 }
 
-/* The same map as tk_constrain. */
-static tk_ref constrain(tk_compiler *c, tk_ref low, tk_ref high, tk_ref *log_jacobian)
+/* The same map as tk_constrain, of `y`. */
+static tk_ref constrain(tk_compiler *c, tk_ref y, tk_ref low, tk_ref high, tk_ref *log_jacobian)
 {
     static const char *const MAPS[4][2] = {
         {"y", "0"},
@@ -84,7 +85,7 @@ static tk_ref constrain(tk_compiler *c, tk_ref low, tk_ref high, tk_ref *log_jac
     tk_graph *g = c->graph;
     const char *const *map =
         MAPS[!tk_equals(g, low, -INFINITY) + 2 * !tk_equals(g, high, INFINITY)];
-    const tk_ref arguments[] = {tk_leaf(g, TK_OP_COORDINATE, c->model->dim++), low, high};
+    const tk_ref arguments[] = {y, low, high};
     const unsigned range =
         (tk_binary(g, TK_OP_LESS_EQUAL, TK_ZERO, low) == TK_ONE ? TK_POSITIVE : 0) |
         (tk_binary(g, TK_OP_LESS_EQUAL, high, TK_ONE) == TK_ONE ? TK_BELOW_ONE : 0);
@@ -140,7 +141,16 @@ static tk_ref compile_element(tk_compiler *c, const tk_parameter *p, size_t i, t
     if (place > 0 && !is_alike)
         note_improper(c,
                       "is ordered with unequal arguments, so its normalising constant is unknown");
-    elements[i] = constrain(c, low, law->high, &log_density);
+    tk_ref y = tk_leaf(g, TK_OP_COORDINATE, c->model->dim++), location = TK_ZERO, scale = TK_ONE;
+    const bool is_hierarchical = !p->is_ordered && tk_law_is_hierarchical(g, law, &location, &scale);
+    const bool is_non_centred = is_hierarchical && c->text->is_non_centred;
+    c->model->hierarchical_count += is_hierarchical;
+    c->model->is_non_centred |= is_non_centred;
+    if (is_non_centred)
+        y = tk_binary(g, TK_OP_ADD, location, tk_binary(g, TK_OP_MULTIPLY, scale, y));
+    elements[i] = constrain(c, y, low, law->high, &log_density);
+    if (is_non_centred)
+        log_density = tk_binary(g, TK_OP_ADD, log_density, tk_unary(g, TK_OP_LOG, scale));
     const bool is_flat = law->distribution->form == TK_FORM_FLAT;
     if (is_flat)
         note_improper(c, "is flat");

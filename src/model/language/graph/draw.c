@@ -1,6 +1,7 @@
 #include "model/language/graph/draw.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/special.h"
 #include "model/language/graph/walk.h"
@@ -25,6 +26,19 @@ void tk_add_law_roots(tk_ref_list *roots, const tk_law *law, tk_arena *arena)
         if (law->components)
             tk_add_law_roots(roots, &law->components[k], arena);
     }
+}
+
+bool tk_law_is_hierarchical(const tk_graph *graph, const tk_law *law, tk_ref *location,
+                            tk_ref *scale)
+{
+    const char *const *names = law->distribution->arguments;
+    const size_t count = law->count;
+    if (law->distribution->form != TK_FORM_PLAIN || law->is_truncated || count < 2 ||
+        strcmp(names[count - 2], "mu") != 0 || strcmp(names[count - 1], "sigma") != 0)
+        return false;
+    *location = law->arguments[count - 2];
+    *scale = law->arguments[count - 1];
+    return tk_varies(graph, *scale) & TK_BY_POINT;
 }
 
 /* A mixture's component or a category, from 0. Logits choose by Gumbel's maximum. */

@@ -8,6 +8,11 @@
 void tk_add_root(tk_ref_list *roots, tk_ref ref, tk_arena *arena);
 void tk_add_law_roots(tk_ref_list *roots, const tk_law *law, tk_arena *arena);
 
+/* Whether the law has a location and a scale, the latter a parameter; for a lognormal, of the log.
+ * Sets both. */
+bool tk_law_is_hierarchical(const tk_graph *graph, const tk_law *law, tk_ref *location,
+                            tk_ref *scale);
+
 /* NaN where the arguments are outside their domains. */
 double tk_law_draw(const tk_graph *graph, const tk_law *law, const double *values,
                    tk_random *random);

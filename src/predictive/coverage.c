@@ -1,7 +1,10 @@
-/* Each probe steps from a draw by the difference of two others. If the likelihood is zero there,
+/* For edges of the support, each probe steps from a draw by the difference of two others. If the likelihood is zero there,
  * bisection finds the edge. A row binds if it alone is impossible just outside, and the density just
- * inside is like that of the draws. A probe costs one evaluation, and some twenty at an edge. */
-#include "predictive/support.h"
+ * inside is like that of the draws. A probe costs one evaluation, and some twenty at an edge.
+ *
+ * A mode at w with the share q of the posterior adds q / p(y_i | w) to the mean of 1 / p(y_i), so
+ * leaving it out makes elpd_i too high by log(1 + q exp(elpd_i) / p(y_i | w)). */
+#include "predictive/coverage.h"
 
 #include "sample/reference/adaptation.h"
 
@@ -11,6 +14,9 @@ static const double PROBE_SECONDS = 0.003, EDGE_SECONDS = 0.3;
 
 /* In nats below the lowest of the draws: an edge that the posterior does not reach. */
 static const double REMOTE = 3;
+
+/* In nats: of one row, and of all together. */
+static const double ROW_MISS = 0.02, TOTAL_MISS = 0.25;
 
 typedef struct probe {
     const tk_draws *draws;
@@ -89,6 +95,42 @@ tokui_status tk_find_binding_rows(const tk_draws *draws, const tk_random *random
     const tokui_status status =
         arena.failed ? tk_no_memory(err)
                      : run_probes(&self, tk_random_for(random, TK_STREAM_SUPPORT, 0), pool, is_binding, err);
+    tk_arena_free(&arena);
+    return status;
+}
+
+static tokui_status sum_missed(const tk_inference *inference, const double *elpd, tk_pool *pool,
+                               tk_arena *arena, double *missed, tokui_error *err)
+{
+    const tk_model *model = inference->draws.model;
+    const tk_minor_modes *minor = &inference->minor_modes;
+    void *work = model->type->work_new(model, arena);
+    double *log_lik = TK_NEW(arena, double, tk_padded(model->n));
+    if (arena->failed)
+        return tk_no_memory(err);
+    for (size_t k = 0; k < minor->count; k++) {
+        TK_TRY(tk_pool_poll(pool, err));
+        if (!model->type->pointwise(model, work, minor->w + k * model->dim, 0, model->n, log_lik))
+            return tk_model_failed(model, err);
+        for (size_t i = 0; i < model->n; i++)
+            missed[i] += exp(minor->log_shares[k] + elpd[i] - log_lik[i]) - exp(minor->log_shares[k]);
+    }
+    return TOKUI_OK;
+}
+
+tokui_status tk_find_pivotal_rows(const tk_inference *inference, const double *elpd, tk_pool *pool,
+                                  bool *is_pivotal, tokui_error *err)
+{
+    const size_t n = inference->draws.model->n;
+    if (inference->minor_modes.count == 0)
+        return TOKUI_OK;
+    tk_arena arena = {0};
+    double *missed = TK_NEW(&arena, double, n), total = 0;
+    const tokui_status status = sum_missed(inference, elpd, pool, &arena, missed, err);
+    for (size_t i = 0; i < n && status == TOKUI_OK; i++)
+        total += missed[i] > ROW_MISS ? log1p(missed[i]) : 0;
+    for (size_t i = 0; i < n && total > TOTAL_MISS; i++)
+        is_pivotal[i] |= missed[i] > ROW_MISS;
     tk_arena_free(&arena);
     return status;
 }
