@@ -125,7 +125,9 @@ tokui_options study_options(SEXP list, SEXP show_bar)
 tokui_table_options table_options(SEXP list)
 {
     tokui_table_options options = TOKUI_TABLE_OPTIONS_INIT;
-    fill(&options, (const field[]){FIELD(encoding), FIELD(separator), FIELD(decimal), FIELD(missing), {0}}, list);
+    fill(&options,
+         (const field[]){FIELD(encoding), FIELD(separator), FIELD(decimal), FIELD(missing), {0}},
+         list);
     return options;
 }
 

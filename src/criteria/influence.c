@@ -3,6 +3,8 @@
  * V. pointwise.c adds these up over i, by batch. O(batches log batches). */
 #include "criteria/influence.h"
 
+#include <math.h>
+
 #include "base/special.h"
 #include "criteria/convergence.h"
 
@@ -37,11 +39,28 @@ void tk_influence_add(const tk_influence *sum, const tk_influence *part,
     }
 }
 
+/* A variance from B batches of kurtosis K has the relative variance (K - 1 + LAG_NOISE) / B, the
+ * last term for the estimated autocorrelations. That is 2 / df, and Student's 97.5% point is about
+ * the normal's times 1 + 1.2 / df. */
+static double student_widening(const double *series, size_t count)
+{
+    static const double LAG_NOISE = 8, MOST = 1.25;
+    double mean = 0, second = 0, fourth = 0;
+    for (size_t b = 0; b < count; b++)
+        mean += series[b] / (double)count;
+    for (size_t b = 0; b < count; b++)
+        second += pow(series[b] - mean, 2) / (double)count;
+    for (size_t b = 0; b < count && second > 0; b++)
+        fourth += pow(pow(series[b] - mean, 2) / second, 2) / (double)count;
+    return fmin(1 + 0.6 * (fourth - 1 + LAG_NOISE) / (double)count, MOST);
+}
+
 static tokui_status error_of(const double *series, const tk_batching *batching, double *mcse,
                              tokui_error *err)
 {
     TK_TRY(tk_mcse_of_mean(series, batching->chains, batching->count, mcse, err));
-    *mcse *= (double)batching->count / (double)batching->draws;
+    *mcse *= (double)batching->count / (double)batching->draws *
+             student_widening(series, batching->chains * batching->count);
     return TOKUI_OK;
 }
 

@@ -5,7 +5,8 @@
 #include "data/cell.h"
 #include "data/dates.h"
 
-/* A notation is not looked for further once it has failed on so many more cells than it has read. */
+/* A notation is not looked for further once it has failed on so many more cells than it has read.
+ */
 enum { PATIENCE = 50 };
 
 /* How many cells a date's form reads, or with TK_DATE_FORMS how many are amounts; 0 unless that is
@@ -21,7 +22,8 @@ static size_t count_read(const tokui_table *table, size_t column, size_t form)
             continue;
         if (tk_cell_number(cell, '.', &value))
             bare++;
-        else if (form < TK_DATE_FORMS ? tk_cell_date(cell, form, &value) : tk_cell_amount(cell, &amount))
+        else if (form < TK_DATE_FORMS ? tk_cell_date(cell, form, &value)
+                                      : tk_cell_amount(cell, &amount))
             read++;
         else
             failed++;
@@ -34,7 +36,8 @@ static size_t first_difference(const tokui_table *table, size_t column, size_t f
     for (size_t row = 0; row < table->rows; row++) {
         double days = 0, otherwise = 0;
         const char *cell = tk_table_cell(table, row, column);
-        if (tk_cell_date(cell, form, &days) && tk_cell_date(cell, other, &otherwise) && days != otherwise)
+        if (tk_cell_date(cell, form, &days) && tk_cell_date(cell, other, &otherwise) &&
+            days != otherwise)
             return row;
     }
     return SIZE_MAX;

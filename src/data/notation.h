@@ -8,7 +8,7 @@
 typedef struct tk_notation {
     enum { TK_BARE, TK_DATES, TK_AMOUNTS } kind; /* of most cells; bare too where they are labels */
     size_t date_form;
-    size_t ambiguous_row; /* a date that another form, as good, reads otherwise; or SIZE_MAX */
+    size_t ambiguous_row;     /* a date that another form, as good, reads otherwise; or SIZE_MAX */
     char unit[TK_UNIT_BYTES]; /* of the first amount */
 } tk_notation;
 

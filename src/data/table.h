@@ -18,7 +18,7 @@ typedef struct tk_column {
     size_t level_count;
     bool is_typed;   /* a caller declared it text, so digits in it are labels */
     bool keeps_none; /* it holds labels, of which None is one */
-    bool is_index; /* row names that R or pandas wrote, which `.` leaves out */
+    bool is_index;   /* row names that R or pandas wrote, which `.` leaves out */
 } tk_column;
 
 struct tokui_table {
@@ -26,13 +26,13 @@ struct tokui_table {
     const char *name;
     size_t rows, width;
     tk_column *columns;
-    tk_text cells;      /* NUL-terminated strings, end to end */
-    size_t *lines;      /* each row's line in the file, or NULL */
-    size_t header_line; /* where lines above the header were taken as a title, else 0 */
-    char decimal;       /* '.' or ',' where it is known, else 0 */
-    char separator;     /* 0 unless it was read from a file */
+    tk_text cells;       /* NUL-terminated strings, end to end */
+    size_t *lines;       /* each row's line in the file, or NULL */
+    size_t header_line;  /* where lines above the header were taken as a title, else 0 */
+    char decimal;        /* '.' or ',' where it is known, else 0 */
+    char separator;      /* 0 unless it was read from a file */
     const char *missing; /* the user's marks of a missing cell, between commas; or NULL */
-    bool keeps_rows;    /* its command has no --drop-missing to suggest */
+    bool keeps_rows;     /* its command has no --drop-missing to suggest */
 };
 
 /* Some rows of a table, in order. */

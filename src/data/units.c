@@ -8,7 +8,7 @@
 #include "data/cell.h"
 
 static const char *const CURRENCIES[] = {"$",   "US$", "R$",  "A$",  "C$",  "€",   "£",   "¥",
-                                         "￥",  "₹",   "₩",   "₽",   "USD", "EUR", "GBP", "JPY",
+                                         "￥",  "₹",   "₩",   "₽", "USD", "EUR", "GBP", "JPY",
                                          "CHF", "CNY", "INR", "CAD", "AUD", NULL};
 
 /* What may follow a number directly and yet make it a label. */

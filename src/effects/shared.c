@@ -103,8 +103,8 @@ static bool find_pattern(tk_coupling *self, uint32_t *seen_in, tk_arena *arena)
             }
         }
         if (pattern->rows)
-            qsort(pattern->rows + pattern->starts[j], count - (size_t)pattern->starts[j], sizeof(int),
-              compare_numbers);
+            qsort(pattern->rows + pattern->starts[j], count - (size_t)pattern->starts[j],
+                  sizeof(int), compare_numbers);
         pattern->starts[j + 1] = (int)count;
     }
     return tk_pattern_analyse(pattern, arena);

@@ -156,14 +156,14 @@ struct tk_model {
     size_t discrete_responses; /* those that have a probability, not a density */
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
     const char **response_names;
-    const char *prior;    /* in words, with its numbers */
-    const char *improper; /* why the prior has no free energy, or NULL */
+    const char *prior;       /* in words, with its numbers */
+    const char *improper;    /* why the prior has no free energy, or NULL */
     double *pilot_variances; /* by response: the noise that sets a default prior; or NULL */
-    tk_warnings warnings; /* about the model on these data */
+    tk_warnings warnings;    /* about the model on these data */
 
     tk_geometry geometry;
     bool has_constant_likelihood; /* by its form */
-    bool is_series;       /* its rows depend on their neighbours, so none can be left out */
+    bool is_series;               /* its rows depend on their neighbours, so none can be left out */
     double cost;          /* of a gradient in rough nanoseconds, to choose routes by; or 0 */
     const bool *is_scale; /* whether each coordinate sets the others' posterior spread; or NULL */
     const double *start;  /* where chains should start, or NULL */

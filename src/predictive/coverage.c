@@ -1,6 +1,7 @@
-/* For edges of the support, each probe steps from a draw by the difference of two others. If the likelihood is zero there,
- * bisection finds the edge. A row binds if it alone is impossible just outside, and the density just
- * inside is like that of the draws. A probe costs one evaluation, and some twenty at an edge.
+/* For edges of the support, each probe steps from a draw by the difference of two others. If the
+ * likelihood is zero there, bisection finds the edge. A row binds if it alone is impossible just
+ * outside, and the density just inside is like that of the draws. A probe costs one evaluation, and
+ * some twenty at an edge.
  *
  * A mode at w with the share q of the posterior adds q / p(y_i | w) to the mean of 1 / p(y_i), so
  * leaving it out makes elpd_i too high by log(1 + q exp(elpd_i) / p(y_i | w)). */
@@ -25,14 +26,16 @@ typedef struct probe {
     const double *from, *plus, *minus;
 } probe;
 
-static tokui_status evaluate_at(const probe *self, double step, tk_density *density, tokui_error *err)
+static tokui_status evaluate_at(const probe *self, double step, tk_density *density,
+                                tokui_error *err)
 {
     for (size_t i = 0; i < self->draws->model->dim; i++)
         self->w[i] = self->from[i] + step * (self->plus[i] - self->minus[i]);
     return tk_evaluate(self->draws->model, self->work, self->w, density, err);
 }
 
-static tokui_status examine_edge(const probe *self, double lowest, bool *is_binding, tokui_error *err)
+static tokui_status examine_edge(const probe *self, double lowest, bool *is_binding,
+                                 tokui_error *err)
 {
     const tk_model *model = self->draws->model;
     double inside = 0, outside = 1;
@@ -78,7 +81,8 @@ static tokui_status run_probes(probe *self, tk_random random, tk_pool *pool, boo
         TK_TRY(evaluate_at(self, 1, &density, err));
         if (isfinite(density.log_lik))
             continue;
-        probes = tk_evaluations_in(draws->model, EDGE_SECONDS / BISECTIONS, 8 * (size_t)MIN_PROBES, MAX_PROBES);
+        probes = tk_evaluations_in(draws->model, EDGE_SECONDS / BISECTIONS, 8 * (size_t)MIN_PROBES,
+                                   MAX_PROBES);
         TK_TRY(examine_edge(self, lowest, is_binding, err));
     }
     return TOKUI_OK;
@@ -93,8 +97,9 @@ tokui_status tk_find_binding_rows(const tk_draws *draws, const tk_random *random
                   TK_NEW(&arena, double, tk_padded(model->dim)),
                   .log_lik = TK_NEW(&arena, double, tk_padded(model->n))};
     const tokui_status status =
-        arena.failed ? tk_no_memory(err)
-                     : run_probes(&self, tk_random_for(random, TK_STREAM_SUPPORT, 0), pool, is_binding, err);
+        arena.failed
+            ? tk_no_memory(err)
+            : run_probes(&self, tk_random_for(random, TK_STREAM_SUPPORT, 0), pool, is_binding, err);
     tk_arena_free(&arena);
     return status;
 }
@@ -113,7 +118,8 @@ static tokui_status sum_missed(const tk_inference *inference, const double *elpd
         if (!model->type->pointwise(model, work, minor->w + k * model->dim, 0, model->n, log_lik))
             return tk_model_failed(model, err);
         for (size_t i = 0; i < model->n; i++)
-            missed[i] += exp(minor->log_shares[k] + elpd[i] - log_lik[i]) - exp(minor->log_shares[k]);
+            missed[i] +=
+                exp(minor->log_shares[k] + elpd[i] - log_lik[i]) - exp(minor->log_shares[k]);
     }
     return TOKUI_OK;
 }

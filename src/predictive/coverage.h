@@ -1,5 +1,5 @@
-/* Rows without which the posterior reaches where no draw lies. Importance sampling is wrong for them,
- * however well behaved its ratios are. Both functions need the model's `pointwise`. */
+/* Rows without which the posterior reaches where no draw lies. Importance sampling is wrong for
+ * them, however well behaved its ratios are. Both functions need the model's `pointwise`. */
 #ifndef TK_PREDICTIVE_COVERAGE_H
 #define TK_PREDICTIVE_COVERAGE_H
 

@@ -63,7 +63,9 @@ static void add_quantity(tk_grid *grid, const tokui_result *result, const char *
     for (size_t m = 0; cells && m < result->model_count; m++) {
         const tk_model_result *model = &result->models[m];
         const double se = quantity == TK_ELPD_WAIC ? model->entries[quantity].estimate.se : NAN;
-        cells[m] = tk_marked(tk_cell_of(grid->arena, tk_result_value(model, quantity), se, decimals), model, quantity, grid->arena);
+        cells[m] =
+            tk_marked(tk_cell_of(grid->arena, tk_result_value(model, quantity), se, decimals),
+                      model, quantity, grid->arena);
     }
 }
 

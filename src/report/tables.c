@@ -73,8 +73,9 @@ static tk_cell cell_of(const tk_model_result *model, const column *shown, tk_are
                                                    : NAN;
     /* A probability that shows as 0.00 needs no error beside it. */
     const bool negligible = shown->quantity == TK_PROBABILITY && error < 0.005;
-    const tk_cell cell = tk_cell_of(arena, shown->shows == ONLY_MCSE && !isnan(value) ? estimate->mcse : value,
-                      negligible ? NAN : error, shown->decimals);
+    const tk_cell cell =
+        tk_cell_of(arena, shown->shows == ONLY_MCSE && !isnan(value) ? estimate->mcse : value,
+                   negligible ? NAN : error, shown->decimals);
     return shown->shows == ONLY_MCSE ? cell : tk_marked(cell, model, shown->quantity, arena);
 }
 

@@ -25,7 +25,8 @@ tk_titled_grid tk_parameter_grid(const tk_model_result *model, size_t most, tk_a
 tk_titled_grid tk_prediction_grid(const tk_model_result *model, size_t most, tk_arena *arena);
 
 /* The cell, with a mark if its number is doubtful. */
-tk_cell tk_marked(tk_cell cell, const tk_model_result *model, tk_quantity quantity, tk_arena *arena);
+tk_cell tk_marked(tk_cell cell, const tk_model_result *model, tk_quantity quantity,
+                  tk_arena *arena);
 
 /* It has no columns unless several models are ranked by evidence, and a prior has a width. */
 tk_titled_grid tk_sensitivity_grid(const tokui_result *result, const tk_labels *labels,

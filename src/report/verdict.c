@@ -143,11 +143,12 @@ static void say_sensitivity(const tokui_result *result, const tk_labels *labels,
 {
     const tk_model_result *rival = NULL;
     double least = INFINITY;
-    for (const tk_model_result *model = result->models; model < result->models + result->model_count;
-         model++) {
+    for (const tk_model_result *model = result->models;
+         model < result->models + result->model_count; model++) {
         double margin = 0;
         const double behind = deficit_under(result, model, energy, &margin);
-        const double limit = tk_is_tied(result, model, TK_BY_EVIDENCE) ? -margin : log(SMALL_BAYES_FACTOR);
+        const double limit =
+            tk_is_tied(result, model, TK_BY_EVIDENCE) ? -margin : log(SMALL_BAYES_FACTOR);
         if (model != result->best_evidence && behind < limit && behind < least) {
             least = behind;
             rival = model;
@@ -162,7 +163,8 @@ static void say_sensitivity(const tokui_result *result, const tk_labels *labels,
 
 /* A missed mode can make any model's free energy far too high. But unreliable importance sampling
  * flatters a model, so that alone cannot be why one predicts clearly worse. */
-static bool could_change(const tokui_result *result, const tk_model_result *model, tk_contest contest)
+static bool could_change(const tokui_result *result, const tk_model_result *model,
+                         tk_contest contest)
 {
     if (contest == TK_BY_EVIDENCE)
         return tk_is_doubtful(model, TK_FREE_ENERGY);

@@ -8,7 +8,7 @@
 #define LEAVE_ONE_OUT (OF(CV_LOSS) | OF(ELPD_LOO) | OF(P_LOO) | OF(ELPD_IS) | OF(ELPD_TIS))
 #define HELD_OUT (OF(ELPD_KFOLD) | OF(ELPD_GROUP))
 #define PREDICTION                                                                                 \
-    (WAIC | LEAVE_ONE_OUT | HELD_OUT | OF(TRAINING_LOSS) | OF(TEST_LOSS) | OF(LPPD) |               \
+    (WAIC | LEAVE_ONE_OUT | HELD_OUT | OF(TRAINING_LOSS) | OF(TEST_LOSS) | OF(LPPD) |              \
      OF(FUNCTIONAL_VARIANCE) | OF(NU_HAT))
 #define EVIDENCE (OF(FREE_ENERGY) | OF(NARROWER_ENERGY) | OF(WIDER_ENERGY))
 #define TEMPERED (OF(WBIC) | OF(LAMBDA_HAT))

@@ -132,7 +132,8 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
     }
     for (size_t j = 0; j < f.count; j++) {
         const double mcse = j == f.best ? 0 : hypot(f.scores[j].mcse, f.scores[f.best].mcse);
-        tk_result_set(f.models[j], TK_ELPD_DIFF, total_of(result, elpd[j], elpd[f.best], mcse, sums));
+        tk_result_set(f.models[j], TK_ELPD_DIFF,
+                      total_of(result, elpd[j], elpd[f.best], mcse, sums));
         if (sums)
             f.models[j]->entries[total].estimate.se = total_of(result, elpd[j], NULL, 0, sums).se;
         tk_result_set(f.models[j], TK_PSEUDO_BMA_WEIGHT, f.weights[j]);

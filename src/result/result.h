@@ -26,8 +26,8 @@
     X(MAX_PARETO_K, "max_pareto_k")                                                                \
     X(K_THRESHOLD, "k_threshold")                                                                  \
     X(FREE_ENERGY, "free_energy")                                                                  \
-    X(NARROWER_ENERGY, "free_energy_narrower") \
-    X(WIDER_ENERGY, "free_energy_wider") \
+    X(NARROWER_ENERGY, "free_energy_narrower")                                                     \
+    X(WIDER_ENERGY, "free_energy_wider")                                                           \
     X(WBIC, "wbic")                                                                                \
     X(AIC, "aic")                                                                                  \
     X(BIC, "bic")                                                                                  \
@@ -116,7 +116,7 @@ struct tokui_result {
     size_t n, dropped_rows;
     size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t group_count, *groups; /* each observation's, where whole groups are held out; or NULL */
-    const char *why_unranked; /* or NULL */
+    const char *why_unranked;    /* or NULL */
     size_t model_count;
     tk_model_result *models;
     size_t optimum_count;

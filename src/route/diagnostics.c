@@ -84,8 +84,9 @@ void tk_warn_of_precision(const tk_plan *plan, size_t scans, tk_inference *infer
                 ceil(MARGIN * (double)scans * pow(error / plan->precision, 2) / 100) * 100);
 }
 
-/* A normal posterior's log density has the variance dim / 2. In a funnel of nearly dim effects it has
- * the standard deviation dim sd(log scale), and past 0.2 for the latter the scale may reach zero. */
+/* A normal posterior's log density has the variance dim / 2. In a funnel of nearly dim effects it
+ * has the standard deviation dim sd(log scale), and past 0.2 for the latter the scale may reach
+ * zero. */
 bool tk_shows_funnel(const tk_draws *draws)
 {
     static const double MIN_DIM = 6, TIMES_NORMAL = 4, SD_OF_LOG_SCALE = 0.2;

@@ -28,8 +28,8 @@ typedef struct tk_minor_modes {
 /* Starts as {0}. What the plan does not want does not apply. */
 typedef struct tk_inference {
     tk_arena arena;
-    const char *method; /* NULL until a route has taken the model on */
-    bool is_unfinished; /* a stop or the time limit cut the work short */
+    const char *method;   /* NULL until a route has taken the model on */
+    bool is_unfinished;   /* a stop or the time limit cut the work short */
     bool is_by_proposals; /* from a reference at the known modes */
     tk_entry free_energy, wbic, lambda_hat, max_log_lik;
     double parameter_count; /* for AIC and BIC */

@@ -173,7 +173,8 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
     TK_TRY(tk_sample_ladder(model, plan, pool, inference, err));
     tk_survey survey = {0};
     const tokui_status status = tk_check_and_maximise(
-        &(tk_reference_request){model, plan, &survey, .min_draws = plan->draws}, pool, inference, err);
+        &(tk_reference_request){model, plan, &survey, .min_draws = plan->draws}, pool, inference,
+        err);
     tk_arena_free(&survey.arena);
     return status;
 }

@@ -79,7 +79,8 @@ tokui_status tk_find_maximum(const tk_model *model, const tk_draws *draws, doubl
     return status;
 }
 
-tokui_status tk_infer_maximum(tk_pool *pool, tk_inference *inference, const double **point, tokui_error *err)
+tokui_status tk_infer_maximum(tk_pool *pool, tk_inference *inference, const double **point,
+                              tokui_error *err)
 {
     const tk_model *model = inference->draws.model;
     tk_maximum maximum = {.w = TK_NEW(&inference->arena, double, model->dim)};
@@ -87,7 +88,8 @@ tokui_status tk_infer_maximum(tk_pool *pool, tk_inference *inference, const doub
         return tk_no_memory(err);
     const tokui_status status = tk_find_maximum(model, &inference->draws, 0, pool, &maximum, err);
     *point = status == TOKUI_OK && isfinite(maximum.value) ? maximum.w : NULL;
-    tk_set_maximum(model, (tk_estimate){status == TOKUI_OK ? maximum.value : NAN, maximum.error, NAN},
+    tk_set_maximum(model,
+                   (tk_estimate){status == TOKUI_OK ? maximum.value : NAN, maximum.error, NAN},
                    status == TOKUI_OK ? NULL : TK_STOPPED_REASON, inference);
     return tk_absorb_stop(status, inference);
 }

@@ -1,6 +1,6 @@
-/* A missed mode can only make F too high. Importance sampling from a mixture at the known modes gives
- * a second estimate of exp(-F), which is unbiased, and so is seldom far too high however poor the
- * mixture is. A run conflicts with it in either of two ways:
+/* A missed mode can only make F too high. Importance sampling from a mixture at the known modes
+ * gives a second estimate of exp(-F), which is unbiased, and so is seldom far too high however poor
+ * the mixture is. A run conflicts with it in either of two ways:
  *   - its F is above the second one by more than their errors allow;
  *   - a mode holds much more of the importance weights than of its draws.
  * The repair has draws of its own, so the choice does not favour them. */
@@ -41,6 +41,11 @@ static const double NEGLECT = 3, NEGLECTED_MASS = 0.03, NEARLY_ALL = 0.99;
 /* In nats: modes of the same height, which are taken to be mirror images; and the range of a
  * log-likelihood, and the error of F, that show nothing of the model. */
 static const double SAME_HEIGHT = 0.01, FLAT_RANGE = 1e-8, FLAT_ERROR = 1e-3;
+
+static bool has_energy(const tk_inference *inference)
+{
+    return inference->free_energy.applies && !inference->free_energy.reason;
+}
 
 size_t tk_starts_for(const tk_model *model)
 {
@@ -101,8 +106,8 @@ typedef struct trial {
     bool is_lower, shows_neglect;
 } trial;
 
-static tokui_status find_neglect(const tk_survey *survey, const tk_inference *inference, trial *self,
-                                 tokui_error *err)
+static tokui_status find_neglect(const tk_survey *survey, const tk_inference *inference,
+                                 trial *self, tokui_error *err)
 {
     const tk_proposals *drawn = &self->drawn;
     const size_t parts = drawn->reference.count, count = tk_draws_count(&inference->draws);
@@ -126,7 +131,7 @@ static tokui_status find_neglect(const tk_survey *survey, const tk_inference *in
         neglected += NEGLECT * visited < due[k] ? due[k] : 0;
     }
     const double seen = inference->free_energy.estimate.value - self->free_energy.value;
-    self->shows_neglect = neglected * (inference->free_energy.applies && seen < 0 ? exp(seen) : 1) >
+    self->shows_neglect = neglected * (has_energy(inference) && seen < 0 ? exp(seen) : 1) >
                           (self->is_sharp ? NEGLECTED_MASS : NEARLY_ALL);
     return TOKUI_OK;
 }
@@ -135,20 +140,24 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
                               tk_pool *pool, trial *self, tokui_error *err)
 {
     const tk_model *model = request->model;
-    const size_t parts = tk_survey_weighty(request->survey);
+    /* Without a free energy, only the draws' places show that they lie in a light mode. */
+    const size_t parts =
+        has_energy(inference) ? tk_survey_weighty(request->survey) : request->survey->count;
     const size_t count =
         tk_evaluations_in(model, TRIAL_SECONDS, MIN_TRIAL, MAX_TRIAL + TRIAL_PER_MODE * parts);
-    self->drawn = (tk_proposals){model, 1,
-                                 .random = tk_random_for(&request->plan->random, TK_STREAM_MODE_CHECK, 0),
-                                 .keeps_points = true};
+    self->drawn = (tk_proposals){
+        model, 1, .random = tk_random_for(&request->plan->random, TK_STREAM_MODE_CHECK, 0),
+        .keeps_points = true};
     self->drawn.reference = tk_mixture_at(request->survey, parts, &self->drawn.arena);
     tk_pool_stage(pool, "checking the modes", 0.1, (double)count);
     TK_TRY(self->drawn.arena.failed ? tk_no_memory(err)
                                     : tk_proposals_extend(&self->drawn, count, count, pool, err));
     self->free_energy = tk_importance_free_energy(self->drawn.log_ratios, count);
-    self->is_sharp = (double)count * tk_importance_efficiency(self->drawn.log_ratios, count, 1, NULL) > MIN_EFFECTIVE;
+    self->is_sharp =
+        (double)count * tk_importance_efficiency(self->drawn.log_ratios, count, 1, NULL) >
+        MIN_EFFECTIVE;
     const tk_estimate *own = &inference->free_energy.estimate;
-    self->is_lower = inference->free_energy.applies &&
+    self->is_lower = has_energy(inference) &&
                      own->value - self->free_energy.value >
                          CONFLICT_NATS + CONFLICT_ERRORS * hypot(own->mcse, self->free_energy.mcse);
     return parts > 1 && !tk_has_labels(model) ? find_neglect(request->survey, inference, self, err)
@@ -187,8 +196,8 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
         status = tk_sample_reference(&again, pool, &fresh, err);
     const tk_estimate *old = &inference->free_energy.estimate, *new = &fresh.free_energy.estimate;
     *is_repaired = status == TOKUI_OK && fresh.method && !fresh.is_unfinished &&
-                   (!inference->free_energy.applies || inference->free_energy.reason ||
-                    new->value - old->value < CONFLICT_ERRORS * hypot(old->mcse, new->mcse));
+                   (!has_energy(inference) ||
+                    new->value - old->value < CONFLICT_ERRORS *hypot(old->mcse, new->mcse));
     if (*is_repaired) {
         /* The model and the modes may live in the old arena. */
         fresh.sampling.gradients += inference->sampling.gradients;
@@ -200,18 +209,23 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
     return status;
 }
 
-/* Without a conflict, a sharp second estimate clears a run of the suspicion that its divergences have
- * hidden something, and shows a better way for one whose chains cross between modes too seldom. */
+/* Without a conflict, a sharp second estimate clears a run of the suspicion that its divergences
+ * have hidden something, and shows a better way for one whose chains cross between modes too
+ * seldom. */
 static tokui_status profit_from(const trial *second, const tk_reference_request *request,
                                 size_t starts, tk_pool *pool, tk_inference *inference,
                                 bool *is_repaired, tokui_error *err)
 {
     const tk_estimate *own = &inference->free_energy.estimate;
-    const bool is_good = tk_has_mixed(&inference->convergence) && own->mcse <= request->plan->precision;
-    if (is_good && own->value - second->free_energy.value < 2 * hypot(own->mcse, second->free_energy.mcse))
+    const bool is_good =
+        tk_has_mixed(&inference->convergence) && own->mcse <= request->plan->precision;
+    if (is_good &&
+        own->value - second->free_energy.value < 2 * hypot(own->mcse, second->free_energy.mcse))
         tk_warnings_withdraw(&inference->warnings, "divergences");
-    const bool has_own_budget = request->plan->max_moves == SIZE_MAX || !request->plan->may_draw_fewer;
-    if (is_good || has_own_budget || starts == 0 || request->survey->count == 1 || tk_has_labels(request->model))
+    const bool has_own_budget =
+        request->plan->max_moves == SIZE_MAX || !request->plan->may_draw_fewer;
+    if (is_good || has_own_budget || starts == 0 || request->survey->count == 1 ||
+        tk_has_labels(request->model))
         return TOKUI_OK;
     TK_TRY(tk_survey_complete(request->survey, PERSISTENCE * starts, pool, err));
     return tk_survey_unseen(request->survey) < TK_TOLERATED_UNSEEN
@@ -224,11 +238,10 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
                                        tokui_error *err)
 {
     const tk_plan *plan = request->plan;
-    const bool has_energy = inference->free_energy.applies && !inference->free_energy.reason;
     const tk_survey *survey = request->survey;
-    if (survey->count == 0 ||
-        (has_energy ? tk_survey_log_mass(survey) + FAR_LIGHTER < -inference->free_energy.estimate.value
-                    : survey->count == 1))
+    if (survey->count == 0 || (has_energy(inference) ? tk_survey_log_mass(survey) + FAR_LIGHTER <
+                                                           -inference->free_energy.estimate.value
+                                                     : survey->count == 1))
         return TOKUI_OK;
     trial second = {0};
     const tokui_status status = run_trial(request, inference, pool, &second, err);
@@ -236,12 +249,13 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
     TK_TRY(status);
     const bool may_repair = plan->may_propose && plan->routes & TK_ROUTE_REFERENCE;
     if (!second.is_lower && !second.shows_neglect)
-        return second.is_sharp && has_energy
-                   ? profit_from(&second, request, may_repair ? starts : 0, pool, inference, is_repaired, err)
+        return second.is_sharp && has_energy(inference)
+                   ? profit_from(&second, request, may_repair ? starts : 0, pool, inference,
+                                 is_repaired, err)
                    : TOKUI_OK;
-    const tokui_status repaired =
-        may_repair ? repair(request, tk_max_size(starts, MIN_STARTS), pool, inference, is_repaired, err)
-                   : TOKUI_OK;
+    const tokui_status repaired = may_repair ? repair(request, tk_max_size(starts, MIN_STARTS),
+                                                      pool, inference, is_repaired, err)
+                                             : TOKUI_OK;
     if (!*is_repaired)
         warn_of_conflict(&second,
                          may_repair ? "Give priors that leave one mode, such as a narrower range "
@@ -255,9 +269,9 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
 static void keep_minor_modes(const tk_survey *survey, tk_inference *inference)
 {
     const size_t dim = survey->starts.model->dim;
-    const double total = fmax(tk_survey_log_mass(survey), inference->free_energy.applies
-                                                              ? -inference->free_energy.estimate.value
-                                                              : -INFINITY);
+    const double total =
+        fmax(tk_survey_log_mass(survey),
+             has_energy(inference) ? -inference->free_energy.estimate.value : -INFINITY);
     tk_minor_modes *minor = &inference->minor_modes;
     *minor = (tk_minor_modes){0, TK_NEW(&inference->arena, double, survey->count *dim),
                               TK_NEW(&inference->arena, double, survey->count)};
@@ -277,8 +291,8 @@ static void warn_of_flatness(const tk_model *model, tk_inference *inference)
         lowest = fmin(lowest, inference->draws.records[s].density.log_lik);
         highest = fmax(highest, inference->draws.records[s].density.log_lik);
     }
-    if (!model->has_constant_likelihood && highest - lowest < FLAT_RANGE &&
-        inference->free_energy.applies && inference->free_energy.estimate.mcse < FLAT_ERROR)
+    if (!model->has_constant_likelihood && highest - lowest < FLAT_RANGE && has_energy(inference) &&
+        inference->free_energy.estimate.mcse < FLAT_ERROR)
         TK_WARN(inference, "flat_likelihood",
                 "the likelihood was the same at every draw, so the run has seen nothing of how it "
                 "depends on the parameters, and its error means nothing. If it has a narrow peak, "
@@ -308,10 +322,10 @@ tokui_status tk_check_modes(const tk_reference_request *request, size_t starts, 
                             tokui_error *err)
 {
     const tk_model *model = request->model;
-    const bool has_energy = inference->free_energy.applies && !inference->free_energy.reason;
     *is_repaired = false;
     if (model->dim == 0 || request->plan->beta != 1 || request->plan->sampler == TK_SGLD ||
-        inference->is_unfinished || (!has_energy && model->geometry != TK_GEOMETRY_UNKNOWN))
+        inference->is_unfinished ||
+        (!has_energy(inference) && model->geometry != TK_GEOMETRY_UNKNOWN))
         return TOKUI_OK;
     if (model->dim <= TK_MAX_MODE_DIM)
         TK_TRY(tk_absorb_stop(check(request, starts, point, pool, inference, is_repaired, err),

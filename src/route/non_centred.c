@@ -1,15 +1,16 @@
-/* The route of a hierarchy x_j ~ law(m, s) whose x cannot be integrated out. Where the data say little
- * of each x_j, the posterior is a funnel whose neck, at small s, no chain enters; in the coordinates
- * (x_j - m) / s there is none (Papaspiliopoulos, Roberts and Skold 2007). Where they say much, it is
- * the other way about.
+/* The route of a hierarchy x_j ~ law(m, s) whose x cannot be integrated out. Where the data say
+ * little of each x_j, the posterior is a funnel whose neck, at small s, no chain enters; in the
+ * coordinates (x_j - m) / s there is none (Papaspiliopoulos, Roberts and Skold 2007). Where they
+ * say much, it is the other way about.
  *
- * Given J of the x_j, log s has the standard deviation 1 / sqrt(2 J). Pilot chains on the non-centred
- * form measure how many times wider its marginal posterior is, which decides the form. Any other route
- * then samples that. */
+ * Given J of the x_j, log s has the standard deviation 1 / sqrt(2 J). Pilot chains on the
+ * non-centred form measure how many times wider its marginal posterior is, which decides the form.
+ * Any other route then samples that. */
 #include "model/language/model.h"
 #include "route/pilot.h"
 
-/* Times wider: past which the non-centred form is taken, and past which the other is not trusted. */
+/* Times wider: past which the non-centred form is taken, and past which the other is not trusted.
+ */
 static const double PREFERRED = 1.7, NEEDED = 2.5;
 
 static bool suits(const tk_model *model, const tk_plan *plan)
@@ -23,7 +24,8 @@ static tokui_status centre(const tk_model *model, tk_draws *draws, double *sprea
 {
     const tk_model *twin = draws->model;
     tk_arena arena = {0};
-    void *work = model->type->work_new(model, &arena), *of_twin = twin->type->work_new(twin, &arena);
+    void *work = model->type->work_new(model, &arena),
+         *of_twin = twin->type->work_new(twin, &arena);
     tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
     double mean = 0, squares = 0, count = 0;
     for (size_t s = 0; s < tk_draws_count(draws) && status == TOKUI_OK; s++) {

@@ -1,5 +1,5 @@
-/* The route from a reference fitted to the posterior, which needs no ladder from the prior. It has two targets: the posterior, and for WBIC and lambda
- * prior x likelihood^(1 / log n).
+/* The route from a reference fitted to the posterior, which needs no ladder from the prior. It has
+ * two targets: the posterior, and for WBIC and lambda prior x likelihood^(1 / log n).
  *
  * 1. Search for the modes, if the parameters are few.
  * 2. Adapt a reference to each target, with a part for each mode that matters. Where it is close,
@@ -209,7 +209,8 @@ static tokui_status prepare_nuts(route *self, tokui_error *err)
         meet_several_modes(self);
     /* The ladder enters a funnel's neck from the prior. */
     const bool shows_funnel = tk_shows_funnel(&self->pilot.draws);
-    self->declines |= shows_funnel && may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
+    self->declines |=
+        shows_funnel && may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
     for (tk_target *target = self->targets; target < self->targets + self->count; target++) {
         if (target != posterior && target->start.w)
             continue;
@@ -421,8 +422,9 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
                         tk_inference *inference, tokui_error *err)
 {
     tk_survey survey = {0};
-    const tokui_status status = survey_and_sample(
-        &(tk_reference_request){model, plan, &survey, .min_draws = plan->draws}, pool, inference, err);
+    const tokui_status status =
+        survey_and_sample(&(tk_reference_request){model, plan, &survey, .min_draws = plan->draws},
+                          pool, inference, err);
     tk_arena_free(&survey.arena);
     return status;
 }

@@ -8,7 +8,7 @@
 typedef struct tk_reference_request {
     const tk_model *model;
     const tk_plan *plan;
-    tk_survey *survey; /* of its modes, which is empty where they cannot be searched for */
+    tk_survey *survey;    /* of its modes, which is empty where they cannot be searched for */
     size_t min_draws;     /* in each chain, where the plan allows fewer */
     double cost_of_use;   /* of each draw afterwards, in rough nanoseconds */
     bool needs_proposals; /* it declines where Markov chains would be needed */
@@ -34,9 +34,9 @@ static inline bool tk_has_dear_gradients(const tk_reference_request *request)
     return tk_gradient_cost(request) > TK_DEAR_GRADIENT;
 }
 
-/* As a route's `run`. It declines a posterior whose several modes it cannot serve, if the ladder may
- * be taken and would finish. Independent proposals that are dear give fewer draws than the plan asks, if it
- * allows. */
+/* As a route's `run`. It declines a posterior whose several modes it cannot serve, if the ladder
+ * may be taken and would finish. Independent proposals that are dear give fewer draws than the plan
+ * asks, if it allows. */
 tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *pool,
                                  tk_inference *inference, tokui_error *err);
 

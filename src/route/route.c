@@ -1,7 +1,8 @@
 #include "route/route.h"
 
 static const tk_route *const ROUTES[] = {&tk_closed_form_route, &tk_integrated_route,
-                                         &tk_non_centred_route, &tk_reference_route, &tk_ladder_route};
+                                         &tk_non_centred_route, &tk_reference_route,
+                                         &tk_ladder_route};
 enum { LAST = sizeof ROUTES / sizeof(void *) - 1 };
 
 static size_t next_suitable(size_t r, const tk_model *model, const tk_plan *plan)

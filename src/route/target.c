@@ -161,7 +161,8 @@ tokui_status tk_target_by_proposals(tk_target *target, tokui_error *err)
 {
     tk_adapted *adapted = &target->adapted;
     const tk_reference_mixture single = {1, &adapted->reference, NULL};
-    tk_proposals proposals = {target->request->model, target->plan.beta, adapted->mixture.count > 0 ? adapted->mixture : single,
+    tk_proposals proposals = {target->request->model, target->plan.beta,
+                              adapted->mixture.count > 0 ? adapted->mixture : single,
                               target->plan.random, .keeps_points = true};
     const tokui_status status = use_proposals(target, &proposals, err);
     tk_arena_free(&proposals.arena);

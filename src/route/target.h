@@ -11,7 +11,7 @@ typedef struct tk_target {
     tk_plan plan; /* at its beta */
     tk_pool pool;
     tk_adapted adapted;            /* all 0 without a mode */
-    bool keeps_to_mode; /* chains must start at it, or they may end in a minor one */
+    bool keeps_to_mode;            /* chains must start at it, or they may end in a minor one */
     bool by_proposals;             /* from the adapted reference; else by NUTS, */
     tk_start start;                /* from here, */
     const tk_reference *reference; /* and where that is not NULL, with a path from it for F */

@@ -6,8 +6,8 @@
 #include "tokui/compare.h"
 
 typedef struct tk_folds {
-    size_t count; /* 0 where none are asked for */
-    size_t *of;   /* each observation's */
+    size_t count;     /* 0 where none are asked for */
+    size_t *of;       /* each observation's */
     tk_levels groups; /* of --group; else without codes */
 } tk_folds;
 

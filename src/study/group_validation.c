@@ -27,8 +27,11 @@ static tokui_status predict(void *context, size_t fold, size_t thread, const tk_
 static tokui_status refit_unreliable(validation *self, tokui_error *err)
 {
     const tk_group_layout *layout = &self->integrals->groups.layout;
-    tk_refits refits = {
-        self->of, {.of = TK_NEW(&self->arena, size_t, layout->n)}, TK_STREAM_FOLDS, predict, .context = self};
+    tk_refits refits = {self->of,
+                        {.of = TK_NEW(&self->arena, size_t, layout->n)},
+                        TK_STREAM_FOLDS,
+                        predict,
+                        .context = self};
     if (!refits.folds.of)
         return tk_no_memory(err);
     for (size_t g = 0; g < layout->group_count; g++) {

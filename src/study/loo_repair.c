@@ -1,7 +1,7 @@
 /* A row's leave-one-out density is Z / Z_i, the evidence with it over that without it. The two
- * posteriors differ by the factor p(y_i | w) alone, so bridge sampling between the draws of both gives
- * that ratio (Meng and Wong 1996), far better than either's draws alone. Where they hardly overlap,
- * it is exp(F_i - F), from a run for each free energy. */
+ * posteriors differ by the factor p(y_i | w) alone, so bridge sampling between the draws of both
+ * gives that ratio (Meng and Wong 1996), far better than either's draws alone. Where they hardly
+ * overlap, it is exp(F_i - F), from a run for each free energy. */
 #include "study/loo_repair.h"
 
 #include "criteria/mbar.h"
@@ -211,7 +211,8 @@ static void choose_by_pareto_k(const tk_model_result *result, size_t n, bool *is
     size_t high = 0;
     for (size_t i = 0; i < n; i++)
         high += pareto_k[i] > threshold;
-    const bool takes_all = high > FEW_HIGH && (double)high > MOST_HIGH * (double)n && n <= TK_MAX_REFITS;
+    const bool takes_all =
+        high > FEW_HIGH && (double)high > MOST_HIGH * (double)n && n <= TK_MAX_REFITS;
     for (size_t i = 0; i < n; i++)
         is_chosen[i] |= takes_all || pareto_k[i] > threshold;
 }
@@ -234,10 +235,11 @@ static tokui_status repair_rows(repair *self, tokui_error *err)
     if (!is_chosen)
         return tk_no_memory(err);
     if (!tk_is_unimodal(model))
-        TK_TRY(tk_find_binding_rows(&of->inference.draws, &of->plan.random, &of->pool, is_chosen, err));
+        TK_TRY(tk_find_binding_rows(&of->inference.draws, &of->plan.random, &of->pool, is_chosen,
+                                    err));
     self->binding = count_chosen(is_chosen, model->n);
-    TK_TRY(tk_find_pivotal_rows(&of->inference, of->result->pointwise[TK_POINTWISE_ELPD_LOO], &of->pool,
-                                is_chosen, err));
+    TK_TRY(tk_find_pivotal_rows(&of->inference, of->result->pointwise[TK_POINTWISE_ELPD_LOO],
+                                &of->pool, is_chosen, err));
     const size_t pivotal = count_chosen(is_chosen, model->n) - self->binding;
     if (is_asked)
         choose_by_pareto_k(of->result, model->n, is_chosen);
@@ -248,7 +250,8 @@ static tokui_status repair_rows(repair *self, tokui_error *err)
                 "%zu observations need a refit, past the limit of %d, so none was made. Use "
                 "--kfold 10.",
                 self->count, TK_MAX_REFITS);
-    else if (self->count > 0 && (is_asked || (can_refit && pivotal == 0 && self->count <= MAX_UNASKED)))
+    else if (self->count > 0 &&
+             (is_asked || (can_refit && pivotal == 0 && self->count <= MAX_UNASKED)))
         status = refit_chosen(self, is_chosen, &is_repaired, err);
     const char *advice = can_refit && !is_asked && !model->improper ? "Repair them with --refit."
                          : model->improper ? "Give every parameter a proper prior."
@@ -257,8 +260,7 @@ static tokui_status repair_rows(repair *self, tokui_error *err)
         TK_WARN(of->result, "uncovered_support",
                 "the parameters' range is bounded by %zu observation%s, so elpd_loo and WAIC are "
                 "too optimistic, which Pareto k cannot show. %s",
-                self->binding, self->binding == 1 ? "" : "s",
-                advice);
+                self->binding, self->binding == 1 ? "" : "s", advice);
     if (pivotal > 0 && !is_repaired && !tk_is_doubtful(of->result, TK_ELPD_LOO))
         TK_WARN(of->result, "uncovered_mode",
                 "without any one of %zu observation%s, a mode that the draws do not visit would "
@@ -269,7 +271,8 @@ static tokui_status repair_rows(repair *self, tokui_error *err)
 
 tokui_status tk_repair_leave_one_out(tk_assessment *of, tokui_error *err)
 {
-    if (of->model->dim == 0 || of->model->n < 2 || of->inference.exact || !of->model->type->pointwise)
+    if (of->model->dim == 0 || of->model->n < 2 || of->inference.exact ||
+        !of->model->type->pointwise)
         return TOKUI_OK;
     repair self = {.refits = {of, .stream = TK_STREAM_REFITS, .predict = bridge, .context = &self}};
     const tokui_status status = repair_rows(&self, err);

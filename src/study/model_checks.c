@@ -115,9 +115,10 @@ void tk_check_closed_form(const tk_model *model, const tk_closed_form *exact,
     const double gap = exact->max_log_lik - exact->mean_log_lik;
     tk_warnings_withdraw(&result->warnings, "prior_conflict");
     if (gap > FAR_OUT + 2 * (double)model->dim)
-        TK_WARN(result, "prior_conflict",
-                "the prior holds the log-likelihood %.3g nats below its maximum, so the results say "
-                "more about the prior than about the model. Check the data's units, or give a "
-                "wider prior.",
-                gap);
+        TK_WARN(
+            result, "prior_conflict",
+            "the prior holds the log-likelihood %.3g nats below its maximum, so the results say "
+            "more about the prior than about the model. Check the data's units, or give a "
+            "wider prior.",
+            gap);
 }

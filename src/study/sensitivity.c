@@ -8,8 +8,8 @@
 /* In nats: the least ratio that stands for 0, and a range of ratios that needs no check. */
 static const double LEAST_LOG_RATIO = -200, SMALL_RANGE = 2;
 
-/* Doubling the width of a parameter that the data say nothing of gives ratios of Pareto k 3/4, and a
- * few thousand draws then miss about a tenth of their mean. Heavier tails give no estimate. */
+/* Doubling the width of a parameter that the data say nothing of gives ratios of Pareto k 3/4, and
+ * a few thousand draws then miss about a tenth of their mean. Heavier tails give no estimate. */
 static const double UNSEEN_TAIL = 0.1, MAX_PARETO_K = 1, MIN_EFFECTIVE = 10;
 
 typedef struct reweighting {
@@ -41,7 +41,8 @@ static void reweight(const reweighting *self, double factor, tk_quantity quantit
     tk_pointwise change;
     /* A flat tail cannot be fitted, and is bounded. */
     if (!isfinite(highest) ||
-        !tk_pointwise_of(self->pointwise, self->inverse_ratios, NULL, 0, &change, &self->influence) ||
+        !tk_pointwise_of(self->pointwise, self->inverse_ratios, NULL, 0, &change,
+                         &self->influence) ||
         (highest - lowest > SMALL_RANGE && isfinite(change.pareto_k) &&
          (change.pareto_k > MAX_PARETO_K || change.n_eff < MIN_EFFECTIVE))) {
         tk_result_set_null(result, quantity,
@@ -53,8 +54,9 @@ static void reweight(const reweighting *self, double factor, tk_quantity quantit
         change.pareto_k > tk_pareto_threshold(count))
         change.mcse = hypot(change.mcse, UNSEEN_TAIL);
     const tk_estimate *energy = &result->entries[TK_FREE_ENERGY].estimate;
-    tk_result_set(result, quantity,
-                  (tk_estimate){energy->value + change.elpd_loo, hypot(energy->mcse, change.mcse), NAN});
+    tk_result_set(
+        result, quantity,
+        (tk_estimate){energy->value + change.elpd_loo, hypot(energy->mcse, change.mcse), NAN});
 }
 
 tokui_status tk_assess_sensitivity(const tk_inference *inference, tk_pool *pool,

@@ -16,8 +16,8 @@ static void warn_of_dropped_word(const tk_frame *frame, size_t column, tokui_res
         }
 }
 
-static tokui_status check_column(const tk_frame *frame, size_t column, bool is_predictor, tk_arena *arena,
-                                 tokui_result *result, tokui_error *err)
+static tokui_status check_column(const tk_frame *frame, size_t column, bool is_predictor,
+                                 tk_arena *arena, tokui_result *result, tokui_error *err)
 {
     const tokui_table *table = frame->table;
     const tk_notation notation = tk_notation_of(table, column);
@@ -30,10 +30,11 @@ static tokui_status check_column(const tk_frame *frame, size_t column, bool is_p
         return TOKUI_OK;
     warn_of_dropped_word(frame, column, result);
     if (is_predictor && table->columns[column].is_typed && tk_table_is_numeric(table, column)) {
-        TK_WARN(result, "digits_as_labels",
-                "column '%s' holds numbers, but its type is text, so as a predictor it is a factor. "
-                "Convert it to numbers, or to a factor to say that this is meant.",
-                table->columns[column].name);
+        TK_WARN(
+            result, "digits_as_labels",
+            "column '%s' holds numbers, but its type is text, so as a predictor it is a factor. "
+            "Convert it to numbers, or to a factor to say that this is meant.",
+            table->columns[column].name);
         return TOKUI_OK;
     }
     tk_levels levels = {0};
@@ -56,7 +57,9 @@ tokui_status tk_check_spelling(const tk_candidates *candidates, tokui_result *re
         for (size_t c = 0; c < candidates->items[m].columns.count && status == TOKUI_OK; c++) {
             const size_t column = candidates->items[m].columns.index[c];
             if (!checked[column])
-                status = check_column(&candidates->frame, column, c >= candidates->items[m].columns.responses, &arena, result, err);
+                status =
+                    check_column(&candidates->frame, column,
+                                 c >= candidates->items[m].columns.responses, &arena, result, err);
             checked[column] = true;
         }
     tk_arena_free(&arena);

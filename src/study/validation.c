@@ -30,7 +30,8 @@ static tokui_status predict_fold(void *context, size_t fold, size_t thread, cons
     tokui_status status = tk_rebind_fold(&self->refits, fold, true, &arena, &frame, &held, err);
     if (status == TOKUI_OK)
         status = (densities.value = TK_NEW(&arena, double, held->n))
-                     ? tk_predict_densities(trained, found ? &found->draws : NULL, held, pool, &densities, err)
+                     ? tk_predict_densities(trained, found ? &found->draws : NULL, held, pool,
+                                            &densities, err)
                      : tk_no_memory(err);
     for (size_t i = 0, place = 0; status == TOKUI_OK && i < self->refits.of->model->n; i++)
         if (self->refits.folds.of[i] == fold)
@@ -123,5 +124,6 @@ tokui_status tk_validate(tk_assessment *of, tokui_error *err)
     TK_TRY(status);
     if (of->study->folds.count > 0)
         TK_TRY(cross_validate(of, err));
-    return of->result->pointwise[TK_POINTWISE_PARETO_K] ? tk_repair_leave_one_out(of, err) : TOKUI_OK;
+    return of->result->pointwise[TK_POINTWISE_PARETO_K] ? tk_repair_leave_one_out(of, err)
+                                                        : TOKUI_OK;
 }

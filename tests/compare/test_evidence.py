@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 from scipy import special, stats
-from support.enumeration import binomial, chained, enumerate_labels, known_spread, log_dirichlet, mixed, poisson, wishart
+from support.enumeration import (
+    binomial,
+    chained,
+    enumerate_labels,
+    known_spread,
+    log_dirichlet,
+    mixed,
+    poisson,
+    wishart,
+)
 from support.program import run_json
 from support.tables import assert_within_error, read_draws, write
 
@@ -65,7 +74,11 @@ def test_latent_classes(tmp_path, sampler):
 @pytest.mark.parametrize("initial", ["stationary", "uniform"])
 def test_hidden_markov_models(tmp_path, initial):
     spec = f"hmm(y, states=2, family=poisson, shape=2, mean=3, initial={initial})"
-    check(write(tmp_path / "d.csv", y=COUNTS), spec, enumerate_labels(COUNTS, poisson, chained(initial)))
+    check(
+        write(tmp_path / "d.csv", y=COUNTS),
+        spec,
+        enumerate_labels(COUNTS, poisson, chained(initial)),
+    )
 
 
 def test_a_series_row_is_judged_given_all_the_others(tmp_path):

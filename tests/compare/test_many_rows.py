@@ -78,6 +78,9 @@ def test_a_model_file_of_one_mode_needs_no_ladder(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_second_mode_is_found_and_takes_the_ladder(tmp_path):
-    brief = ["--chains", 1, "--warmup", 20, "--iterations", 20, "--budget", 20]
-    assert with_mean(tmp_path, "(a - 1)^2", *brief)["method"] == "tempered nuts"
+def test_a_second_mode_is_found_and_weighed(tmp_path):
+    model = with_mean(tmp_path, "(a - 1)^2")
+    assert model["method"] == "fitted reference" and warning_codes(model) == set()
+    a = np.add.outer([0, 2], np.linspace(-0.03, 0.03, 61)).ravel()
+    heights = [stats.t.logpdf(HEAVY, 4, (x - 1) ** 2).sum() for x in a] + stats.norm.logpdf(a, 0, 2)
+    assert_within_error(model, "free_energy", -special.logsumexp(heights) - np.log(0.001))

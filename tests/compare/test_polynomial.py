@@ -63,7 +63,7 @@ def test_linear_takes_text_as_a_factor(tmp_path):
     y = x + 2 * (site == "west") + rng.normal(size=30)
     data = write(tmp_path / "d.csv", y=y, x=x, site=site)
     columns = np.column_stack([x, site == "north", site == "west"])
-    basis = np.column_stack([np.ones(30), stats.zscore(columns)])
+    basis = np.column_stack([np.ones(30), np.sqrt(30) * np.linalg.qr(stats.zscore(columns))[0]])
     pilot = np.linalg.lstsq(basis, y, rcond=None)[1][0] / 26
     (model,) = run_json("fit", data, "linear(y ~ .)", "--pointwise")["models"]
     check_against_student(model, basis, y, pilot)

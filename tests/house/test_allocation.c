@@ -76,6 +76,9 @@ TEST(in_routes_without_a_ladder)
 {
     static const job JOBS[] = {
         {"poisson(sigma ~ y)", REFERENCE},
+        {"param m ~ normal(0, 1)\nsigma ~ student_t(4, m^2, 0.1)\n", COMPARE},
+        {"param b ~ pareto(1, 1)\nsigma ~ uniform(0, b)\n", REFERENCE},
+        {SPREAD "param u[school] ~ logistic(0, s)\ny ~ normal(u[school], sigma)\n", COMPARE},
         {SPREAD "param r[school] ~ gamma(2, s)\nsigma ~ poisson(r[school])\n", REFERENCE},
         {SPREAD "param u[school] ~ normal(2, s)\nsigma ~ poisson(exp(u[school]))\n", GROUPS},
         {SPREAD "param u[school], v[sigma] ~ normal(0, s)\n"

@@ -12,6 +12,9 @@ MIXED = ["mixture(y, k=1:2)", "hmm(y, states=2)", "network(y ~ x, hidden=1)", "l
 MODELS = {
     "crossed": "param s ~ gamma(2, 2)\nparam u[g], v[h] ~ normal(0, s)\nx ~ normal(u[g] + v[h], 1)",
     "counts": "param s ~ half_normal(1)\nparam u[g] ~ normal(0, s)\nx ~ poisson(exp(u[g]))",
+    "roots": "param a ~ normal(0.2, 1)\nx ~ normal(a^2, 0.3)",
+    "funnel": "param s ~ half_normal(1)\nparam u[h] ~ logistic(0, s)\nx ~ normal(u[h], 9)",
+    "edge": "param b ~ pareto(1, 1)\nrow ~ uniform(0, b)",
     "rates": "param a ~ exponential(1)\nparam r[g] ~ gamma(a, 1)\nx ~ poisson(r[g])",
 }
 COMMANDS = {
@@ -39,6 +42,16 @@ COMMANDS = {
     "integrated effects": ["compare", "groups.csv", "crossed.model", "counts.model", *BRIEF],
     "groups left out": ["compare", "groups.csv", "counts.model", *BRIEF, "--group", "g"],
     "fitted reference": ["compare", "groups.csv", "rates.model", *BRIEF, "--route", "reference"],
+    "modes": [
+        "compare",
+        "groups.csv",
+        "roots.model",
+        "funnel.model",
+        *BRIEF,
+        "--route",
+        "reference",
+    ],
+    "edge": ["compare", "groups.csv", "edge.model", *BRIEF],
     "proposals": ["compare", "many.csv", "linear(y ~ x)", *BRIEF, "--route", "reference"],
     "local": ["fit", "many.csv", "linear(y ~ x)", *BRIEF, "--local", "--batch", 100],
     "loo": ["loo", "draws.npy", "draws.csv", "--pointwise"],
@@ -60,7 +73,9 @@ def test_threads_do_not_change_the_result(tmp_path, command):
         write(folder / "many.csv", x=x, y=x + noise)
         write(folder / "few.csv", x=x[:30], y=(x + noise)[:30])
         rows = np.arange(280)
-        write(folder / "groups.csv", x=random.poisson(1 + rows % 4), g=rows % 70, h=rows % 9)
+        write(
+            folder / "groups.csv", x=random.poisson(1 + rows % 4), g=rows % 70, h=rows % 9, row=rows
+        )
         for name, text in MODELS.items():
             (folder / f"{name}.model").write_text(text)
         draws = random.normal(-1, 0.2, size=(400, 300))

@@ -315,7 +315,7 @@ TEST(callers_supply_numbers_and_override_constants)
         1,
         &(tk_option){"k", "2", 2},
         COUNT(supplied),
-        supplied};
+        .supplied = supplied};
     tk_model *model = NULL, *moved = NULL;
     tokui_error err;
     assert_ok(tk_language_model_new(&text, &frame, &model, &err), err);

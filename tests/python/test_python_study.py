@@ -103,6 +103,28 @@ def test_categories_stay_levels():
     assert by_level.dim == tokui.compare({"y": y, "g": cylinders}, "linear(y ~ g)").dim + 1
 
 
+def test_typed_columns_keep_their_types():
+    pandas = pytest.importorskip("pandas")
+    days = np.arange(30) ** 2 % 31
+    start = pandas.Timestamp("2023-01-02")
+    frame = pandas.DataFrame(
+        {
+            "y": np.sin(np.arange(30)) + days / 10,
+            "days": days,
+            "waited": pandas.to_timedelta(days, "D"),
+            "date": start + pandas.to_timedelta(days, "D"),
+            "zoned": start.tz_localize("Asia/Tokyo") + pandas.to_timedelta(days, "D"),
+            "digits": ["1", "2", "10"] * 10,
+            "words": ["NA", "None", "EU"] * 10,
+        }
+    )
+    result = tokui.compare(frame, *(f"linear(y ~ {name})" for name in frame.columns[1:]))
+    energies = [model.free_energy for model in result.models]
+    assert energies[:4] == pytest.approx([energies[0]] * 4)
+    assert energies[4] == pytest.approx(energies[5]) and result[4].dim == 4
+    assert [warning.code for warning in result.warnings] == ["digits_as_labels"]
+
+
 def test_results_are_read_by_name_and_position(cars):
     result = tokui.compare(cars, CURVES, test=cars)
     assert result[1] is result[LINE] is result.models[1]

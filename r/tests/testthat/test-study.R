@@ -124,3 +124,23 @@ test_that("criteria and the route can be chosen, and a failure keeps the other r
   expect_match(conditionMessage(failure), "likelihood is zero")
   expect_equal(failure$result$best$evidence, line)
 })
+
+test_that("typed columns mean what they mean to lm", {
+  days <- (0:59)^2 %% 31
+  data <- data.frame(
+    y = sin(1:60) + days / 10, days = days, date = as.Date("2023-01-02") + days,
+    digits = rep(c("1", "2", "10"), 20), grade = ordered(rep(1:3, each = 20))
+  )
+  data$time <- as.POSIXct(data$date)
+  data$waited <- data$date - data$date[1]
+  data$summed <- factor(data$digits)
+  contrasts(data$summed) <- stats::contr.sum(3)
+  formulas <- list(y ~ date, y ~ time, y ~ waited, y ~ digits, y ~ grade * days, y ~ summed * days)
+  for (formula in formulas) {
+    ours <- suppressWarnings(fit(data, formula))
+    theirs <- stats::lm(formula, data)
+    expect_equal(ours$max_log_lik, as.numeric(stats::logLik(theirs)), tolerance = 1e-6)
+    expect_equal(ours$dim, length(stats::coef(theirs)) + 1)
+  }
+  expect_equal(ours$parameters$name[2:6], names(stats::coef(theirs))[-1])
+})

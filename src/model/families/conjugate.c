@@ -153,11 +153,13 @@ static void adopt_pilot(tk_model *model)
     self->rate = self->tau = noise / pow(self->scaling.spread, 2);
     model->prior = tk_arena_printf(
         &model->arena,
-        "noise variance v ~ InvGamma(1, %.4g), coefficients of %s ~ N(0, %.4g v) around %.6g", noise,
-        self->basis_words, 1 / self->tau, self->scaling.centre);
+        "noise variance v ~ InvGamma(1, %.4g), coefficients of %s ~ N(0, %.4g v) around %.6g",
+        noise, self->basis_words, 1 / self->tau, self->scaling.centre);
 }
 
-static const tk_model_type TYPE = {.widen_prior = widen_prior, .adopt_pilot = adopt_pilot,.work_new = work_new,
+static const tk_model_type TYPE = {.widen_prior = widen_prior,
+                                   .adopt_pilot = adopt_pilot,
+                                   .work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,

@@ -263,7 +263,8 @@ static double widen_prior(const tk_model *model, void *work, const double *w, do
     return tk_widen_normal(count, tk_dot(w, w, count) / pow(self->prior_sd, 2), times);
 }
 
-static const tk_model_type TYPE = {.widen_prior = widen_prior,.work_new = work_new,
+static const tk_model_type TYPE = {.widen_prior = widen_prior,
+                                   .work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,

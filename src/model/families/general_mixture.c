@@ -265,10 +265,12 @@ static bool prefers_gibbs(const tk_model *model)
 
 static double widen_prior(const tk_model *model, void *scratch, const double *w, double factor)
 {
-    return tk_bank_widen_prior(&((work *)scratch)->bank, w + start_of((const mixture *)model), factor);
+    return tk_bank_widen_prior(&((work *)scratch)->bank, w + start_of((const mixture *)model),
+                               factor);
 }
 
-static const tk_model_type TYPE = {.widen_prior = widen_prior,.work_new = work_new,
+static const tk_model_type TYPE = {.widen_prior = widen_prior,
+                                   .work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,

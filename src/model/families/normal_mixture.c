@@ -257,7 +257,8 @@ static double widen_prior(const tk_model *model, void *scratch, const double *w,
     return tk_widen_normal(self->k, squares, factor);
 }
 
-static const tk_model_type TYPE = {.widen_prior = widen_prior,.work_new = work_new,
+static const tk_model_type TYPE = {.widen_prior = widen_prior,
+                                   .work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,

@@ -261,7 +261,9 @@ static void adopt_pilot(tk_model *model)
     }
 }
 
-static const tk_model_type TYPE = {.widen_prior = widen_prior, .adopt_pilot = adopt_pilot,.work_new = work_new,
+static const tk_model_type TYPE = {.widen_prior = widen_prior,
+                                   .adopt_pilot = adopt_pilot,
+                                   .work_new = work_new,
                                    .evaluate = evaluate,
                                    .pointwise = pointwise,
                                    .outputs = outputs,
@@ -297,10 +299,10 @@ static void set_prior(tk_reduced_rank *self, double prior_sd, double noise_sd)
                             ? tk_arena_printf(&base->arena, "noise sd %g", noise_sd)
                             : "each noise variance ~ InvGamma(1, its least-squares estimate)";
     if (noise)
-        base->prior = tk_arena_printf(&base->arena, "%sA ~ N(0, %.4g^2), B%s ~ N(0, %g^2), %s",
-                                      prior_sd > 0 ? "" : "on the orthonormalised inputs, ", self->sd_a,
-                                      self->width > self->inputs ? " and the intercepts" : "",
-                                      self->sd_b, noise);
+        base->prior = tk_arena_printf(
+            &base->arena, "%sA ~ N(0, %.4g^2), B%s ~ N(0, %g^2), %s",
+            prior_sd > 0 ? "" : "on the orthonormalised inputs, ", self->sd_a,
+            self->width > self->inputs ? " and the intercepts" : "", self->sd_b, noise);
 }
 
 static void name_outputs(tk_reduced_rank *self)

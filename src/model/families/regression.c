@@ -95,8 +95,8 @@ static void write_text(tk_scripted *self, kind family, double prior_sd, double n
         more = tk_arena_printf(&base->arena, "around a log rate of %.4g", response.centre);
     if (more)
         base->prior = tk_arena_printf(&base->arena, "coefficients%s ~ N(0, %g^2)%s%s",
-                                      self->raw_weights ? "" : " of the orthonormalised predictors", sd,
-                                      *more ? ", " : "", more);
+                                      self->raw_weights ? "" : " of the orthonormalised predictors",
+                                      sd, *more ? ", " : "", more);
     text->failed |= mean.failed;
     tk_text_free(&mean);
 }

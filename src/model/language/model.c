@@ -17,7 +17,7 @@ typedef struct compiled {
     tk_widening widening;
     const tk_effects *effects;
     const tk_model_graph *non_centred; /* or NULL */
-    uintptr_t table; /* only ever compared */
+    uintptr_t table;                   /* only ever compared */
     size_t table_rows;
 } compiled;
 

@@ -17,7 +17,8 @@ const tk_model_graph *tk_language_model_graph(const tk_model *model);
 size_t tk_language_model_hierarchical(const tk_model *model);
 
 /* That form, where it differs. It borrows from the model, and cannot be rebound. */
-tokui_status tk_language_model_non_centred(const tk_model *model, tk_model **twin, tokui_error *err);
+tokui_status tk_language_model_non_centred(const tk_model *model, tk_model **twin,
+                                           tokui_error *err);
 
 /* Turns a point of the non-centred form into the same point of the model. */
 void tk_language_model_centre(const tk_model *twin, void *work, double *w);

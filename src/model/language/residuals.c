@@ -1,5 +1,5 @@
-/* Each residual is solved by Newton's method with differences for slopes, which takes one step where
- * it is linear in the coordinate. */
+/* Each residual is solved by Newton's method with differences for slopes, which takes one step
+ * where it is linear in the coordinate. */
 #include "model/language/residuals.h"
 
 #include <math.h>
@@ -52,7 +52,8 @@ tk_residuals tk_residuals_find(const tk_model_graph *model, tk_arena *arena)
     const tk_ref_list nodes = tk_walk_from(&whole, roots.refs, roots.count);
     size_t kept = 0;
     for (size_t at = 0;
-         at < nodes.count && found.count < MAX_RESIDUALS && kept < MAX_NODES && !arena->failed; at++)
+         at < nodes.count && found.count < MAX_RESIDUALS && kept < MAX_NODES && !arena->failed;
+         at++)
         if (is_residual(graph, &graph->nodes[nodes.refs[at]])) {
             found.items[found.count] = residual_at(&part, &graph->nodes[nodes.refs[at]], arena);
             kept += found.items[found.count++].nodes.count;

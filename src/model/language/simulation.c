@@ -98,8 +98,8 @@ static void draw_parameter(const tk_graph *graph, const tk_parameter *p, tk_simu
 }
 
 /* Turns the parameter's coordinates from the non-centred form to the centred one, or back. */
-static void change_centring(const tk_model_graph *model, const tk_parameter *p, const double *values,
-                            bool to_centred, double *w)
+static void change_centring(const tk_model_graph *model, const tk_parameter *p,
+                            const double *values, bool to_centred, double *w)
 {
     tk_ref location = TK_ZERO, scale = TK_ONE;
     for (size_t i = 0; model->is_non_centred && !p->is_ordered && i < p->count; i++)

@@ -1,5 +1,5 @@
-/* If x has the density p, then m + c (x - m) has p(m + (x - m) / c) / c. For a coordinate that is the
- * log of a distance from an end, that is a shift by log c. */
+/* If x has the density p, then m + c (x - m) has p(m + (x - m) / c) / c. For a coordinate that is
+ * the log of a distance from an end, that is a shift by log c. */
 #include "model/language/widening.h"
 
 #include <math.h>
@@ -57,7 +57,8 @@ static bool can_widen(const tk_graph *graph, const tk_effects *effects, const tk
                                       tk_equals(graph, p->laws->high, INFINITY)));
 }
 
-tk_widening tk_widening_make(const tk_model_graph *model, const tk_effects *effects, tk_arena *arena)
+tk_widening tk_widening_make(const tk_model_graph *model, const tk_effects *effects,
+                             tk_arena *arena)
 {
     const tk_graph *graph = &model->graph;
     tk_widening self = {model, .stretches = TK_NEW(arena, stretch, model->dim)};
@@ -77,7 +78,8 @@ tk_widening tk_widening_make(const tk_model_graph *model, const tk_effects *effe
     tk_arena scratch = {0};
     const tk_ref_list nodes = tk_walk_from(&(tk_walk){.graph = graph, .arena = &scratch},
                                            self.terms.refs, self.terms.count);
-    self.nodes = (tk_ref_list){nodes.count, tk_arena_copy(arena, nodes.refs, nodes.count, sizeof(tk_ref))};
+    self.nodes =
+        (tk_ref_list){nodes.count, tk_arena_copy(arena, nodes.refs, nodes.count, sizeof(tk_ref))};
     arena->failed |= scratch.failed;
     tk_arena_free(&scratch);
     return self;

@@ -186,7 +186,9 @@ static double error_of(const optimum *optima, size_t count, double highest)
             hits++;
         else if (!found->degenerate)
             second = fmax(second, found->value);
-    return isfinite(second) ? fmin(fmax(highest - second, LEAST_GAP), MOST_GAP) * sqrt(2) / (1 + hits) : 0;
+    return isfinite(second)
+               ? fmin(fmax(highest - second, LEAST_GAP), MOST_GAP) * sqrt(2) / (1 + hits)
+               : 0;
 }
 
 tokui_status tk_maximize(const tk_model *model, const tk_maximum_search *search, tk_pool *pool,

@@ -39,7 +39,7 @@ tk_starts tk_starts_new(const tk_model *model, const tk_random *random, tk_arena
     const size_t dim = model->dim;
     const tk_model *smooth = tk_smooth_version(model);
     tk_starts self = {model, *random, TK_NEW(arena, double, dim *QUANTILES),
-                            TK_NEW(arena, double, dim),
+                      TK_NEW(arena, double, dim),
                       model->type->draw_prior && !model->improper ? -INFINITY : INFINITY};
     tk_arena scratch = {0};
     double *w = TK_NEW(&scratch, double, tk_padded(dim));
@@ -59,7 +59,8 @@ tk_starts tk_starts_new(const tk_model *model, const tk_random *random, tk_arena
     for (size_t i = 0; i < dim && !arena->failed; i++) {
         double *run = self.quantiles + i * QUANTILES;
         tk_sort_numbers(run, QUANTILES);
-        const double spread = (run[3 * QUANTILES / 4] - run[QUANTILES / 4]) / NORMAL_QUARTILES_APART;
+        const double spread =
+            (run[3 * QUANTILES / 4] - run[QUANTILES / 4]) / NORMAL_QUARTILES_APART;
         self.spread[i] = spread > 0 && isfinite(spread) ? spread : 1;
     }
     self.highest_prior = self.highest_prior > -INFINITY ? self.highest_prior : INFINITY;
@@ -102,11 +103,13 @@ static tokui_status screen(screening *self, kind of, double *w, tk_pool *pool, t
             model->type->move_to_row(model, self->work, row_number(model, first_row + k), &same,
                                      self->tried);
         else if (of == SCAN)
-            self->tried[coordinate] = quantile_of(
-                self->starts, coordinate, ((double)k + tk_random_uniform(&self->random)) / SCREENED);
+            self->tried[coordinate] =
+                quantile_of(self->starts, coordinate,
+                            ((double)k + tk_random_uniform(&self->random)) / SCREENED);
         else
             draw_from_prior(model, self->work, &self->random, self->tried);
-        TK_TRY(tk_evaluate(tk_smooth_version(model), self->smooth_work, self->tried, &density, err));
+        TK_TRY(
+            tk_evaluate(tk_smooth_version(model), self->smooth_work, self->tried, &density, err));
         TK_TRY(tk_pool_step(pool, err));
         if (tk_tempered(density, 1) > highest) {
             highest = tk_tempered(density, 1);

@@ -1,8 +1,8 @@
 /* Multistart. A mode at w with the covariance L L' has the Laplace mass
  *   density(w) (2 pi)^(dim / 2) det L.
  * A climb has found a new one only if the density dips on the straight line to the nearest that is
- * known. Modes that were hit once suggest as much mass again in others that were not (Good 1953), and
- * each further hit makes that e times less likely. */
+ * known. Modes that were hit once suggest as much mass again in others that were not (Good 1953),
+ * and each further hit makes that e times less likely. */
 #include "sample/optimize/survey.h"
 
 #include <string.h>
@@ -18,7 +18,8 @@ static const double TOLERANCE = 1e-3, DIP = 0.3, NEGLIGIBLE = 12;
 /* The squared distance in standard deviations within which two points are at one mode. */
 static const double SAME_PLACE = 0.5;
 
-/* Nats, and one more a parameter, by which a mode's prior density may top that of the prior's draws.
+/* Nats, and one more a parameter, by which a mode's prior density may top that of the prior's
+ * draws.
  */
 static const double ABOVE_PRIOR = 8;
 
@@ -63,9 +64,9 @@ static tokui_status recognise(const tk_survey *survey, climb *own, size_t *place
             own->spare[i] = own->end.w[i] - survey->optima[k].mode.w[i];
         tk_solve_lower(survey->optima[k].lower, dim, own->spare);
         /* A needle may stand on a broad mode's top, so heights must agree too. */
-        const double distance = tk_dot(own->spare, own->spare, dim) +
-                                pow(fmax(0, own->end.log_density -
-                                                survey->optima[k].mode.log_density), 2);
+        const double distance =
+            tk_dot(own->spare, own->spare, dim) +
+            pow(fmax(0, own->end.log_density - survey->optima[k].mode.log_density), 2);
         if (distance < least) {
             least = distance;
             *place = k;
@@ -129,7 +130,8 @@ static tokui_status ascend(const tk_survey *survey, double *w, tk_pool *pool, cl
     tk_density density;
     TK_TRY(tk_evaluate(tk_smooth_version(model), own->work, own->end.w, &density, err));
     own->end.log_density = tk_tempered(density, survey->beta);
-    return tk_local_axes(&survey->starts, survey->beta, own->end.w, &own->arena, &own->end.axes, err);
+    return tk_local_axes(&survey->starts, survey->beta, own->end.w, &own->arena, &own->end.axes,
+                         err);
 }
 
 static tk_optimum_found optimum_of(const climb *own, tk_arena *arena)
@@ -138,13 +140,15 @@ static tk_optimum_found optimum_of(const climb *own, tk_arena *arena)
     tk_optimum_found found = {own->end, own->is_smooth, TK_NEW(arena, double, dim *dim),
                               .log_mass = own->end.log_density + (double)dim * TK_LOG_2PI / 2};
     found.mode.highest = found.mode.w = TK_NEW(arena, double, tk_padded(dim));
-    found.mode.axes.forward = tk_arena_copy(arena, own->end.axes.forward, dim * dim, sizeof(double));
+    found.mode.axes.forward =
+        tk_arena_copy(arena, own->end.axes.forward, dim * dim, sizeof(double));
     if (arena->failed)
         return found;
     memcpy(found.mode.w, own->end.w, dim * sizeof(double));
     for (size_t j = 0; j < dim; j++)
-        tk_cholesky_update(found.lower, dim,
-                           memcpy(own->spare, own->end.axes.forward + j * dim, dim * sizeof(double)));
+        tk_cholesky_update(
+            found.lower, dim,
+            memcpy(own->spare, own->end.axes.forward + j * dim, dim * sizeof(double)));
     for (size_t j = 0; j < dim; j++)
         found.log_mass += log(found.lower[j * dim + j]);
     return found;
@@ -227,7 +231,8 @@ static tokui_status climb_all(tk_survey *survey, const double *const *points, si
         status = tk_pool_for(pool, size, run_climb, &self, err);
         for (size_t item = 0; item < size; item++) {
             if (status == TOKUI_OK)
-                status = take_in(survey, &self.climbs[item], !points, points ? first + item : 0, err);
+                status =
+                    take_in(survey, &self.climbs[item], !points, points ? first + item : 0, err);
             tk_arena_free(&self.climbs[item].arena);
         }
         survey->climbs += points ? 0 : size;
@@ -249,8 +254,8 @@ tokui_status tk_survey_search(tk_survey *survey, size_t count, tk_pool *pool, to
 tokui_status tk_survey_complete(tk_survey *survey, size_t most, tk_pool *pool, tokui_error *err)
 {
     while (survey->climbs < most && tk_survey_unseen(survey) > UNSEEN)
-        TK_TRY(tk_survey_search(survey, tk_min_size(survey->climbs / 2 + BATCH, most - survey->climbs),
-                                pool, err));
+        TK_TRY(tk_survey_search(
+            survey, tk_min_size(survey->climbs / 2 + BATCH, most - survey->climbs), pool, err));
     return TOKUI_OK;
 }
 

@@ -41,8 +41,8 @@ tokui_status tk_survey_search(tk_survey *survey, size_t count, tk_pool *pool, to
 /* Goes on, for at most `most` starts in all, until little is unseen. */
 tokui_status tk_survey_complete(tk_survey *survey, size_t most, tk_pool *pool, tokui_error *err);
 
-/* The share of the mass that may lie in modes that it has not found, going by how often it has found
- * the others; and so much may be put in an error rather than a warning. */
+/* The share of the mass that may lie in modes that it has not found, going by how often it has
+ * found the others; and so much may be put in an error rather than a warning. */
 double tk_survey_unseen(const tk_survey *survey);
 #define TK_TOLERATED_UNSEEN 0.05
 

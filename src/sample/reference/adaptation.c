@@ -105,8 +105,11 @@ static tokui_status keep(adaptation *self, const tk_proposals *drawn, tokui_erro
 /* From the latest reference. */
 static tokui_status draw_more(adaptation *self, size_t count, tokui_error *err)
 {
-    tk_proposals drawn = {self->model, self->beta, {1, &self->rounds[self->round_count - 1].reference, NULL},
-                          tk_random_child(self->random, self->streams++), .keeps_points = true};
+    tk_proposals drawn = {self->model,
+                          self->beta,
+                          {1, &self->rounds[self->round_count - 1].reference, NULL},
+                          tk_random_child(self->random, self->streams++),
+                          .keeps_points = true};
     tokui_status status = tk_proposals_extend(&drawn, count, count, self->pool, err);
     if (status == TOKUI_OK && count > 0)
         status = keep(self, &drawn, err);

@@ -8,8 +8,8 @@ typedef struct tk_adapted {
     tk_mode mode; /* of this target */
     tk_reference reference;
     tk_reference_mixture mixture; /* in its place, unless that has no parts */
-    double efficiency;   /* of importance sampling from it */
-    bool is_near_normal; /* the mode's curvature gives the target's scales */
+    double efficiency;            /* of importance sampling from it */
+    bool is_near_normal;          /* the mode's curvature gives the target's scales */
 } tk_adapted;
 
 /* For prior x likelihood^beta, from the posterior's mode, or if that is NULL from the reference in

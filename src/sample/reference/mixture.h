@@ -11,7 +11,8 @@ typedef struct tk_reference_mixture {
     double *shares; /* they sum to 1; NULL for one part */
 } tk_reference_mixture;
 
-/* The normal approximations of the survey's first `count` modes, with wide parts. Check the arena. */
+/* The normal approximations of the survey's first `count` modes, with wide parts. Check the arena.
+ */
 tk_reference_mixture tk_mixture_at(const tk_survey *survey, size_t count, tk_arena *arena);
 
 /* Sets the shares from the parts' masses, which sum to 1, keeping a little for each. */

@@ -1,6 +1,6 @@
-/* Population Monte Carlo for a mixture (Cappe, Douc, Guillin, Marin and Robert 2008). Each round draws
- * from the mixture, and refits part k to the draws weighted by their importance ratios times its
- * responsibility for them. The sums of those weights are the new shares. A round costs one
+/* Population Monte Carlo for a mixture (Cappe, Douc, Guillin, Marin and Robert 2008). Each round
+ * draws from the mixture, and refits part k to the draws weighted by their importance ratios times
+ * its responsibility for them. The sums of those weights are the new shares. A round costs one
  * evaluation and O(parts dim^2) a draw. */
 #include <string.h>
 
@@ -65,8 +65,7 @@ static tokui_status refit(tk_proposals *drawn, tk_pool *pool, tk_arena *arena,
                             TK_NEW(scratch, double, count)};
     tk_mixture_work work = tk_mixture_work_new(last, scratch);
     tk_reference *fitted = tk_arena_copy(arena, last->parts, parts, sizeof *fitted);
-    *next = (tk_reference_mixture){parts, fitted,
-                                   TK_NEW(arena, double, parts)};
+    *next = (tk_reference_mixture){parts, fitted, TK_NEW(arena, double, parts)};
     if (scratch->failed || arena->failed)
         return tk_no_memory(err);
     for (size_t s = 0; s < count; s++) {
@@ -86,11 +85,12 @@ tokui_status tk_mixture_adapt(const tk_survey *survey, const tk_random *random, 
     const tk_model *model = survey->starts.model;
     tk_reference_mixture mixture = tk_mixture_at(survey, tk_survey_weighty(survey), arena);
     const size_t least = MIN_ROUND + ROUND_PER_PART * mixture.count + ROUND_PER_DIM * model->dim;
-    const size_t count = tk_evaluations_in(model, ROUND_SECONDS, least, tk_max_size(least, CHEAP_ROUND));
+    const size_t count =
+        tk_evaluations_in(model, ROUND_SECONDS, least, tk_max_size(least, CHEAP_ROUND));
     tokui_status status = arena->failed ? tk_no_memory(err) : TOKUI_OK;
     *adapted = (tk_adapted){.mixture = mixture};
-    for (size_t round = 0;
-         round < MAX_ROUNDS && status == TOKUI_OK && (round < 2 || adapted->efficiency < GOOD_EFFICIENCY);
+    for (size_t round = 0; round < MAX_ROUNDS && status == TOKUI_OK &&
+                           (round < 2 || adapted->efficiency < GOOD_EFFICIENCY);
          round++) {
         tk_proposals drawn = {model, survey->beta, mixture, tk_random_child(random, round),
                               .keeps_points = true};

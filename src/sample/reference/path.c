@@ -257,8 +257,11 @@ tokui_status tk_path_sample(tk_run *posterior, const tk_reference *reference, tk
     const tk_model *model = posterior->draws.model;
     path->plan = posterior->ensemble.plan;
     path->posterior = posterior;
-    path->proposals = (tk_proposals){
-        model, 1, {1, reference, NULL}, .random = tk_random_for(&path->plan->random, TK_STREAM_PATH, 0)};
+    path->proposals =
+        (tk_proposals){model,
+                       1,
+                       {1, reference, NULL},
+                       .random = tk_random_for(&path->plan->random, TK_STREAM_PATH, 0)};
     path->free_energy = (tk_estimate){NAN, NAN, NAN};
     if (!(path->tilted = tilt(model, reference, &path->arena)))
         return tk_no_memory(err);

@@ -3,9 +3,9 @@
  * chain's state, so all are evaluated first, at one evaluation each, on any number of threads.
  *
  * Near a normal posterior the loss is close to a constant plus |z|^2 / (2 beta). With u the ratio
- * of the reference's first normal part to its whole density, the functions u, u |z|^2 and u |z|^4 have
- * the known means 1, d and d (d + 2), and as control variates take out most of the error of the
- * loss's moments. */
+ * of the reference's first normal part to its whole density, the functions u, u |z|^2 and u |z|^4
+ * have the known means 1, d and d (d + 2), and as control variates take out most of the error of
+ * the loss's moments. */
 #include "sample/reference/proposals.h"
 
 #include <string.h>
@@ -21,8 +21,8 @@ enum { MIN_STRETCH = 32, STRETCH_PART = 4 };
 /* A thread takes proposals that cost about this much at a time, in nanoseconds. */
 static const double BATCH_COST = 20000;
 
-/* The log of a proper prior over the reference is above t with a chance under exp(-t). Above this, the
- * density is the rounding error of a far point, as that of gamma(1e20, 1e20) is. */
+/* The log of a proper prior over the reference is above t with a chance under exp(-t). Above this,
+ * the density is the rounding error of a far point, as that of gamma(1e20, 1e20) is. */
 static const double IMPOSSIBLE_PRIOR_RATIO = 25;
 
 /* One thread's scratch space. */

@@ -19,7 +19,7 @@ typedef struct tk_replica {
     tk_transition last;
     tk_dual_averaging tuner;
     double swap_chance, swap_offers; /* sums, for swaps with the next rung up */
-    size_t divergences, exits; /* from the support */
+    size_t divergences, exits;       /* from the support */
 } tk_replica;
 
 typedef struct tk_rung {

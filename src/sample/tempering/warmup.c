@@ -97,7 +97,8 @@ static void slice_if_diverging(tk_ensemble *ensemble, size_t first_rung, size_t 
     size_t diverged = 0;
     for (size_t k = first_rung; k < ladder->count; k++)
         for (size_t c = 0; c < ladder->chains; c++)
-            diverged += ladder->rungs[k].replicas[c].divergences + ladder->rungs[k].replicas[c].exits;
+            diverged +=
+                ladder->rungs[k].replicas[c].divergences + ladder->rungs[k].replicas[c].exits;
     const size_t moves = (ladder->count - first_rung) * ladder->chains * scans;
     if ((double)diverged > limit * (double)moves && ladder->count > 1 &&
         ladder->dim <= MAX_SLICED_DIM)

@@ -103,9 +103,11 @@ static void warn_of_sums(tk_model_result *model)
         return;
     tk_warnings_withdraw(&model->warnings, "high_pareto_k");
     tk_warnings_withdraw(&model->warnings, "high_p_waic");
-    TK_WARN(model, "summed_log_lik",
-            "There is one value a draw, so the log-likelihood looks summed over the observations. "
-            "Leave-one-out needs it for each observation: save it as a vector.");
+    TK_WARN(
+        model, "summed_log_lik",
+        "There is one value a draw%s%s, so the log-likelihood looks summed over the observations. "
+        "Leave-one-out needs it for each observation: save it as a vector.",
+        model->labels ? ", " : "", model->labels ? model->labels[0] : "");
 }
 
 static void warn_of_groups(const tokui_loo *loo, tokui_result *result)

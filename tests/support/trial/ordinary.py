@@ -17,7 +17,11 @@ LAWS = {
     "lognormal": ("lognormal(log(a), b)", lambda a, b: stats.lognorm(b, scale=a), (2, 0.7)),
     "student": ("student_t(4, a, b)", lambda a, b: stats.t(4, a, b), (3, 1)),
     "gumbel": ("gumbel(a, b)", stats.gumbel_r, (3, 1)),
-    "negative binomial": ("neg_binomial_2(a, b)", lambda a, b: stats.nbinom(b, b / (a + b)), (4, 2)),
+    "negative binomial": (
+        "neg_binomial_2(a, b)",
+        lambda a, b: stats.nbinom(b, b / (a + b)),
+        (4, 2),
+    ),
     "beta binomial": ("beta_binomial(12, a, b)", lambda a, b: stats.betabinom(12, a, b), (2, 3)),
 }
 
@@ -31,7 +35,9 @@ def two_parameters(random, name, route):
         lambda y, a, b: getattr(law(a, b), "logpmf" if "binomial" in name else "logpdf")(y),
         y,
     )
-    return Problem({"y": y}, f"param a, b ~ half_normal(5)\ny ~ {text}\n", truth, ("--route", route))
+    return Problem(
+        {"y": y}, f"param a, b ~ half_normal(5)\ny ~ {text}\n", truth, ("--route", route)
+    )
 
 
 @problem("ordinary", *LAWS)
@@ -129,7 +135,9 @@ def reduced_rank(random, slope):
         """Given A, each response's slope is normal."""
         spread = 1 + scales**2 * (rows[:, 0] @ rows[:, 0])
         gain = scales**2 * np.sum((rows[:, 0] @ rows[:, 1:]) ** 2) / (2 * spread) - np.log(spread)
-        return -normal(rows[:, 1:]).sum() - special.logsumexp(gain + half_normal(scales) + log_widths)
+        return -normal(rows[:, 1:]).sum() - special.logsumexp(
+            gain + half_normal(scales) + log_widths
+        )
 
     spec = "reduced_rank(u + v ~ x, rank=1, noise_sd=1, prior_sd=1, intercept=false)"
     columns = {"x": x, "u": y[:, 0], "v": y[:, 1]}

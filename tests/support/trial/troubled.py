@@ -38,7 +38,10 @@ def far_line(random, route):
 def two_roots(random, route):
     y = random.normal(9, 0.5, 200).round(1)
     truth = on_grid(
-        [axis((-3.2, 3.2, 20000))], lambda m: normal(m, 0.7, 2), lambda y, m: normal(y, m * m, 0.5), y
+        [axis((-3.2, 3.2, 20000))],
+        lambda m: normal(m, 0.7, 2),
+        lambda y, m: normal(y, m * m, 0.5),
+        y,
     )
     model = "param m ~ normal(0.7, 2)\ny ~ normal(m^2, 0.5)\n"
     return Problem({"y": y}, model, truth, ("--route", route))
@@ -179,9 +182,15 @@ def frontier(random):
 def slope_at_zero(random, n):
     x, y = random.choice([-1.0, 1.0], n), random.binomial(1, 0.5, n)
     truth = on_grid(
-        [axis((0, 30 / np.sqrt(n), 5000))], half_normal, lambda x, y, b: log_bernoulli(y, b * x), x, y
+        [axis((0, 30 / np.sqrt(n), 5000))],
+        half_normal,
+        lambda x, y, b: log_bernoulli(y, b * x),
+        x,
+        y,
     )
-    return Problem({"x": x, "y": y}, "param b ~ half_normal(1)\ny ~ bernoulli_logit(b * x)\n", truth)
+    return Problem(
+        {"x": x, "y": y}, "param b ~ half_normal(1)\ny ~ bernoulli_logit(b * x)\n", truth
+    )
 
 
 @problem("skew", *ROUTES)
@@ -339,7 +348,9 @@ def rates_without_spread(random, groups):
     totals = y.reshape(groups, 3).sum(1)
     (mean, mean_widths), (cv, cv_widths) = log_axis(1, 15, 300), log_axis(1e-4, 3, 300)
     shape = cv**-2.0
-    joint = (half_normal(mean, scale=5) + mean_widths)[:, None] + half_normal(cv, scale=0.5) + cv_widths
+    joint = (
+        (half_normal(mean, scale=5) + mean_widths)[:, None] + half_normal(cv, scale=0.5) + cv_widths
+    )
     for total in totals:
         joint = joint + stats.nbinom.logpmf(total, shape, shape / (shape + 3 * mean[:, None]))
     shares = stats.multinomial.logpmf(y.reshape(groups, 3), totals, [1 / 3] * 3).sum()
@@ -368,7 +379,7 @@ def point_source(random, width):
 
 @problem("several modes", 5, 25)
 def far_regression(random, width):
-    """With rows near the far mode's surface, sampling from its normal approximation is an oracle."""
+    """The far mode holds all the mass, so sampling from its normal approximation is an oracle."""
     x = random.normal(size=(12 * width, width))
     b = np.r_[200, -150, random.normal(size=width - 2)]
     y = random.normal(x @ b, 0.5)
@@ -379,7 +390,9 @@ def far_regression(random, width):
     top = optimize.minimize(lambda point: -log_joint(point), b).x
     proposal = stats.multivariate_t(top, 1.1 * np.linalg.inv(x.T @ x), df=12, seed=random)
     points = proposal.rvs(100_000)
-    ratios = np.concatenate([log_joint(part) - proposal.logpdf(part) for part in np.split(points, 20)])
+    ratios = np.concatenate(
+        [log_joint(part) - proposal.logpdf(part) for part in np.split(points, 20)]
+    )
     names = [f"x{j + 1}" for j in range(width)]
     model = f"param b[{width}] ~ normal(0, 9)\ny ~ student_t(4, [{', '.join(names)}] * b, 1)\n"
     truth = {"free_energy": np.log(len(ratios)) - special.logsumexp(ratios)}

@@ -64,7 +64,8 @@ double tk_bank_widen_prior(const tk_bank *bank, const double *w, double factor)
     const tk_component *component = bank->component;
     double sum = component->type->widen_prior ? 0 : NAN;
     for (size_t j = 0; j < bank->count && component->type->widen_prior; j++)
-        sum += component->type->widen_prior(component, w + j * component->dim, bank->scratch, factor);
+        sum +=
+            component->type->widen_prior(component, w + j * component->dim, bank->scratch, factor);
     return sum;
 }
 

@@ -142,7 +142,8 @@ static tokui_status read_item(const tk_component_request *request, size_t c, dou
 tokui_status tk_categorical_component(const tk_component_request *request,
                                       const tk_component **component, tokui_error *err)
 {
-    static const tk_component_type TYPE = {read, expand, gradient_of, draw, outputs, .respond = respond};
+    static const tk_component_type TYPE = {read, expand,  gradient_of,
+                                           draw, outputs, .respond = respond};
     void *made = NULL;
     double shape = 1;
     TK_TRY(tk_component_start(request, (const char *[]){"shape", NULL}, &TYPE, sizeof(categorical),

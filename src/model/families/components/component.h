@@ -39,7 +39,8 @@ typedef struct tk_component_type {
                     tk_random *random, double *responses, double *means);
 
     /* Optional: as the model interface's widen_prior. */
-    double (*widen_prior)(const tk_component *self, const double *w, double *scratch, double factor);
+    double (*widen_prior)(const tk_component *self, const double *w, double *scratch,
+                          double factor);
 
     bool is_continuous;
 

@@ -96,8 +96,9 @@ static void name_columns(tk_component *self, const char *stem, tk_arena *arena)
 tokui_status tk_poisson_component(const tk_component_request *request,
                                   const tk_component **component, tokui_error *err)
 {
-    static const tk_component_type TYPE = {read_poisson, expand_poisson,  poisson_gradient,
-                                           draw_poisson, poisson_outputs, respond_poisson, .widen_prior = widen_gamma};
+    static const tk_component_type TYPE = {
+        read_poisson,    expand_poisson,  poisson_gradient,          draw_poisson,
+        poisson_outputs, respond_poisson, .widen_prior = widen_gamma};
     tk_arena *arena = request->arena;
     void *made = NULL;
     TK_TRY(tk_component_start(request, (const char *[]){"shape", "mean", NULL}, &TYPE,
@@ -217,8 +218,9 @@ static void respond_binomial(const tk_component *self, const double *w, double *
 tokui_status tk_binomial_component(const tk_component_request *request,
                                    const tk_component **component, tokui_error *err)
 {
-    static const tk_component_type TYPE = {read_binomial, expand_binomial,  binomial_gradient,
-                                           draw_binomial, binomial_outputs, .respond = respond_binomial};
+    static const tk_component_type TYPE = {read_binomial,     expand_binomial,
+                                           binomial_gradient, draw_binomial,
+                                           binomial_outputs,  .respond = respond_binomial};
     tk_arena *arena = request->arena;
     void *made = NULL;
     TK_TRY(tk_component_start(request, (const char *[]){"trials", "shape", NULL}, &TYPE,

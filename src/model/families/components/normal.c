@@ -325,8 +325,8 @@ static void complete(normal *self, double sd, tk_arena *arena)
 tokui_status tk_normal_component(const tk_component_request *request,
                                  const tk_component **component, tokui_error *err)
 {
-    static const tk_component_type TYPE = {read,    expand,  gradient_of,  draw,
-                                           outputs, respond, widen_prior, true, is_degenerate};
+    static const tk_component_type TYPE = {read,    expand,      gradient_of, draw,         outputs,
+                                           respond, widen_prior, true,        is_degenerate};
     const tk_spec *spec = request->spec;
     void *made = NULL;
     TK_TRY(tk_component_start(request, (const char *[]){"covariance", "sd", "kappa", "shape", NULL},

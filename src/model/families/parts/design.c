@@ -2,7 +2,8 @@
 
 #include "base/linalg.h"
 
-/* A column with less than this part of its spread left by the earlier ones is determined by them. */
+/* A column with less than this part of its spread left by the earlier ones is determined by them.
+ */
 static const double DETERMINED = 1e-9;
 
 enum { BLOCK_ROWS = 512 };

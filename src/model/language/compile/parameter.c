@@ -142,7 +142,8 @@ static tk_ref compile_element(tk_compiler *c, const tk_parameter *p, size_t i, t
         note_improper(c,
                       "is ordered with unequal arguments, so its normalising constant is unknown");
     tk_ref y = tk_leaf(g, TK_OP_COORDINATE, c->model->dim++), location = TK_ZERO, scale = TK_ONE;
-    const bool is_hierarchical = !p->is_ordered && tk_law_is_hierarchical(g, law, &location, &scale);
+    const bool is_hierarchical =
+        !p->is_ordered && tk_law_is_hierarchical(g, law, &location, &scale);
     const bool is_non_centred = is_hierarchical && c->text->is_non_centred;
     c->model->hierarchical_count += is_hierarchical;
     c->model->is_non_centred |= is_non_centred;

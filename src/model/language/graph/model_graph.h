@@ -92,8 +92,8 @@ typedef struct tk_model_graph {
     const char *prior, *improper;
     bool has_labels;
 
-    /* So many elements have a location and a scale that is a parameter, which makes a funnel. In the
-     * non-centred form their coordinates are (x - location) / scale. */
+    /* So many elements have a location and a scale that is a parameter, which makes a funnel. In
+     * the non-centred form their coordinates are (x - location) / scale. */
     size_t hierarchical_count;
     bool is_non_centred;
 } tk_model_graph;
