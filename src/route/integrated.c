@@ -7,8 +7,9 @@
 #include "base/special.h"
 #include "effects/tuning.h"
 #include "model/language/model.h"
+#include "route/check.h"
 #include "route/maximum.h"
-#include "route/modes.h"
+#include "route/search.h"
 #include "sample/reference/adaptation.h"
 
 enum {

@@ -1,9 +1,10 @@
 /* The route of a ladder of temperatures from the prior, or of plain chains where the plan does not
  * temper. It needs nothing of a model, and crosses between modes, but must cross all the
  * information in the data, so its cost grows like the square of the number of parameters. */
+#include "route/check.h"
 #include "route/diagnostics.h"
-#include "route/modes.h"
 #include "route/route.h"
+#include "route/search.h"
 #include "sample/tempering/stopping.h"
 
 enum { APPROXIMATION_CHECKS = 200 };
@@ -167,14 +168,22 @@ tokui_status tk_sample_ladder(const tk_model *model, const tk_plan *plan, tk_poo
     return status;
 }
 
+static tokui_status survey_and_sample(const tk_reference_request *request, tk_pool *pool,
+                                      tk_inference *inference, tokui_error *err)
+{
+    TK_TRY(tk_forestall_ladder(request, pool, inference, err));
+    if (!inference->method)
+        TK_TRY(tk_sample_ladder(request->model, request->plan, pool, inference, err));
+    return tk_check_and_maximise(request, pool, inference, err);
+}
+
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    TK_TRY(tk_sample_ladder(model, plan, pool, inference, err));
     tk_survey survey = {0};
-    const tokui_status status = tk_check_and_maximise(
-        &(tk_reference_request){model, plan, &survey, .min_draws = plan->draws}, pool, inference,
-        err);
+    const tokui_status status =
+        survey_and_sample(&(tk_reference_request){model, plan, &survey, .min_draws = plan->draws},
+                          pool, inference, err);
     tk_arena_free(&survey.arena);
     return status;
 }

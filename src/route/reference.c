@@ -12,9 +12,10 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
+#include "route/check.h"
 #include "route/diagnostics.h"
-#include "route/modes.h"
 #include "route/pilot.h"
+#include "route/search.h"
 #include "route/target.h"
 #include "sample/reference/fit.h"
 
@@ -25,6 +26,7 @@ enum {
     STEP_WARMUP = 32,       /* where only the step has to be tuned */
     DEAR_PART = 3,          /* of the draws, for WBIC where gradients are dear */
     MAX_PROPOSED_DIM = 60,  /* up to which proposals from the pilot's reference are tried */
+    MANY_PARAMETERS = 20,
     SWAP_PAIRS = 1000
 };
 
@@ -33,8 +35,9 @@ enum {
 static const double QUICK_IF_CONCAVE = 0.15, QUICK = 1.5, BEARABLE = 3600, WORTH_A_FUNNEL = 120;
 
 /* Of proposals. NUTS takes some 30 gradients an effective draw, but is the safer where that is
- * cheap. */
-static const double MIN_EFFICIENCY = 0.08, MIN_EFFICIENCY_IF_CHEAP = 0.4, CHEAP = 5000;
+ * cheap, and among many parameters, where a low efficiency is itself overestimated. */
+static const double MIN_EFFICIENCY = 0.08, MIN_EFFICIENCY_IF_CHEAP = 0.4,
+                    MIN_EFFICIENCY_IF_WIDE = 0.65, CHEAP = 5000;
 
 /* The prior keeps WBIC's target narrower than the posterior times beta^(-1/2). */
 static const double WIDENING_POWER = 0.35;
@@ -88,10 +91,13 @@ static tokui_status adapt_target(route *self, size_t index, const tk_mode *mode,
     tk_pool_stage(self->pool, "fitting the reference", 0.08, 500 + 30 * (double)model->dim);
     TK_TRY(tk_reference_adapt(model, target->plan.beta, mode, &random, self->pool,
                               &self->inference->arena, &target->adapted, err));
+    const bool is_wide =
+        model->dim > MANY_PARAMETERS && tk_gradient_cost(self->request) < TK_UNBEARABLE_GRADIENT;
     target->by_proposals =
         target->plan.may_propose &&
-        target->adapted.efficiency >=
-            (tk_cost_of(model) < CHEAP ? MIN_EFFICIENCY_IF_CHEAP : MIN_EFFICIENCY);
+        target->adapted.efficiency >= (is_wide                     ? MIN_EFFICIENCY_IF_WIDE
+                                       : tk_cost_of(model) < CHEAP ? MIN_EFFICIENCY_IF_CHEAP
+                                                                   : MIN_EFFICIENCY);
     return TOKUI_OK;
 }
 

@@ -80,6 +80,7 @@ typedef struct screening {
     void *work, *smooth_work;
     tk_random random;
     double *base, *tried;
+    size_t round;
 } screening;
 
 static size_t row_number(const tk_model *model, uint64_t turn)
@@ -92,7 +93,7 @@ static tokui_status screen(screening *self, kind of, double *w, tk_pool *pool, t
     const tk_model *model = self->starts->model;
     const size_t bytes = model->dim * sizeof *w;
     const size_t coordinate = tk_random_index(&self->random, model->dim);
-    const size_t first_row = tk_random_index(&self->random, model->n);
+    const size_t first_row = self->round * SCREENED;
     const size_t count = of == BEST_ROW ? tk_min_size(model->n, SCREENED) : SCREENED;
     double highest = -INFINITY;
     for (size_t k = 0; k < count; k++) {
@@ -138,7 +139,8 @@ tokui_status tk_start_at(const tk_starts *starts, size_t index, const double *kn
                       smooth->type->work_new(smooth, scratch),
                       tk_random_child(&starts->random, index),
                       TK_NEW(scratch, double, tk_padded(dim)),
-                      TK_NEW(scratch, double, tk_padded(dim))};
+                      TK_NEW(scratch, double, tk_padded(dim)),
+                      round};
     if (scratch->failed)
         return tk_no_memory(err);
     kind of = KINDS[index % TK_START_KINDS];

@@ -364,15 +364,15 @@ def rates_without_spread(random, groups):
 @problem("needles", 2, 4)
 def point_source(random, width):
     """The rows of the source are a needle in every coordinate at once."""
-    x = np.r_[random.normal(size=(60, width)), random.normal(0.8, 0.002, (7, width))]
+    x = np.r_[random.normal(size=(60, width)), random.normal(0.8, 0.002, (10, width))]
     names = [f"x{j + 1}" for j in range(width)]
     columns, shares = dict(zip(names, x.T, strict=True)), "logit(0.1)"
     model = f"param m[{width}] ~ normal(0, 3)\n"
     for j, name in enumerate(names, 1):
         model += f"{name} ~ mixture(inv_logit({shares}), normal(m[{j}], 0.002), normal(0, 1))\n"
         shares += f" - ((({name} - m[{j}]) / 0.002)^2 - {name}^2) / 2 - log(0.002)"
-    cover = 0.002**2 * np.eye(7) + 9
-    source = stats.multivariate_normal.logpdf(x[60:].T, cov=cover).sum() + 7 * np.log(0.1)
+    cover = 0.002**2 * np.eye(10) + 9
+    source = stats.multivariate_normal.logpdf(x[60:].T, cov=cover).sum() + 10 * np.log(0.1)
     energy = -(source + normal(x[:60]).sum() + 60 * np.log(0.9))
     return Problem(columns, model, {"free_energy": energy})
 

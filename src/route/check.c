@@ -4,19 +4,17 @@
  *   - its F is above the second one by more than their errors allow;
  *   - a mode holds much more of the importance weights than of its draws.
  * The repair has draws of its own, so the choice does not favour them. */
-#include "route/modes.h"
+#include "route/check.h"
 
 #include "base/linalg.h"
 #include "base/special.h"
 #include "criteria/importance.h"
 #include "route/maximum.h"
+#include "route/search.h"
 #include "sample/reference/adaptation.h"
 #include "sample/reference/proposals.h"
 
 enum {
-    MIN_STARTS = 2 * TK_START_KINDS,
-    MAX_STARTS = 32 * TK_START_KINDS,
-    PERSISTENCE = 12, /* times the starts, while there seem to be modes left to find */
     DRAWS_CLIMBED = 6,
     DRAWS_ASSIGNED = 1000,
     MIN_TRIAL = 200,
@@ -26,7 +24,7 @@ enum {
     FEW_VISITS = 5
 };
 
-static const double SEARCH_SECONDS = 0.03, TRIAL_SECONDS = 0.1;
+static const double TRIAL_SECONDS = 0.1;
 
 /* Two estimates of F conflict past so many errors and nats. */
 static const double CONFLICT_ERRORS = 3.5, CONFLICT_NATS = 0.02;
@@ -45,46 +43,6 @@ static const double SAME_HEIGHT = 0.01, FLAT_RANGE = 1e-8, FLAT_ERROR = 1e-3;
 static bool has_energy(const tk_inference *inference)
 {
     return inference->free_energy.applies && !inference->free_energy.reason;
-}
-
-size_t tk_starts_for(const tk_model *model)
-{
-    if (tk_is_unimodal(model))
-        return 0;
-    /* Only starts from the rows gain much from their number. */
-    return model->type->move_to_row
-               ? tk_evaluations_in(model, SEARCH_SECONDS / tk_start_evaluations(model),
-                                   2 * (size_t)MIN_STARTS, MAX_STARTS)
-               : (tk_has_labels(model) ? 1 : 2) * (size_t)MIN_STARTS;
-}
-
-static tokui_status begin_survey(const tk_reference_request *request, const tk_mode *known,
-                                 size_t starts, tk_pool *pool, tokui_error *err)
-{
-    const tk_random random = tk_random_for(&request->plan->random, TK_STREAM_MODE_SEARCH, 0);
-    TK_TRY(tk_survey_start(request->model, &random, request->survey, err));
-    if (known && known->w)
-        TK_TRY(tk_survey_add(request->survey, known, err));
-    tk_pool_stage(pool, "searching for modes", 0.1,
-                  (double)starts * tk_start_evaluations(request->model));
-    return tk_survey_search(request->survey, starts, pool, err);
-}
-
-static size_t smooth_modes(const tk_survey *survey)
-{
-    size_t count = 0;
-    for (size_t k = 0; k < tk_survey_weighty(survey); k++)
-        count += survey->optima[k].is_smooth;
-    return count;
-}
-
-tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_mode *known,
-                                 size_t starts, tk_pool *pool, tokui_error *err)
-{
-    TK_TRY(begin_survey(request, known, starts, pool, err));
-    return smooth_modes(request->survey) > 1
-               ? tk_survey_complete(request->survey, PERSISTENCE * starts, pool, err)
-               : TOKUI_OK;
 }
 
 static tokui_status climb_from_draws(tk_survey *survey, const tk_draws *draws, const double *point,
@@ -191,7 +149,7 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
     plan.sampler = TK_NUTS;
     again.plan = &plan;
     again.needs_proposals = false;
-    tokui_status status = tk_survey_complete(request->survey, PERSISTENCE * starts, pool, err);
+    tokui_status status = tk_complete_survey(request, starts, pool, err);
     if (status == TOKUI_OK)
         status = tk_sample_reference(&again, pool, &fresh, err);
     const tk_estimate *old = &inference->free_energy.estimate, *new = &fresh.free_energy.estimate;
@@ -227,7 +185,7 @@ static tokui_status profit_from(const trial *second, const tk_reference_request 
     if (is_good || has_own_budget || starts == 0 || request->survey->count == 1 ||
         tk_has_labels(request->model))
         return TOKUI_OK;
-    TK_TRY(tk_survey_complete(request->survey, PERSISTENCE * starts, pool, err));
+    TK_TRY(tk_complete_survey(request, starts, pool, err));
     return tk_survey_unseen(request->survey) < TK_TOLERATED_UNSEEN
                ? repair(request, starts, pool, inference, is_repaired, err)
                : TOKUI_OK;
@@ -247,21 +205,20 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
     const tokui_status status = run_trial(request, inference, pool, &second, err);
     tk_arena_free(&second.drawn.arena);
     TK_TRY(status);
-    const bool may_repair = plan->may_propose && plan->routes & TK_ROUTE_REFERENCE;
     if (!second.is_lower && !second.shows_neglect)
-        return second.is_sharp && has_energy(inference)
-                   ? profit_from(&second, request, may_repair ? starts : 0, pool, inference,
-                                 is_repaired, err)
+        return second.is_sharp && plan->temper
+                   ? profit_from(&second, request, tk_may_repair(plan) ? starts : 0, pool,
+                                 inference, is_repaired, err)
                    : TOKUI_OK;
-    const tokui_status repaired = may_repair ? repair(request, tk_max_size(starts, MIN_STARTS),
-                                                      pool, inference, is_repaired, err)
-                                             : TOKUI_OK;
+    const tokui_status repaired =
+        tk_may_repair(plan) ? repair(request, starts, pool, inference, is_repaired, err) : TOKUI_OK;
     if (!*is_repaired)
         warn_of_conflict(&second,
-                         may_repair ? "Give priors that leave one mode, such as a narrower range "
-                                      "for a location."
-                                    : "Leave out --sampler and --route, so that tokui can sample "
-                                      "from those modes.",
+                         tk_may_repair(plan)
+                             ? "Give priors that leave one mode, such as a narrower range "
+                               "for a location."
+                             : "Leave out --sampler and --route, so that tokui can sample "
+                               "from those modes.",
                          inference);
     return repaired;
 }
@@ -307,7 +264,7 @@ static tokui_status check(const tk_reference_request *request, size_t starts, co
     const bool was_searched = survey->optima != NULL;
     const double before = was_searched ? tk_survey_log_mass(survey) : -INFINITY;
     if (!was_searched)
-        TK_TRY(begin_survey(request, NULL, starts, pool, err));
+        TK_TRY(tk_begin_survey(request, NULL, starts, pool, err));
     if (starts > 0 || !was_searched)
         TK_TRY(climb_from_draws(survey, &inference->draws, point, pool, err));
     /* Proposals from the modes are the second estimate already, unless another has turned up. */
@@ -321,16 +278,15 @@ tokui_status tk_check_modes(const tk_reference_request *request, size_t starts, 
                             tk_pool *pool, tk_inference *inference, bool *is_repaired,
                             tokui_error *err)
 {
-    const tk_model *model = request->model;
     *is_repaired = false;
-    if (model->dim == 0 || request->plan->beta != 1 || request->plan->sampler == TK_SGLD ||
-        inference->is_unfinished ||
-        (!has_energy(inference) && model->geometry != TK_GEOMETRY_UNKNOWN))
+    if (inference->is_unfinished)
         return TOKUI_OK;
-    if (model->dim <= TK_MAX_MODE_DIM)
+    if (tk_can_be_surveyed(request) &&
+        (has_energy(inference) || request->model->geometry == TK_GEOMETRY_UNKNOWN))
         TK_TRY(tk_absorb_stop(check(request, starts, point, pool, inference, is_repaired, err),
                               inference));
-    warn_of_flatness(model, inference);
+    if (request->model->dim > 0)
+        warn_of_flatness(request->model, inference);
     return TOKUI_OK;
 }
 

@@ -1,16 +1,8 @@
-/* Guarding a run against modes that it has missed. */
-#ifndef TK_ROUTE_MODES_H
-#define TK_ROUTE_MODES_H
+/* Holding a run against the modes that it may have missed. */
+#ifndef TK_ROUTE_CHECK_H
+#define TK_ROUTE_CHECK_H
 
 #include "route/reference.h"
-
-/* How many starts a search of this model gets, unless it finds several modes. */
-size_t tk_starts_for(const tk_model *model);
-
-/* Begins the request's survey with `known`, which may be NULL or lack its `w`, and climbs from
- * `starts` more points; from further ones while there seem to be modes left to find. */
-tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_mode *known,
-                                 size_t starts, tk_pool *pool, tokui_error *err);
 
 /* Holds a finished inference against the survey's modes and those above its draws and above
  * `point`, which may be NULL. On a conflict it samples again from a reference at those modes, and

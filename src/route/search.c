@@ -1,0 +1,120 @@
+#include "route/search.h"
+
+#include "base/special.h"
+#include "sample/reference/adaptation.h"
+
+enum {
+    MIN_STARTS = 2 * TK_START_KINDS,
+    MAX_STARTS = 32 * TK_START_KINDS,
+    PERSISTENCE = 12 /* times the starts, while there seem to be modes left to find */
+};
+
+/* The time for a search from the rows. */
+static const double PART_OF_LADDER = 0.15, MIN_SECONDS = 0.03, MAX_SECONDS = 0.2;
+
+/* Nats of the prior's mass: between two modes, past which a ladder is slow to cross; and that one
+ * mode lacks, past which a ladder is very long. */
+static const double TRANSITION = 6, FAR_PER_PARAMETER = 20;
+
+bool tk_can_be_surveyed(const tk_reference_request *request)
+{
+    const size_t dim = request->model->dim;
+    return dim > 0 && dim <= TK_MAX_MODE_DIM && request->plan->beta == 1 &&
+           request->plan->sampler != TK_SGLD;
+}
+
+bool tk_may_repair(const tk_plan *plan)
+{
+    return plan->may_propose && plan->routes & TK_ROUTE_REFERENCE;
+}
+
+size_t tk_starts_for(const tk_model *model)
+{
+    if (tk_is_unimodal(model))
+        return 0;
+    if (!model->type->move_to_row)
+        return (tk_has_labels(model) ? 1 : 2) * (size_t)MIN_STARTS;
+    /* Only starts from the rows gain much from their number. */
+    const double ladder_seconds = tk_ladder_route.effort(model, &(tk_plan){.temper = true});
+    const double seconds = fmin(fmax(PART_OF_LADDER * ladder_seconds, MIN_SECONDS), MAX_SECONDS);
+    return tk_evaluations_in(model, seconds / tk_start_evaluations(model), 2 * (size_t)MIN_STARTS,
+                             MAX_STARTS);
+}
+
+tokui_status tk_begin_survey(const tk_reference_request *request, const tk_mode *known,
+                             size_t starts, tk_pool *pool, tokui_error *err)
+{
+    const tk_random random = tk_random_for(&request->plan->random, TK_STREAM_MODE_SEARCH, 0);
+    TK_TRY(tk_survey_start(request->model, &random, request->survey, err));
+    if (known && known->w)
+        TK_TRY(tk_survey_add(request->survey, known, err));
+    tk_pool_stage(pool, "searching for modes", 0.1,
+                  (double)starts * tk_start_evaluations(request->model));
+    return tk_survey_search(request->survey, starts, pool, err);
+}
+
+tokui_status tk_complete_survey(const tk_reference_request *request, size_t starts, tk_pool *pool,
+                                tokui_error *err)
+{
+    return tk_survey_complete(request->survey, PERSISTENCE * tk_max_size(starts, MIN_STARTS), pool,
+                              err);
+}
+
+static size_t smooth_modes(const tk_survey *survey)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < tk_survey_weighty(survey); k++)
+        count += survey->optima[k].is_smooth;
+    return count;
+}
+
+tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_mode *known,
+                                 size_t starts, tk_pool *pool, tokui_error *err)
+{
+    TK_TRY(tk_begin_survey(request, known, starts, pool, err));
+    return smooth_modes(request->survey) > 1 ? tk_complete_survey(request, starts, pool, err)
+                                             : TOKUI_OK;
+}
+
+/* Near beta = 0 the mode that holds the most of the prior dominates. If another does at beta = 1,
+ * the ladder has a first-order transition between them, which its chains cross seldom or never. A
+ * mode very far out in the prior needs hundreds of rungs even if it is alone. */
+static tokui_status has_transition(const tk_survey *survey, bool *has, tokui_error *err)
+{
+    const tk_model *model = tk_smooth_version(survey->starts.model);
+    tk_arena arena = {0};
+    void *work = model->type->work_new(model, &arena);
+    tokui_status status = work ? TOKUI_OK : tk_no_memory(err);
+    double of_heaviest = NAN;
+    *has = false;
+    for (size_t k = 0; k < survey->count && status == TOKUI_OK; k++) {
+        tk_density density = {0};
+        status = tk_evaluate(model, work, survey->optima[k].mode.w, &density, err);
+        const double log_prior_mass = survey->optima[k].log_mass - density.log_lik;
+        of_heaviest = k == 0 ? log_prior_mass : of_heaviest;
+        *has |= survey->optima[k].is_smooth && survey->optima->is_smooth &&
+                log_prior_mass > of_heaviest + TRANSITION;
+    }
+    *has |= of_heaviest < -FAR_PER_PARAMETER * (double)(model->dim + 2);
+    tk_arena_free(&arena);
+    return status;
+}
+
+tokui_status tk_forestall_ladder(const tk_reference_request *request, tk_pool *pool,
+                                 tk_inference *inference, tokui_error *err)
+{
+    const tk_model *model = request->model;
+    const tk_plan *plan = request->plan;
+    const size_t starts = tk_starts_for(model);
+    bool is_hard = false;
+    if (!tk_can_be_surveyed(request) || !tk_may_repair(plan) || starts == 0 ||
+        (tk_has_labels(model) && !model->type->move_to_row))
+        return TOKUI_OK;
+    TK_TRY(tk_begin_survey(request, NULL, starts, pool, err));
+    TK_TRY(has_transition(request->survey, &is_hard, err));
+    if (is_hard)
+        TK_TRY(tk_complete_survey(request, starts, pool, err));
+    return is_hard && tk_survey_unseen(request->survey) < TK_TOLERATED_UNSEEN
+               ? tk_sample_reference(request, pool, inference, err)
+               : TOKUI_OK;
+}

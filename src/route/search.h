@@ -1,0 +1,31 @@
+/* The search for modes that goes before sampling: how long it is, and what it decides. */
+#ifndef TK_ROUTE_SEARCH_H
+#define TK_ROUTE_SEARCH_H
+
+#include "route/reference.h"
+
+bool tk_can_be_surveyed(const tk_reference_request *request);
+
+/* Whether the user has left tokui free to sample from the modes. */
+bool tk_may_repair(const tk_plan *plan);
+
+/* The two halves of tk_search_for_modes. */
+tokui_status tk_begin_survey(const tk_reference_request *request, const tk_mode *known,
+                             size_t starts, tk_pool *pool, tokui_error *err);
+tokui_status tk_complete_survey(const tk_reference_request *request, size_t starts, tk_pool *pool,
+                                tokui_error *err);
+
+/* How many starts a search of this model gets, unless it finds several modes. */
+size_t tk_starts_for(const tk_model *model);
+
+/* Begins the request's survey with `known`, which may be NULL or lack its `w`, and climbs from
+ * `starts` more points; from further ones while there seem to be modes left to find. */
+tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_mode *known,
+                                 size_t starts, tk_pool *pool, tokui_error *err);
+
+/* Searches before a ladder or plain chains are run. If they would be unlikely to reach the heaviest
+ * mode, it samples from a reference at the modes instead, and so sets the method. */
+tokui_status tk_forestall_ladder(const tk_reference_request *request, tk_pool *pool,
+                                 tk_inference *inference, tokui_error *err);
+
+#endif
