@@ -70,6 +70,13 @@ static bool may_take_ladder(const tk_model *model, const tk_plan *plan, double s
     return plan->routes & TK_ROUTE_LADDER && tk_ladder_route.effort(model, &tempered) < seconds;
 }
 
+/* A funnel's neck holds at most the likelihood there, which is that of complete pooling. Chains
+ * that start at a mode may never enter it, where the ladder does so from the prior. */
+static bool has_neck(const tk_survey *survey)
+{
+    return survey->optima && survey->neck_log_lik > tk_survey_log_mass(survey);
+}
+
 static void meet_several_modes(route *self)
 {
     self->declines = may_take_ladder(self->request->model, self->request->plan, BEARABLE);
@@ -213,10 +220,8 @@ static tokui_status prepare_nuts(route *self, tokui_error *err)
                         &self->pilot, err));
     if (!start && !tk_is_unimodal(request->model) && tk_pilot_is_split(&self->pilot))
         meet_several_modes(self);
-    /* The ladder enters a funnel's neck from the prior. */
-    const bool shows_funnel = tk_shows_funnel(&self->pilot.draws);
-    self->declines |=
-        shows_funnel && may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
+    if (tk_shows_funnel(&self->pilot.draws))
+        self->declines |= may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
     for (tk_target *target = self->targets; target < self->targets + self->count; target++) {
         if (target != posterior && target->start.w)
             continue;
@@ -338,7 +343,8 @@ static void take_findings(route *self)
     inference->sampling.warmup += found->sampling.warmup;
     inference->sampling.divergences = found->sampling.divergences;
     tk_warnings_copy(&inference->arena, &inference->warnings, &found->warnings);
-    if (!inference->is_by_proposals && tk_shows_funnel(&found->draws))
+    if (has_neck(self->request->survey) ||
+        (!inference->is_by_proposals && tk_shows_funnel(&found->draws)))
         TK_WARN(inference, "funnel",
                 "the posterior is a funnel, whose neck at a small scale the chains may not enter. "
                 "Check with --route ladder, or give the scale a prior that keeps it from zero.");
@@ -355,6 +361,8 @@ static void take_findings(route *self)
 static tokui_status follow(route *self, tokui_error *err)
 {
     const tk_reference_request *request = self->request;
+    self->declines =
+        has_neck(request->survey) && may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
     for (size_t index = 0; !self->declines && index < self->count; index++)
         TK_TRY(adapt_to_modes(self, index, err));
     self->declines |= request->needs_proposals && !self->targets[POSTERIOR].by_proposals;

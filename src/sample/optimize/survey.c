@@ -29,7 +29,7 @@ static const double UNSEEN = 0.001;
 tokui_status tk_survey_start(const tk_model *model, const tk_random *random, tk_survey *survey,
                              tokui_error *err)
 {
-    *survey = (tk_survey){.beta = 1, .log_mass_dropped = -INFINITY};
+    *survey = (tk_survey){.beta = 1, .log_mass_dropped = -INFINITY, .neck_log_lik = -INFINITY};
     survey->starts = tk_starts_new(model, random, &survey->arena);
     survey->optima = TK_NEW(&survey->arena, tk_optimum_found, MAX_OPTIMA + 1);
     return survey->arena.failed ? tk_no_memory(err) : TOKUI_OK;
@@ -41,7 +41,8 @@ typedef struct climb {
     void *work;
     double *spare;
     tk_mode end; /* `w` is NULL where the density is zero all around the start */
-    bool is_smooth;
+    bool is_smooth, is_in_neck;
+    double neck_log_lik;
 } climb;
 
 static tokui_status prepare(const tk_survey *survey, climb *own, tokui_error *err)
@@ -91,13 +92,15 @@ static tokui_status recognise(const tk_survey *survey, climb *own, size_t *place
 }
 
 /* Down a funnel the prior's density grows without bound, until it is all rounding error. */
-static tokui_status is_in_funnel(const tk_survey *survey, const climb *own, const double *w,
-                                 bool *is_in, tokui_error *err)
+static tokui_status is_in_funnel(const tk_survey *survey, climb *own, const double *w, bool *is_in,
+                                 tokui_error *err)
 {
     const tk_model *model = tk_smooth_version(survey->starts.model);
     tk_density density;
     TK_TRY(tk_evaluate(model, own->work, w, &density, err));
     *is_in = density.log_prior > survey->starts.highest_prior + (double)model->dim + ABOVE_PRIOR;
+    own->is_in_neck = *is_in;
+    own->neck_log_lik = density.log_lik;
     return TOKUI_OK;
 }
 
@@ -159,6 +162,8 @@ static tokui_status take_in(tk_survey *survey, climb *own, size_t hits, size_t o
 {
     tk_optimum_found *optima = survey->optima;
     size_t place = 0;
+    if (own->is_in_neck)
+        survey->neck_log_lik = fmax(survey->neck_log_lik, own->neck_log_lik);
     if (!own->end.w || !isfinite(own->end.log_density))
         return TOKUI_OK;
     TK_TRY(recognise(survey, own, &place, err));
@@ -289,7 +294,10 @@ tokui_status tk_survey_at(const tk_survey *posterior, double beta, tk_pool *pool
                           tk_survey *tempered, tokui_error *err)
 {
     const double *points[MAX_OPTIMA];
-    *tempered = (tk_survey){.starts = posterior->starts, beta, .log_mass_dropped = -INFINITY};
+    *tempered = (tk_survey){.starts = posterior->starts,
+                            beta,
+                            .log_mass_dropped = -INFINITY,
+                            .neck_log_lik = -INFINITY};
     if (!(tempered->optima = TK_NEW(&tempered->arena, tk_optimum_found, MAX_OPTIMA + 1)))
         return tk_no_memory(err);
     for (size_t k = 0; k < posterior->count; k++)

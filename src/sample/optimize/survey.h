@@ -22,6 +22,7 @@ typedef struct tk_survey {
     tk_optimum_found *optima; /* the heaviest first */
     size_t climbs;            /* from its own starts */
     double log_mass_dropped;  /* of the lightest, past the limit of their number */
+    double neck_log_lik;      /* the highest at which a climb ran down a funnel, or -infinity */
 } tk_survey;
 
 /* An empty survey of the posterior of a model of 1 to TK_MAX_MODE_DIM parameters. */

@@ -84,7 +84,7 @@ def attempt(name, folder, seed):
     write(folder / "d.csv", **case.columns)
     own_seed = 1000 * zlib.crc32(name.encode()) + seed  # or problems would share their draws
     arguments = ("d.csv", case.model, *case.options, "--seed", own_seed, "--threads", 1)
-    (model,) = run_json("compare", *arguments, cwd=folder)["models"]
+    (model,) = run_json("compare", *arguments, cwd=folder, timeout=600)["models"]
     return model, [
         Score(key, model[key] - case.truth[key], model[f"mcse_{key}"], key in model["doubtful"])
         if model[key] is not None

@@ -1,5 +1,7 @@
 """Problems that are made to mislead a sampler, an estimator or the checks on them."""
 
+import itertools
+
 import numpy as np
 from scipy import optimize, special, stats
 
@@ -371,9 +373,13 @@ def point_source(random, width):
     for j, name in enumerate(names, 1):
         model += f"{name} ~ mixture(inv_logit({shares}), normal(m[{j}], 0.002), normal(0, 1))\n"
         shares += f" - ((({name} - m[{j}]) / 0.002)^2 - {name}^2) / 2 - log(0.002)"
-    cover = 0.002**2 * np.eye(10) + 9
-    source = stats.multivariate_normal.logpdf(x[60:].T, cov=cover).sum() + 10 * np.log(0.1)
-    energy = -(source + normal(x[:60]).sum() + 60 * np.log(0.9))
+    terms = []
+    for is_source in map(np.array, itertools.product([False, True], repeat=10)):
+        rows, count = x[60:][is_source], is_source.sum()
+        cover = 0.002**2 * np.eye(count) + 9
+        own = stats.multivariate_normal.logpdf(rows.T, cov=cover).sum() if count else 0
+        terms.append(own - normal(rows).sum() + count * np.log(0.1 / 0.9))
+    energy = -(special.logsumexp(terms) + normal(x).sum() + 70 * np.log(0.9))
     return Problem(columns, model, {"free_energy": energy})
 
 
