@@ -36,10 +36,14 @@ tk_estimate tk_importance_free_energy(const double *log_ratios, size_t count)
 {
     const double n = (double)count, log_mean = tk_log_sum_exp(log_ratios, count) - log(n);
     /* Starts with one draw of no weight, as the far draws that make most of it are few. */
-    double variance = 1 / n;
-    for (size_t s = 0; s < count; s++)
-        variance += pow(expm1(log_ratios[s] - log_mean), 2) / (n - 1);
-    return (tk_estimate){-log_mean, sqrt(variance / n), NAN};
+    double variance = 1 / n, noise = 0;
+    for (size_t s = 0; s < count; s++) {
+        const double term = pow(expm1(log_ratios[s] - log_mean), 2) / (n - 1);
+        variance += term;
+        noise += term * term;
+    }
+    /* So it is often too low, and is taken one of its own standard errors higher. */
+    return (tk_estimate){-log_mean, sqrt((variance + sqrt(noise)) / n), NAN};
 }
 
 typedef struct regression {
