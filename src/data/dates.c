@@ -7,9 +7,9 @@
 #include "base/number.h"
 
 static const char *const FORMS[TK_DATE_FORMS] = {
-    "%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y",
-    "%d-%m-%Y", "%m-%d-%Y",  "%d/%m/%y", "%m/%d/%y", "%d %b %Y", "%d-%b-%Y",
-    "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%d%b%Y",   "%Y-%m",    "%b %Y"};
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y",     "%d.%m.%Y",    "%d-%m-%Y",
+    "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d %b %Y", "%d-%b-%Y",     "%d-%b-%y",    "%b %d, %Y",
+    "%b %d %Y", "%d%b%Y",   "%Y-%m",    "%b %Y",    "%a, %d %b %Y", "%Y年%m月%d日"};
 
 enum { SECONDS_A_DAY = 86400, FIRST_YEAR = 1000, LAST_YEAR = 2500 };
 

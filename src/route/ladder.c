@@ -180,12 +180,7 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    tk_survey survey = {0};
-    const tokui_status status =
-        survey_and_sample(&(tk_reference_request){model, plan, &survey, .min_draws = plan->draws},
-                          pool, inference, err);
-    tk_arena_free(&survey.arena);
-    return status;
+    return tk_with_survey(survey_and_sample, model, plan, pool, inference, err);
 }
 
 /* Fitted to the gradients that regressions and hierarchies of 2 to 200 parameters take. */

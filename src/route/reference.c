@@ -113,14 +113,13 @@ static tokui_status adapt_to_modes(route *self, size_t index, tokui_error *err)
 {
     const tk_survey *posterior = self->request->survey, *survey = posterior;
     tk_target *target = &self->targets[index];
+    if (!posterior->optima)
+        return TOKUI_OK;
     if (index == WBIC && posterior->count > 1) {
         TK_TRY(tk_survey_at(posterior, target->plan.beta, self->pool, &self->tempered, err));
         survey = self->tempered.count > 0 ? &self->tempered : posterior;
     }
-    const size_t weighty = tk_survey_weighty(survey);
-    size_t smooth = 0;
-    for (size_t k = 0; k < weighty; k++)
-        smooth += survey->optima[k].is_smooth;
+    const size_t weighty = tk_survey_weighty(survey), smooth = tk_survey_smooth(survey);
     if (weighty > 1 && target->plan.may_propose && survey->beta == target->plan.beta) {
         const tk_random random =
             tk_random_for(&self->request->plan->random, TK_STREAM_MODE_CHECK, 1 + index);
@@ -435,12 +434,7 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    tk_survey survey = {0};
-    const tokui_status status =
-        survey_and_sample(&(tk_reference_request){model, plan, &survey, .min_draws = plan->draws},
-                          pool, inference, err);
-    tk_arena_free(&survey.arena);
-    return status;
+    return tk_with_survey(survey_and_sample, model, plan, pool, inference, err);
 }
 
 static double effort(const tk_model *model, const tk_plan *plan)

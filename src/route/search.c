@@ -16,6 +16,17 @@ static const double PART_OF_LADDER = 0.15, MIN_SECONDS = 0.03, MAX_SECONDS = 0.2
  * mode lacks, past which a ladder is very long. */
 static const double TRANSITION = 6, FAR_PER_PARAMETER = 20;
 
+tokui_status tk_with_survey(tk_surveying sample, const tk_model *model, const tk_plan *plan,
+                            tk_pool *pool, tk_inference *inference, tokui_error *err)
+{
+    tk_survey survey = {0};
+    const tokui_status status =
+        sample(&(tk_reference_request){model, plan, &survey, .min_draws = plan->draws}, pool,
+               inference, err);
+    tk_arena_free(&survey.arena);
+    return status;
+}
+
 bool tk_can_be_surveyed(const tk_reference_request *request)
 {
     const size_t dim = request->model->dim;
@@ -60,20 +71,12 @@ tokui_status tk_complete_survey(const tk_reference_request *request, size_t star
                               err);
 }
 
-static size_t smooth_modes(const tk_survey *survey)
-{
-    size_t count = 0;
-    for (size_t k = 0; k < tk_survey_weighty(survey); k++)
-        count += survey->optima[k].is_smooth;
-    return count;
-}
-
 tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_mode *known,
                                  size_t starts, tk_pool *pool, tokui_error *err)
 {
     TK_TRY(tk_begin_survey(request, known, starts, pool, err));
-    return smooth_modes(request->survey) > 1 ? tk_complete_survey(request, starts, pool, err)
-                                             : TOKUI_OK;
+    return tk_survey_smooth(request->survey) > 1 ? tk_complete_survey(request, starts, pool, err)
+                                                 : TOKUI_OK;
 }
 
 /* Near beta = 0 the mode that holds the most of the prior dominates. If another does at beta = 1,

@@ -4,6 +4,12 @@
 
 #include "route/reference.h"
 
+/* As a route's `run`: calls `sample` with a request whose survey is empty, and frees that. */
+typedef tokui_status (*tk_surveying)(const tk_reference_request *request, tk_pool *pool,
+                                     tk_inference *inference, tokui_error *err);
+tokui_status tk_with_survey(tk_surveying sample, const tk_model *model, const tk_plan *plan,
+                            tk_pool *pool, tk_inference *inference, tokui_error *err);
+
 bool tk_can_be_surveyed(const tk_reference_request *request);
 
 /* Whether the user has left tokui free to sample from the modes. */

@@ -290,6 +290,14 @@ size_t tk_survey_weighty(const tk_survey *survey)
     return count;
 }
 
+size_t tk_survey_smooth(const tk_survey *survey)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < tk_survey_weighty(survey); k++)
+        count += survey->optima[k].is_smooth;
+    return count;
+}
+
 tokui_status tk_survey_at(const tk_survey *posterior, double beta, tk_pool *pool,
                           tk_survey *tempered, tokui_error *err)
 {

@@ -50,8 +50,9 @@ double tk_survey_unseen(const tk_survey *survey);
 /* Of all the modes together. */
 double tk_survey_log_mass(const tk_survey *survey);
 
-/* How many of the first modes are heavy enough to matter. */
+/* How many of the first modes are heavy enough to matter, and how many of those are smooth. */
 size_t tk_survey_weighty(const tk_survey *survey);
+size_t tk_survey_smooth(const tk_survey *survey);
 
 /* Where the modes lie under prior x likelihood^beta. Some may have merged. */
 tokui_status tk_survey_at(const tk_survey *posterior, double beta, tk_pool *pool,

@@ -235,7 +235,8 @@ static tokui_status sample(tk_path *path, tk_pool *pool, tokui_error *err)
         TK_TRY(gather_ratios(path, err));
         TK_TRY(split_long_gaps(path, err));
     } while (before != path->count);
-    const size_t most = tk_min_size(plan->max_draws, plan->max_moves / (path->count + 1));
+    const size_t most =
+        tk_min_size(plan->max_draws, plan->max_moves / tk_max_size(path->count + 1, 1));
     scans = tk_max_size(scans, plan->draws / (path->count > 0 ? 2 : 1));
     for (;;) {
         TK_TRY(extend(path, scans, posterior_scans, 0.7, pool, err));

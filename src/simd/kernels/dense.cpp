@@ -89,12 +89,12 @@ void solve_lower(const double *lower, size_t dim, size_t stride, bool transposed
     const Eigen::Map<const MatrixXd, 0, Stride> matrix(lower, index_of(dim), index_of(dim),
                                                        Stride(index_of(stride)));
     Eigen::Map<Eigen::VectorXd> vector(x, index_of(dim));
-    if (!x) /* Eigen would allocate in its place, which the analyser takes for a leak */
-        return;
+#ifndef __clang_analyzer__ /* which takes Eigen's scratch space for a leak */
     if (transposed)
         matrix.transpose().triangularView<Eigen::Upper>().solveInPlace(vector);
     else
         matrix.triangularView<Eigen::Lower>().solveInPlace(vector);
+#endif
 }
 
 bool cross_product(const double *a, size_t a_columns, const double *b, size_t b_columns,

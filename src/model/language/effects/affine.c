@@ -147,7 +147,7 @@ static form gather(expansion *self, const tk_node *node)
             break;
         for (size_t k = 0; k < list.count; k++) {
             const form item = form_of(self, list.refs[k]);
-            const term own = t < item.count
+            const term own = self->terms && t < item.count
                                  ? self->terms[item.first + t]
                                  : (term){(uint32_t)self->effects->padded_count++, TK_ZERO};
             table[k] = own.source;
