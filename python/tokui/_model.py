@@ -22,6 +22,8 @@ class Model:
     """A model of `n` observations on `dim` unconstrained parameters w, for compare and fit.
 
     A value of -inf or NaN turns down that point. An exception ends the run and is raised again.
+    But the search for modes visits far points, where exp overflows: once a function has worked,
+    an ArithmeticError or a ValueError where a parameter is beyond 30 only turns the point down.
 
     Attributes:
         log_prior: w -> (value, gradient), with the Jacobian of any transform to w.
@@ -54,6 +56,9 @@ class Model:
     parameter_names: Sequence[str] | None = None
 
 
+_FAR = 30
+
+
 def _vector(values: ArrayLike, length: int, what: str) -> Floats:
     vector = np.asarray(values, dtype=np.float64)
     if vector.size != length or vector.ndim > 1:
@@ -76,6 +81,7 @@ class Callbacks:
         if model.log_lik is None and model.log_lik_of is None:
             raise InputError("a model needs log_lik or log_lik_of")
         self._model = model
+        self._has_worked: set[str] = set()
         plain = ("name", "dim", "n", "improper")
         self.struct = filled(_abi.Model, {name: getattr(model, name) for name in plain})
         for name, kind in self.struct._fields_:
@@ -93,7 +99,15 @@ class Callbacks:
                 raise InputError(f"parameter_names must be {count} different names")
             self.struct.parameter_names = encode_all(names, "a parameter's name")
 
-    def _deliver(self, name: str, found: Any, value: Any, gradient: int | None) -> None:
+    def _evaluate(self, name: str, w: int, value: Any, gradient: int | None, *rows: Rows) -> None:
+        point = copy_of(w, self._model.dim)
+        try:
+            found = getattr(self._model, name)(point, *rows)
+        except (ArithmeticError, ValueError):
+            if name not in self._has_worked or np.all(abs(point) < _FAR):
+                raise
+            found = (-np.inf, None)
+        self._has_worked.add(name)
         if not isinstance(found, tuple | list) or len(found) != 2:
             raise TypeError(f"{name} must return (value, gradient), not {type(found).__name__}")
         value[0] = float(found[0])
@@ -101,24 +115,18 @@ class Callbacks:
             _write(gradient, _vector(found[1], self._model.dim, f"the gradient of {name}"))
 
     def _log_prior_callback(self, w: int, value: Any, gradient: int | None) -> None:
-        found = self._model.log_prior(copy_of(w, self._model.dim))
-        self._deliver("log_prior", found, value, gradient)
+        self._evaluate("log_prior", w, value, gradient)
 
     def _log_lik_callback(self, w: int, value: Any, gradient: int | None) -> None:
-        model, point = self._model, copy_of(w, self._model.dim)
-        if model.log_lik:
-            self._deliver("log_lik", model.log_lik(point), value, gradient)
-        elif model.log_lik_of:
-            self._deliver(
-                "log_lik_of", model.log_lik_of(point, np.arange(model.n)), value, gradient
-            )
+        if self._model.log_lik:
+            self._evaluate("log_lik", w, value, gradient)
+        else:
+            self._evaluate("log_lik_of", w, value, gradient, np.arange(self._model.n))
 
     def _log_lik_of_callback(
         self, w: int, rows: int, count: int, value: Any, gradient: int | None
     ) -> None:
-        assert self._model.log_lik_of
-        found = self._model.log_lik_of(copy_of(w, self._model.dim), _rows(rows, count))
-        self._deliver("log_lik_of", found, value, gradient)
+        self._evaluate("log_lik_of", w, value, gradient, _rows(rows, count))
 
     def _pointwise_callback(self, w: int, rows: int, count: int, values: int) -> None:
         assert self._model.pointwise

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal, norm
+from scipy.stats import cauchy, multivariate_normal, norm
 from support.python import import_tokui
 
 tokui = import_tokui()
@@ -107,3 +107,21 @@ def test_an_exception_in_a_function_comes_back(slot, capfd):
 def test_a_faulty_model_names_its_fault(changes, message):
     with pytest.raises((TypeError, tokui.InputError), match=message):
         tokui.fit(normal_mean(1, **changes), iterations=20, warmup=20, chains=1)
+
+
+def test_a_far_mode_is_found_and_a_far_overflow_does_no_harm():
+    y = np.random.default_rng(1).normal(100, 0.6, 20)
+
+    def log_lik(w):
+        if abs(w[0]) > 150:
+            raise OverflowError
+        return -np.log(np.pi * (1 + (y - w) ** 2)).sum(), [np.sum(2 * (y - w) / (1 + (y - w) ** 2))]
+
+    def log_prior(w):
+        return -(w[0] ** 2) / 72 - np.log(72 * np.pi) / 2, -w / 36
+
+    result = tokui.compare(tokui.Model(dim=1, n=20, log_prior=log_prior, log_lik=log_lik))
+    m = np.linspace(97, 103, 601)
+    heights = cauchy.logpdf(y, m[:, None]).sum(1) + norm.logpdf(m, 0, 6)
+    truth = -np.log(0.01 * np.exp(heights).sum())
+    assert abs(result.free_energy - truth) < 4 * result.mcse_free_energy

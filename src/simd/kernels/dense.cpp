@@ -89,7 +89,9 @@ void solve_lower(const double *lower, size_t dim, size_t stride, bool transposed
     const Eigen::Map<const MatrixXd, 0, Stride> matrix(lower, index_of(dim), index_of(dim),
                                                        Stride(index_of(stride)));
     Eigen::Map<Eigen::VectorXd> vector(x, index_of(dim));
-#ifndef __clang_analyzer__ /* which takes Eigen's scratch space for a leak */
+#ifdef __clang_analyzer__ /* which takes Eigen's scratch space for a leak */
+    (void)transposed;
+#else
     if (transposed)
         matrix.transpose().triangularView<Eigen::Upper>().solveInPlace(vector);
     else
