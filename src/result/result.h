@@ -84,6 +84,7 @@ typedef struct tk_model_result {
     const char *method; /* such as "exact" or "tempered nuts"; NULL where nothing was found */
     const char *error;  /* why it failed, or NULL */
     tokui_status failure;
+    bool is_exact;             /* its criteria are closed forms */
     size_t dim;                /* 0 where it is not known */
     size_t integrated_effects; /* of those, the group effects that were integrated out */
     size_t chains;

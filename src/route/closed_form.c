@@ -24,11 +24,12 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
         .log_predictive = values, .log_leave_one_out = values + n, .variance = values + 2 * n};
     TK_TRY(model->type->conjugacy.closed_form(model, tk_wbic_beta(n), exact, err));
     inference->exact = exact;
-    inference->method = "exact";
     if (plan->wanted & TK_WANT_DRAWS) {
         tk_plan for_draws = *plan;
         for_draws.wanted = TK_WANT_DRAWS;
         TK_TRY(tk_ladder_route.run(model, &for_draws, pool, inference, err));
+    } else {
+        inference->method = "exact";
     }
     if (plan->wanted & TK_WANT_EVIDENCE)
         inference->free_energy = exactly(exact->free_energy, model->improper);

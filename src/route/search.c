@@ -111,7 +111,7 @@ tokui_status tk_forestall_ladder(const tk_reference_request *request, tk_pool *p
     const size_t starts = tk_starts_for(model);
     bool is_hard = false;
     if (!tk_can_be_surveyed(request) || !tk_may_repair(plan) || starts == 0 ||
-        (tk_has_labels(model) && !model->type->move_to_row))
+        model->type->latent.gibbs || (tk_has_labels(model) && !model->type->move_to_row))
         return TOKUI_OK;
     TK_TRY(tk_begin_survey(request, NULL, starts, pool, err));
     TK_TRY(has_transition(request->survey, &is_hard, err));

@@ -27,6 +27,7 @@ void tk_record_inference(const tk_model *model, const tk_inference *inference,
 {
     const tk_convergence *found = &inference->convergence;
     result->method = inference->method;
+    result->is_exact = inference->exact != NULL;
     result->chains = inference->draws.chains;
     result->draws = inference->draws.length;
     if (inference->marginal)

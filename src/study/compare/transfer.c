@@ -47,6 +47,7 @@ static void move_model(channel *self, tk_model_result *model, size_t n)
     move_text(self, &model->method);
     move_text(self, &model->error);
     MOVE(self, model->failure);
+    MOVE(self, model->is_exact);
     MOVE(self, model->integrated_effects);
     MOVE(self, model->chains);
     MOVE(self, model->draws);
