@@ -62,7 +62,13 @@ predictor_side <- function(terms, data) {
     return(plain_side(vapply(labels, as.character, "")))
   }
   frame_of <- frame_maker(stats::formula(terms), data)
-  design <- function(data) stats::model.matrix(terms, frame_of(data))
+  # A frame with given levels has lost its factors' own contrasts.
+  as_given <- stats::model.frame(terms, data, na.action = stats::na.pass, drop.unused.levels = TRUE)
+  contrasts <- attr(stats::model.matrix(terms, as_given), "contrasts")
+  design <- function(data) {
+    plain <- lapply(data, function(x) if (is.factor(x)) `attr<-`(x, "contrasts", NULL) else x)
+    stats::model.matrix(terms, frame_of(plain), contrasts.arg = contrasts)
+  }
   first <- design(data)
   term_of <- attr(first, "assign")
   titles <- gsub("`", "", colnames(first))

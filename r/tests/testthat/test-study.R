@@ -29,7 +29,8 @@ test_that("formulas mean what they do for lm and glm", {
 
 test_that("derived terms stay out of a dot", {
   both <- energy(cars, polynomial(dist ~ I(speed^2), degree = 1), polynomial(dist ~ ., degree = 1))
-  expect_equal(both[2], energy(cars, polynomial(dist ~ speed, degree = 1)))
+  squared <- model_spec("polynomial", dist ~ I(speed^2), degree = 1)
+  expect_equal(both, energy(cars, squared, polynomial(dist ~ speed, degree = 1)))
   expect_error(
     compare(cars, polynomial(dist ~ I(speed^2), degree = 1), "polynomial(dist ~ ., degree=1)"),
     "without quotes"
