@@ -21,9 +21,11 @@ static void weigh_column(const tokui_table *table, size_t column, evidence *seen
         if (!strpbrk(cell, ".,"))
             continue;
         tk_amount amount;
-        if (!tk_cell_number(cell, '.', &value) && tk_cell_amount(cell, &amount))
+        bool point = tk_cell_number(cell, '.', &value);
+        if (!point && tk_cell_amount(cell, &amount)) {
             cell = amount.number;
-        const bool point = tk_cell_number(cell, '.', &value);
+            point = tk_cell_number(cell, '.', &value);
+        }
         const bool comma = tk_cell_number(cell, ',', &value);
         seen->point += point && !comma;
         seen->comma += comma && !point;

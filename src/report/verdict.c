@@ -81,8 +81,6 @@ static void say_prediction(const tokui_result *result, const tk_labels *labels, 
 {
     const tk_model_result *next = NULL;
     const size_t tied = survey(result, TK_BY_PREDICTION, &next);
-    if (tied == 0 && !next)
-        return;
     tk_text_printf(text, "%s predicts best", label_of(result, labels, result->best_prediction));
     if (tied > 0) {
         tk_text_printf(text, ", but cannot be told apart from ");
@@ -101,8 +99,6 @@ static void say_evidence(const tokui_result *result, const tk_labels *labels, tk
 {
     const tk_model_result *next = NULL;
     const size_t tied = survey(result, TK_BY_EVIDENCE, &next);
-    if (tied == 0 && !next)
-        return;
     tk_text_printf(text, "%s has the most evidence (probability %.2f)",
                    label_of(result, labels, result->best_evidence),
                    tk_result_value(result->best_evidence, TK_PROBABILITY));

@@ -72,10 +72,10 @@ bool tk_is_doubtful(const tk_model_result *model, tk_quantity quantity)
         return false;
     const tk_quantity source = source_of(model, quantity);
     /* A closed form does not depend on how well the draws beside it went. */
-    const bool is_exact = model->is_exact;
     for (size_t w = 0; w < model->warnings.count; w++)
         for (size_t d = 0; d < sizeof DOUBTS / sizeof *DOUBTS; d++)
-            if (DOUBTS[d].doubts >> source & 1 && !(is_exact && DOUBTS[d].doubts == SAMPLED) &&
+            if (DOUBTS[d].doubts >> source & 1 &&
+                !(model->is_exact && DOUBTS[d].doubts == SAMPLED) &&
                 strcmp(DOUBTS[d].code, model->warnings.items[w].code) == 0)
                 return true;
     return false;

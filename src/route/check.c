@@ -40,11 +40,6 @@ static const double NEGLECT = 3, NEGLECTED_MASS = 0.03, NEARLY_ALL = 0.99;
  * log-likelihood, and the error of F, that show nothing of the model. */
 static const double SAME_HEIGHT = 0.01, FLAT_RANGE = 1e-8, FLAT_ERROR = 1e-3;
 
-static bool has_energy(const tk_inference *inference)
-{
-    return inference->free_energy.applies && !inference->free_energy.reason;
-}
-
 static tokui_status climb_from_draws(tk_survey *survey, const tk_draws *draws, const double *point,
                                      tk_pool *pool, tokui_error *err)
 {
@@ -89,7 +84,7 @@ static tokui_status find_neglect(const tk_survey *survey, const tk_inference *in
         neglected += NEGLECT * visited < due[k] ? due[k] : 0;
     }
     const double seen = inference->free_energy.estimate.value - self->free_energy.value;
-    self->shows_neglect = neglected * (has_energy(inference) && seen < 0 ? exp(seen) : 1) >
+    self->shows_neglect = neglected * (tk_has_energy(inference) && seen < 0 ? exp(seen) : 1) >
                           (self->is_sharp ? NEGLECTED_MASS : NEARLY_ALL);
     return TOKUI_OK;
 }
@@ -100,7 +95,7 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
     const tk_model *model = request->model;
     /* Without a free energy, only the draws' places show that they lie in a light mode. */
     const size_t parts =
-        has_energy(inference) ? tk_survey_weighty(request->survey) : request->survey->count;
+        tk_has_energy(inference) ? tk_survey_weighty(request->survey) : request->survey->count;
     const size_t count =
         tk_evaluations_in(model, TRIAL_SECONDS, MIN_TRIAL, MAX_TRIAL + TRIAL_PER_MODE * parts);
     self->drawn = (tk_proposals){
@@ -115,7 +110,7 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
         (double)count * tk_importance_efficiency(self->drawn.log_ratios, count, 1, NULL) >
         MIN_EFFECTIVE;
     const tk_estimate *own = &inference->free_energy.estimate;
-    self->is_lower = has_energy(inference) &&
+    self->is_lower = tk_has_energy(inference) &&
                      own->value - self->free_energy.value >
                          CONFLICT_NATS + CONFLICT_ERRORS * hypot(own->mcse, self->free_energy.mcse);
     return parts > 1 && !tk_has_labels(model) ? find_neglect(request->survey, inference, self, err)
@@ -154,7 +149,7 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
         status = tk_sample_reference(&again, pool, &fresh, err);
     const tk_estimate *old = &inference->free_energy.estimate, *new = &fresh.free_energy.estimate;
     *is_repaired = status == TOKUI_OK && fresh.method && !fresh.is_unfinished &&
-                   (!has_energy(inference) ||
+                   (!tk_has_energy(inference) ||
                     new->value - old->value < CONFLICT_ERRORS *hypot(old->mcse, new->mcse));
     if (*is_repaired) {
         /* The model and the modes may live in the old arena. */
@@ -197,9 +192,9 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
 {
     const tk_plan *plan = request->plan;
     const tk_survey *survey = request->survey;
-    if (survey->count == 0 || (has_energy(inference) ? tk_survey_log_mass(survey) + FAR_LIGHTER <
-                                                           -inference->free_energy.estimate.value
-                                                     : survey->count == 1))
+    if (survey->count == 0 || (tk_has_energy(inference) ? tk_survey_log_mass(survey) + FAR_LIGHTER <
+                                                              -inference->free_energy.estimate.value
+                                                        : survey->count == 1))
         return TOKUI_OK;
     trial second = {0};
     const tokui_status status = run_trial(request, inference, pool, &second, err);
@@ -228,7 +223,7 @@ static void keep_minor_modes(const tk_survey *survey, tk_inference *inference)
     const size_t dim = survey->starts.model->dim;
     const double total =
         fmax(tk_survey_log_mass(survey),
-             has_energy(inference) ? -inference->free_energy.estimate.value : -INFINITY);
+             tk_has_energy(inference) ? -inference->free_energy.estimate.value : -INFINITY);
     tk_minor_modes *minor = &inference->minor_modes;
     *minor = (tk_minor_modes){0, TK_NEW(&inference->arena, double, survey->count *dim),
                               TK_NEW(&inference->arena, double, survey->count)};
@@ -248,8 +243,8 @@ static void warn_of_flatness(const tk_model *model, tk_inference *inference)
         lowest = fmin(lowest, inference->draws.records[s].density.log_lik);
         highest = fmax(highest, inference->draws.records[s].density.log_lik);
     }
-    if (!model->has_constant_likelihood && highest - lowest < FLAT_RANGE && has_energy(inference) &&
-        inference->free_energy.estimate.mcse < FLAT_ERROR)
+    if (!model->has_constant_likelihood && highest - lowest < FLAT_RANGE &&
+        tk_has_energy(inference) && inference->free_energy.estimate.mcse < FLAT_ERROR)
         TK_WARN(inference, "flat_likelihood",
                 "the likelihood was the same at every draw, so the run has seen nothing of how it "
                 "depends on the parameters, and its error means nothing. If it has a narrow peak, "
@@ -282,7 +277,7 @@ tokui_status tk_check_modes(const tk_reference_request *request, size_t starts, 
     if (inference->is_unfinished)
         return TOKUI_OK;
     if (tk_can_be_surveyed(request) &&
-        (has_energy(inference) || request->model->geometry == TK_GEOMETRY_UNKNOWN))
+        (tk_has_energy(inference) || request->model->geometry == TK_GEOMETRY_UNKNOWN))
         TK_TRY(tk_absorb_stop(check(request, starts, point, pool, inference, is_repaired, err),
                               inference));
     if (request->model->dim > 0)

@@ -45,6 +45,11 @@ typedef struct tk_inference {
     const struct tk_marginal_model *marginal; /* has the group effects integrated out */
 } tk_inference;
 
+static inline bool tk_has_energy(const tk_inference *inference)
+{
+    return inference->free_energy.applies && !inference->free_energy.reason;
+}
+
 /* The estimate, or where that is not finite the reason, which must outlive the entry. */
 static inline tk_entry tk_entry_of(tk_estimate estimate, const char *reason)
 {
