@@ -1,37 +1,54 @@
 #include "draws_files.h"
+#include "latent_file.h"
 #include "study.h"
 
 extern const command fit_command;
 
-static void fit(study *self, const char *predict_path, const char *draws, tokui_result **result,
-                tokui_error *err)
+typedef struct paths {
+    const char *predict, *draws, *latent, *latent_for;
+} paths;
+
+static bool read_table(const study *self, const char *path, tokui_table **table, tokui_error *err)
 {
-    tokui_table *predict = NULL;
+    return !path || tokui_table_read(path, &self->table_options, table, err) == TOKUI_OK;
+}
+
+static void fit(study *self, const paths *given, tokui_result **result, tokui_error *err)
+{
+    tokui_table *predict = NULL, *latent_for = NULL;
     tokui_posterior *posterior = NULL;
-    if (draws && !can_write_draws(draws, err))
-        return;
-    if (predict_path && tokui_table_read(predict_path, &self->table_options, &predict, err))
-        return;
+    const bool is_ready = (!given->draws || can_write_draws(given->draws, err)) &&
+                          (!given->latent || output_is_possible(given->latent, err)) &&
+                          read_table(self, given->predict, &predict, err) &&
+                          read_table(self, given->latent_for, &latent_for, err);
     self->options.predict = predict;
-    if (tokui_fit(self->table, self->read.operands[1], &self->options, result, &posterior, err) ==
+    self->options.latent = given->latent != NULL;
+    self->options.latent_for = latent_for;
+    if (is_ready &&
+        tokui_fit(self->table, self->read.operands[1], &self->options, result, &posterior, err) ==
             TOKUI_OK &&
-        draws)
-        write_draws(posterior, draws, &self->read, err);
+        (!given->latent || write_latent(posterior, latent_for, given->latent, err)) && given->draws)
+        write_draws(posterior, given->draws, &self->read, err);
     tokui_posterior_free(posterior);
     tokui_table_free(predict);
+    tokui_table_free(latent_for);
 }
 
 static int run(char **argv)
 {
     study self = {.most_models = 1};
-    const char *predict = NULL, *draws = NULL;
+    paths given = {0};
     const option own[] = {
         {"temper", NULL, OPTION_FLAG, &self.options.temper,
          "add F, WBIC and lambda by the route that compare takes, which crosses modes"},
         {"beta", "B", OPTION_POSITIVE, &self.options.beta, "sample prior x likelihood^B (1)"},
-        {"draws", "FILE", OPTION_OUTPUT, &draws,
+        {"draws", "FILE", OPTION_OUTPUT, &given.draws,
          "write Stan CSV with log_lik; {} in the name makes one file a chain"},
-        {"predict", "FILE", OPTION_TEXT, &predict, "the predictive distribution of FILE's rows"},
+        {"predict", "FILE", OPTION_TEXT, &given.predict, "the predictive distribution of FILE's rows"},
+        {"latent", "FILE", OPTION_OUTPUT, &given.latent,
+         "write each row's class probabilities, or its factor scores, as CSV"},
+        {"latent-for", "FILE", OPTION_TEXT, &given.latent_for,
+         "write those of FILE's rows instead"},
         {"local", NULL, OPTION_FLAG, &self.options.local,
          "estimate the local learning coefficient around the best optimum found"},
         {"localization", "G", OPTION_POSITIVE, &self.options.localization,
@@ -42,8 +59,11 @@ static int run(char **argv)
         {0}};
     tokui_result *result = NULL;
     tokui_error err = {0};
-    if (study_open(&self, &fit_command, own, argv))
-        fit(&self, predict, draws, &result, &err);
+    const bool is_open = study_open(&self, &fit_command, own, argv);
+    if (is_open && given.latent_for && !given.latent)
+        self.read.status = usage_error(&fit_command, "--latent-for needs --latent, the file to write");
+    else if (is_open)
+        fit(&self, &given, &result, &err);
     return study_close(&self, result, &err);
 }
 
@@ -56,5 +76,6 @@ const command fit_command = {
     .examples =
         "  tokui fit examples/eight_schools.csv examples/schools.model --temper\n"
         "  tokui fit examples/cars.csv 'polynomial(dist ~ speed, degree=2)' --predict new.csv\n"
-        "  tokui fit examples/galaxies.csv 'mixture(velocity, k=3)' --draws 'draws_{}.csv'\n",
+        "  tokui fit examples/galaxies.csv 'mixture(velocity, k=3)' --draws 'draws_{}.csv'\n"
+        "  tokui fit examples/faithful.csv 'mixture(., k=2)' --latent classes.csv\n",
     .run = run};

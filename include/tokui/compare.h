@@ -47,6 +47,11 @@ typedef struct tokui_options {
     int partial_results;
 
     tokui_monitor monitor; /* called in place of `progress` */
+
+    /* For tokui_fit: fail before sampling unless tokui_posterior_latent can be called afterwards,
+     * with this table or NULL. */
+    int latent;
+    const tokui_table *latent_for;
 } tokui_options;
 #define TOKUI_OPTIONS_INIT                                                                         \
     {                                                                                              \

@@ -47,4 +47,22 @@ TOKUI_API tokui_status tokui_posterior_config(const tokui_posterior *posterior, 
 
 TOKUI_API void tokui_posterior_free(tokui_posterior *posterior);
 
+/** Columns of numbers with a value for each row: "row", from 1; then "p1", "p2", ... and "class", or
+ *  "score1", ... and "sd1", ...; and "mcse", the largest Monte Carlo error in the row. */
+typedef struct tokui_latent tokui_latent;
+
+/** The class probabilities or factor scores of a table's rows, or if that is NULL of the fitted
+ *  ones. Fails with TOKUI_EINVAL for a model that has neither. */
+TOKUI_API tokui_status tokui_posterior_latent(const tokui_posterior *posterior,
+                                              const tokui_table *table, tokui_latent **latent,
+                                              tokui_error *err);
+
+TOKUI_API size_t tokui_latent_rows(const tokui_latent *latent);
+
+/** A column's name and its values; NULL past the last. They live as long as `latent`. */
+TOKUI_API const char *tokui_latent_name(const tokui_latent *latent, size_t index);
+TOKUI_API const double *tokui_latent_values(const tokui_latent *latent, size_t index);
+
+TOKUI_API void tokui_latent_free(tokui_latent *latent);
+
 #endif

@@ -75,6 +75,8 @@ Options = _struct(
     time_limit=c_double,
     partial_results=c_int,
     monitor=Monitor,
+    latent=c_int,
+    latent_for=pointer,
 )
 Model = _struct(
     "tokui_model",
@@ -192,6 +194,11 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "posterior_statistic": _fallible(pointer, text, pointer),
     "posterior_log_lik": _fallible(pointer, size, size, pointer),
     "posterior_free": (None, pointer),
+    "posterior_latent": _fallible(pointer, pointer, pointer),
+    "latent_rows": (size, pointer),
+    "latent_name": (text, pointer, size),
+    "latent_values": (pointer, pointer, size),
+    "latent_free": (None, pointer),
     "loo_new": _fallible(pointer, pointer),
     "loo_begin_model": _fallible(pointer, text),
     "loo_set_beta": _fallible(pointer, c_double),

@@ -1,16 +1,20 @@
 """One posterior: the criteria, and the draws as arrays."""
 
+import contextlib
 import itertools
 import re
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from . import _arviz
 from ._abi import library
+from ._arguments import check_names
 from ._call import Floats, Handle, InputError, call, copy_of
 from ._model import Callbacks
-from ._result import Result
+from ._report import Record
+from ._result import Result, Table
+from ._table import Data, table_of
 from ._watch import Watch
 
 # The sampler's records, by ArviZ's names and by Stan's.
@@ -61,6 +65,7 @@ class Fit(Result):
     """
 
     __module__ = "tokui"
+    _latent: Record | None = None
 
     def __init__(
         self, handle: Handle, posterior: Handle, watch: Watch, callbacks: Callbacks | None
@@ -98,9 +103,35 @@ class Fit(Result):
             self._log_lik = values.reshape(*self._shape, n)
         return self._log_lik
 
+    def latent(self, data: Data | None = None, **reading: str) -> Record:
+        """Each row's class probabilities or factor scores, as arrays that pandas.DataFrame takes.
+
+        The keys are "row", from 1; then "p1", "p2", ... and "class", or "score1", ... and
+        "sd1", ...; and "mcse". In a hidden Markov model "class" is the likeliest path.
+
+        Args:
+            data: new rows, as fit takes them; by default the fitted ones.
+            reading: encoding, separator, decimal and missing, for a file.
+        """
+        check_names(reading, ("encoding", "separator", "decimal", "missing"), "latent")
+        if data is None and self._latent is not None:
+            return self._latent
+        if self._source is None:
+            raise InputError("a fit that was pickled has only the latent variables it had then")
+        table, found = None if data is None else table_of(data, "data", reading), Handle("latent")
+        call("posterior_latent", self._source[0], table, found.place)
+        columns = Record()
+        while (name := library.tokui_latent_name(found, len(columns))) is not None:
+            address = library.tokui_latent_values(found, len(columns))
+            values = copy_of(address, library.tokui_latent_rows(found))
+            columns[name.decode()] = values.astype(int) if name in (b"row", b"class") else values
+        if data is None:
+            self._latent = columns
+        return columns
+
     def to_pandas(
         self,
-        table: Literal["models", "pointwise", "parameters", "predictions", "ladder"] = "parameters",
+        table: Table = "parameters",
     ) -> Any:
         """The posterior summary, or another of the result's tables, as a DataFrame."""
         return super().to_pandas(table)
@@ -114,4 +145,6 @@ class Fit(Result):
     def __getstate__(self) -> dict[str, Any]:
         if self._has_log_lik:
             self.log_lik()
+        with contextlib.suppress(InputError):
+            self.latent()
         return {**super().__getstate__(), "_source": None}

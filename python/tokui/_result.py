@@ -7,6 +7,8 @@ from ._abi import library
 from ._call import Handle, InputError, call_for_text, copy_of
 from ._report import Record, Report, frame_of, optional
 
+Table = Literal["models", "pointwise", "parameters", "predictions", "ladder", "classes"]
+
 _SERIES = (
     *("elpd_loo", "mcse_elpd_loo", "p_loo", "pareto_k", "r_eff", "n_eff"),
     *("elpd_waic", "p_waic", "elpd_is", "elpd_kfold"),
@@ -61,7 +63,7 @@ class Result(Report):
 
     def to_pandas(
         self,
-        table: Literal["models", "pointwise", "parameters", "predictions", "ladder"] = "models",
+        table: Table = "models",
     ) -> Any:
         """One of the result's tables as a DataFrame.
 
@@ -70,7 +72,7 @@ class Result(Report):
         """
         if table == "models":
             return frame_of(self.models, "name")
-        indices = {"pointwise": None, "parameters": "name", "predictions": None, "ladder": "beta"}
+        indices = {"pointwise": None, "parameters": "name", "predictions": None, "ladder": "beta", "classes": "class"}
         present = [key for key in indices if any(model.get(key) for model in self.models)]
         if table not in present:
             raise InputError(f"there is no table {table!r} here, only {['models', *present]}")

@@ -10,7 +10,7 @@ complete_model <- function(model, position, handle) {
     .Call(c_result_pointwise, handle, position, key)
   })
   series$label <- .Call(c_result_labels, handle, position)
-  tables <- intersect(c("parameters", "predictions", "ladder"), names(model))
+  tables <- intersect(c("parameters", "predictions", "ladder", "classes"), names(model))
   model[tables] <- lapply(model[tables], frame_of)
   model$pointwise <- list2DF(Filter(Negate(is.null), series))
   model
@@ -51,7 +51,9 @@ new_result <- function(handle) {
 as.data.frame.tokui_result <- function(x, row.names = NULL, # nolint: object_name_linter.
                                        optional = FALSE, ..., table = NULL) {
   if (is.null(table)) table <- if (inherits(x, "tokui_fit")) "parameters" else "models"
-  table <- match.arg(table, c("models", "pointwise", "parameters", "predictions", "ladder"))
+  table <- match.arg(
+    table, c("models", "pointwise", "parameters", "predictions", "ladder", "classes")
+  )
   if (table == "models") {
     return(frame_of(x$models))
   }

@@ -81,6 +81,16 @@ log_lik_draws <- function(x) {
   .Call(c_posterior_log_lik, attr(x, "posterior"), attr(x, "observations"))
 }
 
+latent <- function(x, newdata = NULL) {
+  if (!inherits(x, "tokui_fit")) fail("x must be a result of fit()")
+  table <- if (!is.null(newdata)) as_table(newdata, "newdata", list())
+  on.exit(.Call(c_release, table))
+  columns <- .Call(c_posterior_latent, attr(x, "posterior"), table)
+  whole <- intersect(c("row", "class"), names(columns))
+  columns[whole] <- lapply(columns[whole], as.integer)
+  list2DF(columns)
+}
+
 as_draws.tokui_fit <- function(x, ...) { # nolint: object_name_linter.
   posterior::as_draws_array(x$posterior)
 }

@@ -34,7 +34,8 @@ Each is the option of the same name of the \command{tokui} command.
   \item{\code{kfold}, \code{group}}{cross-validate by refitting: the number of folds, and a column
     whose groups are held out whole.}
   \item{\code{drop_missing}}{\code{TRUE} leaves out rows with a missing cell, for all models alike.
-    Otherwise they are an error.}
+    Otherwise the latent variable families integrate out a missing response, and any other missing
+    cell is an error.}
   \item{\code{encoding}, \code{separator}, \code{decimal}}{how to read a file.}
 }
 \code{compare} also takes \code{optimize}, the name of a prior's option to find the best value of, and

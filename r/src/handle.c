@@ -28,6 +28,9 @@ static void finalize(SEXP handle)
     case POSTERIOR:
         tokui_posterior_free(object);
         break;
+    case LATENT:
+        tokui_latent_free(object);
+        break;
     case LOO:
         tokui_loo_free(object);
         break;

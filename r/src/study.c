@@ -117,3 +117,28 @@ SEXP r_posterior_log_lik(SEXP handle, SEXP observations)
     UNPROTECT(1);
     return terms;
 }
+
+/* A named list of columns, for a table's rows or if that is NULL for the fitted ones. */
+SEXP r_posterior_latent(SEXP posterior, SEXP table)
+{
+    SEXP handle = PROTECT(handle_new(LATENT));
+    CALL_INTO(handle, tokui_latent, tokui_posterior_latent, handle_get(posterior, POSTERIOR),
+              Rf_isNull(table) ? NULL : handle_get(table, TABLE));
+    const tokui_latent *latent = handle_get(handle, LATENT);
+    const size_t rows = tokui_latent_rows(latent);
+    R_xlen_t width = 0;
+    while (tokui_latent_name(latent, (size_t)width))
+        width++;
+    SEXP columns = PROTECT(Rf_allocVector(VECSXP, width));
+    SEXP names = PROTECT(Rf_allocVector(STRSXP, width));
+    for (R_xlen_t c = 0; c < width; c++) {
+        SET_STRING_ELT(names, c, utf8(tokui_latent_name(latent, (size_t)c)));
+        SET_VECTOR_ELT(columns, c, Rf_allocVector(REALSXP, (R_xlen_t)rows));
+        memcpy(REAL(VECTOR_ELT(columns, c)), tokui_latent_values(latent, (size_t)c),
+               rows * sizeof(double));
+    }
+    Rf_setAttrib(columns, R_NamesSymbol, names);
+    r_release(handle);
+    UNPROTECT(3);
+    return columns;
+}

@@ -2,18 +2,19 @@
 
 #include <math.h>
 
+/* By columns, whose entries do not wait for one another. */
 bool tk_cholesky(double *a, size_t dim)
 {
-    for (size_t i = 0; i < dim; i++) {
-        double *row = a + i * dim;
-        for (size_t j = 0; j < i; j++)
-            row[j] = (row[j] - tk_dot(row, a + j * dim, j)) / a[j * dim + j];
-        const double pivot = row[i] - tk_dot(row, row, i);
+    for (size_t j = 0; j < dim; j++) {
+        double *row = a + j * dim;
+        const double pivot = row[j] - tk_long_dot(row, row, j);
         if (!(pivot > 0 && isfinite(pivot)))
             return false;
-        row[i] = sqrt(pivot);
-        for (size_t j = i + 1; j < dim; j++)
-            row[j] = 0;
+        row[j] = sqrt(pivot);
+        for (size_t i = j + 1; i < dim; i++) {
+            a[i * dim + j] = (a[i * dim + j] - tk_long_dot(a + i * dim, row, j)) / row[j];
+            row[i] = 0;
+        }
     }
     return true;
 }
@@ -21,15 +22,14 @@ bool tk_cholesky(double *a, size_t dim)
 void tk_solve_lower(const double *lower, size_t dim, double *x)
 {
     for (size_t i = 0; i < dim; i++)
-        x[i] = (x[i] - tk_dot(lower + i * dim, x, i)) / lower[i * dim + i];
+        x[i] = (x[i] - tk_long_dot(lower + i * dim, x, i)) / lower[i * dim + i];
 }
 
 void tk_solve_lower_transposed(const double *lower, size_t dim, double *x)
 {
     for (size_t i = dim; i-- > 0;) {
         x[i] /= lower[i * dim + i];
-        for (size_t j = 0; j < i; j++)
-            x[j] -= lower[i * dim + j] * x[i];
+        tk_add_scaled(x, -x[i], lower + i * dim, i);
     }
 }
 

@@ -13,6 +13,19 @@ static inline double tk_dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
+/* The same in several sums, where that is faster. */
+static inline double tk_long_dot(const double *a, const double *b, size_t count)
+{
+    if (count < 12)
+        return tk_dot(a, b, count);
+    double sums[8] = {0};
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8)
+        for (size_t lane = 0; lane < 8; lane++)
+            sums[lane] += a[i + lane] * b[i + lane];
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])) + tk_dot(a + i, b + i, count - i);
+}
+
 /* y += factor x, where the two do not overlap. */
 static inline void tk_add_scaled(double *__restrict y, double factor, const double *__restrict x,
                                  size_t count)

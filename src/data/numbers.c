@@ -106,6 +106,15 @@ bool tk_table_holds_labels(const tokui_table *table, size_t column)
     return false;
 }
 
+bool tk_table_holds_words(const tokui_table *table, size_t column)
+{
+    double value = 0;
+    for (size_t row = 0; table->columns[column].offsets && row < table->rows; row++)
+        if (tk_cell_truth(tk_table_cell(table, row, column), &value))
+            return !tk_table_is_numeric(table, column);
+    return tk_table_holds_labels(table, column);
+}
+
 static const char *way_to_drop(const tokui_table *table)
 {
     return table->keeps_rows ? "" : ", or leave such rows out with --drop-missing";

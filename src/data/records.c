@@ -45,7 +45,8 @@ static void end_record(int terminator, void *context)
         items[records->count++] = self->open;
     else
         records->cell_count = self->open.first_cell;
-    self->open = (tk_record){.first_cell = records->cell_count, .line = self->line + 1};
+    self->open = (tk_record){records->cell_count, 0, self->line + 1,
+                             self->has_content ? 0 : self->open.empty_before + 1};
     self->has_content = false;
 }
 

@@ -10,6 +10,7 @@
 
 typedef struct tk_record {
     size_t first_cell, width, line;
+    size_t empty_before; /* the records left out since the last */
 } tk_record;
 
 /* Starts as {0}. Records whose cells are all empty are left out. */

@@ -28,6 +28,7 @@ struct tokui_table {
     tk_column *columns;
     tk_text cells;       /* NUL-terminated strings, end to end */
     size_t *lines;       /* each row's line in the file, or NULL */
+    size_t *empty_before; /* the empty rows of the file above each; NULL where there are none */
     size_t header_line;  /* where lines above the header were taken as a title, else 0 */
     char decimal;        /* '.' or ',' where it is known, else 0 */
     char separator;      /* 0 unless it was read from a file */
@@ -51,6 +52,10 @@ static inline size_t tk_frame_row(const tk_frame *frame, size_t i)
 {
     return frame->rows ? frame->rows[i] : i;
 }
+
+/* A copy that borrows from a table of one column, and has a missing cell for each empty row that
+ * was left out. Check the arena. */
+const tokui_table *tk_table_with_empty_rows(const tokui_table *table, tk_arena *arena);
 
 /* Finds a column by its name, or failing that in another letter case. The error suggests the
  * nearest name. */
@@ -76,6 +81,9 @@ void tk_table_settle_none(tokui_table *table, size_t column);
 
 /* Whether it is a factor: declared so, or text other than numbers, dates, amounts and yes/no. */
 bool tk_table_holds_labels(const tokui_table *table, size_t column);
+
+/* Whether it holds labels, or yes and no in words. */
+bool tk_table_holds_words(const tokui_table *table, size_t column);
 
 /* Whether most cells that are not missing are numbers. */
 bool tk_table_is_numeric(const tokui_table *table, size_t column);

@@ -62,12 +62,49 @@ static bool is_index(const tokui_table *table, size_t column)
     return true;
 }
 
+/* The same number between all the rows are the file's line spacing. */
+static size_t *empty_rows_of(const tk_record *rows, size_t count, tk_arena *arena)
+{
+    bool is_even = true;
+    for (size_t row = 2; row < count; row++)
+        is_even &= rows[row].empty_before == rows[1].empty_before;
+    size_t *empty = is_even ? NULL : TK_NEW(arena, size_t, count);
+    for (size_t row = 0; empty && row < count; row++)
+        empty[row] = rows[row].empty_before;
+    return empty;
+}
+
+const tokui_table *tk_table_with_empty_rows(const tokui_table *table, tk_arena *arena)
+{
+    size_t rows = table->rows;
+    for (size_t row = 0; row < table->rows; row++)
+        rows += table->empty_before[row];
+    tokui_table *copy = tk_arena_copy(arena, table, 1, sizeof *table);
+    tk_column *column = tk_arena_copy(arena, table->columns, 1, sizeof *column);
+    size_t *offsets = TK_NEW(arena, size_t, rows), *lines = TK_NEW(arena, size_t, rows);
+    if (arena->failed)
+        return NULL;
+    const size_t nothing = strlen(table->cells.data);
+    for (size_t row = 0, at = 0; row < table->rows; row++)
+        for (size_t above = table->empty_before[row] + 1; above-- > 0; at++) {
+            offsets[at] = above > 0 ? nothing : column->offsets[row];
+            lines[at] = table->lines[row] - above;
+        }
+    column->offsets = offsets;
+    copy->columns = column;
+    copy->rows = rows;
+    copy->lines = lines;
+    copy->empty_before = NULL;
+    return copy;
+}
+
 static tokui_status fill(tokui_table *table, tk_records *records, const tk_layout *layout,
                          size_t width, tokui_error *err)
 {
     const tk_record *rows = records->items + layout->header + 1;
     table->columns = TK_NEW(&table->arena, tk_column, width);
     table->lines = TK_NEW(&table->arena, size_t, table->rows);
+    table->empty_before = empty_rows_of(rows, table->rows, &table->arena);
     for (size_t c = 0; c < width && !table->arena.failed; c++) {
         size_t *offsets = TK_NEW(&table->arena, size_t, table->rows);
         for (size_t row = 0; offsets && row < table->rows; row++)

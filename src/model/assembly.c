@@ -27,6 +27,16 @@ void tk_name_output(tk_model *model, const char *format, ...)
     tk_text_free(&name);
 }
 
+void tk_add_profile(tk_model *model, tk_profile profile)
+{
+    tk_profile *profiles =
+        tk_arena_grow(&model->arena, model->profiles, model->profile_count, sizeof profile);
+    if (profiles) {
+        model->profiles = profiles;
+        profiles[model->profile_count++] = profile;
+    }
+}
+
 void tk_model_warn(tk_model *model, const char *code, const char *message)
 {
     if (message)

@@ -12,6 +12,9 @@ tokui_status tk_check_dim(size_t dim, tokui_error *err);
 /* Adds a name to the model's outputs. Check the model's arena. */
 void tk_name_output(tk_model *model, const char *format, ...) TK_PRINTF(2, 3);
 
+/* Check the model's arena. */
+void tk_add_profile(tk_model *model, tk_profile profile);
+
 /* Adds a warning unless `message` is NULL. Check the model's arena. */
 void tk_model_warn(tk_model *model, const char *code, const char *message);
 

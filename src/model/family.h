@@ -5,10 +5,14 @@
 #include "model/model.h"
 #include "model/spec.h"
 
-/* The table's columns that a candidate reads: its responses first. */
+/* The table's columns that a candidate reads: `count` of them, its responses first; and then
+ * `aside` more that only arrange the rows, of which any frequency weights are the last. */
 typedef struct tk_columns {
     size_t responses, count;
     size_t *index;
+    size_t aside;
+    bool has_weights;
+    bool is_series; /* so an empty row is a gap */
 } tk_columns;
 
 typedef struct tk_family {
@@ -34,6 +38,11 @@ typedef struct tk_formula_shape {
 tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table,
                                 const tk_formula_shape *shape, tk_arena *arena, tk_columns *columns,
                                 tokui_error *err);
+
+/* Where the spec has this option, takes the column that it names out of the formula's, and sets it
+ * aside. */
+tokui_status tk_set_column_aside(const tk_spec *spec, const char *option, const tokui_table *table,
+                                 tk_columns *columns, tokui_error *err);
 
 tokui_status tk_family_find(const tk_spec *spec, const tk_family **family, tokui_error *err);
 

@@ -78,3 +78,27 @@ tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table,
                        predictors, shape->min_predictors, shape->max_predictors, shape->example);
     return TOKUI_OK;
 }
+
+tokui_status tk_set_column_aside(const tk_spec *spec, const char *name, const tokui_table *table,
+                                 tk_columns *columns, tokui_error *err)
+{
+    const tk_option *option = tk_spec_option(spec, name);
+    const size_t total = columns->count + columns->aside;
+    size_t column = 0, place = 0;
+    if (!option)
+        return TOKUI_OK;
+    TK_TRY(tk_table_find(table, option->text, &column, err));
+    while (place < total && columns->index[place] != column)
+        place++;
+    if (place < total && (place >= columns->count || (place == 0 && columns->responses == 1)))
+        return tk_fail(err, TOKUI_EINVAL, "%s names '%s', which has another use in this model", name,
+                       option->text);
+    if (place < total) {
+        memmove(columns->index + place, columns->index + place + 1,
+                (total - place - 1) * sizeof column);
+        columns->responses -= place < columns->responses;
+        columns->count--;
+    }
+    columns->index[columns->count + columns->aside++] = column;
+    return TOKUI_OK;
+}

@@ -47,7 +47,7 @@ typedef struct tk_conjugacy {
                             tokui_error *err);
 } tk_conjugacy;
 
-/* For a model with latent structure that gives conditional distributions to draw from. */
+/* For a model with latent structure: hidden classes, or factors. Any slot may be NULL. */
 typedef struct tk_latent {
     /* One scan of conditional draws, which leaves the posterior at `beta` as it is. */
     void (*gibbs)(const tk_model *model, void *work, double beta, tk_random *random, double *w);
@@ -56,7 +56,35 @@ typedef struct tk_latent {
     /* Whether that mixes faster than NUTS for this model, as bench/families.py finds. NULL means
      * always. */
     bool (*prefers_gibbs)(const tk_model *model);
+
+    /* Relabels or turns `count` draws in place, so that a class or a factor is the same in each.
+     * It may leave a rotation in the model for its outputs, so no other thread may be using that. */
+    tokui_status (*align)(tk_model *model, double *w, size_t count, tokui_error *err);
+
+    /* Given w and the rows: each row's chances of the classes, or the means and the variances of
+     * its factor scores. There is a run of tk_padded(n) for each class or factor. */
+    void (*of_rows)(const tk_model *model, void *work, const double *w, double *means,
+                    double *variances);
+
+    /* The likeliest sequence of states, given `count` aligned draws. */
+    tokui_status (*likeliest_path)(const tk_model *model, const double *w, size_t count,
+                                   size_t *labels, tokui_error *err);
+
+    /* Where the factors can turn: a twin with the same free energy and no such freedom, which suits
+     * the points near w. It borrows from the model, and offers `restore` in place of outputs. That
+     * gives the model's point for one of its own, and returns the log of its prior over the model's.
+     */
+    tokui_status (*identify)(const tk_model *model, const double *w, tk_model **twin,
+                             tokui_error *err);
+    double (*restore)(const tk_model *twin, void *work, const double *u, double *w);
 } tk_latent;
+
+/* An output that each class or factor has, and that tells them apart. */
+typedef struct tk_profile {
+    const char *stem, *index; /* as in mean[2,waiting]; either may be NULL */
+    const char *column;   /* whose units it has; or NULL */
+    size_t first, stride; /* among the outputs */
+} tk_profile;
 
 /* What is known of the likelihood's singularities. Any slot may be NULL. */
 typedef struct tk_singularities {
@@ -119,6 +147,11 @@ typedef struct tk_model_type {
     tokui_status (*rebind)(const tk_model *model, const tk_frame *frame, bool with_responses,
                            tk_model **rebound, tokui_error *err);
 
+    /* The same for a series, on rows that come after its own. Their pointwise densities are those
+     * of their forecasts. */
+    tokui_status (*extend)(const tk_model *model, const tk_frame *frame, bool with_responses,
+                           tk_model **rebound, tokui_error *err);
+
     /* Frees what does not live in the model's arena. */
     void (*free_parts)(tk_model *model);
 
@@ -151,6 +184,11 @@ struct tk_model {
     const tk_model_type *type;
     size_t n, dim;
     tk_nesting nesting;
+    size_t class_count, factor_count; /* that its `latent` slots speak of */
+    size_t profile_count;
+    tk_profile *profiles;
+    const char *rotation; /* of the factors, in words; or NULL */
+    size_t missing_cells, blank_rows; /* responses that it integrates out; rows that have no other */
 
     size_t output_count, response_count;
     size_t discrete_responses; /* those that have a probability, not a density */
@@ -177,6 +215,12 @@ struct tk_model {
      * The ladder checks that it was, and else starts again without it. */
     const tk_model *approximation;
 };
+
+/* The n of the theory. */
+static inline size_t tk_observed_rows(const tk_model *model)
+{
+    return model->n - model->blank_rows;
+}
 
 static inline bool tk_has_labels(const tk_model *model)
 {

@@ -4,6 +4,7 @@
 
 #include "report/json_warnings.h"
 #include "report/loo.h"
+#include "report/structure.h"
 #include "report/verdict.h"
 #include "result/doubts.h"
 
@@ -86,6 +87,7 @@ static void add_posterior(tk_json *json, json_t *object, const tk_model_result *
         tk_json_number(json, item, "ess_bulk", parameter->convergence.ess_bulk);
         tk_json_number(json, item, "ess_tail", parameter->convergence.ess_tail);
     }
+    tk_json_classes(json, object, model);
     if (model->prediction_count > 0)
         list = tk_json_add(json, object, "predictions", json_array());
     for (size_t p = 0; p < model->prediction_count; p++) {
@@ -187,6 +189,8 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
         tk_json_count(&json, json.root, "grouped_observations", result->grouped_observations);
     if (result->command != TK_LOO)
         tk_json_count(&json, json.root, "dropped_rows", result->dropped_rows);
+    if (result->missing_cells > 0)
+        tk_json_count(&json, json.root, "missing_cells", result->missing_cells);
     tk_json_count(&json, json.root, "seed", result->seed);
     add_best(&json, result);
     add_optima(&json, result);

@@ -2,6 +2,7 @@
 #include "report/document.h"
 #include "report/loo.h"
 #include "report/notes.h"
+#include "report/structure.h"
 #include "report/verdict.h"
 
 enum { MOST_ROWS = 200 };
@@ -26,6 +27,8 @@ void tk_document_result(const tokui_result *result, tk_document *document)
     const bool from_draws = result->command == TK_LOO;
     say(result, &labels, from_draws ? tk_loo_heading : tk_note_heading, TK_HEADING, document);
     tk_document_table(document, tk_parameter_grid(first, MOST_ROWS, arena), first->parameter_count);
+    tk_document_table(document, tk_profile_grid(first, MOST_ROWS, arena), 0);
+    tk_document_table(document, tk_class_grid(first, arena), 0);
     for (tk_criteria_table which = 0; which < TK_CRITERIA_TABLES; which++) {
         if (!from_draws || result->best_prediction || which == TK_EVIDENCE_TABLE)
             tk_document_table(document, tk_criteria_grid(result, &labels, which, arena), 0);

@@ -3,6 +3,7 @@
 #define TK_RESULT_RESULT_H
 
 #include "result/sketch.h"
+#include "result/structure.h"
 #include "route/inference.h"
 #include "tokui/result.h"
 
@@ -98,7 +99,8 @@ typedef struct tk_model_result {
     size_t parameter_count, prediction_count;
     tk_marginal *parameters;
     tk_prediction *predictions;
-    tk_sketch *sketch; /* or NULL */
+    tk_sketch *sketch;       /* or NULL */
+    tk_structure *structure; /* or NULL */
 } tk_model_result;
 
 /* The value of one option that minimises a criterion; NaN where there is no clear one. */
@@ -115,6 +117,7 @@ struct tokui_result {
     const char *data; /* the table's name, or NULL */
     uint64_t seed;
     size_t n, dropped_rows;
+    size_t missing_cells; /* responses that were integrated out */
     size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t group_count, *groups; /* each observation's, where whole groups are held out; or NULL */
     const char *why_unranked;    /* or NULL */

@@ -48,6 +48,58 @@ static void warn_of_trajectories(const tk_run *run, double tolerated, tk_inferen
                 cut_short, kept, plan->max_depth);
 }
 
+tk_tempered_draws tk_log_liks_of(const tk_draws *draws, tk_arena *arena)
+{
+    double *log_lik = TK_NEW(arena, double, tk_draws_count(draws));
+    for (size_t s = 0; log_lik && s < tk_draws_count(draws); s++)
+        log_lik[s] = draws->records[s].density.log_lik;
+    return (tk_tempered_draws){draws->beta, draws->chains, draws->length, log_lik};
+}
+
+double tk_swap_rate(const tk_tempered_draws *hot, const tk_tempered_draws *cold)
+{
+    enum { PAIRS = 1000 };
+    double rate = 0;
+    for (size_t k = 0; k < PAIRS; k++) {
+        const double gain = hot->log_lik[k * hot->chains * hot->draws / PAIRS] -
+                            cold->log_lik[k * cold->chains * cold->draws / PAIRS];
+        rate += fmin(1, exp((cold->beta - hot->beta) * gain)) / PAIRS;
+    }
+    return rate;
+}
+
+void tk_warn_of_mixing(const tk_convergence *found, bool crosses_modes, tk_inference *inference)
+{
+    if (!tk_has_mixed(found))
+        TK_WARN(inference, "poor_mixing",
+                "the chains have not mixed (R-hat %.3f, effective draws %.0f; wanted: at most 1.01 "
+                "and at least 400), so the errors may be understated. Raise --iterations%s.",
+                found->rhat, fmin(found->ess_bulk, found->ess_tail),
+                crosses_modes ? "" : ", or use --temper if there may be several modes");
+}
+
+void tk_warn_of_round_trips(tk_inference *inference)
+{
+    TK_WARN(inference, "no_round_trips",
+            "only %zu states made the round trip of the ladder, so modes may be missed and the "
+            "errors understated. Raise --iterations, or use a less vague prior.",
+            inference->sampling.round_trips);
+}
+
+bool tk_suffices_for_wbic(const tk_convergence *found)
+{
+    static const double MAX_RHAT = 1.05, MIN_ESS = 100;
+    return !(found->rhat > MAX_RHAT || found->ess_bulk < MIN_ESS);
+}
+
+void tk_warn_of_wbic(const tk_convergence *found, tk_inference *inference)
+{
+    TK_WARN(inference, "wbic_not_mixed",
+            "the chains for WBIC and lambda have not mixed (R-hat %.3f, effective draws %.0f), so "
+            "their errors may be understated. No other number rests on them. Raise --iterations.",
+            found->rhat, found->ess_bulk);
+}
+
 void tk_adopt_run(tk_run *run, double tolerated, tk_inference *inference)
 {
     const tk_plan *plan = run->ensemble.plan;
@@ -60,14 +112,7 @@ void tk_adopt_run(tk_run *run, double tolerated, tk_inference *inference)
     inference->sampling.gradients += tk_run_gradients(run);
     for (size_t c = 0; c < ladder->chains; c++)
         inference->sampling.divergences += ladder->rungs[ladder->count - 1].replicas[c].divergences;
-    if (!tk_has_mixed(found))
-        TK_WARN(inference, "poor_mixing",
-                "the chains have not mixed (R-hat %.3f, effective draws %.0f; wanted: at most 1.01 "
-                "and at least 400), so the errors may be understated. Raise --iterations%s.",
-                found->rhat, fmin(found->ess_bulk, found->ess_tail),
-                plan->temper || plan->may_temper
-                    ? ""
-                    : ", or use --temper if there may be several modes");
+    tk_warn_of_mixing(found, plan->temper || plan->may_temper, inference);
     warn_of_trajectories(run, tolerated, inference);
     tk_run_release(run, &inference->arena);
 }

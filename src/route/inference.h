@@ -64,6 +64,7 @@ static inline tk_entry tk_null_entry(const char *reason)
 }
 
 #define TK_STOPPED_REASON "the run was stopped before it was reached"
+#define TK_UNTEMPERED_REASON "it needs the ladder of temperatures; add --temper"
 
 /* Takes a stop as the end of the work, so that what has been found stands. */
 static inline tokui_status tk_absorb_stop(tokui_status status, tk_inference *inference)

@@ -46,10 +46,7 @@ static void warn_of_ladder(const tk_run *run, tk_inference *inference)
 {
     const tk_plan *plan = run->ensemble.plan;
     if (!tk_run_has_travelled(run))
-        TK_WARN(inference, "no_round_trips",
-                "only %zu states made the round trip of the ladder, so modes may be missed and the "
-                "errors understated. Raise --iterations, or use a less vague prior.",
-                inference->sampling.round_trips);
+        tk_warn_of_round_trips(inference);
     tk_warn_of_precision(plan, run->scans, inference);
     double undefined = 0, drawn = 0;
     for (size_t c = 0; c < plan->chains; c++) {
@@ -77,7 +74,7 @@ static void set_estimates(const tk_model *model, const tk_run *run, tk_inference
     const tk_plan *plan = run->ensemble.plan;
     const char *no_energy = model->improper   ? model->improper
                             : plan->beta != 1 ? "it needs a ladder that ends at beta = 1"
-                            : !plan->temper   ? "it needs the ladder of temperatures; add --temper"
+                            : !plan->temper   ? TK_UNTEMPERED_REASON
                                               : NULL;
     if (plan->wanted & TK_WANT_EVIDENCE)
         inference->free_energy = entry_of(run->estimates.free_energy, no_energy);
@@ -144,7 +141,7 @@ static tokui_status infer(const tk_model *model, tk_plan *plan, tk_pool *pool, t
     if (plan->may_temper && !plan->temper && run->convergence.rhat > SPLIT_RHAT &&
         !inference->is_unfinished) {
         plan->temper = true;
-        plan->wbic_beta = tk_wbic_beta(model->n);
+        plan->wbic_beta = tk_wbic_beta(tk_observed_rows(model));
         TK_TRY(sample(model, plan, pool, run, inference, err));
     }
     inference->method = METHODS[plan->sampler][plan->temper];

@@ -1,6 +1,7 @@
 #include "route/maximum.h"
 
 #include "base/special.h"
+#include "latent/em.h"
 
 enum {
     STARTS_WITH_LABELS = 32,
@@ -79,14 +80,17 @@ tokui_status tk_find_maximum(const tk_model *model, const tk_draws *draws, doubl
     return status;
 }
 
-tokui_status tk_infer_maximum(tk_pool *pool, tk_inference *inference, const double **point,
+tokui_status tk_infer_maximum(const tk_random *random, tk_pool *pool, tk_inference *inference, const double **point,
                               tokui_error *err)
 {
     const tk_model *model = inference->draws.model;
     tk_maximum maximum = {.w = TK_NEW(&inference->arena, double, model->dim)};
     if (!maximum.w)
         return tk_no_memory(err);
-    const tokui_status status = tk_find_maximum(model, &inference->draws, 0, pool, &maximum, err);
+    const tk_random own = tk_random_for(random, TK_STREAM_MAXIMUM, 0);
+    const tokui_status status = tk_classes_of(model)
+                                    ? tk_maximize_by_em(tk_classes_of(model), &own, pool, &maximum, err)
+                                    : tk_find_maximum(model, &inference->draws, 0, pool, &maximum, err);
     *point = status == TOKUI_OK && isfinite(maximum.value) ? maximum.w : NULL;
     tk_set_maximum(model,
                    (tk_estimate){status == TOKUI_OK ? maximum.value : NAN, maximum.error, NAN},

@@ -26,8 +26,7 @@ enum {
     STEP_WARMUP = 32,       /* where only the step has to be tuned */
     DEAR_PART = 3,          /* of the draws, for WBIC where gradients are dear */
     MAX_PROPOSED_DIM = 60,  /* up to which proposals from the pilot's reference are tried */
-    MANY_PARAMETERS = 20,
-    SWAP_PAIRS = 1000
+    MANY_PARAMETERS = 20
 };
 
 /* Seconds on the ladder: up to which it is preferred, for a log-concave model and for any other;
@@ -47,9 +46,6 @@ static const double PILOT_EFFICIENCY = 0.5;
 
 /* Of the time allowed, the posterior leaves the rest to WBIC. */
 static const double POSTERIOR_TIME = 0.75;
-
-/* Past these, WBIC's chains get a warning. They need only the loss to mix. */
-static const double MAX_WBIC_RHAT = 1.05, MIN_WBIC_ESS = 100;
 
 typedef struct route {
     const tk_reference_request *request;
@@ -268,18 +264,6 @@ static tokui_status sample_targets(route *self, tokui_error *err)
     return tk_pool_for(&both, self->count, sample_target, self, err);
 }
 
-/* The chance that draws of the two would swap, were they neighbours on a ladder. */
-static double swap_rate(const tk_draws *hot, const tk_draws *cold)
-{
-    double rate = 0;
-    for (size_t k = 0; k < SWAP_PAIRS; k++) {
-        const double gain = hot->records[k * tk_draws_count(hot) / SWAP_PAIRS].density.log_lik -
-                            cold->records[k * tk_draws_count(cold) / SWAP_PAIRS].density.log_lik;
-        rate += fmin(1, exp((cold->beta - hot->beta) * gain)) / SWAP_PAIRS;
-    }
-    return rate;
-}
-
 static void take_wbic(route *self)
 {
     tk_inference *inference = self->inference;
@@ -297,13 +281,12 @@ static void take_wbic(route *self)
         return;
     if (target->by_proposals)
         tk_warnings_copy(&inference->arena, &inference->warnings, &found->warnings);
-    else if (found->convergence.rhat > MAX_WBIC_RHAT || found->convergence.ess_bulk < MIN_WBIC_ESS)
-        TK_WARN(
-            inference, "wbic_not_mixed",
-            "the chains for WBIC and lambda have not mixed (R-hat %.3f, effective draws %.0f), so "
-            "their errors may be understated. No other number rests on them. Raise --iterations.",
-            found->convergence.rhat, found->convergence.ess_bulk);
-    target->summary.swap_rate = swap_rate(&found->draws, &inference->draws);
+    else if (!tk_suffices_for_wbic(&found->convergence))
+        tk_warn_of_wbic(&found->convergence, inference);
+    const tk_tempered_draws hot = tk_log_liks_of(&found->draws, &inference->arena),
+                            cold = tk_log_liks_of(&inference->draws, &inference->arena);
+    if (!inference->arena.failed)
+        target->summary.swap_rate = tk_swap_rate(&hot, &cold);
 }
 
 /* The ladder samples the prior, and so divides by its mass of itself. */

@@ -44,6 +44,7 @@ void tk_metric_copy(tk_metric *to, const tk_metric *from)
 {
     const size_t bytes = tk_padded(from->dim) * sizeof(double);
     to->is_dense = from->is_dense;
+    to->is_lower = from->is_lower;
     memcpy(to->scale, from->scale, bytes);
     if (from->is_dense) {
         memcpy(to->columns, from->columns, from->dim * bytes);
@@ -141,7 +142,7 @@ tokui_status tk_metric_fit(tk_metric *metric, const double *jumps, size_t count,
     const double diagonal = fit_diagonal(metric, jumps, count);
     if (!(diagonal > 0))
         return TOKUI_OK;
-    metric->is_dense = false;
+    metric->is_dense = metric->is_lower = false;
     if (metric->form == TK_METRIC_DIAGONAL ||
         count < (metric->form == TK_METRIC_DENSE ? dim : 3 * dim) + 10)
         return TOKUI_OK;

@@ -13,6 +13,7 @@ typedef struct tk_metric {
     size_t dim;
     tk_metric_form form;
     bool is_dense;          /* now; else A is the diagonal `scale` */
+    bool is_lower;          /* a dense A is triangular, which halves the cost */
     double *scale;          /* padded */
     double *columns, *rows; /* of a dense A, each padded */
     const tk_trajectory_kernels *kernels;
@@ -24,7 +25,8 @@ static inline double tk_metric_add(const tk_metric *metric, bool transposed, con
 {
     if (!metric->is_dense)
         return metric->kernels->add_diagonal(metric->scale, x, metric->dim, factor, base, out);
-    return metric->kernels->add_dense(transposed ? metric->rows : metric->columns, x, metric->dim,
+    const tk_filling filling = !metric->is_lower ? TK_SQUARE : transposed ? TK_UPPER : TK_LOWER;
+    return metric->kernels->add_dense(transposed ? metric->rows : metric->columns, filling, x, metric->dim,
                                       factor, base, out);
 }
 

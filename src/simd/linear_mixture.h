@@ -2,7 +2,9 @@
 #ifndef TK_SIMD_LINEAR_MIXTURE_H
 #define TK_SIMD_LINEAR_MIXTURE_H
 
-#include "simd/normal_mixture.h"
+#include "simd/isa.h"
+
+enum { TK_MAX_COMPONENTS = 100 };
 
 /* Row i's features are values[f * tk_padded(n) + i], and are 0 past the last row. The
  * first is 1. */
@@ -17,6 +19,7 @@ typedef struct tk_features {
 typedef struct tk_shares {
     size_t components, first, count, stride;
     double *values;
+    const double *offsets; /* to add to the log densities, laid out alike; or NULL */
 } tk_shares;
 
 /* `theta` and `sums` hold one run of features.count for each component. */

@@ -12,12 +12,15 @@ typedef struct tk_stretch {
     double *sum;
 } tk_stretch;
 
+/* Where a matrix may be other than zero. */
+typedef enum tk_filling { TK_SQUARE, TK_LOWER, TK_UPPER } tk_filling;
+
 typedef struct tk_trajectory_kernels {
     /* out = base + factor * M x, where `base` may be `out`. Returns |out|^2. `matrix` is M's
      * diagonal, or its `dim` padded columns. */
     double (*add_diagonal)(const double *matrix, const double *x, size_t dim, double factor,
                            const double *base, double *out);
-    double (*add_dense)(const double *matrix, const double *x, size_t dim, double factor,
+    double (*add_dense)(const double *matrix, tk_filling filling, const double *x, size_t dim, double factor,
                         const double *base, double *out);
 
     /* Adds the later stretch's sum to the earlier one's. False if the whole turns back on itself,

@@ -18,7 +18,7 @@ static void record_maximum(const tk_model *model, const tk_inference *inference,
     tk_result_take(result, TK_MAX_LOG_LIK, &penalised);
     penalised.estimate.value = count - inference->max_log_lik.estimate.value;
     tk_result_take(result, TK_AIC, &penalised);
-    penalised.estimate.value += count * (log((double)model->n) / 2 - 1);
+    penalised.estimate.value += count * (log((double)tk_observed_rows(model)) / 2 - 1);
     tk_result_take(result, TK_BIC, &penalised);
 }
 

@@ -38,6 +38,16 @@ tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err)
     return TOKUI_OK;
 }
 
+tokui_status tk_assessment_align(tk_assessment *self, tokui_error *err)
+{
+    const tk_draws *draws = &self->inference.draws;
+    tk_model *model = self->study->models[self->result - self->study->result->models];
+    const bool needs_it = model->type->latent.align && draws->length > 0 && !self->is_aligned;
+    self->is_aligned = true;
+    return needs_it ? model->type->latent.align(model, draws->w, tk_draws_count(draws), err)
+                    : TOKUI_OK;
+}
+
 tokui_status tk_assessment_close(tk_assessment *self, tokui_status status, tokui_error *err)
 {
     tk_model_result *result = self->result;

@@ -4,7 +4,7 @@
 
 #include "study/study.h"
 
-/* The caller sets all but the inference. It must stay where it is. */
+/* The caller sets the first five. It must stay where it is. */
 typedef struct tk_assessment {
     const tk_study *study;
     const tk_model *model;
@@ -12,10 +12,14 @@ typedef struct tk_assessment {
     tk_plan plan;
     tk_pool pool; /* its part of the study's */
     tk_inference inference;
+    bool is_aligned;
 } tk_assessment;
 
 /* Takes a route, and sets the criteria that it gives. */
 tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err);
+
+/* Makes a class or a factor the same in all the draws, after which their metric no longer holds. */
+tokui_status tk_assessment_align(tk_assessment *self, tokui_error *err);
 
 /* Frees the inference. Takes a stop as the end of the work, and says so in the result. */
 tokui_status tk_assessment_close(tk_assessment *self, tokui_status status, tokui_error *err);

@@ -36,36 +36,8 @@ static tokui_status check_responses(const tk_candidate *a, const tk_candidate *b
     return TOKUI_OK;
 }
 
-tokui_status tk_candidates_usable(const tk_candidates *candidates, const tokui_table *other,
-                                  tk_arena *arena, tk_frame *frame, tokui_error *err)
-{
-    const tokui_table *own = candidates->frame.table;
-    bool *used = TK_NEW(arena, bool, own->width), *unusable = TK_NEW(arena, bool, other->rows);
-    size_t *rows = TK_NEW(arena, size_t, other->rows), n = 0;
-    if (arena->failed)
-        return tk_no_memory(err);
-    for (size_t m = 0; m < candidates->count; m++)
-        for (size_t c = 0; c < candidates->items[m].columns.count; c++)
-            used[candidates->items[m].columns.index[c]] = true;
-    for (size_t c = 0; c < own->width; c++) {
-        size_t column = c;
-        if (used[c] && other != own)
-            TK_TRY(tk_table_find(other, own->columns[c].name, &column, err));
-        if (used[c])
-            tk_table_mark_unusable(other, column, unusable);
-    }
-    for (size_t row = 0; row < other->rows; row++)
-        if (!unusable[row])
-            rows[n++] = row;
-    if (n == 0)
-        return tk_fail(err, TOKUI_EDATA, "%s: every row lacks a value that a model uses",
-                       other->name);
-    *frame = (tk_frame){other, rows, n};
-    return TOKUI_OK;
-}
-
 tokui_status tk_candidates_read(const tokui_table *table, const char *const *specs, size_t count,
-                                bool drop_missing, tk_arena *arena, tk_candidates *candidates,
+                                tk_arena *arena, tk_candidates *candidates,
                                 tokui_error *err)
 {
     if (!table || !specs || count == 0)
@@ -90,8 +62,7 @@ tokui_status tk_candidates_read(const tokui_table *table, const char *const *spe
         TK_TRY(check_responses(candidates->items, item, table, err));
         TK_TRY(check_responses(item, candidates->items, table, err));
     }
-    return drop_missing ? tk_candidates_usable(candidates, table, arena, &candidates->frame, err)
-                        : TOKUI_OK;
+    return TOKUI_OK;
 }
 
 tokui_status tk_candidate_build(const tk_candidates *candidates, size_t index, tk_model **model,

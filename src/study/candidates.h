@@ -16,14 +16,10 @@ typedef struct tk_candidates {
     tk_frame frame;
 } tk_candidates;
 
-/* With `drop_missing`, the frame leaves out each row that any candidate cannot use. */
+/* Leaves the frame as the whole table. */
 tokui_status tk_candidates_read(const tokui_table *table, const char *const *specs, size_t count,
-                                bool drop_missing, tk_arena *arena, tk_candidates *candidates,
+                                tk_arena *arena, tk_candidates *candidates,
                                 tokui_error *err);
-
-/* The rows of another table that have usable cells in all the candidates' columns. */
-tokui_status tk_candidates_usable(const tk_candidates *candidates, const tokui_table *other,
-                                  tk_arena *arena, tk_frame *frame, tokui_error *err);
 
 tokui_status tk_candidate_build(const tk_candidates *candidates, size_t index, tk_model **model,
                                 tokui_error *err);

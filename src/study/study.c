@@ -6,6 +6,7 @@
 #include "model/callbacks.h"
 #include "model/language/model.h"
 #include "result/ranking.h"
+#include "study/rows.h"
 #include "study/spelling.h"
 
 /* Numbers in memory at once: of the results by row, and of one model's draws. */
@@ -61,7 +62,12 @@ static void note_doubts(const tk_study *study, size_t index)
     if (study->models[index]->is_series && study->result->dropped_rows > 0)
         TK_WARN(result, "broken_series",
                 "its rows form a series, and those on either side of a dropped one count as "
-                "neighbours. Where the gaps are many, fit an unbroken stretch instead.");
+                "neighbours. Leave out --drop-missing, and a missing response is a gap.");
+    else if (study->models[index]->is_series && study->candidates.frame.table->empty_before &&
+             study->candidates.items[index].columns.aside == 0)
+        TK_WARN(result, "broken_series",
+                "its rows form a series, and those on either side of an empty row of the file "
+                "count as neighbours. Write NA in a gap, or name separate series by sequence=.");
     for (size_t earlier = 0; earlier < index; earlier++)
         if (strcmp(study->result->models[earlier].name, result->name) == 0) {
             TK_WARN(result, "repeated_model",
@@ -85,13 +91,28 @@ static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui
     return tk_blame_candidate(result->name, check_model(study, model, err), err);
 }
 
-static void note_dropped(tokui_result *result, const tk_frame *frame)
+static void note_dropped(tokui_result *result, const tk_frame *frame, size_t dropped)
 {
-    if (frame->table && frame->n < frame->table->rows)
+    if (dropped > 0)
         TK_WARN(result, "dropped_rows",
                 "%zu of the %zu rows of %s were dropped from every model, for a missing or "
                 "non-numeric cell.",
-                frame->table->rows - frame->n, frame->table->rows, frame->table->name);
+                dropped, frame->table->rows, frame->table->name);
+}
+
+static void note_missing(const tk_study *study, const tokui_table *given)
+{
+    tokui_result *result = study->result;
+    const tokui_table *table = study->candidates.frame.table;
+    const size_t count = result->missing_cells = study->models[0]->missing_cells;
+    if (count > 0)
+        TK_WARN(result, "missing_responses",
+                "%zu response%s missing in %s%s, and integrated out. That is right unless whether "
+                "a value is missing depends on the value itself. %s",
+                count, count == 1 ? " is" : "s are", table->name,
+                table != given ? ", counting each empty line as a gap in the series" : "",
+                table != given ? "Remove the lines if they are no gaps."
+                               : "--drop-missing leaves their rows out instead.");
 }
 
 /* A density changes with the response's unit, and a probability does not. */
@@ -124,8 +145,8 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     if (command == TK_FIT && count > 1)
         return tk_fail(err, TOKUI_EINVAL,
                        "fit takes one model, and this names %zu; compare ranks several", count);
-    if (command == TK_COMPARE && (options->beta != 1 || options->predict || options->local))
-        return tk_fail(err, TOKUI_EINVAL, "beta, predict and local are options of fit");
+    if (command == TK_COMPARE && (options->beta != 1 || options->predict || options->local || options->latent))
+        return tk_fail(err, TOKUI_EINVAL, "beta, predict, latent and local are options of fit");
     if (options->optimize || options->by)
         return tk_fail(err, TOKUI_EINVAL,
                        "optimize needs compare and a spec, and by needs optimize");
@@ -146,12 +167,11 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     tokui_result *result = study->result;
     result->seed = options->seed;
     result->n = frame->n;
-    if (frame->table) {
+    result->dropped_rows = study->dropped_rows;
+    if (frame->table)
         result->data = tk_arena_strdup(&result->arena, frame->table->name);
-        result->dropped_rows = frame->table->rows - frame->n;
-    }
-    note_dropped(result, frame);
-    note_dropped(result, &study->test);
+    note_dropped(result, frame, study->dropped_rows);
+    note_dropped(result, &study->test, study->dropped_test_rows);
     TK_TRY(tk_folds_of(frame, options, &study->arena, &study->folds, err));
     if (study->folds.groups.codes) {
         result->group_count = study->folds.groups.count;
@@ -171,18 +191,19 @@ tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_
     tk_candidates *candidates = &study->candidates;
     TK_TRY(tk_settings_read(options, &study->settings, err));
     options = &study->settings.options;
-    TK_TRY(tk_candidates_read(table, specs, count, options->drop_missing, &study->arena, candidates,
-                              err));
+    TK_TRY(tk_candidates_read(table, specs, count, &study->arena, candidates, err));
+    TK_TRY(tk_rows_for(candidates, table, options->drop_missing, &study->arena, &candidates->frame,
+                       &study->dropped_rows, err));
     if (options->test)
-        study->test = tk_frame_whole(options->test);
-    if (options->test && options->drop_missing)
-        TK_TRY(tk_candidates_usable(candidates, options->test, &study->arena, &study->test, err));
+        TK_TRY(tk_rows_for(candidates, options->test, options->drop_missing, &study->arena,
+                           &study->test, &study->dropped_test_rows, err));
     TK_TRY(prepare(study, command, candidates->count, err));
     for (size_t m = 0; m < study->count; m++)
         TK_TRY(tk_candidate_build(candidates, m, &study->models[m], err));
     TK_TRY(tk_share_pilots(study->models, study->count, err));
     for (size_t m = 0; m < study->count; m++)
         TK_TRY(adopt(study, m, candidates->items[m].spec->name, err));
+    note_missing(study, table);
     check_measures(study);
     return tk_check_spelling(candidates, study->result, err);
 }

@@ -17,6 +17,7 @@ typedef struct tk_study {
     size_t count;
     tk_model **models;
     tk_frame test; /* n is 0 without one */
+    size_t dropped_rows, dropped_test_rows;
     tk_folds folds;
     tk_pool *pool;
     bool is_given_anyway; /* the result is, after a failure or a stop */

@@ -82,7 +82,7 @@ TEST(linear_mixtures_match_libm)
         values[i] = i < N;
     fill(theta, COUNT(theta), 3, 4);
     const tk_features rows = {N, FEATURES, values, weight};
-    const tk_shares block = {K, FIRST, N - FIRST, ROOM, shares};
+    const tk_shares block = {K, FIRST, N - FIRST, ROOM, .values = shares};
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++) {
         double sums[K * FEATURES] = {0}, want[K * FEATURES] = {0};
         tk_linear_mixture_kernels_for(isa)->split(theta, &rows, &block, logs);
@@ -100,7 +100,7 @@ TEST(linear_mixtures_match_libm)
         }
         for (size_t at = 0; at < COUNT(want); at++)
             assert_close(sums[at], want[at], 1e-12);
-        const tk_shares last = {K, 200, N - 200, ROOM, shares};
+        const tk_shares last = {K, 200, N - 200, ROOM, .values = shares};
         double total = 0;
         for (size_t i = last.first; i < N; i++)
             total += logs[i - FIRST];
@@ -120,7 +120,7 @@ TEST(trajectory_products_match_plain_loops)
     fill(base, DIM, 1, 6);
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++) {
         const tk_trajectory_kernels *kernels = tk_trajectory_kernels_for(isa);
-        double squares = kernels->add_dense(matrix, x, DIM, 0.3, base, out);
+        double squares = kernels->add_dense(matrix, TK_SQUARE, x, DIM, 0.3, base, out);
         for (size_t i = 0; i < DIM; i++) {
             double want = base[i];
             for (size_t j = 0; j < DIM; j++)

@@ -1,168 +1,276 @@
-/* hmm(y, states=): a hidden Markov model of the rows in their order, with the states summed out.
- * w is each row of the transition matrix as log-ratios, then each state's parameters. */
+/* hmm(y, states=): the labels are the states of a Markov chain (Zucchini and MacDonald 2009). After
+ * the classes' runs, theta holds the logs of the transitions by rows, and with initial=free those of
+ * the first state's chances. A gradient is O(n k (k + width)). */
 #include <math.h>
 #include <string.h>
 
-#include "base/linalg.h"
 #include "base/special.h"
-#include "model/families/components/bank.h"
+#include "model/families/classes.h"
+#include "model/families/components/choice.h"
 #include "model/families/markov.h"
-#include "model/families/parts/simplex.h"
+#include "model/families/sequences.h"
 
 #define EXAMPLE "hmm(count, states=1:4, family=poisson)"
 
+enum { FIRST_MARGIN = 32, MARGIN_GROWTH = 4, EMISSION_BLOCK = 128 };
+
+/* Rough nanoseconds of the two recursions, for each time and pair of states. */
+static const double RECURSION_COST = 1;
+
+typedef enum initial { STATIONARY, UNIFORM, FREE } initial;
+
+/* Its rows are in time's order. */
 typedef struct hmm {
-    tk_model base;
-    const tk_linear_mixture_kernels *kernels;
-    const tk_component *component;
+    tk_classes classes;
     size_t k;
-    bool stationary; /* else the first state is uniform */
-    tk_simplex row;
-    tk_observations rows;
+    initial initial;
+    const char *sequence_column; /* or NULL */
+    tk_sequences sequences;
+
+    /* Where these rows come after a fitted model's: that, and the series that each goes on from. */
+    const struct hmm *history;
+    const size_t *continues;
 } hmm;
 
 typedef struct work {
+    tk_classes_work base;
     tk_markov chain;
-    double counts[TK_MAX_STATES * TK_MAX_STATES];
-    tk_bank bank;
     double *log_unit; /* of each time's emissions */
     double *laws;     /* of each time's state, given the earlier emissions */
+    struct work *history;
 } work;
+
+static work *work_alone(const hmm *self, tk_arena *arena)
+{
+    const size_t k = self->k, stride = tk_padded(self->classes.base.n);
+    work *at = TK_NEW(arena, work, 1);
+    if (!at)
+        return NULL;
+    at->base = tk_classes_work_new(&self->classes, arena);
+    at->chain = (tk_markov){.k = k, .emission = TK_NEW(arena, double, k *stride), .stride = stride};
+    at->log_unit = TK_NEW(arena, double, stride);
+    at->laws = TK_NEW(arena, double, k *stride);
+    return at;
+}
 
 static void *work_new(const tk_model *model, tk_arena *arena)
 {
     const hmm *self = (const hmm *)model;
-    const size_t k = self->k, stride = tk_padded(model->n);
-    work *at = TK_NEW(arena, work, 1);
-    if (!at)
-        return NULL;
-    at->chain = (tk_markov){.k = k, .emission = TK_NEW(arena, double, k *stride), .stride = stride};
-    at->bank = tk_bank_new(self->component, k, arena);
-    at->log_unit = TK_NEW(arena, double, stride);
-    at->laws = TK_NEW(arena, double, k * model->n);
+    work *at = work_alone(self, arena);
+    if (at && self->history)
+        at->history = work_alone(self->history, arena);
     return arena->failed ? NULL : at;
 }
 
-/* Where the states' parameters start in w. */
-static size_t start_of(const hmm *self)
+static size_t transitions_at(const hmm *self)
 {
-    return self->k * (self->k - 1);
+    return self->k * self->classes.components->width;
 }
 
-static double expand(const hmm *self, work *at, const double *w)
+static void set_chain(const hmm *self, const double *theta, tk_markov *chain)
 {
     const size_t k = self->k;
-    double log_prior = 0, logs[TK_MAX_STATES];
-    for (size_t j = 0; j < k; j++) {
-        log_prior +=
-            tk_simplex_expand(&self->row, w + j * (k - 1), at->chain.transition + j * k, logs);
-        at->chain.initial[j] = 1 / (double)k;
+    const double *logs = theta + transitions_at(self);
+    for (size_t entry = 0; entry < k * k; entry++)
+        chain->transition[entry] = exp(logs[entry]);
+    for (size_t j = 0; j < k; j++)
+        chain->initial[j] = self->initial == FREE ? exp(logs[k * k + j]) : 1 / (double)k;
+    if (self->initial == STATIONARY)
+        tk_markov_settle(chain);
+}
+
+static const double *expand(const hmm *self, work *at, const double *w)
+{
+    tk_components_expand(self->classes.components, w, &at->base.at);
+    set_chain(self, at->base.at.theta, &at->chain);
+    return at->base.at.theta;
+}
+
+static tk_shares shares_of(const hmm *self, const work *at, size_t from, size_t to)
+{
+    return (tk_shares){self->k, from, to - from, at->chain.stride,
+                       .values = at->chain.emission + from};
+}
+
+/* Sets the emissions of the times from `from` up to `to`, at least, with their units. */
+static void emit(const hmm *self, work *at, const double *theta, size_t from, size_t to)
+{
+    const tk_shares shares = shares_of(self, at, from - from % TK_MAX_LANES, to);
+    tk_observations_split(&self->classes.rows, theta, &shares, at->base.at.scratch,
+                          at->log_unit + shares.first);
+}
+
+/* With `smooths`, leaves each time's chances of the states as its emissions. */
+static double run_through(const hmm *self, work *at, const double *theta, bool smooths,
+                          double *counts, double *slopes)
+{
+    const size_t n = self->classes.base.n, *starts = self->sequences.starts;
+    double log_lik = self->classes.rows.total_base;
+    set_chain(self, theta, &at->chain);
+    for (size_t first = 0; first < n; first += EMISSION_BLOCK) {
+        const tk_shares shares = shares_of(self, at, first, tk_min_size(n, first + EMISSION_BLOCK));
+        log_lik +=
+            tk_observations_split(&self->classes.rows, theta, &shares, at->base.at.scratch, NULL);
     }
-    if (self->stationary)
-        tk_markov_settle(&at->chain);
-    return tk_bank_expand(&at->bank, w + start_of(self), log_prior);
+    for (size_t s = 0; s < self->sequences.count; s++) {
+        log_lik += tk_markov_filter(&at->chain, starts[s], starts[s + 1], at->laws);
+        if (smooths)
+            tk_markov_smooth(&at->chain, starts[s], starts[s + 1], at->laws, counts, slopes);
+    }
+    return log_lik;
 }
 
-/* The emissions from `from`, a multiple of TK_MAX_LANES, up to `to`. */
-static tk_shares emit(const hmm *self, work *at, size_t from, size_t to)
+static double expect(const tk_classes *classes, void *scratch, const double *theta,
+                     bool for_gradient, double *sums)
 {
-    const tk_shares shares = {self->k, from, to - from, at->chain.stride,
-                              at->chain.emission + from};
-    self->kernels->split(at->bank.theta, &self->rows.features, &shares, at->log_unit + from);
-    return shares;
+    const hmm *self = (const hmm *)classes;
+    const size_t k = self->k, n = classes->base.n;
+    work *at = scratch;
+    if (!sums)
+        return run_through(self, at, theta, false, NULL, NULL);
+    double slopes[TK_MAX_STATES] = {0}, *counts = sums + transitions_at(self);
+    memset(sums, 0, classes->components->size * sizeof *sums);
+    const double log_lik = run_through(self, at, theta, true, counts, slopes);
+    for (size_t entry = 0; entry < k * k; entry++)
+        counts[entry] *= at->chain.transition[entry];
+    for (size_t j = 0; self->initial == FREE && j < k; j++)
+        counts[k * k + j] = slopes[j] * at->chain.initial[j];
+    if (self->initial == STATIONARY && for_gradient)
+        tk_markov_settle_slopes(&at->chain, slopes, counts);
+    for (size_t first = 0; first < n; first += EMISSION_BLOCK) {
+        const tk_shares shares = shares_of(self, at, first, tk_min_size(n, first + EMISSION_BLOCK));
+        tk_observations_gather(&classes->rows, theta, &shares, NULL, at->base.at.scratch, sums);
+    }
+    return log_lik;
 }
 
-static double filter(const hmm *self, work *at)
+static void smooth_states(const hmm *self, work *at, const double *theta)
 {
-    double units = 0;
-    for (size_t t = 0; t < self->base.n; t++)
-        units += at->log_unit[t] + self->rows.base[t];
-    return units + tk_markov_filter(&at->chain, self->base.n, at->laws);
+    double counts[TK_MAX_STATES * TK_MAX_STATES] = {0}, slopes[TK_MAX_STATES] = {0};
+    run_through(self, at, theta, true, counts, slopes);
 }
 
-/* After `filter`: sets the sums and the expected counts of transitions, each times `power`. */
-static void smooth(const hmm *self, work *at, const tk_shares *shares, double power)
+static void classify(const tk_classes *classes, void *scratch, const double *theta, double *chances)
 {
-    double slopes[TK_MAX_STATES];
-    tk_markov_smooth(&at->chain, self->base.n, at->laws, power, at->counts, slopes);
-    if (self->stationary)
-        tk_markov_settle_slopes(&at->chain, slopes, at->counts);
-    self->kernels->gather(&self->rows.features, shares, at->bank.sums);
+    work *at = scratch;
+    smooth_states((const hmm *)classes, at, theta);
+    memcpy(chances, at->chain.emission, at->chain.k * at->chain.stride * sizeof *chances);
 }
 
-static bool evaluate(const tk_model *model, void *scratch, const double *w, tk_powers powers,
-                     tk_density *density, double *gradient)
+static void of_rows(const tk_model *model, void *scratch, const double *w, double *means,
+                    double *variances)
+{
+    (void)variances;
+    const hmm *self = (const hmm *)model;
+    work *at = scratch;
+    smooth_states(self, at, expand(self, at, w));
+    for (size_t j = 0, first = 0; j < self->k; j++, first += at->chain.stride)
+        for (size_t t = 0; t < model->n; t++)
+            means[first + self->sequences.row_at[t]] = at->chain.emission[first + t];
+}
+
+/* At the mean of theta over the draws, that path has the highest mean log density. */
+static tokui_status likeliest_path(const tk_model *model, const double *w, size_t count,
+                                   size_t *labels, tokui_error *err)
 {
     const hmm *self = (const hmm *)model;
-    const size_t k = self->k;
-    work *at = scratch;
-    density->log_prior = expand(self, at, w);
-    const tk_shares shares = emit(self, at, 0, model->n);
-    density->log_lik = filter(self, at);
-    if (!gradient)
-        return true;
-    smooth(self, at, &shares, powers.likelihood);
-    for (size_t j = 0; j < k; j++)
-        tk_simplex_gradient(&self->row, at->chain.transition + j * k, at->counts + j * k,
-                            powers.prior, gradient + j * (k - 1));
-    tk_bank_gradient(&at->bank, w + start_of(self), powers.prior, gradient + start_of(self));
-    return true;
-}
-
-/* Runs a recursion over `from` to `to` - 1: from `start`, or if that is NULL from each single state
- * in turn. True if the outcomes agree, so that nothing further out can matter. */
-static bool run_over(const tk_markov *chain, size_t from, size_t to, bool forward,
-                     const double *start, double *out)
-{
-    for (size_t state = 0; state < (start ? 1 : chain->k); state++) {
-        double x[TK_MAX_STATES];
-        for (size_t j = 0; j < chain->k; j++)
-            x[j] = start ? start[j] : j == state;
-        for (size_t step = 0; step < to - from; step++)
-            forward ? tk_markov_forward(chain, from + step, x)
-                    : tk_markov_backward(chain, to - 1 - step, x);
-        for (size_t j = 0; j < chain->k; j++) {
-            if (state > 0 && !(fabs(x[j] - out[j]) <= 1e-12 * out[j]))
-                return false;
-            out[j] = x[j];
-        }
+    const size_t size = self->classes.components->size, *starts = self->sequences.starts;
+    tk_arena arena = {0};
+    work *at = work_new(model, &arena);
+    double *theta = TK_NEW(&arena, double, size);
+    unsigned char *back = TK_NEW(&arena, unsigned char, self->k * model->n);
+    size_t *path = TK_NEW(&arena, size_t, model->n);
+    const bool failed = arena.failed;
+    if (!failed) {
+        for (size_t s = 0; s < count; s++)
+            tk_add_scaled(theta, 1 / (double)count, expand(self, at, w + s * model->dim), size);
+        set_chain(self, theta, &at->chain);
+        emit(self, at, theta, 0, model->n);
+        for (size_t s = 0; s < self->sequences.count; s++)
+            tk_markov_decode(&at->chain, starts[s], starts[s + 1], back, path);
+        for (size_t t = 0; t < model->n; t++)
+            labels[self->sequences.row_at[t]] = path[t];
     }
-    return true;
+    tk_arena_free(&arena);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-/* The density of each row given all the others. The chain forgets, so a block of rows needs only
- * a margin on each side, and all blocks together take time linear in n. */
+/* Sets the emissions from `from` up to `to`, within one series; the state's law at `from` given
+ * the times before; and the likelihood of those from `to` on. The chain forgets, so a margin on
+ * each side is enough, and all the stretches of a series take time linear in its length. */
+static void surround(const hmm *self, work *at, const double *theta, size_t from, size_t to,
+                     double *law, double *future)
+{
+    const size_t *bounds = self->sequences.starts + self->sequences.of_time[from];
+    double ones[TK_MAX_STATES] = {0};
+    for (size_t j = 0; j < self->k; j++)
+        ones[j] = 1;
+    for (size_t margin = FIRST_MARGIN;; margin *= MARGIN_GROWTH) {
+        const size_t low = from - tk_min_size(from - bounds[0], margin);
+        const size_t high = tk_min_size(bounds[1], to + margin);
+        emit(self, at, theta, low, high);
+        if (tk_markov_run(&at->chain, low, from, true, low == bounds[0] ? at->chain.initial : NULL,
+                          law) &&
+            tk_markov_run(&at->chain, to, high, false, high == bounds[1] ? ones : NULL, future))
+            return;
+    }
+}
+
+/* The state's law at the first time of a series, given any history. */
+static void starting_law(const hmm *self, work *at, size_t series, double *law)
+{
+    const size_t earlier = self->history ? self->continues[series] : SIZE_MAX;
+    double future[TK_MAX_STATES];
+    memcpy(law, at->chain.initial, self->k * sizeof *law);
+    if (earlier == SIZE_MAX)
+        return;
+    const size_t last = self->history->sequences.starts[earlier + 1] - 1;
+    set_chain(self, at->base.at.theta, &at->history->chain);
+    surround(self->history, at->history, at->base.at.theta, last, last + 1, law, future);
+    tk_markov_forward(&at->history->chain, last, law);
+}
+
+/* Leaves in `laws` each time's density over its unit: given all the other times, or for a forecast
+ * given the history alone. */
+static void judge_stretch(const hmm *self, work *at, size_t from, size_t to)
+{
+    double law[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0};
+    if (!self->history) {
+        surround(self, at, at->base.at.theta, from, to, law, future);
+        tk_markov_leave_out(&at->chain, from, to, law, future, at->laws);
+        return;
+    }
+    const size_t series = self->sequences.of_time[from];
+    emit(self, at, at->base.at.theta, from, to);
+    starting_law(self, at, series, law);
+    for (size_t t = self->sequences.starts[series]; t < to; t++) {
+        at->laws[t * self->k] = 0;
+        for (size_t j = 0; j < self->k; j++)
+            at->laws[t * self->k] += law[j] * at->chain.emission[j * at->chain.stride + t];
+        tk_markov_step(&at->chain, law);
+    }
+}
+
+/* The rows fall into stretches of time, each within one series. */
 static bool pointwise(const tk_model *model, void *scratch, const double *w, size_t first,
                       size_t count, double *log_lik)
 {
     const hmm *self = (const hmm *)model;
-    const size_t k = self->k, end = first + count;
+    const tk_sequences *sequences = &self->sequences;
     work *at = scratch;
-    tk_markov *chain = &at->chain;
-    double law[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0}, ones[TK_MAX_STATES] = {0};
-    for (size_t j = 0; j < k; j++)
-        ones[j] = 1;
     expand(self, at, w);
-    for (size_t margin = 32;; margin *= 4) {
-        const size_t from = first - tk_min_size(first, margin);
-        const size_t to = tk_min_size(model->n, end + margin);
-        emit(self, at, from, to);
-        if (run_over(chain, from, first, true, from == 0 ? chain->initial : NULL, law) &&
-            run_over(chain, end, to, false, to == model->n ? ones : NULL, future))
-            break;
-    }
-    for (size_t t = first; t < end; t++) {
-        memcpy(at->laws + t * k, law, k * sizeof *law);
-        tk_markov_forward(chain, t, law);
-    }
-    for (size_t t = end; t-- > first;) {
-        double with = 0, without = 0;
-        for (size_t j = 0; j < k; j++) {
-            without += at->laws[t * k + j] * future[j];
-            with += at->laws[t * k + j] * future[j] * chain->emission[j * chain->stride + t];
-        }
-        log_lik[t - first] = at->log_unit[t] + self->rows.base[t] + log(with / without);
-        tk_markov_backward(chain, t, future);
+    for (size_t i = first; i < first + count; i++) {
+        const size_t from = sequences->time_of[i];
+        const size_t *bounds = sequences->starts + sequences->of_time[from];
+        if (from > bounds[0] && sequences->row_at[from - 1] >= first)
+            continue;
+        size_t to = from + 1;
+        while (to < bounds[1] && sequences->row_at[to] < first + count)
+            to++;
+        judge_stretch(self, at, from, to);
+        for (size_t t = from; t < to; t++)
+            log_lik[sequences->row_at[t] - first] =
+                at->log_unit[t] + self->classes.rows.base[t] + log(at->laws[t * self->k]);
     }
     return true;
 }
@@ -172,114 +280,134 @@ static void outputs(const tk_model *model, void *scratch, const double *w, doubl
     const hmm *self = (const hmm *)model;
     const size_t k = self->k;
     work *at = scratch;
-    size_t place[TK_MAX_STATES];
     expand(self, at, w);
-    tk_bank_outputs(&at->bank, w + start_of(self), place, values);
-    values += k * self->component->name_count;
-    for (size_t entry = 0; entry < k * k; entry++)
-        values[place[entry / k] * k + place[entry % k]] = at->chain.transition[entry];
-}
-
-static void draw_prior(const tk_model *model, void *scratch, tk_random *random, double *w)
-{
-    const hmm *self = (const hmm *)model;
-    const work *at = scratch;
-    for (size_t j = 0; j < self->k; j++)
-        tk_simplex_draw(&self->row, NULL, random, w + j * (self->k - 1));
-    tk_bank_clear_sums(&at->bank);
-    tk_bank_draw(&at->bank, random, w + start_of(self));
+    tk_classes_outputs(&self->classes, &at->base, w, values);
+    values += k * self->classes.components->name_count;
+    memcpy(values, at->chain.transition, k * k * sizeof *values);
+    if (self->initial == FREE)
+        memcpy(values + k * k, at->chain.initial, k * sizeof *values);
 }
 
 static void draw_responses(const tk_model *model, void *scratch, const double *w, tk_random *random,
                            double *responses, double *means)
 {
     const hmm *self = (const hmm *)model;
+    const tk_sequences *sequences = &self->sequences;
     work *at = scratch;
     expand(self, at, w);
-    for (size_t t = 0, j = 0; t < model->n; t++) {
-        j = tk_draw_category(t == 0 ? at->chain.initial : at->chain.transition + j * self->k,
-                             self->k, random);
-        tk_bank_respond(&at->bank, w + start_of(self), j, &self->rows, t, random, responses, means);
+    for (size_t s = 0; s < sequences->count; s++) {
+        double first_law[TK_MAX_STATES];
+        const double *law = first_law;
+        starting_law(self, at, s, first_law);
+        for (size_t t = sequences->starts[s]; t < sequences->starts[s + 1]; t++) {
+            const size_t j = tk_draw_category(law, self->k, random), row = sequences->row_at[t];
+            tk_classes_respond(&self->classes, &at->base, w, j, t, random, responses + row,
+                               means + row);
+            law = at->chain.transition + j * self->k;
+        }
     }
 }
 
-static bool is_degenerate(const tk_model *model, void *scratch, const double *w)
+static tokui_status bind(hmm *self, const tk_frame *frame, bool with_responses, tokui_error *err)
 {
-    const hmm *self = (const hmm *)model;
-    work *at = scratch;
-    expand(self, at, w);
-    const tk_shares shares = emit(self, at, 0, model->n);
-    filter(self, at);
-    smooth(self, at, &shares, 1);
-    return tk_bank_is_degenerate(&at->bank, w + start_of(self));
+    tk_model *base = &self->classes.base;
+    tk_frame by_time;
+    TK_TRY(tk_sequences_of(frame, self->sequence_column, &base->arena, &self->sequences, &by_time,
+                           err));
+    TK_TRY(tk_classes_bind(&self->classes, &by_time, with_responses, err));
+    base->cost += RECURSION_COST * (double)(frame->n * self->k * self->k);
+    if (self->history)
+        self->continues =
+            tk_sequences_match(&self->sequences, &self->history->sequences, &base->arena);
+    return TOKUI_OK;
+}
+
+static tokui_status bind_copy(const tk_model *model, const hmm *history, const tk_frame *frame,
+                              bool with_responses, tk_model **rebound, tokui_error *err)
+{
+    hmm *self = tk_model_borrow(model, sizeof *self, frame->n);
+    if (!self)
+        return tk_no_memory(err);
+    self->history = history;
+    return tk_model_finish(&self->classes.base, bind(self, frame, with_responses, err), rebound,
+                           err);
 }
 
 static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
                            tk_model **rebound, tokui_error *err)
 {
-    hmm *self = tk_model_borrow(model, sizeof *self, frame->n);
-    if (!self)
-        return tk_no_memory(err);
-    return tk_model_finish(
-        &self->base,
-        tk_observe(self->component, frame, with_responses, &self->base.arena, &self->rows, err),
-        rebound, err);
+    return bind_copy(model, NULL, frame, with_responses, rebound, err);
 }
 
-static double widen_prior(const tk_model *model, void *scratch, const double *w, double factor)
+static tokui_status extend(const tk_model *model, const tk_frame *frame, bool with_responses,
+                           tk_model **rebound, tokui_error *err)
 {
-    return tk_bank_widen_prior(&((work *)scratch)->bank, w + start_of((const hmm *)model), factor);
+    return bind_copy(model, (const hmm *)model, frame, with_responses, rebound, err);
 }
 
-static const tk_model_type TYPE = {.widen_prior = widen_prior,
-                                   .work_new = work_new,
-                                   .evaluate = evaluate,
-                                   .pointwise = pointwise,
-                                   .outputs = outputs,
-                                   .draw_prior = draw_prior,
-                                   .draw_responses = draw_responses,
-                                   .rebind = rebind,
-                                   .theory.is_degenerate = is_degenerate};
+static const tk_model_type TYPE = {
+    .work_new = work_new,
+    .evaluate = tk_classes_evaluate,
+    .pointwise = pointwise,
+    .outputs = outputs,
+    .draw_prior = tk_classes_draw_prior,
+    .widen_prior = tk_classes_widen_prior,
+    .draw_responses = draw_responses,
+    .rebind = rebind,
+    .extend = extend,
+    .latent = {.align = tk_classes_relabel, .of_rows = of_rows, .likeliest_path = likeliest_path},
+    .theory.is_degenerate = tk_classes_is_spurious};
 
-static tokui_status fill(hmm *self, const tk_component_request *request, tokui_error *err)
+static void describe(hmm *self, double alpha)
 {
-    tk_model *base = &self->base;
+    tk_model *base = &self->classes.base;
+    const size_t k = self->k;
+    tk_classes_describe(
+        &self->classes,
+        tk_arena_printf(&base->arena, "rows of transitions ~ Dirichlet(%g), %s", alpha,
+                        (const char *[]){"a stationary first state", "a uniform first state",
+                                         "the first state's chances likewise"}[self->initial]));
+    if (!base->arena.failed)
+        base->prior = tk_arena_printf(&base->arena,
+                                      "%s. The losses and elpd judge each row given all others, "
+                                      "later ones too: they measure filling a gap, not forecasting",
+                                      base->prior);
+    for (size_t entry = 0; entry < k * k; entry++)
+        tk_name_output(base, "transition[%zu,%zu]", entry / k + 1, entry % k + 1);
+    for (size_t j = 0; self->initial == FREE && j < k; j++)
+        tk_name_output(base, "initial[%zu]", j + 1);
+}
+
+static tokui_status fill(hmm *self, tk_emission_request *request, tokui_error *err)
+{
+    static const char *const OPTIONS[] = {"states",   "family",  "categorical", "alpha",
+                                          "sequence", "initial", "weights",     NULL};
+    tk_model *base = &self->classes.base;
     const tk_spec *spec = request->spec;
-    tk_component_maker maker = NULL;
-    size_t uniform = 0;
+    const tk_option *sequence = tk_spec_option(spec, "sequence");
+    tk_components *components = NULL;
+    tk_simplex *prior = TK_NEW(&base->arena, tk_simplex, 1);
+    size_t chosen = STATIONARY;
     double alpha = 1;
-    TK_TRY(tk_component_choose(spec, &maker, err));
-    TK_TRY(maker(request, &self->component, err));
-    TK_TRY(tk_spec_size(spec, "states", 1, TK_MAX_STATES, &self->k, err));
+    TK_TRY(tk_spec_size(spec, "states", 1, TK_MAX_STATES, &request->k, err));
     TK_TRY(tk_spec_positive(spec, "alpha", &alpha, err));
-    TK_TRY(tk_spec_choice(spec, "initial", (const char *[]){"stationary", "uniform", NULL},
-                          &uniform, err));
-    if (base->arena.failed)
-        return tk_no_memory(err);
-    self->stationary = !uniform;
-    self->kernels = tk_linear_mixture_kernels_for(tk_isa_best());
-    self->row = tk_simplex_new(self->k, alpha, &base->arena);
+    TK_TRY(tk_spec_choice(spec, "initial", (const char *[]){"stationary", "uniform", "free", NULL},
+                          &chosen, err));
+    TK_TRY(prior ? tk_classes_start(&self->classes, request, false, OPTIONS, &components, err)
+                 : tk_no_memory(err));
+    self->k = request->k;
+    self->initial = (initial)chosen;
+    self->sequence_column = tk_arena_strdup(&base->arena, sequence ? sequence->text : NULL);
+    *prior = tk_simplex_new(self->k, alpha, &base->arena);
+    for (size_t j = 0; j < self->k + (self->initial == FREE); j++)
+        tk_components_add_law(components, prior, j < self->k ? j : TK_SHARED, components->size);
+    self->classes.expect = expect;
+    self->classes.classify = classify;
     base->type = &TYPE;
-    base->n = request->frame->n;
-    base->dim = start_of(self) + self->k * self->component->dim;
-    TK_TRY(tk_check_dim(base->dim, err));
     base->nesting = (tk_nesting){"states", 1, self->k};
-    base->geometry = tk_geometry_of_parts(self->k);
-    tk_model_warn(base, "heavy_ties", self->k > 1 ? self->component->ties : NULL);
-    tk_model_warn(base, "collinear_responses", self->component->collinear);
     base->is_series = true;
-    base->response_count = self->component->response_count;
-    base->response_names = self->component->columns;
-    base->prior = tk_arena_printf(
-        &base->arena,
-        "rows of transitions ~ Dirichlet(%g), a %s first state, %s. The losses and elpd judge each "
-        "row given all others, later ones too: they measure filling a gap, not forecasting",
-        alpha, uniform ? "uniform" : "stationary", self->component->prior);
-    base->discrete_responses = self->component->type->is_continuous ? 0 : base->response_count;
-    tk_name_components(base, self->component, self->k);
-    for (size_t entry = 0; entry < self->k * self->k; entry++)
-        tk_name_output(base, "transition[%zu,%zu]", entry / self->k + 1, entry % self->k + 1);
-    return tk_observe(self->component, request->frame, true, &base->arena, &self->rows, err);
+    describe(self, alpha);
+    return bind(self, request->frame, true, err);
 }
 
 static tokui_status build(const tk_spec *spec, const tk_columns *columns, const tk_frame *frame,
@@ -288,16 +416,17 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
     hmm *self = tk_arena_owner(sizeof *self);
     if (!self)
         return tk_no_memory(err);
-    const tk_component_request request = {
-        spec, (const char *[]){"states", "family", "alpha", "initial", NULL}, columns, frame,
-        &self->base.arena};
-    return tk_model_finish(&self->base, fill(self, &request, err), model, err);
+    tk_model *base = &self->classes.base;
+    tk_emission_request request = {spec, 0, *columns, frame, .arena = &base->arena};
+    return tk_model_finish(base, fill(self, &request, err), model, err);
 }
 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    return tk_component_columns(spec, table, EXAMPLE, arena, columns, err);
+    TK_TRY(tk_choose_columns(spec, table, EXAMPLE, arena, columns, err));
+    columns->is_series = true;
+    return TOKUI_OK;
 }
 
 const tk_family tk_hmm_family = {"hmm", columns_of, build};

@@ -28,7 +28,7 @@ static tokui_status fill(tk_conjugate *self, const tk_columns *columns, const tk
     TK_TRY(tk_rescaling_of(self->y, frame->n, TK_STANDARDISED, self->base.response_names[0],
                            &self->scaling, err));
     TK_TRY(tk_design_new(columns, frame, TK_STANDARDISED, arena, design, err));
-    tk_design_warn(design, &self->base);
+    tk_design_warn(design, &self->base.arena, &self->base.warnings);
     const size_t m = self->m = design->width + 1;
     self->basis = design;
     self->design_of = design_of;

@@ -97,21 +97,46 @@ void tk_markov_forward(const tk_markov *chain, size_t t, double *law)
     divide(law, chain->k, forward(chain, chain->k, t, law));
 }
 
-void tk_markov_backward(const tk_markov *chain, size_t t, double *future)
+void tk_markov_step(const tk_markov *chain, double *law)
 {
-    double joint[TK_MAX_STATES];
-    divide(future, chain->k, backward(chain, chain->k, t, joint, future));
+    double next[TK_MAX_STATES] = {0};
+    for (size_t i = 0; i < chain->k; i++)
+        tk_add_scaled(next, law[i], chain->transition + i * chain->k, chain->k);
+    memcpy(law, next, chain->k * sizeof *law);
+}
+
+bool tk_markov_run(const tk_markov *chain, size_t from, size_t to, bool is_forward,
+                   const double *start, double *out)
+{
+    static const double AGREEMENT = 1e-12;
+    const size_t k = chain->k;
+    for (size_t state = 0; state < (start ? 1 : k); state++) {
+        double x[TK_MAX_STATES], joint[TK_MAX_STATES];
+        for (size_t j = 0; j < k; j++)
+            x[j] = start ? start[j] : j == state;
+        for (size_t step = 0; step < to - from; step++)
+            divide(x, k,
+                   is_forward ? forward(chain, k, from + step, x)
+                              : backward(chain, k, to - 1 - step, joint, x));
+        for (size_t j = 0; j < k; j++) {
+            if (state > 0 && !(fabs(x[j] - out[j]) <= AGREEMENT * out[j]))
+                return false;
+            out[j] = x[j];
+        }
+    }
+    return true;
 }
 
 /* Whole passes rescale only below this, which keeps divisions out of their chain of dependencies.
  */
 static const double SMALL = 1e-30;
 
-UNROLLED double filter(const tk_markov *chain, size_t k, size_t n, double *laws)
+UNROLLED double filter(const tk_markov *chain, size_t k, size_t from, size_t to,
+                       const double *first_law, double *laws)
 {
     double law[TK_MAX_STATES], log_scale = 0, chance = 1;
-    memcpy(law, chain->initial, k * sizeof *law);
-    for (size_t t = 0; t < n; t++) {
+    memcpy(law, first_law, k * sizeof *law);
+    for (size_t t = from; t < to; t++) {
         if (chance < SMALL) {
             divide(law, k, chance);
             log_scale += log(chance);
@@ -123,24 +148,24 @@ UNROLLED double filter(const tk_markov *chain, size_t k, size_t n, double *laws)
     return log_scale + log(chance);
 }
 
-UNROLLED void smooth(const tk_markov *chain, size_t k, size_t n, const double *laws, double power,
+UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to, const double *laws,
                      double *restrict counts, double *restrict slopes)
 {
     double future[TK_MAX_STATES], ahead[TK_MAX_STATES] = {0}, scale = 0;
     for (size_t j = 0; j < k; j++)
         future[j] = 1;
-    for (size_t t = n; t-- > 0;) {
+    for (size_t t = to; t-- > from;) {
         double past[TK_MAX_STATES], posterior[TK_MAX_STATES], total = 0;
         for (size_t i = 0; i < k; i++) {
             past[i] = laws[t * k + i] * chain->emission[i * chain->stride + t];
             total += posterior[i] = past[i] * future[i];
         }
-        scale = power / total;
+        scale = 1 / total;
         for (size_t i = 0; i < k; i++)
             for (size_t j = 0; j < k; j++)
                 counts[i * k + j] += past[i] * scale * ahead[j];
         const double sum = backward(chain, k, t, ahead, future);
-        if (sum < SMALL && t > 0) {
+        if (sum < SMALL && t > from) {
             divide(future, k, sum);
             divide(ahead, k, sum);
         }
@@ -148,26 +173,73 @@ UNROLLED void smooth(const tk_markov *chain, size_t k, size_t n, const double *l
             chain->emission[j * chain->stride + t] = posterior[j] * scale;
     }
     for (size_t j = 0; j < k; j++)
-        slopes[j] = ahead[j] * scale;
+        slopes[j] += ahead[j] * scale;
 }
 
-double tk_markov_filter(const tk_markov *chain, size_t n, double *laws)
+UNROLLED void leave_out(const tk_markov *chain, size_t k, size_t from, size_t to,
+                        const double *first_law, const double *last_future, double *laws)
 {
-    return chain->k == 2   ? filter(chain, 2, n, laws)
-           : chain->k == 3 ? filter(chain, 3, n, laws)
-           : chain->k == 4 ? filter(chain, 4, n, laws)
-                           : filter(chain, chain->k, n, laws);
+    double future[TK_MAX_STATES], joint[TK_MAX_STATES];
+    filter(chain, k, from, to, first_law, laws);
+    memcpy(future, last_future, k * sizeof *future);
+    for (size_t t = to; t-- > from;) {
+        const double without = tk_dot(laws + t * k, future, k);
+        const double sum = backward(chain, k, t, joint, future);
+        laws[t * k] = tk_dot(laws + t * k, joint, k) / without;
+        if (sum < SMALL)
+            divide(future, k, sum);
+    }
 }
 
-void tk_markov_smooth(const tk_markov *chain, size_t n, const double *laws, double power,
+#define BY_SIZE(function, chain, ...)                                                              \
+    ((chain)->k == 1   ? function(chain, 1, __VA_ARGS__)                                           \
+     : (chain)->k == 2 ? function(chain, 2, __VA_ARGS__)                                           \
+     : (chain)->k == 3 ? function(chain, 3, __VA_ARGS__)                                           \
+     : (chain)->k == 4 ? function(chain, 4, __VA_ARGS__)                                           \
+     : (chain)->k == 5 ? function(chain, 5, __VA_ARGS__)                                           \
+                       : function(chain, (chain)->k, __VA_ARGS__))
+
+double tk_markov_filter(const tk_markov *chain, size_t from, size_t to, double *laws)
+{
+    return BY_SIZE(filter, chain, from, to, chain->initial, laws);
+}
+
+void tk_markov_smooth(const tk_markov *chain, size_t from, size_t to, const double *laws,
                       double *counts, double *slopes)
 {
+    BY_SIZE(smooth, chain, from, to, laws, counts, slopes);
+}
+
+void tk_markov_leave_out(const tk_markov *chain, size_t from, size_t to, const double *law,
+                         const double *future, double *laws)
+{
+    BY_SIZE(leave_out, chain, from, to, law, future, laws);
+}
+
+void tk_markov_decode(const tk_markov *chain, size_t from, size_t to, unsigned char *back,
+                      size_t *path)
+{
     const size_t k = chain->k;
-    memset(counts, 0, k * k * sizeof *counts);
-    k == 2   ? smooth(chain, 2, n, laws, power, counts, slopes)
-    : k == 3 ? smooth(chain, 3, n, laws, power, counts, slopes)
-    : k == 4 ? smooth(chain, 4, n, laws, power, counts, slopes)
-             : smooth(chain, k, n, laws, power, counts, slopes);
-    for (size_t entry = 0; entry < k * k; entry++)
-        counts[entry] *= chain->transition[entry];
+    double best[TK_MAX_STATES], joint[TK_MAX_STATES] = {0};
+    size_t last = 0;
+    memcpy(best, chain->initial, k * sizeof *best);
+    for (size_t t = from; t < to; t++) {
+        for (size_t j = 0; j < k; j++)
+            joint[j] = best[j] * chain->emission[j * chain->stride + t];
+        for (size_t j = 0; j < k; j++)
+            last = joint[j] > joint[last] ? j : last;
+        for (size_t j = 0; j < k; j++) {
+            size_t origin = 0;
+            for (size_t i = 1; i < k; i++)
+                if (joint[i] * chain->transition[i * k + j] >
+                    joint[origin] * chain->transition[origin * k + j])
+                    origin = i;
+            best[j] = joint[origin] / joint[last] * chain->transition[origin * k + j];
+            back[t * k + j] = (unsigned char)origin;
+        }
+    }
+    for (size_t t = to; t-- > from;) {
+        path[t] = last;
+        last = t > from ? back[(t - 1) * k + last] : 0;
+    }
 }

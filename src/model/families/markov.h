@@ -26,16 +26,32 @@ void tk_markov_settle_slopes(const tk_markov *chain, const double *slopes, doubl
 /* From the state's law at time t given the earlier emissions, to that at t + 1. */
 void tk_markov_forward(const tk_markov *chain, size_t t, double *law);
 
-/* From the likelihood of the emissions after t by the state at t, summing to 1, to the same at t
- * - 1. */
-void tk_markov_backward(const tk_markov *chain, size_t t, double *future);
+/* The same, with no emission at time t. */
+void tk_markov_step(const tk_markov *chain, double *law);
 
-/* The log-likelihood of n emissions. Leaves in `laws` k numbers a time, for tk_markov_smooth. */
-double tk_markov_filter(const tk_markov *chain, size_t n, double *laws);
+/* The rest work on the times from `from` up to `to`. */
 
-/* Turns the emissions into the states' posterior chances, and sets the slopes of the log-likelihood
- * in the logs of the transitions and in the initial law: all times `power`. */
-void tk_markov_smooth(const tk_markov *chain, size_t n, const double *laws, double power,
+/* Runs forward to the state's law at `to`, or backward to the likelihood of these emissions and
+ * later ones by the state before `from`. It begins with `start`, or if that is NULL with each single
+ * state in turn, and is true if the outcomes agree, so that nothing further out can matter. */
+bool tk_markov_run(const tk_markov *chain, size_t from, size_t to, bool is_forward,
+                   const double *start, double *out);
+
+/* The log-likelihood of a whole series. Leaves in `laws` k numbers a time, for tk_markov_smooth. */
+double tk_markov_filter(const tk_markov *chain, size_t from, size_t to, double *laws);
+
+/* Turns the emissions into the states' posterior chances, and adds the log-likelihood's slopes in
+ * the transitions to `counts` and those in the initial law to `slopes`. */
+void tk_markov_smooth(const tk_markov *chain, size_t from, size_t to, const double *laws,
                       double *counts, double *slopes);
+
+/* Sets laws[t k] to the emission's density at t given all the others. `law` and `future` are what
+ * tk_markov_run gives on either side. */
+void tk_markov_leave_out(const tk_markov *chain, size_t from, size_t to, const double *law,
+                         const double *future, double *laws);
+
+/* Viterbi's likeliest path of a whole series. `back` has room for k states a time. */
+void tk_markov_decode(const tk_markov *chain, size_t from, size_t to, unsigned char *back,
+                      size_t *path);
 
 #endif

@@ -350,7 +350,7 @@ static tokui_status fill(tk_reduced_rank *self, const tk_spec *spec, const tk_co
     self->noise = TK_NEW(&base->arena, double, columns->responses);
     TK_TRY(tk_model_start(base, &TYPE, columns, frame, err));
     TK_TRY(tk_design_new(columns, frame, rescale, &base->arena, &self->design, err));
-    tk_design_warn(&self->design, base);
+    tk_design_warn(&self->design, &base->arena, &base->warnings);
     if (self->design.width > MAX_SIDE)
         return tk_fail(err, TOKUI_EINVAL, "%zu inputs are past the limit of %d", self->design.width,
                        MAX_SIDE);

@@ -181,7 +181,7 @@ tokui_status tk_scripted_finish(tk_scripted *self, tokui_status status, tk_text 
     if (status == TOKUI_OK) {
         self->base.dim = self->inner->dim;
         self->base.discrete_responses = self->inner->discrete_responses;
-        tk_design_warn(&self->design, &self->base);
+        tk_design_warn(&self->design, &self->base.arena, &self->base.warnings);
     }
     return self ? tk_model_finish(&self->base, status, model, err) : status;
 }

@@ -102,7 +102,7 @@ static void write_marks(const tk_panel *panel, const tk_scale *x, const tk_scale
 /* `room.height` is that of the plot alone. Returns where the panel ends. */
 static double write_panel(const tk_figure *figure, const tk_panel *panel, box room, tk_text *text)
 {
-    const bool shared = figure->layout == TK_ONE_SCALE;
+    const bool shared = figure->layout == TK_ONE_SCALE || figure->layout == TK_STACKED_ON_ONE_SCALE;
     tk_scale x = tk_scale_of(panel, 1, false, (size_t)(room.width / 90) + 1);
     tk_scale y = tk_scale_of(shared ? figure->panels : panel, shared ? figure->count : 1, true,
                              room.height > LOW ? 5 : 3);
@@ -155,8 +155,8 @@ static double write_legend(const tk_figure *figure, double top, tk_text *text)
 void tk_figure_write(const tk_figure *figure, tk_text *text)
 {
     const size_t count = figure->count;
-    const bool is_low = figure->layout == TK_STRIPS;
-    const size_t columns = count == 1 ? 1 : is_low || count == 2 || count == 4 ? 2 : 3;
+    const bool is_low = figure->layout >= TK_STRIPS;
+    const size_t columns = count == 1 || figure->layout >= TK_STACKED ? 1 : is_low || count == 2 || count == 4 ? 2 : 3;
     const double width = (double)(WIDTH - EDGE) / (double)columns;
     const double height = is_low ? LOW : count > 3 ? 0.75 * TALL : TALL;
     tk_text body = {0};

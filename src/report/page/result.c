@@ -44,6 +44,7 @@ tokui_status tokui_result_report(const tokui_result *result, const char *command
     tk_document_result(result, &page.document);
     if (!arena.failed) {
         tk_criteria_figures(result, &labels, &page.gallery);
+        tk_structure_figures(result->models, &page.gallery);
         tk_predictive_figure(result, &labels, &page.gallery);
         tk_diagnostic_figures(result, &labels, &page.gallery);
     }

@@ -37,17 +37,32 @@ tk_axes tk_axes_of(const tk_metric *metric, tk_arena *arena)
     return axes;
 }
 
+/* Givens rotations make a dense A triangular, and leave A A' as it is. */
 void tk_axes_to_metric(const tk_axes *axes, tk_metric *metric)
 {
     const size_t dim = axes->dim, stride = tk_padded(dim);
-    metric->is_dense = metric->columns != NULL;
+    double *columns = metric->columns, *x = metric->scale;
+    metric->is_dense = metric->is_lower = columns != NULL;
+    if (columns)
+        memset(columns, 0, dim * stride * sizeof *columns);
+    for (size_t axis = 0; columns && axis < dim; axis++) {
+        memcpy(x, axes->forward + axis * dim, dim * sizeof *x);
+        for (size_t j = 0; j < dim; j++) {
+            double *own = columns + j * stride;
+            const double radius = hypot(own[j], x[j]), cosine = own[j] / radius, sine = x[j] / radius;
+            for (size_t i = j; i < dim && radius > 0; i++) {
+                const double first = own[i];
+                own[i] = cosine * first + sine * x[i];
+                x[i] = cosine * x[i] - sine * first;
+            }
+        }
+    }
     for (size_t i = 0; i < dim; i++) {
         metric->scale[i] = 0;
         for (size_t j = 0; j < dim; j++) {
-            const double entry = axes->forward[j * dim + i];
-            metric->scale[i] = hypot(metric->scale[i], entry);
-            if (metric->is_dense)
-                metric->columns[j * stride + i] = metric->rows[i * stride + j] = entry;
+            metric->scale[i] = hypot(metric->scale[i], axes->forward[j * dim + i]);
+            if (columns)
+                metric->rows[i * stride + j] = columns[j * stride + i];
         }
     }
 }
@@ -68,7 +83,7 @@ static tokui_status measure_row(void *context, size_t j, size_t thread, tokui_er
             return tk_model_failed(model, err);
         for (size_t i = 0; i < dim; i++)
             row[i] -= isfinite(density.log_lik)
-                          ? side * tk_dot(gradient, forward + i * dim, dim) / 2
+                          ? side * tk_long_dot(gradient, forward + i * dim, dim) / 2
                           : NAN;
         TK_TRY(tk_pool_step(self->pool, err));
     }

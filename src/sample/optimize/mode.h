@@ -5,7 +5,7 @@
 #include "sample/optimize/maximize.h"
 
 /* The curvature is a dense matrix. */
-enum { TK_MAX_MODE_DIM = 200 };
+enum { TK_MAX_MODE_DIM = 300 };
 
 typedef struct tk_mode {
     double *w;       /* NULL where none was found at which the density curves down every way */

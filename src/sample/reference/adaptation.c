@@ -208,6 +208,14 @@ static double effective_draws(const adaptation *self)
     return (double)self->count * tk_importance_efficiency(self->log_weights, self->count, 1, NULL);
 }
 
+/* The rounds take O(dim) draws at O(dim^2) each, so among many parameters they cost more than a run
+ * of NUTS, unless its gradients are dearer still. */
+static bool are_chains_cheaper(const tk_model *model)
+{
+    return model->dim > TK_MAX_FUNNEL_DIM &&
+           tk_cost_of(tk_smooth_version(model)) < (double)(model->dim * model->dim);
+}
+
 static tokui_status improve(adaptation *self, tk_adapted *adapted, tokui_error *err)
 {
     const size_t dim = self->model->dim, needed = MIN_ROUND + ROUND_PER_DIM * dim;
@@ -219,9 +227,11 @@ static tokui_status improve(adaptation *self, tk_adapted *adapted, tokui_error *
     choose_best(self, adapted);
     adapted->is_near_normal =
         adapted->mode.w && (power == 1 || power > NEAR_NORMAL_POWER / sqrt((double)dim));
-    if (power < HOPELESS_POWER)
+    const bool gives_up = power < HOPELESS_POWER ||
+                          (adapted->efficiency < EXCELLENT && are_chains_cheaper(self->model));
+    if (gives_up)
         adapted->efficiency = 0;
-    if (power < HOPELESS_POWER ||
+    if (gives_up ||
         (adapted->efficiency >= (self->beta < 1 ? GOOD : EXCELLENT) && count == needed))
         return TOKUI_OK;
 

@@ -179,7 +179,7 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
     }
     for (size_t j = 0; j < dim; j++)
         w[j] =
-            reference->centre[j] + (reference->lower ? tk_dot(reference->lower + j * dim, x, j + 1)
+            reference->centre[j] + (reference->lower ? tk_long_dot(reference->lower + j * dim, x, j + 1)
                                                      : reference->diagonal[j] * x[j]);
 }
 

@@ -19,7 +19,9 @@ VEC_INLINE void split_rows(const double *theta, const tk_features *rows, const t
     for (size_t j = 0; j < components; j++, theta += rows->count) {
         vec sum[WAYS];
         for (size_t u = 0; u < WAYS; u++)
-            sum[u] = vec_all(theta[0]);
+            sum[u] = shares->offsets
+                         ? theta[0] + vec_load(shares->offsets + j * shares->stride + i + u * LANES)
+                         : vec_all(theta[0]);
         for (size_t f = 1; f < rows->count; f++)
             for (size_t u = 0; u < WAYS; u++)
                 sum[u] = vec_fma(vec_all(theta[f]), vec_load(x + f * stride + u * LANES), sum[u]);

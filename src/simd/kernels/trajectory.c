@@ -14,25 +14,42 @@ static double add_diagonal(const double *matrix, const double *x, size_t dim, do
     return vec_sum(squares);
 }
 
-static double add_dense(const double *matrix, const double *x, size_t dim, double factor,
-                        const double *base, double *out)
+enum { TOGETHER = 4, SUMS = 8 };
+
+/* The product's `vectors` vectors from row i on. */
+VEC_INLINE vec add_some(const double *matrix, tk_filling filling, const double *x, size_t dim,
+                        double factor, size_t i, size_t vectors, const double *base, double *out)
 {
-    const size_t stride = tk_padded(dim);
-    vec squares = {0};
-    for (size_t i = 0; i < dim; i += LANES) {
-        vec part[4] = {{0}};
-        size_t j = 0;
-        for (; j + 4 <= dim; j += 4)
-            for (size_t u = 0; u < 4; u++)
-                part[u] =
-                    vec_fma(vec_load(matrix + (j + u) * stride + i), vec_all(x[j + u]), part[u]);
-        for (; j < dim; j++)
-            part[0] = vec_fma(vec_load(matrix + j * stride + i), vec_all(x[j]), part[0]);
-        const vec product = (part[0] + part[1]) + (part[2] + part[3]);
-        const vec sum = vec_fma(product, vec_all(factor), vec_load(base + i));
+    const size_t stride = tk_padded(dim), ways = vectors == 1 ? SUMS / 2 : SUMS / vectors;
+    const size_t end = filling == TK_LOWER && i + vectors * LANES < dim ? i + vectors * LANES : dim;
+    vec part[SUMS] = {{0}}, squares = {0};
+    size_t j = filling == TK_UPPER ? i : 0;
+    for (; j + ways <= end; j += ways)
+        for (size_t u = 0; u < ways * vectors; u++)
+            part[u] = vec_fma(vec_load(matrix + (j + u / vectors) * stride + i + u % vectors * LANES),
+                              vec_all(x[j + u / vectors]), part[u]);
+    for (; j < end; j++)
+        for (size_t v = 0; v < vectors; v++)
+            part[v] = vec_fma(vec_load(matrix + j * stride + i + v * LANES), vec_all(x[j]), part[v]);
+    for (size_t v = 0; v < vectors; v++) {
+        for (size_t way = 1; way < ways; way++)
+            part[v] += part[way * vectors + v];
+        const vec sum = vec_fma(part[v], vec_all(factor), vec_load(base + i + v * LANES));
         squares = vec_fma(sum, sum, squares);
-        vec_store(out + i, sum);
+        vec_store(out + i + v * LANES, sum);
     }
+    return squares;
+}
+
+static double add_dense(const double *matrix, tk_filling filling, const double *x, size_t dim,
+                        double factor, const double *base, double *out)
+{
+    vec squares = {0};
+    size_t i = 0;
+    for (; i + (TOGETHER - 1) * (size_t)LANES < dim; i += TOGETHER * (size_t)LANES)
+        squares += add_some(matrix, filling, x, dim, factor, i, TOGETHER, base, out);
+    for (; i < dim; i += LANES)
+        squares += add_some(matrix, filling, x, dim, factor, i, 1, base, out);
     return vec_sum(squares);
 }
 

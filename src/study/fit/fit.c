@@ -3,7 +3,8 @@
 
 #include "study/fit/forecast.h"
 #include "study/fit/local.h"
-#include "study/fit/posterior.h"
+#include "study/fit/latent.h"
+#include "study/fit/structure.h"
 #include "study/sketch/sketching.h"
 #include "study/validation.h"
 
@@ -26,7 +27,7 @@ static tk_plan plan_of(const tk_study *study)
 
 static void warn_of_beta(const tk_assessment *self)
 {
-    const double proper = tk_wbic_beta(self->model->n);
+    const double proper = tk_wbic_beta(tk_observed_rows(self->model));
     if (!self->study->settings.options.local && fabs(self->plan.wbic_beta / proper - 1) > 0.02)
         TK_WARN(
             self->result, "not_wbic_beta",
@@ -35,12 +36,27 @@ static void warn_of_beta(const tk_assessment *self)
             self->plan.beta, proper);
 }
 
+static tokui_status check_latent(const tk_assessment *self, const tokui_table *table,
+                                 tokui_error *err)
+{
+    TK_TRY(tk_check_latent(self->model, err));
+    if (!table)
+        return TOKUI_OK;
+    const tk_frame frame = tk_frame_whole(table);
+    tk_model *rebound = NULL;
+    TK_TRY(self->model->type->rebind(self->model, &frame, true, &rebound, err));
+    tk_model_free(rebound);
+    return TOKUI_OK;
+}
+
 static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_error *err)
 {
     const tokui_options *options = &self->study->settings.options;
     TK_TRY(tk_check_test_table(self->study, 0, err));
     if (options->predict)
         TK_TRY(tk_check_forecast(self->model, options->predict, err));
+    if (options->latent)
+        TK_TRY(check_latent(self, options->latent_for, err));
     TK_TRY(tk_assessment_run(self, err));
     warn_of_beta(self);
     TK_TRY(tk_absorb_stop(options->local ? tk_assess_local(self, err) : tk_validate(self, err),
@@ -48,8 +64,10 @@ static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_
     TK_TRY(tk_study_check_interrupt(self->study, false, err));
     /* Unfinished draws are still summarised. */
     self->pool.portion.ignores_stop = options->partial_results || options->time_limit > 0;
+    TK_TRY(tk_assessment_align(self, err));
     TK_TRY(tk_posterior_of(self, posterior, err));
     TK_TRY(tk_summarise_posterior(*posterior, self->model, &self->pool, self->result, err));
+    TK_TRY(tk_summarise_structure(self, *posterior, err));
     TK_TRY(tk_sketch_model(self, err));
     self->pool.portion.ignores_stop =
         !atomic_load(&self->pool.progress->is_interrupted) && options->time_limit > 0;

@@ -1,6 +1,7 @@
 #include "study/fit/forecast.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/special.h"
 #include "predictive/densities.h"
@@ -17,6 +18,14 @@ typedef struct forecast {
     tk_prediction *predictions; /* by row, then response */
 } forecast;
 
+/* A series goes on from its end. */
+static tokui_status move_to(const tk_model *model, const tk_frame *frame, bool with_responses,
+                            tk_model **rebound, tokui_error *err)
+{
+    return (model->type->extend ? model->type->extend : model->type->rebind)(
+        model, frame, with_responses, rebound, err);
+}
+
 tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, tokui_error *err)
 {
     if (!model->type->rebind || !model->type->draw_responses)
@@ -26,7 +35,7 @@ tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, 
                        table->name, model->is_series ? 10000 : MAX_PREDICTIONS);
     const tk_frame frame = tk_frame_whole(table);
     tk_model *rebound = NULL;
-    const tokui_status status = model->type->rebind(model, &frame, false, &rebound, err);
+    const tokui_status status = move_to(model, &frame, false, &rebound, err);
     tk_model_free(rebound);
     return status;
 }
@@ -61,7 +70,7 @@ static tokui_status draw_chunk(const forecast *self, size_t chunk, tk_arena *are
         return tk_no_memory(err);
     for (size_t i = 0; i < n; i++)
         rows[i] = first + i;
-    TK_TRY(model->type->rebind(model, &(tk_frame){self->table, rows, n}, false, rebound, err));
+    TK_TRY(move_to(model, &(tk_frame){self->table, rows, n}, false, rebound, err));
     void *work = model->type->work_new(*rebound, arena);
     if (arena->failed)
         return tk_no_memory(err);
@@ -90,41 +99,45 @@ static tokui_status run_chunk(void *context, size_t chunk, size_t thread, tokui_
     return status;
 }
 
-/* The rows that have all their responses. */
-static size_t observed_rows(const tk_model *model, const tokui_table *table, size_t *rows)
+/* Marks the rows that have all their responses, and counts them. */
+static size_t mark_observed(const tk_model *model, const tokui_table *table, bool *is_observed)
 {
-    size_t n = table->rows, column = 0;
-    for (size_t i = 0; i < n; i++)
-        rows[i] = i;
+    size_t count = table->rows, column = 0;
+    memset(is_observed, true, table->rows * sizeof *is_observed);
     for (size_t r = 0; r < model->response_count; r++) {
         if (tk_table_find(table, model->response_names[r], &column, NULL) != TOKUI_OK)
             return 0;
-        size_t kept = 0;
-        for (size_t i = 0; i < n; i++)
-            if (!tk_table_is_missing(table, rows[i], column))
-                rows[kept++] = rows[i];
-        n = kept;
+        for (size_t row = 0; row < table->rows; row++)
+            if (is_observed[row] && tk_table_is_missing(table, row, column)) {
+                is_observed[row] = false;
+                count--;
+            }
     }
-    return n;
+    return count;
 }
 
+/* In a series the other rows stay, as they are steps of its time. */
 static tokui_status add_densities(const forecast *self, tk_arena *arena, tk_model **rebound,
                                   tokui_error *err)
 {
     const tk_model *model = self->draws->model;
-    const size_t rows = self->table->rows;
-    size_t *observed = TK_NEW(arena, size_t, rows);
-    tk_log_predictive densities = {TK_NEW(arena, double, rows), TK_NEW(arena, double, rows), 0};
+    const size_t count = self->table->rows;
+    size_t *rows = TK_NEW(arena, size_t, count);
+    bool *is_observed = TK_NEW(arena, bool, count);
+    tk_log_predictive densities = {TK_NEW(arena, double, count), TK_NEW(arena, double, count), 0};
     if (arena->failed)
         return tk_no_memory(err);
-    const tk_frame frame = {self->table, observed, observed_rows(model, self->table, observed)};
-    if (frame.n == 0)
+    if (mark_observed(model, self->table, is_observed) == 0)
         return TOKUI_OK;
-    TK_TRY(model->type->rebind(model, &frame, true, rebound, err));
+    tk_frame frame = {self->table, rows, 0};
+    for (size_t row = 0; row < count; row++)
+        if (is_observed[row] || model->is_series)
+            rows[frame.n++] = row;
+    TK_TRY(move_to(model, &frame, true, rebound, err));
     TK_TRY(tk_predict_densities(model, self->draws, *rebound, self->pool, &densities, err));
     for (size_t i = 0; i < frame.n; i++)
-        for (size_t r = 0; r < model->response_count; r++)
-            self->predictions[observed[i] * model->response_count + r].log_density =
+        for (size_t r = 0; r < model->response_count && is_observed[rows[i]]; r++)
+            self->predictions[rows[i] * model->response_count + r].log_density =
                 (tk_estimate){densities.value[i], densities.mcse[i], NAN};
     return TOKUI_OK;
 }

@@ -15,6 +15,10 @@ tokui_status tk_posterior_of(const tk_assessment *of, tokui_posterior **posterio
         return tk_no_memory(err);
     tk_arena *arena = &self->arena;
     self->name = tk_arena_strdup(arena, of->result->name);
+    const tk_frame *frame = &of->study->candidates.frame;
+    self->frame = (tk_frame){
+        NULL, frame->rows ? tk_arena_copy(arena, frame->rows, frame->n, sizeof(size_t)) : NULL,
+        frame->n};
     self->seed = of->study->settings.options.seed;
     self->chains = draws->chains;
     self->draws = draws->length;
@@ -69,7 +73,14 @@ static void warn_of_parameters(const tk_model *model, tk_model_result *result)
         if (!worst || parameter->convergence.ess_bulk < worst->convergence.ess_bulk)
             worst = parameter;
     }
-    if (worst && tk_has_labels(model))
+    if (worst && tk_has_labels(model) && model->type->latent.align)
+        TK_WARN(result, "label_switching",
+                "the chains disagree on %zu of %zu parameters, such as %s. Raise --iterations. If "
+                "that does not help, the data do not tell all the %s apart: fit fewer, or go by the "
+                "criteria and the predictions, which do not depend on labels.",
+                doubtful, result->parameter_count, worst->name,
+                model->factor_count > 0 ? "factors" : "classes");
+    else if (worst && tk_has_labels(model))
         TK_WARN(result, "label_switching",
                 "the chains disagree on %zu of %zu parameters, such as %s. The model's parts can "
                 "swap places, so that need not be a fault: go by the criteria and the predictions, "

@@ -9,6 +9,7 @@ struct tokui_posterior {
     tk_arena arena;
     tk_model *model; /* owned, once the study has handed it over */
     const char *name;
+    tk_frame frame; /* of the fitted rows, without their table */
     uint64_t seed;
     size_t chains, draws, warmup, max_depth;
     double beta, step;

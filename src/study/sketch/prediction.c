@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/special.h"
+#include "model/families/parts/columns.h"
 #include "simd/isa.h"
 #include "study/sketch/sketching.h"
 
@@ -18,6 +19,7 @@ typedef struct artist {
     const tk_draws *draws;
     const tk_model *fitted;
     const tk_frame *frame;
+    tk_frame observed; /* the rows that have the response */
     tk_sketch *sketch;
     const char *response;
     double *y;
@@ -237,6 +239,8 @@ static tokui_status sketch_it(artist *self, const tk_columns *columns, tokui_err
 {
     size_t column = 0;
     TK_TRY(tk_table_find(self->frame->table, self->response, &column, err));
+    TK_TRY(tk_frame_observed(self->frame, column, &self->arena, &self->observed, err));
+    self->frame = &self->observed;
     TK_TRY(tk_frame_numbers(self->frame, column, &self->arena, &self->y, err));
     if (!(self->series = TK_NEW(&self->arena, double, (size_t)TK_SKETCH_POINTS *DRAWS)))
         return tk_no_memory(err);

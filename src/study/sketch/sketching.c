@@ -82,6 +82,7 @@ tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err)
         return TOKUI_OK;
     if (!(result->sketch = TK_NEW(&result->arena, tk_sketch, 1)))
         return tk_no_memory(err);
+    TK_TRY(tk_assessment_align(of, err));
     tk_plan plan = tk_plan_for(&study->settings, of->model, result->name, false);
     plan.wanted = TK_WANT_DRAWS;
     tk_inference own = {0};

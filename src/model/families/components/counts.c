@@ -1,252 +1,228 @@
-/* Poisson and binomial components, independent over their columns. */
+/* Poisson and binomial responses, each independent of the others given the class. A Poisson's
+ * features are 1 and the count; a binomial's are its successes and failures. */
 #include <math.h>
 
 #include "base/special.h"
-#include "model/families/components/component.h"
+#include "model/families/components/emission.h"
+#include "model/families/parts/simplex.h"
 
-/* Poisson: w is each column's log rate, under Gamma(shape, shape / mean).
- * Binomial: w is each column's log odds, under Beta(shape, shape). */
-typedef struct counts {
-    tk_component base;
-    double shape, log_constant;
-    double *rates; /* of the gamma priors */
-    double trials; /* NaN where a column gives them */
-} counts;
+enum { WIDTH = 2, MAX_TRIALS = 1000000000 };
 
-static tokui_status read_poisson(const tk_component *self, const tk_frame *frame, tk_arena *arena,
-                                 tk_observations *rows, tokui_error *err)
+/* A binomial's last cell holds the trials. */
+typedef struct binomial {
+    tk_emission base;
+    tk_simplex prior;
+    double trials;
+    const char *trials_column; /* or NULL */
+} binomial;
+
+static tokui_status read_counts(const tk_emission *self, const tk_frame *frame, const double *most,
+                                tk_arena *arena, tk_cells cells, tokui_error *err)
 {
-    for (size_t c = 0; rows->values && c < self->response_count; c++) {
+    for (size_t c = 0; c < self->response_count; c++) {
         double *y = NULL;
-        TK_TRY(tk_frame_counts(frame, self->columns[c], NULL, arena, &y, err));
-        for (size_t i = 0; i < frame->n; i++) {
-            rows->values[(1 + c) * tk_padded(frame->n) + i] = y[i];
-            rows->base[i] -= tk_lgamma(y[i] + 1);
-        }
+        TK_TRY(tk_frame_incomplete(frame, self->columns[c], arena, &y, err));
+        TK_TRY(tk_check_counts(frame, self->columns[c], y, most, err));
+        for (size_t i = 0; i < frame->n; i++)
+            cells.values[i * cells.stride + c] = y[i];
         tk_arena_release(arena, y);
     }
     return TOKUI_OK;
 }
 
-static double expand_poisson(const tk_component *base, const double *w, double *rate, double *theta)
+static const double *theta_of(const tk_emission *self, const tk_natural *at, size_t column,
+                              size_t label)
 {
-    const counts *self = (const counts *)base;
-    double log_prior = self->log_constant;
-    theta[0] = 0;
-    for (size_t c = 0; c < base->dim; c++) {
-        theta[0] -= rate[c] = exp(theta[1 + c] = w[c]);
-        log_prior += self->shape * w[c] - self->rates[c] * rate[c];
-    }
-    return log_prior;
+    return at->theta + tk_emission_part(self, column, label)->first;
 }
 
-static void poisson_gradient(const tk_component *base, const double *w, double *rate,
-                             const double *sums, double prior_power, double *gradient)
+static void add_column(tk_emission *self, const tk_part_type *type, const void *prior,
+                       const char *stem, tk_arena *arena)
+{
+    const size_t c = self->form_count++;
+    self->forms[c] = (tk_part_form){type, prior, WIDTH, .class_dim = 1};
+    self->scratch_size = WIDTH;
+    tk_emission_profile(self, stem, self->response_count > 1 ? self->columns[c] : NULL, type == &tk_gamma_part ? self->columns[c] : NULL, arena);
+    tk_emission_coordinate(self, WIDTH * c + (type == &tk_gamma_part), arena);
+}
+
+static tokui_status read_poisson(const tk_emission *self, const tk_frame *frame,
+                                 bool with_responses, tk_arena *arena, tk_cells cells,
+                                 tokui_error *err)
+{
+    return with_responses ? read_counts(self, frame, NULL, arena, cells, err) : TOKUI_OK;
+}
+
+static double describe_poisson(const tk_emission *self, const double *cells, size_t stride,
+                               double *features)
+{
+    double base = 0;
+    for (size_t c = 0; c < self->response_count; c++, features += WIDTH * stride) {
+        if (isnan(cells[c]))
+            continue;
+        features[0] = 1;
+        features[stride] = cells[c];
+        base -= tk_lgamma(cells[c] + 1);
+    }
+    return base;
+}
+
+static void poisson_outputs(const tk_emission *self, const double *w, const tk_natural *at,
+                            size_t label, double *values)
 {
     (void)w;
-    const counts *self = (const counts *)base;
-    for (size_t c = 0; c < base->dim; c++)
-        gradient[c] = sums[1 + c] + prior_power * self->shape -
-                      rate[c] * (sums[0] + prior_power * self->rates[c]);
+    for (size_t c = 0; c < self->response_count; c++)
+        values[c] = -*theta_of(self, at, c, label);
 }
 
-static void draw_poisson(const tk_component *base, const double *sums, double *scratch,
-                         tk_random *random, double *w)
+static void respond_poisson(const tk_emission *self, const double *w, const tk_natural *at,
+                            size_t label, const double *cells, tk_random *random, double *responses,
+                            double *means)
 {
-    (void)scratch;
-    const counts *self = (const counts *)base;
-    for (size_t c = 0; c < base->dim; c++)
-        w[c] =
-            tk_random_log_gamma(random, self->shape + sums[1 + c]) - log(self->rates[c] + sums[0]);
+    (void)cells;
+    poisson_outputs(self, w, at, label, means);
+    for (size_t c = 0; c < self->response_count; c++)
+        responses[c] = tk_random_poisson(random, means[c]);
 }
 
-static double widen_gamma(const tk_component *base, const double *w, double *scratch, double factor)
+/* By default a rate's prior has the column's mean, or that of a single event. */
+static tokui_status prior_mean(const tk_emission_request *request, const char *column, double *mean,
+                               tokui_error *err)
 {
-    (void)scratch;
-    const counts *self = (const counts *)base;
-    double ratio = 0;
-    for (size_t c = 0; c < base->dim; c++)
-        ratio += self->rates[c] * exp(w[c]) * (1 - 1 / factor) - self->shape * log(factor);
-    return ratio;
+    double *y = NULL;
+    TK_TRY(tk_frame_incomplete(request->frame, column, request->arena, &y, err));
+    TK_TRY(tk_check_counts(request->frame, column, y, NULL, err));
+    const size_t n = tk_keep_observed(y, request->frame->n);
+    *mean = n > 0 ? fmax(1 / (double)n, tk_scaling_of(y, n).centre) : 1;
+    tk_arena_release(request->arena, y);
+    return tk_spec_positive(request->spec, "mean", mean, err);
 }
 
-static void poisson_outputs(const tk_component *self, const double *w, double *scratch,
-                            double *values)
+static tokui_status make_poisson(const tk_emission_request *request, tk_emission **emission,
+                                 tokui_error *err)
 {
-    (void)scratch;
-    for (size_t c = 0; c < self->dim; c++)
-        values[c] = exp(w[c]);
-}
-
-static void respond_poisson(const tk_component *self, const double *w, double *rate, double trials,
-                            tk_random *random, double *responses, double *means)
-{
-    (void)w, (void)trials;
-    for (size_t c = 0; c < self->dim; c++)
-        responses[c] = tk_random_poisson(random, means[c] = rate[c]);
-}
-
-static void name_columns(tk_component *self, const char *stem, tk_arena *arena)
-{
-    self->dim = self->scratch_size = self->response_count;
-    for (size_t c = 0; c < self->dim; c++)
-        tk_component_name(self, stem, self->dim > 1 ? self->columns[c] : NULL, arena);
-}
-
-tokui_status tk_poisson_component(const tk_component_request *request,
-                                  const tk_component **component, tokui_error *err)
-{
-    static const tk_component_type TYPE = {
-        read_poisson,    expand_poisson,  poisson_gradient,          draw_poisson,
-        poisson_outputs, respond_poisson, .widen_prior = widen_gamma};
+    static const tk_emission_type TYPE = {read_poisson, describe_poisson, poisson_outputs,
+                                          .respond = respond_poisson};
     tk_arena *arena = request->arena;
-    void *made = NULL;
-    TK_TRY(tk_component_start(request, (const char *[]){"shape", "mean", NULL}, &TYPE,
-                              sizeof(counts), &made, err));
-    counts *self = made;
-    tk_component *base = &self->base;
-    name_columns(base, "rate", arena);
-    base->feature_count = 1 + base->dim;
-    base->strongly_identifiable_up_to = SIZE_MAX;
-    self->shape = 1;
-    TK_TRY(tk_spec_positive(request->spec, "shape", &self->shape, err));
-    if (!(self->rates = TK_NEW(arena, double, base->dim)))
+    tk_gamma_prior *priors = TK_NEW(arena, tk_gamma_prior, request->columns.responses);
+    tk_emission *self = *emission = tk_emission_start(request, &TYPE, sizeof *self);
+    double shape = 1, mean = 1;
+    if (!self)
         return tk_no_memory(err);
-    tk_text means = {0};
-    tokui_status status = TOKUI_OK;
-    for (size_t c = 0; c < base->dim && status == TOKUI_OK; c++) {
-        double *y = NULL, mean = 1 / (double)request->frame->n;
-        status = tk_frame_counts(request->frame, base->columns[c], NULL, arena, &y, err);
-        if (status == TOKUI_OK) {
-            mean = fmax(mean, tk_scaling_of(y, request->frame->n).centre);
-            status = tk_spec_positive(request->spec, "mean", &mean, err);
-        }
-        tk_arena_release(arena, y);
-        self->rates[c] = self->shape / mean;
-        self->log_constant += self->shape * log(self->rates[c]) - tk_lgamma(self->shape);
-        tk_text_printf(&means, "%s%.4g", c ? ", " : "", mean);
+    TK_TRY(tk_spec_positive(request->spec, "shape", &shape, err));
+    for (size_t c = 0; c < self->response_count; c++) {
+        TK_TRY(prior_mean(request, self->columns[c], &mean, err));
+        priors[c] = (tk_gamma_prior){shape, shape / mean};
+        add_column(self, &tk_gamma_part, &priors[c], "rate", arena);
     }
-    base->prior = tk_arena_printf(arena, "rates ~ Gamma with shape %g and mean %s", self->shape,
+    tk_text means = {0};
+    for (size_t c = 0; c < self->response_count; c++)
+        tk_text_printf(&means, "%s%.4g", c ? ", " : "", shape / priors[c].rate);
+    self->prior = tk_arena_printf(arena, "rates ~ Gamma with shape %g and mean %s", shape,
                                   tk_text_string(&means));
     arena->failed |= means.failed;
     tk_text_free(&means);
-    *component = base;
-    return status;
-}
-
-static tokui_status read_binomial(const tk_component *base, const tk_frame *frame, tk_arena *arena,
-                                  tk_observations *rows, tokui_error *err)
-{
-    const counts *self = (const counts *)base;
-    const size_t stride = tk_padded(frame->n);
-    if (isnan(self->trials))
-        TK_TRY(tk_frame_counts(frame, base->columns[base->dim], NULL, arena, &rows->trials, err));
-    else if (!(rows->trials = TK_NEW(arena, double, frame->n)))
-        return tk_no_memory(err);
-    for (size_t i = 0; i < frame->n && !isnan(self->trials); i++)
-        rows->trials[i] = self->trials;
-    for (size_t c = 0; rows->values && c < base->dim; c++) {
-        double *y = NULL;
-        TK_TRY(tk_frame_counts(frame, base->columns[c], rows->trials, arena, &y, err));
-        for (size_t i = 0; i < frame->n; i++) {
-            const double failures = rows->trials[i] - y[i];
-            rows->values[(1 + 2 * c) * stride + i] = y[i];
-            rows->values[(2 + 2 * c) * stride + i] = failures;
-            rows->base[i] +=
-                tk_lgamma(rows->trials[i] + 1) - tk_lgamma(y[i] + 1) - tk_lgamma(failures + 1);
-        }
-        tk_arena_release(arena, y);
-    }
+    self->strongly_identifiable_up_to = SIZE_MAX;
     return TOKUI_OK;
 }
 
-static double expand_binomial(const tk_component *base, const double *w, double *chance,
-                              double *theta)
+static tokui_status read_trials(const binomial *self, const tk_frame *frame, tk_arena *arena,
+                                double **trials, tokui_error *err)
 {
-    const counts *self = (const counts *)base;
-    double log_prior = self->log_constant;
-    theta[0] = 0;
-    for (size_t c = 0; c < base->dim; c++) {
-        const double shared = log1p(exp(-fabs(w[c])));
-        theta[1 + 2 * c] = fmin(w[c], 0) - shared;
-        theta[2 + 2 * c] = fmin(-w[c], 0) - shared;
-        chance[c] = exp(theta[1 + 2 * c]);
-        log_prior += self->shape * (theta[1 + 2 * c] + theta[2 + 2 * c]);
-    }
-    return log_prior;
+    if (self->trials_column)
+        return tk_frame_counts(frame, self->trials_column, NULL, arena, trials, err);
+    if (!(*trials = TK_NEW(arena, double, frame->n)))
+        return tk_no_memory(err);
+    for (size_t i = 0; i < frame->n; i++)
+        (*trials)[i] = self->trials;
+    return TOKUI_OK;
 }
 
-static void binomial_gradient(const tk_component *base, const double *w, double *chance,
-                              const double *sums, double prior_power, double *gradient)
+static tokui_status read_binomial(const tk_emission *base, const tk_frame *frame,
+                                  bool with_responses, tk_arena *arena, tk_cells cells,
+                                  tokui_error *err)
+{
+    double *trials = NULL;
+    TK_TRY(read_trials((const binomial *)base, frame, arena, &trials, err));
+    for (size_t i = 0; i < frame->n; i++)
+        cells.values[i * cells.stride + base->response_count] = trials[i];
+    if (with_responses)
+        TK_TRY(read_counts(base, frame, trials, arena, cells, err));
+    tk_arena_release(arena, trials);
+    return TOKUI_OK;
+}
+
+static double describe_binomial(const tk_emission *self, const double *cells, size_t stride,
+                                double *features)
+{
+    const double trials = cells[self->response_count];
+    double base = 0;
+    for (size_t c = 0; c < self->response_count; c++, features += WIDTH * stride) {
+        if (isnan(cells[c]))
+            continue;
+        features[0] = cells[c];
+        features[stride] = trials - cells[c];
+        base += tk_lgamma(trials + 1) - tk_lgamma(cells[c] + 1) - tk_lgamma(features[stride] + 1);
+    }
+    return base;
+}
+
+static void binomial_outputs(const tk_emission *self, const double *w, const tk_natural *at,
+                             size_t label, double *values)
 {
     (void)w;
-    const double extra = prior_power * ((const counts *)base)->shape;
-    for (size_t c = 0; c < base->dim; c++)
-        gradient[c] =
-            (sums[1 + 2 * c] + extra) * (1 - chance[c]) - (sums[2 + 2 * c] + extra) * chance[c];
+    for (size_t c = 0; c < self->response_count; c++)
+        values[c] = exp(*theta_of(self, at, c, label));
 }
 
-static void draw_binomial(const tk_component *base, const double *sums, double *scratch,
-                          tk_random *random, double *w)
+static void respond_binomial(const tk_emission *self, const double *w, const tk_natural *at,
+                             size_t label, const double *cells, tk_random *random,
+                             double *responses, double *means)
 {
-    (void)scratch;
-    const double shape = ((const counts *)base)->shape;
-    for (size_t c = 0; c < base->dim; c++) {
-        w[c] = tk_random_log_gamma(random, shape + sums[1 + 2 * c]);
-        w[c] -= tk_random_log_gamma(random, shape + sums[2 + 2 * c]);
+    const double trials = cells[self->response_count];
+    binomial_outputs(self, w, at, label, means);
+    for (size_t c = 0; c < self->response_count; c++) {
+        responses[c] = tk_random_binomial(random, trials, means[c]);
+        means[c] *= trials;
     }
 }
 
-static void binomial_outputs(const tk_component *self, const double *w, double *scratch,
-                             double *values)
+static tokui_status make_binomial(const tk_emission_request *request, tk_emission **emission,
+                                  tokui_error *err)
 {
-    (void)scratch;
-    for (size_t c = 0; c < self->dim; c++)
-        values[c] = 1 / (1 + exp(-w[c]));
-}
-
-static void respond_binomial(const tk_component *self, const double *w, double *chance,
-                             double trials, tk_random *random, double *responses, double *means)
-{
-    (void)w;
-    for (size_t c = 0; c < self->dim; c++) {
-        means[c] = trials * chance[c];
-        responses[c] = tk_random_binomial(random, trials, chance[c]);
-    }
-}
-
-tokui_status tk_binomial_component(const tk_component_request *request,
-                                   const tk_component **component, tokui_error *err)
-{
-    static const tk_component_type TYPE = {read_binomial,     expand_binomial,
-                                           binomial_gradient, draw_binomial,
-                                           binomial_outputs,  .respond = respond_binomial};
+    static const tk_emission_type TYPE = {read_binomial, describe_binomial, binomial_outputs,
+                                          .respond = respond_binomial};
+    const tk_option *option = tk_spec_option(request->spec, "trials");
     tk_arena *arena = request->arena;
-    void *made = NULL;
-    TK_TRY(tk_component_start(request, (const char *[]){"trials", "shape", NULL}, &TYPE,
-                              sizeof(counts), &made, err));
-    counts *self = made;
-    tk_component *base = &self->base;
-    name_columns(base, "chance", arena);
-    base->feature_count = 1 + 2 * base->dim;
-    const tk_option *trials = tk_spec_option(request->spec, "trials");
+    double shape = 1, *trials = NULL;
     size_t most = 0;
-    if (!trials)
+    if (!option)
         return tk_fail(err, TOKUI_EINVAL,
                        "a binomial needs its number of trials: trials=10, or trials=COLUMN");
-    if (!isnan(trials->number))
-        TK_TRY(tk_spec_size(request->spec, "trials", 1, 1000000000, &most, err));
-    self->trials = trials->number;
-    self->shape = 1;
-    TK_TRY(tk_spec_positive(request->spec, "shape", &self->shape, err));
-    tk_observations rows = {0};
-    TK_TRY(read_binomial(base, request->frame, arena, &rows, err));
+    if (!isnan(option->number))
+        TK_TRY(tk_spec_size(request->spec, "trials", 1, MAX_TRIALS, &most, err));
+    TK_TRY(tk_spec_positive(request->spec, "shape", &shape, err));
+    binomial *self = tk_emission_start(request, &TYPE, sizeof *self);
+    if (!self)
+        return tk_no_memory(err);
+    tk_emission *base = *emission = &self->base;
+    self->prior = tk_simplex_new(WIDTH, shape, arena);
+    self->trials = option->number;
+    self->trials_column = isnan(option->number) ? tk_arena_strdup(arena, option->text) : NULL;
+    base->cell_count++;
+    for (size_t c = 0; c < base->response_count; c++)
+        add_column(base, &tk_dirichlet_part, &self->prior, "chance", arena);
+    TK_TRY(arena->failed ? tk_no_memory(err)
+                         : read_trials(self, request->frame, arena, &trials, err));
     for (size_t i = 0; i < request->frame->n; i++)
-        most = tk_max_size(most, (size_t)rows.trials[i]);
+        most = tk_max_size(most, (size_t)trials[i]);
+    tk_arena_release(arena, trials);
     base->strongly_identifiable_up_to = most / 2;
-    self->log_constant =
-        (double)base->dim * (tk_lgamma(2 * self->shape) - 2 * tk_lgamma(self->shape));
-    base->prior = tk_arena_printf(arena, "chances ~ Beta(%g, %g)", self->shape, self->shape);
-    *component = base;
+    base->prior = tk_arena_printf(arena, "chances ~ Beta(%g, %g)", shape, shape);
     return TOKUI_OK;
 }
+
+const tk_emission_kind tk_poisson_emission = {(const char *const[]){"shape", "mean", NULL},
+                                              make_poisson};
+const tk_emission_kind tk_binomial_emission = {(const char *const[]){"trials", "shape", NULL},
+                                               make_binomial};

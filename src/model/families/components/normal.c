@@ -1,367 +1,272 @@
-/* A normal component in p dimensions, under the normal-Wishart prior. On the standardised data w is
- * the mean, then the free entries of the precision's Cholesky factor L, row by row, with the
- * diagonal's as logs. The features after the first are x, then x_i x_j for L's entries. */
+#include "model/families/components/normal.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "base/linalg.h"
 #include "base/special.h"
-#include "model/families/components/component.h"
-#include "model/families/parts/pilot.h"
 
-enum { MAX_FULL = 30, MAX_DIAGONAL = 200 };
+/* A class is narrow in some direction where its variance is below a part of the classes' pooled
+ * one. A narrow class makes a maximum spurious if it has few rows for each column of its regression
+ * (McLachlan and Peel 2000, 3.10). So does any class that has shrunk far below its prior. */
+static const double NARROW = 0.02, FEW_ROWS_A_COLUMN = 4, COLLAPSED = 1e6;
 
-typedef struct normal {
-    tk_component base;
-    size_t p;
-    bool full, known;
-    tk_scaling *scalings;
-    double kappa, shape, log_constant, log_unit;
-    double *scatter; /* the diagonal of Wishart's inverse scale; the variances, if they are known */
-} normal;
-
-/* The first column of row i that can be nonzero. */
-static size_t row_start(const normal *self, size_t i)
+static tokui_status read(const tk_emission *base, const tk_frame *frame, bool with_responses,
+                         tk_arena *arena, tk_cells cells, tokui_error *err)
 {
-    return self->full ? 0 : i;
-}
-
-/* Of the chi-square behind L_ii (Bartlett 1933). Each variance is InvGamma(shape, scatter / 2). */
-static double freedom(const normal *self, size_t i)
-{
-    return 2 * self->shape + (self->full ? (double)(self->p - 1 - i) : 0);
-}
-
-static tokui_status read(const tk_component *base, const tk_frame *frame, tk_arena *arena,
-                         tk_observations *rows, tokui_error *err)
-{
-    const normal *self = (const normal *)base;
-    const size_t stride = tk_padded(frame->n);
-    for (size_t i = 0, f = 1 + self->p; rows->values && i < self->p; i++) {
-        double *column = NULL, *x = rows->values + stride;
-        TK_TRY(tk_frame_named(frame, base->columns[i], arena, &column, err));
-        tk_scaling_apply(self->scalings[i], column, frame->n);
-        memcpy(x + i * stride, column, frame->n * sizeof *column);
-        for (size_t j = row_start(self, i); j <= i; j++, f++)
-            for (size_t row = 0; row < frame->n; row++)
-                rows->values[f * stride + row] = column[row] * x[j * stride + row];
-        tk_arena_release(arena, column);
+    const tk_normal *self = (const tk_normal *)base;
+    const size_t n = frame->n, q = self->shape.q;
+    double *x = NULL;
+    TK_TRY(tk_design_read(&self->design, frame, arena, &x, err));
+    for (size_t i = 0; i < n; i++)
+        for (size_t a = 0; a < q; a++)
+            cells.values[i * cells.stride + a] = a == 0 ? 1 : x[(a - 1) * n + i];
+    tk_arena_release(arena, x);
+    for (size_t c = 0; with_responses && c < self->shape.p; c++) {
+        TK_TRY(tk_frame_incomplete(frame, base->columns[c], arena, &x, err));
+        tk_scaling_apply(self->scalings[c], x, n);
+        for (size_t i = 0; i < n; i++)
+            cells.values[i * cells.stride + q + c] = x[i];
+        tk_arena_release(arena, x);
     }
     return TOKUI_OK;
 }
 
-/* Returns the log prior of L and of L's part in the mean's. */
-static double unpack(const normal *self, const double *w, double *lower, double *log_determinant)
+static double describe(const tk_emission *base, const double *cells, size_t stride,
+                       double *features)
 {
-    const size_t p = self->p;
-    double log_prior = self->log_constant;
-    *log_determinant = 0;
-    w += p;
-    for (size_t i = 0; i < p; i++) {
-        double *row = lower + i * p;
-        memset(row, 0, p * sizeof *row);
-        for (size_t j = row_start(self, i); j < i; j++)
-            row[j] = *w++;
-        const double log_diagonal = self->known ? -log(self->scatter[i]) / 2 : *w++;
-        row[i] = exp(log_diagonal);
-        *log_determinant += log_diagonal;
-        if (!self->known)
-            log_prior +=
-                freedom(self, i) * log_diagonal - self->scatter[i] * tk_dot(row, row, i + 1) / 2;
-    }
-    return log_prior + *log_determinant;
-}
-
-/* Overwrites x with L L' x, and returns x' L L' x. */
-static double times_precision(const normal *self, const double *lower, double *x)
-{
-    const size_t p = self->p;
-    for (size_t j = 0; j < p; j++) {
-        x[j] *= lower[j * p + j];
-        for (size_t i = j + 1; self->full && i < p; i++)
-            x[j] += lower[i * p + j] * x[i];
-    }
-    const double squares = tk_dot(x, x, p);
-    for (size_t i = p; i-- > 0;) {
-        const size_t from = row_start(self, i);
-        x[i] = tk_dot(lower + i * p + from, x + from, i + 1 - from);
-    }
-    return squares;
-}
-
-static double expand(const tk_component *base, const double *w, double *lower, double *theta)
-{
-    const normal *self = (const normal *)base;
-    const size_t p = self->p;
-    double log_determinant = 0, *quadratic = theta + 1 + p;
-    const double log_prior = unpack(self, w, lower, &log_determinant);
-    const double squares = times_precision(self, lower, memcpy(theta + 1, w, p * sizeof *w));
-    theta[0] = self->log_unit + log_determinant - squares / 2;
-    for (size_t i = 0; i < p; i++)
-        for (size_t from = row_start(self, i), j = from; j <= i; j++)
-            *quadratic++ = -tk_dot(lower + i * p + from, lower + j * p + from, j + 1 - from) *
-                           (i == j ? 0.5 : 1);
-    return log_prior - self->kappa * squares / 2;
-}
-
-static double widen_prior(const tk_component *base, const double *w, double *lower, double factor)
-{
-    const normal *self = (const normal *)base;
-    double log_determinant = 0, *mean = memcpy(lower + self->p * self->p, w, self->p * sizeof *w);
-    unpack(self, w, lower, &log_determinant);
-    return tk_widen_normal(self->p, self->kappa * times_precision(self, lower, mean), factor);
-}
-
-/* The rows' scatter about `mean`, with `prior_power` times the prior's. */
-static void scatter_about(const normal *self, const double *mean, const double *sums,
-                          double prior_power, double *scatter)
-{
-    const size_t p = self->p;
-    const double *first = sums + 1, *second = first + p,
-                 count = sums[0] + prior_power * self->kappa;
-    memset(scatter, 0, p * p * sizeof *scatter);
-    for (size_t i = 0; i < p; i++) {
-        for (size_t j = row_start(self, i); j <= i; j++)
-            scatter[i * p + j] = scatter[j * p + i] =
-                *second++ - first[i] * mean[j] - mean[i] * first[j] + count * mean[i] * mean[j];
-        scatter[i * p + i] += prior_power * self->scatter[i];
-    }
-}
-
-static void gradient_of(const tk_component *base, const double *w, double *lower,
-                        const double *sums, double prior_power, double *gradient)
-{
-    const normal *self = (const normal *)base;
-    const size_t p = self->p;
-    double *scatter = lower + p * p;
-    for (size_t i = 0; i < p; i++)
-        gradient[i] = sums[1 + i] - (sums[0] + prior_power * self->kappa) * w[i];
-    times_precision(self, lower, gradient);
-    if (self->known)
-        return;
-    scatter_about(self, w, sums, prior_power, scatter);
-    gradient += p;
-    for (size_t i = 0; i < p; i++)
-        for (size_t j = row_start(self, i); j <= i; j++) {
-            double slope = 0;
-            for (size_t k = j; k < (self->full ? p : j + 1); k++)
-                slope -= scatter[i * p + k] * lower[k * p + j];
-            *gradient++ =
-                j < i ? slope
-                      : slope * lower[i * p + i] + sums[0] + prior_power * (1 + freedom(self, i));
+    const tk_normal *self = (const tk_normal *)base;
+    const size_t q = self->shape.q, u = tk_normal_unit(self);
+    double v[TK_MAX_STUDENT_PREDICTORS + TK_MAX_FULL_RESPONSES], log_jacobian = 0;
+    memcpy(v, cells, q * sizeof *v);
+    for (size_t first = 0; first < self->shape.p; first += u) {
+        bool is_seen = false;
+        for (size_t c = 0; c < u; c++) {
+            const bool is_missing = isnan(cells[q + first + c]);
+            v[q + c] = is_missing ? 0 : cells[q + first + c];
+            log_jacobian -= is_missing ? 0 : self->log_spreads[first + c];
+            is_seen |= !is_missing;
         }
+        for (size_t i = 0; i < q + u; i++)
+            for (size_t j = 0; j <= i; j++, features += stride)
+                *features = is_seen ? v[i] * v[j] : 0;
+    }
+    return log_jacobian;
 }
 
-/* Wishart's factor is that of the inverse scatter, times Bartlett's triangle. */
-static void draw_factor(const normal *self, const double *sums, double *scratch, tk_random *random,
-                        double *w)
+static const tk_part *part_of(const tk_normal *self, size_t response, size_t label)
 {
-    const size_t p = self->p;
-    double *triangle = scratch, *root = scratch + p * p;
-    scatter_about(self, w, sums, 1, triangle);
-    tk_cholesky(triangle, p);
-    tk_cholesky_invert(triangle, p, root);
-    tk_cholesky(root, p);
-    w += p;
-    for (size_t i = 0; i < p; i++) {
-        const double log_chi =
-            (log(2) + tk_random_log_gamma(random, (freedom(self, i) + sums[0]) / 2)) / 2;
-        triangle[i * p + i] = exp(log_chi);
-        for (size_t j = row_start(self, i); j < i; j++) {
-            triangle[i * p + j] = tk_random_normal(random);
-            *w = 0;
-            for (size_t k = j; k <= i; k++)
-                *w += root[i * p + k] * triangle[k * p + j];
-            w++;
+    return tk_emission_part(&self->base, self->base.form_count > 1 ? response : 0, label);
+}
+
+static const double *coefficients_of(const tk_normal *self, const double *w, size_t response,
+                                     size_t label)
+{
+    const tk_part *part = part_of(self, response, label);
+    return w + part->at + (part->owner == TK_SHARED ? label * part->class_dim : 0) +
+           (self->base.form_count > 1 ? 0 : response * self->shape.q);
+}
+
+/* Of the regression that starts at response `first`, u x u. It takes two squares of scratch. */
+static double *covariance_of(const tk_normal *self, const tk_natural *at, size_t first,
+                             size_t label)
+{
+    const size_t u = tk_normal_unit(self);
+    tk_wishart_factor(part_of(self, first, label), at, at->scratch + u * u);
+    tk_cholesky_invert(at->scratch + u * u, u, at->scratch);
+    return at->scratch;
+}
+
+static void outputs(const tk_emission *base, const double *w, const tk_natural *at, size_t label,
+                    double *values)
+{
+    const tk_normal *self = (const tk_normal *)base;
+    const size_t p = self->shape.p, q = self->shape.q, u = tk_normal_unit(self);
+    for (size_t c = 0; c < p; c++) {
+        const double *b = coefficients_of(self, w, c, label);
+        double *slopes = values + p + c * (q - 1);
+        for (size_t a = 1; a < q; a++)
+            slopes[a - 1] = self->scalings[c].spread * b[a];
+        values[c] = self->scalings[c].centre + self->scalings[c].spread * b[0] +
+                    tk_design_unscale(&self->design, slopes, 1);
+    }
+    double *sd = values + p * q, *correlation = sd + p;
+    for (size_t first = 0; first < p && self->shape.covariance != TK_KNOWN; first += u) {
+        const double *covariance = covariance_of(self, at, first, label);
+        for (size_t i = 0; i < u; i++) {
+            const double own = sqrt(covariance[i * u + i]);
+            sd[first + i] = self->scalings[first + i].spread * own;
+            for (size_t j = 0; j < i; j++)
+                *correlation++ = covariance[i * u + j] / (own * sqrt(covariance[j * u + j]));
         }
-        *w++ = log(root[i * p + i]) + log_chi;
     }
 }
 
-static void draw_deviation(const normal *self, const double *lower, tk_random *random, double *x)
+static void respond(const tk_emission *base, const double *w, const tk_natural *at, size_t label,
+                    const double *cells, tk_random *random, double *responses, double *means)
 {
-    for (size_t i = 0; i < self->p; i++)
-        x[i] = tk_random_normal(random);
-    tk_solve_lower_transposed(lower, self->p, x);
-}
-
-static void draw(const tk_component *base, const double *sums, double *scratch, tk_random *random,
-                 double *w)
-{
-    const normal *self = (const normal *)base;
-    const size_t p = self->p;
-    const double count = self->kappa + sums[0];
-    double log_determinant = 0, *deviation = scratch + p * p;
-    for (size_t i = 0; i < p; i++)
-        w[i] = sums[1 + i] / count;
-    if (!self->known)
-        draw_factor(self, sums, scratch, random, w);
-    unpack(self, w, scratch, &log_determinant);
-    draw_deviation(self, scratch, random, deviation);
-    for (size_t i = 0; i < p; i++)
-        w[i] += deviation[i] / sqrt(count);
-}
-
-static void outputs(const tk_component *base, const double *w, double *lower, double *values)
-{
-    const normal *self = (const normal *)base;
-    const size_t p = self->p;
-    double log_determinant = 0, *covariance = lower + p * p, *correlation = values + 2 * p;
-    unpack(self, w, lower, &log_determinant);
-    tk_cholesky_invert(lower, p, covariance);
-    for (size_t i = 0; i < p; i++) {
-        const double sd = sqrt(covariance[i * p + i]);
-        values[i] = self->scalings[i].centre + self->scalings[i].spread * w[i];
-        if (!self->known)
-            values[p + i] = self->scalings[i].spread * sd;
-        for (size_t j = row_start(self, i); j < i; j++)
-            *correlation++ = covariance[i * p + j] / (sd * sqrt(covariance[j * p + j]));
+    const tk_normal *self = (const tk_normal *)base;
+    const size_t u = tk_normal_unit(self);
+    for (size_t c = 0; c < self->shape.p; c++)
+        responses[c] = tk_random_normal(random);
+    for (size_t first = 0; first < self->shape.p; first += u) {
+        tk_wishart_factor(part_of(self, first, label), at, at->scratch);
+        tk_solve_lower_transposed(at->scratch, u, responses + first);
+    }
+    for (size_t c = 0; c < self->shape.p; c++) {
+        const tk_scaling scaling = self->scalings[c];
+        means[c] = scaling.centre + scaling.spread * tk_dot(coefficients_of(self, w, c, label),
+                                                            cells, self->shape.q);
+        responses[c] = means[c] + scaling.spread * responses[c];
     }
 }
 
-static void respond(const tk_component *base, const double *w, double *lower, double trials,
-                    tk_random *random, double *responses, double *means)
+/* Whether `covariance` exceeds `share` of `other` in every direction. It overwrites `covariance`.
+ */
+static bool exceeds(double *covariance, double share, const double *other, size_t u)
 {
-    (void)trials;
-    const normal *self = (const normal *)base;
-    draw_deviation(self, lower, random, responses);
-    for (size_t i = 0; i < self->p; i++) {
-        means[i] = self->scalings[i].centre + self->scalings[i].spread * w[i];
-        responses[i] = means[i] + self->scalings[i].spread * responses[i];
-    }
+    tk_add_scaled(covariance, -share, other, u * u);
+    return tk_cholesky(covariance, u);
 }
 
-/* Too few rows to fix a covariance, or one that is singular up to the features' rounding. */
-static bool is_degenerate(const tk_component *base, const double *w, double *lower,
-                          const double *sums)
+static bool is_spurious(const tk_emission *base, const tk_natural *at, const double *sums)
 {
-    (void)w;
-    const normal *self = (const normal *)base;
-    const double fewest = self->full ? (double)self->p + 0.5 : 1.5;
-    for (size_t i = 0; i < self->p && !self->known && sums[0] > 0.5; i++) {
-        const double precision = tk_dot(lower + i * self->p, lower + i * self->p, i + 1);
-        if (precision * self->scatter[i] > (sums[0] < fewest ? 1e3 : 1e6))
-            return true;
+    const tk_normal *self = (const tk_normal *)base;
+    const size_t u = tk_normal_unit(self), count = self->shape.is_shared ? 1 : base->k;
+    double *pooled = at->scratch + 2 * u * u;
+    for (size_t form = 0; form < base->form_count && self->shape.covariance != TK_KNOWN; form++) {
+        double total = 0;
+        memset(pooled, 0, u * u * sizeof *pooled);
+        for (size_t label = 0; label < count; label++) {
+            const double rows = sums[part_of(self, form, label)->first];
+            if (rows > 0.5 || count == 1)
+                tk_add_scaled(pooled, rows, covariance_of(self, at, form, label), u * u);
+            total += rows;
+        }
+        for (size_t label = 0; label < count; label++) {
+            const double rows = sums[part_of(self, form, label)->first];
+            const bool is_small = rows < FEW_ROWS_A_COLUMN * (double)(self->shape.q + u);
+            if (count > 1 && rows <= 0.5)
+                continue;
+            if (!exceeds(covariance_of(self, at, form, label), 1 / COLLAPSED,
+                         self->priors[form].scatter, u) ||
+                (count > 1 && is_small &&
+                 !exceeds(covariance_of(self, at, form, label), NARROW / total, pooled, u)))
+                return true;
+        }
     }
     return false;
 }
 
-/* Leaves the scaled column as run i of `kept`, unless that is NULL. */
-static tokui_status scale_column(const tk_component_request *request, size_t i, double sd,
-                                 normal *self, double *kept, tokui_error *err)
+static void predict(const tk_emission *base, const double *state, const double *cells,
+                    const size_t *among, size_t count, double *log_density)
 {
-    const size_t n = request->frame->n;
-    double *x = NULL;
-    TK_TRY(tk_frame_named(request->frame, self->base.columns[i], request->arena, &x, err));
-    tk_scaling *scaling = &self->scalings[i];
-    *scaling = tk_scaling_of(x, n);
-    scaling->spread = fmax(scaling->spread, sd);
-    TK_TRY(tk_scaling_check(*scaling, self->base.columns[i],
-                            self->p > 1 && n > 1 ? "; leave it out" : "; give sd=", err));
-    tk_scaling_apply(*scaling, x, n);
-    if (kept)
-        memcpy(kept + i * n, x, n * sizeof *x);
-    const double typical =
-        sd > 0 ? pow(sd / scaling->spread, 2) : tk_component_variance(x, n, request->arena);
-    if (typical < 1e-11 && !request->arena->failed)
-        return tk_fail(err, TOKUI_EDATA,
-                       "'%s' has groups or outliers over 300,000 of their own spreads apart, which "
-                       "is past this family's precision; check it for errors, or transform it",
-                       self->base.columns[i]);
-    if (sd == 0 && !self->base.ties)
-        self->base.ties = tk_ties_doubt(x, n, self->base.columns[i], request->arena);
-    tk_arena_release(request->arena, x);
-    self->scatter[i] = sd > 0 ? typical : 2 * typical;
-    self->kappa = fmin(self->kappa, typical / 25);
-    self->log_unit -= TK_LOG_2PI / 2 + log(scaling->spread);
-    return TOKUI_OK;
+    const tk_normal *self = (const tk_normal *)base;
+    self->kernels->predict(&self->shape, state, cells, among, count, log_density);
 }
 
-static const char *collinear_doubt(const normal *self, const double *x, size_t n, tk_arena *arena)
+static void update(const tk_emission *base, double *state, const double *cells, size_t label,
+                   double sign)
 {
-    double mean[MAX_FULL], covariance[MAX_FULL * MAX_FULL];
-    tk_mean_and_covariance(x, n, self->p, mean, covariance);
-    return tk_collinear_doubt(covariance, self->p, n, self->base.columns, arena);
+    const tk_normal *self = (const tk_normal *)base;
+    self->kernels->update(&self->shape, state, cells, label, sign);
 }
 
-static void complete(normal *self, double sd, tk_arena *arena)
+static void name_outputs(tk_normal *self, tk_arena *arena)
 {
-    tk_component *base = &self->base;
-    const size_t p = self->p, entries = self->full ? p * (p + 1) / 2 : p;
-    base->dim = p + (self->known ? 0 : entries);
-    base->feature_count = 1 + p + entries;
-    base->scratch_size = 2 * p * p;
-    base->strongly_identifiable_up_to = self->known ? SIZE_MAX : 0;
-    self->log_constant = (double)p * (log(self->kappa) - TK_LOG_2PI) / 2;
-    for (size_t i = 0; i < p && !self->known; i++) {
-        const double half = freedom(self, i) / 2, off_diagonal = (double)(i - row_start(self, i));
-        self->log_constant += half * log(self->scatter[i] / 2) + log(2) - tk_lgamma(half) +
-                              off_diagonal * (log(self->scatter[i]) - TK_LOG_2PI) / 2;
+    tk_emission *base = &self->base;
+    const size_t p = self->shape.p, q = self->shape.q;
+    for (size_t c = 0; c < p; c++)
+        tk_emission_profile(base, q > 1 ? "intercept" : "mean", p > 1 ? base->columns[c] : NULL, q > 1 ? NULL : base->columns[c],
+                         arena);
+    for (size_t c = 0; c < p; c++)
+        for (size_t a = 1; a < q; a++)
+            tk_emission_profile(base, "slope",
+                             tk_arena_printf(arena, "%s%s%s", p > 1 ? base->columns[c] : "",
+                                             p > 1 ? ":" : "", self->design.names[a - 1]), NULL,
+                             arena);
+    for (size_t c = 0; c < p && self->shape.covariance != TK_KNOWN; c++)
+        tk_emission_name(base, "sd", p > 1 ? base->columns[c] : NULL, arena);
+    for (size_t i = 0; i < tk_normal_unit(self); i++)
+        for (size_t j = 0; j < i; j++)
+            tk_emission_name(base, "correlation",
+                             tk_arena_printf(arena, "%s:%s", base->columns[j], base->columns[i]),
+                             arena);
+}
+
+static void add_forms(tk_normal *self, tk_arena *arena)
+{
+    tk_emission *base = &self->base;
+    const size_t q = self->shape.q, u = tk_normal_unit(self), each = tk_triangle(q + u);
+    for (size_t form = 0; form < base->form_count; form++) {
+        const tk_wishart_prior *prior = &self->priors[form];
+        base->forms[form] = (tk_part_form){&tk_wishart_part,
+                                           prior,
+                                           prior->regressions * each,
+                                           prior->regressions * u * q,
+                                           prior->is_known ? 0 : tk_triangle(u),
+                                           self->shape.is_shared};
     }
-    for (size_t at = 0; at < (self->known ? p : 2 * p); at++)
-        tk_component_name(base, at < p ? "mean" : "sd", p > 1 ? base->columns[at % p] : NULL,
-                          arena);
-    for (size_t i = 0; i < p; i++)
-        for (size_t j = row_start(self, i); j < i; j++)
-            tk_component_name(base, "correlation",
-                              tk_arena_printf(arena, "%s:%s", base->columns[j], base->columns[i]),
-                              arena);
-    tk_text scales = {0};
-    for (size_t i = 0; i < p; i++)
-        tk_text_printf(&scales, "%s%.4g", i ? ", " : "",
-                       self->scatter[i] / 2 * pow(self->scalings[i].spread, 2));
-    base->prior =
-        self->known
-            ? tk_arena_printf(arena, "means ~ N(the data's mean, %g^2 / %.4g)", sd, self->kappa)
-            : tk_arena_printf(arena,
-                              "%svariances ~ InvGamma with shape %g and scale %s, means ~ N(the "
-                              "data's mean, %svariance / %.4g)",
-                              self->full ? "inverse Wishart covariances with " : "", self->shape,
-                              tk_text_string(&scales), self->full ? "co" : "", self->kappa);
-    arena->failed |= scales.failed;
-    tk_text_free(&scales);
+    for (size_t c = 0; c < self->shape.p; c++)
+        tk_emission_coordinate(base, c / u * each + tk_triangle(q + c % u), arena);
+    base->cell_count += q;
+    base->scratch_size = tk_wishart_scratch(self->priors) + (q + u) * (q + u);
 }
 
-tokui_status tk_normal_component(const tk_component_request *request,
-                                 const tk_component **component, tokui_error *err)
+static tokui_status read_shape(tk_normal *self, const tk_spec *spec, tokui_error *err)
 {
-    static const tk_component_type TYPE = {read,    expand,      gradient_of, draw,         outputs,
-                                           respond, widen_prior, true,        is_degenerate};
-    const tk_spec *spec = request->spec;
-    void *made = NULL;
-    TK_TRY(tk_component_start(request, (const char *[]){"covariance", "sd", "kappa", "shape", NULL},
-                              &TYPE, sizeof(normal), &made, err));
-    normal *self = made;
-    size_t diagonal = 0;
-    double sd = 0;
-    self->p = self->base.response_count;
-    self->shape = self->kappa = 1;
-    TK_TRY(tk_spec_choice(spec, "covariance", (const char *[]){"full", "diagonal", NULL}, &diagonal,
+    tk_student *shape = &self->shape;
+    size_t covariance = TK_FULL;
+    TK_TRY(tk_spec_choice(spec, "covariance",
+                          (const char *[]){"full", "diagonal", "spherical", NULL}, &covariance,
                           err));
-    TK_TRY(tk_spec_positive(spec, "sd", &sd, err));
-    TK_TRY(tk_spec_positive(spec, "shape", &self->shape, err));
-    if (sd > 0 && (tk_spec_option(spec, "shape") || tk_spec_option(spec, "covariance")))
+    TK_TRY(tk_spec_flag(spec, "equal", &shape->is_shared, err));
+    shape->k = self->base.k;
+    shape->p = self->base.response_count;
+    shape->q = 1 + self->design.width;
+    shape->covariance = tk_spec_option(spec, "sd") ? TK_KNOWN
+                        : shape->p == 1            ? TK_DIAGONAL
+                                                   : (tk_covariance)covariance;
+    if (shape->covariance == TK_KNOWN &&
+        (tk_spec_option(spec, "shape") || tk_spec_option(spec, "scale") ||
+         tk_spec_option(spec, "covariance") || tk_spec_option(spec, "equal")))
         return tk_fail(err, TOKUI_EINVAL,
-                       "sd fixes the spread, so shape and covariance do not apply");
-    self->known = sd > 0;
-    self->full = !self->known && !diagonal && self->p > 1;
-    if (self->p > (self->full ? MAX_FULL : MAX_DIAGONAL))
+                       "sd fixes the spread, so shape, scale, covariance and equal do not apply");
+    if (shape->p > (shape->covariance == TK_FULL ? TK_MAX_FULL_RESPONSES : TK_MAX_STUDENT_RESPONSES))
         return tk_fail(err, TOKUI_EINVAL,
                        "%zu columns are past the limit: %d, or %d with covariance=diagonal",
-                       self->p, MAX_FULL, MAX_DIAGONAL);
-    self->scalings = TK_NEW(request->arena, tk_scaling, self->p);
-    self->scatter = TK_NEW(request->arena, double, self->p);
-    const size_t n = request->frame->n;
-    double *scaled =
-        self->full ? tk_arena_alloc(request->arena, n * self->p, sizeof *scaled) : NULL;
-    if (request->arena->failed)
-        return tk_no_memory(err);
-    for (size_t i = 0; i < self->p; i++)
-        TK_TRY(scale_column(request, i, sd, self, scaled, err));
-    self->base.collinear = scaled ? collinear_doubt(self, scaled, n, request->arena) : NULL;
-    tk_arena_release(request->arena, scaled);
-    TK_TRY(tk_spec_positive(spec, "kappa", &self->kappa, err));
-    complete(self, sd, request->arena);
-    *component = &self->base;
+                       shape->p, TK_MAX_FULL_RESPONSES, TK_MAX_STUDENT_RESPONSES);
+    if (shape->q > TK_MAX_STUDENT_PREDICTORS)
+        return tk_fail(err, TOKUI_EINVAL, "the predictors give %zu columns; the limit here is %d",
+                       shape->q - 1, TK_MAX_STUDENT_PREDICTORS - 1);
+    self->base.form_count =
+        shape->covariance == TK_FULL || shape->covariance == TK_SPHERICAL ? 1 : shape->p;
     return TOKUI_OK;
 }
+
+static tokui_status make(const tk_emission_request *request, tk_emission **emission,
+                         tokui_error *err)
+{
+    static const tk_emission_type TYPE = {
+        read, describe, outputs, respond, is_spurious, {tk_normal_reset, predict, update}, true};
+    tk_arena *arena = request->arena;
+    tk_normal *self = tk_emission_start(request, &TYPE, sizeof *self);
+    if (!self)
+        return tk_no_memory(err);
+    *emission = &self->base;
+    self->kernels = tk_student_kernels_for(tk_isa_best());
+    TK_TRY(tk_design_new(&request->columns, request->frame, TK_STANDARDISED, arena, &self->design,
+                         err));
+    TK_TRY(read_shape(self, request->spec, err));
+    TK_TRY(tk_normal_choose_prior(self, request, err));
+    tk_design_warn(&self->design, arena, &self->base.warnings);
+    add_forms(self, arena);
+    name_outputs(self, arena);
+    tk_normal_lay_out_predictive(self);
+    self->base.strongly_identifiable_up_to =
+        self->shape.covariance == TK_KNOWN && self->shape.q == 1 ? SIZE_MAX : 0;
+    return TOKUI_OK;
+}
+
+const tk_emission_kind tk_normal_emission = {
+    (const char *const[]){"covariance", "equal", "sd", "mean", "kappa", "shape", "scale", NULL},
+    make};

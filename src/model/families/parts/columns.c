@@ -97,21 +97,87 @@ tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, cons
                             err);
 }
 
-tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
-                             tk_arena *arena, double **values, tokui_error *err)
+tokui_status tk_frame_observed(const tk_frame *frame, size_t column, tk_arena *arena,
+                               tk_frame *observed, tokui_error *err)
+{
+    size_t *rows = TK_NEW(arena, size_t, frame->n), n = 0;
+    if (!rows)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < frame->n; i++)
+        if (!tk_table_is_missing(frame->table, tk_frame_row(frame, i), column))
+            rows[n++] = tk_frame_row(frame, i);
+    *observed = (tk_frame){frame->table, rows, n};
+    return TOKUI_OK;
+}
+
+/* Reads the observed cells as numbers, or as codes among `known` unless that is NULL. */
+static tokui_status read_incomplete(const tk_frame *frame, const char *name, const tk_levels *known,
+                                    tk_arena *scratch, double *values, tokui_error *err)
+{
+    size_t column = 0;
+    tk_frame observed;
+    tk_levels found = {0};
+    double *numbers = NULL;
+    TK_TRY(tk_table_find(frame->table, name, &column, err));
+    TK_TRY(tk_frame_observed(frame, column, scratch, &observed, err));
+    TK_TRY(known ? tk_frame_levels(&observed, column, known, scratch, &found, err)
+                 : tk_frame_numbers(&observed, column, scratch, &numbers, err));
+    for (size_t i = 0, next = 0; i < frame->n; i++)
+        if (next < observed.n && observed.rows[next] == tk_frame_row(frame, i))
+            values[i] = numbers ? numbers[next++] : (double)found.codes[next++];
+        else
+            values[i] = NAN;
+    return TOKUI_OK;
+}
+
+tokui_status tk_frame_incomplete_codes(const tk_frame *frame, const char *name,
+                                       const tk_levels *known, tk_arena *arena, double **codes,
+                                       tokui_error *err)
+{
+    tk_arena scratch = {0};
+    const tokui_status status = (*codes = TK_NEW(arena, double, frame->n))
+                                    ? read_incomplete(frame, name, known, &scratch, *codes, err)
+                                    : tk_no_memory(err);
+    tk_arena_free(&scratch);
+    return status;
+}
+
+tokui_status tk_frame_incomplete(const tk_frame *frame, const char *name, tk_arena *arena,
+                                 double **values, tokui_error *err)
+{
+    return tk_frame_incomplete_codes(frame, name, NULL, arena, values, err);
+}
+
+size_t tk_keep_observed(double *values, size_t n)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < n; i++)
+        if (!isnan(values[i]))
+            values[kept++] = values[i];
+    return kept;
+}
+
+tokui_status tk_check_counts(const tk_frame *frame, const char *name, const double *values,
+                             const double *most, tokui_error *err)
 {
     size_t column = 0;
     TK_TRY(tk_table_find(frame->table, name, &column, err));
-    TK_TRY(tk_frame_numbers(frame, column, arena, values, err));
     for (size_t i = 0; i < frame->n; i++) {
-        const double value = (*values)[i], limit = most ? most[i] : 1e15;
-        if (value >= 0 && value <= limit && value == floor(value))
+        const double value = values[i], limit = most ? most[i] : 1e15;
+        if (isnan(value) || (value >= 0 && value <= limit && value == floor(value)))
             continue;
         tk_error_set(err, TOKUI_EDATA, "%.15g is not a whole number from 0 to %g", value, limit);
         tk_table_blame(frame->table, tk_frame_row(frame, i), column, err);
         return TOKUI_EDATA;
     }
     return TOKUI_OK;
+}
+
+tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
+                             tk_arena *arena, double **values, tokui_error *err)
+{
+    TK_TRY(tk_frame_named(frame, name, arena, values, err));
+    return tk_check_counts(frame, name, *values, most, err);
 }
 
 tokui_status tk_check_values(size_t rows, size_t width, const char *what, tokui_error *err)

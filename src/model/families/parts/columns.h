@@ -38,7 +38,26 @@ tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *a
 tokui_status tk_frame_codes(const tk_frame *frame, const char *name, const tk_levels *known,
                             tk_arena *arena, size_t **codes, tokui_error *err);
 
-/* The same for whole numbers from 0, each at most its row's entry of `most` unless that is NULL. */
+/* The rows whose cell in a column is not missing. Their list is a block of the arena. */
+tokui_status tk_frame_observed(const tk_frame *frame, size_t column, tk_arena *arena,
+                               tk_frame *observed, tokui_error *err);
+
+/* As the two above, with NaN for a missing cell. */
+tokui_status tk_frame_incomplete(const tk_frame *frame, const char *name, tk_arena *arena,
+                                 double **values, tokui_error *err);
+tokui_status tk_frame_incomplete_codes(const tk_frame *frame, const char *name,
+                                       const tk_levels *known, tk_arena *arena, double **codes,
+                                       tokui_error *err);
+
+/* Moves the values that are not NaN to the front, and counts them. */
+size_t tk_keep_observed(double *values, size_t n);
+
+/* Fails unless each value is NaN or a whole number from 0, and at most its row's entry of `most`
+ * unless that is NULL. */
+tokui_status tk_check_counts(const tk_frame *frame, const char *name, const double *values,
+                             const double *most, tokui_error *err);
+
+/* tk_frame_named, with that check. */
 tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
                              tk_arena *arena, double **values, tokui_error *err);
 

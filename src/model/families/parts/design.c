@@ -80,7 +80,7 @@ static void orthonormalise(const tk_design *design, double *values, size_t n)
     }
 }
 
-void tk_design_warn(const tk_design *design, tk_model *model)
+void tk_design_warn(const tk_design *design, tk_arena *arena, tk_warnings *warnings)
 {
     size_t count = 0, first = 0;
     for (size_t c = design->width; design->lower && c-- > 0;)
@@ -89,7 +89,7 @@ void tk_design_warn(const tk_design *design, tk_model *model)
             count++;
         }
     if (count > 0)
-        TK_WARN(model, "collinear_predictors",
+        tk_warn(arena, warnings, "collinear_predictors",
                 "'%s'%s is a linear function of the predictors before it, so it adds nothing and "
                 "its coefficient is held at 0, though AIC and BIC count it. Leave it out.",
                 design->names[first], count > 1 ? ", among others," : "");

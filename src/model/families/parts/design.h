@@ -25,8 +25,8 @@ typedef struct tk_design {
 tokui_status tk_design_new(const tk_columns *columns, const tk_frame *frame, tk_rescale rescale,
                            tk_arena *arena, tk_design *design, tokui_error *err);
 
-/* Warns of columns that others determine. Check the model's arena. */
-void tk_design_warn(const tk_design *design, tk_model *model);
+/* Warns of columns that others determine. Check the arena. */
+void tk_design_warn(const tk_design *design, tk_arena *arena, tk_warnings *warnings);
 
 /* The scaled columns of a frame, each a run of n. */
 tokui_status tk_design_read(const tk_design *design, const tk_frame *frame, tk_arena *arena,

@@ -3,13 +3,15 @@
 #include <math.h>
 
 #include "base/special.h"
+#include "simd/linear_mixture.h"
 
 tk_simplex tk_simplex_new(size_t count, double alpha, tk_arena *arena)
 {
-    const double k = (double)count;
+    const double k = (double)count, log_normaliser = tk_lgamma(k * alpha) - k * tk_lgamma(alpha);
     tk_simplex simplex = {.count = count,
                           .alpha = alpha,
-                          .log_constant = tk_lgamma(k * alpha) - k * tk_lgamma(alpha) + log(k) / 2,
+                          .log_normaliser = log_normaliser,
+.log_constant = log_normaliser + log(k) / 2,
                           .norms = TK_NEW(arena, double, count)};
     for (size_t j = 1; simplex.norms && j < count; j++)
         simplex.norms[j] = 1 / sqrt((double)(j * (j + 1)));
@@ -61,6 +63,16 @@ void tk_simplex_draw(const tk_simplex *simplex, const double *counts, tk_random 
             w[j - 1] = (earlier - (double)j * drawn) * simplex->norms[j];
         earlier += drawn;
     }
+}
+
+void tk_simplex_permute(const tk_simplex *simplex, const double *from, const size_t *order,
+                        double *w)
+{
+    double probability[TK_MAX_COMPONENTS], logs[TK_MAX_COMPONENTS], earlier = 0;
+    tk_simplex_expand(simplex, from, probability, logs);
+    for (size_t j = 0; j < simplex->count; earlier += logs[order[j++]])
+        if (j > 0)
+            w[j - 1] = (earlier - (double)j * logs[order[j]]) * simplex->norms[j];
 }
 
 size_t tk_draw_category(const double *probability, size_t count, tk_random *random)

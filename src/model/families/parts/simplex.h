@@ -8,7 +8,8 @@
 
 typedef struct tk_simplex {
     size_t count;
-    double alpha, log_constant;
+    double alpha, log_normaliser; /* Gamma(count alpha) / Gamma(alpha)^count */
+    double log_constant;          /* the same with the Jacobian's */
     double *norms; /* of Helmert's contrasts */
 } tk_simplex;
 
@@ -25,6 +26,10 @@ void tk_simplex_gradient(const tk_simplex *simplex, const double *probability, c
 
 /* A draw of `w` from the posterior after `counts`; from the prior if that is NULL. */
 void tk_simplex_draw(const tk_simplex *simplex, const double *counts, tk_random *random, double *w);
+
+/* The `w` whose probability number j is number order[j] of those of `from`. */
+void tk_simplex_permute(const tk_simplex *simplex, const double *from, const size_t *order,
+                        double *w);
 
 /* An index drawn with these probabilities. */
 size_t tk_draw_category(const double *probability, size_t count, tk_random *random);
