@@ -11,6 +11,7 @@ enum { FINISHED = 3, GRADIENTS_TO_FINISH = 100 };
 static const double BEHIND = 10;
 
 typedef struct finish {
+    const tk_model *model; /* of which the optima may be an approximation's */
     const tk_optima *optima;
     tk_random random;
     tk_metric metric;
@@ -22,7 +23,7 @@ static tokui_status finish_from(finish *self, size_t first, tk_pool *pool, tk_ma
                                 tokui_error *err)
 {
     const tk_optima *optima = self->optima;
-    const tk_model *model = &optima->model->base;
+    const tk_model *model = self->model;
     const tk_variational *best = &optima->items[first];
     const double *starts[FINISHED] = {self->points};
     tk_maximum_search search = {{0, 1}, 0, starts, .metric = &self->metric};
@@ -46,14 +47,14 @@ static tokui_status finish_from(finish *self, size_t first, tk_pool *pool, tk_ma
     return TOKUI_OK;
 }
 
-static tokui_status maximize(tk_optima *optima, const tk_random *random, tk_pool *pool,
+static tokui_status maximize(const tk_model *model, tk_optima *optima, const tk_random *random, tk_pool *pool,
                              tk_maximum *maximum, tokui_error *err)
 {
     const tk_components *components = optima->model->components;
     tk_arena *arena = &optima->arena;
     tk_pool_stage(pool, "maximising the likelihood", 0.5, (double)tk_optima_climbs(optima->model));
     TK_TRY(tk_optima_search(optima, NULL, random, pool, err));
-    finish self = {optima,
+    finish self = {model, optima,
                    tk_random_child(random, 0),
                    tk_metric_new(components->dim, TK_METRIC_DIAGONAL, arena),
                    TK_NEW(arena, double, FINISHED * components->dim),
@@ -69,9 +70,10 @@ static tokui_status maximize(tk_optima *optima, const tk_random *random, tk_pool
 tokui_status tk_maximize_by_em(const tk_classes *model, const tk_random *random, tk_pool *pool,
                                tk_maximum *maximum, tokui_error *err)
 {
-    tk_optima optima = {model, .beta = TK_MAXIMISING_BETA};
+    const tk_model *searched = model->base.approximation ? model->base.approximation : &model->base;
+    tk_optima optima = {tk_classes_of(searched), .beta = TK_MAXIMISING_BETA};
     maximum->value = NAN;
-    const tokui_status status = maximize(&optima, random, pool, maximum, err);
+    const tokui_status status = maximize(&model->base, &optima, random, pool, maximum, err);
     tk_arena_free(&optima.arena);
     return status;
 }

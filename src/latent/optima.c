@@ -18,8 +18,8 @@ enum {
     FRESH_EVERY = 4 /* of the starts, one in so many is from k-means */
 };
 
-/* In nats of log-likelihood a step. */
-static const double ROUGH_GAIN = 0.03, FINE_GAIN = 1e-3;
+/* In nats of log-likelihood a step. Past so many rows the first is for that many. */
+static const double ROUGH_GAIN = 0.03, FINE_GAIN = 1e-3, MANY_ROWS = 3000;
 
 /* Nanoseconds for a search, where that allows more than the least number of starts. */
 static const double AFFORDABLE = 1e8;
@@ -94,13 +94,13 @@ static tokui_status climb(void *context, size_t index, size_t thread, tokui_erro
 {
     const search *self = context;
     const tk_class_starts *starts = &self->starts[thread];
-    const double beta = self->found->beta;
+    const double beta = self->found->beta, rows = (double)self->found->model->base.n;
     tk_variational *own = &self->climbs[index];
     TK_TRY(tk_pool_step(self->pool, err));
     if (self->size > 0)
         make_start(self, starts, index, own->sums);
     tk_variational_climb(&starts->variational, beta, self->size > 0 ? ROUGH_STEPS : FINE_STEPS,
-                         self->size > 0 ? ROUGH_GAIN : FINE_GAIN, own);
+                         self->size > 0 ? ROUGH_GAIN * fmax(1, rows / MANY_ROWS) : FINE_GAIN, own);
     if (beta == TK_MAXIMISING_BETA && isfinite(own->bound) && is_spurious(&starts->variational, own))
         own->bound = -INFINITY;
     return TOKUI_OK;

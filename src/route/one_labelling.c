@@ -6,6 +6,10 @@
 #include "base/special.h"
 #include "route/search.h"
 
+/* In each chain, where their use is dear: at so many nanoseconds a row. */
+enum { MIN_DRAWS = 128 };
+static const double ROW_COST = 20;
+
 typedef struct labelling {
     tk_model base;
     const tk_model *model;
@@ -38,7 +42,10 @@ static tokui_status sample(const tk_reference_request *request, tk_pool *pool,
     if (!mode.w)
         return TOKUI_OK;
     TK_TRY(tk_search_for_modes(request, &mode, 0, pool, err));
-    return tk_sample_reference(request, pool, inference, err);
+    tk_reference_request own = *request;
+    own.min_draws = tk_min_size(own.min_draws, MIN_DRAWS);
+    own.cost_of_use = ROW_COST * (double)self->base.n;
+    return tk_sample_reference(&own, pool, inference, err);
 }
 
 tokui_status tk_sample_one_labelling(const tk_classes *model, const tk_variational *optimum,

@@ -9,10 +9,11 @@
 #include "model/families/components/choice.h"
 #include "model/families/markov.h"
 #include "model/families/sequences.h"
+#include "simd/elementwise.h"
 
 #define EXAMPLE "hmm(count, states=1:4, family=poisson)"
 
-enum { FIRST_MARGIN = 32, MARGIN_GROWTH = 4, EMISSION_BLOCK = 128 };
+enum { FIRST_MARGIN = 64, MARGIN_GROWTH = 4, EMISSION_BLOCK = 128 };
 
 /* Rough nanoseconds of the two recursions, for each time and pair of states. */
 static const double RECURSION_COST = 1;
@@ -24,6 +25,7 @@ typedef struct hmm {
     tk_classes classes;
     size_t k;
     initial initial;
+    const tk_elementwise_kernels *kernels;
     const char *sequence_column; /* or NULL */
     tk_sequences sequences;
 
@@ -268,9 +270,13 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
         while (to < bounds[1] && sequences->row_at[to] < first + count)
             to++;
         judge_stretch(self, at, from, to);
+        double *logs = at->laws + from * self->k;
+        for (size_t t = from; t < to; t++)
+            logs[t - from] = at->laws[t * self->k];
+        self->kernels->log(logs, to - from, logs);
         for (size_t t = from; t < to; t++)
             log_lik[sequences->row_at[t] - first] =
-                at->log_unit[t] + self->classes.rows.base[t] + log(at->laws[t * self->k]);
+                at->log_unit[t] + self->classes.rows.base[t] + logs[t - from];
     }
     return true;
 }
@@ -397,6 +403,7 @@ static tokui_status fill(hmm *self, tk_emission_request *request, tokui_error *e
                  : tk_no_memory(err));
     self->k = request->k;
     self->initial = (initial)chosen;
+    self->kernels = tk_elementwise_kernels_for(tk_isa_best());
     self->sequence_column = tk_arena_strdup(&base->arena, sequence ? sequence->text : NULL);
     *prior = tk_simplex_new(self->k, alpha, &base->arena);
     for (size_t j = 0; j < self->k + (self->initial == FREE); j++)

@@ -105,25 +105,52 @@ void tk_markov_step(const tk_markov *chain, double *law)
     memcpy(law, next, chain->k * sizeof *law);
 }
 
-bool tk_markov_run(const tk_markov *chain, size_t from, size_t to, bool is_forward,
-                   const double *start, double *out)
+/* Whether the rows of a matrix are all in proportion to the first. */
+UNROLLED bool has_forgotten(const double *matrix, size_t k)
 {
     static const double AGREEMENT = 1e-12;
-    const size_t k = chain->k;
-    for (size_t state = 0; state < (start ? 1 : k); state++) {
-        double x[TK_MAX_STATES], joint[TK_MAX_STATES];
-        for (size_t j = 0; j < k; j++)
-            x[j] = start ? start[j] : j == state;
-        for (size_t step = 0; step < to - from; step++)
-            divide(x, k,
-                   is_forward ? forward(chain, k, from + step, x)
-                              : backward(chain, k, to - 1 - step, joint, x));
-        for (size_t j = 0; j < k; j++) {
-            if (state > 0 && !(fabs(x[j] - out[j]) <= AGREEMENT * out[j]))
-                return false;
-            out[j] = x[j];
-        }
+    for (size_t entry = k; entry < k * k; entry++) {
+        const double own = matrix[entry] * *matrix, first = matrix[entry % k] * matrix[entry / k * k];
+        if (!(fabs(own - first) < AGREEMENT * first))
+            return false;
     }
+    return true;
+}
+
+/* Row i of the product is the outcome from state i at the far end, which moves out step by step. */
+UNROLLED bool run(const tk_markov *chain, size_t k, size_t from, size_t to, bool is_forward,
+                  const double *start, double *out)
+{
+    enum { STEPS_A_CHECK = 4 };
+    double product[TK_MAX_STATES * TK_MAX_STATES], next[TK_MAX_STATES * TK_MAX_STATES];
+    bool is_done = false;
+    for (size_t entry = 0; entry < k * k; entry++)
+        product[entry] = entry / k == entry % k;
+    for (size_t step = 0; step < to - from && !is_done; step++) {
+        const double *emission = chain->emission + (is_forward ? to - 1 - step : from + step);
+        double total = 0;
+        for (size_t entry = 0; entry < k * k; entry++) {
+            const size_t i = entry / k;
+            double sum = 0;
+            for (size_t j = 0; j < k; j++)
+                sum += chain->transition[is_forward ? i * k + j : j * k + i] * product[j * k + entry % k];
+            total += next[entry] = sum;
+        }
+        is_done = step % STEPS_A_CHECK == 0 && has_forgotten(next, k);
+        const double scale = 1 / total;
+        for (size_t entry = 0; entry < k * k; entry++)
+            product[entry] = next[entry] * scale * (is_done ? 1 : emission[entry / k * chain->stride]);
+    }
+    if (!is_done && !start)
+        return false;
+    double total = 0;
+    memset(out, 0, k * sizeof *out);
+    for (size_t entry = 0; entry < k * k; entry++) {
+        const double term = (is_done ? 1 : start[entry / k]) * product[entry];
+        out[entry % k] += term;
+        total += term;
+    }
+    divide(out, k, total);
     return true;
 }
 
@@ -198,6 +225,13 @@ UNROLLED void leave_out(const tk_markov *chain, size_t k, size_t from, size_t to
      : (chain)->k == 4 ? function(chain, 4, __VA_ARGS__)                                           \
      : (chain)->k == 5 ? function(chain, 5, __VA_ARGS__)                                           \
                        : function(chain, (chain)->k, __VA_ARGS__))
+
+bool tk_markov_run(const tk_markov *chain, size_t from, size_t to, bool is_forward,
+                   const double *start, double *out)
+{
+    return is_forward ? BY_SIZE(run, chain, from, to, true, start, out)
+                      : BY_SIZE(run, chain, from, to, false, start, out);
+}
 
 double tk_markov_filter(const tk_markov *chain, size_t from, size_t to, double *laws)
 {

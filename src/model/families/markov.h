@@ -32,8 +32,8 @@ void tk_markov_step(const tk_markov *chain, double *law);
 /* The rest work on the times from `from` up to `to`. */
 
 /* Runs forward to the state's law at `to`, or backward to the likelihood of these emissions and
- * later ones by the state before `from`. It begins with `start`, or if that is NULL with each single
- * state in turn, and is true if the outcomes agree, so that nothing further out can matter. */
+ * later ones by the state before `from`. It stops where nothing further out can matter. If it gets
+ * to the far end first, it takes `start` there, or if that is NULL gives false. */
 bool tk_markov_run(const tk_markov *chain, size_t from, size_t to, bool is_forward,
                    const double *start, double *out);
 
