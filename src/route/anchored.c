@@ -8,7 +8,7 @@
  * 4. Search for the maximum likelihood by EM, and finish it by L-BFGS.
  *
  * Where the optima show a regular model of few parameters, a reference fitted to one labelling takes
- * the place of a path over the parameters. A mixture of one long column that is not regular is left
+ * the place of the paths. A mixture of one long column that is not regular is left
  * to the ladder, whose trajectories on the condensed rows follow its long ridges. */
 #include "base/special.h"
 #include "latent/warmup.h"
@@ -26,9 +26,10 @@ enum {
     ROUND_TRIPS = 20,
     WBIC_PART = 2,  /* of the planned draws; or where they are cheap, so many times those */
     WBIC_TIMES = 4,
-    FEW_ROWS = 200, /* up to these, or to so many for each parameter, the labels mix faster */
+    FEW_ROWS = 500, /* up to these, or to so many for each parameter, the labels mix faster */
     ROWS_A_PARAMETER = 3,
-    MAX_REGULAR_DIM = 64
+    MAX_REGULAR_DIM = 64,
+    MIN_REGULAR_ROWS = 200 /* of a mixture that could be collapsed */
 };
 
 /* Nats by which the best optimum of a regular model tops all others: at beta = 1, and for WBIC. */
@@ -247,7 +248,7 @@ static tokui_status try_one_labelling(route *self, tk_inference *inference, toku
     const tk_optima *optima = &self->posterior.optima;
     const tk_classes *model = optima->model;
     tk_plan plan = *self->plan;
-    if (prefers_labels(model) || model->base.dim > MAX_REGULAR_DIM ||
+    if ((tk_is_collapsible(model) && model->base.n < MIN_REGULAR_ROWS) || model->base.dim > MAX_REGULAR_DIM ||
         !tk_optima_are_regular(optima, REGULAR))
         return TOKUI_OK;
     if (!plan.temper)
