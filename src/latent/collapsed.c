@@ -12,7 +12,7 @@
 #include "base/shuffle.h"
 #include "base/special.h"
 
-enum { MAX_DEALT = 3 };
+enum { MAX_DEALT = 3, BLOCK = 128 };
 
 /* The share of deals that take three classes. */
 static const double OF_THREE = 0.25;
@@ -40,7 +40,29 @@ tk_collapsed tk_collapsed_new(const tk_classes *model, tk_arena *arena)
                           TK_NEW(arena, double, components->size),
                           TK_NEW(arena, double, components->scratch_size),
                           .rows = TK_NEW(arena, size_t, n),
-                          .dealt = TK_NEW(arena, tk_label, 2 * n)};
+                          .dealt = TK_NEW(arena, tk_label, 2 * n),
+ .shares = TK_NEW(arena, double, components->k * BLOCK), .t = 1, .log_r = TK_NEW(arena, double, components->k)};
+}
+
+void tk_collapsed_draw(tk_collapsed *self, const double *chances, size_t by_row, size_t by_class,
+                       tk_random *random, tk_label *labels)
+{
+    const tk_observations *rows = &self->model->rows;
+    const size_t n = rows->features.n, k = rows->components->k;
+    memset(self->sums, 0, rows->components->size * sizeof *self->sums);
+    for (size_t first = 0; first < n; first += BLOCK) {
+        const tk_shares shares = {k, first, tk_min_size(BLOCK, n - first), BLOCK,
+                                  .values = memset(self->shares, 0, k * BLOCK * sizeof(double))};
+        for (size_t i = first; i < first + shares.count; i++) {
+            double left = tk_random_uniform(random);
+            size_t label = 0;
+            for (size_t j = 0; j + 1 < k; j++)
+                label += (left -= chances[i * by_row + j * by_class]) > 0;
+            labels[i] = (tk_label)label;
+            self->shares[label * BLOCK + i - first] = 1;
+        }
+        rows->kernels->gather(&rows->features, &shares, self->sums);
+    }
 }
 
 static void reset(const tk_collapsed *self, const double *sums, double *state, size_t *counts)
@@ -165,8 +187,26 @@ static size_t list_rows(const tk_collapsed *self, const size_t *among, size_t co
     return rows;
 }
 
-/* The work's own sums must be the labels'. */
-static void deal(tk_collapsed *self, tk_random *random, tk_label *labels)
+/* From the sums of the labels `before` to those of `after`. */
+static void update_sums(const tk_classes *model, const tk_label *before, const tk_label *after,
+                              double *sums)
+{
+    const tk_features *rows = &model->rows.features;
+    const size_t width = rows->count, stride = tk_padded(rows->n);
+    for (size_t row = 0; row < rows->n; row++) {
+        if (before[row] == after[row])
+            continue;
+        double *from = sums + before[row] * width, *to = sums + after[row] * width;
+        for (size_t f = 0; f < width; f++) {
+            from[f] -= rows->values[f * stride + row];
+            to[f] += rows->values[f * stride + row];
+        }
+        if (from[0] == 0)
+            memset(from, 0, width * sizeof *from);
+    }
+}
+
+void tk_collapsed_deal(tk_collapsed *self, tk_random *random, tk_label *labels)
 {
     const tk_components *components = self->model->components;
     const size_t k = components->k, width = components->width, n = self->model->base.n;
@@ -187,7 +227,7 @@ static void deal(tk_collapsed *self, tk_random *random, tk_label *labels)
                              deal_rows(self, old, old_counts, rows, among, count, NULL, labels);
     if (!(log(tk_random_uniform(random)) < log_ratio))
         return;
-    tk_collapsed_update_sums(self->model, labels, dealt, self->sums);
+    update_sums(self->model, labels, dealt, self->sums);
     memcpy(labels, dealt, n);
 }
 
@@ -197,29 +237,12 @@ void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t deals, tk_
     const bool is_backward = tk_random_uniform(random) < 0.5;
     memcpy(self->sums, sums, self->model->components->size * sizeof *sums);
     for (size_t turn = 0; is_backward && turn < deals; turn++)
-        deal(self, random, labels);
+        tk_collapsed_deal(self, random, labels);
     reset(self, self->sums, self->state, self->counts);
     const tk_label *before = memcpy(self->dealt, labels, self->model->base.n);
     sweep(self, is_backward, random, labels);
-    tk_collapsed_update_sums(self->model, before, labels, self->sums);
+    update_sums(self->model, before, labels, self->sums);
     for (size_t turn = 0; !is_backward && turn < deals; turn++)
-        deal(self, random, labels);
+        tk_collapsed_deal(self, random, labels);
 }
 
-void tk_collapsed_update_sums(const tk_classes *model, const tk_label *before, const tk_label *after,
-                              double *sums)
-{
-    const tk_features *rows = &model->rows.features;
-    const size_t width = rows->count, stride = tk_padded(rows->n);
-    for (size_t row = 0; row < rows->n; row++) {
-        if (before[row] == after[row])
-            continue;
-        double *from = sums + before[row] * width, *to = sums + after[row] * width;
-        for (size_t f = 0; f < width; f++) {
-            from[f] -= rows->values[f * stride + row];
-            to[f] += rows->values[f * stride + row];
-        }
-        if (from[0] == 0)
-            memset(from, 0, width * sizeof *from);
-    }
-}

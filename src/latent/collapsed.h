@@ -8,7 +8,7 @@
 
 typedef unsigned char tk_label;
 
-/* One chain's scratch space. The caller sets the last four fields before each move. */
+/* One chain's scratch space. It starts at t = 1, and the caller sets the last four fields otherwise. */
 typedef struct tk_collapsed {
     const tk_classes *model;
     const double *log_counts; /* log(alpha + count) */
@@ -18,6 +18,7 @@ typedef struct tk_collapsed {
     size_t counts[TK_MAX_COMPONENTS];
     size_t *rows;
     tk_label *dealt;
+    double *shares;
 
     double t;
     const double *log_r; /* row i's start at i x stride */
@@ -28,13 +29,18 @@ typedef struct tk_collapsed {
 /* Check the arena. */
 tk_collapsed tk_collapsed_new(const tk_classes *model, tk_arena *arena);
 
+/* Draws each row's label, and sets the sums. Row i's chance of class j is chances[i by_row + j
+ * by_class]. */
+void tk_collapsed_draw(tk_collapsed *self, const double *chances, size_t by_row, size_t by_class,
+                       tk_random *random, tk_label *labels);
+
+/* One attempt to split and merge. The sums must be the labels'. */
+void tk_collapsed_deal(tk_collapsed *self, tk_random *random, tk_label *labels);
+
 /* One sweep of Gibbs sampling, and `deals` attempts to split and merge. Together they are
  * reversible. `sums` are those of the labels as they come. */
 void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t deals, tk_random *random,
                        tk_label *labels);
 
-/* From the sums of the labels `before` to those of `after`. */
-void tk_collapsed_update_sums(const tk_classes *model, const tk_label *before, const tk_label *after,
-                              double *sums);
 
 #endif

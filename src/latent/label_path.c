@@ -8,8 +8,6 @@
 #include "latent/collapsed.h"
 #include "latent/path.h"
 
-enum { BLOCK = 128 };
-
 /* No chance r is below this over n k, so that an anchor does not shut out a labelling near it. */
 static const double STRAY_ROWS = 0.3;
 
@@ -34,7 +32,6 @@ typedef struct work {
     tk_anchored_state *proposal;
     tk_fit_to_anchors fit;
     size_t turns[TK_MAX_COMPONENTS];
-    double *shares;
 } work;
 
 /* After its sums, a state holds for each class the sum of its rows' runs of log r; and then the
@@ -65,8 +62,7 @@ static void *work_new(const tk_anchored_path *path, tk_arena *arena)
     if (own)
         *own = (work){tk_collapsed_new(path->model, arena), model->type->work_new(model, arena),
                       tk_arena_alloc(arena, 1, path->state_size),
-                      .fit = {k, .scores = TK_NEW(arena, double, TK_MAX_ANCHORS *k *k)},
-                      .shares = TK_NEW(arena, double, k *BLOCK)};
+                      .fit = {k, .scores = TK_NEW(arena, double, TK_MAX_ANCHORS *k *k)}};
     return own;
 }
 
@@ -157,22 +153,11 @@ static void draw(const tk_anchored_path *path, void *scratch, tk_random *random,
                  tk_anchored_state *state)
 {
     const label_path *self = (const label_path *)path;
-    const tk_observations *rows = &path->model->rows;
-    const size_t n = path->model->base.n, k = self->k;
     work *own = scratch;
-    tk_label *labels = labels_of(self, state);
     state->anchor = tk_anchors_draw(path->anchors, random);
-    memset(state->sums, 0, path->model->components->size * sizeof *state->sums);
-    for (size_t first = 0; first < n; first += BLOCK) {
-        const tk_shares shares = {k, first, tk_min_size(BLOCK, n - first), BLOCK,
-                                  .values = memset(own->shares, 0, k * BLOCK * sizeof(double))};
-        for (size_t i = first; i < first + shares.count; i++) {
-            labels[i] = (tk_label)tk_draw_category(self->r + i * self->width + state->anchor * k, k,
-                                                   random);
-            own->shares[labels[i] * (size_t)BLOCK + i - first] = 1;
-        }
-        rows->kernels->gather(&rows->features, &shares, state->sums);
-    }
+    tk_collapsed_draw(&own->collapsed, self->r + state->anchor * self->k, self->width, 1, random,
+                      labels_of(self, state));
+    memcpy(state->sums, own->collapsed.sums, path->model->components->size * sizeof *state->sums);
     add_up_totals(self, state);
     set_log_lik(self, own, state);
     set_log_ratio(self, own, state);

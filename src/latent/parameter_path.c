@@ -3,10 +3,12 @@
  *   p(w) exp((1 - t) theta . a) L(w)^(t beta) c^t.
  * With S(w) the expected sums, the conjugate posterior of (1 - t) a + t beta S(w) has the same
  * gradient at w, and the curvature that the labels would give if they were known. It proposes new
- * values for some of the parts, with a Metropolis test, at the cost of one E step. */
+ * values for some of the parts, with a Metropolis test, at the cost of one E step. At the posterior,
+ * a mixture's labels are also drawn and dealt afresh, which splits and merges its classes. */
 #include <string.h>
 
 #include "base/special.h"
+#include "latent/collapsed.h"
 #include "latent/path.h"
 
 /* The share of parts that a proposal changes is tuned to this acceptance rate, with this gain. */
@@ -15,12 +17,18 @@ static const double ACCEPTANCE = 0.35, GAIN = 0.15;
 /* A move makes as many proposals as change each part once, up to this. */
 static const double MAX_PROPOSALS = 3;
 
+/* Past so many rows the labels are dealt less often, in proportion. */
+static const double ROWS_ALWAYS_DEALT = 1000;
+
 typedef struct work {
     tk_classes_work *of_model;
     tk_anchored_state *proposal;
     tk_fit_to_anchors fit;
     double *forward, *backward; /* the sums of a proposal and of its reverse */
     size_t *chosen;
+    tk_collapsed collapsed; /* this and the rest only where the labels are dealt */
+    double *chances;
+    tk_label *labels;
 } work;
 
 /* After its sums, a state holds theta, w and the log prior. */
@@ -45,13 +53,19 @@ static void *work_new(const tk_anchored_path *path, tk_arena *arena)
     const tk_components *components = path->model->components;
     const size_t k = components->k;
     work *own = TK_NEW(arena, work, 1);
-    if (own)
-        *own = (work){model->type->work_new(model, arena),
+    if (!own)
+        return NULL;
+    *own = (work){model->type->work_new(model, arena),
                       tk_arena_alloc(arena, 1, path->state_size),
                       {k, .scores = TK_NEW(arena, double, TK_MAX_ANCHORS *k *k)},
                       TK_NEW(arena, double, components->size),
                       TK_NEW(arena, double, components->size),
-                      TK_NEW(arena, size_t, components->part_count)};
+                       .chosen = TK_NEW(arena, size_t, components->part_count)};
+    if (path->beta == 1 && k > 1 && tk_is_collapsible(path->model)) {
+        own->collapsed = tk_collapsed_new(path->model, arena);
+        own->chances = TK_NEW(arena, double, k *tk_padded(model->n));
+        own->labels = TK_NEW(arena, tk_label, model->n);
+    }
     return own;
 }
 
@@ -189,6 +203,22 @@ static double propose(const tk_anchored_path *path, work *own, double t, double 
     return chance;
 }
 
+/* Draws the labels given the parameters, deals them, and draws the parameters given them. */
+static void deal(const tk_anchored_path *path, work *own, tk_random *random,
+                 tk_anchored_state *state)
+{
+    const tk_classes *model = path->model;
+    model->classify(model, own->of_model, theta_of(path, state), own->chances);
+    tk_collapsed_draw(&own->collapsed, own->chances, 1, tk_padded(model->base.n), random, own->labels);
+    tk_collapsed_deal(&own->collapsed, random, own->labels);
+    tk_anchored_state *next = memcpy(own->proposal, state, path->state_size);
+    tk_components_draw(model->components, own->collapsed.sums, own->of_model->at.scratch, random,
+                       w_of(path, next));
+    evaluate(path, own, next);
+    if (isfinite(next->log_lik))
+        memcpy(state, next, path->state_size);
+}
+
 static size_t move(const tk_anchored_path *path, void *own, double t, tk_anchored_tuning *tuning,
                    tk_random *random, tk_anchored_state *state)
 {
@@ -199,9 +229,14 @@ static size_t move(const tk_anchored_path *path, void *own, double t, tk_anchore
         if (tuning->is_adapting)
             tuning->share = fmin(1, fmax(least, tuning->share * exp(GAIN * (chance - ACCEPTANCE))));
     }
-    if (t == 1)
-        relabel(path, own, random, state);
-    return count;
+    if (t < 1)
+        return count;
+    const bool deals = ((work *)own)->labels &&
+                       tk_random_uniform(random) * (double)path->model->base.n < ROWS_ALWAYS_DEALT;
+    if (deals)
+        deal(path, own, random, state);
+    relabel(path, own, random, state);
+    return count + deals;
 }
 
 static void parameters(const tk_anchored_path *path, void *own, const tk_anchored_state *state,

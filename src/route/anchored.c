@@ -26,10 +26,9 @@ enum {
     ROUND_TRIPS = 20,
     WBIC_PART = 2,  /* of the planned draws; or where they are cheap, so many times those */
     WBIC_TIMES = 4,
-    FEW_ROWS = 500, /* up to these, or to so many for each parameter, the labels mix faster */
+    FEW_ROWS = 100, /* up to these, or to so many for each parameter, the labels mix faster */
     ROWS_A_PARAMETER = 3,
-    MAX_REGULAR_DIM = 64,
-    MIN_REGULAR_ROWS = 200 /* of a mixture that could be collapsed */
+    MAX_REGULAR_DIM = 64
 };
 
 /* Nats by which the best optimum of a regular model tops all others: at beta = 1, and for WBIC. */
@@ -62,7 +61,8 @@ static bool suits(const tk_model *model, const tk_plan *plan)
 static bool prefers_labels(const tk_classes *model)
 {
     return tk_is_collapsible(model) &&
-           model->base.n <= tk_max_size(FEW_ROWS, ROWS_A_PARAMETER * model->base.dim);
+           (model->components->k == 1 ||
+            model->base.n <= tk_max_size(FEW_ROWS, ROWS_A_PARAMETER * model->base.dim));
 }
 
 static size_t affordable(const target *self, size_t planned, size_t least)
@@ -82,7 +82,7 @@ static tokui_status assess(target *self, tokui_error *err)
     self->round_trips = 0;
     for (size_t c = 0; c < exchange->chain_count; c++)
         self->round_trips += exchange->chains[c].round_trips;
-    if (exchange->path->model->components->k > 1 || exchange->draws.length == 0)
+    if (exchange->draws.length == 0)
         TK_TRY(tk_convergence_include(top[1].log_lik, top->chains, top->draws, &self->convergence, err));
     if (exchange->draws.length > 0) {
         TK_TRY(tk_draws_include(&exchange->draws, TK_OF_LOG_LIK, &self->convergence, err));
@@ -248,7 +248,7 @@ static tokui_status try_one_labelling(route *self, tk_inference *inference, toku
     const tk_optima *optima = &self->posterior.optima;
     const tk_classes *model = optima->model;
     tk_plan plan = *self->plan;
-    if ((tk_is_collapsible(model) && model->base.n < MIN_REGULAR_ROWS) || model->base.dim > MAX_REGULAR_DIM ||
+    if (prefers_labels(model) || model->base.dim > MAX_REGULAR_DIM ||
         !tk_optima_are_regular(optima, REGULAR))
         return TOKUI_OK;
     if (!plan.temper)
