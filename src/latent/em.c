@@ -18,6 +18,21 @@ typedef struct finish {
     double *points, *sums, *scratch;
 } finish;
 
+/* The highest of many maxima varies by about r times the gap between ranks r and r + 1, and
+ * by less the more climbs reach it. */
+static double error_of(const tk_optima *optima, size_t first)
+{
+    const tk_variational *best = &optima->items[first], *above = best;
+    const double hits = (double)optima->hits[first];
+    double sum = 0, rank = 0;
+    for (const tk_variational *own = best + 1; own < optima->items + optima->count; own++)
+        if (own->occupied == best->occupied) {
+            sum += ++rank * (above->bound - own->bound) / optima->beta;
+            above = own;
+        }
+    return rank > 0 ? fmin(sum / rank, hits > 1 ? BEHIND : INFINITY) / hits : 0;
+}
+
 /* Of the optima from number `first` on that have its number of classes. */
 static tokui_status finish_from(finish *self, size_t first, tk_pool *pool, tk_maximum *maximum,
                                 tokui_error *err)
@@ -42,8 +57,7 @@ static tokui_status finish_from(finish *self, size_t first, tk_pool *pool, tk_ma
     tk_pool_stage(pool, "maximising the likelihood", 0.5,
                   (double)(search.count * GRADIENTS_TO_FINISH));
     TK_TRY(tk_maximize(model, &search, pool, maximum, err));
-    /* That error is for a maximum which one climb reached. */
-    maximum->error *= 2 / (1 + (double)optima->hits[first]);
+    maximum->error = error_of(optima, first);
     return TOKUI_OK;
 }
 

@@ -37,14 +37,14 @@ def test_mixtures_of_counts(tmp_path, options, marginal, sampler):
     check(write(tmp_path / "d.csv", y=COUNTS), spec, truth, "--sampler", sampler)
 
 
-@pytest.mark.parametrize("sampler", ["nuts", "gibbs"])
+@pytest.mark.parametrize("sampler", ["auto", "nuts", "gibbs"])
 @pytest.mark.parametrize("form", ["full", "diagonal", "known", "one column", "one known"])
 def test_normal_mixtures(tmp_path, form, sampler):
-    """Under 15 rows, the default scale is a quarter of a column's variance."""
+    """In so few rows, the default guess at a class's covariance is a quarter of the data's."""
     x = POINTS[:, :1] if form.startswith("one") else POINTS
     scatter = np.diag(x.var(0) / 2)
     options, marginal = {
-        "full": ("covariance=full", wishart(scatter, 3)),
+        "full": ("covariance=full", wishart(0.8 * 4 * np.cov(x.T, bias=True) / 4, 4)),
         "diagonal": (
             "covariance=diagonal",
             lambda x: sum(wishart(scatter[[j]][:, [j]], 2)(x[:, [j]]) for j in range(2)),

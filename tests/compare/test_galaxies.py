@@ -57,6 +57,7 @@ def test_the_bytes_do_not_depend_on_the_threads():
 
 def test_the_run_goes_on_to_its_precision_or_says_that_it_did_not():
     command = ["compare", GALAXIES, f"mixture(velocity, k=1, {PRIOR})", "--precision", 0.015]
+    command += ["--route", "ladder"]
     (model,) = run_json(*command)["models"]
     assert model["mcse_free_energy"] <= 0.015
     assert_within_error(model, "free_energy", TRUTH[0])
@@ -66,7 +67,7 @@ def test_the_run_goes_on_to_its_precision_or_says_that_it_did_not():
 
 def test_a_ladder_without_round_trips_is_reported():
     spec = "mixture(velocity, k=1, mean=1e9, kappa=1e-30)"
-    (model,) = run_json("compare", GALAXIES, spec, "--budget", 20)["models"]
+    (model,) = run_json("compare", GALAXIES, spec, "--budget", 20, "--route", "ladder")["models"]
     assert "no_round_trips" in warning_codes(model)
 
 

@@ -61,7 +61,7 @@ def test_a_candidate_that_fails_leaves_the_others(tmp_path):
 
 @pytest.mark.slow
 def test_a_time_limit_gives_each_candidate_its_estimates_so_far():
-    arguments = ("compare", GALAXIES, "mixture(velocity, k=1:3)")
+    arguments = ("compare", GALAXIES, "mixture(velocity, k=2:4)")
     stopped = run_json(*arguments, *ENDLESS, "--time-limit", 3, timeout=60)["models"]
     for model, whole in zip(stopped, run_json(*arguments)["models"], strict=True):
         assert "unfinished" in warning_codes(model)

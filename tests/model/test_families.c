@@ -18,6 +18,15 @@ static const char *const SPECS[] = {"mixture(a, k=3, alpha=0.7)",
                                     "latent_class(flag + site + hits, k=2, shape=1.5)",
                                     "hmm(count, states=3, family=poisson)",
                                     "hmm(a + b, states=2, initial=uniform)",
+"mixture(a + b + c, k=2, equal=true)",
+"mixture(a + b, k=3, covariance=spherical)",
+"mixture(a + b, k=2, covariance=spherical, equal=true)",
+"mixture(a + d, k=2, covariance=diagonal, equal=true)",
+"mixture(a + d + e, k=2)",
+"mixture(a + d ~ b + site, k=2)",
+"mixture(a + flag, k=2, categorical=flag)",
+"hmm(d + e, states=2, sequence=site, initial=free)",
+"hmm(hits, states=2, family=categorical)",
                                     "polynomial(a ~ b, degree=3)",
                                     "linear(a ~ b + site)",
                                     "linear(a ~ b + site, prior_sd=2)",
@@ -28,11 +37,12 @@ static const char *const SPECS[] = {"mixture(a, k=3, alpha=0.7)",
                                     "reduced_rank(a + b + c ~ count + site, rank=2)",
                                     "reduced_rank(a + b ~ c, rank=2, noise_sd=2, intercept=false)",
                                     "factor(a + b + c + count, k=2)",
+"factor(a + b + d + e, k=2)",
                                     "factor(a + b + c, k=1, intercept=false)"};
 
 static tokui_table *make_table(size_t rows)
 {
-    static const char *const NAMES[] = {"a", "b", "c", "count", "tries", "hits", "flag"};
+    static const char *const NAMES[] = {"a", "b", "c", "count", "tries", "hits", "flag", "d", "e"};
     double *values = test_malloc(COUNT(NAMES) * rows * sizeof *values);
     const char **sites = test_malloc(rows * sizeof *sites);
     tk_random random = tk_random_seed(5);
@@ -43,6 +53,8 @@ static tokui_table *make_table(size_t rows)
         values[4 * rows + i] = (double)(3 + i % 3);
         values[5 * rows + i] = (double)tk_random_index(&random, 4);
         values[6 * rows + i] = (double)tk_random_index(&random, 2);
+        for (size_t c = 7; c < 9; c++) /* with missing cells, in some rows both */
+            values[c * rows + i] = i % c == 1 ? NAN : values[i] + sin((double)(c * i * i));
         sites[i] = (const char *[]){"north", "east", "south"}[tk_random_index(&random, 3)];
     }
     tokui_table *table = NULL;
@@ -140,6 +152,20 @@ static void check_pointwise(subject *self)
         assert_close(sum, density_at(self, (tk_powers){0, 1}, NULL), 1e-11);
 }
 
+static void check_twin(subject *self)
+{
+    subject twin = {.random = self->random};
+    tokui_error err;
+    if (!self->model->type->latent.identify)
+        return;
+    assert_ok(self->model->type->latent.identify(self->model, self->w, &twin.model, &err), err);
+    twin.work = twin.model->type->work_new(twin.model, &twin.arena);
+    memcpy(twin.w, twin.model->start, twin.model->dim * sizeof *twin.w);
+    assert_close(density_at(&twin, (tk_powers){0, 1}, NULL), density_at(self, (tk_powers){0, 1}, NULL), 1e-11);
+    check_gradient(&twin);
+    release(&twin);
+}
+
 TEST(gradients_and_pointwise_terms_match_the_density_on_every_instruction_set)
 {
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= TK_ISA_AVX512; isa++) {
@@ -148,6 +174,7 @@ TEST(gradients_and_pointwise_terms_match_the_density_on_every_instruction_set)
             break;
         for_each_family(check_gradient);
         for_each_family(check_pointwise);
+        for_each_family(check_twin);
     }
     unsetenv("TOKUI_SIMD");
 }
@@ -191,7 +218,7 @@ static void check_prior_draws(subject *self)
         }
     }
     for (size_t i = 0; i < self->model->dim; i++)
-        assert_near(sum[i], 0, 4.5 * sqrt(squares[i])); /* some 250 coordinates in all */
+        assert_near(sum[i], 0, 4.5 * sqrt(squares[i])); /* some 450 coordinates in all */
 }
 
 TEST(prior_draws_follow_the_prior_density_slow)
@@ -216,7 +243,7 @@ static void check_responses(subject *self)
                 return;
             }
             for (size_t i = 0; i < ROWS; i++) {
-                table->columns[c].numbers[i] = responses[r * ROWS + i];
+                table->columns[c].numbers[i] = table->columns[c].numbers[i] * 0 + responses[r * ROWS + i]; /* NaN stays */
                 residual += responses[r * ROWS + i] - means[r * ROWS + i];
                 spread += pow(responses[r * ROWS + i] - means[r * ROWS + i], 2);
             }

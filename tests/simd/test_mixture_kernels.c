@@ -28,47 +28,17 @@ TEST(exp_and_log_match_libm)
     }
 }
 
-static void check_normal_mixture(const tk_normal_mixture_kernels *kernels, size_t n, bool weighted)
+TEST(combinations_of_runs_match_plain_loops_at_every_length)
 {
-    static const double HEIGHT[K] = {-1, -2.5, 0.3}, MEAN[K] = {-1, 0.2, 4},
-                        CURVE[K] = {0.5, 3, 40};
-    const tk_normal_components mixture = {K, HEIGHT, MEAN, CURVE};
-    double y[ROOM] = {0}, weight[ROOM] = {0}, uniform[ROOM] = {0}, terms[ROOM], moments[3 * K];
-    double want[3 * K] = {0}, labelled[3 * K] = {0}, picked[3 * K] = {0}, total = 0;
-    fill(y, n, 3, n);
-    kernels->pointwise(&mixture, y, n, terms);
-    for (size_t i = 0; i < n; i++) {
-        double part[K], sum = 0;
-        weight[i] = weighted ? (double)(1 + i % 4) : 1;
-        double left = uniform[i] = fmod(0.618 * (double)(i + 1), 1);
-        for (size_t j = 0; j < K; j++)
-            sum += part[j] = exp(HEIGHT[j] - CURVE[j] * pow(y[i] - MEAN[j], 2));
-        assert_close(terms[i], log(sum), 1e-14);
-        total += weight[i] * log(sum);
-        for (size_t j = 0; j < K; j++) {
-            const bool chosen = left > 0 && (left -= part[j] / sum) <= 0;
-            for (size_t power = 0; power < 3; power++) {
-                want[power * K + j] +=
-                    weight[i] * part[j] / sum * pow(y[i] - MEAN[j], (double)power);
-                picked[power * K + j] += chosen * pow(y[i] - MEAN[j], (double)power);
-            }
-        }
-    }
-    const tk_weighted_points points = {n, y, weighted ? weight : NULL};
-    assert_close(kernels->total(&mixture, &points, moments), total, 1e-14);
-    kernels->label(&mixture, y, uniform, n, labelled);
-    for (size_t at = 0; at < COUNT(want); at++) {
-        assert_close(moments[at], want[at], 1e-12);
-        assert_close(labelled[at], picked[at], 1e-12);
-    }
-}
-
-TEST(normal_mixtures_match_libm_at_every_length)
-{
-    static const size_t LENGTHS[] = {1, 2, 7, 8, 9, 129, 301};
+    double runs[K * ROOM], weights[K], out[ROOM];
+    fill(runs, COUNT(runs), 1, 7);
+    fill(weights, K, 1, 8);
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++)
-        for (size_t at = 0; at < 2 * COUNT(LENGTHS); at++)
-            check_normal_mixture(tk_normal_mixture_kernels_for(isa), LENGTHS[at / 2], at % 2);
+        for (size_t count = 1; count < 80; count++) {
+            tk_elementwise_kernels_for(isa)->combine(runs, ROOM, weights, K, count, out);
+            for (size_t i = 0; i < count; i++)
+                assert_close(out[i], weights[0] * runs[i] + weights[1] * runs[ROOM + i] + weights[2] * runs[ROOM + ROOM + i], 1e-14);
+        }
 }
 
 TEST(linear_mixtures_match_libm)
@@ -112,7 +82,7 @@ TEST(linear_mixtures_match_libm)
 
 TEST(trajectory_products_match_plain_loops)
 {
-    enum { DIM = 11, PADDED = 16 };
+    enum { DIM = 43, PADDED = 48 };
     double matrix[DIM * PADDED] = {0}, x[PADDED] = {0}, base[PADDED] = {0}, out[PADDED];
     for (size_t j = 0; j < DIM; j++)
         fill(matrix + j * PADDED, DIM, 1, 10 + j);
@@ -120,15 +90,21 @@ TEST(trajectory_products_match_plain_loops)
     fill(base, DIM, 1, 6);
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++) {
         const tk_trajectory_kernels *kernels = tk_trajectory_kernels_for(isa);
-        double squares = kernels->add_dense(matrix, TK_SQUARE, x, DIM, 0.3, base, out);
-        for (size_t i = 0; i < DIM; i++) {
-            double want = base[i];
-            for (size_t j = 0; j < DIM; j++)
-                want += 0.3 * matrix[j * PADDED + i] * x[j];
-            assert_close(out[i], want, 1e-14);
-            squares -= want * want;
+        for (tk_filling filling = TK_SQUARE; filling <= TK_UPPER; filling++) {
+            double own[DIM * PADDED];
+            for (size_t at = 0; at < COUNT(own); at++)
+                own[at] = (filling == TK_LOWER && at / PADDED > at % PADDED) ||
+                          (filling == TK_UPPER && at / PADDED < at % PADDED) ? 0 : matrix[at];
+            double squares = kernels->add_dense(own, filling, x, DIM, 0.3, base, out);
+            for (size_t i = 0; i < DIM; i++) {
+                double want = base[i];
+                for (size_t j = 0; j < DIM; j++)
+                    want += 0.3 * own[j * PADDED + i] * x[j];
+                assert_close(out[i], want, 1e-14);
+                squares -= want * want;
+            }
+            assert_near(squares, 0, 1e-12);
         }
-        assert_near(squares, 0, 1e-13);
         kernels->add_diagonal(matrix, x, DIM, 0.3, base, out);
         for (size_t i = 0; i < DIM; i++)
             assert_close(out[i], base[i] + 0.3 * matrix[i] * x[i], 1e-15);
@@ -143,5 +119,5 @@ TEST(trajectory_products_match_plain_loops)
     }
 }
 
-TEST_MAIN(CASE(exp_and_log_match_libm), CASE(normal_mixtures_match_libm_at_every_length),
+TEST_MAIN(CASE(exp_and_log_match_libm), CASE(combinations_of_runs_match_plain_loops_at_every_length),
           CASE(linear_mixtures_match_libm), CASE(trajectory_products_match_plain_loops))

@@ -27,7 +27,7 @@ typedef struct tk_incomplete_row {
 
 typedef enum tk_rotation { TK_VARIMAX, TK_PROMAX, TK_UNROTATED } tk_rotation;
 
-typedef struct tk_factor {
+typedef struct tk_factors {
     tk_model base;
     size_t p, k, stride;
     bool has_means;
@@ -45,7 +45,7 @@ typedef struct tk_factor {
     /* Once draws are aligned: the k x k varimax rotation, and the k runs of p that promax aims at. */
     tk_rotation rotation;
     double *turn, *target;
-} tk_factor;
+} tk_factors;
 
 /* One thread's scratch space. With I + W' Psi^-1 W = L L' and A = Psi^-1 W L'^-1, the precision is
  * P = Psi^-1 - A A'. */
@@ -59,13 +59,13 @@ typedef struct tk_factor_work {
     double *scratch;
 } tk_factor_work;
 
-static inline tk_factor_moments tk_factor_moments_new(const tk_factor *self, tk_arena *arena)
+static inline tk_factor_moments tk_factor_moments_new(const tk_factors *self, tk_arena *arena)
 {
     double *block = TK_NEW(arena, double, (self->p + 1) * self->stride);
     return (tk_factor_moments){block, block ? block + self->stride : NULL};
 }
 
-static inline double tk_factor_mean(const tk_factor *self, const double *w, size_t i)
+static inline double tk_factor_mean(const tk_factors *self, const double *w, size_t i)
 {
     return self->has_means ? w[self->p * (self->k + 1) + i] : 0;
 }
@@ -73,10 +73,10 @@ static inline double tk_factor_mean(const tk_factor *self, const double *w, size
 /* likelihood.c */
 
 /* Of a gradient, in rough nanoseconds. */
-double tk_factor_cost(const tk_factor *self);
+double tk_factor_cost(const tk_factors *self);
 
 /* Sets the work's matrices. False where w is past the range of doubles. */
-bool tk_factor_expand(const tk_factor *self, const double *w, tk_factor_work *work);
+bool tk_factor_expand(const tk_factors *self, const double *w, tk_factor_work *work);
 
 void *tk_factor_work_new(const tk_model *model, tk_arena *arena);
 bool tk_factor_evaluate(const tk_model *model, void *work, const double *w, tk_powers powers,
@@ -88,11 +88,11 @@ bool tk_factor_pointwise(const tk_model *model, void *work, const double *w, siz
 
 /* What integrating its missing cells adds to a row's log density at 0 in their place. Leaves their
  * mean in the work's `y`, and with `with_covariance` their covariance too. */
-double tk_factor_integrate(const tk_factor *self, const tk_incomplete_row *row,
+double tk_factor_integrate(const tk_factors *self, const tk_incomplete_row *row,
                            bool with_covariance, tk_factor_work *work);
 
 /* The sum of that over the rows. With `with_moments` it sets the work's expected moments. */
-double tk_factor_integrate_rows(const tk_factor *self, bool with_moments, tk_factor_work *work);
+double tk_factor_integrate_rows(const tk_factors *self, bool with_moments, tk_factor_work *work);
 
 /* rotation.c and triangular.c: slots of the model interface. */
 

@@ -18,7 +18,7 @@ static const double COLLAPSING = 1e-4;
 static void draw_prior(const tk_model *model, void *work, tk_random *random, double *w)
 {
     (void)work;
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t loadings = self->p * self->k;
     for (size_t i = 0; i < model->dim; i++)
         if (i >= loadings && i < loadings + self->p)
@@ -30,7 +30,7 @@ static void draw_prior(const tk_model *model, void *work, tk_random *random, dou
 static double widen_prior(const tk_model *model, void *work, const double *w, double times)
 {
     (void)work;
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t count = self->p * self->k;
     return tk_widen_normal(count, tk_dot(w, w, count) / pow(self->prior_sd, 2), times);
 }
@@ -38,7 +38,7 @@ static double widen_prior(const tk_model *model, void *work, const double *w, do
 static void draw_responses(const tk_model *model, void *work, const double *w, tk_random *random,
                            double *responses, double *means)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t p = self->p, k = self->k, n = model->n;
     double *sds = ((tk_factor_work *)work)->scratch, *x = sds + p;
     for (size_t i = 0; i < p; i++)
@@ -57,7 +57,7 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
 }
 
 /* As p x p. */
-static void set_covariance(const tk_factor *self, tk_factor_moments moments, double *covariance)
+static void set_covariance(const tk_factors *self, tk_factor_moments moments, double *covariance)
 {
     for (size_t i = 0; i < self->p; i++)
         for (size_t j = 0; j < self->p; j++)
@@ -78,7 +78,7 @@ static double least_pivot(double *matrix, size_t p)
  * covariance is singular and the model's is following it. */
 static bool is_degenerate(const tk_model *model, void *scratch, const double *w)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t p = self->p;
     tk_factor_work *work = scratch;
     double *matrix = work->covariance;
@@ -99,13 +99,13 @@ static bool is_degenerate(const tk_model *model, void *scratch, const double *w)
 
 static tk_coefficient learning_coefficient(const tk_model *model, size_t true_size)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     return tk_known_plus_regular(tk_known_factor(self->p, self->k, true_size),
                                  self->has_means ? self->p : 0);
 }
 
 /* With `is_first`, sets the column's scaling from its observed cells. */
-static tokui_status read_column(tk_factor *self, const tk_frame *frame, size_t i, bool is_first,
+static tokui_status read_column(tk_factors *self, const tk_frame *frame, size_t i, bool is_first,
                                 tokui_error *err)
 {
     const char *name = self->base.response_names[i];
@@ -123,7 +123,7 @@ static tokui_status read_column(tk_factor *self, const tk_frame *frame, size_t i
     return TOKUI_OK;
 }
 
-static size_t missing_in(const tk_factor *self, size_t row)
+static size_t missing_in(const tk_factors *self, size_t row)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->p; i++)
@@ -132,7 +132,7 @@ static size_t missing_in(const tk_factor *self, size_t row)
 }
 
 /* Also puts 0 in the missing cells. Check the model's arena. */
-static void list_incomplete_rows(tk_factor *self)
+static void list_incomplete_rows(tk_factors *self)
 {
     tk_model *base = &self->base;
     const size_t p = self->p, n = base->n;
@@ -160,7 +160,7 @@ static void list_incomplete_rows(tk_factor *self)
     }
 }
 
-static tokui_status bind(tk_factor *self, const tk_frame *frame, bool is_first, tokui_error *err)
+static tokui_status bind(tk_factors *self, const tk_frame *frame, bool is_first, tokui_error *err)
 {
     tk_arena *arena = &self->base.arena;
     const size_t p = self->p, n = frame->n, rows = tk_padded(n);
@@ -191,7 +191,7 @@ static tokui_status bind(tk_factor *self, const tk_frame *frame, bool is_first, 
 static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
                            tk_model **rebound, tokui_error *err)
 {
-    tk_factor *self = tk_model_borrow(model, sizeof *self, frame->n);
+    tk_factors *self = tk_model_borrow(model, sizeof *self, frame->n);
     if (!self)
         return tk_no_memory(err);
     return tk_model_finish(&self->base, with_responses ? bind(self, frame, false, err) : TOKUI_OK,
@@ -210,7 +210,7 @@ static const tk_model_type TYPE = {
     .latent = {.align = tk_factor_align, .of_rows = tk_factor_scores, .identify = tk_factor_identify},
     .theory = {learning_coefficient, NULL, is_degenerate}};
 
-static void name_outputs(tk_factor *self)
+static void name_outputs(tk_factors *self)
 {
     tk_model *base = &self->base;
     const size_t p = self->p, k = self->k;
@@ -230,7 +230,7 @@ static void name_outputs(tk_factor *self)
     base->rotation = k > 1 ? (const char *[]){"varimax", "promax", NULL}[self->rotation] : NULL;
 }
 
-static void describe(tk_factor *self)
+static void describe(tk_factors *self)
 {
     tk_model *base = &self->base;
     const size_t p = self->p, k = self->k, means = self->has_means ? p : 0;
@@ -258,7 +258,7 @@ static void describe(tk_factor *self)
     name_outputs(self);
 }
 
-static tokui_status fill(tk_factor *self, const tk_spec *spec, const tk_columns *columns,
+static tokui_status fill(tk_factors *self, const tk_spec *spec, const tk_columns *columns,
                          const tk_frame *frame, tokui_error *err)
 {
     static const tk_rotation ROTATIONS[] = {TK_VARIMAX, TK_PROMAX, TK_PROMAX, TK_UNROTATED};
@@ -287,7 +287,7 @@ static tokui_status fill(tk_factor *self, const tk_spec *spec, const tk_columns 
 static tokui_status build(const tk_spec *spec, const tk_columns *columns, const tk_frame *frame,
                           tk_model **model, tokui_error *err)
 {
-    tk_factor *self = tk_arena_owner(sizeof *self);
+    tk_factors *self = tk_arena_owner(sizeof *self);
     if (!self)
         return tk_no_memory(err);
     return tk_model_finish(&self->base, fill(self, spec, columns, frame, err), model, err);

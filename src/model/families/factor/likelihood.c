@@ -11,7 +11,7 @@
 
 enum { BLOCK = 128 };
 
-double tk_factor_cost(const tk_factor *self)
+double tk_factor_cost(const tk_factors *self)
 {
     const double p = (double)self->p, k = (double)self->k;
     double cost = 100 + p * (10 + k * (8 + 0.8 * k + 0.2 * p));
@@ -24,7 +24,7 @@ double tk_factor_cost(const tk_factor *self)
 
 void *tk_factor_work_new(const tk_model *model, tk_arena *arena)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t p = self->p, k = self->k, stride = self->stride;
     tk_factor_work *work = TK_NEW(arena, tk_factor_work, 1);
     if (work)
@@ -42,7 +42,7 @@ void *tk_factor_work_new(const tk_model *model, tk_arena *arena)
     return arena->failed ? NULL : work;
 }
 
-static void set_precision(const tk_factor *self, tk_factor_work *work)
+static void set_precision(const tk_factors *self, tk_factor_work *work)
 {
     const size_t p = self->p, stride = self->stride;
     for (size_t i = 0; i < p; i++) {
@@ -55,7 +55,7 @@ static void set_precision(const tk_factor *self, tk_factor_work *work)
     self->kernels->combine(work->precision, stride, work->means, p, p, work->pull);
 }
 
-bool tk_factor_expand(const tk_factor *self, const double *w, tk_factor_work *work)
+bool tk_factor_expand(const tk_factors *self, const double *w, tk_factor_work *work)
 {
     const size_t p = self->p, k = self->k, stride = self->stride;
     work->log_height = self->log_units[p];
@@ -88,7 +88,7 @@ bool tk_factor_expand(const tk_factor *self, const double *w, tk_factor_work *wo
 }
 
 /* Sets C A by factors, and then C's diagonal, at the start of the scratch space. Returns tr(P C). */
-static double spread_about_means(const tk_factor *self, tk_factor_moments moments,
+static double spread_about_means(const tk_factors *self, tk_factor_moments moments,
                                  const tk_factor_work *work)
 {
     const size_t p = self->p, stride = self->stride;
@@ -110,7 +110,7 @@ static double spread_about_means(const tk_factor *self, tk_factor_moments moment
 }
 
 /* After spread_about_means. The loadings' slopes are (P C A - A) L^-1. */
-static void set_slopes(const tk_factor *self, tk_factor_moments moments, const double *w,
+static void set_slopes(const tk_factors *self, tk_factor_moments moments, const double *w,
                        const tk_factor_work *work, double *slopes)
 {
     const size_t p = self->p, k = self->k, stride = self->stride;
@@ -147,7 +147,7 @@ static void set_slopes(const tk_factor *self, tk_factor_moments moments, const d
 }
 
 /* Unless it is NULL, `gradient` comes as one row's slopes, and leaves as the whole. */
-static double add_prior(const tk_factor *self, const double *w, const tk_factor_work *work,
+static double add_prior(const tk_factors *self, const double *w, const tk_factor_work *work,
                         tk_powers powers, double *gradient)
 {
     const size_t p = self->p, loadings = p * self->k, dim = self->base.dim;
@@ -172,7 +172,7 @@ static double add_prior(const tk_factor *self, const double *w, const tk_factor_
 bool tk_factor_evaluate(const tk_model *model, void *scratch, const double *w, tk_powers powers,
                         tk_density *density, double *gradient)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     tk_factor_work *work = scratch;
     tk_factor_moments moments = self->moments;
     if (!tk_factor_expand(self, w, work)) {
@@ -194,7 +194,7 @@ bool tk_factor_evaluate(const tk_model *model, void *scratch, const double *w, t
 bool tk_factor_pointwise(const tk_model *model, void *scratch, const double *w, size_t first,
                          size_t count, double *log_lik)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t p = self->p, k = self->k, rows = tk_padded(model->n);
     tk_factor_work *work = scratch;
     double *weights = work->scratch, *centres = weights + 2 * p, *sums = centres + k;

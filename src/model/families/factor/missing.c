@@ -8,7 +8,7 @@
 #include "base/linalg.h"
 #include "model/families/factor/factor.h"
 
-double tk_factor_integrate(const tk_factor *self, const tk_incomplete_row *row,
+double tk_factor_integrate(const tk_factors *self, const tk_incomplete_row *row,
                            bool with_covariance, tk_factor_work *work)
 {
     const size_t m = row->count;
@@ -36,7 +36,7 @@ double tk_factor_integrate(const tk_factor *self, const tk_incomplete_row *row,
     return sum;
 }
 
-double tk_factor_integrate_rows(const tk_factor *self, bool with_moments, tk_factor_work *work)
+double tk_factor_integrate_rows(const tk_factors *self, bool with_moments, tk_factor_work *work)
 {
     const size_t p = self->p, stride = self->stride;
     const double share = 1 / (double)self->base.n;

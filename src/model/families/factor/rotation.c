@@ -15,7 +15,7 @@
 
 enum { SAMPLE = 200, ROUNDS = 4, VARIMAX_STEPS = 500, PROMAX_POWER = 4 };
 
-static void turn_by(const tk_factor *self, const double *turn, const double *from, double *to)
+static void turn_by(const tk_factors *self, const double *turn, const double *from, double *to)
 {
     const size_t p = self->p, k = self->k;
     memset(to, 0, p * k * sizeof *to);
@@ -24,7 +24,7 @@ static void turn_by(const tk_factor *self, const double *turn, const double *fro
 }
 
 /* Entry (h, l) is the product of a's run h with b's run l. */
-static void cross(const tk_factor *self, const double *a, const double *b, double *products)
+static void cross(const tk_factors *self, const double *a, const double *b, double *products)
 {
     const size_t p = self->p, k = self->k;
     for (size_t entry = 0; entry < k * k; entry++)
@@ -33,7 +33,7 @@ static void cross(const tk_factor *self, const double *a, const double *b, doubl
 
 /* The rotation that brings `from` nearest to `target`: the orthogonal factor (M M')^(-1/2) M of
  * their products M. Takes 3 k^2 of scratch space. */
-static void procrustes(const tk_factor *self, const double *from, const double *target,
+static void procrustes(const tk_factors *self, const double *from, const double *target,
                        double *scratch, double *turn)
 {
     const size_t k = self->k;
@@ -62,7 +62,7 @@ static void procrustes(const tk_factor *self, const double *from, const double *
 
 /* Sorts a rotation so that the factors it makes of `from` descend in their sums of squares and have
  * positive sums, and sets those. Takes k^2 + 2 k of scratch space. */
-static void tidy(const tk_factor *self, const double *from, double *scratch, double *turn,
+static void tidy(const tk_factors *self, const double *from, double *scratch, double *turn,
                  double *turned)
 {
     const size_t p = self->p, k = self->k;
@@ -81,7 +81,7 @@ static void tidy(const tk_factor *self, const double *from, double *scratch, dou
 }
 
 /* Takes 2 k^2 + 2 k of scratch space. */
-static void to_principal_axes(const tk_factor *self, const double *from, double *scratch,
+static void to_principal_axes(const tk_factors *self, const double *from, double *scratch,
                               double *turned)
 {
     double *axes = scratch, *square = axes + self->k * self->k;
@@ -90,7 +90,7 @@ static void to_principal_axes(const tk_factor *self, const double *from, double 
     tidy(self, from, square, axes, turned);
 }
 
-static double communality(const tk_factor *self, const double *loadings, size_t i)
+static double communality(const tk_factors *self, const double *loadings, size_t i)
 {
     double sum = 0;
     for (size_t h = 0; h < self->k; h++)
@@ -99,7 +99,7 @@ static double communality(const tk_factor *self, const double *loadings, size_t 
 }
 
 /* Divides by each column's sd under w; or without w, by the root of its communality. */
-static void standardise(const tk_factor *self, const double *w, const double *loadings, double *out)
+static void standardise(const tk_factors *self, const double *w, const double *loadings, double *out)
 {
     const size_t p = self->p, k = self->k;
     for (size_t i = 0; i < p; i++) {
@@ -110,7 +110,7 @@ static void standardise(const tk_factor *self, const double *w, const double *lo
 }
 
 /* Each step is the rotation nearest the criterion's gradient. */
-static void varimax(const tk_factor *self, const double *loadings, double *scratch)
+static void varimax(const tk_factors *self, const double *loadings, double *scratch)
 {
     const size_t p = self->p, k = self->k;
     double *normalised = scratch, *slopes = normalised + p * k;
@@ -126,7 +126,7 @@ static void varimax(const tk_factor *self, const double *loadings, double *scrat
     }
 }
 
-static void choose_rotation(const tk_factor *self, const double *w, size_t count, double *mean,
+static void choose_rotation(const tk_factors *self, const double *w, size_t count, double *mean,
                             double *scratch)
 {
     const size_t k = self->k, size = self->p * k;
@@ -145,7 +145,7 @@ static void choose_rotation(const tk_factor *self, const double *w, size_t count
         self->target[at] *= pow(fabs(self->target[at]), PROMAX_POWER - 1);
 }
 
-static void turn_toward(const tk_factor *self, const double *mean, double *scratch, double *w)
+static void turn_toward(const tk_factors *self, const double *mean, double *scratch, double *w)
 {
     const size_t size = self->p * self->k;
     double *turn = scratch + size;
@@ -155,7 +155,7 @@ static void turn_toward(const tk_factor *self, const double *mean, double *scrat
 
 tokui_status tk_factor_align(tk_model *model, double *w, size_t count, tokui_error *err)
 {
-    tk_factor *self = (tk_factor *)model;
+    tk_factors *self = (tk_factors *)model;
     const size_t size = self->p * self->k, sample = tk_min_size(count, SAMPLE);
     double *block = TK_NEW(&model->arena, double, 10 * size);
     if (!block)
@@ -186,7 +186,7 @@ typedef struct rotated {
     double *rest;
 } rotated;
 
-static void promax(const tk_factor *self, const rotated *of)
+static void promax(const tk_factors *self, const rotated *of)
 {
     const size_t k = self->k;
     double *root = of->rest;
@@ -208,7 +208,7 @@ static void promax(const tk_factor *self, const rotated *of)
 }
 
 /* Before any draws are aligned, a point is put on its own principal axes, and not rotated. */
-static rotated rotate(const tk_factor *self, const double *w, const tk_factor_work *work)
+static rotated rotate(const tk_factors *self, const double *w, const tk_factor_work *work)
 {
     const size_t k = self->k, size = self->p * k;
     double *at = work->scratch;
@@ -230,7 +230,7 @@ static rotated rotate(const tk_factor *self, const double *w, const tk_factor_wo
 
 void tk_factor_outputs(const tk_model *model, void *work, const double *w, double *values)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t p = self->p, k = self->k;
     const rotated of = rotate(self, w, work);
     for (size_t at = 0; at < p * k; at++)
@@ -251,7 +251,7 @@ void tk_factor_outputs(const tk_model *model, void *work, const double *w, doubl
 void tk_factor_scores(const tk_model *model, void *scratch, const double *w, double *means,
                       double *variances)
 {
-    const tk_factor *self = (const tk_factor *)model;
+    const tk_factors *self = (const tk_factors *)model;
     const size_t p = self->p, k = self->k, rows = tk_padded(model->n);
     tk_factor_work *work = scratch;
     tk_factor_expand(self, w, work);

@@ -21,7 +21,7 @@ static const double MAX_SURROGATE_ERROR = 1;
 
 typedef struct triangular {
     tk_model base;
-    const tk_factor *free;
+    const tk_factors *free;
     double *basis, *transposed; /* Q by columns and by rows */
     double log_areas, log_lik_offset;
 } triangular;
@@ -38,14 +38,14 @@ static void *work_new(const tk_model *model, tk_arena *arena)
     if (own)
         *own = (work){tk_factor_work_new(free, arena), TK_NEW(arena, double, free->dim),
                       TK_NEW(arena, double, free->dim),
-                      TK_NEW(arena, double, ((const tk_factor *)free)->stride)};
+                      TK_NEW(arena, double, ((const tk_factors *)free)->stride)};
     return arena->failed ? NULL : own;
 }
 
 static double restore(const tk_model *model, void *scratch, const double *u, double *w)
 {
     const triangular *self = (const triangular *)model;
-    const tk_factor *free = self->free;
+    const tk_factors *free = self->free;
     const size_t p = free->p, k = free->k;
     double *run = ((work *)scratch)->run, log_jacobian = self->log_areas;
     for (size_t h = 0; h < k; u += p - h++) {
@@ -62,7 +62,7 @@ static double restore(const tk_model *model, void *scratch, const double *u, dou
 /* Q' x from the diagonal down, for each factor's run of x; and then the rest as it is. */
 static void project(const triangular *self, const double *x, double *run, double *u)
 {
-    const tk_factor *free = self->free;
+    const tk_factors *free = self->free;
     const size_t p = free->p, k = free->k;
     for (size_t h = 0; h < k; u += p - h++) {
         free->kernels->combine(self->transposed, free->stride, x + h * p, p, p, run);
@@ -98,7 +98,7 @@ static bool is_degenerate(const tk_model *model, void *scratch, const double *u)
 }
 
 /* Turns the factors so that W' Psi^-1 W is diagonal and descends. */
-static void to_canonical_axes(const tk_factor *free, const double *w, const tk_factor_work *at,
+static void to_canonical_axes(const tk_factors *free, const double *w, const tk_factor_work *at,
                               double *turned)
 {
     const size_t p = free->p, k = free->k;
@@ -139,8 +139,8 @@ static void set_basis(triangular *self, const double *turned, const tk_factor_wo
 static void add_surrogate(triangular *self, const double *w, tk_factor_work *at)
 {
     tk_arena *arena = &self->base.arena;
-    const tk_factor *free = self->free;
-    tk_factor *filled = tk_arena_copy(arena, free, 1, sizeof *free);
+    const tk_factors *free = self->free;
+    tk_factors *filled = tk_arena_copy(arena, free, 1, sizeof *free);
     triangular *surrogate = tk_arena_copy(arena, self, 1, sizeof *self);
     tk_density exact, own;
     if (arena->failed)
@@ -161,7 +161,7 @@ static void fill(triangular *self, const double *w)
     static const tk_model_type TYPE = {work_new, evaluate, .latent.restore = restore,
                                        .theory = {tk_regular_coefficient, NULL, is_degenerate}};
     tk_model *base = &self->base;
-    const tk_factor *free = self->free;
+    const tk_factors *free = self->free;
     const size_t p = free->p, k = free->k;
     tk_factor_work *at = tk_factor_work_new(&free->base, &base->arena);
     double *turned = TK_NEW(&base->arena, double, free->base.dim);
@@ -196,7 +196,7 @@ tokui_status tk_factor_identify(const tk_model *model, const double *w, tk_model
     triangular *self = tk_arena_owner(sizeof *self);
     if (!self)
         return tk_no_memory(err);
-    self->free = (const tk_factor *)model;
+    self->free = (const tk_factors *)model;
     fill(self, w);
     return tk_model_finish(&self->base, TOKUI_OK, twin, err);
 }
