@@ -18,8 +18,18 @@ model_spec <- function(.family, .formula = NULL, ...) {
   structure(list(family = .family, formula = .formula, options = options), class = "tokui_spec")
 }
 
+# As in categorical = a + b.
+is_sum_of_words <- function(expression, env) {
+  words <- all.vars(expression)
+  is.call(expression) && identical(expression[[1]], as.name("+")) && length(words) > 0 &&
+    all(vapply(words, function(word) !is.numeric(get0(word, env)), NA))
+}
+
 # A bare word, as in family = poisson, stands for itself unless it names a value.
 option_value <- function(expression, env) {
+  if (is_sum_of_words(expression, env)) {
+    return(deparse1(expression))
+  }
   if (!is.name(expression)) {
     return(eval(expression, env))
   }

@@ -74,7 +74,7 @@ static bool is_spurious(const tk_variational_work *work, const tk_variational *o
     return tk_classes_is_spurious(model, work->of_model, work->w);
 }
 
-static void make_start(const search *self, const tk_class_starts *starts, size_t index,
+static void make_start(const search *self, tk_class_starts *starts, size_t index,
                        double *sums)
 {
     tk_random random = tk_random_child(self->random, self->size * MAX_STARTS + index);
@@ -93,7 +93,7 @@ static void make_start(const search *self, const tk_class_starts *starts, size_t
 static tokui_status climb(void *context, size_t index, size_t thread, tokui_error *err)
 {
     const search *self = context;
-    const tk_class_starts *starts = &self->starts[thread];
+    tk_class_starts *starts = &self->starts[thread];
     const double beta = self->found->beta, rows = (double)self->found->model->base.n;
     tk_variational *own = &self->climbs[index];
     TK_TRY(tk_pool_step(self->pool, err));

@@ -1,12 +1,14 @@
-/* A class is split in three ways: by k-means on the standardised coordinates; toward two of its
+/* A class is split in three ways: by k-means; toward two of its
  * rows, in the metric of the class itself; and by giving one far row a class of its own. Rows are
  * chosen as k-means++ does (Arthur and Vassilvitskii 2007). Nearness to a centre is linear in the
- * features, so k-means runs on the mixture's own kernels, at a few gradients a start. */
+ * features, so k-means runs on the mixture's own kernels, at a few gradients a start. Distances are
+ * in standardised coordinates, or half the time under any guess at a class's covariance. */
 #include "latent/starts.h"
 
 #include <string.h>
 
 #include "base/special.h"
+#include "simd/student.h"
 
 enum { BY_MEANS, TOWARD_ROWS, BY_FAR_ROW };
 enum { LLOYD_STEPS = 4, BLOCK = 128 };
@@ -33,7 +35,7 @@ tk_class_starts tk_class_starts_new(const tk_classes *model, tk_arena *arena)
     const tk_components *components = model->components;
     const size_t n = model->base.n, stride = tk_padded(n);
     const tk_class_starts self = {tk_variational_work_new(model, arena),
-                                  TK_NEW(arena, double, components->width),
+                                  TK_NEW(arena, double, components->width), NULL,
                                   TK_NEW(arena, double, components->k *stride),
                                   TK_NEW(arena, double, stride),
                                   TK_NEW(arena, double, stride),
@@ -48,6 +50,19 @@ tk_class_starts tk_class_starts_new(const tk_classes *model, tk_arena *arena)
         }
     }
     return self;
+}
+
+static void choose_metric(tk_class_starts *self, tk_random *random)
+{
+    const tk_emission *first = self->variational.model->components->emissions[0];
+    self->tilted = first->within && tk_random_uniform(random) < 0.5 ? first : NULL;
+}
+
+/* The features below this are measured under the guess. */
+static size_t first_plain(const tk_class_starts *self)
+{
+    const tk_emission *own = self->tilted;
+    return own ? own->feature_at + own->coordinates[own->coordinate_count - 1] + 1 : 1;
 }
 
 static void copy_row(const tk_class_starts *self, size_t row, double *sums)
@@ -73,7 +88,17 @@ static void measure_from(const tk_class_starts *self, const double *sums, bool i
 {
     const tk_features *rows = features_of(self);
     double *squares = memset(self->chances, 0, rows->n * sizeof *squares);
-    for (size_t f = 1; f < rows->count; f++) {
+    const tk_emission *tilted = self->tilted;
+    for (size_t i = 0; tilted && i < rows->n; i++) {
+        double z[TK_MAX_FULL_RESPONSES];
+        for (size_t c = 0; c < tilted->coordinate_count; c++) {
+            const size_t f = tilted->feature_at + tilted->coordinates[c];
+            z[c] = rows->values[f * tk_padded(rows->n) + i] - sums[f] / sums[0];
+        }
+        tk_solve_lower(tilted->within, tilted->coordinate_count, z);
+        squares[i] = tk_dot(z, z, tilted->coordinate_count);
+    }
+    for (size_t f = first_plain(self); f < rows->count; f++) {
         const double *x = rows->values + f * tk_padded(rows->n), centre = sums[f] / sums[0];
         for (size_t i = 0; self->precisions[f] > 0 && i < rows->n; i++)
             squares[i] += self->precisions[f] * (x[i] - centre) * (x[i] - centre);
@@ -94,21 +119,33 @@ static void seed(const tk_class_starts *self, size_t count, tk_random *random)
     }
 }
 
+/* theta . features is then a multiple of minus the squared distance from the mean of `sums`, less a
+ * constant of the row. */
+static void aim_at(const tk_class_starts *self, const double *sums, double *theta)
+{
+    const tk_emission *tilted = self->tilted;
+    const size_t width = features_of(self)->count;
+    const double share = sums[0] > 0 ? 1 / sums[0] : 0;
+    for (size_t f = 0; f < width; f++)
+        theta[f] = f < first_plain(self) ? 0 : 2 * SHARPNESS * self->precisions[f] * share * sums[f];
+    if (tilted) {
+        double slopes[TK_MAX_FULL_RESPONSES];
+        for (size_t c = 0; c < tilted->coordinate_count; c++)
+            slopes[c] = 2 * SHARPNESS * share * sums[tilted->feature_at + tilted->coordinates[c]];
+        tk_cholesky_solve(tilted->within, tilted->coordinate_count, slopes);
+        for (size_t c = 0; c < tilted->coordinate_count; c++)
+            theta[tilted->feature_at + tilted->coordinates[c]] = slopes[c];
+    }
+    theta[0] = -share * tk_dot(theta, sums, width) / 2;
+}
+
 /* Deals the weighted rows to the nearest of the means of those runs, and sums them there. */
 static void lloyd_step(const tk_class_starts *self, size_t count)
 {
     const tk_linear_mixture_kernels *kernels = self->variational.model->rows.kernels;
     tk_features rows = *features_of(self);
-    for (size_t c = 0; c < count; c++) {
-        const double *sums = self->sums + c * rows.count;
-        double *theta = self->theta + c * rows.count;
-        theta[0] = 0;
-        for (size_t f = 1; f < rows.count; f++) {
-            const double centre = sums[0] > 0 ? sums[f] / sums[0] : 0;
-            theta[f] = 2 * SHARPNESS * self->precisions[f] * centre;
-            theta[0] -= theta[f] * centre / 2;
-        }
-    }
+    for (size_t c = 0; c < count; c++)
+        aim_at(self, self->sums + c * rows.count, self->theta + c * rows.count);
     memset(self->sums, 0, count * rows.count * sizeof *self->sums);
     rows.weight = self->weight;
     for (size_t first = 0; first < rows.n; first += BLOCK) {
@@ -147,23 +184,25 @@ static void set_transitions(const tk_classes *model, tk_random *random, double *
     }
 }
 
-void tk_start_afresh(const tk_class_starts *self, size_t count, tk_random *random, double *sums)
+void tk_start_afresh(tk_class_starts *self, size_t count, tk_random *random, double *sums)
 {
     const tk_classes *model = self->variational.model;
     const tk_features *rows = features_of(self);
     memcpy(self->weight, rows->weight, rows->n * sizeof *self->weight);
+    choose_metric(self, random);
     k_means(self, count, random);
     memset(sums, 0, model->components->size * sizeof *sums);
     memcpy(sums, self->sums, count * rows->count * sizeof *sums);
     set_transitions(model, random, sums);
 }
 
-void tk_start_by_splitting(const tk_class_starts *self, const tk_variational *parent, double beta,
+void tk_start_by_splitting(tk_class_starts *self, const tk_variational *parent, double beta,
                            size_t rank, size_t way, tk_random *random, double *sums)
 {
     const tk_classes *model = self->variational.model;
     const size_t width = model->components->width, n = model->base.n;
     size_t split = 0, empty = 0;
+    choose_metric(self, random);
     for (size_t f = 0; f < model->components->size; f++)
         sums[f] = parent->sums[f] / beta;
     for (size_t j = 0, seen = 0; j < model->components->k; j++) {

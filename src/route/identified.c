@@ -11,13 +11,18 @@ enum { STARTS = 16, GRADIENTS_A_START = 100 };
  * matter. */
 static const double TOLERANCE = 0.002, SAME_HEIGHT = 0.05, NEGLIGIBLE = 12;
 
+/* Seconds on the ladder, up to which it is preferred. */
+static const double QUICK = 0.2;
+
 /* The starts lie so near the origin, which is a saddle. */
 static const double START_SD = 0.2;
 
 static bool suits(const tk_model *model, const tk_plan *plan)
 {
-    return model->type->latent.identify && model->factor_count > 0 && plan->beta == 1 &&
-           (plan->may_propose || !(plan->routes & TK_ROUTE_LADDER));
+    if (!model->type->latent.identify || model->factor_count == 0 || plan->beta != 1)
+        return false;
+    return !(plan->routes & TK_ROUTE_LADDER) ||
+           (plan->may_propose && tk_ladder_route.effort(model, &(tk_plan){.temper = true}) > QUICK);
 }
 
 typedef struct search {

@@ -44,6 +44,7 @@ static tokui_status sample(const tk_reference_request *request, tk_pool *pool,
     TK_TRY(tk_search_for_modes(request, &mode, 0, pool, err));
     tk_reference_request own = *request;
     own.min_draws = tk_min_size(own.min_draws, MIN_DRAWS);
+    own.needs_proposals = true;
     own.cost_of_use = ROW_COST * (double)self->base.n;
     return tk_sample_reference(&own, pool, inference, err);
 }

@@ -1,11 +1,12 @@
 #include "study/spelling.h"
 
 #include "data/notation.h"
+#include "model/families/parts/columns.h"
 
 static void warn_of_dropped_word(const tk_frame *frame, size_t column, tokui_result *result)
 {
     const tokui_table *table = frame->table;
-    for (size_t row = 0; frame->n < table->rows && row < table->rows; row++)
+    for (size_t row = 0; result->dropped_rows > 0 && row < table->rows; row++)
         if (tk_table_is_missing(table, row, column) && *tk_table_cell(table, row, column)) {
             if (tk_table_may_be_level(table, row, column))
                 TK_WARN(result, "dropped_level",
@@ -38,12 +39,15 @@ static tokui_status check_column(const tk_frame *frame, size_t column, bool is_p
         return TOKUI_OK;
     }
     tk_levels levels = {0};
-    TK_TRY(tk_frame_levels(frame, column, NULL, arena, &levels, err));
+    tk_frame observed;
+    TK_TRY(tk_frame_observed(frame, column, arena, &observed, err));
+    TK_TRY(tk_frame_levels(&observed, column, NULL, arena, &levels, err));
     const char *place = tk_arena_printf(arena, "column '%s'", frame->table->columns[column].name);
-    const char *doubt = place ? tk_levels_doubt(&levels, frame->n, place, arena) : NULL;
+    const char *doubt = place ? tk_levels_doubt(&levels, observed.n, place, arena) : NULL;
     if (doubt)
         TK_WARN(result, "odd_level", "%s", doubt);
     tk_arena_release(arena, levels.codes);
+    tk_arena_release(arena, (void *)observed.rows);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 

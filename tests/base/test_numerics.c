@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/assignment.h"
 #include "base/linalg.h"
 #include "base/random.h"
 #include "base/special.h"
@@ -73,6 +74,35 @@ TEST(eigenvectors_satisfy_their_definition)
         }
 }
 
-TEST_MAIN(CASE(polygammas_match_known_values_and_differences), CASE(normal_quantile_inverts_erfc),
+static double best_by_trying_all(const double *scores, size_t row, unsigned taken)
+{
+    double best = row == DIM ? 0 : -INFINITY;
+    for (size_t column = 0; row < DIM && column < DIM; column++)
+        if (!(taken >> column & 1))
+            best = fmax(best, scores[row * DIM + column] +
+                                  best_by_trying_all(scores, row + 1, taken | 1u << column));
+    return best;
+}
+
+TEST(the_best_assignment_is_the_best_of_all)
+{
+    tk_random random = tk_random_seed(4);
+    for (int trial = 0; trial < 100; trial++) {
+        double scores[DIM * DIM], total = 0;
+        size_t order[DIM];
+        unsigned taken = 0;
+        for (size_t at = 0; at < COUNT(scores); at++)
+            scores[at] = round(3 * tk_random_normal(&random));
+        tk_best_assignment(scores, DIM, order);
+        for (size_t row = 0; row < DIM; row++) {
+            total += scores[row * DIM + order[row]];
+            taken |= 1u << order[row];
+        }
+        assert_int_equal(taken, (1u << DIM) - 1);
+        assert_near(total, best_by_trying_all(scores, 0, 0), 0);
+    }
+}
+
+TEST_MAIN(CASE(the_best_assignment_is_the_best_of_all), CASE(polygammas_match_known_values_and_differences), CASE(normal_quantile_inverts_erfc),
           CASE(cholesky_solves_and_agrees_with_updates),
           CASE(eigenvectors_satisfy_their_definition))

@@ -95,10 +95,12 @@ def test_doubtful_is_always_present():
 
 @pytest.mark.slow
 def test_a_maximum_that_varies_with_the_seed_has_an_error():
-    arguments = ("compare", EXAMPLES / "galaxies.csv", "mixture(velocity, k=5:6)")
-    for seed in range(1, 4):
-        for model in run_json(*arguments, "--seed", seed, "--criteria", "theory")["models"]:
-            assert min(model[f"mcse_{key}"] for key in ("max_log_lik", "bic", "sbic")) > 0
+    spec = "mixture(Sepal.Length + Sepal.Width + Petal.Length + Petal.Width, k=5:6)"
+    arguments = ("compare", EXAMPLES / "iris.csv", spec, "--criteria", "theory", "--budget", 20)
+    models = [run_json(*arguments, "--seed", seed)["models"][1] for seed in range(1, 7)]
+    for key in ("max_log_lik", "bic", "sbic"):
+        values, errors = np.transpose([(model[key], model[f"mcse_{key}"]) for model in models])
+        assert 0 < values.std(ddof=1) < 2.5 * np.sqrt(np.mean(errors**2))
 
 
 FOLDERS = "far_mode far_mode_t4 narrow_line line_free_background point_source support_loo"

@@ -82,12 +82,14 @@ TEST(mutated_specs)
         FUZZ_LITERAL("polynomial(a ~ b, degree=2, prior=watanabe)"),
         FUZZ_LITERAL("reduced_rank(a + b ~ ., rank=1, intercept=false)"),
         FUZZ_LITERAL("hmm(a, states=2, family=binomial, trials=c)"),
+        FUZZ_LITERAL("hmm(a + d, states=2, categorical=d, sequence=e, weights=c, initial=free)"),
+        FUZZ_LITERAL("mixture(a + b ~ e, k=2, covariance=spherical, equal=true)"),
         FUZZ_LITERAL("network(a ~ ., hidden=2)"),
         FUZZ_LITERAL("logistic(d ~ a + e, prior_sd=2)"),
         FUZZ_LITERAL("poisson(a ~ e)"),
         FUZZ_LITERAL("latent_class(d + e, k=2)"),
         FUZZ_LITERAL("some/file.model(k=1:2, s=[0.5, 1])"),
-        FUZZ_LITERAL("factor(a + b + c, k=1)")};
+        FUZZ_LITERAL("factor(a + b + c, k=1, rotation=promax)")};
     static const char *const WORDS[] = {"(", ")", "[", "]", ":", ",", "=",
                                         "~", "+", "`", ".", "1", NULL};
     static const double VALUES[] = {1, 0, 3, 2, 2, 5, 4, 6};

@@ -1,4 +1,6 @@
 /* A failed allocation anywhere in a call is reported, and leaks nothing. */
+#include <string.h>
+
 #include "support/check.h"
 #include "support/starve.h"
 #include "tokui/fit.h"
@@ -71,6 +73,44 @@ TEST(in_compare_and_fit)
 }
 
 #define SPREAD "param s ~ half_normal(1)\n"
+
+typedef struct latent_job {
+    const char *path, *spec;
+} latent_job;
+
+static tokui_status latent_study(const void *input, char **report, tokui_error *err)
+{
+    const latent_job *asked = input;
+    tokui_table *table = NULL;
+    tokui_result *result = NULL;
+    tokui_posterior *posterior = NULL;
+    tokui_latent *latent = NULL;
+    tokui_options options = brief();
+    options.temper = 1;
+    options.figures = strstr(asked->spec, "hmm") != NULL;
+    tokui_status status = tokui_table_read(asked->path, NULL, &table, err);
+    if (status == TOKUI_OK)
+        status = tokui_fit(table, asked->spec, &options, &result, &posterior, err);
+    if (status == TOKUI_OK)
+        status = tokui_posterior_latent(posterior, table, &latent, err);
+    tokui_latent_free(latent);
+    tokui_posterior_free(posterior);
+    tokui_table_free(table);
+    return report_on(status, result, report, err);
+}
+
+TEST(in_latent_variable_models_slow)
+{
+    static const latent_job JOBS[] = {
+        {EXAMPLES "faithful.csv", "mixture(eruptions, k=2, sd=0.3)"},
+        {EXAMPLES "eight_schools.csv", "mixture(y + school, k=2, weights=sigma)"},
+        {SOURCE_DIR "/tests/fixtures/compare/gaps.csv", "hmm(y, states=2)"},
+        {SOURCE_DIR "/tests/fixtures/compare/incomplete.csv", "factor(., k=1)"}};
+    for (size_t j = 0; j < COUNT(JOBS); j++) {
+        print_message("%s\n", JOBS[j].spec);
+        fail_each_place(latent_study, &JOBS[j]);
+    }
+}
 
 TEST(in_routes_without_a_ladder)
 {
@@ -174,5 +214,5 @@ TEST(in_kl_of_counts)
                                         "poisson(3)", tokui_kl_text});
 }
 
-TEST_MAIN(CASE(in_compare_and_fit), CASE(in_routes_without_a_ladder), CASE(in_loo),
+TEST_MAIN(CASE(in_compare_and_fit), CASE(in_latent_variable_models_slow), CASE(in_routes_without_a_ladder), CASE(in_loo),
           CASE(in_kl_simulate_and_the_catalogue), CASE(in_kl_of_counts))

@@ -20,6 +20,8 @@ MODELS = {
 COMMANDS = {
     "families": ["compare", "few.csv", *MIXED, *BRIEF, "--test", "few.csv", "--report", "r.html"],
     "columns": ["compare", "few.csv", "factor(x + y, k=1)", "mixture(x + y, k=2)", *BRIEF],
+    "classes": ["fit", EXAMPLES / "faithful.csv", "mixture(., k=3)", *BRIEF, "--temper"],
+    "one labelling": ["fit", EXAMPLES / "faithful.csv", "hmm(eruptions, states=2)", *BRIEF],
     "refits": [
         "compare",
         "few.csv",

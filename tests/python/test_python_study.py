@@ -261,3 +261,17 @@ except KeyboardInterrupt:
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)
     assert (done.stdout, done.stderr) == ("default_int_handler 50\n", "")
+
+
+def test_latent_variables_are_the_commands(tmp_path):
+    data, spec, path = EXAMPLES / "faithful.csv", "mixture(., k=2)", tmp_path / "latent.csv"
+    run("fit", data, spec, "--latent", path)
+    written, fitted = np.genfromtxt(path, delimiter=",", names=True), tokui.fit(data, spec)
+    for own in (fitted.latent(), pickle.loads(pickle.dumps(tokui.fit(data, spec))).latent()):
+        assert tuple(own) == written.dtype.names
+        assert own["p1"] == pytest.approx(written["p1"], 1e-7)
+    new = fitted.latent({"eruptions": [2, np.nan], "waiting": [50, 85]})
+    assert new["class"].tolist() == [1, 2]
+    assert fitted.to_pandas("classes").rows.tolist() == [97, 175]
+    with pytest.raises(tokui.InputError, match="no hidden classes"):
+        tokui.fit(CARS, LINE).latent()

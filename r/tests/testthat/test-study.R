@@ -145,3 +145,21 @@ test_that("typed columns mean what they mean to lm", {
   }
   expect_equal(ours$parameters$name[2:6], names(stats::coef(theirs))[-1])
 })
+
+test_that("each row has its class, and new rows too", {
+  eruptions <- fit(faithful, mixture(eruptions + waiting, k = 2))
+  rows <- latent(eruptions)
+  expect_equal(names(rows), c("row", "p1", "p2", "class", "mcse"))
+  expect_equal(rows$class, 1 + (faithful$eruptions > 3))
+  expect_equal(as.data.frame(eruptions, table = "classes")$rows, c(97, 175))
+  expect_equal(latent(eruptions, data.frame(eruptions = c(2, NA), waiting = c(50, 85)))$class, 1:2)
+  expect_error(latent(fit(cars, dist ~ speed)), "no hidden classes")
+})
+
+test_that("an option may name columns", {
+  passengers <- as.data.frame(Titanic)
+  counted <- compare(passengers, latent_class(., k = 1, weights = Freq))
+  expect_equal(counted$n, sum(Titanic))
+  mixed <- suppressWarnings(fit(mtcars, mixture(mpg + am + vs, k = 2, categorical = am + vs)))
+  expect_true("chance[2,vs=1]" %in% mixed$parameters$name)
+})

@@ -1,6 +1,6 @@
 """Problems with independent answers, for checking that the stated errors are honest."""
 
-from . import ordinary, troubled
+from . import latent, ordinary, troubled
 from .oracles import KEYS, PROBLEMS, attempt, is_confidently_wrong
 
-__all__ = ["KEYS", "PROBLEMS", "attempt", "is_confidently_wrong", "ordinary", "troubled"]
+__all__ = ["KEYS", "PROBLEMS", "attempt", "is_confidently_wrong", "latent", "ordinary", "troubled"]

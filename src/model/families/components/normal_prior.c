@@ -128,20 +128,20 @@ static void set_full_scatter(const choice *of, double freedom, double *scatter, 
     tk_arena *arena = of->request->arena;
     const size_t p = of->self->shape.p;
     double total[TK_MAX_FULL_RESPONSES * TK_MAX_FULL_RESPONSES] = {0}, trace = 0;
-    double root[TK_MAX_FULL_RESPONSES * TK_MAX_FULL_RESPONSES];
+    double *root = TK_NEW(arena, double, p *p);
     set_covariance(of, total);
     const char *collinear = tk_collinear_doubt(total, p, of->n, base->columns, arena);
     if (collinear)
         tk_warn(arena, &base->warnings, "collinear_responses", "%s", collinear);
     for (size_t c = 0; c < p && !isnan(of->scale); c++)
         scatter[c * p + c] = 2 * of->typical[c];
-    if (!isnan(of->scale))
+    if (!isnan(of->scale) || !root)
         return;
     const bool is_singular = collinear || of->n <= p + of->self->shape.q;
     if (is_singular || !tk_within_covariance(of->residuals, of->n, p, arena, scatter))
         for (size_t entry = 0; entry < p * p; entry++)
             scatter[entry] = entry / p == entry % p || !is_singular ? GUESSED_WITHIN * total[entry] : 0;
-    tk_cholesky(memcpy(root, scatter, p * p * sizeof *root), p);
+    base->within = tk_cholesky(memcpy(root, scatter, p * p * sizeof *root), p) ? root : NULL;
     for (size_t c = 0; c < p; c++) {
         tk_cholesky_solve(root, p, total + c * p);
         trace += total[c * p + c];
@@ -193,7 +193,7 @@ static tokui_status scale_columns(const choice *of, double *means, double *kappa
         means[c] = isnan(of->mean) ? 0 : (of->mean - scaling.centre) / scaling.spread;
         of->typical[c] /= scaling.spread * scaling.spread;
         *kappa = fmin(*kappa, of->typical[c] / MEAN_VARIANCES);
-        if (!(of->typical[c] >= MIN_VARIANCE))
+        if (!(of->typical[c] >= MIN_VARIANCE) && self->base.k > 1)
             return tk_fail(err, TOKUI_EDATA,
                            "'%s' has groups or outliers over 300,000 of their own spreads apart, "
                            "which is past this family's precision; check it for errors, or "
