@@ -44,7 +44,8 @@ static int run(char **argv)
         {"beta", "B", OPTION_POSITIVE, &self.options.beta, "sample prior x likelihood^B (1)"},
         {"draws", "FILE", OPTION_OUTPUT, &given.draws,
          "write Stan CSV with log_lik; {} in the name makes one file a chain"},
-        {"predict", "FILE", OPTION_TEXT, &given.predict, "the predictive distribution of FILE's rows"},
+        {"predict", "FILE", OPTION_TEXT, &given.predict,
+         "the predictive distribution of FILE's rows"},
         {"latent", "FILE", OPTION_OUTPUT, &given.latent,
          "write each row's class probabilities, or its factor scores, as CSV"},
         {"latent-for", "FILE", OPTION_TEXT, &given.latent_for,
@@ -61,7 +62,8 @@ static int run(char **argv)
     tokui_error err = {0};
     const bool is_open = study_open(&self, &fit_command, own, argv);
     if (is_open && given.latent_for && !given.latent)
-        self.read.status = usage_error(&fit_command, "--latent-for needs --latent, the file to write");
+        self.read.status =
+            usage_error(&fit_command, "--latent-for needs --latent, the file to write");
     else if (is_open)
         fit(&self, &given, &result, &err);
     return study_close(&self, result, &err);

@@ -47,8 +47,8 @@ TOKUI_API tokui_status tokui_posterior_config(const tokui_posterior *posterior, 
 
 TOKUI_API void tokui_posterior_free(tokui_posterior *posterior);
 
-/** Columns of numbers with a value for each row: "row", from 1; then "p1", "p2", ... and "class", or
- *  "score1", ... and "sd1", ...; and "mcse", the largest Monte Carlo error in the row. */
+/** Columns of numbers with a value for each row: "row", from 1; then "p1", "p2", ... and "class",
+ * or "score1", ... and "sd1", ...; and "mcse", the largest Monte Carlo error in the row. */
 typedef struct tokui_latent tokui_latent;
 
 /** The class probabilities or factor scores of a table's rows, or if that is NULL of the fitted

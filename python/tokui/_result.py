@@ -72,7 +72,13 @@ class Result(Report):
         """
         if table == "models":
             return frame_of(self.models, "name")
-        indices = {"pointwise": None, "parameters": "name", "predictions": None, "ladder": "beta", "classes": "class"}
+        indices = {
+            "pointwise": None,
+            "parameters": "name",
+            "predictions": None,
+            "ladder": "beta",
+            "classes": "class",
+        }
         present = [key for key in indices if any(model.get(key) for model in self.models)]
         if table not in present:
             raise InputError(f"there is no table {table!r} here, only {['models', *present]}")

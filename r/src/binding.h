@@ -18,7 +18,7 @@
     X(fit, 4)                                                                                      \
     X(posterior_draws, 1)                                                                          \
     X(posterior_log_lik, 2)                                                                        \
-    X(posterior_latent, 2) \
+    X(posterior_latent, 2)                                                                         \
     X(loo_new, 3)                                                                                  \
     X(loo_begin_model, 2)                                                                          \
     X(loo_set_beta, 2)                                                                             \

@@ -23,7 +23,8 @@ static inline double tk_long_dot(const double *a, const double *b, size_t count)
     for (; i + 8 <= count; i += 8)
         for (size_t lane = 0; lane < 8; lane++)
             sums[lane] += a[i + lane] * b[i + lane];
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])) + tk_dot(a + i, b + i, count - i);
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) +
+           ((sums[1] + sums[5]) + (sums[3] + sums[7])) + tk_dot(a + i, b + i, count - i);
 }
 
 /* y += factor x, where the two do not overlap. */

@@ -26,14 +26,14 @@ struct tokui_table {
     const char *name;
     size_t rows, width;
     tk_column *columns;
-    tk_text cells;       /* NUL-terminated strings, end to end */
-    size_t *lines;       /* each row's line in the file, or NULL */
+    tk_text cells;        /* NUL-terminated strings, end to end */
+    size_t *lines;        /* each row's line in the file, or NULL */
     size_t *empty_before; /* the empty rows of the file above each; NULL where there are none */
-    size_t header_line;  /* where lines above the header were taken as a title, else 0 */
-    char decimal;        /* '.' or ',' where it is known, else 0 */
-    char separator;      /* 0 unless it was read from a file */
-    const char *missing; /* the user's marks of a missing cell, between commas; or NULL */
-    bool keeps_rows;     /* its command has no --drop-missing to suggest */
+    size_t header_line;   /* where lines above the header were taken as a title, else 0 */
+    char decimal;         /* '.' or ',' where it is known, else 0 */
+    char separator;       /* 0 unless it was read from a file */
+    const char *missing;  /* the user's marks of a missing cell, between commas; or NULL */
+    bool keeps_rows;      /* its command has no --drop-missing to suggest */
 };
 
 /* Some rows of a table, in order. */

@@ -38,7 +38,8 @@ void tk_anchors_add(tk_anchors *self, const double *sums, double weight, double 
     if (!isfinite(anchor->log_marginal))
         return;
     for (size_t j = 0; j < components->k; j++)
-        anchor->by_size[components->k - 1 - tk_place_among(sums, components->width, components->k, j)] = j;
+        anchor->by_size[components->k - 1 -
+                        tk_place_among(sums, components->width, components->k, j)] = j;
     self->count++;
 }
 

@@ -15,7 +15,7 @@ enum { TK_MAX_ANCHORS = 16 };
 typedef struct tk_anchor {
     double *sums, *theta; /* the second is theta's mean */
     double log_marginal, weight, log_weight;
-    double least_weight; /* above 0 for one that is never dropped */
+    double least_weight;               /* above 0 for one that is never dropped */
     size_t by_size[TK_MAX_COMPONENTS]; /* its classes, the largest first */
 } tk_anchor;
 
@@ -44,9 +44,9 @@ size_t tk_anchors_draw(const tk_anchors *self, tk_random *random);
  * and the partners the state's, or the other way about. */
 typedef struct tk_fit_to_anchors {
     size_t k, count;
-    double *scores;                       /* by anchor, chooser and partner */
-    const size_t *turns[TK_MAX_ANCHORS];  /* the choosers' order, which labels must not affect */
-    double log_chances[TK_MAX_ANCHORS];   /* of the anchors, up to a constant */
+    double *scores;                      /* by anchor, chooser and partner */
+    const size_t *turns[TK_MAX_ANCHORS]; /* the choosers' order, which labels must not affect */
+    double log_chances[TK_MAX_ANCHORS];  /* of the anchors, up to a constant */
 } tk_fit_to_anchors;
 
 /* Sets each chooser's likeliest partner in turn. Returns the sum of their scores less the log of

@@ -41,7 +41,9 @@ tk_collapsed tk_collapsed_new(const tk_classes *model, tk_arena *arena)
                           TK_NEW(arena, double, components->scratch_size),
                           .rows = TK_NEW(arena, size_t, n),
                           .dealt = TK_NEW(arena, tk_label, 2 * n),
- .shares = TK_NEW(arena, double, components->k * BLOCK), .t = 1, .log_r = TK_NEW(arena, double, components->k)};
+                          .shares = TK_NEW(arena, double, components->k *BLOCK),
+                          .t = 1,
+                          .log_r = TK_NEW(arena, double, components->k)};
 }
 
 void tk_collapsed_draw(tk_collapsed *self, const double *chances, size_t by_row, size_t by_class,
@@ -189,7 +191,7 @@ static size_t list_rows(const tk_collapsed *self, const size_t *among, size_t co
 
 /* From the sums of the labels `before` to those of `after`. */
 static void update_sums(const tk_classes *model, const tk_label *before, const tk_label *after,
-                              double *sums)
+                        double *sums)
 {
     const tk_features *rows = &model->rows.features;
     const size_t width = rows->count, stride = tk_padded(rows->n);
@@ -245,4 +247,3 @@ void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t deals, tk_
     for (size_t turn = 0; !is_backward && turn < deals; turn++)
         tk_collapsed_deal(self, random, labels);
 }
-

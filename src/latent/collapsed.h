@@ -8,12 +8,13 @@
 
 typedef unsigned char tk_label;
 
-/* One chain's scratch space. It starts at t = 1, and the caller sets the last four fields otherwise. */
+/* One chain's scratch space. It starts at t = 1, and the caller sets the last four fields
+ * otherwise. */
 typedef struct tk_collapsed {
     const tk_classes *model;
     const double *log_counts; /* log(alpha + count) */
     size_t state_size;
-    double *state, *spare_states; /* the emissions' predictives, end to end */
+    double *state, *spare_states;  /* the emissions' predictives, end to end */
     double *sums, *rest, *scratch; /* the first are those of the labels that a move leaves */
     size_t counts[TK_MAX_COMPONENTS];
     size_t *rows;
@@ -41,6 +42,5 @@ void tk_collapsed_deal(tk_collapsed *self, tk_random *random, tk_label *labels);
  * reversible. `sums` are those of the labels as they come. */
 void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t deals, tk_random *random,
                        tk_label *labels);
-
 
 #endif

@@ -61,14 +61,15 @@ static tokui_status finish_from(finish *self, size_t first, tk_pool *pool, tk_ma
     return TOKUI_OK;
 }
 
-static tokui_status maximize(const tk_model *model, tk_optima *optima, const tk_random *random, tk_pool *pool,
-                             tk_maximum *maximum, tokui_error *err)
+static tokui_status maximize(const tk_model *model, tk_optima *optima, const tk_random *random,
+                             tk_pool *pool, tk_maximum *maximum, tokui_error *err)
 {
     const tk_components *components = optima->model->components;
     tk_arena *arena = &optima->arena;
     tk_pool_stage(pool, "maximising the likelihood", 0.5, (double)tk_optima_climbs(optima->model));
     TK_TRY(tk_optima_search(optima, NULL, random, pool, err));
-    finish self = {model, optima,
+    finish self = {model,
+                   optima,
                    tk_random_child(random, 0),
                    tk_metric_new(components->dim, TK_METRIC_DIAGONAL, arena),
                    TK_NEW(arena, double, FINISHED * components->dim),

@@ -18,8 +18,8 @@ static const double FIRST_RUNGS[] = {0, 0.6, 1};
 static tokui_status make_states(tk_exchange *self, size_t count, tokui_error *err)
 {
     for (size_t c = 0; c < self->chain_count; c++)
-        for (tk_anchored_state **state = self->chains[c].states; state < self->chains[c].states + count;
-             state++)
+        for (tk_anchored_state **state = self->chains[c].states;
+             state < self->chains[c].states + count; state++)
             *state = *state ? *state : tk_arena_alloc(&self->arena, 1, self->path->state_size);
     return self->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
@@ -100,7 +100,8 @@ static void swap(const tk_exchange *self, tk_exchange_chain *chain)
     const size_t top = self->rung_count - 1;
     for (size_t k = top == 1 ? 0 : chain->scans % 2; k < top; k += 2) {
         tk_anchored_state *lower = chain->states[k], *upper = chain->states[k + 1];
-        const double log_ratio = (self->t[k + 1] - self->t[k]) * (lower->log_ratio - upper->log_ratio);
+        const double log_ratio =
+            (self->t[k + 1] - self->t[k]) * (lower->log_ratio - upper->log_ratio);
         if (!(log(tk_random_uniform(&chain->random)) < log_ratio))
             continue;
         const bool was_rising = chain->is_rising[k];
@@ -113,7 +114,8 @@ static void swap(const tk_exchange *self, tk_exchange_chain *chain)
     chain->is_rising[top] = false;
 }
 
-static void tally_top(const tk_anchored_path *path, const tk_anchored_state *top, tk_top_tally *tally)
+static void tally_top(const tk_anchored_path *path, const tk_anchored_state *top,
+                      tk_top_tally *tally)
 {
     const size_t size = path->model->components->size;
     tally->visits[top->anchor]++;
@@ -179,17 +181,22 @@ static tokui_status lay_out(tk_exchange *self, size_t kept, size_t scans, tokui_
         self->thin *= 2;
     const size_t length = most > 0 ? scans / self->thin : 0, every = self->thin / before;
     double *values = TK_NEW(&self->arena, double, (self->rung_count + 1) * chains * scans);
-    self->draws = (tk_draws){&self->path->model->base, self->path->beta, chains, length,
+    self->draws = (tk_draws){&self->path->model->base,
+                             self->path->beta,
+                             chains,
+                             length,
                              TK_NEW(&self->arena, double, chains *length *dim),
                              .records = TK_NEW(&self->arena, tk_draw_record, chains * length)};
     if (self->arena.failed)
         return tk_no_memory(err);
     for (size_t run = 0; kept > 0 && run < (self->rung_count + 1) * chains; run++)
-        memcpy(values + run * scans, self->values + run * self->series->draws, kept * sizeof *values);
+        memcpy(values + run * scans, self->values + run * self->series->draws,
+               kept * sizeof *values);
     for (size_t c = 0; c < chains && length > 0; c++)
         for (size_t s = 0; s < kept / self->thin; s++) {
             const size_t from = c * old.length + (s + 1) * every - 1;
-            memcpy(tk_draws_at(&self->draws, c * length + s), old.w + from * dim, dim * sizeof *values);
+            memcpy(tk_draws_at(&self->draws, c * length + s), old.w + from * dim,
+                   dim * sizeof *values);
             self->draws.records[c * length + s] = old.records[from];
         }
     tk_arena_release(&self->arena, self->values);

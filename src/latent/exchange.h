@@ -53,8 +53,9 @@ tokui_status tk_exchange_start(tk_exchange *self, const tk_random *random, tokui
 tokui_status tk_exchange_restart(tk_exchange *self, const double *t, size_t count,
                                  bool has_new_anchors, tokui_error *err);
 
-/* Runs until each chain has made `scans`, each a step of the pool's stage. If that is cut short by a
- * stop, or by the time allowed, it gives TOKUI_ECANCELLED and keeps the scans that all have made. */
+/* Runs until each chain has made `scans`, each a step of the pool's stage. If that is cut short by
+ * a stop, or by the time allowed, it gives TOKUI_ECANCELLED and keeps the scans that all have made.
+ */
 tokui_status tk_exchange_extend(tk_exchange *self, size_t scans, tk_pool *pool, tokui_error *err);
 
 #endif

@@ -134,8 +134,9 @@ static void fit_to_anchors(const label_path *self, work *own, const tk_anchored_
 static void set_log_lik(const label_path *self, const work *own, tk_anchored_state *state)
 {
     const tk_classes *model = self->base.model;
-    state->log_lik = model->rows.total_base + tk_components_log_marginal(
-                                                  model->components, state->sums, own->collapsed.scratch);
+    state->log_lik =
+        model->rows.total_base +
+        tk_components_log_marginal(model->components, state->sums, own->collapsed.scratch);
 }
 
 static void set_log_ratio(const label_path *self, work *own, tk_anchored_state *state)
@@ -176,7 +177,8 @@ static void draw_labelling(const label_path *self, work *own, tk_random *random,
         const tk_anchored_state *old = memcpy(own->proposal, state, self->base.state_size);
         tk_label *labels = labels_of(self, state);
         for (size_t j = 0; j < self->k; j++) {
-            memcpy(state->sums + partners[j] * width, old->sums + j * width, width * sizeof(double));
+            memcpy(state->sums + partners[j] * width, old->sums + j * width,
+                   width * sizeof(double));
             memcpy(totals_of(self, state) + partners[j] * self->width,
                    totals_of(self, old) + j * self->width, self->width * sizeof(double));
         }

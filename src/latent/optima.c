@@ -55,13 +55,15 @@ size_t tk_optima_climbs(const tk_classes *model)
 double tk_optimum_log_mass(const tk_optima *self, const tk_variational *optimum)
 {
     const size_t k = self->model->components->k;
-    return optimum->bound + tk_lgamma((double)k + 1) - tk_lgamma((double)(k - optimum->occupied) + 1);
+    return optimum->bound + tk_lgamma((double)k + 1) -
+           tk_lgamma((double)(k - optimum->occupied) + 1);
 }
 
 bool tk_optima_are_regular(const tk_optima *self, double nats)
 {
     return self->count > 1 && self->items->occupied == self->model->components->k &&
-           tk_optimum_log_mass(self, self->items) > tk_optimum_log_mass(self, self->items + 1) + nats;
+           tk_optimum_log_mass(self, self->items) >
+               tk_optimum_log_mass(self, self->items + 1) + nats;
 }
 
 /* At the maximising beta, a draw is the maximum. */
@@ -74,8 +76,7 @@ static bool is_spurious(const tk_variational_work *work, const tk_variational *o
     return tk_classes_is_spurious(model, work->of_model, work->w);
 }
 
-static void make_start(const search *self, tk_class_starts *starts, size_t index,
-                       double *sums)
+static void make_start(const search *self, tk_class_starts *starts, size_t index, double *sums)
 {
     tk_random random = tk_random_child(self->random, self->size * MAX_STARTS + index);
     const size_t split = index - index / FRESH_EVERY - 1, classes = self->size - 1;
@@ -101,7 +102,8 @@ static tokui_status climb(void *context, size_t index, size_t thread, tokui_erro
         make_start(self, starts, index, own->sums);
     tk_variational_climb(&starts->variational, beta, self->size > 0 ? ROUGH_STEPS : FINE_STEPS,
                          self->size > 0 ? ROUGH_GAIN * fmax(1, rows / MANY_ROWS) : FINE_GAIN, own);
-    if (beta == TK_MAXIMISING_BETA && isfinite(own->bound) && is_spurious(&starts->variational, own))
+    if (beta == TK_MAXIMISING_BETA && isfinite(own->bound) &&
+        is_spurious(&starts->variational, own))
         own->bound = -INFINITY;
     return TOKUI_OK;
 }
@@ -127,8 +129,8 @@ static void offer(const search *self, const tk_variational *new, size_t hits)
     found->count += place == found->count;
     tk_variational room = found->items[place];
     tk_variational_copy(found->model->components, &room, new);
-    for (; place > 0 && tk_optimum_log_mass(found, &found->items[place - 1]) <
-                            tk_optimum_log_mass(found, &room);
+    for (; place > 0 &&
+           tk_optimum_log_mass(found, &found->items[place - 1]) < tk_optimum_log_mass(found, &room);
          place--) {
         found->items[place] = found->items[place - 1];
         found->hits[place] = found->hits[place - 1];

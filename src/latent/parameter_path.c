@@ -3,8 +3,9 @@
  *   p(w) exp((1 - t) theta . a) L(w)^(t beta) c^t.
  * With S(w) the expected sums, the conjugate posterior of (1 - t) a + t beta S(w) has the same
  * gradient at w, and the curvature that the labels would give if they were known. It proposes new
- * values for some of the parts, with a Metropolis test, at the cost of one E step. At the posterior,
- * a mixture's labels are also drawn and dealt afresh, which splits and merges its classes. */
+ * values for some of the parts, with a Metropolis test, at the cost of one E step. At the
+ * posterior, a mixture's labels are also drawn and dealt afresh, which splits and merges its
+ * classes. */
 #include <string.h>
 
 #include "base/special.h"
@@ -56,11 +57,11 @@ static void *work_new(const tk_anchored_path *path, tk_arena *arena)
     if (!own)
         return NULL;
     *own = (work){model->type->work_new(model, arena),
-                      tk_arena_alloc(arena, 1, path->state_size),
-                      {k, .scores = TK_NEW(arena, double, TK_MAX_ANCHORS *k *k)},
-                      TK_NEW(arena, double, components->size),
-                      TK_NEW(arena, double, components->size),
-                       .chosen = TK_NEW(arena, size_t, components->part_count)};
+                  tk_arena_alloc(arena, 1, path->state_size),
+                  {k, .scores = TK_NEW(arena, double, TK_MAX_ANCHORS *k *k)},
+                  TK_NEW(arena, double, components->size),
+                  TK_NEW(arena, double, components->size),
+                  .chosen = TK_NEW(arena, size_t, components->part_count)};
     if (path->beta == 1 && k > 1 && tk_is_collapsible(path->model)) {
         own->collapsed = tk_collapsed_new(path->model, arena);
         own->chances = TK_NEW(arena, double, k *tk_padded(model->n));
@@ -80,7 +81,8 @@ static void evaluate(const tk_anchored_path *path, const work *own, tk_anchored_
 {
     tk_natural at = own->of_model->at;
     at.theta = theta_of(path, state);
-    *log_prior_of(path, state) = tk_components_expand(path->model->components, w_of(path, state), &at);
+    *log_prior_of(path, state) =
+        tk_components_expand(path->model->components, w_of(path, state), &at);
     state->log_lik = path->model->expect(path->model, own->of_model, at.theta, false, state->sums);
 }
 
@@ -98,7 +100,8 @@ static void fit_to_anchors(const tk_anchored_path *path, work *own, const tk_anc
         own->fit.turns[m] = anchor->by_size;
         own->fit.log_chances[m] =
             anchor->log_weight - anchor->log_marginal + tk_pair_greedily(&own->fit, m, partners);
-        own->fit.log_chances[m] += tk_components_match_law(components, theta, partners, anchor->sums);
+        own->fit.log_chances[m] +=
+            tk_components_match_law(components, theta, partners, anchor->sums);
     }
 }
 
@@ -186,7 +189,8 @@ static double propose(const tk_anchored_path *path, work *own, double t, double 
     for (size_t p = 0; p < components->part_count; p++)
         if (p == surely || share >= 1 || tk_random_uniform(random) < share) {
             const tk_part *part = &components->parts[own->chosen[count++] = p];
-            part->type->draw(part, own->forward, own->of_model->at.scratch, random, w_of(path, next));
+            part->type->draw(part, own->forward, own->of_model->at.scratch, random,
+                             w_of(path, next));
         }
     evaluate(path, own, next);
     blend(path, t, next, own->backward);
@@ -209,7 +213,8 @@ static void deal(const tk_anchored_path *path, work *own, tk_random *random,
 {
     const tk_classes *model = path->model;
     model->classify(model, own->of_model, theta_of(path, state), own->chances);
-    tk_collapsed_draw(&own->collapsed, own->chances, 1, tk_padded(model->base.n), random, own->labels);
+    tk_collapsed_draw(&own->collapsed, own->chances, 1, tk_padded(model->base.n), random,
+                      own->labels);
     tk_collapsed_deal(&own->collapsed, random, own->labels);
     tk_anchored_state *next = memcpy(own->proposal, state, path->state_size);
     tk_components_draw(model->components, own->collapsed.sums, own->of_model->at.scratch, random,
@@ -253,7 +258,10 @@ tk_anchored_path *tk_parameter_path_new(const tk_classes *model, double beta, tk
     const size_t numbers = 2 * model->components->size + model->base.dim + 1;
     tk_anchored_path *path = TK_NEW(arena, tk_anchored_path, 1);
     if (path)
-        *path = (tk_anchored_path){&TYPE, "conjugate reference", model, beta,
+        *path = (tk_anchored_path){&TYPE,
+                                   "conjugate reference",
+                                   model,
+                                   beta,
                                    tk_anchors_new(model->components, arena),
                                    sizeof(tk_anchored_state) + numbers * sizeof(double)};
     return arena->failed ? NULL : path;

@@ -19,7 +19,8 @@ static const double SHARPNESS = 20;
 /* Of its sums, a class keeps this share like its parent's, and a far row's class this many rows. */
 static const double LIKE_PARENT = 0.7, PARENT_ROWS = 1, FAR_ROW_COPIES = 4;
 
-/* Discrete sums of exactly 0 would stay so under EM, so each class has this share of the others'. */
+/* Discrete sums of exactly 0 would stay so under EM, so each class has this share of the others'.
+ */
 static const double BLUR = 0.05;
 
 /* Half the chains start with this chance of staying in a state, and the rest as a mixture. */
@@ -35,7 +36,8 @@ tk_class_starts tk_class_starts_new(const tk_classes *model, tk_arena *arena)
     const tk_components *components = model->components;
     const size_t n = model->base.n, stride = tk_padded(n);
     const tk_class_starts self = {tk_variational_work_new(model, arena),
-                                  TK_NEW(arena, double, components->width), NULL,
+                                  TK_NEW(arena, double, components->width),
+                                  NULL,
                                   TK_NEW(arena, double, components->k *stride),
                                   TK_NEW(arena, double, stride),
                                   TK_NEW(arena, double, stride),
@@ -127,7 +129,8 @@ static void aim_at(const tk_class_starts *self, const double *sums, double *thet
     const size_t width = features_of(self)->count;
     const double share = sums[0] > 0 ? 1 / sums[0] : 0;
     for (size_t f = 0; f < width; f++)
-        theta[f] = f < first_plain(self) ? 0 : 2 * SHARPNESS * self->precisions[f] * share * sums[f];
+        theta[f] =
+            f < first_plain(self) ? 0 : 2 * SHARPNESS * self->precisions[f] * share * sums[f];
     if (tilted) {
         double slopes[TK_MAX_FULL_RESPONSES];
         for (size_t c = 0; c < tilted->coordinate_count; c++)

@@ -7,10 +7,10 @@
 /* One thread's scratch space. */
 typedef struct tk_class_starts {
     tk_variational_work variational;
-    double *precisions;       /* of the features that are coordinates, and 0 for the others */
+    double *precisions;        /* of the features that are coordinates, and 0 for the others */
     const tk_emission *tilted; /* or NULL: an emission whose guess at a covariance replaces those */
-    double *chances, *weight; /* k runs of tk_padded(n), and one */
-    double *distance;         /* another */
+    double *chances, *weight;  /* k runs of tk_padded(n), and one */
+    double *distance;          /* another */
     double *theta, *sums;
 } tk_class_starts;
 

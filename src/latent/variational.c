@@ -19,7 +19,8 @@ tk_variational_work tk_variational_work_new(const tk_classes *model, tk_arena *a
 {
     const size_t k = model->components->k;
     return (tk_variational_work){model, model->base.type->work_new(&model->base, arena),
-                                 TK_NEW(arena, double, 2 * k * k), TK_NEW(arena, double, model->base.dim)};
+                                 TK_NEW(arena, double, 2 * k * k),
+                                 TK_NEW(arena, double, model->base.dim)};
 }
 
 void tk_variational_copy(const tk_components *components, tk_variational *to,

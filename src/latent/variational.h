@@ -33,8 +33,8 @@ void tk_variational_climb(const tk_variational_work *work, double beta, size_t m
 double tk_variational_divergence(const tk_variational_work *work, const tk_variational *a,
                                  const tk_variational *b);
 
-/* How far each coordinate of the conjugate posterior lies from `centre`, up to 1. `scratch` has room
- * for a point more than the components need. */
+/* How far each coordinate of the conjugate posterior lies from `centre`, up to 1. `scratch` has
+ * room for a point more than the components need. */
 void tk_conjugate_scales(const tk_components *components, const double *sums, const double *centre,
                          tk_random *random, double *scratch, double *scales);
 

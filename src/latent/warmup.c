@@ -1,7 +1,7 @@
 /* Warm-up runs in doubling rounds, and spaces the rungs anew after each. The first anchors are the
  * heaviest variational optima. The bound is loose where classes overlap, so their weights then
- * follow how often the top rung takes each. New anchors come from the top rung too: the mean sums of
- * an anchor's states, which fit a skewed mode better than its optimum, and the states that were
+ * follow how often the top rung takes each. New anchors come from the top rung too: the mean sums
+ * of an anchor's states, which fit a skewed mode better than its optimum, and the states that were
  * covered least. Those that the next round seldom takes are dropped. */
 #include "latent/warmup.h"
 

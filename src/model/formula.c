@@ -91,8 +91,8 @@ tokui_status tk_set_column_aside(const tk_spec *spec, const char *name, const to
     while (place < total && columns->index[place] != column)
         place++;
     if (place < total && (place >= columns->count || (place == 0 && columns->responses == 1)))
-        return tk_fail(err, TOKUI_EINVAL, "%s names '%s', which has another use in this model", name,
-                       option->text);
+        return tk_fail(err, TOKUI_EINVAL, "%s names '%s', which has another use in this model",
+                       name, option->text);
     if (place < total) {
         memmove(columns->index + place, columns->index + place + 1,
                 (total - place - 1) * sizeof column);

@@ -58,7 +58,8 @@ typedef struct tk_latent {
     bool (*prefers_gibbs)(const tk_model *model);
 
     /* Relabels or turns `count` draws in place, so that a class or a factor is the same in each.
-     * It may leave a rotation in the model for its outputs, so no other thread may be using that. */
+     * It may leave a rotation in the model for its outputs, so no other thread may be using that.
+     */
     tokui_status (*align)(tk_model *model, double *w, size_t count, tokui_error *err);
 
     /* Given w and the rows: each row's chances of the classes, or the means and the variances of
@@ -72,7 +73,8 @@ typedef struct tk_latent {
 
     /* Where the factors can turn: a twin with the same free energy and no such freedom, which suits
      * the points near w. It borrows from the model, and offers `restore` in place of outputs. That
-     * gives the model's point for one of its own, and returns the log of its prior over the model's.
+     * gives the model's point for one of its own, and returns the log of its prior over the
+     * model's.
      */
     tokui_status (*identify)(const tk_model *model, const double *w, tk_model **twin,
                              tokui_error *err);
@@ -82,8 +84,8 @@ typedef struct tk_latent {
 /* An output that each class or factor has, and that tells them apart. */
 typedef struct tk_profile {
     const char *stem, *index; /* as in mean[2,waiting]; either may be NULL */
-    const char *column;   /* whose units it has; or NULL */
-    size_t first, stride; /* among the outputs */
+    const char *column;       /* whose units it has; or NULL */
+    size_t first, stride;     /* among the outputs */
 } tk_profile;
 
 /* What is known of the likelihood's singularities. Any slot may be NULL. */
@@ -188,7 +190,8 @@ struct tk_model {
     size_t profile_count;
     tk_profile *profiles;
     const char *rotation; /* of the factors, in words; or NULL */
-    size_t missing_cells, blank_rows; /* responses that it integrates out; rows that have no other */
+    size_t missing_cells,
+        blank_rows; /* responses that it integrates out; rows that have no other */
 
     size_t output_count, response_count;
     size_t discrete_responses; /* those that have a probability, not a density */

@@ -15,9 +15,9 @@ const char *tk_profile_title(const tk_structure *structure, tk_arena *arena)
 {
     if (structure->classes)
         return structure->is_series ? "Profiles of the states" : "Profiles of the classes";
-    return structure->rotation
-               ? tk_arena_printf(arena, "Standardised loadings after %s rotation", structure->rotation)
-               : "Standardised loadings";
+    return structure->rotation ? tk_arena_printf(arena, "Standardised loadings after %s rotation",
+                                                 structure->rotation)
+                               : "Standardised loadings";
 }
 
 tk_titled_grid tk_class_grid(const tk_model_result *model, tk_arena *arena)
@@ -27,7 +27,8 @@ tk_titled_grid tk_class_grid(const tk_model_result *model, tk_arena *arena)
         return (tk_titled_grid){0};
     const tk_cell entropy = tk_cell_of(arena, self->entropy.value, self->entropy.mcse, 3);
     tk_titled_grid table = {
-        tk_arena_printf(arena, "%s (entropy %s%s%s, where 1 is certain; ± is the Monte Carlo error)",
+        tk_arena_printf(arena,
+                        "%s (entropy %s%s%s, where 1 is certain; ± is the Monte Carlo error)",
                         self->is_series ? "States" : "Classes", entropy.value ? entropy.value : "",
                         entropy.error ? " ± " : "", entropy.error ? entropy.error : ""),
         {.arena = arena, .rows = self->count}};
@@ -59,8 +60,9 @@ tk_titled_grid tk_profile_grid(const tk_model_result *model, size_t most, tk_are
     if (!self || self->count >= TK_GRID_COLUMNS)
         return (tk_titled_grid){0};
     const char *title = tk_profile_title(self, arena);
-    tk_titled_grid table = {tk_arena_printf(arena, "%s (± is the posterior sd)", title ? title : ""),
-                            {.arena = arena, .rows = tk_min_size(self->profile_count, most)}};
+    tk_titled_grid table = {
+        tk_arena_printf(arena, "%s (± is the posterior sd)", title ? title : ""),
+        {.arena = arena, .rows = tk_min_size(self->profile_count, most)}};
     tk_cell *cells = tk_grid_column(&table.grid, "");
     for (size_t p = 0; cells && p < table.grid.rows; p++) {
         const tk_profile_summary *own = &self->profiles[p];

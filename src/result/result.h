@@ -117,7 +117,7 @@ struct tokui_result {
     const char *data; /* the table's name, or NULL */
     uint64_t seed;
     size_t n, dropped_rows;
-    size_t missing_cells; /* responses that were integrated out */
+    size_t missing_cells;        /* responses that were integrated out */
     size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t group_count, *groups; /* each observation's, where whole groups are held out; or NULL */
     const char *why_unranked;    /* or NULL */

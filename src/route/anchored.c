@@ -7,9 +7,9 @@
  * 3. Do the same for prior x likelihood^(1 / log n), which gives WBIC and lambda.
  * 4. Search for the maximum likelihood by EM, and finish it by L-BFGS.
  *
- * Where the optima show a regular model of few parameters, a reference fitted to one labelling takes
- * the place of the paths. A mixture of one long column that is not regular is left
- * to the ladder, whose trajectories on the condensed rows follow its long ridges. */
+ * Where the optima show a regular model of few parameters, a reference fitted to one labelling
+ * takes the place of the paths. A mixture of one long column that is not regular is left to the
+ * ladder, whose trajectories on the condensed rows follow its long ridges. */
 #include "base/special.h"
 #include "latent/warmup.h"
 #include "route/diagnostics.h"
@@ -24,7 +24,7 @@ enum {
     KEPT_TIMES = 2,     /* the planned draws are kept, at most */
     MIXING_BUDGET = 32, /* times the planned draws */
     ROUND_TRIPS = 20,
-    WBIC_PART = 2,  /* of the planned draws; or where they are cheap, so many times those */
+    WBIC_PART = 2, /* of the planned draws; or where they are cheap, so many times those */
     WBIC_TIMES = 4,
     FEW_ROWS = 100, /* up to these, or to so many for each parameter, the labels mix faster */
     ROWS_A_PARAMETER = 3,
@@ -83,7 +83,8 @@ static tokui_status assess(target *self, tokui_error *err)
     for (size_t c = 0; c < exchange->chain_count; c++)
         self->round_trips += exchange->chains[c].round_trips;
     if (exchange->draws.length == 0)
-        TK_TRY(tk_convergence_include(top[1].log_lik, top->chains, top->draws, &self->convergence, err));
+        TK_TRY(tk_convergence_include(top[1].log_lik, top->chains, top->draws, &self->convergence,
+                                      err));
     if (exchange->draws.length > 0) {
         TK_TRY(tk_draws_include(&exchange->draws, TK_OF_LOG_LIK, &self->convergence, err));
         TK_TRY(tk_draws_include(&exchange->draws, TK_OF_LOG_PRIOR, &self->convergence, err));
@@ -107,7 +108,9 @@ static size_t next_length(const target *self)
     const tk_plan *plan = &self->plan;
     const size_t scans = self->exchange.scans;
     const size_t for_mixing =
-        has_mixed(self) ? 0 : tk_min_size(2 * scans, MIXING_BUDGET * affordable(self, plan->draws, MIN_DRAWS));
+        has_mixed(self)
+            ? 0
+            : tk_min_size(2 * scans, MIXING_BUDGET * affordable(self, plan->draws, MIN_DRAWS));
     const size_t for_precision =
         (size_t)tk_scans_for_precision(scans, self->free_energy.mcse, plan->precision);
     return tk_min_size(tk_min_size(tk_max_size(for_mixing, for_precision), plan->max_draws),
@@ -125,7 +128,8 @@ static tokui_status sample(target *self, tk_inference *inference, tokui_error *e
                          ? tk_label_path_new(model, &self->arena)
                          : tk_parameter_path_new(model, plan->beta, &self->arena);
     exchange->chain_count = plan->chains;
-    exchange->most_kept = plan->beta == 1 ? KEPT_TIMES * affordable(self, plan->draws, MIN_DRAWS) : 0;
+    exchange->most_kept =
+        plan->beta == 1 ? KEPT_TIMES * affordable(self, plan->draws, MIN_DRAWS) : 0;
     if (!exchange->path)
         return tk_no_memory(err);
     tk_pool_stage(&self->pool, "warming up", 0.15, (double)(warmup * plan->chains));
@@ -133,7 +137,8 @@ static tokui_status sample(target *self, tk_inference *inference, tokui_error *e
                                &inference->sampling.warmup, err));
     for (size_t scans = affordable(self, plan->draws, MIN_DRAWS); scans > exchange->scans;
          scans = next_length(self)) {
-        tk_pool_stage(&self->pool, "sampling", 0.6, (double)((scans - exchange->scans) * plan->chains));
+        tk_pool_stage(&self->pool, "sampling", 0.6,
+                      (double)((scans - exchange->scans) * plan->chains));
         const tokui_status status = tk_exchange_extend(exchange, scans, &self->pool, err);
         if (status != TOKUI_OK && (status != TOKUI_ECANCELLED || exchange->scans < TK_MIN_SCANS))
             return status;
@@ -174,8 +179,9 @@ static void take_posterior(target *self, const tk_plan *plan, tk_inference *infe
     inference->convergence = self->convergence;
     inference->sampling.round_trips = self->round_trips;
     if (self->plan.wanted & TK_WANT_EVIDENCE)
-        inference->free_energy = tk_entry_of(
-            self->free_energy, "neighbouring rungs do not overlap; run again with a longer --warmup");
+        inference->free_energy =
+            tk_entry_of(self->free_energy,
+                        "neighbouring rungs do not overlap; run again with a longer --warmup");
     else if (plan->wanted & TK_WANT_EVIDENCE)
         inference->free_energy = tk_null_entry(TK_UNTEMPERED_REASON);
     tk_warn_of_mixing(&self->convergence, true, inference);
@@ -203,13 +209,15 @@ static tokui_status infer_wbic(target *self, tk_inference *inference, tokui_erro
     const tk_exchange *exchange = &self->exchange;
     const tk_tempered_draws cold = tk_log_liks_of(&inference->draws, &self->arena);
     const size_t planned = self->plan.draws;
-    const double cheap = fmin(CHEAP / tk_cost_of(inference->draws.model), (double)(WBIC_TIMES * planned));
+    const double cheap =
+        fmin(CHEAP / tk_cost_of(inference->draws.model), (double)(WBIC_TIMES * planned));
     tk_rung_summary *rungs = TK_NEW(&inference->arena, tk_rung_summary, 2);
     if (!rungs || !cold.log_lik)
         return tk_no_memory(err);
     self->plan.wanted = TK_WANT_THEORY;
-    self->plan.draws = tk_min_size(tk_max_size(tk_max_size(planned / WBIC_PART, TK_MIN_SCANS), (size_t)cheap),
-                                   self->plan.max_draws);
+    self->plan.draws =
+        tk_min_size(tk_max_size(tk_max_size(planned / WBIC_PART, TK_MIN_SCANS), (size_t)cheap),
+                    self->plan.max_draws);
     TK_TRY(sample(self, inference, err));
     const tk_tempered_draws *hot = &exchange->series[exchange->rung_count];
     TK_TRY(tk_summarise_rung(hot, &rungs[0], err));
@@ -277,7 +285,8 @@ static tokui_status follow(route *self, const tk_model *model, tk_inference *inf
         plan->routes & TK_ROUTE_LADDER && plan->temper)
         return TOKUI_OK;
     if (!inference->method) {
-        tk_pool_part(self->pool, tk_pool_claim(self->pool, wants_theory ? 0.7 : 1), &self->posterior.pool);
+        tk_pool_part(self->pool, tk_pool_claim(self->pool, wants_theory ? 0.7 : 1),
+                     &self->posterior.pool);
         TK_TRY(infer_posterior(&self->posterior, plan, inference, err));
         tk_pool_finish(&self->posterior.pool);
     }
@@ -285,7 +294,8 @@ static tokui_status follow(route *self, const tk_model *model, tk_inference *inf
         return TOKUI_OK;
     if (plan->temper && !inference->wbic.applies) {
         const char *why_not = tk_why_no_wbic(model);
-        inference->wbic = inference->lambda_hat = tk_null_entry(why_not ? why_not : TK_STOPPED_REASON);
+        inference->wbic = inference->lambda_hat =
+            tk_null_entry(why_not ? why_not : TK_STOPPED_REASON);
         tk_pool_part(self->pool, tk_pool_claim(self->pool, 0.7), &self->hot.pool);
         if (self->hot.optima.count > 0)
             TK_TRY(tk_absorb_stop(infer_wbic(&self->hot, inference, err), inference));
@@ -297,7 +307,8 @@ static tokui_status follow(route *self, const tk_model *model, tk_inference *inf
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    route self = {plan, pool, plan->wanted & TK_WANT_THEORY && plan->temper && !tk_why_no_wbic(model),
+    route self = {plan, pool,
+                  plan->wanted & TK_WANT_THEORY && plan->temper && !tk_why_no_wbic(model),
                   target_at(model, plan, 1), target_at(model, plan, plan->wbic_beta)};
     const tokui_status status = follow(&self, model, inference, err);
     close_target(&self.posterior, inference);

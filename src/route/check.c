@@ -295,5 +295,7 @@ tokui_status tk_check_and_maximise(const tk_reference_request *request, tk_pool 
         TK_TRY(tk_infer_maximum(&request->plan->random, pool, inference, &point, err));
     TK_TRY(tk_check_modes(request, tk_starts_for(request->model), point, pool, inference,
                           &is_repaired, err));
-    return maximises && is_repaired ? tk_infer_maximum(&request->plan->random, pool, inference, &point, err) : TOKUI_OK;
+    return maximises && is_repaired
+               ? tk_infer_maximum(&request->plan->random, pool, inference, &point, err)
+               : TOKUI_OK;
 }

@@ -60,7 +60,8 @@ static tokui_status make_twin(const tk_model *model, const tk_plan *plan, tk_poo
         best = top->value > best->value || isnan(best->value) ? top : best;
     bool has_rival = false;
     for (const tk_maximum *top = self.tops; top < self.tops + STARTS; top++)
-        has_rival |= !(top->value > best->value - SAME_HEIGHT || top->value < best->value - NEGLIGIBLE);
+        has_rival |=
+            !(top->value > best->value - SAME_HEIGHT || top->value < best->value - NEGLIGIBLE);
     TK_TRY(model->type->latent.identify(model, best->w, twin, err));
     (*twin)->geometry = has_rival ? TK_GEOMETRY_UNKNOWN : TK_GEOMETRY_UNIMODAL;
     return TOKUI_OK;
@@ -82,14 +83,16 @@ static tokui_status restore(const tk_model *model, tk_inference *inference, toku
     draws->model = model;
     inference->minor_modes.count = 0;
     if (inference->max_log_lik.applies)
-        tk_set_maximum(model, inference->max_log_lik.estimate, inference->max_log_lik.reason, inference);
+        tk_set_maximum(model, inference->max_log_lik.estimate, inference->max_log_lik.reason,
+                       inference);
     return TOKUI_OK;
 }
 
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    const tk_route *route = plan->temper || plan->may_temper ? &tk_reference_route : &tk_ladder_route;
+    const tk_route *route =
+        plan->temper || plan->may_temper ? &tk_reference_route : &tk_ladder_route;
     tk_model *twin = NULL;
     TK_TRY(make_twin(model, plan, pool, &inference->arena, &twin, err));
     tokui_status status = route->run(twin, plan, pool, inference, err);

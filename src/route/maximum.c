@@ -80,17 +80,28 @@ tokui_status tk_find_maximum(const tk_model *model, const tk_draws *draws, doubl
     return status;
 }
 
-tokui_status tk_infer_maximum(const tk_random *random, tk_pool *pool, tk_inference *inference, const double **point,
-                              tokui_error *err)
+static double mean_log_lik(const tk_draws *draws)
+{
+    double mean = 0;
+    for (size_t s = 0; s < tk_draws_count(draws); s++)
+        mean += draws->records[s].density.log_lik / (double)tk_draws_count(draws);
+    return mean;
+}
+
+tokui_status tk_infer_maximum(const tk_random *random, tk_pool *pool, tk_inference *inference,
+                              const double **point, tokui_error *err)
 {
     const tk_model *model = inference->draws.model;
     tk_maximum maximum = {.w = TK_NEW(&inference->arena, double, model->dim)};
     if (!maximum.w)
         return tk_no_memory(err);
     const tk_random own = tk_random_for(random, TK_STREAM_MAXIMUM, 0);
-    const tokui_status status = tk_classes_of(model)
-                                    ? tk_maximize_by_em(tk_classes_of(model), &own, pool, &maximum, err)
-                                    : tk_find_maximum(model, &inference->draws, 0, pool, &maximum, err);
+    const tokui_status status =
+        tk_classes_of(model) ? tk_maximize_by_em(tk_classes_of(model), &own, pool, &maximum, err)
+                             : tk_find_maximum(model, &inference->draws, 0, pool, &maximum, err);
+    /* Below the posterior, all the maxima that matter were spurious. */
+    if (tk_classes_of(model) && maximum.value < mean_log_lik(&inference->draws))
+        maximum.value = NAN;
     *point = status == TOKUI_OK && isfinite(maximum.value) ? maximum.w : NULL;
     tk_set_maximum(model,
                    (tk_estimate){status == TOKUI_OK ? maximum.value : NAN, maximum.error, NAN},

@@ -14,8 +14,8 @@ void tk_set_maximum(const tk_model *model, tk_estimate max_log_lik, const char *
 tokui_status tk_find_maximum(const tk_model *model, const tk_draws *draws, double tolerance,
                              tk_pool *pool, tk_maximum *maximum, tokui_error *err);
 
-/* Both, from the inference's own draws, or by EM where the model has hidden classes. `random` is the
- * plan's. After a stop the maximum is null. `point` is where it lies, or NULL. */
+/* Both, from the inference's own draws, or by EM where the model has hidden classes. `random` is
+ * the plan's. After a stop the maximum is null. `point` is where it lies, or NULL. */
 tokui_status tk_infer_maximum(const tk_random *random, tk_pool *pool, tk_inference *inference,
                               const double **point, tokui_error *err);
 

@@ -1,6 +1,6 @@
-/* Two labellings meet only where two classes coincide, as in a model with one class fewer. Where that
- * is far less likely, the posterior is k! copies of one regular mode, and its integral is that of one
- * mode under k! times the prior. */
+/* Two labellings meet only where two classes coincide, as in a model with one class fewer. Where
+ * that is far less likely, the posterior is k! copies of one regular mode, and its integral is that
+ * of one mode under k! times the prior. */
 #include "route/one_labelling.h"
 
 #include "base/special.h"
@@ -27,7 +27,8 @@ static bool evaluate(const tk_model *model, void *work, const double *w, tk_powe
                      tk_density *density, double *gradient)
 {
     const labelling *self = (const labelling *)model;
-    const bool is_done = self->model->type->evaluate(self->model, work, w, powers, density, gradient);
+    const bool is_done =
+        self->model->type->evaluate(self->model, work, w, powers, density, gradient);
     density->log_prior += self->log_labellings;
     return is_done;
 }
@@ -78,7 +79,8 @@ tokui_status tk_sample_one_labelling(const tk_classes *model, const tk_variation
     tk_plan own = *plan;
     own.routes = TK_ROUTE_REFERENCE;
     own.sampler = TK_NUTS;
-    TK_TRY(arena->failed ? tk_no_memory(err) : tk_with_survey(sample, &self.base, &own, pool, inference, err));
+    TK_TRY(arena->failed ? tk_no_memory(err)
+                         : tk_with_survey(sample, &self.base, &own, pool, inference, err));
     inference->draws.model = whole;
     for (size_t s = 0; s < tk_draws_count(&inference->draws); s++)
         inference->draws.records[s].density.log_prior -= self.log_labellings;

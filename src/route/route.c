@@ -1,8 +1,8 @@
 #include "route/route.h"
 
-static const tk_route *const ROUTES[] = {&tk_closed_form_route, &tk_integrated_route,
-                                         &tk_non_centred_route, &tk_anchored_route, &tk_identified_route, &tk_reference_route,
-                                         &tk_ladder_route};
+static const tk_route *const ROUTES[] = {
+    &tk_closed_form_route, &tk_integrated_route, &tk_non_centred_route, &tk_anchored_route,
+    &tk_identified_route,  &tk_reference_route,  &tk_ladder_route};
 enum { LAST = sizeof ROUTES / sizeof(void *) - 1 };
 
 static size_t next_suitable(size_t r, const tk_model *model, const tk_plan *plan)
@@ -36,5 +36,7 @@ double tk_wbic_beta(size_t n)
 
 const char *tk_why_no_wbic(const tk_model *model)
 {
-    return tk_observed_rows(model) < 3 ? "it needs at least 3 observations, for 1 / log n to lie below 1" : NULL;
+    return tk_observed_rows(model) < 3
+               ? "it needs at least 3 observations, for 1 / log n to lie below 1"
+               : NULL;
 }

@@ -23,7 +23,7 @@ typedef struct tk_route {
 
 /* In the order in which they are tried. The last suits every model. */
 extern const tk_route tk_closed_form_route, tk_integrated_route, tk_non_centred_route,
-    tk_anchored_route, tk_identified_route,     tk_reference_route, tk_ladder_route;
+    tk_anchored_route, tk_identified_route, tk_reference_route, tk_ladder_route;
 
 /* The ladder's route without the maximum likelihood, for a route that samples another model. */
 tokui_status tk_sample_ladder(const tk_model *model, const tk_plan *plan, tk_pool *pool,

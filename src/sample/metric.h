@@ -26,8 +26,8 @@ static inline double tk_metric_add(const tk_metric *metric, bool transposed, con
     if (!metric->is_dense)
         return metric->kernels->add_diagonal(metric->scale, x, metric->dim, factor, base, out);
     const tk_filling filling = !metric->is_lower ? TK_SQUARE : transposed ? TK_UPPER : TK_LOWER;
-    return metric->kernels->add_dense(transposed ? metric->rows : metric->columns, filling, x, metric->dim,
-                                      factor, base, out);
+    return metric->kernels->add_dense(transposed ? metric->rows : metric->columns, filling, x,
+                                      metric->dim, factor, base, out);
 }
 
 /* The identity. Check the arena. */

@@ -20,8 +20,8 @@ typedef struct tk_trajectory_kernels {
      * diagonal, or its `dim` padded columns. */
     double (*add_diagonal)(const double *matrix, const double *x, size_t dim, double factor,
                            const double *base, double *out);
-    double (*add_dense)(const double *matrix, tk_filling filling, const double *x, size_t dim, double factor,
-                        const double *base, double *out);
+    double (*add_dense)(const double *matrix, tk_filling filling, const double *x, size_t dim,
+                        double factor, const double *base, double *out);
 
     /* Adds the later stretch's sum to the earlier one's. False if the whole turns back on itself,
      * or either part does when extended by one point of the other. */

@@ -37,8 +37,7 @@ static tokui_status check_responses(const tk_candidate *a, const tk_candidate *b
 }
 
 tokui_status tk_candidates_read(const tokui_table *table, const char *const *specs, size_t count,
-                                tk_arena *arena, tk_candidates *candidates,
-                                tokui_error *err)
+                                tk_arena *arena, tk_candidates *candidates, tokui_error *err)
 {
     if (!table || !specs || count == 0)
         return tk_fail(err, TOKUI_EINVAL, "a table and at least one model are needed");

@@ -18,8 +18,7 @@ typedef struct tk_candidates {
 
 /* Leaves the frame as the whole table. */
 tokui_status tk_candidates_read(const tokui_table *table, const char *const *specs, size_t count,
-                                tk_arena *arena, tk_candidates *candidates,
-                                tokui_error *err);
+                                tk_arena *arena, tk_candidates *candidates, tokui_error *err);
 
 tokui_status tk_candidate_build(const tk_candidates *candidates, size_t index, tk_model **model,
                                 tokui_error *err);

@@ -79,7 +79,8 @@ static void set_sbic(const tk_study *study, chain *found)
                                                       : theory->learning_coefficient)(
                 study->models[found->members[i]], study->models[found->members[j]]->nesting.size);
     if (is_known)
-        tk_sbic(count, found->max_log_lik, found->coefficients, tk_observed_rows(study->models[found->members[0]]), found->sbic);
+        tk_sbic(count, found->max_log_lik, found->coefficients,
+                tk_observed_rows(study->models[found->members[0]]), found->sbic);
     double error = 0; /* each rests on the maxima of the smaller models too */
     for (size_t i = 0; i < count; i++) {
         tk_model_result *result = &study->result->models[found->members[i]];

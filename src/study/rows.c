@@ -39,9 +39,10 @@ static tokui_status drop_unusable(const tk_candidates *candidates, tk_arena *are
 static const char *weights_of(const tk_candidates *candidates, size_t index)
 {
     const tk_columns *columns = &candidates->items[index].columns;
-    return columns->has_weights
-               ? candidates->frame.table->columns[columns->index[columns->count + columns->aside - 1]].name
-               : NULL;
+    return columns->has_weights ? candidates->frame.table
+                                      ->columns[columns->index[columns->count + columns->aside - 1]]
+                                      .name
+                                : NULL;
 }
 
 static tokui_status repeat_rows(const char *weights, tk_arena *arena, tk_frame *frame,

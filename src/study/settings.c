@@ -167,8 +167,9 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
                     .plain_depth = or_else(given->max_depth, 10),
                     .max_moves = given->budget ? SIZE_MAX : effort * 1000000,
                     .beta = 1,
-                    .wbic_beta =
-                        temper && settings->wanted & TK_WANT_THEORY ? tk_wbic_beta(tk_observed_rows(model)) : NAN,
+                    .wbic_beta = temper && settings->wanted & TK_WANT_THEORY
+                                     ? tk_wbic_beta(tk_observed_rows(model))
+                                     : NAN,
                     .chains = or_else(given->chains, 4),
                     .warmup = or_else(given->warmup, effort * (temper ? 100 : 500)),
                     .draws = or_else(given->iterations, effort * (temper ? 500 : 1000)),

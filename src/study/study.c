@@ -145,7 +145,8 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     if (command == TK_FIT && count > 1)
         return tk_fail(err, TOKUI_EINVAL,
                        "fit takes one model, and this names %zu; compare ranks several", count);
-    if (command == TK_COMPARE && (options->beta != 1 || options->predict || options->local || options->latent))
+    if (command == TK_COMPARE &&
+        (options->beta != 1 || options->predict || options->local || options->latent))
         return tk_fail(err, TOKUI_EINVAL, "beta, predict, latent and local are options of fit");
     if (options->optimize || options->by)
         return tk_fail(err, TOKUI_EINVAL,

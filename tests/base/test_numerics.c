@@ -103,6 +103,7 @@ TEST(the_best_assignment_is_the_best_of_all)
     }
 }
 
-TEST_MAIN(CASE(the_best_assignment_is_the_best_of_all), CASE(polygammas_match_known_values_and_differences), CASE(normal_quantile_inverts_erfc),
+TEST_MAIN(CASE(the_best_assignment_is_the_best_of_all),
+          CASE(polygammas_match_known_values_and_differences), CASE(normal_quantile_inverts_erfc),
           CASE(cholesky_solves_and_agrees_with_updates),
           CASE(eigenvectors_satisfy_their_definition))

@@ -214,5 +214,6 @@ TEST(in_kl_of_counts)
                                         "poisson(3)", tokui_kl_text});
 }
 
-TEST_MAIN(CASE(in_compare_and_fit), CASE(in_latent_variable_models_slow), CASE(in_routes_without_a_ladder), CASE(in_loo),
-          CASE(in_kl_simulate_and_the_catalogue), CASE(in_kl_of_counts))
+TEST_MAIN(CASE(in_compare_and_fit), CASE(in_latent_variable_models_slow),
+          CASE(in_routes_without_a_ladder), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue),
+          CASE(in_kl_of_counts))

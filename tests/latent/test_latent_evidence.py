@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support.program import EXAMPLES, run_json, shared
+from support.program import EXAMPLES, run_json, shared, warning_codes
 from support.tables import assert_within_error, write
 from support.trial import PROBLEMS, attempt, latent
 
@@ -112,3 +112,11 @@ def test_the_shared_latent_classes():
     listed = run_json("compare", folder / "lca4.csv", "latent_class(., k=1:2)")
     for own, other in zip(counted["models"], listed["models"], strict=True):
         assert_within_error(own, "free_energy", other["free_energy"], other["mcse_free_energy"])
+
+
+@pytest.mark.parametrize("outlier, is_far", [(1e5, False), (1e9, True)])
+def test_a_gross_outlier_gets_a_class_and_no_maximum(tmp_path, outlier, is_far):
+    data = write(tmp_path / "d.csv", y=np.append(np.random.default_rng(1).normal(size=60), outlier))
+    one, two = run_json("compare", data, "mixture(y, k=1:2)")["models"]
+    assert two["free_energy"] < one["free_energy"] - 100 and two["max_log_lik"] is None
+    assert ("far_apart" in warning_codes(two)) == is_far

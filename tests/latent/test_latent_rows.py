@@ -29,7 +29,9 @@ def test_class_probabilities_and_their_summaries_follow_from_the_draws(tmp_path)
     assert numbered(rows, "p") == pytest.approx(chances, abs=1e-5)
     assert list(rows["row"]) == list(range(1, 273))
     assert list(rows["class"]) == list(chances.argmax(1) + 1)
-    assert model["entropy"] == pytest.approx(1 - special.entr(chances).mean(0).sum() / np.log(2), 1e-4)
+    assert model["entropy"] == pytest.approx(
+        1 - special.entr(chances).mean(0).sum() / np.log(2), 1e-4
+    )
     for own, column in zip(model["classes"], chances.T, strict=True):
         assert own["rows"] == sum(column > 0.5)
         assert own["share"] == pytest.approx(column.mean(), 1e-4)
@@ -94,7 +96,10 @@ def test_states_and_forecasts_against_every_path(tmp_path):
         law = np.einsum("si,sij->sj", law, steps)
         assert abs(prediction["mean"] - (law * rates).sum(1).mean()) < 4 * prediction["mcse_mean"]
     density = np.log((law * stats.poisson.pmf(3, rates)).sum(1).mean())
-    assert [own["log_density"] for own in model["predictions"]] == [None, pytest.approx(density, 1e-4)]
+    assert [own["log_density"] for own in model["predictions"]] == [
+        None,
+        pytest.approx(density, 1e-4),
+    ]
 
 
 @pytest.mark.parametrize("rotation", ["varimax", "promax", "none"])
@@ -104,7 +109,9 @@ def test_factor_scores_follow_from_the_rotated_loadings(tmp_path, rotation):
     x[0, 1] = x[1, [0, 3, 4]] = x[2] = np.nan
     columns = {f"t{j + 1}": np.where(np.isnan(own), "NA", own) for j, own in enumerate(x.T)}
     data, path = write(tmp_path / "d.csv", **columns), tmp_path / "draws.csv"
-    model, rows = fit_latent(tmp_path, data, f"factor(., k=2, rotation={rotation})", "--draws", path)
+    model, rows = fit_latent(
+        tmp_path, data, f"factor(., k=2, rotation={rotation})", "--draws", path
+    )
     draws = read_draws(path)
     loadings, unique = matrix_of(draws, "loading", 6, 2), matrix_of(draws, "unique_sd", 6) ** 2
     cover = loadings @ loadings.swapaxes(1, 2) + unique[:, None] * np.eye(6)
@@ -112,14 +119,18 @@ def test_factor_scores_follow_from_the_rotated_loadings(tmp_path, rotation):
     correlations = np.tile(np.eye(2), (len(cover), 1, 1))
     correlations[:, 0, 1] = correlations[:, 1, 0] = draws.get("correlation.1", 0)
     structure = pattern @ correlations
-    assert structure @ pattern.swapaxes(1, 2) == pytest.approx(loadings @ loadings.swapaxes(1, 2), abs=1e-3)
+    assert structure @ pattern.swapaxes(1, 2) == pytest.approx(
+        loadings @ loadings.swapaxes(1, 2), abs=1e-3
+    )
     for row in range(4):
         seen = ~np.isnan(x[row])
         weights = np.linalg.solve(cover[:, seen][:, :, seen], structure[:, seen])
         means = np.einsum("si,sih->sh", (x[row] - matrix_of(draws, "mean", 6))[:, seen], weights)
         variances = 1 - (weights * structure[:, seen]).sum(1)
         assert numbered(rows, "score")[row] == pytest.approx(means.mean(0), abs=1e-4)
-        assert numbered(rows, "sd")[row] ** 2 == pytest.approx(variances.mean(0) + means.var(0), 1e-3)
+        assert numbered(rows, "sd")[row] ** 2 == pytest.approx(
+            variances.mean(0) + means.var(0), 1e-3
+        )
     assert "label_switching" not in warning_codes(model)
 
 
@@ -156,7 +167,11 @@ def test_a_request_that_cannot_be_met_is_refused(tmp_path):
         ([1, "NA", 1], ["mixture(y, k=1, weights=n)"], "line 3"),
         ([0, 0, 0], ["mixture(y, k=1, weights=n)"], "add up to 0"),
         ([1, 1e9, 1], ["mixture(y, k=1, weights=n)"], "from 1 to 5000000"),
-        ([1, 2, 1], ["mixture(y, k=1, weights=n)", "mixture(y, k=2)"], "give all the models the same"),
+        (
+            [1, 2, 1],
+            ["mixture(y, k=1, weights=n)", "mixture(y, k=2)"],
+            "give all the models the same",
+        ),
         ([1, 2, 1], ["hmm(y, states=2, weights=n)"], "whole sequences"),
     ],
 )

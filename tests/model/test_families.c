@@ -18,15 +18,15 @@ static const char *const SPECS[] = {"mixture(a, k=3, alpha=0.7)",
                                     "latent_class(flag + site + hits, k=2, shape=1.5)",
                                     "hmm(count, states=3, family=poisson)",
                                     "hmm(a + b, states=2, initial=uniform)",
-"mixture(a + b + c, k=2, equal=true)",
-"mixture(a + b, k=3, covariance=spherical)",
-"mixture(a + b, k=2, covariance=spherical, equal=true)",
-"mixture(a + d, k=2, covariance=diagonal, equal=true)",
-"mixture(a + d + e, k=2)",
-"mixture(a + d ~ b + site, k=2)",
-"mixture(a + flag, k=2, categorical=flag)",
-"hmm(d + e, states=2, sequence=site, initial=free)",
-"hmm(hits, states=2, family=categorical)",
+                                    "mixture(a + b + c, k=2, equal=true)",
+                                    "mixture(a + b, k=3, covariance=spherical)",
+                                    "mixture(a + b, k=2, covariance=spherical, equal=true)",
+                                    "mixture(a + d, k=2, covariance=diagonal, equal=true)",
+                                    "mixture(a + d + e, k=2)",
+                                    "mixture(a + d ~ b + site, k=2)",
+                                    "mixture(a + flag, k=2, categorical=flag)",
+                                    "hmm(d + e, states=2, sequence=site, initial=free)",
+                                    "hmm(hits, states=2, family=categorical)",
                                     "polynomial(a ~ b, degree=3)",
                                     "linear(a ~ b + site)",
                                     "linear(a ~ b + site, prior_sd=2)",
@@ -37,7 +37,7 @@ static const char *const SPECS[] = {"mixture(a, k=3, alpha=0.7)",
                                     "reduced_rank(a + b + c ~ count + site, rank=2)",
                                     "reduced_rank(a + b ~ c, rank=2, noise_sd=2, intercept=false)",
                                     "factor(a + b + c + count, k=2)",
-"factor(a + b + d + e, k=2)",
+                                    "factor(a + b + d + e, k=2)",
                                     "factor(a + b + c, k=1, intercept=false)"};
 
 static tokui_table *make_table(size_t rows)
@@ -161,7 +161,8 @@ static void check_twin(subject *self)
     assert_ok(self->model->type->latent.identify(self->model, self->w, &twin.model, &err), err);
     twin.work = twin.model->type->work_new(twin.model, &twin.arena);
     memcpy(twin.w, twin.model->start, twin.model->dim * sizeof *twin.w);
-    assert_close(density_at(&twin, (tk_powers){0, 1}, NULL), density_at(self, (tk_powers){0, 1}, NULL), 1e-11);
+    assert_close(density_at(&twin, (tk_powers){0, 1}, NULL),
+                 density_at(self, (tk_powers){0, 1}, NULL), 1e-11);
     check_gradient(&twin);
     release(&twin);
 }
@@ -243,7 +244,8 @@ static void check_responses(subject *self)
                 return;
             }
             for (size_t i = 0; i < ROWS; i++) {
-                table->columns[c].numbers[i] = table->columns[c].numbers[i] * 0 + responses[r * ROWS + i]; /* NaN stays */
+                table->columns[c].numbers[i] =
+                    table->columns[c].numbers[i] * 0 + responses[r * ROWS + i]; /* NaN stays */
                 residual += responses[r * ROWS + i] - means[r * ROWS + i];
                 spread += pow(responses[r * ROWS + i] - means[r * ROWS + i], 2);
             }

@@ -37,7 +37,10 @@ TEST(combinations_of_runs_match_plain_loops_at_every_length)
         for (size_t count = 1; count < 80; count++) {
             tk_elementwise_kernels_for(isa)->combine(runs, ROOM, weights, K, count, out);
             for (size_t i = 0; i < count; i++)
-                assert_close(out[i], weights[0] * runs[i] + weights[1] * runs[ROOM + i] + weights[2] * runs[ROOM + ROOM + i], 1e-14);
+                assert_close(out[i],
+                             weights[0] * runs[i] + weights[1] * runs[ROOM + i] +
+                                 weights[2] * runs[ROOM + ROOM + i],
+                             1e-14);
         }
 }
 
@@ -94,7 +97,9 @@ TEST(trajectory_products_match_plain_loops)
             double own[DIM * PADDED];
             for (size_t at = 0; at < COUNT(own); at++)
                 own[at] = (filling == TK_LOWER && at / PADDED > at % PADDED) ||
-                          (filling == TK_UPPER && at / PADDED < at % PADDED) ? 0 : matrix[at];
+                                  (filling == TK_UPPER && at / PADDED < at % PADDED)
+                              ? 0
+                              : matrix[at];
             double squares = kernels->add_dense(own, filling, x, DIM, 0.3, base, out);
             for (size_t i = 0; i < DIM; i++) {
                 double want = base[i];
@@ -119,5 +124,6 @@ TEST(trajectory_products_match_plain_loops)
     }
 }
 
-TEST_MAIN(CASE(exp_and_log_match_libm), CASE(combinations_of_runs_match_plain_loops_at_every_length),
+TEST_MAIN(CASE(exp_and_log_match_libm),
+          CASE(combinations_of_runs_match_plain_loops_at_every_length),
           CASE(linear_mixtures_match_libm), CASE(trajectory_products_match_plain_loops))

@@ -25,7 +25,8 @@ struct tk_classes {
     double (*expect)(const tk_classes *self, void *work, const double *theta, bool for_gradient,
                      double *sums);
 
-    /* Each row's chances of the classes at theta, as k runs of tk_padded(n), in the order of `rows`.
+    /* Each row's chances of the classes at theta, as k runs of tk_padded(n), in the order of
+     * `rows`.
      */
     void (*classify)(const tk_classes *self, void *work, const double *theta, double *chances);
 };
@@ -59,7 +60,8 @@ tk_classes_work tk_classes_work_new(const tk_classes *self, tk_arena *arena);
 void tk_classes_outputs(const tk_classes *self, const tk_classes_work *work, const double *w,
                         double *values);
 void tk_classes_respond(const tk_classes *self, const tk_classes_work *work, const double *w,
-                        size_t label, size_t row, tk_random *random, double *responses, double *means);
+                        size_t label, size_t row, tk_random *random, double *responses,
+                        double *means);
 
 /* Slots of the model interface. */
 bool tk_classes_evaluate(const tk_model *model, void *work, const double *w, tk_powers powers,

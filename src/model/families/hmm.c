@@ -1,6 +1,6 @@
 /* hmm(y, states=): the labels are the states of a Markov chain (Zucchini and MacDonald 2009). After
- * the classes' runs, theta holds the logs of the transitions by rows, and with initial=free those of
- * the first state's chances. A gradient is O(n k (k + width)). */
+ * the classes' runs, theta holds the logs of the transitions by rows, and with initial=free those
+ * of the first state's chances. A gradient is O(n k (k + width)). */
 #include <math.h>
 #include <string.h>
 

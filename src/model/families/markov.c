@@ -110,7 +110,8 @@ UNROLLED bool has_forgotten(const double *matrix, size_t k)
 {
     static const double AGREEMENT = 1e-12;
     for (size_t entry = k; entry < k * k; entry++) {
-        const double own = matrix[entry] * *matrix, first = matrix[entry % k] * matrix[entry / k * k];
+        const double own = matrix[entry] * *matrix,
+                     first = matrix[entry % k] * matrix[entry / k * k];
         if (!(fabs(own - first) < AGREEMENT * first))
             return false;
     }
@@ -133,13 +134,15 @@ UNROLLED bool run(const tk_markov *chain, size_t k, size_t from, size_t to, bool
             const size_t i = entry / k;
             double sum = 0;
             for (size_t j = 0; j < k; j++)
-                sum += chain->transition[is_forward ? i * k + j : j * k + i] * product[j * k + entry % k];
+                sum += chain->transition[is_forward ? i * k + j : j * k + i] *
+                       product[j * k + entry % k];
             total += next[entry] = sum;
         }
         is_done = step % STEPS_A_CHECK == 0 && has_forgotten(next, k);
         const double scale = 1 / total;
         for (size_t entry = 0; entry < k * k; entry++)
-            product[entry] = next[entry] * scale * (is_done ? 1 : emission[entry / k * chain->stride]);
+            product[entry] =
+                next[entry] * scale * (is_done ? 1 : emission[entry / k * chain->stride]);
     }
     if (!is_done && !start)
         return false;

@@ -225,7 +225,8 @@ static tk_coefficient sbic_coefficient(const tk_model *model, size_t true_size)
 static const tk_model *condensed(mixture *self, size_t bins)
 {
     tk_arena *arena = &self->classes.base.arena;
-    const tk_features rows = tk_condense(&self->classes.rows, self->distinct.features.n, bins, arena);
+    const tk_features rows =
+        tk_condense(&self->classes.rows, self->distinct.features.n, bins, arena);
     mixture *copy = rows.n > 0 ? tk_arena_copy(arena, self, 1, sizeof *self) : NULL;
     if (!copy)
         return NULL;
@@ -260,18 +261,18 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
                            err);
 }
 
-static const tk_model_type TYPE = {.work_new = work_new,
-                                   .evaluate = tk_classes_evaluate,
-                                   .pointwise = pointwise,
-                                   .outputs = outputs,
-                                   .draw_prior = tk_classes_draw_prior,
-                                   .widen_prior = tk_classes_widen_prior,
-                                   .draw_responses = draw_responses,
-                                   .rebind = rebind,
-                                   .latent = {gibbs, .prefers_gibbs = prefers_gibbs,
-                                              .align = tk_classes_relabel, .of_rows = of_rows},
-                                   .theory = {learning_coefficient, sbic_coefficient,
-                                              tk_classes_is_spurious}};
+static const tk_model_type TYPE = {
+    .work_new = work_new,
+    .evaluate = tk_classes_evaluate,
+    .pointwise = pointwise,
+    .outputs = outputs,
+    .draw_prior = tk_classes_draw_prior,
+    .widen_prior = tk_classes_widen_prior,
+    .draw_responses = draw_responses,
+    .rebind = rebind,
+    .latent = {gibbs, .prefers_gibbs = prefers_gibbs, .align = tk_classes_relabel,
+               .of_rows = of_rows},
+    .theory = {learning_coefficient, sbic_coefficient, tk_classes_is_spurious}};
 
 static tokui_status fill(mixture *self, tk_emission_request *request, bool is_categorical,
                          tokui_error *err)

@@ -21,7 +21,8 @@ typedef struct relabelling {
 static void permute(const relabelling *self, const size_t *order, double *w)
 {
     const tk_components *components = self->model->components;
-    tk_components_permute(components, memcpy(self->spare, w, components->dim * sizeof *w), order, w);
+    tk_components_permute(components, memcpy(self->spare, w, components->dim * sizeof *w), order,
+                          w);
 }
 
 /* Of a chain's transitions, only those of a state to itself belong to one label. Returns whether
@@ -36,8 +37,8 @@ static bool relabel(const relabelling *self, double *w)
     tk_components_expand(components, w, &self->work->at);
     tk_components_match(components, theta, self->mean, self->scores);
     for (size_t entry = 0; self->model->base.is_series && entry < k * k; entry++)
-        self->scores[entry] +=
-            self->mean[transitions + entry / k * (k + 1)] * theta[transitions + entry % k * (k + 1)];
+        self->scores[entry] += self->mean[transitions + entry / k * (k + 1)] *
+                               theta[transitions + entry % k * (k + 1)];
     tk_best_assignment(self->scores, k, order);
     for (size_t j = 0; j < k; j++)
         has_changed |= order[j] != j;

@@ -6,8 +6,8 @@
 
 typedef struct tk_sequences {
     size_t count;
-    size_t *starts;     /* count + 1 times */
-    const char **names; /* of each series; NULL without a column */
+    size_t *starts;           /* count + 1 times */
+    const char **names;       /* of each series; NULL without a column */
     size_t *row_at, *time_of; /* between times and places in the frame */
     size_t *of_time;          /* its series */
 } tk_sequences;

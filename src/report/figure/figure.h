@@ -51,9 +51,15 @@ typedef struct tk_panel {
     tk_mark marks[TK_MOST_MARKS];
 } tk_panel;
 
-/* Panels with vertical scales of their own, with one for all, as low strips, or as low strips of the
- * full width. */
-typedef enum tk_figure_layout { TK_OWN_SCALES, TK_ONE_SCALE, TK_STRIPS, TK_STACKED, TK_STACKED_ON_ONE_SCALE } tk_figure_layout;
+/* Panels with vertical scales of their own, with one for all, as low strips, or as low strips of
+ * the full width. */
+typedef enum tk_figure_layout {
+    TK_OWN_SCALES,
+    TK_ONE_SCALE,
+    TK_STRIPS,
+    TK_STACKED,
+    TK_STACKED_ON_ONE_SCALE
+} tk_figure_layout;
 
 typedef struct tk_figure {
     const char *name; /* fit for a file */

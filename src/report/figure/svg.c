@@ -156,7 +156,9 @@ void tk_figure_write(const tk_figure *figure, tk_text *text)
 {
     const size_t count = figure->count;
     const bool is_low = figure->layout >= TK_STRIPS;
-    const size_t columns = count == 1 || figure->layout >= TK_STACKED ? 1 : is_low || count == 2 || count == 4 ? 2 : 3;
+    const size_t columns = count == 1 || figure->layout >= TK_STACKED ? 1
+                           : is_low || count == 2 || count == 4       ? 2
+                                                                      : 3;
     const double width = (double)(WIDTH - EDGE) / (double)columns;
     const double height = is_low ? LOW : count > 3 ? 0.75 * TALL : TALL;
     tk_text body = {0};

@@ -19,7 +19,7 @@ static const char *caption_of(const tk_structure *self, const char *start, bool 
 {
     return tk_arena_printf(arena, "%s%s%s", start,
                            !of_rows || !self->shown->is_thinned ? ""
-                           : self->is_series ? " The first rows are shown."
+                           : self->is_series                    ? " The first rows are shown."
                                              : " An even sample of the rows is shown.",
                            self->count > TK_STYLES ? " Only the first eight have a colour." : "");
 }
@@ -110,13 +110,15 @@ static void add_states(const tk_structure *self, tk_gallery *gallery)
 }
 
 /* An axis of the profiles from `first` up to `end`. */
-static tk_axis_spec profile_axis(const tk_structure *self, size_t first, size_t end, tk_arena *arena)
+static tk_axis_spec profile_axis(const tk_structure *self, size_t first, size_t end,
+                                 tk_arena *arena)
 {
     double *places = TK_NEW(arena, double, end - first);
     const char **labels = TK_NEW(arena, const char *, end - first);
     for (size_t p = first; p < end && !arena->failed; p++) {
         places[p - first] = (double)p;
-        labels[p - first] = self->profiles[p].index ? self->profiles[p].index : self->profiles[p].stem;
+        labels[p - first] =
+            self->profiles[p].index ? self->profiles[p].index : self->profiles[p].stem;
     }
     return (tk_axis_spec){.count = end - first, .places = places, .labels = labels};
 }
@@ -130,9 +132,9 @@ static void add_profile(const tk_model_result *model, size_t first, tk_mark mark
         const tk_marginal *own = tk_profile_of(model, p, (size_t)mark.style);
         const double centre = isnan(profile->centre) ? 0 : profile->centre;
         const double spread = isnan(profile->spread) ? 1 : profile->spread;
-        points[p - first] = (tk_point){(double)p, (own->q50.value - centre) / spread,
-                                       (own->q05.value - centre) / spread,
-                                       (own->q95.value - centre) / spread};
+        points[p - first] =
+            (tk_point){(double)p, (own->q50.value - centre) / spread,
+                       (own->q05.value - centre) / spread, (own->q95.value - centre) / spread};
     }
 }
 
@@ -141,9 +143,9 @@ static void add_profiles(const tk_model_result *model, tk_gallery *gallery)
 {
     const tk_structure *self = model->structure;
     tk_arena *arena = gallery->arena;
-    tk_figure *figure = tk_figure_add(
-        gallery, "profiles", TK_OWN_SCALES, tk_profile_title(self, arena),
-        caption_of(self, "Posterior medians, with 90% intervals.", false, arena));
+    tk_figure *figure =
+        tk_figure_add(gallery, "profiles", TK_OWN_SCALES, tk_profile_title(self, arena),
+                      caption_of(self, "Posterior medians, with 90% intervals.", false, arena));
     for (size_t first = 0, end = 1; first < self->profile_count; first = end++) {
         const tk_profile_summary *own = &self->profiles[first];
         const bool is_scaled = !isnan(own->spread);
@@ -168,11 +170,11 @@ static void add_loadings(const tk_model_result *model, tk_gallery *gallery)
     const tk_structure *self = model->structure;
     const size_t count = tk_min_size(self->profile_count, MOST_PROFILES);
     tk_arena *arena = gallery->arena;
-    tk_figure *figure = tk_figure_add(
-        gallery, "loadings", TK_STACKED_ON_ONE_SCALE, tk_profile_title(self, arena),
-        count < self->profile_count
-            ? "Posterior medians, with 90% intervals, for the first 40 columns."
-            : "Posterior medians, with 90% intervals.");
+    tk_figure *figure =
+        tk_figure_add(gallery, "loadings", TK_STACKED_ON_ONE_SCALE, tk_profile_title(self, arena),
+                      count < self->profile_count
+                          ? "Posterior medians, with 90% intervals, for the first 40 columns."
+                          : "Posterior medians, with 90% intervals.");
     for (size_t h = 0; h < self->count; h++) {
         tk_panel *panel = tk_panel_add(figure, NULL, profile_axis(self, 0, count, arena),
                                        (tk_axis_spec){.title = tk_part_name(self, h, arena)});

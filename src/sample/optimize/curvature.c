@@ -49,7 +49,8 @@ void tk_axes_to_metric(const tk_axes *axes, tk_metric *metric)
         memcpy(x, axes->forward + axis * dim, dim * sizeof *x);
         for (size_t j = 0; j < dim; j++) {
             double *own = columns + j * stride;
-            const double radius = hypot(own[j], x[j]), cosine = own[j] / radius, sine = x[j] / radius;
+            const double radius = hypot(own[j], x[j]), cosine = own[j] / radius,
+                         sine = x[j] / radius;
             for (size_t i = j; i < dim && radius > 0; i++) {
                 const double first = own[i];
                 own[i] = cosine * first + sine * x[i];

@@ -231,8 +231,7 @@ static tokui_status improve(adaptation *self, tk_adapted *adapted, tokui_error *
                           (adapted->efficiency < EXCELLENT && are_chains_cheaper(self->model));
     if (gives_up)
         adapted->efficiency = 0;
-    if (gives_up ||
-        (adapted->efficiency >= (self->beta < 1 ? GOOD : EXCELLENT) && count == needed))
+    if (gives_up || (adapted->efficiency >= (self->beta < 1 ? GOOD : EXCELLENT) && count == needed))
         return TOKUI_OK;
 
     TK_TRY(draw_more(self, count - tk_min_size(count, self->count), err));

@@ -178,9 +178,9 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
         rotate(reference, true, x);
     }
     for (size_t j = 0; j < dim; j++)
-        w[j] =
-            reference->centre[j] + (reference->lower ? tk_long_dot(reference->lower + j * dim, x, j + 1)
-                                                     : reference->diagonal[j] * x[j]);
+        w[j] = reference->centre[j] + (reference->lower
+                                           ? tk_long_dot(reference->lower + j * dim, x, j + 1)
+                                           : reference->diagonal[j] * x[j]);
 }
 
 /* Student's t at |z|^2 = `squares`, times (2 pi)^(dim / 2). */

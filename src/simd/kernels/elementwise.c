@@ -22,7 +22,8 @@ VEC_INLINE void combine_some(const double *runs, size_t stride, const double *we
     vec sums[TOGETHER] = {0};
     for (size_t j = 0; j < run_count; j++)
         for (size_t v = 0; v < vectors; v++)
-            sums[v] = vec_fma(vec_all(weights[j]), vec_load(runs + j * stride + v * LANES), sums[v]);
+            sums[v] =
+                vec_fma(vec_all(weights[j]), vec_load(runs + j * stride + v * LANES), sums[v]);
     for (size_t v = 0; v < vectors; v++)
         vec_store(out + v * LANES, sums[v]);
 }

@@ -1,8 +1,8 @@
 /* For a row with the residual e = y - B x and r = 1 / (1 + x' Lambda^-1 x), one regression of u
  * responses predicts Student's t (Gelman et al. 2013, 3.6):
- *   Gamma((nu + 1) / 2) / Gamma((nu + 1 - u) / 2) x (r / pi)^(u / 2) |Psi|^(-1/2) g^(-(nu + 1) / 2),
- * where g = 1 + r e' Psi^-1 e. Adding the row changes Lambda, B and Psi by terms of rank one, which
- * the inverses follow by Sherman and Morrison's formula; taking it out changes the signs. The
+ *   Gamma((nu + 1) / 2) / Gamma((nu + 1 - u) / 2) x (r / pi)^(u / 2) |Psi|^(-1/2) g^(-(nu + 1) /
+ * 2), where g = 1 + r e' Psi^-1 e. Adding the row changes Lambda, B and Psi by terms of rank one,
+ * which the inverses follow by Sherman and Morrison's formula; taking it out changes the signs. The
  * recurrence G(nu) G(nu + 1) = nu / 2 spares the gamma function. O(p q^2), and O(p^2) more for a
  * full covariance. */
 #include "simd/student.h"
@@ -69,15 +69,17 @@ VEC_INLINE void predict_full(const tk_student *shape, size_t q, const double *st
                 r = vec_all(own.r[0]);
             }
             const size_t lane = 2 * (place - first);
-            pairs = vec_select(vec_within(lane), pairs,
-                               vec_select(vec_within(lane + 1), r, 1 + r * whiten(shape->p, inverse, e, v)));
+            pairs = vec_select(
+                vec_within(lane), pairs,
+                vec_select(vec_within(lane + 1), r, 1 + r * whiten(shape->p, inverse, e, v)));
         }
         vec_store(v, vec_log_normal(pairs));
         for (size_t place = first; place < end; place++) {
             const double *scale = state + tk_student_scale_at(shape, among[place]),
                          *logs = v + 2 * (place - first);
             log_density[place] +=
-                scale[TK_FULL_LEAD] + ((double)shape->p * logs[0] - (scale[TK_FULL_FREEDOM] + 1) * logs[1]) / 2;
+                scale[TK_FULL_LEAD] +
+                ((double)shape->p * logs[0] - (scale[TK_FULL_FREEDOM] + 1) * logs[1]) / 2;
         }
     }
 }
@@ -194,7 +196,8 @@ VEC_INLINE void update_with(const tk_student *shape, size_t q, double *state, co
             scale[0] += vec_sum(squares);
             scale[lanes] += vec_sum(rows);
         } else if (shape->covariance == TK_DIAGONAL) {
-            const vec freedom = vec_load(scale + lanes + i), ratio = vec_load(scale + 2 * lanes + i);
+            const vec freedom = vec_load(scale + lanes + i),
+                      ratio = vec_load(scale + 2 * lanes + i);
             vec_store(scale + i, vec_load(scale + i) + squares);
             vec_store(scale + lanes + i, freedom + rows);
             vec_store(scale + 2 * lanes + i,

@@ -26,11 +26,13 @@ VEC_INLINE vec add_some(const double *matrix, tk_filling filling, const double *
     size_t j = filling == TK_UPPER ? i : 0;
     for (; j + ways <= end; j += ways)
         for (size_t u = 0; u < ways * vectors; u++)
-            part[u] = vec_fma(vec_load(matrix + (j + u / vectors) * stride + i + u % vectors * LANES),
-                              vec_all(x[j + u / vectors]), part[u]);
+            part[u] =
+                vec_fma(vec_load(matrix + (j + u / vectors) * stride + i + u % vectors * LANES),
+                        vec_all(x[j + u / vectors]), part[u]);
     for (; j < end; j++)
         for (size_t v = 0; v < vectors; v++)
-            part[v] = vec_fma(vec_load(matrix + j * stride + i + v * LANES), vec_all(x[j]), part[v]);
+            part[v] =
+                vec_fma(vec_load(matrix + j * stride + i + v * LANES), vec_all(x[j]), part[v]);
     for (size_t v = 0; v < vectors; v++) {
         for (size_t way = 1; way < ways; way++)
             part[v] += part[way * vectors + v];

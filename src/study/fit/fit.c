@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "study/fit/forecast.h"
-#include "study/fit/local.h"
 #include "study/fit/latent.h"
+#include "study/fit/local.h"
 #include "study/fit/structure.h"
 #include "study/sketch/sketching.h"
 #include "study/validation.h"

@@ -22,8 +22,8 @@ typedef struct forecast {
 static tokui_status move_to(const tk_model *model, const tk_frame *frame, bool with_responses,
                             tk_model **rebound, tokui_error *err)
 {
-    return (model->type->extend ? model->type->extend : model->type->rebind)(
-        model, frame, with_responses, rebound, err);
+    return (model->type->extend ? model->type->extend
+                                : model->type->rebind)(model, frame, with_responses, rebound, err);
 }
 
 tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, tokui_error *err)

@@ -78,9 +78,9 @@ static tokui_status average(const averaging *self, tk_pool *pool, const tk_laten
         memset(self->batch, 0, size * sizeof *self->batch);
         for (size_t s = b * each; s < (b + 1) * each; s++) {
             TK_TRY(tk_pool_poll(pool, err));
-            model->type->latent.of_rows(model, self->work,
-                                        self->posterior->w + s * total / (BATCHES * each) * model->dim,
-                                        self->means, self->variances);
+            model->type->latent.of_rows(
+                model, self->work, self->posterior->w + s * total / (BATCHES * each) * model->dim,
+                self->means, self->variances);
             tk_add_scaled(self->batch, 1 / (double)each, self->means, size);
             for (size_t at = 0; rows->sds && at < size; at++)
                 rows->sds[at] += (self->variances[at] + self->means[at] * self->means[at]) /
@@ -97,7 +97,8 @@ static tokui_status average(const averaging *self, tk_pool *pool, const tk_laten
     for (size_t j = 0; j < rows->count; j++)
         for (size_t i = 0, at = j * rows->stride; i < model->n; i++, at++) {
             const double square = rows->means[at] * rows->means[at];
-            rows->errors[i] = fmax(rows->errors[i], sqrt((self->squares[at] - square) / (BATCHES - 1)));
+            rows->errors[i] =
+                fmax(rows->errors[i], sqrt((self->squares[at] - square) / (BATCHES - 1)));
             if (rows->sds)
                 rows->sds[at] = sqrt(rows->sds[at] - square);
         }
@@ -117,10 +118,10 @@ static tokui_status classify(const averaging *self, tk_latent_rows *rows, tokui_
                                                   rows->labels, err));
     summarise_classes(rows, model->n, rows->means, rows->labels, all);
     for (size_t j = 0; j < k; j++)
-        rows->classes[j] = (tk_class_summary){
-            0,
-            {all[j], batch_error(self->summaries + j, width), NAN},
-            {all[k + j], batch_error(self->summaries + k + j, width), NAN}};
+        rows->classes[j] =
+            (tk_class_summary){0,
+                               {all[j], batch_error(self->summaries + j, width), NAN},
+                               {all[k + j], batch_error(self->summaries + k + j, width), NAN}};
     for (size_t i = 0; i < model->n; i++)
         rows->classes[rows->labels[i]].rows++;
     rows->entropy = (tk_estimate){all[2 * k], batch_error(self->summaries + 2 * k, width), NAN};

@@ -74,12 +74,13 @@ static void warn_of_parameters(const tk_model *model, tk_model_result *result)
             worst = parameter;
     }
     if (worst && tk_has_labels(model) && model->type->latent.align)
-        TK_WARN(result, "label_switching",
-                "the chains disagree on %zu of %zu parameters, such as %s. Raise --iterations. If "
-                "that does not help, the data do not tell all the %s apart: fit fewer, or go by the "
-                "criteria and the predictions, which do not depend on labels.",
-                doubtful, result->parameter_count, worst->name,
-                model->factor_count > 0 ? "factors" : "classes");
+        TK_WARN(
+            result, "label_switching",
+            "the chains disagree on %zu of %zu parameters, such as %s. Raise --iterations. If "
+            "that does not help, the data do not tell all the %s apart: fit fewer, or go by the "
+            "criteria and the predictions, which do not depend on labels.",
+            doubtful, result->parameter_count, worst->name,
+            model->factor_count > 0 ? "factors" : "classes");
     else if (worst && tk_has_labels(model))
         TK_WARN(result, "label_switching",
                 "the chains disagree on %zu of %zu parameters, such as %s. The model's parts can "

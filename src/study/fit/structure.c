@@ -20,9 +20,12 @@ static tokui_status add_profiles(const tk_assessment *of, tk_arena *scratch, tk_
             scaling = tk_scaling_of(values, tk_keep_observed(values, frame->n));
             tk_arena_release(scratch, values);
         }
-        self->profiles[p] = (tk_profile_summary){
-            tk_arena_strdup(arena, own->stem), tk_arena_strdup(arena, own->index),
-            own->first, own->stride, scaling.centre, scaling.spread};
+        self->profiles[p] = (tk_profile_summary){tk_arena_strdup(arena, own->stem),
+                                                 tk_arena_strdup(arena, own->index),
+                                                 own->first,
+                                                 own->stride,
+                                                 scaling.centre,
+                                                 scaling.spread};
     }
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
@@ -107,7 +110,8 @@ static tokui_status summarise(tk_assessment *of, const tokui_posterior *posterio
     if (model->class_count > 0) {
         TK_TRY(tk_latent_rows_of(posterior, model, &of->pool, scratch, &found, err));
         self->entropy = found.entropy;
-        if (!(self->classes = tk_arena_copy(arena, found.classes, self->count, sizeof *self->classes)))
+        if (!(self->classes =
+                  tk_arena_copy(arena, found.classes, self->count, sizeof *self->classes)))
             return tk_no_memory(err);
     }
     of->result->structure = self;

@@ -4,7 +4,8 @@
 
 #include "study/fit/posterior.h"
 
-/* Sets the result's structure, after its parameters, if the model has factors or several classes. */
+/* Sets the result's structure, after its parameters, if the model has factors or several classes.
+ */
 tokui_status tk_summarise_structure(tk_assessment *of, const tokui_posterior *posterior,
                                     tokui_error *err);
 

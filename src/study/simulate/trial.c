@@ -93,7 +93,8 @@ static tokui_status assess(const trial *self, size_t index, fit *own, tokui_erro
     if (exact)
         inference->convergence = (tk_convergence){NAN, NAN, NAN};
     if (!inference->max_log_lik.applies)
-        TK_TRY(tk_infer_maximum(&own->plan.random, &own->pool, inference, &(const double *){NULL}, err));
+        TK_TRY(tk_infer_maximum(&own->plan.random, &own->pool, inference, &(const double *){NULL},
+                                err));
     TK_TRY(tk_pool_poll(&own->pool, err));
     TK_TRY(tk_assess(own->model, &own->plan, inference, &own->pool, own->criteria, err));
     TK_TRY(tk_held_out_of(&inference->draws, &own->pool, &self->test, exact, &own->held_out, err));

@@ -56,7 +56,9 @@ def energy_of_normals(y, covariance, equal=False, products=1.0, rest=lambda labe
     return enumerate_labels(y, lambda rows: 0, joint)
 
 
-@problem(KIND, *(f"{c}{e}" for c in ("full", "diagonal", "spherical") for e in ("", ", equal=true")))
+@problem(
+    KIND, *(f"{c}{e}" for c in ("full", "diagonal", "spherical") for e in ("", ", equal=true"))
+)
 def covariances(random, form):
     y = two_groups(random)
     truth = by_leaving_out(lambda y: energy_of_normals(y, form.split(",")[0], "equal" in form), y)
@@ -102,7 +104,9 @@ def of_item(codes, levels):
 @problem(KIND)
 def numbers_and_words(random):
     y, codes = two_groups(random, width=1), np.array([0, 1, 0, 1, 2, -1, 0, 1])
-    truth = energy_of_normals(y, "full", rest=lambda z: sum(of_item(codes[z == j], 3) for j in (0, 1)))
+    truth = energy_of_normals(
+        y, "full", rest=lambda z: sum(of_item(codes[z == j], 3) for j in (0, 1))
+    )
     columns = {"a": y[:, 0], "w": np.array(["red", "green", "blue", "NA"])[codes]}
     return Problem(columns, f"mixture(., k=2, {PRIOR})", {"free_energy": truth})
 
@@ -182,7 +186,9 @@ def factors_with_missing_cells(random, variant):
     def density(u, v):
         if np.isnan(u + v):
             seen = int(np.isnan(u))
-            return stats.norm.logpdf((u, v)[seen], 0, np.sqrt(variances[seen])) - np.log(scales[seen])
+            return stats.norm.logpdf((u, v)[seen], 0, np.sqrt(variances[seen])) - np.log(
+                scales[seen]
+            )
         square = (b * u * u - 2 * c * u * v + a * v * v) / (a * b - c * c)
         return -np.log(2 * np.pi * scales.prod()) - (np.log(a * b - c * c) + square) / 2
 
@@ -191,4 +197,9 @@ def factors_with_missing_cells(random, variant):
 
     truth = by_leaving_out(energy, np.array([density(*row) for row in x / scales]))
     columns = {"a": cells(x[:, 0]), "b": cells(x[:, 1])}
-    return Problem(columns, f"factor(., k={k}, intercept=false)", truth, ("--route", route, "--sampler", "nuts"))
+    return Problem(
+        columns,
+        f"factor(., k={k}, intercept=false)",
+        truth,
+        ("--route", route, "--sampler", "nuts"),
+    )

@@ -173,7 +173,8 @@ static tokui_status add_item(const tk_emission_request *request, size_t c, doubl
         const char *text = it->levels.names[level], *end = text + strlen(text);
         numeric &= tk_parse_number(text, end, &it->values[level]) == end;
         if (level > 0)
-            tk_emission_profile(base, "chance", tk_arena_printf(arena, "%s=%s", name, text), NULL, arena);
+            tk_emission_profile(base, "chance", tk_arena_printf(arena, "%s=%s", name, text), NULL,
+                                arena);
         if (level > 0 || count > 2)
             tk_emission_coordinate(base, it->first + level, arena);
     }

@@ -14,7 +14,8 @@ static bool has_trials_column(const tk_spec *spec)
 tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table, const char *example,
                                tk_arena *arena, tk_columns *columns, tokui_error *err)
 {
-    const tk_formula_shape shape = {MAX_RESPONSES, 0, spec->has_tilde ? MAX_PREDICTORS : 0, example};
+    const tk_formula_shape shape = {MAX_RESPONSES, 0, spec->has_tilde ? MAX_PREDICTORS : 0,
+                                    example};
     TK_TRY(tk_formula_columns(spec, table, &shape, arena, columns, err));
     if (has_trials_column(spec)) {
         TK_TRY(tk_set_column_aside(spec, "trials", table, columns, err));
@@ -102,8 +103,9 @@ tokui_status tk_choose_emissions(const tk_emission_request *request, bool is_cat
     const tk_emission_kind *first = items.is_alone ? &tk_categorical_emission : KINDS[family];
     TK_TRY(allow(request->spec, others, first->options, err));
     if (numeric.columns.count > numeric.columns.responses && first != &tk_normal_emission)
-        return tk_fail(err, TOKUI_EINVAL,
-                       "only normal responses take predictors here; for others, write a model file");
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "only normal responses take predictors here; for others, write a model file");
     *components = (tk_components){.k = request->k};
     if (!items.is_alone)
         TK_TRY(first->make(&numeric, &components->emissions[components->emission_count++], err));

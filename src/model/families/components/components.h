@@ -11,7 +11,7 @@
 enum { TK_MAX_EMISSIONS = 2 };
 
 typedef struct tk_components {
-    size_t k, width, size; /* `size` is that of the sums */
+    size_t k, width, size;             /* `size` is that of the sums */
     size_t dim, class_dim, common_dim; /* the last two are the emissions' */
     size_t cell_count, response_count, name_count, scratch_size;
     size_t emission_count, part_count;

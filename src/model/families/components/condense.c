@@ -49,7 +49,8 @@ tk_features tk_condense(const tk_observations *rows, size_t distinct, size_t bin
     const size_t room = 4 * (bins + 1), n = rows->features.n;
     if (!normal->type->is_continuous || components->cell_count != 2 || distinct <= 3 * room)
         return (tk_features){0};
-    double *sorted = TK_NEW(arena, double, n + room), *weights = TK_NEW(arena, double, tk_padded(room));
+    double *sorted = TK_NEW(arena, double, n + room),
+           *weights = TK_NEW(arena, double, tk_padded(room));
     double *values = TK_NEW(arena, double, components->width *tk_padded(room));
     if (arena->failed)
         return (tk_features){0};
@@ -57,7 +58,8 @@ tk_features tk_condense(const tk_observations *rows, size_t distinct, size_t bin
         sorted[i] = rows->cells[2 * i + 1];
     const size_t observed = tk_keep_observed(sorted, n);
     tk_sort_numbers(sorted, observed);
-    const size_t count = bin(sorted, observed, bins, sorted + n, weights), stride = tk_padded(count);
+    const size_t count = bin(sorted, observed, bins, sorted + n, weights),
+                 stride = tk_padded(count);
     for (size_t i = 0; i < count; i++) {
         values[i] = 1;
         normal->type->describe(normal, (const double[]){1, sorted[n + i]}, stride,

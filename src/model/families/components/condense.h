@@ -4,9 +4,9 @@
 
 #include "model/families/components/observations.h"
 
-/* Two to four times `bins` rows that give nearly the same sum of any smooth function. There are none
- * unless the rows are one normal response alone, and far more of them are `distinct`. Check the
- * arena. */
+/* Two to four times `bins` rows that give nearly the same sum of any smooth function. There are
+ * none unless the rows are one normal response alone, and far more of them are `distinct`. Check
+ * the arena. */
 tk_features tk_condense(const tk_observations *rows, size_t distinct, size_t bins, tk_arena *arena);
 
 #endif

@@ -42,7 +42,8 @@ static void add_column(tk_emission *self, const tk_part_type *type, const void *
     const size_t c = self->form_count++;
     self->forms[c] = (tk_part_form){type, prior, WIDTH, .class_dim = 1};
     self->scratch_size = WIDTH;
-    tk_emission_profile(self, stem, self->response_count > 1 ? self->columns[c] : NULL, type == &tk_gamma_part ? self->columns[c] : NULL, arena);
+    tk_emission_profile(self, stem, self->response_count > 1 ? self->columns[c] : NULL,
+                        type == &tk_gamma_part ? self->columns[c] : NULL, arena);
     tk_emission_coordinate(self, WIDTH * c + (type == &tk_gamma_part), arena);
 }
 

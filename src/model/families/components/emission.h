@@ -79,7 +79,8 @@ struct tk_emission {
 
     /* The features, counted from its first, whose distances say how alike two rows are. */
     size_t coordinate_count, *coordinates;
-    const double *within; /* or NULL: the Cholesky factor of a guess at their covariance in a class */
+    const double
+        *within; /* or NULL: the Cholesky factor of a guess at their covariance in a class */
 
     tk_warnings warnings;
     size_t strongly_identifiable_up_to; /* this many true components; see tk_mixture_shape */

@@ -176,14 +176,14 @@ static void name_outputs(tk_normal *self, tk_arena *arena)
     tk_emission *base = &self->base;
     const size_t p = self->shape.p, q = self->shape.q;
     for (size_t c = 0; c < p; c++)
-        tk_emission_profile(base, q > 1 ? "intercept" : "mean", p > 1 ? base->columns[c] : NULL, q > 1 ? NULL : base->columns[c],
-                         arena);
+        tk_emission_profile(base, q > 1 ? "intercept" : "mean", p > 1 ? base->columns[c] : NULL,
+                            q > 1 ? NULL : base->columns[c], arena);
     for (size_t c = 0; c < p; c++)
         for (size_t a = 1; a < q; a++)
             tk_emission_profile(base, "slope",
-                             tk_arena_printf(arena, "%s%s%s", p > 1 ? base->columns[c] : "",
-                                             p > 1 ? ":" : "", self->design.names[a - 1]), NULL,
-                             arena);
+                                tk_arena_printf(arena, "%s%s%s", p > 1 ? base->columns[c] : "",
+                                                p > 1 ? ":" : "", self->design.names[a - 1]),
+                                NULL, arena);
     for (size_t c = 0; c < p && self->shape.covariance != TK_KNOWN; c++)
         tk_emission_name(base, "sd", p > 1 ? base->columns[c] : NULL, arena);
     for (size_t i = 0; i < tk_normal_unit(self); i++)
@@ -231,7 +231,8 @@ static tokui_status read_shape(tk_normal *self, const tk_spec *spec, tokui_error
          tk_spec_option(spec, "covariance") || tk_spec_option(spec, "equal")))
         return tk_fail(err, TOKUI_EINVAL,
                        "sd fixes the spread, so shape, scale, covariance and equal do not apply");
-    if (shape->p > (shape->covariance == TK_FULL ? TK_MAX_FULL_RESPONSES : TK_MAX_STUDENT_RESPONSES))
+    if (shape->p >
+        (shape->covariance == TK_FULL ? TK_MAX_FULL_RESPONSES : TK_MAX_STUDENT_RESPONSES))
         return tk_fail(err, TOKUI_EINVAL,
                        "%zu columns are past the limit: %d, or %d with covariance=diagonal",
                        shape->p, TK_MAX_FULL_RESPONSES, TK_MAX_STUDENT_RESPONSES);

@@ -11,8 +11,8 @@ void tk_normal_lay_out_predictive(tk_normal *self)
 {
     const tk_student *shape = &self->shape;
     if (self->priors->kappa >= MIN_COLLAPSED_KAPPA)
-        self->base.predictive_size = tk_student_scale_at(shape, shape->k - 1) +
-                                     tk_student_scale_size(shape);
+        self->base.predictive_size =
+            tk_student_scale_at(shape, shape->k - 1) + tk_student_scale_size(shape);
 }
 
 static double gamma_ratio(double freedom)

@@ -2,10 +2,11 @@
  *
  * A variance is InvGamma(shape, scale), and a covariance of p columns is inverse Wishart with
  * 2 shape + p - 1 degrees of freedom and the matrix 2 scale I. By default that matrix is a multiple
- * of an estimate of the covariance within clusters, so that no linear map of the columns changes the
- * model. The data's own covariance (Fraley and Raftery 2007) would be too wide between the clusters
- * or too narrow across them, and both lose clusters. Any other covariance takes a guess at a class's
- * variance from each column. With predictors, the residuals of one regression stand for the data. */
+ * of an estimate of the covariance within clusters, so that no linear map of the columns changes
+ * the model. The data's own covariance (Fraley and Raftery 2007) would be too wide between the
+ * clusters or too narrow across them, and both lose clusters. Any other covariance takes a guess at
+ * a class's variance from each column. With predictors, the residuals of one regression stand for
+ * the data. */
 #include <math.h>
 #include <string.h>
 
@@ -14,9 +15,9 @@
 #include "model/families/parts/pilot.h"
 #include "model/families/parts/within.h"
 
-/* For a full covariance: the default shape, which leaves the prior a mean; the prior's harmonic mean
- * over the estimate within clusters; and that estimate over the data's covariance, where the rows
- * are too few for another. */
+/* For a full covariance: the default shape, which leaves the prior a mean; the prior's harmonic
+ * mean over the estimate within clusters; and that estimate over the data's covariance, where the
+ * rows are too few for another. */
 static const double FULL_SHAPE = 1.5, FULL_SHARE = 0.8, GUESSED_WITHIN = 0.25;
 
 /* The prior variance of a class's mean over the data's: for a full covariance, and for others. */
@@ -68,10 +69,9 @@ static tokui_status read_column(const choice *of, const double *x, size_t c, tok
                        base->columns[c]);
     *scaling = tk_scaling_of(of->observed, count);
     scaling->spread = fmax(scaling->spread, sqrt(given));
-    TK_TRY(tk_scaling_check(*scaling, base->columns[c],
-                            base->response_count > 1 && count > 1 ? "; leave it out"
-                                                                  : "; give scale= or sd=",
-                            err));
+    TK_TRY(tk_scaling_check(
+        *scaling, base->columns[c],
+        base->response_count > 1 && count > 1 ? "; leave it out" : "; give scale= or sd=", err));
     const char *ties = isnan(of->sd) && base->k > 1 && base->warnings.count == 0
                            ? tk_ties_doubt(of->observed, count, base->columns[c], arena)
                            : NULL;
@@ -100,8 +100,8 @@ static void pool_columns(const choice *of)
     }
 }
 
-/* Of the scaled residuals, which it leaves in their place. A missing one counts as 0, and each column
- * keeps its variance. */
+/* Of the scaled residuals, which it leaves in their place. A missing one counts as 0, and each
+ * column keeps its variance. */
 static void set_covariance(const choice *of, double *covariance)
 {
     const size_t n = of->n, p = of->self->shape.p;
@@ -115,7 +115,8 @@ static void set_covariance(const choice *of, double *covariance)
                 const double product = of->residuals[c * n + i] * of->residuals[other * n + i];
                 sum += isnan(product) ? 0 : product;
             }
-            covariance[c * p + other] = covariance[other * p + c] = sum * factors[c] * factors[other];
+            covariance[c * p + other] = covariance[other * p + c] =
+                sum * factors[c] * factors[other];
         }
     }
 }
@@ -140,7 +141,8 @@ static void set_full_scatter(const choice *of, double freedom, double *scatter, 
     const bool is_singular = collinear || of->n <= p + of->self->shape.q;
     if (is_singular || !tk_within_covariance(of->residuals, of->n, p, arena, scatter))
         for (size_t entry = 0; entry < p * p; entry++)
-            scatter[entry] = entry / p == entry % p || !is_singular ? GUESSED_WITHIN * total[entry] : 0;
+            scatter[entry] =
+                entry / p == entry % p || !is_singular ? GUESSED_WITHIN * total[entry] : 0;
     base->within = tk_cholesky(memcpy(root, scatter, p * p * sizeof *root), p) ? root : NULL;
     for (size_t c = 0; c < p; c++) {
         tk_cholesky_solve(root, p, total + c * p);
@@ -158,7 +160,8 @@ static void describe(const choice *of, double shape, tk_arena *arena)
     const bool is_full = form->covariance == TK_FULL;
     tk_text text = {0};
     if (is_full && isnan(of->scale)) {
-        tk_text_printf(&text, "%s ~ InvWishart(%g, %g x an estimate of the covariance within clusters), ",
+        tk_text_printf(&text,
+                       "%s ~ InvWishart(%g, %g x an estimate of the covariance within clusters), ",
                        form->is_shared ? "one covariance" : "covariances", self->priors->freedom,
                        FULL_SHARE * self->priors->freedom);
     } else if (form->covariance != TK_KNOWN) {
@@ -168,8 +171,8 @@ static void describe(const choice *of, double shape, tk_arena *arena)
         for (size_t c = 0; c < (isnan(of->scale) ? self->base.form_count : 1); c++)
             tk_text_printf(&text, "%.4g, ", of->typical[c] * pow(self->scalings[c].spread, 2));
     }
-    tk_text_printf(&text, form->q > 1 ? "coefficients of the orthonormal predictors ~ N("
-                                      : "means ~ N(");
+    tk_text_printf(&text,
+                   form->q > 1 ? "coefficients of the orthonormal predictors ~ N(" : "means ~ N(");
     if (isnan(of->mean))
         tk_text_printf(&text, form->q > 1 ? "the data's mean or 0, " : "the data's mean, ");
     else
@@ -192,13 +195,22 @@ static tokui_status scale_columns(const choice *of, double *means, double *kappa
         self->log_spreads[c] = log(scaling.spread);
         means[c] = isnan(of->mean) ? 0 : (of->mean - scaling.centre) / scaling.spread;
         of->typical[c] /= scaling.spread * scaling.spread;
+        if (!(of->typical[c] >= MIN_VARIANCE) && self->base.k > 1) {
+            if (!isnan(of->sd) || !isnan(of->scale))
+                return tk_fail(
+                    err, TOKUI_EDATA,
+                    "'%s' spreads over 300,000 times as far as sd or scale lets a class, "
+                    "which is past this family's precision; check it for errors, or "
+                    "write a model file",
+                    self->base.columns[c]);
+            of->typical[c] = MIN_VARIANCE;
+            tk_warn(of->request->arena, &self->base.warnings, "far_apart",
+                    "'%s' has groups or outliers over 300,000 of their own spreads apart, so the "
+                    "prior keeps every class wider than they are. Check it for errors, or "
+                    "transform it.",
+                    self->base.columns[c]);
+        }
         *kappa = fmin(*kappa, of->typical[c] / MEAN_VARIANCES);
-        if (!(of->typical[c] >= MIN_VARIANCE) && self->base.k > 1)
-            return tk_fail(err, TOKUI_EDATA,
-                           "'%s' has groups or outliers over 300,000 of their own spreads apart, "
-                           "which is past this family's precision; check it for errors, or "
-                           "transform it",
-                           self->base.columns[c]);
     }
     return TOKUI_OK;
 }

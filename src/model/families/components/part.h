@@ -41,9 +41,9 @@ typedef struct tk_part_type {
 struct tk_part {
     const tk_part_type *type;
     const void *prior;
-    size_t owner;       /* its class, or TK_SHARED. The classes' like parts follow one another */
-    size_t at, dim;     /* in w */
-    size_t class_dim;   /* of a shared part: the coordinates that each class has, which come first */
+    size_t owner;     /* its class, or TK_SHARED. The classes' like parts follow one another */
+    size_t at, dim;   /* in w */
+    size_t class_dim; /* of a shared part: the coordinates that each class has, which come first */
     bool is_of_classes; /* a Dirichlet whose levels are the classes */
     size_t kept_at;     /* of its dim + 1 numbers in `kept` */
 

@@ -1,5 +1,6 @@
-/* The factor model x ~ N(mean, W W' + Psi), with Psi the diagonal matrix of the uniquenesses. On the
- * scaled columns, w is W by factors, the log uniquenesses, and unless intercept=false the means. */
+/* The factor model x ~ N(mean, W W' + Psi), with Psi the diagonal matrix of the uniquenesses. On
+ * the scaled columns, w is W by factors, the log uniquenesses, and unless intercept=false the
+ * means. */
 #ifndef TK_MODEL_FAMILIES_FACTOR_FACTOR_H
 #define TK_MODEL_FAMILIES_FACTOR_FACTOR_H
 
@@ -42,7 +43,8 @@ typedef struct tk_factors {
     size_t incomplete_count;
     tk_incomplete_row *incomplete;
 
-    /* Once draws are aligned: the k x k varimax rotation, and the k runs of p that promax aims at. */
+    /* Once draws are aligned: the k x k varimax rotation, and the k runs of p that promax aims at.
+     */
     tk_rotation rotation;
     double *turn, *target;
 } tk_factors;

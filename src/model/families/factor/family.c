@@ -181,8 +181,9 @@ static tokui_status bind(tk_factors *self, const tk_frame *frame, bool is_first,
             self->moments.first[i] += x[row] / (double)n;
         }
         for (size_t j = 0; j <= i; j++)
-            self->moments.second[i * self->stride + j] = self->moments.second[j * self->stride + i] =
-                tk_long_dot(x, self->x + j * rows, n) / (double)n;
+            self->moments.second[i * self->stride + j] =
+                self->moments.second[j * self->stride + i] =
+                    tk_long_dot(x, self->x + j * rows, n) / (double)n;
     }
     self->base.cost = tk_factor_cost(self);
     return TOKUI_OK;
@@ -198,17 +199,18 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
                            rebound, err);
 }
 
-static const tk_model_type TYPE = {
-    .work_new = tk_factor_work_new,
-    .evaluate = tk_factor_evaluate,
-    .pointwise = tk_factor_pointwise,
-    .outputs = tk_factor_outputs,
-    .draw_prior = draw_prior,
-    .widen_prior = widen_prior,
-    .draw_responses = draw_responses,
-    .rebind = rebind,
-    .latent = {.align = tk_factor_align, .of_rows = tk_factor_scores, .identify = tk_factor_identify},
-    .theory = {learning_coefficient, NULL, is_degenerate}};
+static const tk_model_type TYPE = {.work_new = tk_factor_work_new,
+                                   .evaluate = tk_factor_evaluate,
+                                   .pointwise = tk_factor_pointwise,
+                                   .outputs = tk_factor_outputs,
+                                   .draw_prior = draw_prior,
+                                   .widen_prior = widen_prior,
+                                   .draw_responses = draw_responses,
+                                   .rebind = rebind,
+                                   .latent = {.align = tk_factor_align,
+                                              .of_rows = tk_factor_scores,
+                                              .identify = tk_factor_identify},
+                                   .theory = {learning_coefficient, NULL, is_degenerate}};
 
 static void name_outputs(tk_factors *self)
 {
@@ -221,7 +223,8 @@ static void name_outputs(tk_factors *self)
     for (size_t i = 0; i < p && self->has_means; i++)
         tk_name_output(base, "mean[%s]", base->response_names[i]);
     for (size_t i = 0; i < p && k > 0; i++)
-        tk_add_profile(base, (tk_profile){NULL, base->response_names[i], NULL, base->output_count + i * k, 1});
+        tk_add_profile(
+            base, (tk_profile){NULL, base->response_names[i], NULL, base->output_count + i * k, 1});
     for (size_t at = 0; at < p * k; at++)
         tk_name_output(base, "standardised[%s,%zu]", base->response_names[at / k], at % k + 1);
     for (size_t h = 0; h < k && self->rotation == TK_PROMAX; h++)
@@ -243,8 +246,9 @@ static void describe(tk_factors *self)
     if (k > 0) {
         base->geometry = TK_GEOMETRY_SYMMETRIC;
         set_covariance(self, self->moments, covariance);
-        tk_model_warn(base, "collinear_responses",
-                      tk_collinear_doubt(covariance, p, base->n, base->response_names, &base->arena));
+        tk_model_warn(
+            base, "collinear_responses",
+            tk_collinear_doubt(covariance, p, base->n, base->response_names, &base->arena));
     }
     self->log_prior_constant = (double)p * log(TK_UNIQUENESS_SCALE) -
                                (double)(p * k) * log(self->prior_sd) -

@@ -87,7 +87,8 @@ bool tk_factor_expand(const tk_factors *self, const double *w, tk_factor_work *w
     return isfinite(work->log_height);
 }
 
-/* Sets C A by factors, and then C's diagonal, at the start of the scratch space. Returns tr(P C). */
+/* Sets C A by factors, and then C's diagonal, at the start of the scratch space. Returns tr(P C).
+ */
 static double spread_about_means(const tk_factors *self, tk_factor_moments moments,
                                  const tk_factor_work *work)
 {
@@ -198,7 +199,8 @@ bool tk_factor_pointwise(const tk_model *model, void *scratch, const double *w, 
     const size_t p = self->p, k = self->k, rows = tk_padded(model->n);
     tk_factor_work *work = scratch;
     double *weights = work->scratch, *centres = weights + 2 * p, *sums = centres + k;
-    double *part = sums + BLOCK, constant = tk_factor_expand(self, w, work) ? work->log_height : NAN;
+    double *part = sums + BLOCK,
+           constant = tk_factor_expand(self, w, work) ? work->log_height : NAN;
     for (size_t i = 0; i < p; i++) {
         weights[i] = work->inverses[i] * work->means[i];
         weights[p + i] = -work->inverses[i] / 2;

@@ -5,7 +5,8 @@
  * then gives one rotation of the standardised loadings S for all the draws. Promax (Hendrickson and
  * White 1964) regresses the fourth powers of the mean's varimax loadings on each draw's S, and
  * scales the coefficients U so that the factors' covariance (U' U)^-1 has a unit diagonal. A draw
- * costs O(p k^2). Loadings are k runs of p here, and run h of a rotation holds factor h's weights. */
+ * costs O(p k^2). Loadings are k runs of p here, and run h of a rotation holds factor h's weights.
+ */
 #include <float.h>
 #include <string.h>
 
@@ -99,7 +100,8 @@ static double communality(const tk_factors *self, const double *loadings, size_t
 }
 
 /* Divides by each column's sd under w; or without w, by the root of its communality. */
-static void standardise(const tk_factors *self, const double *w, const double *loadings, double *out)
+static void standardise(const tk_factors *self, const double *w, const double *loadings,
+                        double *out)
 {
     const size_t p = self->p, k = self->k;
     for (size_t i = 0; i < p; i++) {
@@ -238,7 +240,8 @@ void tk_factor_outputs(const tk_model *model, void *work, const double *w, doubl
     for (size_t i = 0; i < p; i++)
         *values++ = self->scalings[i].spread * exp(w[p * k + i] / 2);
     for (size_t i = 0; i < p && self->has_means; i++)
-        *values++ = self->scalings[i].centre + self->scalings[i].spread * tk_factor_mean(self, w, i);
+        *values++ =
+            self->scalings[i].centre + self->scalings[i].spread * tk_factor_mean(self, w, i);
     for (size_t at = 0; at < p * k; at++)
         *values++ = of.standardised[at % k * p + at / k];
     for (size_t h = 0; h < k && self->rotation == TK_PROMAX; h++)
@@ -266,7 +269,8 @@ void tk_factor_scores(const tk_model *model, void *scratch, const double *w, dou
         for (size_t l = 0; l < k; l++)
             tk_add_scaled(weights + h * p, along[l], work->whitened + l * self->stride, p);
         self->kernels->combine(self->x, rows, weights + h * p, p, model->n, means + h * rows);
-        const double centre = tk_dot(weights + h * p, work->means, p), variance = tk_dot(along, along, k);
+        const double centre = tk_dot(weights + h * p, work->means, p),
+                     variance = tk_dot(along, along, k);
         for (size_t at = h * rows; at < h * rows + model->n; at++) {
             means[at] -= centre;
             variances[at] = variance;

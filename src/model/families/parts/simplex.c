@@ -11,7 +11,7 @@ tk_simplex tk_simplex_new(size_t count, double alpha, tk_arena *arena)
     tk_simplex simplex = {.count = count,
                           .alpha = alpha,
                           .log_normaliser = log_normaliser,
-.log_constant = log_normaliser + log(k) / 2,
+                          .log_constant = log_normaliser + log(k) / 2,
                           .norms = TK_NEW(arena, double, count)};
     for (size_t j = 1; simplex.norms && j < count; j++)
         simplex.norms[j] = 1 / sqrt((double)(j * (j + 1)));

@@ -10,7 +10,7 @@ typedef struct tk_simplex {
     size_t count;
     double alpha, log_normaliser; /* Gamma(count alpha) / Gamma(alpha)^count */
     double log_constant;          /* the same with the Jacobian's */
-    double *norms; /* of Helmert's contrasts */
+    double *norms;                /* of Helmert's contrasts */
 } tk_simplex;
 
 /* Check the arena. */

@@ -46,9 +46,9 @@ typedef struct fit {
 typedef struct rows {
     size_t n, p, stride;
     const tk_elementwise_kernels *kernels;
-    double *z;                 /* by column */
+    double *z;                  /* by column */
     double *shares, *top, *sum; /* a run for each component, and two more */
-    double *run, *inverse;     /* room for p, and p x p */
+    double *run, *inverse;      /* room for p, and p x p */
 } rows;
 
 /* Sets the shares, and returns the log-likelihood up to a constant. */
@@ -67,12 +67,14 @@ static double expect(const rows *of, const fit *at, double sharpness)
         }
     }
     memset(of->sum, 0, n * sizeof *of->sum);
-    for (double *shares = of->shares; shares < of->shares + at->k * of->stride; shares += of->stride) {
+    for (double *shares = of->shares; shares < of->shares + at->k * of->stride;
+         shares += of->stride) {
         tk_add_scaled(shares, -1, of->top, n);
         of->kernels->exp(shares, n, shares);
         tk_add_scaled(of->sum, 1, shares, n);
     }
-    for (double *shares = of->shares; shares < of->shares + at->k * of->stride; shares += of->stride)
+    for (double *shares = of->shares; shares < of->shares + at->k * of->stride;
+         shares += of->stride)
         for (size_t i = 0; i < n; i++)
             shares[i] /= of->sum[i];
     of->kernels->log(of->sum, n, of->sum);
@@ -150,8 +152,8 @@ static void climb(const rows *of, fit *at)
 
 static fit fit_new(size_t p, tk_arena *arena)
 {
-    return (fit){1, -INFINITY, TK_NEW(arena, double, MOST_COMPONENTS *p), TK_NEW(arena, double, p *p),
-                 {1}};
+    return (fit){
+        1, -INFINITY, TK_NEW(arena, double, MOST_COMPONENTS *p), TK_NEW(arena, double, p *p), {1}};
 }
 
 static void copy_fit(size_t p, fit *to, const fit *from)
@@ -237,7 +239,8 @@ static void multiply_roots(const double *left, size_t p, double *right)
 
 static bool estimate(const double *x, size_t n, size_t p, tk_arena *arena, double *within)
 {
-    double *whole = TK_NEW(arena, double, (n + 1) * (p + 1)), *roots = TK_NEW(arena, double, 2 * p * p);
+    double *whole = TK_NEW(arena, double, (n + 1) * (p + 1)),
+           *roots = TK_NEW(arena, double, 2 * p * p);
     const size_t stride = tk_padded(tk_min_size(n, MOST_ROWS));
     double *block = TK_NEW(arena, double, (p + MOST_COMPONENTS + 2) * stride + p * (p + 1));
     fit chosen = fit_new(p, arena);
@@ -251,8 +254,16 @@ static bool estimate(const double *x, size_t n, size_t p, tk_arena *arena, doubl
         count += isnan(tk_dot(row, row, p)) ? 0 : 1;
     }
     double *shares = block + p * stride, *top = shares + MOST_COMPONENTS * stride;
-    const rows of = {tk_min_size(count, MOST_ROWS), p, stride, tk_elementwise_kernels_for(tk_isa_best()),
-                     block, shares, top, top + stride, top + 2 * stride, top + 2 * stride + p};
+    const rows of = {tk_min_size(count, MOST_ROWS),
+                     p,
+                     stride,
+                     tk_elementwise_kernels_for(tk_isa_best()),
+                     block,
+                     shares,
+                     top,
+                     top + stride,
+                     top + 2 * stride,
+                     top + 2 * stride + p};
     if (count < ROWS_A_COLUMN * (p + 2) || !whiten(whole, count, p, of.run, roots))
         return false;
     qsort(whole, count, (p + 1) * sizeof *whole, by_length);
