@@ -1,5 +1,5 @@
 #include "draws_files.h"
-#include "latent_file.h"
+#include "files.h"
 #include "study.h"
 
 extern const command fit_command;
@@ -11,6 +11,19 @@ typedef struct paths {
 static bool read_table(const study *self, const char *path, tokui_table **table, tokui_error *err)
 {
     return !path || tokui_table_read(path, &self->table_options, table, err) == TOKUI_OK;
+}
+
+static bool write_latent(const tokui_posterior *posterior, const tokui_table *table,
+                         const char *path, tokui_error *err)
+{
+    tokui_latent *latent = NULL;
+    char *text = NULL;
+    const bool is_written = tokui_posterior_latent(posterior, table, &latent, err) == TOKUI_OK &&
+                            tokui_latent_csv(latent, &text, err) == TOKUI_OK &&
+                            output_write(path, text, err);
+    tokui_text_free(text);
+    tokui_latent_free(latent);
+    return is_written;
 }
 
 static void fit(study *self, const paths *given, tokui_result **result, tokui_error *err)

@@ -63,6 +63,9 @@ TOKUI_API size_t tokui_latent_rows(const tokui_latent *latent);
 TOKUI_API const char *tokui_latent_name(const tokui_latent *latent, size_t index);
 TOKUI_API const double *tokui_latent_values(const tokui_latent *latent, size_t index);
 
+/** All the columns, with a header. Free it with tokui_text_free. */
+TOKUI_API tokui_status tokui_latent_csv(const tokui_latent *latent, char **text, tokui_error *err);
+
 TOKUI_API void tokui_latent_free(tokui_latent *latent);
 
 #endif

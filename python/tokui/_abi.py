@@ -198,6 +198,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "latent_rows": (size, pointer),
     "latent_name": (text, pointer, size),
     "latent_values": (pointer, pointer, size),
+    "latent_csv": _fallible(pointer, pointer),
     "latent_free": (None, pointer),
     "loo_new": _fallible(pointer, pointer),
     "loo_begin_model": _fallible(pointer, text),

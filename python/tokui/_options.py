@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
+from ._arguments import FilePath
 from ._table import Data
 from ._watch import ProgressOption
 
@@ -46,6 +47,8 @@ class FitOptions(StudyOptions, total=False):
     temper: bool
     beta: float | None
     predict: Data | None
+    latent: FilePath | None
+    latent_for: Data | None
     local: bool
     localization: float | None
     step: float | None

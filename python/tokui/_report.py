@@ -53,7 +53,7 @@ def frame_of(records: Iterable[dict[str, Any]], index: str | list[str] | None) -
     return frame.set_index(index) if index else frame
 
 
-def _write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, text: str) -> None:
     if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
         path.write_text(text, encoding="utf-8")
         return
@@ -90,7 +90,7 @@ class Report:
             raise InputError("this result has no page")
         if path is None:
             return page
-        _write_whole(Path(path).expanduser(), page)
+        write_whole(Path(path).expanduser(), page)
         return None
 
     def _drawn(self) -> Page:

@@ -2,15 +2,18 @@
 
 import contextlib
 import ctypes
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _abi
-from ._arguments import FilePath, check_names, encode, encode_all, filled
-from ._call import Handle, InputError, call
+from ._arguments import FilePath, check_names, encode, encode_all, encode_path, filled
+from ._call import Handle, InputError, call, call_for_text
 from ._fit import Fit
 from ._model import Callbacks, Model
 from ._options import CompareOptions, FitOptions
+from ._report import write_whole
 from ._result import Result
 from ._table import Data, table_of
 from ._watch import Watch
@@ -24,13 +27,14 @@ class _Settings:
 
     def __init__(self, options: Mapping[str, Any], for_callbacks: bool) -> None:
         self.watch = Watch(options.get("progress"))
-        self._tables = {
+        self.tables = {
             name: table_of(options[name], name, options)
-            for name in ("test", "predict")
+            for name in ("test", "predict", "latent_for")
             if options.get(name) is not None
         }
-        pointers = {name: table.pointer for name, table in self._tables.items()}
+        pointers = {name: table.pointer for name, table in self.tables.items()}
         given = {**options, **pointers, "progress": None, "monitor": self.watch.monitor}
+        given["latent"] = options.get("latent") is not None
         if isinstance(criteria := options.get("criteria"), list | tuple):
             given["criteria"] = ",".join(criteria)
         struct = filled(_abi.Options, given)
@@ -101,9 +105,14 @@ def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[Fi
         model: a spec such as "mixture(velocity, k=3)", a model file, or such a file's text.
         options: those of `tokui fit --help`. temper=True adds the free energy, WBIC and lambda.
             local=True gives the local learning coefficient around a Model's `start`.
-            `predict` and `test` take what `data` does.
+            `predict`, `test` and `latent_for` take what `data` does. `latent` names a file for
+            what the result's latent() gives as arrays.
     """
     check_names(options, FitOptions.__annotations__, "fit")
+    if (path := options.get("latent")) is not None:
+        encode_path(path)
+    elif options.get("latent_for") is not None:
+        raise InputError("latent_for needs latent, the file to write; or call the fit's latent()")
     own = _own_models([data] if model is None else [data, model])
     settings, found, posterior = (
         _Settings(options, bool(own)),
@@ -119,6 +128,10 @@ def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[Fi
         name, operands = "fit", [table_of(data, "data", options), encode(model, "the model")]
     with _keeping_partial(found), settings.watch:
         call(name, *operands, settings, found.place, posterior.place)
+    if path is not None:
+        rows = Handle("latent")
+        call("posterior_latent", posterior, settings.tables.get("latent_for"), rows.place)
+        write_whole(Path(os.fsdecode(path)), call_for_text("latent_csv", rows))
     result = Fit(found, posterior, settings.watch, callbacks)
     result._warn()
     return result

@@ -11,7 +11,8 @@ study_options <- c(
 )
 compare_options <- c(study_options, "optimize", "by")
 fit_options <- c(
-  study_options, "temper", "beta", "predict", "local", "localization", "step", "batch"
+  study_options, "temper", "beta", "predict", "local", "localization", "step", "batch", "latent",
+  "latent_for"
 )
 
 # Of the arguments in `...`, those with names are options and the others are models.
@@ -41,7 +42,8 @@ run_study <- function(routine, data, arguments) {
   specs <- resolve_specs(arguments$specs, data)
   options <- arguments$options
   if (is.character(options$criteria)) options$criteria <- paste(options$criteria, collapse = ",")
-  tables <- Filter(Negate(is.null), options[intersect(c("test", "predict"), names(options))])
+  tables <- options[intersect(c("test", "predict", "latent_for"), names(options))]
+  tables <- Filter(Negate(is.null), tables)
   tables <- c(list(data = data), tables)
   tables <- Map(function(table, name) {
     as_table(add_derived(table, specs$sides), name, options)
@@ -66,8 +68,17 @@ compare <- function(data, ..., progress = interactive()) {
 fit <- function(data, ..., progress = interactive()) {
   arguments <- split_arguments(fit_options, parent.frame(), ...)
   if (length(arguments$specs) > 1) fail("fit() takes one model; compare() ranks several")
+  path <- arguments$options[["latent"]]
+  if ((!is.null(path) || !is.null(arguments$options[["latent_for"]])) && !is_string(path)) {
+    fail("latent must name a file to write; latent() gives the same as a data frame")
+  }
+  arguments$options[["latent"]] <- !is.null(path)
   handles <- run_study(function(table, spec, options) {
-    .Call(c_fit, table, spec, options, progress)
+    made <- .Call(c_fit, table, spec, options, progress)
+    if (!is.null(path)) {
+      write_whole(.Call(c_latent_csv, made$posterior, options[["latent_for"]]), path.expand(path))
+    }
+    made
   }, data, arguments)
   result <- new_result(handles$result)
   draws <- .Call(c_posterior_draws, handles$posterior)

@@ -46,6 +46,8 @@ Each is the option of the same name of the \command{tokui} command.
   \item{\code{temper}}{\code{TRUE} adds the free energy, WBIC and the learning coefficient.}
   \item{\code{beta}}{the power of the likelihood; 1.}
   \item{\code{predict}}{rows to give the predictive distribution of.}
+  \item{\code{latent}, \code{latent_for}}{a CSV file to write what \code{\link{latent}} gives to, and
+    other rows to describe there.}
   \item{\code{local}, \code{localization}}{\code{TRUE} estimates the local learning coefficient,
     with a spring of this stiffness.}
   \item{\code{step}, \code{batch}}{for \code{sampler = "sgld"}.}

@@ -19,6 +19,7 @@
     X(posterior_draws, 1)                                                                          \
     X(posterior_log_lik, 2)                                                                        \
     X(posterior_latent, 2)                                                                         \
+    X(latent_csv, 2)                                                                               \
     X(loo_new, 3)                                                                                  \
     X(loo_begin_model, 2)                                                                          \
     X(loo_set_beta, 2)                                                                             \

@@ -114,6 +114,8 @@ tokui_options study_options(SEXP list, SEXP show_bar)
                             FIELD(criteria),
                             FIELD(route),
                             FIELD(time_limit),
+                            FIELD(latent),
+                            FIELD(latent_for),
                             {0}};
     fill(&options, fields, list);
     options.figures = 1;

@@ -118,12 +118,29 @@ SEXP r_posterior_log_lik(SEXP handle, SEXP observations)
     return terms;
 }
 
-/* A named list of columns, for a table's rows or if that is NULL for the fitted ones. */
-SEXP r_posterior_latent(SEXP posterior, SEXP table)
+/* Of a table's rows, or if that is NULL of the fitted ones. */
+static SEXP latent_of(SEXP posterior, SEXP table)
 {
     SEXP handle = PROTECT(handle_new(LATENT));
     CALL_INTO(handle, tokui_latent, tokui_posterior_latent, handle_get(posterior, POSTERIOR),
               Rf_isNull(table) ? NULL : handle_get(table, TABLE));
+    UNPROTECT(1);
+    return handle;
+}
+
+SEXP r_latent_csv(SEXP posterior, SEXP table)
+{
+    SEXP handle = PROTECT(latent_of(posterior, table)), text = PROTECT(handle_new(TEXT));
+    CALL_INTO(text, char, tokui_latent_csv, handle_get(handle, LATENT));
+    SEXP csv = Rf_ScalarString(utf8(handle_get(text, TEXT)));
+    UNPROTECT(2);
+    return csv;
+}
+
+/* A named list of columns. */
+SEXP r_posterior_latent(SEXP posterior, SEXP table)
+{
+    SEXP handle = PROTECT(latent_of(posterior, table));
     const tokui_latent *latent = handle_get(handle, LATENT);
     const size_t rows = tokui_latent_rows(latent);
     R_xlen_t width = 0;

@@ -89,6 +89,7 @@ tokui_status tk_localise(tk_model **model, const double *centre, double stiffnes
     self->stiffness = stiffness;
     base->type = &self->type;
     base->proposal_surrogate = base->approximation = NULL;
+    base->class_count = base->factor_count = 0;
     base->improper = "the run is local";
     base->start = tk_arena_copy(&base->arena, centre, inner->dim, sizeof *centre);
     base->prior = tk_arena_printf(

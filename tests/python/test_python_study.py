@@ -270,6 +270,8 @@ def test_latent_variables_are_the_commands(tmp_path):
     for own in (fitted.latent(), pickle.loads(pickle.dumps(tokui.fit(data, spec))).latent()):
         assert tuple(own) == written.dtype.names
         assert own["p1"] == pytest.approx(written["p1"], 1e-7)
+    tokui.fit(data, spec, latent=tmp_path / "own.csv", latent_for=data)
+    assert (tmp_path / "own.csv").read_text() == path.read_text()
     new = fitted.latent({"eruptions": [2, np.nan], "waiting": [50, 85]})
     assert new["class"].tolist() == [1, 2]
     assert fitted.to_pandas("classes").rows.tolist() == [97, 175]

@@ -153,6 +153,9 @@ test_that("each row has its class, and new rows too", {
   expect_equal(rows$class, 1 + (faithful$eruptions > 3))
   expect_equal(as.data.frame(eruptions, table = "classes")$rows, c(97, 175))
   expect_equal(latent(eruptions, data.frame(eruptions = c(2, NA), waiting = c(50, 85)))$class, 1:2)
+  path <- tempfile()
+  fit(faithful, mixture(eruptions + waiting, k = 2), latent = path, latent_for = faithful[1:3, ])
+  expect_equal(utils::read.csv(path)$p1, rows$p1[1:3], tolerance = 1e-6)
   expect_error(latent(fit(cars, dist ~ speed)), "no hidden classes")
 })
 
