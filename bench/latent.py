@@ -39,7 +39,12 @@ def report(name: str, ours: Outcome, peer: str, seconds: float, target: float) -
 
 def in_r(peer: str, tables: list[Path]) -> Array:
     """For each table, the seconds and the choice."""
-    command = [PEERS / "bin" / "Rscript", ROOT / "bench" / "mclust.R", peer, *tables]
+    command: list[Path | str] = [
+        PEERS / "bin" / "Rscript",
+        ROOT / "bench" / "mclust.R",
+        peer,
+        *tables,
+    ]
     single = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     lines = subprocess.run(command, check=True, capture_output=True, text=True, env=single).stdout
     return np.loadtxt(lines.splitlines(), ndmin=2)
@@ -153,7 +158,8 @@ def selection() -> None:
             truths.append([count])
         misses = np.array(list(pool.map(choices, paths))) - truths
     for name, own in zip(("F", "sBIC", "mclust"), misses.T, strict=True):
-        print(f"{name:<8}right {sum(own == 0)}, too few {sum(own < 0)}, too many {sum(own > 0)}")
+        fewer, right, more = (int(np.sum(np.sign(own) == sign)) for sign in (-1, 0, 1))
+        print(f"{name:<8}right {right}, too few {fewer}, too many {more}")
 
 
 if __name__ == "__main__":

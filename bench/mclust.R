@@ -1,4 +1,4 @@
-# Runs mclust's default search or factanal on the items of bfi, and prints a line for each table: the
+# Runs mclust's default search, or factanal on the items of bfi. Prints a line for each table: the
 # CPU seconds of the fits alone, and the number of clusters that mclust chose.
 # Usage: Rscript mclust.R mclust|factanal TABLE...
 arguments <- commandArgs(TRUE)

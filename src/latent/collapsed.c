@@ -214,7 +214,8 @@ void tk_collapsed_deal(tk_collapsed *self, tk_random *random, tk_label *labels)
     const size_t k = components->k, width = components->width, n = self->model->base.n;
     const size_t count = k > 2 && tk_random_uniform(random) < OF_THREE ? MAX_DEALT : 2;
     const size_t bytes = self->state_size * sizeof(double);
-    size_t among[TK_MAX_COMPONENTS] = {0}, old_counts[TK_MAX_COMPONENTS], counts[TK_MAX_COMPONENTS];
+    size_t among[TK_MAX_COMPONENTS] = {0}, old_counts[TK_MAX_COMPONENTS] = {0},
+           counts[TK_MAX_COMPONENTS] = {0};
     tk_shuffle(among, k, random);
     const size_t rows = list_rows(self, among, count, labels, random);
     double *old = self->spare_states, *new = old + self->state_size;

@@ -29,7 +29,9 @@ tokui_status tk_exchange_start(tk_exchange *self, const tk_random *random, tokui
     tk_anchored_path *path = self->path;
     const size_t size = path->model->components->size;
     self->chains = TK_NEW(&self->arena, tk_exchange_chain, self->chain_count);
-    for (size_t c = 0; self->chains && c < self->chain_count; c++) {
+    if (!self->chains)
+        return tk_no_memory(err);
+    for (size_t c = 0; c < self->chain_count; c++) {
         tk_exchange_chain *chain = &self->chains[c];
         chain->random = tk_random_child(random, c);
         chain->work = path->type->work_new(path, &self->arena);

@@ -188,7 +188,7 @@ static tokui_status run(search *self, const tk_optima *known, tokui_error *err)
         self->climbs[c] = tk_variational_new(components, &self->arena);
     for (size_t t = 0; self->starts && t < threads; t++)
         self->starts[t] = tk_class_starts_new(found->model, &self->arena);
-    if (found->arena.failed || self->arena.failed)
+    if (!found->items || !found->hits || !self->climbs || found->arena.failed || self->arena.failed)
         return tk_no_memory(err);
     if (known)
         TK_TRY(climb_from_optima(self, known, err));

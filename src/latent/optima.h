@@ -20,7 +20,7 @@ typedef struct tk_optima {
 
 /* Climbs from the optima of `known`, unless that is NULL; and unless `random` is NULL, from starts
  * of its own. Each climb is a step of the pool's stage. */
-tokui_status tk_optima_search(tk_optima *self, const tk_optima *known, const tk_random *random,
+tokui_status tk_optima_search(tk_optima *found, const tk_optima *known, const tk_random *random,
                               tk_pool *pool, tokui_error *err);
 
 /* About how many climbs a search from its own starts makes. */

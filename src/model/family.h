@@ -39,9 +39,9 @@ tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table,
                                 const tk_formula_shape *shape, tk_arena *arena, tk_columns *columns,
                                 tokui_error *err);
 
-/* Where the spec has this option, takes the column that it names out of the formula's, and sets it
- * aside. */
-tokui_status tk_set_column_aside(const tk_spec *spec, const char *option, const tokui_table *table,
+/* Where the spec has an option of this name, takes the column that it names out of the formula's,
+ * and sets it aside. */
+tokui_status tk_set_column_aside(const tk_spec *spec, const char *name, const tokui_table *table,
                                  tk_columns *columns, tokui_error *err);
 
 tokui_status tk_family_find(const tk_spec *spec, const tk_family **family, tokui_error *err);

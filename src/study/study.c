@@ -93,7 +93,7 @@ static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui
 
 static void note_dropped(tokui_result *result, const tk_frame *frame, size_t dropped)
 {
-    if (dropped > 0)
+    if (frame->table && dropped > 0)
         TK_WARN(result, "dropped_rows",
                 "%zu of the %zu rows of %s were dropped from every model, for a missing or "
                 "non-numeric cell.",

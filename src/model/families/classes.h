@@ -64,11 +64,11 @@ void tk_classes_respond(const tk_classes *self, const tk_classes_work *work, con
                         double *means);
 
 /* Slots of the model interface. */
-bool tk_classes_evaluate(const tk_model *model, void *work, const double *w, tk_powers powers,
+bool tk_classes_evaluate(const tk_model *model, void *scratch, const double *w, tk_powers powers,
                          tk_density *density, double *gradient);
-void tk_classes_draw_prior(const tk_model *model, void *work, tk_random *random, double *w);
-double tk_classes_widen_prior(const tk_model *model, void *work, const double *w, double factor);
-bool tk_classes_is_spurious(const tk_model *model, void *work, const double *w);
+void tk_classes_draw_prior(const tk_model *model, void *scratch, tk_random *random, double *w);
+double tk_classes_widen_prior(const tk_model *model, void *scratch, const double *w, double factor);
+bool tk_classes_is_spurious(const tk_model *model, void *scratch, const double *w);
 tokui_status tk_classes_relabel(tk_model *model, double *w, size_t count, tokui_error *err);
 
 #endif

@@ -12,10 +12,11 @@ typedef struct tk_sequences {
     size_t *of_time;          /* its series */
 } tk_sequences;
 
-/* By the values of `column`, or if that is NULL as one series. A row that the frame repeats, for
- * its weight, belongs to as many copies of its series. Sets the frame of the rows by time. */
-tokui_status tk_sequences_of(const tk_frame *frame, const char *column, tk_arena *arena,
-                             tk_sequences *sequences, tk_frame *by_time, tokui_error *err);
+/* By the values of the column `name`, or if that is NULL as one series. A row that the frame
+ * repeats, for its weight, belongs to as many copies of its series. Sets the frame of the rows by
+ * time. */
+tokui_status tk_sequences_of(const tk_frame *frame, const char *name, tk_arena *arena,
+                             tk_sequences *self, tk_frame *by_time, tokui_error *err);
 
 /* For each series of `later`, the one of `earlier` that it goes on from, or SIZE_MAX. NULL if the
  * arena fails. */

@@ -81,9 +81,9 @@ double tk_factor_cost(const tk_factors *self);
 bool tk_factor_expand(const tk_factors *self, const double *w, tk_factor_work *work);
 
 void *tk_factor_work_new(const tk_model *model, tk_arena *arena);
-bool tk_factor_evaluate(const tk_model *model, void *work, const double *w, tk_powers powers,
+bool tk_factor_evaluate(const tk_model *model, void *scratch, const double *w, tk_powers powers,
                         tk_density *density, double *gradient);
-bool tk_factor_pointwise(const tk_model *model, void *work, const double *w, size_t first,
+bool tk_factor_pointwise(const tk_model *model, void *scratch, const double *w, size_t first,
                          size_t count, double *log_lik);
 
 /* missing.c. Each follows tk_factor_expand. */
@@ -100,7 +100,7 @@ double tk_factor_integrate_rows(const tk_factors *self, bool with_moments, tk_fa
 
 tokui_status tk_factor_align(tk_model *model, double *w, size_t count, tokui_error *err);
 void tk_factor_outputs(const tk_model *model, void *work, const double *w, double *values);
-void tk_factor_scores(const tk_model *model, void *work, const double *w, double *means,
+void tk_factor_scores(const tk_model *model, void *scratch, const double *w, double *means,
                       double *variances);
 tokui_status tk_factor_identify(const tk_model *model, const double *w, tk_model **twin,
                                 tokui_error *err);

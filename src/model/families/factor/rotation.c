@@ -57,8 +57,9 @@ static void procrustes(const tk_factors *self, const double *from, const double 
             own[l] /= length;
     }
     memset(turn, 0, k * k * sizeof *turn);
-    for (size_t entry = 0; entry < k * k; entry++)
-        tk_add_scaled(turn + entry % k * k, left[entry], right + entry / k * k, k);
+    for (size_t h = 0; h < k; h++)
+        for (size_t l = 0; l < k; l++)
+            tk_add_scaled(turn + l * k, left[h * k + l], right + h * k, k);
 }
 
 /* Sorts a rotation so that the factors it makes of `from` descend in their sums of squares and have
@@ -221,7 +222,7 @@ static rotated rotate(const tk_factors *self, const double *w, const tk_factor_w
         to_principal_axes(self, w, of.rest, of.loadings);
     standardise(self, w, of.loadings, of.standardised);
     for (size_t entry = 0; entry < k * k; entry++) {
-        of.correlations[entry] = entry / k == entry % k;
+        of.correlations[entry] = entry % (k + 1) == 0;
         of.turn[entry] = self->turn ? self->turn[entry] : of.correlations[entry];
     }
     if (self->turn && self->rotation == TK_PROMAX)

@@ -124,7 +124,7 @@ static tokui_status read_incomplete(const tk_frame *frame, const char *name, con
                  : tk_frame_numbers(&observed, column, scratch, &numbers, err));
     for (size_t i = 0, next = 0; i < frame->n; i++)
         if (next < observed.n && observed.rows[next] == tk_frame_row(frame, i))
-            values[i] = numbers ? numbers[next++] : (double)found.codes[next++];
+            values[i] = known ? (double)found.codes[next++] : numbers[next++];
         else
             values[i] = NAN;
     return TOKUI_OK;

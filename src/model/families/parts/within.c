@@ -90,7 +90,7 @@ static void maximise(const rows *of, bool means_alone, fit *at)
 {
     const size_t n = of->n, p = of->p;
     for (size_t entry = 0; entry < p * p && !means_alone; entry++)
-        at->root[entry] = entry / p == entry % p ? 1 + RIDGE : 0;
+        at->root[entry] = entry % (p + 1) == 0 ? 1 + RIDGE : 0;
     for (size_t j = 0; j < at->k; j++) {
         const double *shares = of->shares + j * of->stride;
         double *mean = at->means + j * p, count = RIDGE;
@@ -277,8 +277,9 @@ static bool estimate(const double *x, size_t n, size_t p, tk_arena *arena, doubl
     search(&of, arena, &chosen);
     multiply_roots(roots + p * p, p, chosen.root);
     multiply_roots(roots, p, chosen.root);
-    for (size_t entry = 0; entry < p * p; entry++)
-        within[entry] = tk_dot(chosen.root + entry / p * p, chosen.root + entry % p * p, p);
+    for (size_t i = 0; i < p; i++)
+        for (size_t j = 0; j < p; j++)
+            within[i * p + j] = tk_dot(chosen.root + i * p, chosen.root + j * p, p);
     return true;
 }
 
