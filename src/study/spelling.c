@@ -57,15 +57,16 @@ tokui_status tk_check_spelling(const tk_candidates *candidates, tokui_result *re
     tk_arena arena = {0};
     bool *checked = TK_NEW(&arena, bool, candidates->frame.table->width);
     tokui_status status = checked ? TOKUI_OK : tk_no_memory(err);
-    for (size_t m = 0; m < candidates->count; m++)
-        for (size_t c = 0; c < candidates->items[m].columns.count && status == TOKUI_OK; c++) {
-            const size_t column = candidates->items[m].columns.index[c];
-            if (!checked[column])
-                status =
-                    check_column(&candidates->frame, column,
-                                 c >= candidates->items[m].columns.responses, &arena, result, err);
-            checked[column] = true;
+    for (size_t m = 0; m < candidates->count; m++) {
+        const tk_columns *columns = &candidates->items[m].columns;
+        for (size_t c = 0; c < columns->count + columns->aside && status == TOKUI_OK; c++) {
+            if (!checked[columns->index[c]])
+                status = check_column(&candidates->frame, columns->index[c],
+                                      c >= columns->responses && c < columns->count, &arena, result,
+                                      err);
+            checked[columns->index[c]] = true;
         }
+    }
     tk_arena_free(&arena);
     return status;
 }

@@ -20,16 +20,26 @@ static void turn_by(const tk_factors *self, const double *turn, const double *fr
 {
     const size_t p = self->p, k = self->k;
     memset(to, 0, p * k * sizeof *to);
-    for (size_t entry = 0; entry < k * k; entry++)
-        tk_add_scaled(to + entry / k * p, turn[entry], from + entry % k * p, p);
+    for (size_t h = 0; h < k; h++)
+        for (size_t l = 0; l < k; l++)
+            tk_add_scaled(to + h * p, turn[h * k + l], from + l * p, p);
 }
 
 /* Entry (h, l) is the product of a's run h with b's run l. */
 static void cross(const tk_factors *self, const double *a, const double *b, double *products)
 {
     const size_t p = self->p, k = self->k;
-    for (size_t entry = 0; entry < k * k; entry++)
-        products[entry] = tk_long_dot(a + entry / k * p, b + entry % k * p, p);
+    for (size_t h = 0; h < k; h++)
+        for (size_t l = 0; l < k; l++)
+            products[h * k + l] = tk_long_dot(a + h * p, b + l * p, p);
+}
+
+/* sign x M M'. */
+static void gram(const double *matrix, size_t k, double sign, double *square)
+{
+    for (size_t h = 0; h < k; h++)
+        for (size_t l = 0; l < k; l++)
+            square[h * k + l] = sign * tk_dot(matrix + h * k, matrix + l * k, k);
 }
 
 /* The rotation that brings `from` nearest to `target`: the orthogonal factor (M M')^(-1/2) M of
@@ -40,8 +50,7 @@ static void procrustes(const tk_factors *self, const double *from, const double 
     const size_t k = self->k;
     double *square = scratch, *left = square + k * k, *right = left + k * k;
     cross(self, target, from, turn);
-    for (size_t entry = 0; entry < k * k; entry++)
-        square[entry] = -tk_dot(turn + entry / k * k, turn + entry % k * k, k);
+    gram(turn, k, -1, square);
     tk_symmetric_eigen(square, k, right);
     for (size_t h = 0; h < k; h++)
         memcpy(left + tk_place_among(square, k + 1, k, h) * k, right + h * k, k * sizeof *left);
@@ -100,24 +109,27 @@ static double communality(const tk_factors *self, const double *loadings, size_t
     return sum;
 }
 
-/* Divides by each column's sd under w; or without w, by the root of its communality. */
+/* Divides by each column's sd under w. */
 static void standardise(const tk_factors *self, const double *w, const double *loadings,
                         double *out)
 {
     const size_t p = self->p, k = self->k;
     for (size_t i = 0; i < p; i++) {
-        const double sd = sqrt(communality(self, loadings, i) + (w ? exp(w[p * k + i]) : DBL_MIN));
+        const double sd = sqrt(communality(self, loadings, i) + exp(w[p * k + i]));
         for (size_t h = 0; h < k; h++)
             out[h * p + i] = loadings[h * p + i] / sd;
     }
 }
 
-/* Each step is the rotation nearest the criterion's gradient. */
+/* With Kaiser's normalisation. Each step is the rotation nearest the criterion's gradient. */
 static void varimax(const tk_factors *self, const double *loadings, double *scratch)
 {
     const size_t p = self->p, k = self->k;
     double *normalised = scratch, *slopes = normalised + p * k;
-    standardise(self, NULL, loadings, normalised);
+    for (size_t i = 0; i < p; i++)
+        for (size_t h = 0; h < k; h++)
+            normalised[h * p + i] =
+                loadings[h * p + i] / sqrt(communality(self, loadings, i) + DBL_MIN);
     for (int step = 0; step < VARIMAX_STEPS && k > 1; step++) {
         turn_by(self, self->turn, normalised, slopes);
         for (double *own = slopes; own < slopes + p * k; own += p) {
@@ -139,7 +151,7 @@ static void choose_rotation(const tk_factors *self, const double *w, size_t coun
         tk_add_scaled(mean, 1 / (double)count, scratch, size);
     }
     for (size_t entry = 0; entry < k * k; entry++)
-        self->turn[entry] = entry / k == entry % k;
+        self->turn[entry] = entry % (k + 1) == 0;
     if (self->rotation == TK_UNROTATED)
         return;
     varimax(self, mean, scratch);
@@ -198,16 +210,16 @@ static void promax(const tk_factors *self, const rotated *of)
     tk_cholesky(root, k);
     for (size_t h = 0; h < k; h++)
         tk_cholesky_solve(root, k, of->turn + h * k);
-    for (size_t entry = 0; entry < k * k; entry++)
-        root[entry] = tk_dot(of->turn + entry / k * k, of->turn + entry % k * k, k);
+    gram(of->turn, k, 1, root);
     tk_cholesky(root, k);
     tk_cholesky_invert(root, k, of->correlations);
     for (size_t h = 0; h < k; h++)
         root[h] = sqrt(of->correlations[h * k + h]);
-    for (size_t entry = 0; entry < k * k; entry++) {
-        of->turn[entry] *= root[entry / k];
-        of->correlations[entry] /= root[entry / k] * root[entry % k];
-    }
+    for (size_t h = 0; h < k; h++)
+        for (size_t l = 0; l < k; l++) {
+            of->turn[h * k + l] *= root[h];
+            of->correlations[h * k + l] /= root[h] * root[l];
+        }
 }
 
 /* Before any draws are aligned, a point is put on its own principal axes, and not rotated. */
