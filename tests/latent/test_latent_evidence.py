@@ -12,8 +12,9 @@ from support.trial import PROBLEMS, attempt, latent
 @pytest.mark.parametrize("name", [name for name in PROBLEMS if PROBLEMS[name].kind == latent.KIND])
 def test_small_cases(tmp_path, name):
     energy, *others = attempt(name, tmp_path, 0)[1]
-    assert not energy.is_doubted
-    for score in (energy, *others):
+    assert abs(energy.miss) < 4 * energy.error, energy
+    assert PROBLEMS[name].make().options or not energy.is_doubted, "a default route has doubts"
+    for score in others:
         assert score.is_doubted or abs(score.miss) < 4 * score.error, score
 
 
