@@ -16,6 +16,7 @@ GALAXIES = ROOT / "examples" / "galaxies.csv"
 PRIOR = "mean=20, kappa=0.1, shape=3, scale=20"
 # From a particle filter over the allocations, each good to 0.002.
 TRUTH = [246.3681, 233.1296, 226.8605, 226.4881, 226.5606, 226.8178]
+ROUNDING = 0.00005
 
 
 def stan_with_bridge(seed: int, folder: Path) -> tuple[float, float]:
@@ -64,8 +65,8 @@ def errors() -> None:
         for key in ("free_energy", "wbic", "lambda_hat", "elpd_loo"):
             values, stated = np.array([(run[k][key], run[k][f"mcse_{key}"]) for run in runs]).T
             if key == "free_energy":
-                line.append(np.mean(abs(values - truth) < 1.96 * stated))
-            line.append(values.std(ddof=1) / np.sqrt(np.mean(stated**2)))
+                line.append(np.mean(abs(values - truth) < 1.96 * stated + ROUNDING))
+            line.append(values.std(ddof=1) / np.sqrt(np.mean(stated**2)) if stated.any() else 1)
         print(k + 1, *(f"{value:8.2f}" for value in line))
 
 

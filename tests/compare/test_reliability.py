@@ -94,6 +94,7 @@ def test_doubtful_is_always_present():
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_a_maximum_that_varies_with_the_seed_has_an_error():
     spec = "mixture(Sepal.Length + Sepal.Width + Petal.Length + Petal.Width, k=5:6)"
     arguments = ("compare", EXAMPLES / "iris.csv", spec, "--criteria", "theory", "--budget", 20)

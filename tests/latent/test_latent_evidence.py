@@ -9,6 +9,7 @@ from support.tables import assert_within_error, write
 from support.trial import PROBLEMS, attempt, latent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in PROBLEMS if PROBLEMS[name].kind == latent.KIND])
 def test_small_cases(tmp_path, name):
     energy, *others = attempt(name, tmp_path, 0)[1]
@@ -47,6 +48,7 @@ def test_no_linear_map_or_order_of_the_rows_changes_a_full_covariances_prior(tmp
     assert energies[1] - energies[0] == pytest.approx(150 * np.linalg.slogdet(matrix)[1], abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [2, 10])
 def test_thin_tilted_clusters_are_counted(tmp_path, width):
     random = np.random.default_rng(width)
@@ -58,6 +60,7 @@ def test_thin_tilted_clusters_are_counted(tmp_path, width):
     assert result["best"]["evidence"] == "mixture(., k=3)"
 
 
+@pytest.mark.slow
 def test_covariances_sweep_with_the_number_of_classes():
     spec = "mixture(., k=1:2, covariance=[full, spherical], equal=[true, false])"
     models = run_json("compare", EXAMPLES / "faithful.csv", spec, "--criteria", "theory")["models"]
@@ -95,6 +98,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table, spec, best, maximum", CASES)
 def test_the_shared_cases(table, spec, best, maximum):
     result = run_json("compare", shared(f"cases/latent/{table}.csv"), spec)
@@ -104,6 +108,7 @@ def test_the_shared_cases(table, spec, best, maximum):
     assert maximum is None or model["max_log_lik"] == pytest.approx(maximum, abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_shared_latent_classes():
     folder = shared("cases/latent")
     result = run_json("compare", folder / "lca_na.csv", "latent_class(., k=1:3)")

@@ -8,6 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from support.latent import fit_latent, numbered, summaries
 from support.program import EXAMPLES, run_json, shared
 
+pytestmark = pytest.mark.slow
+
 
 def in_r(path, expression):
     """The matrix that an expression makes of the table's numeric columns, x."""

@@ -38,6 +38,7 @@ def test_class_probabilities_and_their_summaries_follow_from_the_draws(tmp_path)
         assert own["certainty"] == pytest.approx(column[column > 0.5].mean(), 1e-4)
 
 
+@pytest.mark.slow
 def test_the_errors_of_the_rows_and_of_the_entropy_match_their_scatter(tmp_path):
     spec = "mixture(waiting, k=2)"
     fits = [fit_latent(tmp_path, FAITHFUL, spec, "--seed", seed) for seed in range(16)]
