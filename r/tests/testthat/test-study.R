@@ -54,7 +54,8 @@ test_that("odd names and a matrix column work", {
 
 test_that("a missing cell is refused, or dropped on request", {
   cars$dist[4] <- NA
-  expect_error(compare(cars, mixture(dist, k = 1)), "row 4, column 'dist'", class = "tokui_error")
+  expect_error(compare(cars, dist ~ speed), "row 4, column 'dist'", class = "tokui_error")
+  expect_warning(compare(cars, mixture(dist, k = 1)), "1 response is missing")
   expect_warning(result <- compare(cars, log(dist) ~ speed, drop_missing = TRUE), "1 of the 50")
   expect_equal(result$n, 49)
 })
