@@ -49,6 +49,7 @@ static const struct {
               {"no_pareto_fit", LEAVE_ONE_OUT | WAIC},
               {"uncovered_support", LEAVE_ONE_OUT | WAIC},
               {"uncovered_mode", LEAVE_ONE_OUT | WAIC},
+              {"few_rows", LEAVE_ONE_OUT | WAIC},
               {"low_r_eff", LEAVE_ONE_OUT},
               {"high_p_waic", WAIC},
               {"refitted", WAIC},

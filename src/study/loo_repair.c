@@ -225,6 +225,23 @@ static size_t count_chosen(const bool *is_chosen, size_t n)
     return count;
 }
 
+/* With so few rows for each effective parameter, every row moves the posterior, and a Pareto k that
+ * shows an infinite variance is below its limit only by luck. */
+static void warn_of_flexibility(tk_model_result *result, size_t n)
+{
+    static const double FEW_ROWS = 5, INFINITE_VARIANCE = 0.5;
+    const double effective = tk_result_value(result, TK_P_LOO);
+    if (FEW_ROWS * effective > (double)n &&
+        tk_result_value(result, TK_MAX_PARETO_K) > INFINITE_VARIANCE &&
+        !tk_is_doubtful(result, TK_ELPD_LOO))
+        TK_WARN(
+            result, "few_rows",
+            "it has %.1f effective parameters for %zu observations, so elpd_loo and WAIC may be "
+            "too optimistic, though Pareto k is under its limit. Check with --kfold, or go by "
+            "the free energy.",
+            effective, n);
+}
+
 static tokui_status repair_rows(repair *self, tokui_error *err)
 {
     tk_assessment *of = self->refits.of;
@@ -266,6 +283,8 @@ static tokui_status repair_rows(repair *self, tokui_error *err)
                 "without any one of %zu observation%s, a mode that the draws do not visit would "
                 "matter, so elpd_loo and WAIC are too optimistic. %s",
                 pivotal, pivotal == 1 ? "" : "s", advice);
+    if (!is_repaired && !of->inference.marginal) /* whose effects are integrated out row by row */
+        warn_of_flexibility(of->result, model->n);
     return status;
 }
 

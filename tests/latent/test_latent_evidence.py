@@ -126,3 +126,11 @@ def test_a_gross_outlier_gets_a_class_and_no_maximum(tmp_path, outlier, is_far):
     one, two = run_json("compare", data, "mixture(y, k=1:2)")["models"]
     assert two["free_energy"] < one["free_energy"] - 100 and two["max_log_lik"] is None
     assert ("far_apart" in warning_codes(two)) == is_far
+
+
+@pytest.mark.slow
+def test_leave_one_out_is_doubted_where_the_parameters_are_nearly_as_many_as_the_rows(tmp_path):
+    """Pareto k alone passes four of these ten runs, and one of those is five errors too high."""
+    for seed in range(1, 11):
+        _, (_, score) = attempt("covariances, spherical, equal=true", tmp_path, seed)
+        assert score.is_doubted or abs(score.miss) < 4 * score.error
