@@ -82,10 +82,10 @@ static tokui_status assess(target *self, tokui_error *err)
     self->round_trips = 0;
     for (size_t c = 0; c < exchange->chain_count; c++)
         self->round_trips += exchange->chains[c].round_trips;
-    if (exchange->draws.length == 0)
+    if (exchange->draws.length == 0) {
         TK_TRY(tk_convergence_include(top[1].log_lik, top->chains, top->draws, &self->convergence,
                                       err));
-    if (exchange->draws.length > 0) {
+    } else {
         TK_TRY(tk_draws_include(&exchange->draws, TK_OF_LOG_LIK, &self->convergence, err));
         TK_TRY(tk_draws_include(&exchange->draws, TK_OF_LOG_PRIOR, &self->convergence, err));
     }

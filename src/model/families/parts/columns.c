@@ -34,16 +34,6 @@ void tk_scaling_apply(tk_scaling scaling, double *x, size_t n)
         x[i] = (x[i] - scaling.centre) / scaling.spread;
 }
 
-void tk_mean_and_covariance(const double *x, size_t n, size_t p, double *mean, double *covariance)
-{
-    for (size_t i = 0; i < p; i++) {
-        mean[i] = tk_scaling_of(x + i * n, n).centre;
-        for (size_t j = 0; j <= i; j++)
-            covariance[i * p + j] = covariance[j * p + i] =
-                tk_dot(x + i * n, x + j * n, n) / (double)n - mean[i] * mean[j];
-    }
-}
-
 tokui_status tk_scaling_check(tk_scaling scaling, const char *column, const char *remedy,
                               tokui_error *err)
 {

@@ -20,9 +20,6 @@ double *tk_sorted_copy(const double *y, size_t n, tk_arena *arena);
 tk_scaling tk_scaling_of(const double *x, size_t n);
 void tk_scaling_apply(tk_scaling scaling, double *x, size_t n);
 
-/* Of p scaled columns, which are runs of n in x. */
-void tk_mean_and_covariance(const double *x, size_t n, size_t p, double *mean, double *covariance);
-
 /* These fail where the column is constant, as a default prior then has no scale to go by. `remedy`
  * ends the message. */
 tokui_status tk_scaling_check(tk_scaling scaling, const char *column, const char *remedy,
