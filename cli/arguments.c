@@ -7,6 +7,7 @@
 
 #include "../src/base/suggest.h"
 #include "command.h"
+#include "tokui/families.h"
 
 enum { MAX_TABLES = 8, HELP_COLUMN = 22 };
 
@@ -23,8 +24,13 @@ int usage_error(const command *self, const char *format, ...)
 
 static int print_help(const command *self, const option *const *tables)
 {
-    printf("Usage: tokui %s %s [OPTIONS]\n\n%s\nOptions:\n", self->name, self->usage,
-           self->details);
+    char *families = NULL;
+    tokui_error err;
+    if (self->lists_families && tokui_family_help(NULL, &families, &err) != TOKUI_OK)
+        return report_failure(&err);
+    printf("Usage: tokui %s %s [OPTIONS]\n\n%s%s\nOptions:\n", self->name, self->usage,
+           self->details, families ? families : "");
+    tokui_text_free(families);
     for (; *tables; tables++)
         for (const option *item = *tables; item->name; item++) {
             const int used = printf("  --%s %s", item->name, item->argument ? item->argument : "");

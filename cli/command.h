@@ -17,6 +17,7 @@ typedef struct command {
     const char *examples; /* lines for --help, after them */
     /* `argv` starts at the command's name, and ends with NULL. Returns the exit status. */
     int (*run)(char **argv);
+    bool lists_families; /* after its details */
 } command;
 
 /* Each names the type that an option's `target` points to. */

@@ -87,8 +87,9 @@ const command fit_command = {
     .summary = "sample one model: summary, draws and predictions",
     .usage = "DATA MODEL",
     .details = "Samples the posterior of one model, and prints its parameters and criteria.\n"
-               "MODEL is a model file, or a family as 'tokui compare --help' lists them.\n",
+               "MODEL is a formula, a model file, or a family as 'tokui compare --help' lists them.\n",
     .examples =
+        "  tokui fit examples/reactions.csv 'reaction ~ days + (days | subject)'\n"
         "  tokui fit examples/eight_schools.csv examples/schools.model --temper\n"
         "  tokui fit examples/cars.csv 'polynomial(dist ~ speed, degree=2)' --predict new.csv\n"
         "  tokui fit examples/galaxies.csv 'mixture(velocity, k=3)' --draws 'draws_{}.csv'\n"

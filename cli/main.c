@@ -4,6 +4,7 @@
 #include "../src/base/suggest.h"
 #include "command.h"
 #include "ranks.h"
+#include "tokui/families.h"
 
 extern const command compare_command, fit_command, loo_command, rlct_command, simulate_command,
     kl_command;
@@ -22,7 +23,8 @@ static void list_commands(FILE *stream)
     fputs("\nExamples:\n"
           "  tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'\n"
           "  tokui compare examples/cars.csv 'polynomial(dist ~ speed, degree=0:5)'\n\n"
-          "'tokui COMMAND --help' explains a command; 'tokui --version' names the build.\n",
+          "'tokui COMMAND --help' explains a command, and 'tokui help FAMILY' a family of models.\n"
+ "'tokui --version' names the build.\n",
           stream);
 }
 
@@ -48,6 +50,12 @@ static int dispatch(int argc, char **argv)
         if (strcmp(COMMANDS[c]->name, suggest.typed) == 0)
             return COMMANDS[c]->run(help ? (char *[]){argv[2], "--help", NULL} : argv + 1);
         tk_suggest_offer(&suggest, COMMANDS[c]->name);
+    }
+    char *family = NULL;
+    if (help && tokui_family_help(suggest.typed, &family, NULL) == TOKUI_OK) {
+        const int status = print_text(family);
+        tokui_text_free(family);
+        return status;
     }
     return usage_error(NULL, "there is no command '%s'%s", suggest.typed,
                        tk_suggest_hint(&suggest));

@@ -54,6 +54,29 @@ int print_text(const char *text)
     return EXIT_FAULT;
 }
 
+/* Of many models with the same kind of warning, the first few. */
+static void print_warnings(const tokui_result *result, const arguments *read)
+{
+    enum { MAX_MODELS = 25, MAX_ALIKE = 2, MAX_CODES = 64 };
+    const size_t models = tokui_result_models(result);
+    const char *message = NULL, *model = NULL, *code = NULL, *codes[MAX_CODES] = {0};
+    size_t counts[MAX_CODES] = {0}, hidden = 0;
+    for (size_t w = 0; (message = tokui_result_warning(result, w, &code, &model)); w++) {
+        size_t kind = 0;
+        while (kind + 1 < MAX_CODES && codes[kind] && strcmp(codes[kind], code) != 0)
+            kind++;
+        codes[kind] = code;
+        if (models > MAX_MODELS && model && counts[kind]++ >= MAX_ALIKE)
+            hidden++;
+        else
+            print_warning(read, models > 1 ? model : NULL, message);
+    }
+    char rest[96];
+    snprintf(rest, sizeof rest, "and %zu more of those kinds, which --json lists.", hidden);
+    if (hidden > 0)
+        print_warning(read, NULL, rest);
+}
+
 int print_result(const tokui_result *result, const arguments *read, unsigned flags)
 {
     tokui_error err;
@@ -63,8 +86,6 @@ int print_result(const tokui_result *result, const arguments *read, unsigned fla
         return report_failure(&err);
     const int status = print_text(text);
     tokui_text_free(text);
-    const char *message = NULL, *model = NULL;
-    for (size_t w = 0; (message = tokui_result_warning(result, w, NULL, &model)); w++)
-        print_warning(read, tokui_result_models(result) > 1 ? model : NULL, message);
+    print_warnings(result, read);
     return status;
 }

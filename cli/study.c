@@ -1,6 +1,7 @@
 #include "study.h"
 
 #include "ranks.h"
+#include "tokui/families.h"
 
 static bool read_command_line(study *self, const command *asked, const option *own, char **argv)
 {
@@ -45,6 +46,8 @@ static bool read_command_line(study *self, const command *asked, const option *o
          "what marks a missing cell, such as NA,-99; or none (the usual marks)"},
         {"encoding", "NAME", OPTION_TEXT, &table->encoding,
          "such as cp932, latin1 or utf-16 (utf-8)"},
+        {"show-model", NULL, OPTION_FLAG, &self->shows_model,
+         "print a regression as a model file, and stop"},
         {"pointwise", NULL, OPTION_FLAG, &self->pointwise,
          "add each observation's values to the JSON"},
         {0}};
@@ -71,6 +74,20 @@ bool study_prepare(study *self)
         !reports_are_possible(&self->reports, &err))
         read->status = report_failure(&err);
     return read->status == 0;
+}
+
+static int show_models(const study *self)
+{
+    int status = 0;
+    for (size_t m = 1; m < self->read.count && status == 0; m++) {
+        tokui_error err;
+        char *text = NULL;
+        if (tokui_show_model(self->table, self->read.operands[m], &self->options, &text, &err) != TOKUI_OK)
+            return report_failure(&err);
+        status = print_text(m > 1 ? "\n" : "") | print_text(text);
+        tokui_text_free(text);
+    }
+    return status;
 }
 
 bool study_open(study *self, const command *asked, const option *own, char **argv)
@@ -100,7 +117,9 @@ bool study_open(study *self, const command *asked, const option *own, char **arg
         return false;
     }
     self->options.test = self->test;
-    return true;
+    if (self->shows_model)
+        read->status = show_models(self);
+    return !self->shows_model;
 }
 
 int study_close(study *self, tokui_result *result, const tokui_error *err)

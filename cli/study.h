@@ -11,7 +11,7 @@ typedef struct study {
     tokui_options options;
     tokui_table_options table_options;
     size_t most_models; /* 0 for any number */
-    int pointwise;
+    int pointwise, shows_model;
     const char *test_path;
     tokui_table *table, *test;
 } study;

@@ -34,6 +34,10 @@ TOKUI_API tokui_status tokui_table_new(const char *name, size_t rows, tokui_tabl
 TOKUI_API tokui_status tokui_table_add_numbers(tokui_table *table, const char *name,
                                                const double *values, tokui_error *err);
 
+/** The same for true and false, as 1 and 0. A formula names the coefficient as R does: flagTRUE. */
+TOKUI_API tokui_status tokui_table_add_logicals(tokui_table *table, const char *name,
+                                                const double *values, tokui_error *err);
+
 /** Adds a copy of one UTF-8 string a row, to be read as the cells of a file are. NULL is a missing
  *  cell. */
 TOKUI_API tokui_status tokui_table_add_text(tokui_table *table, const char *name,

@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include <algorithm>
+#include <cstdio>
 #include <fast_float/fast_float.h>
 
 const char *tk_parse_number(const char *first, const char *last, double *value)
@@ -8,4 +10,16 @@ const char *tk_parse_number(const char *first, const char *last, double *value)
         first++;
     const fast_float::from_chars_result read = fast_float::from_chars(first, last, *value);
     return read.ec == std::errc::invalid_argument ? nullptr : read.ptr;
+}
+
+const char *tk_spell_number(double value, char text[TK_NUMBER_BYTES])
+{
+    for (const int digits : {15, 17}) {
+        char *end = text + std::snprintf(text, TK_NUMBER_BYTES, "%.*g", digits, value);
+        double back = 0;
+        std::replace(text, end, ',', '.');
+        if (tk_parse_number(text, end, &back) && back == value)
+            break;
+    }
+    return text;
 }

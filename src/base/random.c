@@ -117,3 +117,14 @@ double tk_random_poisson(tk_random *random, double mean)
     }
     return count;
 }
+
+tk_random tk_random_at(const tk_random *parent, const double *point, size_t dim)
+{
+    tk_random random = *parent;
+    for (size_t i = 0; i < dim; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &point[i], sizeof bits);
+        random = tk_random_child(&random, bits);
+    }
+    return random;
+}

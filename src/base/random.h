@@ -43,7 +43,8 @@ typedef enum tk_stream_use {
     TK_STREAM_REPAIR,
     TK_STREAM_SUPPORT,
     TK_STREAM_REFIT_EVIDENCE,
-    TK_STREAM_CENTRING
+    TK_STREAM_CENTRING,
+    TK_STREAM_SUBSETS
 } tk_stream_use;
 
 /* Stream number `index` among those of `parent` for one use. */
@@ -52,6 +53,9 @@ static inline tk_random tk_random_for(const tk_random *parent, tk_stream_use use
     const tk_random of_use = tk_random_child(parent, use);
     return tk_random_child(&of_use, index);
 }
+
+/* The stream under `parent` that belongs to a point. */
+tk_random tk_random_at(const tk_random *parent, const double *point, size_t dim);
 
 void tk_random_refill(tk_random *random);
 

@@ -1,5 +1,4 @@
 /* A column as the distinct values it takes. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -27,14 +26,10 @@ static int compare_entries(const void *first, const void *second)
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-/* The shortest text that reads back as the same number. */
 static char *spell_number(tk_arena *arena, double value)
 {
-    char text[32];
-    double back = 0;
-    const int length = snprintf(text, sizeof text, "%.15g", value);
-    tk_parse_number(text, text + length, &back);
-    return tk_arena_printf(arena, "%.*g", back == value ? 15 : 17, value);
+    char text[TK_NUMBER_BYTES];
+    return tk_arena_strdup(arena, tk_spell_number(value, text));
 }
 
 /* Fills the entries; `by_value` says whether every one of them is a number. */
@@ -105,7 +100,7 @@ static tokui_status refuse_level(const tk_frame *frame, size_t column, const tk_
 }
 
 static tokui_status find_levels(const tk_frame *frame, size_t column, const tk_levels *known,
-                                tk_arena *scratch, tk_arena *arena, tk_levels *levels,
+                                bool may_add, tk_arena *scratch, tk_arena *arena, tk_levels *levels,
                                 tokui_error *err)
 {
     const size_t given = known ? known->count : 0, total = given + frame->n;
@@ -137,7 +132,7 @@ static tokui_status find_levels(const tk_frame *frame, size_t column, const tk_l
         const entry *item = &order[at];
         if (first_seen[item->position] != item->position)
             continue;
-        if (known && at >= given)
+        if (known && at >= given && !may_add)
             return refuse_level(frame, column, known, item, scratch, err);
         code[item->position] = levels->count;
         levels->names[levels->count++] =
@@ -154,9 +149,79 @@ tokui_status tk_frame_levels(const tk_frame *frame, size_t column, const tk_leve
                              tk_arena *arena, tk_levels *levels, tokui_error *err)
 {
     tk_arena scratch = {0};
-    const tokui_status status = find_levels(frame, column, known, &scratch, arena, levels, err);
+    const tokui_status status = find_levels(frame, column, known, false, &scratch, arena, levels, err);
     tk_arena_free(&scratch);
     return status;
+}
+
+/* A table of one column, whose cells are those of the parts joined by colons. */
+static tokui_status join_parts(const tk_frame *frame, const tk_grouping *grouping,
+                               tk_arena *scratch, tokui_table *joined, tokui_error *err)
+{
+    tk_levels *parts = TK_NEW(scratch, tk_levels, grouping->count);
+    size_t *offsets = TK_NEW(scratch, size_t, frame->n), column = 0;
+    if (scratch->failed)
+        return tk_no_memory(err);
+    for (size_t p = 0; p < grouping->count; p++) {
+        TK_TRY(tk_table_find(frame->table, grouping->parts[p], &column, err));
+        TK_TRY(tk_frame_levels(frame, column, NULL, scratch, &parts[p], err));
+    }
+    for (size_t i = 0; i < frame->n; i++) {
+        offsets[i] = joined->cells.length;
+        for (size_t p = 0; p < grouping->count; p++)
+            tk_text_printf(&joined->cells, p ? ":%s" : "%s", parts[p].names[parts[p].codes[i]]);
+        tk_text_append(&joined->cells, "", 1);
+    }
+    joined->columns->offsets = offsets;
+    return joined->cells.failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+tokui_status tk_frame_groups(const tk_frame *frame, const tk_grouping *grouping,
+                             const tk_levels *known, bool may_add, tk_arena *arena,
+                             tk_levels *levels, tokui_error *err)
+{
+    tk_arena scratch = {0};
+    tk_column own = {.name = grouping->name, .is_typed = true};
+    tokui_table joined = {
+        .name = frame->table->name, .rows = frame->n, .width = 1, .columns = &own, .decimal = '.'};
+    const tk_frame whole = tk_frame_whole(&joined);
+    size_t column = 0;
+    tokui_status status = grouping->count > 0
+                              ? join_parts(frame, grouping, &scratch, &joined, err)
+                              : tk_table_find(frame->table, grouping->name, &column, err);
+    if (status == TOKUI_OK)
+        status = find_levels(grouping->count > 0 ? &whole : frame, column, known, may_add, &scratch,
+                             arena, levels, err);
+    tk_text_free(&joined.cells);
+    tk_arena_free(&scratch);
+    return status;
+}
+
+static int alphabetical(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *arena,
+                              tk_levels *levels, tokui_error *err)
+{
+    const tk_column *cells = &frame->table->columns[column];
+    const tk_levels declared = {cells->level_count, cells->levels, NULL};
+    TK_TRY(tk_frame_levels(frame, column, cells->levels ? &declared : NULL, arena, levels, err));
+    bool *used = TK_NEW(arena, bool, levels->count);
+    if (!used)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < frame->n; i++)
+        used[levels->codes[i]] = true;
+    size_t kept = 0;
+    for (size_t level = 0; level < levels->count; level++)
+        if (used[level])
+            levels->names[kept++] = levels->names[level];
+    tk_arena_release(arena, levels->codes);
+    *levels = (tk_levels){kept, levels->names, NULL};
+    if (!cells->levels && (cells->is_typed || !tk_table_is_numeric(frame->table, column)))
+        qsort(levels->names, kept, sizeof *levels->names, alphabetical);
+    return TOKUI_OK;
 }
 
 const char *tk_levels_doubt(const tk_levels *levels, size_t n, const char *place, tk_arena *arena)

@@ -63,6 +63,19 @@ tokui_status tokui_table_add_numbers(tokui_table *table, const char *name, const
     return TOKUI_OK;
 }
 
+tokui_status tokui_table_add_logicals(tokui_table *table, const char *name, const double *values,
+                                      tokui_error *err)
+{
+    for (size_t row = 0; table && values && row < table->rows; row++)
+        if (values[row] != 0 && values[row] != 1 && !isnan(values[row]))
+            return tk_fail(err, TOKUI_EINVAL, "row %zu is %g; a logical is 1, 0 or NaN", row + 1,
+                           values[row]);
+    TK_TRY(tokui_table_add_numbers(table, name, values, err));
+    if (table)
+        table->columns[table->width - 1].is_logical = true;
+    return TOKUI_OK;
+}
+
 tokui_status tokui_table_add_text(tokui_table *table, const char *name, const char *const *values,
                                   tokui_error *err)
 {
@@ -202,4 +215,26 @@ void tk_table_settle_none(tokui_table *table, size_t column)
     while (row < table->rows && strcmp(tk_table_cell(table, row, column), "None") != 0)
         row++;
     table->columns[column].keeps_none = row < table->rows && tk_table_holds_labels(table, column);
+}
+
+tokui_status tk_frame_observed(const tk_frame *frame, size_t column, tk_arena *arena,
+                               tk_frame *observed, tokui_error *err)
+{
+    size_t *rows = TK_NEW(arena, size_t, frame->n), n = 0;
+    if (!rows)
+        return tk_no_memory(err);
+    for (size_t i = 0; i < frame->n; i++)
+        if (!tk_table_is_missing(frame->table, tk_frame_row(frame, i), column))
+            rows[n++] = tk_frame_row(frame, i);
+    *observed = (tk_frame){frame->table, rows, n};
+    return TOKUI_OK;
+}
+
+tokui_status tk_check_values(size_t rows, size_t width, const char *what, tokui_error *err)
+{
+    enum { MAX_VALUES = 250000000 };
+    if (rows * width > MAX_VALUES)
+        return tk_fail(err, TOKUI_EDATA, "%zu rows of %zu %s are past the limit of %d values", rows,
+                       width, what, MAX_VALUES);
+    return TOKUI_OK;
 }

@@ -17,6 +17,7 @@ typedef struct tk_column {
     const char **levels; /* in order, where a caller declared the column a factor */
     size_t level_count;
     bool is_typed;   /* a caller declared it text, so digits in it are labels */
+    bool is_logical; /* a caller declared its numbers true and false */
     bool keeps_none; /* it holds labels, of which None is one */
     bool is_index;   /* row names that R or pandas wrote, which `.` leaves out */
 } tk_column;
@@ -53,6 +54,9 @@ static inline size_t tk_frame_row(const tk_frame *frame, size_t i)
     return frame->rows ? frame->rows[i] : i;
 }
 
+/* Refuses to hold `width` numbers for each of too many rows. `what` names them, in the plural. */
+tokui_status tk_check_values(size_t rows, size_t width, const char *what, tokui_error *err);
+
 /* A copy that borrows from a table of one column, and has a missing cell for each empty row that
  * was left out. Check the arena. */
 const tokui_table *tk_table_with_empty_rows(const tokui_table *table, tk_arena *arena);
@@ -69,6 +73,10 @@ const char *tk_table_cell(const tokui_table *table, size_t row, size_t column);
 void tk_table_blame(const tokui_table *table, size_t row, size_t column, tokui_error *err);
 
 bool tk_table_is_missing(const tokui_table *table, size_t row, size_t column);
+
+/* The rows whose cell in a column is not missing. Their list is a block of the arena. */
+tokui_status tk_frame_observed(const tk_frame *frame, size_t column, tk_arena *arena,
+                               tk_frame *observed, tokui_error *err);
 
 /* Whether the text, which may be NULL, is one of the user's marks. */
 bool tk_table_is_declared_missing(const tokui_table *table, const char *cell);
@@ -108,6 +116,24 @@ typedef struct tk_levels {
 /* With `known`, keeps its levels and fails on a cell that is none of them. */
 tokui_status tk_frame_levels(const tk_frame *frame, size_t column, const tk_levels *known,
                              tk_arena *arena, tk_levels *levels, tokui_error *err);
+
+/* A column; or with `count` above 0, the combinations of several, such as "north:2". */
+typedef struct tk_grouping {
+    const char *name;
+    size_t count;
+    const char *const *parts;
+} tk_grouping;
+
+/* tk_frame_levels of a grouping. With `may_add`, levels that are not known follow those that are.
+ */
+tokui_status tk_frame_groups(const tk_frame *frame, const tk_grouping *grouping,
+                             const tk_levels *known, bool may_add, tk_arena *arena,
+                             tk_levels *levels, tokui_error *err);
+
+/* The levels in use, without codes: as declared, else in an order that the rows' does not affect.
+ */
+tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *arena,
+                              tk_levels *levels, tokui_error *err);
 
 /* A warning if two of the levels of n rows differ in case alone, or one stands in a single row;
  * else NULL. `place` says where they are. Check the arena. */

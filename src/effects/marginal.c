@@ -41,13 +41,7 @@ static void *work_new(const tk_model *model, tk_arena *arena)
  * each proposal, and one that is kept with the state. */
 static tk_random stream_at(const tk_marginal_model *whole, const double *theta)
 {
-    tk_random random = whole->random;
-    for (size_t i = 0; i < whole->unbiased.base.dim; i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, &theta[i], sizeof bits);
-        random = tk_random_child(&random, bits);
-    }
-    return random;
+    return tk_random_at(&whole->random, theta, whole->unbiased.base.dim);
 }
 
 static bool evaluate(const tk_model *model, void *work, const double *theta, tk_powers powers,

@@ -52,6 +52,7 @@ void *tk_model_borrow(const tk_model *model, size_t size, size_t n)
     memcpy(copy, model, size);
     copy->arena = own;
     copy->n = n;
+    copy->warnings = (tk_warnings){0};
     copy->proposal_surrogate = copy->approximation = NULL;
     return copy;
 }

@@ -145,7 +145,8 @@ typedef struct tk_model_type {
 
     /* The same parameters and prior on other rows, of the same table or another. Without
      * `with_responses` their columns are not read, and only draw_responses may be called.
-     * The new model may borrow from this one, and is freed first. */
+     * The new model may borrow from this one, and is freed first. It may be of another type, and
+     * has warnings of its own. */
     tokui_status (*rebind)(const tk_model *model, const tk_frame *frame, bool with_responses,
                            tk_model **rebound, tokui_error *err);
 
@@ -194,7 +195,10 @@ struct tk_model {
         blank_rows; /* responses that it integrates out; rows that have no other */
 
     size_t output_count, response_count;
+    size_t effect_outputs;     /* the last so many are group effects, where that is known */
     size_t discrete_responses; /* those that have a probability, not a density */
+    uint64_t outcome_key; /* a checksum of the rows that count as an event, as if censored; or 0 */
+    bool is_censored;          /* what draw_responses gives is then not what a table holds */
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
     const char **response_names;
     const char *prior;       /* in words, with its numbers */

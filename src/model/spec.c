@@ -21,6 +21,8 @@ typedef struct parser {
     tokui_error *err;
     size_t place; /* among the candidates */
     tk_spec spec;
+    const char *name; /* the user's, or NULL */
+    bool is_bare;     /* a formula without a family */
     tk_text formula; /* written out again, evenly spaced */
     sweep sweeps[MAX_OPTIONS];
 } parser;
@@ -43,12 +45,9 @@ static bool take(parser *self, char symbol)
     return there;
 }
 
-/* The text up to one of `stops`, without the blanks around it. */
-static tokui_status take_until(parser *self, const char *stops, const char *missing,
-                               const char **word)
+/* So many bytes, without the blanks at their end. */
+static tokui_status take_span(parser *self, size_t length, const char *missing, const char **word)
 {
-    take(self, '\0');
-    size_t length = strcspn(self->at, stops);
     const char *start = self->at;
     self->at += length;
     while (length > 0 && isspace((unsigned char)start[length - 1]))
@@ -59,26 +58,77 @@ static tokui_status take_until(parser *self, const char *stops, const char *miss
     return *word ? TOKUI_OK : tk_no_memory(self->err);
 }
 
-static tokui_status parse_terms(parser *self, tk_terms *terms)
+static tokui_status take_until(parser *self, const char *stops, const char *missing,
+                               const char **word)
+{
+    take(self, '\0');
+    return take_span(self, strcspn(self->at, stops), missing, word);
+}
+
+size_t tk_span_outside_brackets(const char *text, const char *stops)
+{
+    size_t at = 0, depth = 0;
+    for (; text[at] && (depth > 0 || !strchr(stops, text[at])); at++) {
+        /* An apostrophe outside brackets may be part of a column's name. */
+        const bool quotes = text[at] == '`' || (depth > 0 && strchr("\"'", text[at]));
+        const char *close = quotes ? strchr(text + at + 1, text[at]) : NULL;
+        at = close ? (size_t)(close - text) : at;
+        depth += text[at] == '(';
+        depth -= text[at] == ')' && depth > 0;
+    }
+    return at;
+}
+
+/* After an opening mark, which stands for itself where it is doubled. */
+static tokui_status take_quoted(parser *self, char mark, const char **word)
+{
+    const char *close = strchr(self->at, mark);
+    while (close && close[1] == mark)
+        close = strchr(close + 2, mark);
+    if (!close || close == self->at)
+        return refuse(self, close ? "a value is missing" : "a closing quotation mark is missing");
+    char *to = tk_arena_strndup(self->arena, self->at, (size_t)(close - self->at));
+    if (!(*word = to))
+        return tk_no_memory(self->err);
+    for (; self->at < close; self->at += 1 + (*self->at == mark))
+        *to++ = *self->at;
+    *to = '\0';
+    self->at++;
+    return TOKUI_OK;
+}
+
+static tokui_status parse_summands(parser *self, tk_summands *summands)
 {
     do {
-        const bool quoted = take(self, '`');
         const char *name = NULL;
-        TK_TRY(take_until(self, quoted ? "`" : "+~,()=`", "a column's name is missing", &name));
-        if (quoted && !take(self, '`'))
-            return refuse(self, "a closing backtick is missing");
-        tk_text_printf(&self->formula, quoted ? "%s`%s`" : "%s%s", terms->count ? " + " : "", name);
-        if (!quoted && terms == &self->spec.predictors && strcmp(name, "1") == 0 && !terms->count &&
-            !take(self, '+'))
+        take(self, '\0');
+        TK_TRY(take_span(self, tk_span_outside_brackets(self->at, "+~,)"),
+                         "a column's name is missing", &name));
+        const size_t length = strlen(name);
+        tk_text_printf(&self->formula, "%s%s", summands->count ? " + " : "", name);
+        if (summands == &self->spec.predictors && strcmp(name, "1") == 0 && !summands->count &&
+            *self->at != '+')
             break; /* the intercept alone */
-        terms->names = tk_arena_grow(self->arena, terms->names, terms->count, sizeof(char *));
-        if (!terms->names)
+        const bool is_quoted = length > 2 && *name == '`' && strchr(name + 1, '`') == name + length - 1;
+        const char *own = is_quoted ? tk_arena_strndup(self->arena, name + 1, length - 2) : name;
+        summands->names =
+            tk_arena_grow(self->arena, summands->names, summands->count, sizeof(char *));
+        if (self->arena->failed)
             return tk_no_memory(self->err);
-        terms->names[terms->count++] = !quoted && strcmp(name, ".") == 0 ? NULL : name;
+        summands->names[summands->count++] = strcmp(name, ".") == 0 ? NULL : own;
     } while (take(self, '+'));
-    if (take(self, '('))
-        return refuse(self, "a formula takes column names only (quote odd ones in backticks)");
     return TOKUI_OK;
+}
+
+/* The length of an option's value, in which an = belongs to a comparison. */
+static size_t value_length(const char *text)
+{
+    size_t at = 0;
+    for (;; at++) {
+        at += tk_span_outside_brackets(text + at, *text == '~' ? ",)]=" : ",:)[]=");
+        if (text[at] != '=' || (text[at + 1] != '=' && (at == 0 || !strchr("<>!=", text[at - 1]))))
+            return at;
+    }
 }
 
 static double number_in(const char *text)
@@ -105,15 +155,11 @@ static tokui_status add_value(parser *self, sweep *values, const char *name, con
 static tokui_status parse_item(parser *self, sweep *values, const char *name)
 {
     const char *first = NULL, *last = NULL;
-    if (take(self, '`')) {
-        TK_TRY(take_until(self, "`", "a value is missing", &first));
-        return take(self, '`') ? add_value(self, values, name, first)
-                               : refuse(self, "a closing backtick is missing");
+    if (take(self, '`') || take(self, '"') || take(self, '\'')) {
+        TK_TRY(take_quoted(self, self->at[-1], &first));
+        return add_value(self, values, name, first);
     }
-    TK_TRY(take_until(self, ",:()[]=", "a value is missing", &first));
-    const size_t length = strlen(first);
-    if (length > 2 && strchr("\"'", *first) && first[length - 1] == *first)
-        return add_value(self, values, name, tk_arena_strndup(self->arena, first + 1, length - 2));
+    TK_TRY(take_span(self, value_length(self->at), "a value is missing", &first));
     if (!take(self, ':'))
         return add_value(self, values, name, first);
     TK_TRY(take_until(self, ",:()[]=", "the end of the range is missing", &last));
@@ -179,49 +225,125 @@ static bool is_source(const char *text)
     return false;
 }
 
+static bool names_file(const char *text)
+{
+    const size_t head = strcspn(text, "(~");
+    return memchr(text, '/', head) || strstr(text, ".model(") ||
+           (strlen(text) > 6 && strcmp(text + strlen(text) - 6, ".model") == 0);
+}
+
+/* "NAME = ". A path may hold an = of its own, so before one it needs its blanks. A model's text may
+ * start with a definition, so there the name needs backticks. */
+static tokui_status parse_name(parser *self)
+{
+    const char *start = self->at;
+    const char *after = start + tk_span_outside_brackets(start, " =");
+    after += strspn(after, " ");
+    if (*start == '`' && *after == '=' && after[1] != '=') {
+        self->at++;
+        TK_TRY(take_quoted(self, '`', &self->name));
+        return take(self, '=') ? TOKUI_OK : refuse(self, "'=' is missing");
+    }
+    const size_t length = strcspn(start, "=(~/`\n");
+    if (start[length] != '=' || length == 0 || start[length + 1] == '=' || is_source(start) ||
+        strchr("<>!", start[length - 1]) || (names_file(start) && start[length - 1] != ' '))
+        return TOKUI_OK;
+    TK_TRY(take_until(self, "=", "a name is missing", &self->name));
+    take(self, '=');
+    return TOKUI_OK;
+}
+
+static tokui_status parse_arguments(parser *self)
+{
+    const char *end = self->at + tk_span_outside_brackets(self->at, "~,)=");
+    if (*end == '=' && end[1] != '=' && !self->is_bare) {
+        TK_TRY(parse_option(self));
+    } else if (self->spec.is_file) {
+        return refuse(self, "a model file takes only name=value");
+    } else {
+        TK_TRY(parse_summands(self, &self->spec.responses));
+        self->spec.has_tilde = take(self, '~');
+        if (self->spec.has_tilde) {
+            tk_text_printf(&self->formula, " ~ ");
+            TK_TRY(parse_summands(self, &self->spec.predictors));
+        }
+    }
+    while (take(self, ','))
+        TK_TRY(parse_option(self));
+    return TOKUI_OK;
+}
+
 static tokui_status parse(parser *self)
 {
-    if (is_source(self->text)) {
+    TK_TRY(parse_name(self));
+    if (is_source(self->at)) {
         self->spec = (tk_spec){.head = tk_arena_printf(self->arena, "model %zu", self->place + 1),
-                               .source = tk_arena_strdup(self->arena, self->text),
+                               .source = tk_arena_strdup(self->arena, self->at),
                                .is_file = true};
         return self->spec.head && self->spec.source ? TOKUI_OK : tk_no_memory(self->err);
     }
-    TK_TRY(parse_head(self));
-    if (take(self, '(') && !take(self, ')')) {
-        if (self->at[strcspn(self->at, "`,)=")] == '=') {
-            TK_TRY(parse_option(self));
-        } else if (self->spec.is_file) {
-            return refuse(self, "a model file takes only name=value");
-        } else {
-            TK_TRY(parse_terms(self, &self->spec.responses));
-            self->spec.has_tilde = take(self, '~');
-            if (self->spec.has_tilde) {
-                tk_text_printf(&self->formula, " ~ ");
-                TK_TRY(parse_terms(self, &self->spec.predictors));
-            }
-        }
-        while (take(self, ','))
-            TK_TRY(parse_option(self));
+    take(self, '\0');
+    const size_t tilde = tk_span_outside_brackets(self->at, "~");
+    self->is_bare = tilde > 0 && self->at[tilde] && self->at[tilde + 1] && !names_file(self->at);
+    if (self->is_bare) {
+        self->spec.head = "regression";
+        TK_TRY(parse_arguments(self));
+    } else {
+        TK_TRY(parse_head(self));
+    }
+    if (!self->is_bare && take(self, '(') && !take(self, ')')) {
+        TK_TRY(parse_arguments(self));
         if (!take(self, ')'))
             return refuse(self, "',' or ')' is missing");
     }
     return take(self, '\0') ? TOKUI_OK : refuse(self, "the spec should end");
 }
 
-const char *tk_spec_name_without(const tk_spec *spec, const char *option, tk_arena *arena)
+static void write_option(const tk_option *option, tk_text *text)
+{
+    const char *value = option->text;
+    const char *mark = strchr(value, '~') ? "\"" : "`";
+    const bool is_plain = !strchr("`\"' [", *value) && value[value_length(value)] == '\0' &&
+                          (*value == '~' || !strpbrk(value, "()"));
+    tk_text_printf(text, "%s%s=%s", text->length ? ", " : "", option->name, is_plain ? "" : mark);
+    for (; *value; value++)
+        tk_text_printf(text, !is_plain && *value == *mark ? "%c%c" : "%c", *value, *value);
+    tk_text_printf(text, "%s", is_plain ? "" : mark);
+}
+
+/* Frees `inside`. */
+static const char *enclose(const char *head, tk_text *inside, tk_arena *arena)
+{
+    const char *text = inside->failed   ? NULL
+                       : inside->length ? tk_arena_printf(arena, "%s(%s)", head, inside->data)
+                                        : head;
+    tk_text_free(inside);
+    return text;
+}
+
+const char *tk_spec_text_without(const tk_spec *spec, const char *option, tk_arena *arena)
 {
     tk_text inside = {0};
     tk_text_printf(&inside, "%s", spec->formula);
     for (const tk_option *own = spec->options; own < spec->options + spec->option_count; own++)
         if (!option || strcmp(own->name, option) != 0)
-            tk_text_printf(&inside, strpbrk(own->text, ",:()[]=") ? "%s%s=`%s`" : "%s%s=%s",
-                           inside.length ? ", " : "", own->name, own->text);
-    const char *name = inside.failed   ? NULL
-                       : inside.length ? tk_arena_printf(arena, "%s(%s)", spec->head, inside.data)
-                                       : spec->head;
-    tk_text_free(&inside);
-    return name;
+            write_option(own, &inside);
+    return enclose(spec->head, &inside, arena);
+}
+
+/* The user's name for a sweep is followed by the values that vary. */
+static const char *name_of(const parser *self, const tk_spec *spec)
+{
+    const size_t opening = strlen(spec->head) + 1;
+    tk_text varying = {0};
+    for (size_t o = 0; self->name && o < spec->option_count; o++)
+        if (self->sweeps[o].count > 1)
+            write_option(&spec->options[o], &varying);
+    if (self->name)
+        return enclose(self->name, &varying, self->arena);
+    return self->is_bare
+               ? tk_arena_strndup(self->arena, spec->text + opening, strlen(spec->text) - opening - 1)
+               : spec->text;
 }
 
 static tokui_status add_candidate(parser *self, size_t index, tk_spec_list *list)
@@ -236,7 +358,8 @@ static tokui_status add_candidate(parser *self, size_t index, tk_spec_list *list
     for (size_t o = spec.option_count; o-- > 0; index /= self->sweeps[o].count)
         options[o] = self->sweeps[o].values[index % self->sweeps[o].count];
     spec.options = options;
-    if (!(spec.name = tk_spec_name_without(&spec, NULL, self->arena)))
+    spec.text = tk_spec_text_without(&spec, NULL, self->arena);
+    if (!spec.text || !(spec.name = name_of(self, &spec)))
         return tk_no_memory(self->err);
     specs[list->count++] = spec;
     return TOKUI_OK;

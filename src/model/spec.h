@@ -1,4 +1,5 @@
-/* Model specs such as `polynomial(dist ~ speed, degree=0:5)` or `models/mine.model(k=[2, 4])`. */
+/* Model specs such as `polynomial(dist ~ speed, degree=0:5)` or `models/mine.model(k=[2, 4])`. A
+ * formula alone is a regression, and `NAME = ` before any spec names it. */
 #ifndef TK_MODEL_SPEC_H
 #define TK_MODEL_SPEC_H
 
@@ -12,21 +13,23 @@ typedef struct tk_option {
     double number;    /* NaN where it is a word */
 } tk_option;
 
-/* One side of a formula. */
-typedef struct tk_terms {
+/* What + joins on one side of a formula, outside brackets, as it was written. */
+typedef struct tk_summands {
     size_t count;
     const char **names; /* NULL stands for `.` */
-} tk_terms;
+} tk_summands;
 
 /* One candidate: every range and list has become a single value. */
 typedef struct tk_spec {
-    const char *name;    /* the spec with those values, which reads back as this candidate */
+    const char *text;    /* the spec with those values, which reads back as this candidate */
+    const char *name;    /* for reports: the user's, a formula that stood alone, or the text */
     const char *head;    /* a family, or the path of a model file */
     const char *formula; /* evenly spaced; empty if there is none */
     const char *source;  /* a model's own text, where the spec is that and not a path */
     bool is_file;
     bool has_tilde;
-    tk_terms responses, predictors;
+    bool is_subset; /* of the terms that its options were written for */
+    tk_summands responses, predictors;
     size_t option_count;
     const tk_option *options;
 } tk_spec;
@@ -40,8 +43,11 @@ typedef struct tk_spec_list {
 tokui_status tk_spec_expand(const char *text, tk_arena *arena, tk_spec_list *list,
                             tokui_error *err);
 
-/* The spec's name without one option, or whole if that is NULL. NULL for lack of memory. */
-const char *tk_spec_name_without(const tk_spec *spec, const char *option, tk_arena *arena);
+/* The length of `text` up to one of `stops` that stands outside brackets and quotations. */
+size_t tk_span_outside_brackets(const char *text, const char *stops);
+
+/* The spec's text without one option, or whole if that is NULL. NULL for lack of memory. */
+const char *tk_spec_text_without(const tk_spec *spec, const char *option, tk_arena *arena);
 
 /* NULL if the spec does not set it. */
 const tk_option *tk_spec_option(const tk_spec *spec, const char *name);

@@ -5,6 +5,7 @@
 #include "report/json_warnings.h"
 #include "report/loo.h"
 #include "report/structure.h"
+#include "report/subsets.h"
 #include "report/verdict.h"
 #include "result/doubts.h"
 
@@ -112,6 +113,8 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
                       const tk_model_result *model, unsigned flags)
 {
     tk_json_text(json, object, "name", model->name);
+    if (model->spec)
+        tk_json_text(json, object, "spec", model->spec);
     tk_json_text(json, object, "method", model->method);
     if (result->command != TK_LOO) {
         tk_json_text(json, object, "prior", model->prior);
@@ -194,6 +197,7 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
     tk_json_count(&json, json.root, "seed", result->seed);
     add_best(&json, result);
     add_optima(&json, result);
+    tk_json_subsets(&json, result);
     tk_json_warnings(&json, json.root, &result->warnings);
     json_t *models = tk_json_add(&json, json.root, "models", json_array());
     for (size_t m = 0; m < result->model_count; m++)

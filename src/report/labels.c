@@ -3,8 +3,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/spec.h"
 
-enum { WIDEST_LABEL = 36 };
+enum { WIDEST_LABEL = 64 };
+
+static size_t argument_length(const char *text)
+{
+    return tk_span_outside_brackets(text, ",)");
+}
 
 /* The bytes that all names share at each end, cut back to where an argument starts or ends. */
 static void shared_ends(const tokui_result *result, size_t *prefix, size_t *suffix)
@@ -24,11 +30,18 @@ static void shared_ends(const tokui_result *result, size_t *prefix, size_t *suff
         *prefix = front;
         *suffix = back;
     }
-    while (*prefix > 0 && first[*prefix - 1] != '(' &&
-           !(*prefix > 1 && strncmp(first + *prefix - 2, ", ", 2) == 0))
-        --*prefix;
-    while (*suffix > 0 && !strchr(",)", first[length - *suffix]))
-        --*suffix;
+    /* Only the family's own brackets and commas part arguments, not those within a formula. */
+    const size_t head = strcspn(first, "(~");
+    size_t start = 0, end = length;
+    for (size_t at = head; first[head] == '(' && at < length;) {
+        const size_t next = at + 1 + (first[at] == ',');
+        start = next <= *prefix && first[at] != ')' ? next : start;
+        if (at > head && at >= length - *suffix && end == length)
+            end = at;
+        at = first[at] == ')' ? length : at + 1 + argument_length(first + at + 1);
+    }
+    *prefix = start;
+    *suffix = length - end;
 }
 
 tk_labels tk_labels_of(const tokui_result *result, tk_arena *arena)

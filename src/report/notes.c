@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/subsets.h"
 #include "result/doubts.h"
 
 void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_text *text)
@@ -16,6 +17,9 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
         tk_text_printf(text, " (%zu row%s dropped)", result->dropped_rows,
                        result->dropped_rows == 1 ? "" : "s");
     tk_text_printf(text, "\n");
+    tk_note_subsets(result, text);
+    if (result->whole)
+        tk_text_printf(text, "These are the best %zu of %zu models, in order; --json lists them all.\n", result->model_count, result->whole->model_count);
     if (result->model_count == 1 && first->chains > 0)
         tk_text_printf(text, "%zu chain%s of %zu draws (%s)\n", first->chains,
                        first->chains == 1 ? "" : "s", first->draws, first->method);
@@ -89,9 +93,14 @@ void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text 
                  {TK_WBIC, "No WBIC or lambda"},
                  {TK_BIC, "No AIC or BIC"},
                  {TK_SBIC, "No sBIC"}};
-    for (size_t m = 0; m < result->model_count; m++)
-        if (result->models[m].error)
-            tk_text_printf(text, "Failed: %s.\n", result->models[m].error);
+    enum { MAX_FAILURES = 10 };
+    const tokui_result *all = result->whole ? result->whole : result;
+    size_t failures = 0;
+    for (size_t m = 0; m < all->model_count; m++)
+        if (all->models[m].error && failures++ < MAX_FAILURES)
+            tk_text_printf(text, "Failed: %s.\n", all->models[m].error);
+    if (failures > MAX_FAILURES)
+        tk_text_printf(text, "So did %zu more.\n", failures - MAX_FAILURES);
     bool has_doubts = false;
     for (size_t m = 0; m < result->model_count; m++)
         for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++)

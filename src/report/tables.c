@@ -121,11 +121,14 @@ tk_titled_grid tk_sensitivity_grid(const tokui_result *result, const tk_labels *
     return table;
 }
 
-/* Enough for three digits of the spread. */
+int tk_decimals_for(double spread)
+{
+    return spread > 0 && isfinite(spread) ? (int)fmax(0, 2 - floor(log10(spread))) : 0;
+}
+
 static int decimals_for(const tk_marginal *marginal)
 {
-    const double sd = marginal->sd.value > 0 ? marginal->sd.value : fabs(marginal->q50.value);
-    return sd > 0 && isfinite(sd) ? (int)fmax(0, 2 - floor(log10(sd))) : 0;
+    return tk_decimals_for(marginal->sd.value > 0 ? marginal->sd.value : fabs(marginal->q50.value));
 }
 
 static void add_marginal_columns(tk_grid *grid, const char *title)

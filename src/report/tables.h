@@ -24,6 +24,9 @@ tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *lab
 tk_titled_grid tk_parameter_grid(const tk_model_result *model, size_t most, tk_arena *arena);
 tk_titled_grid tk_prediction_grid(const tk_model_result *model, size_t most, tk_arena *arena);
 
+/* Enough for three digits of the spread. */
+int tk_decimals_for(double spread);
+
 /* The cell, with a mark if its number is doubtful. */
 tk_cell tk_marked(tk_cell cell, const tk_model_result *model, tk_quantity quantity,
                   tk_arena *arena);

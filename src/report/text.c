@@ -1,8 +1,10 @@
 /* What a report of compare, fit or loo says, and that for a terminal. */
 #include "report/document.h"
+#include "report/leaders.h"
 #include "report/loo.h"
 #include "report/notes.h"
 #include "report/structure.h"
+#include "report/subsets.h"
 #include "report/verdict.h"
 
 enum { MOST_ROWS = 200 };
@@ -36,6 +38,9 @@ void tk_document_result(const tokui_result *result, tk_document *document)
             tk_document_table(document, tk_waic_grid(result, &labels, arena), 0);
     }
     tk_document_table(document, tk_sensitivity_grid(result, &labels, arena), 0);
+    const tk_subsets *subsets = result->subsets;
+    tk_document_table(document, tk_inclusion_grid(result, MOST_ROWS, arena), subsets ? subsets->term_count : 0);
+    tk_document_table(document, tk_averaged_grid(result, MOST_ROWS, arena), subsets ? subsets->coefficient_count : 0);
     if (from_draws) {
         tk_document_table(document, tk_pareto_grid(result, &labels, arena), 0);
         tk_document_table(document, tk_worst_grid(result, &labels, arena), 0);
@@ -53,6 +58,6 @@ tokui_status tokui_result_text(const tokui_result *result, char **text, tokui_er
         return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
     tk_arena arena = {0};
     tk_document document = {.arena = &arena};
-    tk_document_result(result, &document);
+    tk_document_result(tk_leaders_of(result, &arena), &document);
     return tk_document_finish(&document, text, err);
 }

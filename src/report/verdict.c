@@ -43,38 +43,49 @@ static const char *label_of(const tokui_result *result, const tk_labels *labels,
     return labels->of[model - result->models];
 }
 
-/* "a, b and c": those tied with the best, and the best too if `with_best`. */
-static void list_tied(const tokui_result *result, const tk_labels *labels, tk_contest contest,
-                      bool with_best, size_t count, tk_text *text)
+static size_t count_tied(const tokui_result *result, tk_contest contest)
 {
-    for (size_t m = 0, listed = 0; m < result->model_count; m++) {
+    size_t count = 0;
+    for (size_t m = 0; m < result->model_count; m++)
+        count += tk_is_tied(result, &result->models[m], contest);
+    return count;
+}
+
+/* "a, b and c": those tied with the best, and the best too if `with_best`. Past a few, and beyond a
+ * view, they are counted. */
+static void list_tied(const tokui_result *result, const tk_labels *labels, tk_contest contest,
+                      bool with_best, tk_text *text)
+{
+    enum { MAX_LISTED = 6, MAX_BYTES = 80 };
+    const size_t count = count_tied(result->whole ? result->whole : result, contest) + with_best;
+    size_t listed = 0;
+    for (size_t m = 0, start = text->length; m < result->model_count; m++) {
         const tk_model_result *model = &result->models[m];
         if (!tk_is_tied(result, model, contest) && !(with_best && model == winner(result, contest)))
             continue;
+        if (listed + 1 < count && listed >= 2 && (listed == MAX_LISTED || text->length - start > MAX_BYTES))
+            break;
         listed++;
-        tk_text_printf(text, "%s%s",
-                       listed == 1       ? ""
-                       : listed == count ? " and "
-                                         : ", ",
-                       labels->of[m]);
+        tk_text_printf(text, "%s%s", listed == 1 ? "" : listed == count ? " and " : ", ", labels->of[m]);
     }
+    if (listed < count)
+        tk_text_printf(text, "%s%zu other%s", listed > 0 ? " and " : "", count - listed, count - listed > 1 ? "s" : "");
 }
 
 /* Returns how many are tied with the best, and sets the nearest that is not. */
 static size_t survey(const tokui_result *result, tk_contest contest, const tk_model_result **next)
 {
-    size_t tied = 0;
     *next = NULL;
     for (size_t m = 0; m < result->model_count; m++) {
         const tk_model_result *model = &result->models[m];
         const double behind = deficit(result, model, contest);
-        if (tk_is_tied(result, model, contest))
-            tied++;
-        else if (model != winner(result, contest) && !isnan(behind) &&
+        if (!tk_is_tied(result, model, contest) && model != winner(result, contest) && !isnan(behind) &&
                  (!*next || behind < deficit(result, *next, contest)))
             *next = model;
     }
-    return tied;
+    /* A view by evidence may lack the nearest by prediction. */
+    *next = result->whole && result->best_evidence && contest == TK_BY_PREDICTION ? NULL : *next;
+    return count_tied(result->whole ? result->whole : result, contest);
 }
 
 static void say_prediction(const tokui_result *result, const tk_labels *labels, tk_text *text)
@@ -84,7 +95,7 @@ static void say_prediction(const tokui_result *result, const tk_labels *labels, 
     tk_text_printf(text, "%s predicts best", label_of(result, labels, result->best_prediction));
     if (tied > 0) {
         tk_text_printf(text, ", but cannot be told apart from ");
-        list_tied(result, labels, TK_BY_PREDICTION, false, tied, text);
+        list_tied(result, labels, TK_BY_PREDICTION, false, text);
     }
     tk_text_printf(text, ".");
     if (next)
@@ -99,12 +110,12 @@ static void say_evidence(const tokui_result *result, const tk_labels *labels, tk
 {
     const tk_model_result *next = NULL;
     const size_t tied = survey(result, TK_BY_EVIDENCE, &next);
-    tk_text_printf(text, "%s has the most evidence (probability %.2f)",
-                   label_of(result, labels, result->best_evidence),
-                   tk_result_value(result->best_evidence, TK_PROBABILITY));
+    const double probability = tk_result_value(result->best_evidence, TK_PROBABILITY);
+    tk_text_printf(text, isnan(probability) ? "%s has the most evidence" : "%s has the most evidence (probability %.2f)",
+                   label_of(result, labels, result->best_evidence), probability);
     if (tied > 0) {
         tk_text_printf(text, ", but ");
-        list_tied(result, labels, TK_BY_EVIDENCE, true, tied + 1, text);
+        list_tied(result, labels, TK_BY_EVIDENCE, true, text);
         tk_text_printf(text, " are nearly tied: the data cannot tell them apart");
     }
     tk_text_printf(text, ".");
@@ -225,6 +236,7 @@ void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *te
         say_doubts(result, labels, TK_BY_EVIDENCE, text);
     }
     size_t doubtful = 0;
+    result = result->whole ? result->whole : result;
     for (size_t m = 0; m < result->model_count; m++)
         doubtful += result->models[m].warnings.count > 0;
     if (doubtful > 0)

@@ -46,8 +46,14 @@ static void rank_by_evidence(tokui_result *result, tk_arena *arena)
 {
     const field f = gather(result, TK_FREE_ENERGY, -1, arena);
     inherit_nulls(result, TK_FREE_ENERGY, TK_PROBABILITY);
-    for (size_t j = 0; j < f.count; j++)
-        tk_result_set(f.models[j], TK_PROBABILITY, f.weights[j]);
+    /* The best of a search share the probability that it gave them among all the subsets. */
+    const tk_estimate all = result->subsets ? result->subsets->listed : (tk_estimate){1, 0, NAN};
+    for (size_t j = 0; j < f.count; j++) {
+        tk_estimate share = tk_scaled(f.weights[j], all.value);
+        share.mcse = hypot(share.mcse, f.weights[j].value * all.mcse);
+        tk_result_set_or_null(f.models[j], TK_PROBABILITY, share,
+                              result->subsets ? "it is too small for the search to measure" : NULL);
+    }
     result->best_evidence = f.count > 0 ? f.models[f.best] : NULL;
 }
 

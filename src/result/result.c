@@ -30,6 +30,8 @@ void tokui_result_free(tokui_result *result)
         return;
     for (size_t m = 0; m < result->model_count; m++)
         tk_arena_free(&result->models[m].arena);
+    if (result->subsets)
+        tk_arena_free(&result->subsets->arena);
     tk_arena_free(&result->arena);
 }
 
@@ -78,6 +80,7 @@ void tk_result_clear(tk_model_result *model)
 {
     *model = (tk_model_result){.arena = model->arena,
                                .name = model->name,
+                               .spec = model->spec,
                                .prior = model->prior,
                                .dim = model->dim,
                                .warnings = model->warnings};

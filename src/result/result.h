@@ -4,6 +4,7 @@
 
 #include "result/sketch.h"
 #include "result/structure.h"
+#include "result/subsets.h"
 #include "route/inference.h"
 #include "tokui/result.h"
 
@@ -81,6 +82,7 @@ typedef struct tk_prediction {
 typedef struct tk_model_result {
     tk_arena arena;
     const char *name;
+    const char *spec;   /* where the name is not that; else NULL */
     const char *prior;  /* or NULL */
     const char *method; /* such as "exact" or "tempered nuts"; NULL where nothing was found */
     const char *error;  /* why it failed, or NULL */
@@ -125,6 +127,8 @@ struct tokui_result {
     tk_model_result *models;
     size_t optimum_count;
     tk_optimum *optima;
+    tk_subsets *subsets; /* or NULL */
+    const tokui_result *whole; /* where this is a view of some of its models; else NULL */
     const tk_model_result *best_prediction, *best_evidence; /* or NULL */
     tk_warnings warnings;                                   /* about no one model */
 };

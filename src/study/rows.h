@@ -4,11 +4,15 @@
 
 #include "study/candidates.h"
 
+/* Rows that were dropped on request; and responses in rows that have no other, and so say nothing. */
+typedef struct tk_left_out {
+    size_t dropped_rows, missing_cells;
+} tk_left_out;
+
 /* Of the candidates' own table or another. With `drop_missing` they leave out each row that any
- * candidate cannot use. A row with a frequency weight comes that many times running.
- * Counts the rows that were dropped. */
+ * candidate cannot use. A row with a frequency weight comes that many times running. */
 tokui_status tk_rows_for(const tk_candidates *candidates, const tokui_table *table,
-                         bool drop_missing, tk_arena *arena, tk_frame *frame, size_t *dropped,
+                         bool drop_missing, tk_arena *arena, tk_frame *frame, tk_left_out *left_out,
                          tokui_error *err);
 
 /* The table; or for a series in a file of one column, a copy with its empty lines as rows. NULL if

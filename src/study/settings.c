@@ -133,12 +133,19 @@ static size_t or_else(size_t given, size_t otherwise)
     return given > 0 ? given : otherwise;
 }
 
-/* Without a model file's folder, so that its numbers do not depend on where it is run from. */
+/* Without a model file's folder, so that its numbers do not depend on where it is run from; and
+ * evenly spaced and without quotation marks, so that they are the same from every client. */
 static uint64_t stream_key(const char *name)
 {
     for (size_t step; name[step = strcspn(name, "/(")] == '/';)
         name += step + 1;
-    return crc32_z(0, (const unsigned char *)name, strlen(name));
+    uLong key = 0;
+    for (bool is_inside = false; *name; is_inside |= *name++ == '(') {
+        const char *even = !is_inside ? NULL : *name == '+' ? " + " : *name == '~' ? " ~ " : *name == ',' ? ", "
+                           : strchr(" `\"'", *name) ? "" : NULL;
+        key = crc32_z(key, (const unsigned char *)(even ? even : name), even ? strlen(even) : 1);
+    }
+    return key;
 }
 
 tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const char *name,

@@ -6,7 +6,6 @@
 #include "model/callbacks.h"
 #include "model/language/model.h"
 #include "result/ranking.h"
-#include "study/rows.h"
 #include "study/spelling.h"
 
 /* Numbers in memory at once: of the results by row, and of one model's draws. */
@@ -83,6 +82,8 @@ static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui
     tk_model_result *result = &study->result->models[index];
     result->name = name ? tk_arena_strdup(&result->arena, name)
                         : tk_arena_printf(&result->arena, "model %zu", index + 1);
+    if (study->candidates.items && strcmp(tk_stream_name(study, index), result->name ? result->name : "") != 0)
+        result->spec = tk_arena_strdup(&result->arena, tk_stream_name(study, index));
     result->prior = tk_arena_strdup(&result->arena, model->prior);
     result->dim = model->dim;
     if (result->arena.failed)
@@ -100,11 +101,13 @@ static void note_dropped(tokui_result *result, const tk_frame *frame, size_t dro
                 dropped, frame->table->rows, frame->table->name);
 }
 
-static void note_missing(const tk_study *study, const tokui_table *given)
+static void note_missing(const tk_study *study)
 {
     tokui_result *result = study->result;
-    const tokui_table *table = study->candidates.frame.table;
-    const size_t count = result->missing_cells = study->models[0]->missing_cells;
+    const tokui_table *table = study->candidates.frame.table, *given = study->table;
+    const size_t count = result->missing_cells = study->models[0]->missing_cells + study->left_out.missing_cells;
+    if (study->left_out_of_test.missing_cells > 0)
+        TK_WARN(result, "missing_responses", "rows of %s that have no response are left out of the test loss.", study->test.table->name);
     if (count > 0)
         TK_WARN(result, "missing_responses",
                 "%zu response%s missing in %s%s, and integrated out. That is right unless whether "
@@ -112,7 +115,16 @@ static void note_missing(const tk_study *study, const tokui_table *given)
                 count, count == 1 ? " is" : "s are", table->name,
                 table != given ? ", counting each empty line as a gap in the series" : "",
                 table != given ? "Remove the lines if they are no gaps."
+                : study->left_out.missing_cells > 0 ? "A row without any response is not counted among the observations."
                                : "--drop-missing leaves their rows out instead.");
+}
+
+static void refuse_outcomes(tokui_result *result, size_t m)
+{
+    result->why_unranked = tk_arena_printf(&result->arena, "%s and %s describe different events: they do not censor the response, or reduce it to zeros or a condition, in the same rows",
+                                           result->models->name, result->models[m].name);
+    if (result->why_unranked)
+        TK_WARN(result, "incomparable", "%s, so the models are not ranked. Give them all the same censoring or condition.", result->why_unranked);
 }
 
 /* A density changes with the response's unit, and a probability does not. */
@@ -122,6 +134,8 @@ static void check_measures(const tk_study *study)
     for (size_t m = 1; m < study->count && !result->why_unranked; m++) {
         const size_t first = study->models[0]->discrete_responses,
                      own = study->models[m]->discrete_responses;
+        if (own == first && study->models[m]->outcome_key != study->models[0]->outcome_key)
+            refuse_outcomes(result, m);
         if (own == first)
             continue;
         result->why_unranked = tk_arena_printf(
@@ -148,6 +162,8 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     if (command == TK_COMPARE &&
         (options->beta != 1 || options->predict || options->local || options->latent))
         return tk_fail(err, TOKUI_EINVAL, "beta, predict, latent and local are options of fit");
+    if (options->subsets && !study->subsets)
+        return tk_fail(err, TOKUI_EINVAL, "subsets needs compare and a regression");
     if (options->optimize || options->by)
         return tk_fail(err, TOKUI_EINVAL,
                        "optimize needs compare and a spec, and by needs optimize");
@@ -168,43 +184,57 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     tokui_result *result = study->result;
     result->seed = options->seed;
     result->n = frame->n;
-    result->dropped_rows = study->dropped_rows;
+    result->dropped_rows = study->left_out.dropped_rows;
     if (frame->table)
         result->data = tk_arena_strdup(&result->arena, frame->table->name);
-    note_dropped(result, frame, study->dropped_rows);
-    note_dropped(result, &study->test, study->dropped_test_rows);
+    note_dropped(result, frame, study->left_out.dropped_rows);
+    note_dropped(result, &study->test, study->left_out_of_test.dropped_rows);
     TK_TRY(tk_folds_of(frame, options, &study->arena, &study->folds, err));
     if (study->folds.groups.codes) {
         result->group_count = study->folds.groups.count;
         result->groups =
             tk_arena_copy(&result->arena, study->folds.groups.codes, frame->n, sizeof(size_t));
     }
+    return TOKUI_OK;
+}
+
+static tokui_status start(tk_study *study, const tokui_options *given, tokui_error *err)
+{
+    const tokui_options *options = &study->settings.options;
+    TK_TRY(tk_settings_read(given, &study->settings, err));
     TK_TRY(tk_pool_new(options->threads, options->progress, options->user, &study->pool, err));
     study->pool->progress->monitor = options->monitor;
     study->pool->progress->time_limit = options->time_limit;
     return TOKUI_OK;
 }
 
-tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_table *table,
-                               const char *const *specs, size_t count, const tokui_options *options,
-                               tokui_error *err)
+tokui_status tk_study_read(tk_study *study, const tokui_table *table, const char *const *specs,
+                           size_t count, const tokui_options *options, tokui_error *err)
 {
     tk_candidates *candidates = &study->candidates;
-    TK_TRY(tk_settings_read(options, &study->settings, err));
+    TK_TRY(start(study, options, err));
     options = &study->settings.options;
+    study->table = table;
     TK_TRY(tk_candidates_read(table, specs, count, &study->arena, candidates, err));
-    TK_TRY(tk_rows_for(candidates, table, options->drop_missing, &study->arena, &candidates->frame,
-                       &study->dropped_rows, err));
-    if (options->test)
-        TK_TRY(tk_rows_for(candidates, options->test, options->drop_missing, &study->arena,
-                           &study->test, &study->dropped_test_rows, err));
+    TK_TRY(tk_rows_for(candidates, table, options->drop_missing, &study->arena, &candidates->frame, &study->left_out, err));
+    return options->test ? tk_rows_for(candidates, options->test, options->drop_missing, &study->arena,
+                                       &study->test, &study->left_out_of_test, err)
+                         : TOKUI_OK;
+}
+
+tokui_status tk_study_build(tk_study *study, tk_command command, tokui_error *err)
+{
+    const tk_candidates *candidates = &study->candidates;
     TK_TRY(prepare(study, command, candidates->count, err));
-    for (size_t m = 0; m < study->count; m++)
+    for (size_t m = 0; m < study->count; m++) {
         TK_TRY(tk_candidate_build(candidates, m, &study->models[m], err));
+        if (study->pilot_variance > 0 && study->models[m]->pilot_variances)
+            study->models[m]->pilot_variances[0] = study->pilot_variance;
+    }
     TK_TRY(tk_share_pilots(study->models, study->count, err));
     for (size_t m = 0; m < study->count; m++)
         TK_TRY(adopt(study, m, candidates->items[m].spec->name, err));
-    note_missing(study, table);
+    note_missing(study);
     check_measures(study);
     return tk_check_spelling(candidates, study->result, err);
 }
@@ -213,7 +243,7 @@ tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
                                    const tokui_model *const *models, size_t count,
                                    const tokui_options *options, tokui_error *err)
 {
-    TK_TRY(tk_settings_read(options, &study->settings, err));
+    TK_TRY(start(study, options, err));
     options = &study->settings.options;
     if (!models || count == 0 || count > TK_MAX_CANDIDATES)
         return tk_fail(err, TOKUI_EINVAL, "from 1 to %d models are needed", TK_MAX_CANDIDATES);
@@ -248,6 +278,10 @@ static tokui_status hand_over(tk_study *study, tokui_result **result, tokui_erro
 {
     if (!result)
         return tk_fail(err, TOKUI_EINVAL, "the result needs a place to go");
+    study->result->subsets = study->subsets;
+    study->subsets = NULL;
+    if (study->result->subsets)
+        tk_warnings_copy(&study->result->arena, &study->result->warnings, &study->result->subsets->warnings);
     tk_pool anyway;
     tk_pool_past_stop(study->pool, &anyway);
     const bool may_stop = !study->is_given_anyway && study->settings.options.time_limit == 0;
@@ -266,6 +300,8 @@ tokui_status tk_study_close(tk_study *study, tokui_status status, tokui_result *
         status = handed == TOKUI_OK ? status : handed;
     }
     tokui_result_free(study->result);
+    if (study->subsets)
+        tk_arena_free(&study->subsets->arena);
     for (size_t m = 0; m < study->count; m++)
         tk_model_free(study->models[m]);
     tk_pool_free(study->pool);

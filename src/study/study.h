@@ -6,6 +6,7 @@
 #include "result/result.h"
 #include "study/candidates.h"
 #include "study/folds.h"
+#include "study/rows.h"
 #include "study/settings.h"
 #include "tokui/model.h"
 
@@ -17,20 +18,30 @@ typedef struct tk_study {
     size_t count;
     tk_model **models;
     tk_frame test; /* n is 0 without one */
-    size_t dropped_rows, dropped_test_rows;
+    const tokui_table *table; /* as it was given */
+    tk_left_out left_out, left_out_of_test;
+    tk_subsets *subsets;   /* the search that chose the candidates, or NULL */
+    double pilot_variance; /* which that sets for all of them, or 0 */
     tk_folds folds;
     tk_pool *pool;
     bool is_given_anyway; /* the result is, after a failure or a stop */
     tokui_result *result; /* with the models' names, priors and sizes */
 } tk_study;
 
-/* Close the study after a failure too. */
-tokui_status tk_study_of_specs(tk_study *study, tk_command command, const tokui_table *table,
-                               const char *const *specs, size_t count, const tokui_options *options,
-                               tokui_error *err);
+/* A study of specs is read, which settles its candidates and their rows, and then built. Close it
+ * after a failure too. */
+tokui_status tk_study_read(tk_study *study, const tokui_table *table, const char *const *specs,
+                           size_t count, const tokui_options *options, tokui_error *err);
+tokui_status tk_study_build(tk_study *study, tk_command command, tokui_error *err);
 tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
                                    const tokui_model *const *models, size_t count,
                                    const tokui_options *options, tokui_error *err);
+
+/* What a model's random stream follows from: its spec, whatever the user has named it. */
+static inline const char *tk_stream_name(const tk_study *study, size_t index)
+{
+    return study->candidates.items ? study->candidates.items[index].spec->text : study->result->models[index].name;
+}
 
 /* Fails once the caller has asked to stop: if `always`, or else if it takes no partial results. */
 tokui_status tk_study_check_interrupt(const tk_study *study, bool always, tokui_error *err);

@@ -110,6 +110,9 @@ tokui_status tk_check_test_table(const tk_study *study, size_t index, tokui_erro
 {
     tk_model *held = NULL;
     const tokui_status status = rebind_test(study, study->models[index], &held, err);
+    tk_model_result *result = &study->result->models[index];
+    if (held)
+        tk_warnings_copy(&result->arena, &result->warnings, &held->warnings);
     tk_model_free(held);
     return status;
 }

@@ -75,7 +75,7 @@ TEST(meaning)
         {"const c = a", "a const cannot depend"},
         {"y ~ nromal(0, 1)", "did you mean 'normal'?"},
         {"y ~ normal", "expected '('"},
-        {"y ~ a + x", "'linear(y ~ x)'"},
+        {"y ~ a + x", "'regression(y ~ x)'"},
         {"y ~ dnorm(0, 1)", "not the precision"},
         {"count ~ negbinomial(1, 1)", "write neg_binomial_2(mean, phi)"},
         {"count ~ pm.ZeroInflatedPoisson(0.5, 1)", "mixture(p, poisson(0), "},

@@ -303,36 +303,19 @@ TEST(later_responses_are_drawn_given_earlier_ones)
     tk_model_free(s.model);
 }
 
-TEST(callers_supply_numbers_and_override_constants)
+TEST(callers_override_constants)
 {
     tokui_table *table = sample_table(3);
     const tk_frame frame = {table, (const size_t[]){2, 0}, 2};
-    const tk_supplied supplied[] = {{"Z", 1, {2}, true, (const double[]){1, 2, 3, 10, 20, 30}},
-                                    {"M", 2, {2, 2}, false, (const double[]){1, 2, 3, 4}},
-                                    {"s", .values = (const double[]){5}}};
-    const tk_model_text text = {
-        {"m", "const k = 9\nparam b[k] ~ flat()\ny ~ normal(Z * b + M[2, 1], s)"},
-        1,
-        &(tk_option){"k", "2", 2},
-        COUNT(supplied),
-        .supplied = supplied};
-    tk_model *model = NULL, *moved = NULL;
+    const tk_model_text text = {{"m", "const k = 9\nparam b[k] ~ flat()\ny ~ normal(sum(b), 5)"},
+                                1,
+                                .options = &(tk_option){"k", "2", 2}};
+    tk_model *model = NULL;
     tokui_error err;
     assert_ok(tk_language_model_new(&text, &frame, &model, &err), err);
-    const double one = W[0] + 10 * W[1];
     assert_near(density_at(with_work(model, ""), W).log_lik,
-                log_normal(y_at(2), 3 * one + 3, 5) + log_normal(y_at(0), one + 3, 5), 1e-13);
-    assert_ok(
-        model->type->rebind(model, &(tk_frame){table, (const size_t[]){1}, 1}, true, &moved, &err),
-        err);
-    assert_near(density_at(with_work(moved, ""), W).log_lik, log_normal(y_at(1), 2 * one + 3, 5),
-                1e-13);
-    tokui_table *other = sample_table(3);
-    assert_int_equal(model->type->rebind(model, &(tk_frame){other, NULL, 3}, true, &moved, &err),
-                     TOKUI_EINVAL);
-    tk_model_free(moved);
+                log_normal(y_at(2), W[0] + W[1], 5) + log_normal(y_at(0), W[0] + W[1], 5), 1e-13);
     tk_model_free(model);
-    tokui_table_free(other);
     tokui_table_free(table);
 }
 
@@ -382,6 +365,6 @@ TEST_MAIN(CASE(operators_bind_as_in_stan), CASE(vectors_and_matrices), CASE(colu
           CASE(other_rows_keep_the_fitted_levels_and_statistics),
           CASE(a_multivariate_normal_has_its_quadratic_form), CASE(shares_follow_a_dirichlet),
           CASE(later_responses_are_drawn_given_earlier_ones),
-          CASE(callers_supply_numbers_and_override_constants),
+          CASE(callers_override_constants),
           CASE(columns_are_named_with_the_responses_first),
           CASE(a_graph_needs_no_data_and_shares_its_parts))

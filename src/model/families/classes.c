@@ -13,7 +13,7 @@ const tk_classes *tk_classes_of(const tk_model *model)
 }
 
 tokui_status tk_classes_start(tk_classes *self, const tk_emission_request *request,
-                              bool is_categorical, const char *const *options,
+                              bool is_categorical, const tk_family *family,
                               tk_components **components, tokui_error *err)
 {
     if (!(self->components = *components = TK_NEW(&self->base.arena, tk_components, 1)))
@@ -21,7 +21,7 @@ tokui_status tk_classes_start(tk_classes *self, const tk_emission_request *reque
     self->base.n = request->frame->n;
     self->base.class_count = request->k;
     self->base.geometry = tk_geometry_of_parts(request->k);
-    return tk_choose_emissions(request, is_categorical, options, *components, err);
+    return tk_choose_emissions(request, is_categorical, family, *components, err);
 }
 
 /* The run of names from `first` that share its stem. */

@@ -38,7 +38,7 @@ const tk_classes *tk_classes_of(const tk_model *model);
 
 /* Chooses the components, which the caller then gives a law of the labels. */
 tokui_status tk_classes_start(tk_classes *self, const tk_emission_request *request,
-                              bool is_categorical, const char *const *options,
+                              bool is_categorical, const tk_family *family,
                               tk_components **components, tokui_error *err);
 
 /* Names the responses, and the emissions' outputs. `law` starts the prior's text. Check the arena.

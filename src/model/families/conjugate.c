@@ -38,7 +38,7 @@ static bool evaluate(const tk_model *model, void *work, const double *w, tk_powe
             rotated[j] -= self->factor[i * side + j] * w[i];
     const double misfit = precision * tk_dot(rotated, rotated, side) / 2;
     const double penalty = precision * (self->rate + self->tau * tk_dot(w, w, m) / 2);
-    density->log_lik = n * log_unit(self, w[m]) - misfit;
+    density->log_lik = n * log_unit(self, w[m]) - misfit + self->total_log_jacobian;
     density->log_prior = log_prior_constant(self) + power * w[m] - penalty;
     if (!gradient)
         return true;
@@ -58,7 +58,7 @@ static bool pointwise(const tk_model *model, void *work, const double *w, size_t
     const double precision = exp(w[self->m]), unit = log_unit(self, w[self->m]);
     for (size_t i = first; i < first + count; i++) {
         const double residual = self->y[i] - tk_dot(self->design + i * self->m, w, self->m);
-        log_lik[i - first] = unit - precision * residual * residual / 2;
+        log_lik[i - first] = unit - precision * residual * residual / 2 + tk_conjugate_jacobian(self, i);
     }
     return true;
 }
@@ -71,7 +71,10 @@ static void outputs(const tk_model *model, void *work, const double *w, double *
     for (size_t i = 0; i < m; i++)
         values[i] =
             self->scaling.spread * (self->to_raw ? tk_dot(self->to_raw + i * m, w, m) : w[i]);
-    values[0] += self->scaling.centre;
+    if (self->raw_centre)
+        tk_add_scaled(values, 1, self->raw_centre, m);
+    else
+        values[0] += self->scaling.centre;
     values[m] = self->scaling.spread * exp(-w[m] / 2);
 }
 
@@ -93,23 +96,26 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
     for (size_t i = 0; i < model->n; i++) {
         means[i] = self->scaling.centre +
                    self->scaling.spread * tk_dot(self->design + i * self->m, w, self->m);
+        means[i] += self->offset ? self->offset[i] : 0;
         responses[i] = means[i] + sd * tk_random_normal(random);
+        /* Averaged over a posterior, the draw stands for a mean that has no formula. */
+        if (self->restore)
+            means[i] = responses[i] = self->restore(self, responses[i]);
     }
 }
 
-static tokui_status read_response(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
-{
-    return tk_frame_named(frame, self->base.response_names[0], &self->base.arena, &self->y, err);
-}
-
-/* Reads the design, and where there is a response, scales it and factors the two. */
-static tokui_status bind(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
+/* Where there is a response, scales it and factors it with the design. */
+static tokui_status factorise(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
 {
     tk_arena *arena = &self->base.arena;
     const size_t m = self->m;
-    TK_TRY(self->design_of(self, frame, arena, &self->design, err));
     if (!self->y)
         return TOKUI_OK;
+    self->total_log_jacobian = 0;
+    for (size_t i = 0; i < frame->n; i++) {
+        self->y[i] -= self->offset ? self->offset[i] : 0;
+        self->total_log_jacobian += tk_conjugate_jacobian(self, i);
+    }
     tk_scaling_apply(self->scaling, self->y, frame->n);
     self->factor = TK_NEW(arena, double, (m + 1) * (m + 1));
     double *row = TK_NEW(arena, double, m + 1);
@@ -132,9 +138,9 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
     if (!self)
         return tk_no_memory(err);
     self->y = NULL;
-    tokui_status status = with_responses ? read_response(self, frame, err) : TOKUI_OK;
+    tokui_status status = self->read(self, frame, with_responses, err);
     if (status == TOKUI_OK)
-        status = bind(self, frame, err);
+        status = factorise(self, frame, err);
     return tk_model_finish(&self->base, status, rebound, err);
 }
 
@@ -169,13 +175,17 @@ static const tk_model_type TYPE = {.widen_prior = widen_prior,
                                    .conjugacy = {tk_conjugate_closed_form, tk_conjugate_predict},
                                    .theory.learning_coefficient = tk_regular_coefficient};
 
+const tk_conjugate *tk_conjugate_of(const tk_model *model)
+{
+    return model->type == &TYPE ? (const tk_conjugate *)model : NULL;
+}
+
 tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame,
                                 tk_conjugate **self, tokui_error *err)
 {
     if (!(*self = tk_arena_owner(sizeof **self)))
         return tk_no_memory(err);
-    TK_TRY(tk_model_start(&(*self)->base, &TYPE, columns, frame, err));
-    return read_response(*self, frame, err);
+    return tk_model_start(&(*self)->base, &TYPE, columns, frame, err);
 }
 
 void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis)
@@ -191,5 +201,7 @@ tokui_status tk_conjugate_complete(tk_conjugate *self, const tk_frame *frame, to
     self->base.dim = self->m + 1;
     self->base.geometry = TK_GEOMETRY_UNIMODAL;
     tk_name_output(&self->base, "sigma");
-    return bind(self, frame, err);
+    if (!self->design)
+        TK_TRY(self->read(self, frame, true, err));
+    return factorise(self, frame, err);
 }

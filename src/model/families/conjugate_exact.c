@@ -84,6 +84,8 @@ static void fill_pointwise(const tk_conjugate *self, posterior *fit, posterior *
             without + (1 - h < 1e-4 || rest < 1e-4 * rate
                            ? refit_without(self, spare, i)
                            : log_student(shape - 0.5, rest, 1 / (1 - h), residual / (1 - h)));
+        exact->log_predictive[i] += tk_conjugate_jacobian(self, i);
+        exact->log_leave_one_out[i] += tk_conjugate_jacobian(self, i);
         exact->variance[i] = (trigamma + z * z * shape - 2 * z) / 4 + z * h * shape + h * h / 2;
     }
 }
@@ -114,7 +116,7 @@ static void fill_tempered(const tk_conjugate *self, posterior *fit, double beta,
     const double ratio = squares / fit->rate;
     exact->wbic = n * ((TK_LOG_2PI - tk_digamma(fit->shape) + log(fit->rate)) / 2 +
                        log(self->scaling.spread)) +
-                  (fit->shape * ratio + trace) / 2;
+                  (fit->shape * ratio + trace) / 2 - self->total_log_jacobian;
     exact->lambda_hat = beta * beta *
                         ((n * n * tk_trigamma(fit->shape) + ratio * ratio * fit->shape) / 4 -
                          n * ratio / 2 + pull * fit->shape / fit->rate + trace_of_square / 2);
@@ -124,7 +126,7 @@ static double free_energy(const tk_conjugate *self, const posterior *fit)
 {
     double energy = (double)self->base.n * (TK_LOG_2PI / 2 + log(self->scaling.spread)) +
                     fit->shape * log(fit->rate) - tk_lgamma(fit->shape) -
-                    self->shape * log(self->rate) + tk_lgamma(self->shape);
+                    self->shape * log(self->rate) + tk_lgamma(self->shape) - self->total_log_jacobian;
     for (size_t i = 0; i < self->m; i++)
         energy += log(fit->lower[i * self->m + i]) - log(self->tau) / 2;
     return energy;
@@ -154,7 +156,7 @@ static double max_log_lik(const tk_conjugate *self, posterior *spare)
     const double squares = pow(spare->augmented[side * side - 1], 2);
     if (self->base.n <= m || squares <= 1e-22 * tk_dot(last, last, side))
         return NAN;
-    return -n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
+    return self->total_log_jacobian - n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
 }
 
 static bool has_collinear_columns(const tk_conjugate *self)
@@ -230,7 +232,7 @@ tokui_status tk_conjugate_predict(const tk_model *model, const tk_model *rebound
     for (size_t i = 0; !failed && i < rebound->n; i++) {
         double residual = 0;
         const double leverage = leverage_of((const tk_conjugate *)rebound, &fit, i, &residual);
-        log_density[i] = student_constant(self, fit.shape) +
+        log_density[i] = tk_conjugate_jacobian((const tk_conjugate *)rebound, i) + student_constant(self, fit.shape) +
                          log_student(fit.shape, fit.rate, 1 + leverage, residual);
     }
     tk_arena_free(&arena);

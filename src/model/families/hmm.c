@@ -11,7 +11,7 @@
 #include "model/families/sequences.h"
 #include "simd/elementwise.h"
 
-#define EXAMPLE "hmm(count, states=1:4, family=poisson)"
+extern const tk_family tk_hmm_family;
 
 enum { FIRST_MARGIN = 64, MARGIN_GROWTH = 4, EMISSION_BLOCK = 128 };
 
@@ -386,8 +386,6 @@ static void describe(hmm *self, double alpha)
 
 static tokui_status fill(hmm *self, tk_emission_request *request, tokui_error *err)
 {
-    static const char *const OPTIONS[] = {"states",   "family",  "categorical", "alpha",
-                                          "sequence", "initial", "weights",     NULL};
     tk_model *base = &self->classes.base;
     const tk_spec *spec = request->spec;
     const tk_option *sequence = tk_spec_option(spec, "sequence");
@@ -399,7 +397,7 @@ static tokui_status fill(hmm *self, tk_emission_request *request, tokui_error *e
     TK_TRY(tk_spec_positive(spec, "alpha", &alpha, err));
     TK_TRY(tk_spec_choice(spec, "initial", (const char *[]){"stationary", "uniform", "free", NULL},
                           &chosen, err));
-    TK_TRY(prior ? tk_classes_start(&self->classes, request, false, OPTIONS, &components, err)
+    TK_TRY(prior ? tk_classes_start(&self->classes, request, false, &tk_hmm_family, &components, err)
                  : tk_no_memory(err));
     self->k = request->k;
     self->initial = (initial)chosen;
@@ -431,9 +429,25 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    TK_TRY(tk_choose_columns(spec, table, EXAMPLE, arena, columns, err));
+    TK_TRY(tk_choose_columns(spec, table, &tk_hmm_family, arena, columns, err));
     columns->is_series = true;
     return TOKUI_OK;
 }
 
-const tk_family tk_hmm_family = {"hmm", columns_of, build};
+static const tk_family_option OPTIONS[] = {
+    {"states", "the number of hidden states", 0},
+    {"alpha", "of the Dirichlet prior on the transitions", 0},
+    {"initial", "the first state's distribution: stationary, uniform or free", 0},
+    {"sequence", "a column that names separate series", TK_NAMES_COLUMN},
+    {"weights", "a column that says how often each row occurs", TK_NAMES_COLUMN},
+    TK_COMPONENT_OPTIONS,
+    {0}};
+
+const tk_family tk_hmm_family = {
+    .name = "hmm",
+    .usage = "y",
+    .example = "hmm(count, states=1:4, family=poisson)",
+    .summary = "A hidden Markov model of rows in time order.",
+    .options = OPTIONS,
+    .columns = columns_of,
+    .build = build};

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "base/special.h"
+#include "model/families/parts/coefficients.h"
 #include "model/families/classes.h"
 #include "model/families/components/choice.h"
 #include "model/families/components/condense.h"
 #include "model/families/components/distinct.h"
 
-#define MIXTURE "mixture(velocity, k=1:6)"
-#define LATENT_CLASS "latent_class(., k=1:5)"
+extern const tk_family tk_mixture_family;
+extern const tk_family tk_latent_class_family;
 
 enum {
     BLOCK = 128,
@@ -277,9 +278,6 @@ static const tk_model_type TYPE = {
 static tokui_status fill(mixture *self, tk_emission_request *request, bool is_categorical,
                          tokui_error *err)
 {
-    static const char *const OPTIONS[] = {"family", "categorical", "k", "alpha",
-                                          "phi",    "weights",     NULL};
-    enum { OF_MIXTURES_ALONE = 2 };
     tk_model *base = &self->classes.base;
     tk_components *components = NULL;
     tk_simplex *prior = TK_NEW(&base->arena, tk_simplex, 1);
@@ -287,7 +285,7 @@ static tokui_status fill(mixture *self, tk_emission_request *request, bool is_ca
     TK_TRY(tk_spec_size(request->spec, "k", 1, TK_MAX_COMPONENTS, &request->k, err));
     TK_TRY(tk_spec_positive(request->spec, "alpha", &alpha, err));
     TK_TRY(prior ? tk_classes_start(&self->classes, request, is_categorical,
-                                    OPTIONS + (is_categorical ? OF_MIXTURES_ALONE : 0), &components,
+                                    is_categorical ? &tk_latent_class_family : &tk_mixture_family, &components,
                                     err)
                  : tk_no_memory(err));
     /* Past one column, Drton and Plummer's choice. */
@@ -323,7 +321,7 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status mixture_columns(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                     tk_columns *columns, tokui_error *err)
 {
-    return tk_choose_columns(spec, table, MIXTURE, arena, columns, err);
+    return tk_choose_columns(spec, table, &tk_mixture_family, arena, columns, err);
 }
 
 static tokui_status build_mixture(const tk_spec *spec, const tk_columns *columns,
@@ -335,7 +333,7 @@ static tokui_status build_mixture(const tk_spec *spec, const tk_columns *columns
 static tokui_status class_columns(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                   tk_columns *columns, tokui_error *err)
 {
-    return tk_choose_columns(spec, table, LATENT_CLASS, arena, columns, err);
+    return tk_choose_columns(spec, table, &tk_latent_class_family, arena, columns, err);
 }
 
 static tokui_status build_classes(const tk_spec *spec, const tk_columns *columns,
@@ -344,5 +342,38 @@ static tokui_status build_classes(const tk_spec *spec, const tk_columns *columns
     return build(spec, columns, frame, true, model, err);
 }
 
-const tk_family tk_mixture_family = {"mixture", mixture_columns, build_mixture};
-const tk_family tk_latent_class_family = {"latent_class", class_columns, build_classes};
+static const tk_family_option MIXTURE_OPTIONS[] = {
+    {"k", "the number of classes", 0},
+    {"alpha", "of the Dirichlet prior on the classes' sizes", 0},
+    {"phi", "the Dirichlet parameter that sBIC assumes", 0},
+    {"weights", "a column that says how often each row occurs", TK_NAMES_COLUMN},
+    TK_COMPONENT_OPTIONS,
+    {0}};
+
+const tk_family tk_mixture_family = {
+    .name = "mixture",
+    .usage = "a + b",
+    .example = "mixture(velocity, k=1:6)",
+    .summary = "A finite mixture of one column or several; with y ~ x, of regressions.",
+    .options = MIXTURE_OPTIONS,
+    .columns = mixture_columns,
+    .build = build_mixture,
+    .coefficients = &tk_mixture_coefficients};
+
+static const tk_family_option CLASS_OPTIONS[] = {
+    {"k", "the number of classes", 0},
+    {"alpha", "of the Dirichlet prior on the classes' sizes", 0},
+    {"phi", "the Dirichlet parameter that sBIC assumes", 0},
+    {"weights", "a column that says how often each row occurs", TK_NAMES_COLUMN},
+    {"shape", "of the Dirichlet prior on each column's chances", TK_OF_COMPONENTS},
+    {0}};
+
+const tk_family tk_latent_class_family = {
+    .name = "latent_class",
+    .usage = ".",
+    .example = "latent_class(., k=1:4)",
+    .summary = "A mixture of categorical columns that are independent within each class.",
+    .options = CLASS_OPTIONS,
+    .columns = class_columns,
+    .build = build_classes,
+    .coefficients = &tk_latent_class_coefficients};

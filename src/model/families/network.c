@@ -1,9 +1,10 @@
 /* network(y ~ x, hidden=): one hidden layer of tanh units, with normal noise. */
 #include <math.h>
 
+#include "model/families/parts/coefficients.h"
 #include "model/families/scripted.h"
 
-#define EXAMPLE "network(y ~ x, hidden=1:4)"
+extern const tk_family tk_network_family;
 
 enum { MAX_HIDDEN = 100, MAX_INPUTS = 100, MAX_OUTPUTS = 20 };
 
@@ -125,8 +126,6 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
     settings given = {0};
     size_t hidden = 0;
     bool bias = true;
-    TK_TRY(
-        tk_spec_allow(spec, (const char *[]){"hidden", "noise_sd", "prior_sd", "bias", NULL}, err));
     TK_TRY(tk_spec_size(spec, "hidden", 0, MAX_HIDDEN, &hidden, err));
     TK_TRY(tk_spec_positive(spec, "prior_sd", &given.prior_sd, err));
     TK_TRY(tk_spec_positive(spec, "noise_sd", &given.noise_sd, err));
@@ -149,8 +148,23 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    return tk_formula_columns(spec, table, &(tk_formula_shape){MAX_OUTPUTS, 1, MAX_INPUTS, EXAMPLE},
+    return tk_formula_columns(spec, table, &(tk_formula_shape){&tk_network_family, MAX_OUTPUTS, 1, MAX_INPUTS, true},
                               arena, columns, err);
 }
 
-const tk_family tk_network_family = {"network", columns_of, build};
+static const tk_family_option OPTIONS[] = {
+    {"hidden", "the number of units", 0},
+    {"prior_sd", "N(0, prior_sd^2) on every weight, with the columns as they are given", 0},
+    {"noise_sd", "a known standard deviation of the noise", TK_FIXES_SPREAD},
+    {"bias", "false leaves the biases out", TK_SETS_FORM},
+    {0}};
+
+const tk_family tk_network_family = {
+    .name = "network",
+    .usage = "y ~ x",
+    .example = "network(y ~ x, hidden=1:4)",
+    .summary = "One hidden layer of tanh units, with normal noise.",
+    .options = OPTIONS,
+    .columns = columns_of,
+    .build = build,
+    .coefficients = &tk_network_coefficients};

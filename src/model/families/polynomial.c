@@ -7,7 +7,7 @@
 #include "base/special.h"
 #include "model/families/conjugate.h"
 
-#define EXAMPLE "polynomial(dist ~ speed, degree=0:5)"
+extern const tk_family tk_polynomial_family;
 
 enum { MAX_DEGREE = 50, PILOT_DEGREE = 12, SIDE = MAX_DEGREE + 1 };
 
@@ -19,22 +19,28 @@ typedef struct basis {
     double step[SIDE][SIDE];
 } basis;
 
-static tokui_status design_of(const tk_conjugate *self, const tk_frame *frame, tk_arena *arena,
-                              double **design, tokui_error *err)
+static tokui_status read_response(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
 {
+    return tk_frame_named(frame, self->base.response_names[0], &self->base.arena, &self->y, err);
+}
+
+static tokui_status read_rows(tk_conjugate *self, const tk_frame *frame, bool with_responses,
+                              tokui_error *err)
+{
+    tk_arena *arena = &self->base.arena;
     const basis *terms = self->basis;
     double *u = NULL;
     TK_TRY(tk_frame_named(frame, terms->predictor, arena, &u, err));
     tk_scaling_apply(terms->scaling, u, frame->n);
-    if (!(*design = TK_NEW(arena, double, frame->n * self->m)))
+    if (!(self->design = TK_NEW(arena, double, frame->n * self->m)))
         return tk_no_memory(err);
     for (size_t i = 0; i < frame->n; i++) {
-        double *p = *design + i * self->m;
+        double *p = self->design + i * self->m;
         p[0] = 1;
         for (size_t j = 1; j < self->m; j++)
             p[j] = (u[i] * p[j - 1] - tk_dot(terms->step[j], p, j)) / terms->step[j][j];
     }
-    return TOKUI_OK;
+    return with_responses && !self->y ? read_response(self, frame, err) : TOKUI_OK;
 }
 
 /* Takes from x its part along p, which has mean square 1, and returns that part's size. */
@@ -143,7 +149,6 @@ static tokui_status fill(tk_conjugate *self, const tk_spec *spec, const tk_colum
                          const tk_frame *frame, tk_arena *scratch, tokui_error *err)
 {
     size_t degree = 0, watanabe = 0;
-    TK_TRY(tk_spec_allow(spec, (const char *[]){"degree", "prior", "tau", "r", NULL}, err));
     TK_TRY(tk_spec_size(spec, "degree", 0, MAX_DEGREE, &degree, err));
     TK_TRY(tk_spec_choice(spec, "prior", (const char *[]){"default", "watanabe", NULL}, &watanabe,
                           err));
@@ -160,7 +165,8 @@ static tokui_status fill(tk_conjugate *self, const tk_spec *spec, const tk_colum
                            err));
     self->base.nesting = (tk_nesting){"degree", 0, degree};
     self->basis = terms;
-    self->design_of = design_of;
+    self->read = read_rows;
+    TK_TRY(read_response(self, frame, err));
     TK_TRY(watanabe ? watanabe_prior(self, terms, spec, err)
                     : default_prior(self, terms, frame, scratch, err));
     tk_name_output(&self->base, "intercept");
@@ -184,8 +190,22 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    return tk_formula_columns(spec, table, &(tk_formula_shape){1, 1, 1, EXAMPLE}, arena, columns,
+    return tk_formula_columns(spec, table, &(tk_formula_shape){&tk_polynomial_family, 1, 1, 1, false}, arena, columns,
                               err);
 }
 
-const tk_family tk_polynomial_family = {"polynomial", columns_of, build};
+static const tk_family_option OPTIONS[] = {
+    {"degree", "from 0 to 50", 0},
+    {"prior", "default, or watanabe: an improper prior on raw powers", 0},
+    {"tau", "that prior's strength (0.001)", 0},
+    {"r", "that prior's offset (1)", 0},
+    {0}};
+
+const tk_family tk_polynomial_family = {
+    .name = "polynomial",
+    .usage = "y ~ x",
+    .example = "polynomial(dist ~ speed, degree=0:5)",
+    .summary = "A polynomial with normal noise. Every criterion is exact.",
+    .options = OPTIONS,
+    .columns = columns_of,
+    .build = build};

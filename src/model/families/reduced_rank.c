@@ -1,4 +1,5 @@
 /* reduced_rank(y1 + y2 ~ ., rank=), on sufficient statistics. */
+#include "model/families/parts/coefficients.h"
 #include "model/families/reduced_rank.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 #include "base/special.h"
 #include "model/families/parts/pilot.h"
 
-#define EXAMPLE "reduced_rank(y1 + y2 ~ ., rank=0:3)"
+extern const tk_family tk_reduced_rank_family;
 
 enum { MAX_SIDE = 200 };
 
@@ -337,8 +338,6 @@ static tokui_status fill(tk_reduced_rank *self, const tk_spec *spec, const tk_co
     tk_model *base = &self->base;
     double prior_sd = 0, noise_sd = 0;
     bool intercept = true;
-    TK_TRY(tk_spec_allow(spec, (const char *[]){"rank", "noise_sd", "prior_sd", "intercept", NULL},
-                         err));
     TK_TRY(tk_spec_size(spec, "rank", 0, MAX_SIDE, &self->rank, err));
     TK_TRY(tk_spec_positive(spec, "prior_sd", &prior_sd, err));
     TK_TRY(tk_spec_positive(spec, "noise_sd", &noise_sd, err));
@@ -380,8 +379,23 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    return tk_formula_columns(spec, table, &(tk_formula_shape){MAX_SIDE, 1, MAX_SIDE, EXAMPLE},
+    return tk_formula_columns(spec, table, &(tk_formula_shape){&tk_reduced_rank_family, MAX_SIDE, 1, MAX_SIDE, true},
                               arena, columns, err);
 }
 
-const tk_family tk_reduced_rank_family = {"reduced_rank", columns_of, build};
+static const tk_family_option OPTIONS[] = {
+    {"rank", "of that matrix", 0},
+    {"prior_sd", "N(0, prior_sd^2) on every weight, with the columns as they are given", 0},
+    {"noise_sd", "a known standard deviation of the noise", TK_FIXES_SPREAD},
+    {"intercept", "false leaves it out", TK_SETS_FORM},
+    {0}};
+
+const tk_family tk_reduced_rank_family = {
+    .name = "reduced_rank",
+    .usage = "y1 + y2 ~ .",
+    .example = "reduced_rank(y1 + y2 ~ ., rank=0:3)",
+    .summary = "A regression of several responses whose matrix of slopes has a low rank.",
+    .options = OPTIONS,
+    .columns = columns_of,
+    .build = build,
+    .coefficients = &tk_reduced_rank_coefficients};

@@ -90,7 +90,7 @@ static tokui_status fill_table(const tk_scripted *self, const tk_frame *frame, b
     }
     for (size_t r = 0; with_responses && r < self->base.response_count; r++) {
         snprintf(name, sizeof name, "y%zu", r + 1);
-        TK_TRY(self->read(self, frame, r, scratch, &values, err));
+        TK_TRY(tk_frame_named(frame, self->base.response_names[r], scratch, &values, err));
         TK_TRY(tokui_table_add_numbers(*table, name, values, err));
     }
     return TOKUI_OK;
@@ -132,12 +132,6 @@ static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool wi
         &self->base, bind(self, NULL, inner_of(model), frame, with_responses, err), rebound, err);
 }
 
-static tokui_status read_numbers(const tk_scripted *self, const tk_frame *frame, size_t index,
-                                 tk_arena *arena, double **values, tokui_error *err)
-{
-    return tk_frame_named(frame, self->base.response_names[index], arena, values, err);
-}
-
 tokui_status tk_scripted_start(const tk_columns *columns, const tk_frame *frame,
                                tk_rescale predictors, tk_rescale responses, tk_scripted **made,
                                tokui_error *err)
@@ -157,12 +151,11 @@ tokui_status tk_scripted_start(const tk_columns *columns, const tk_frame *frame,
                                  .theory.is_degenerate = is_degenerate,
                                  .free_parts = free_inner};
     self->scalings = TK_NEW(&base->arena, tk_scaling, columns->responses);
-    self->read = read_numbers;
     TK_TRY(tk_model_start(base, &self->type, columns, frame, err));
     for (size_t r = 0; r < columns->responses; r++) {
         double *y = NULL;
         if (responses != TK_AS_GIVEN)
-            TK_TRY(read_numbers(self, frame, r, &base->arena, &y, err));
+            TK_TRY(tk_frame_named(frame, base->response_names[r], &base->arena, &y, err));
         TK_TRY(tk_rescaling_of(y, frame->n, responses, base->response_names[r], &self->scalings[r],
                                err));
         tk_arena_release(&base->arena, y);

@@ -12,14 +12,9 @@ struct tk_scripted {
     tk_model_type type;
     tk_design design;
     tk_scaling *scalings; /* of the responses, for the text to use */
-    tk_levels outcomes;   /* the two words of a binary response, if it has words */
     size_t hidden;        /* units of a network */
     bool bias, raw_weights;
     size_t noise_count; /* the last outputs are this many noise sds, on the scaled responses */
-
-    /* Reads and checks response number `index`. */
-    tokui_status (*read)(const tk_scripted *self, const tk_frame *frame, size_t index,
-                         tk_arena *arena, double **values, tokui_error *err);
 
     /* Turns the text's parameters, noise aside, into those on the data as given. */
     void (*unscale)(const tk_scripted *self, double *values);
@@ -27,8 +22,7 @@ struct tk_scripted {
     tk_model *inner;
 };
 
-/* Fills in the design and the responses' scalings; `read` takes any numbers until it is replaced.
- * Then set the rest, name the outputs, and call tk_scripted_finish with the status so far, which
+/* Fills in the design and the responses' scalings. Then set the rest, name the outputs, and call tk_scripted_finish with the status so far, which
  * frees the text. `self` is NULL only for lack of memory. */
 tokui_status tk_scripted_start(const tk_columns *columns, const tk_frame *frame,
                                tk_rescale predictors, tk_rescale responses, tk_scripted **made,

@@ -4,6 +4,9 @@
 #include "model/language/engine/plan.h"
 #include "model/language/engine/program.h"
 #include "model/language/graph/data.h"
+#include "model/language/graph/draw.h"
+#include "model/language/new_levels.h"
+#include "model/language/normalisation.h"
 #include "model/language/residuals.h"
 #include "model/language/simulation.h"
 #include "model/language/widening.h"
@@ -17,8 +20,6 @@ typedef struct compiled {
     tk_widening widening;
     const tk_effects *effects;
     const tk_model_graph *non_centred; /* or NULL */
-    uintptr_t table;                   /* only ever compared */
-    size_t table_rows;
 } compiled;
 
 /* Of a graph that is compiled a second time. */
@@ -28,10 +29,13 @@ enum { OUTPUTS, DENSITY, GRADIENT, PRIOR_GRADIENT, POINTWISE, PROGRAMS };
 
 typedef struct language_model {
     tk_model base;
+    tk_model_type type;
     const compiled *code;
     const double **inputs;
     size_t program_count; /* only the outputs, without responses */
     tk_program programs[PROGRAMS];
+    size_t noise;
+    double least_noise;
 } language_model;
 
 typedef struct workspace {
@@ -164,18 +168,11 @@ static tokui_status bind(language_model *self, const tk_frame *frame, bool with_
 static tokui_status rebind(const tk_model *model, const tk_frame *frame, bool with_responses,
                            tk_model **rebound, tokui_error *err)
 {
-    const compiled *code = ((const language_model *)model)->code;
-    const bool same_table =
-        code->table == (uintptr_t)frame->table && code->table_rows == frame->table->rows;
-    for (size_t i = 0; i < code->graph.input_count && !same_table; i++)
-        if (code->graph.inputs[i].kind == TK_INPUT_SUPPLIED)
-            return tk_fail(err, TOKUI_EINVAL,
-                           "%s was given '%s' row by row, so it cannot move to %s",
-                           code->graph.name, code->graph.inputs[i].name, frame->table->name);
     language_model *self = tk_model_borrow(model, sizeof *self, frame->n);
     if (!self)
         return tk_no_memory(err);
-    return tk_model_finish(&self->base, bind(self, frame, with_responses, err), rebound, err);
+    TK_TRY(tk_model_finish(&self->base, bind(self, frame, with_responses, err), rebound, err));
+    return tk_allow_for_new_levels(&self->code->simulation, frame, rebound, err);
 }
 
 static const tk_model_type TYPE = {.work_new = work_new,
@@ -189,14 +186,17 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind};
 
-static void describe(tk_model *model, const tk_model_graph *graph)
+static void describe(language_model *self, const tk_model_graph *graph)
 {
+    tk_model *model = &self->base;
+    self->type = TYPE;
     *model =
         (tk_model){.arena = model->arena,
-                   .type = &TYPE,
+                   .type = &self->type,
                    .dim = graph->dim,
                    .output_count = graph->output_count,
                    .response_count = graph->response_count,
+.effect_outputs = graph->effect_outputs,
                    .prior = graph->prior,
                    .improper = graph->improper,
                    .geometry = graph->has_labels ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN};
@@ -208,6 +208,9 @@ static void describe(tk_model *model, const tk_model_graph *graph)
     for (size_t r = 0; r < graph->response_count && model->response_names; r++) {
         const tk_response *response = &graph->responses[r];
         model->response_names[r] = graph->inputs[response->input].name;
+        model->is_censored |= response->is_censored;
+        if (tk_law_is_written(&response->law))
+            self->type.draw_responses = NULL;
         model->discrete_responses += response->law.is_discrete;
         model->has_constant_likelihood &=
             !(tk_varies(&graph->graph, response->log_density) & TK_BY_POINT);
@@ -222,7 +225,7 @@ static tokui_status prepare(language_model *self, compiled *code, size_t n, toku
     code->simulation = tk_simulation_make(&code->graph, arena);
     code->residuals = tk_residuals_find(&code->graph, arena);
     code->widening = tk_widening_make(&code->graph, code->effects, arena);
-    describe(&self->base, &code->graph);
+    describe(self, &code->graph);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
@@ -235,6 +238,31 @@ static tokui_status compile_non_centred(tk_model_text text, const tk_frame *fram
     return graph ? tk_compile_model(&text, frame, arena, graph, err) : tk_no_memory(err);
 }
 
+static tokui_status count_rows(language_model *self, tokui_error *err)
+{
+    const tk_model_graph *graph = &self->code->graph;
+    tk_model *base = &self->base;
+    tk_arena scratch = {0};
+    tk_walk walk = {.graph = &graph->graph, .arena = &scratch};
+    double *flags = TK_NEW(&scratch, double, base->n);
+    size_t *gaps = TK_NEW(&scratch, size_t, base->n);
+    for (size_t r = 0; r < graph->response_count && !scratch.failed; r++) {
+        const tk_response *response = &graph->responses[r];
+        tk_evaluate_rows(&walk, response->outcome, self->inputs, base->n, flags);
+        for (size_t i = 0; i < base->n; i++) {
+            const bool is_gap = response->has_gaps && isnan(self->inputs[response->input][i]);
+            if (!is_gap && flags[i] > 0)
+                base->outcome_key += (uint64_t)flags[i] * (i + 1) * (i + 1);
+            base->missing_cells += is_gap;
+            gaps[i] += is_gap;
+            base->blank_rows += gaps[i] == graph->response_count;
+        }
+    }
+    const bool failed = scratch.failed;
+    tk_arena_free(&scratch);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
 static tokui_status build(language_model *self, const tk_model_text *text, const tk_frame *frame,
                           tokui_error *err)
 {
@@ -243,14 +271,14 @@ static tokui_status build(language_model *self, const tk_model_text *text, const
     if (!code)
         return tk_no_memory(err);
     self->code = code;
-    code->table = (uintptr_t)frame->table;
-    code->table_rows = frame->table->rows;
     TK_TRY(tk_compile_model(text, frame, arena, &code->graph, err));
     TK_TRY(tk_effects_find(&code->graph, arena, &code->effects, err));
     if (code->graph.hierarchical_count > 0 && code->graph.graph.count < MAX_NON_CENTRED_NODES)
         TK_TRY(compile_non_centred(*text, frame, arena, code, err));
     TK_TRY(prepare(self, code, frame->n, err));
-    return bind(self, frame, true, err);
+    TK_TRY(bind(self, frame, true, err));
+    tk_check_normalisation(&code->simulation, self->inputs, arena, &self->base.warnings);
+    return count_rows(self, err);
 }
 
 tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *frame,
@@ -261,9 +289,33 @@ tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *fr
                 : tk_no_memory(err);
 }
 
+static const compiled *code_of(const tk_model *model)
+{
+    return model->type->evaluate == evaluate ? ((const language_model *)model)->code : NULL;
+}
+
+/* With as many coefficients as rows the fit can be perfect, and the noise then shrinks for ever. */
+static bool is_degenerate(const tk_model *model, void *work, const double *w)
+{
+    const language_model *self = (const language_model *)model;
+    double *memory = ((workspace *)work)->memory[OUTPUTS];
+    tk_program_run(&self->programs[OUTPUTS], memory, w, (tk_powers){0});
+    return model->dim > model->n ||
+           memory[self->programs[OUTPUTS].root_slots[self->noise]] < self->least_noise;
+}
+
+void tk_language_model_declare_regular(tk_model *model, size_t noise, double least_noise)
+{
+    language_model *self = (language_model *)model;
+    self->type.theory.learning_coefficient = tk_regular_coefficient;
+    self->type.theory.is_degenerate = least_noise > 0 ? is_degenerate : NULL;
+    self->noise = noise;
+    self->least_noise = least_noise;
+}
+
 size_t tk_language_model_hierarchical(const tk_model *model)
 {
-    const compiled *code = model->type == &TYPE ? ((const language_model *)model)->code : NULL;
+    const compiled *code = code_of(model);
     return code && code->non_centred ? code->graph.hierarchical_count : 0;
 }
 
@@ -293,7 +345,7 @@ void tk_language_model_centre(const tk_model *twin, void *work, double *w)
 
 const tk_effects *tk_language_model_effects(const tk_model *model)
 {
-    return model->type == &TYPE ? ((const language_model *)model)->code->effects : NULL;
+    return code_of(model) ? code_of(model)->effects : NULL;
 }
 
 const double *const *tk_language_model_inputs(const tk_model *model)
@@ -303,5 +355,5 @@ const double *const *tk_language_model_inputs(const tk_model *model)
 
 const tk_model_graph *tk_language_model_graph(const tk_model *model)
 {
-    return model->type == &TYPE ? &((const language_model *)model)->code->graph : NULL;
+    return code_of(model) ? &code_of(model)->graph : NULL;
 }

@@ -118,8 +118,17 @@ void tk_simulation_centre(const tk_simulation *simulation, tk_simulation_work *w
         change_centring(model, &model->parameters[i], work->values, true, w);
 }
 
-static bool try_prior(const tk_simulation *s, tk_simulation_work *work, tk_random *random,
-                      double *w)
+static bool runs_over(const tk_parameter *p, const tk_levels *const *levels, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        if (p->levels[0] == levels[k] || p->levels[1] == levels[k])
+            return true;
+    return false;
+}
+
+/* With `levels` NULL, every parameter. */
+static bool try_prior(const tk_simulation *s, tk_simulation_work *work,
+                      const tk_levels *const *levels, size_t count, tk_random *random, double *w)
 {
     const tk_model_graph *model = s->model;
     tk_ref_list next = {0, s->for_prior.refs};
@@ -130,6 +139,8 @@ static bool try_prior(const tk_simulation *s, tk_simulation_work *work, tk_rando
         while (next.refs + next.count < end && next.refs[next.count] < p->first_node)
             next.count++;
         tk_evaluate_nodes(&model->graph, next, &(tk_leaves){.w = w}, work->values);
+        if (levels && !runs_over(p, levels, count))
+            continue;
         draw_parameter(&model->graph, p, work, random, w + p->first_coordinate);
         change_centring(model, p, work->values, false, w);
     }
@@ -145,8 +156,14 @@ void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work
                        double *w)
 {
     for (int attempt = 0; attempt < 1000; attempt++)
-        if (try_prior(simulation, work, random, w))
+        if (try_prior(simulation, work, NULL, 0, random, w))
             return;
+}
+
+void tk_simulate_levels(const tk_simulation *simulation, tk_simulation_work *work,
+                        const tk_levels *const *levels, size_t count, tk_random *random, double *w)
+{
+    try_prior(simulation, work, levels, count, random, w);
 }
 
 static bool is_always_valid(const tk_model_graph *model)
@@ -168,7 +185,7 @@ tk_estimate tk_simulate_prior_mass(const tk_simulation *simulation, tk_simulatio
     const size_t most = tk_min_size(MAX_TRIES, MAX_NUMBERS / simulation->model->dim);
     size_t tries = 0, valid = 0;
     for (; tries < MIN_TRIES || (valid < tries && tries < most); tries++)
-        valid += try_prior(simulation, work, random, work->point);
+        valid += try_prior(simulation, work, NULL, 0, random, work->point);
     const double share = (double)valid / (double)tries;
     return (tk_estimate){log(share), sqrt((1 - share) / (double)valid), NAN};
 }
@@ -206,9 +223,11 @@ static bool is_truncated(const tk_law *law)
 static bool is_affine(const tk_graph *graph, tk_ref formula)
 {
     const tk_node *node = &graph->nodes[formula];
+    const bool is_linear = node->op == TK_OP_NEGATE || node->op == TK_OP_ADD ||
+                           node->op == TK_OP_SUBTRACT || node->op == TK_OP_MULTIPLY ||
+                           (node->op == TK_OP_DIVIDE && tk_is_constant(graph, node->operand[1]));
     return tk_op_arity(node->op) == 0 ||
-           (node->op != TK_OP_EXP && node->op != TK_OP_EXPM1 &&
-            is_affine(graph, node->operand[0]) && is_affine(graph, node->operand[1]));
+           (is_linear && is_affine(graph, node->operand[0]) && is_affine(graph, node->operand[1]));
 }
 
 /* The draw stands for a mean that has no formula, if it exists: a log-t variate has none. */

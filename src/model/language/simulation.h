@@ -26,6 +26,10 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
 void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work, tk_random *random,
                        double *w);
 
+/* Draws again, given the others, the parameters that run over any of these levels. */
+void tk_simulate_levels(const tk_simulation *simulation, tk_simulation_work *work,
+                        const tk_levels *const *levels, size_t count, tk_random *random, double *w);
+
 /* Turns a point of a non-centred graph into the same point of the centred one. */
 void tk_simulation_centre(const tk_simulation *simulation, tk_simulation_work *work, double *w);
 

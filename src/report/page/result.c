@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/figure/model_axis.h"
+#include "report/leaders.h"
 #include "report/page/page.h"
 
 static double merit_of(const tokui_result *result, size_t m)
@@ -33,6 +34,7 @@ tokui_status tokui_result_report(const tokui_result *result, const char *command
     if (!result || !report)
         return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
     tk_arena arena = {0};
+    result = tk_leaders_of(result, &arena);
     tk_page page = {result->command == TK_FIT ? "Posterior"
                     : result->model_count > 1 ? "Model comparison"
                                               : "Model assessment",

@@ -8,6 +8,7 @@
 #include "study/compare/transfer.h"
 #include "study/nested.h"
 #include "study/sketch/sketching.h"
+#include "study/subsets/subsets.h"
 #include "study/validation.h"
 
 typedef struct turn {
@@ -19,12 +20,13 @@ typedef struct comparison {
     tk_study *study;
     turn *turns;
     double effort; /* of all */
+    double share;  /* of the whole call, that they take */
 } comparison;
 
 static tk_plan plan_of(const tk_study *study, size_t index)
 {
     tk_plan plan =
-        tk_plan_for(&study->settings, study->models[index], study->result->models[index].name,
+        tk_plan_for(&study->settings, study->models[index], tk_stream_name(study, index),
                     tk_wants_tempering(&study->settings));
     plan.may_temper = true;
     return plan;
@@ -64,7 +66,7 @@ static tokui_status run_candidate(void *context, size_t item, size_t thread, tok
     const tokui_cluster *cluster = study->settings.options.cluster;
     const size_t at_once =
         tk_is_shared(cluster) ? (size_t)cluster->ranks : tk_pool_threads(study->pool);
-    tk_pool_part(study->pool, own->effort / self->effort, &assessment.pool);
+    tk_pool_part(study->pool, self->share * own->effort / self->effort, &assessment.pool);
     tk_pool_allow_time(&assessment.pool, 1 / ceil((double)(study->count - item) / (double)at_once));
     assessment.pool.portion.subject = result->name;
     const tokui_status status = tk_assessment_close(&assessment, assess(&assessment, err), err);
@@ -94,13 +96,13 @@ static tokui_status take_candidate(void *context, size_t item, const char *bytes
     const comparison *self = context;
     const turn *own = turn_of(self, item);
     tokui_result *result = self->study->result;
-    tk_pool_advance(self->study->pool, own->effort / self->effort);
+    tk_pool_advance(self->study->pool, self->share * own->effort / self->effort);
     return tk_unpack_model(bytes, length, result->n, &result->models[own->index], err);
 }
 
 static tokui_status run_candidates(tk_study *study, tokui_error *err)
 {
-    comparison self = {study, TK_NEW(&study->arena, turn, study->count), 0};
+    comparison self = {study, TK_NEW(&study->arena, turn, study->count), 0, tk_pool_claim(study->pool, 1)};
     if (!self.turns)
         return tk_no_memory(err);
     for (size_t m = 0; m < study->count; m++) {
@@ -178,8 +180,11 @@ tokui_status tokui_compare(const tokui_table *table, const char *const *specs, s
     TK_TRY(tk_settings_read(options, &study.settings, err));
     if (study.settings.options.optimize)
         return optimize(table, specs, count, study.settings.options, result, err);
-    const tokui_status status =
-        tk_study_of_specs(&study, TK_COMPARE, table, specs, count, options, err);
+    tokui_status status = tk_study_read(&study, table, specs, count, options, err);
+    if (status == TOKUI_OK && study.settings.options.subsets)
+        status = tk_search_subsets(&study, err);
+    if (status == TOKUI_OK)
+        status = tk_study_build(&study, TK_COMPARE, err);
     return finish(&study, status, result, err);
 }
 

@@ -208,7 +208,7 @@ static tokui_status add_curve(search *self, const tk_spec *spec, tokui_error *er
             err, TOKUI_EINVAL,
             "optimize varies an option, and a model's own text takes none; save it as a file");
     const tk_option *given = tk_spec_option(spec, self->name);
-    const char *others = tk_spec_name_without(spec, self->name, &self->arena);
+    const char *others = tk_spec_text_without(spec, self->name, &self->arena);
     if (!others)
         return tk_no_memory(err);
     for (size_t c = 0; c < self->count; c++)
@@ -273,6 +273,8 @@ tokui_status tk_optimize(const tokui_table *table, const char *const *specs, siz
         !strstr(options->criteria, self.by_prediction ? "prediction" : "evidence"))
         return tk_fail(err, TOKUI_EINVAL, "--by %s needs %s among the criteria", by,
                        self.by_prediction ? "prediction" : "evidence");
+    if (options->subsets)
+        return tk_fail(err, TOKUI_EINVAL, "optimize and subsets are two searches; make one at a time");
     if (options->time_limit > 0)
         return tk_fail(err, TOKUI_EINVAL,
                        "a search cannot keep to a time limit; raise --precision");

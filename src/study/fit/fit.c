@@ -15,7 +15,7 @@ static tk_plan plan_of(const tk_study *study)
     const tokui_options *options = &settings->options;
     const bool temper = options->temper || (options->route && settings->routes != TK_ANY_ROUTE) ||
                         (options->criteria && tk_wants_tempering(settings) && !options->local);
-    tk_plan plan = tk_plan_for(settings, study->models[0], study->result->models->name, temper);
+    tk_plan plan = tk_plan_for(settings, study->models[0], tk_stream_name(study, 0), temper);
     plan.wanted = TK_WANT_DRAWS | (options->local ? TK_WANT_THEORY : plan.wanted);
     plan.routes = options->local ? TK_ROUTE_LADDER : plan.routes;
     plan.frame = &study->candidates.frame;
@@ -54,7 +54,7 @@ static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_
     const tokui_options *options = &self->study->settings.options;
     TK_TRY(tk_check_test_table(self->study, 0, err));
     if (options->predict)
-        TK_TRY(tk_check_forecast(self->model, options->predict, err));
+        TK_TRY(tk_check_forecast(self->model, options->predict, self->result, err));
     if (options->latent)
         TK_TRY(check_latent(self, options->latent_for, err));
     TK_TRY(tk_assessment_run(self, err));
@@ -113,8 +113,8 @@ tokui_status tokui_fit(const tokui_table *table, const char *spec, const tokui_o
                        tokui_result **result, tokui_posterior **posterior, tokui_error *err)
 {
     tk_study study = {0};
-    return finish(&study, tk_study_of_specs(&study, TK_FIT, table, &spec, 1, options, err), result,
-                  posterior, err);
+    const tokui_status status = tk_study_read(&study, table, &spec, 1, options, err);
+    return finish(&study, status == TOKUI_OK ? tk_study_build(&study, TK_FIT, err) : status, result, posterior, err);
 }
 
 tokui_status tokui_fit_model(const tokui_model *model, const tokui_options *options,

@@ -26,7 +26,7 @@ static tokui_status move_to(const tk_model *model, const tk_frame *frame, bool w
                                 : model->type->rebind)(model, frame, with_responses, rebound, err);
 }
 
-tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, tokui_error *err)
+tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, tk_model_result *result, tokui_error *err)
 {
     if (!model->type->rebind || !model->type->draw_responses)
         return tk_fail(err, TOKUI_EINVAL, "this model cannot draw new responses");
@@ -36,6 +36,8 @@ tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, 
     const tk_frame frame = tk_frame_whole(table);
     tk_model *rebound = NULL;
     const tokui_status status = move_to(model, &frame, false, &rebound, err);
+    if (rebound)
+        tk_warnings_copy(&result->arena, &result->warnings, &rebound->warnings);
     tk_model_free(rebound);
     return status;
 }
@@ -71,12 +73,12 @@ static tokui_status draw_chunk(const forecast *self, size_t chunk, tk_arena *are
     for (size_t i = 0; i < n; i++)
         rows[i] = first + i;
     TK_TRY(move_to(model, &(tk_frame){self->table, rows, n}, false, rebound, err));
-    void *work = model->type->work_new(*rebound, arena);
+    void *work = (*rebound)->type->work_new(*rebound, arena);
     if (arena->failed)
         return tk_no_memory(err);
     tk_random random = tk_random_for(self->random, TK_STREAM_FORECAST, chunk);
     for (size_t s = 0; s < count; s++) {
-        model->type->draw_responses(*rebound, work, tk_draws_at(draws, s), &random, drawn,
+        (*rebound)->type->draw_responses(*rebound, work, tk_draws_at(draws, s), &random, drawn,
                                     drawn + width);
         for (size_t j = 0; j < 2 * width; j++)
             series[j * count + s] = drawn[j];

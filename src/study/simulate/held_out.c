@@ -87,7 +87,7 @@ static tokui_status measure(pass *self, bool exactly, tk_arena *arena, tk_held_o
     const tk_model *fitted = self->posterior->model;
     const tk_frame frame = tk_frame_whole(self->test->table);
     TK_TRY(fitted->type->rebind(fitted, &frame, true, &self->model, err));
-    self->work = fitted->type->work_new(self->model, arena);
+    self->work = self->model->type->work_new(self->model, arena);
     self->block = TK_NEW(arena, double, BLOCK_ROWS * self->draws);
     self->predictive = TK_NEW(arena, double, frame.n);
     if (arena->failed)

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "model/formula/columns.h"
+
 #define DEFAULT_LAW "normal(0, 1)"
 
 typedef struct reader {
@@ -64,7 +66,7 @@ static tokui_status mention_file(const reader *self, const tk_subject *subject, 
     return TOKUI_OK;
 }
 
-static tokui_status mention_terms(const reader *self, const tk_terms *terms, bool are_responses)
+static tokui_status mention_terms(const reader *self, const tk_summands *terms, bool are_responses)
 {
     for (size_t t = 0; t < terms->count; t++) {
         if (terms->names[t])
@@ -172,8 +174,10 @@ tokui_status tk_inputs_gather(const tokui_experiment *experiment, const tk_subje
         const tk_subject *subject = &subjects->items[s];
         if (!subject->family)
             TK_TRY(mention_file(&self, subject, s == 0));
-        TK_TRY(mention_terms(&self, &subject->spec->responses, s == 0));
-        TK_TRY(mention_terms(&self, &subject->spec->predictors, false));
+        tk_summands responses, predictors;
+        TK_TRY(tk_formula_names(subject->spec, design, arena, &responses, &predictors, err));
+        TK_TRY(mention_terms(&self, &responses, s == 0));
+        TK_TRY(mention_terms(&self, &predictors, false));
     }
     TK_TRY(read_laws(&self, experiment->inputs, &others));
     for (size_t v = 0; v < inputs->count; v++) {

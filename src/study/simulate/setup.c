@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/options.h"
+#include "model/formula/terms.h"
 #include "study/candidates.h"
 #include "study/simulate/fingerprint.h"
 #include "study/simulate/presets.h"
@@ -37,9 +39,9 @@ static tokui_status check(const tokui_experiment *asked, const tk_settings *sett
     if (asked->design && asked->design->rows == 0)
         return tk_fail(err, TOKUI_EDATA, "%s has no rows", asked->design->name);
     if (options->test || options->predict || options->refit || options->kfold || options->group ||
-        options->beta != 1 || options->local || options->optimize || settings->sampler == TK_SGLD)
+        options->beta != 1 || options->local || options->optimize || options->subsets || settings->sampler == TK_SGLD)
         return tk_fail(err, TOKUI_EINVAL,
-                       "test, predict, refit, kfold, group, beta, local, optimize and sgld do not "
+                       "test, predict, refit, kfold, group, beta, local, optimize, subsets and sgld do not "
                        "apply to a simulation");
     if (options->criteria || options->route || options->time_limit > 0)
         return tk_fail(err, TOKUI_EINVAL,
@@ -104,25 +106,41 @@ static tokui_status describe_truth(const tk_bench *bench, tk_arena *scratch, tok
     return TOKUI_OK;
 }
 
-static bool reads(const tk_columns *columns, size_t column)
+static bool has_term(const tk_side *side, const tk_side *other, const tk_term *term)
 {
-    for (size_t c = 0; c < columns->count; c++)
-        if (columns->index[c] == column)
+    for (const tk_term *own = side->terms; own < side->terms + side->term_count; own++) {
+        size_t shared = 0;
+        for (size_t pair = 0; own->order == term->order && pair < own->order * own->order; pair++)
+            shared += strcmp(side->labels[own->variables[pair / own->order]],
+                             other->labels[term->variables[pair % own->order]]) == 0;
+        if (shared == term->order)
             return true;
+    }
     return false;
 }
 
-/* Options that narrow a family, so that a truth without them lies outside it. */
-static bool keeps_form(const tk_spec *candidate, const tk_spec *truth)
+/* Whether the candidate's formula holds the truth's. One with offsets or bars must be the same. */
+static bool holds_formula(const tk_subject *candidate, const tk_subject *truth)
 {
-    static const char *const FORMS[] = {"sd",   "noise_sd",   "family", "intercept",
-                                        "bias", "covariance", "trials", NULL};
-    for (const char *const *name = FORMS; *name; name++) {
-        const tk_option *own = tk_spec_option(candidate, *name),
-                        *other = tk_spec_option(truth, *name);
-        const bool is_spread = strstr(*name, "sd") != NULL;
-        if (own && other ? own->number != other->number && strcmp(own->text, other->text) != 0
-                         : own || (other && !is_spread))
+    const tk_side *own = candidate->columns.predictors, *true_one = truth->columns.predictors;
+    const char *formula = candidate->spec->formula, *true_formula = truth->spec->formula;
+    if (own->extra_count + true_one->extra_count > 0)
+        return strcmp(formula, true_formula) == 0;
+    bool holds = own->has_intercept >= true_one->has_intercept &&
+                 (!candidate->family->write || strncasecmp(formula, true_formula, strcspn(formula, "~") + 1) == 0);
+    for (size_t t = 0; t < true_one->term_count && holds; t++)
+        holds = has_term(own, true_one, &true_one->terms[t]);
+    return holds;
+}
+
+static bool keeps_form(const tk_subject *candidate, const tk_spec *truth)
+{
+    for (const tk_family_option *option = candidate->family->options; option->name; option++) {
+        const tk_option *own = tk_spec_option(candidate->spec, option->name),
+                        *other = tk_spec_option(truth, option->name);
+        const bool differ = own && other ? own->number != other->number && strcmp(own->text, other->text) != 0
+                                         : own || (other && option->roles & TK_SETS_FORM);
+        if (differ && option->roles & (TK_SETS_FORM | TK_FIXES_SPREAD))
             return false;
     }
     return true;
@@ -136,11 +154,9 @@ static tk_theory theory_of(const tk_bench *bench, const tk_subject *subject, con
     if (asked->lambda > 0)
         return (tk_theory){asked->lambda, asked->multiplicity ? asked->multiplicity : 1, true,
                            "given"};
-    bool holds = model->type->theory.learning_coefficient && subject->family &&
-                 subject->family == truth->family && keeps_form(subject->spec, truth->spec) &&
+    const bool holds = model->type->theory.learning_coefficient && subject->family &&
+                 subject->family == truth->family && keeps_form(subject, truth->spec) && holds_formula(subject, truth) &&
                  true_one->size <= own->size && true_one->size >= own->least;
-    for (size_t c = 0; holds && c < truth->columns.count; c++)
-        holds = reads(&subject->columns, truth->columns.index[c]);
     if (!holds)
         return (tk_theory){.lambda = NAN};
     const tk_coefficient known = model->type->theory.learning_coefficient(model, true_one->size);

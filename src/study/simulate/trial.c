@@ -87,7 +87,7 @@ static tokui_status assess(const trial *self, size_t index, fit *own, tokui_erro
     own->model = self->study.models[index];
     const bool exact = self->bench->settings.automatic && own->model->type->conjugacy.closed_form;
     tk_inference *inference = &own->inference;
-    own->plan = plan_of(self, own->model, subject->spec->name, exact);
+    own->plan = plan_of(self, own->model, subject->spec->text, exact);
     tk_pool_part(self->bench->pool, 0, &own->pool);
     TK_TRY(sample(self, own, err));
     if (exact)

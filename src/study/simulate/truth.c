@@ -20,6 +20,8 @@ static tokui_status draw_responses(const tk_truth *truth, tk_random *random, tk_
     const tk_model *model = truth->model;
     const tk_frame frame = tk_frame_whole(sample->table);
     TK_TRY(model->type->rebind(model, &frame, false, rebound, err));
+    if ((*rebound)->warnings.count > 0)
+        return tk_fail(err, TOKUI_EDATA, "its levels must all be in a --design table");
     void *work = model->type->work_new(*rebound, &sample->arena);
     const size_t count = frame.n * model->response_count;
     double *drawn = TK_NEW(&sample->arena, double, 2 * count);
@@ -116,6 +118,8 @@ static tokui_status build_on(const tk_subjects *subjects, const tokui_table *tab
     const tk_model_type *type = truth->model->type;
     if (!type->rebind || !type->draw_responses)
         return tk_fail(err, TOKUI_EINVAL, "the truth cannot draw new responses");
+    if (truth->model->is_censored)
+        return tk_fail(err, TOKUI_EINVAL, "the truth does not say how rows come to be censored");
     truth->w = TK_NEW(arena, double, truth->model->dim);
     return truth->w ? TOKUI_OK : tk_no_memory(err);
 }

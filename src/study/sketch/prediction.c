@@ -48,6 +48,8 @@ static tokui_status move_to(artist *self, const tk_frame *frame, bool with_respo
     tk_model_free(self->model);
     self->model = NULL;
     TK_TRY(self->fitted->type->rebind(self->fitted, frame, with_responses, &self->model, err));
+    if (self->model->warnings.count > 0)
+        return tk_fail(err, TOKUI_EDATA, "the model does not hold between its levels");
     self->work = self->fitted->type->work_new(self->model, &self->arena);
     self->drawn =
         TK_NEW(&self->arena, double, 2 * tk_padded(frame->n) * self->fitted->response_count);
@@ -261,7 +263,7 @@ tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random
                                   tk_sketch *sketch, tokui_error *err)
 {
     const tk_model *fitted = draws->model;
-    if (!fitted->type->rebind || !fitted->type->draw_responses || fitted->response_count == 0)
+    if (!fitted->type->rebind || !fitted->type->draw_responses || fitted->response_count == 0 || fitted->is_censored)
         return TOKUI_OK;
     artist self = {.draws = draws,
                    .fitted = fitted,

@@ -11,11 +11,10 @@ static bool has_trials_column(const tk_spec *spec)
     return trials && isnan(trials->number);
 }
 
-tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table, const char *example,
+tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table, const tk_family *family,
                                tk_arena *arena, tk_columns *columns, tokui_error *err)
 {
-    const tk_formula_shape shape = {MAX_RESPONSES, 0, spec->has_tilde ? MAX_PREDICTORS : 0,
-                                    example};
+    const tk_formula_shape shape = {family, MAX_RESPONSES, 0, spec->has_tilde ? MAX_PREDICTORS : 0, true};
     TK_TRY(tk_formula_columns(spec, table, &shape, arena, columns, err));
     if (has_trials_column(spec)) {
         TK_TRY(tk_set_column_aside(spec, "trials", table, columns, err));
@@ -54,7 +53,7 @@ static tokui_status divide(const tk_emission_request *request, bool is_categoric
     const tk_columns *all = &request->columns;
     const size_t predictors = all->count - all->responses - has_trials_column(request->spec);
     bool *is_item = TK_NEW(request->arena, bool, all->responses);
-    *numeric = (tk_columns){.index = TK_NEW(request->arena, size_t, all->count)};
+    *numeric = (tk_columns){.index = TK_NEW(request->arena, size_t, all->count), .predictors = all->predictors};
     *items = (tk_columns){.index = TK_NEW(request->arena, size_t, all->count)};
     if (request->arena->failed)
         return tk_no_memory(err);
@@ -72,20 +71,21 @@ static tokui_status divide(const tk_emission_request *request, bool is_categoric
     return TOKUI_OK;
 }
 
-static tokui_status allow(const tk_spec *spec, const char *const *others, const char *const *own,
+static tokui_status allow(const tk_spec *spec, const tk_family *family, const char *const *own,
                           tokui_error *err)
 {
     const char *allowed[MAX_OPTIONS] = {0};
     size_t count = 0;
-    while (*others)
-        allowed[count++] = *others++;
+    for (const tk_family_option *option = family->options; option->name; option++)
+        if (!(option->roles & TK_OF_COMPONENTS))
+            allowed[count++] = option->name;
     while (*own)
         allowed[count++] = *own++;
     return tk_spec_allow(spec, allowed, err);
 }
 
 tokui_status tk_choose_emissions(const tk_emission_request *request, bool is_categorical,
-                                 const char *const *others, tk_components *components,
+                                 const tk_family *of, tk_components *components,
                                  tokui_error *err)
 {
     static const tk_emission_kind *const KINDS[] = {&tk_normal_emission, &tk_poisson_emission,
@@ -101,7 +101,7 @@ tokui_status tk_choose_emissions(const tk_emission_request *request, bool is_cat
                   &numeric.columns, &items.columns, err));
     items.is_alone = numeric.columns.responses == 0;
     const tk_emission_kind *first = items.is_alone ? &tk_categorical_emission : KINDS[family];
-    TK_TRY(allow(request->spec, others, first->options, err));
+    TK_TRY(allow(request->spec, of, first->options, err));
     if (numeric.columns.count > numeric.columns.responses && first != &tk_normal_emission)
         return tk_fail(
             err, TOKUI_EINVAL,

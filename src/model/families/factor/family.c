@@ -4,10 +4,11 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
+#include "model/families/parts/coefficients.h"
 #include "model/families/factor/factor.h"
 #include "model/families/parts/pilot.h"
 
-#define EXAMPLE "factor(., k=0:3)"
+extern const tk_family tk_factor_family;
 
 enum { MAX_VARIABLES = 200 };
 
@@ -272,8 +273,6 @@ static tokui_status fill(tk_factors *self, const tk_spec *spec, const tk_columns
     self->kernels = tk_elementwise_kernels_for(tk_isa_best());
     self->prior_sd = 0.7;
     self->has_means = true;
-    TK_TRY(tk_spec_allow(
-        spec, (const char *[]){"k", "loading_sd", "intercept", "rotation", "weights", NULL}, err));
     TK_TRY(tk_spec_size(spec, "k", 0, self->p, &self->k, err));
     TK_TRY(tk_spec_positive(spec, "loading_sd", &self->prior_sd, err));
     TK_TRY(tk_spec_flag(spec, "intercept", &self->has_means, err));
@@ -300,10 +299,26 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    TK_TRY(tk_formula_columns(spec, table, &(tk_formula_shape){MAX_VARIABLES, 0, 0, EXAMPLE}, arena,
+    TK_TRY(tk_formula_columns(spec, table, &(tk_formula_shape){&tk_factor_family, MAX_VARIABLES, 0, 0, false}, arena,
                               columns, err));
     columns->has_weights = tk_spec_option(spec, "weights") != NULL;
     return tk_set_column_aside(spec, "weights", table, columns, err);
 }
 
-const tk_family tk_factor_family = {"factor", columns_of, build};
+static const tk_family_option OPTIONS[] = {
+    {"k", "the number of factors", 0},
+    {"rotation", "varimax, promax or none", 0},
+    {"loading_sd", "the prior sd of a standardised loading (0.7)", 0},
+    {"intercept", "false fixes the means at 0", TK_SETS_FORM},
+    {"weights", "a column that says how often each row occurs", TK_NAMES_COLUMN},
+    {0}};
+
+const tk_family tk_factor_family = {
+    .name = "factor",
+    .usage = ".",
+    .example = "factor(., k=0:3)",
+    .summary = "Factor analysis of normal columns.",
+    .options = OPTIONS,
+    .columns = columns_of,
+    .build = build,
+    .coefficients = &tk_factor_coefficients};

@@ -87,19 +87,6 @@ tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, cons
                             err);
 }
 
-tokui_status tk_frame_observed(const tk_frame *frame, size_t column, tk_arena *arena,
-                               tk_frame *observed, tokui_error *err)
-{
-    size_t *rows = TK_NEW(arena, size_t, frame->n), n = 0;
-    if (!rows)
-        return tk_no_memory(err);
-    for (size_t i = 0; i < frame->n; i++)
-        if (!tk_table_is_missing(frame->table, tk_frame_row(frame, i), column))
-            rows[n++] = tk_frame_row(frame, i);
-    *observed = (tk_frame){frame->table, rows, n};
-    return TOKUI_OK;
-}
-
 /* Reads the observed cells as numbers, or as codes among `known` unless that is NULL. */
 static tokui_status read_incomplete(const tk_frame *frame, const char *name, const tk_levels *known,
                                     tk_arena *scratch, double *values, tokui_error *err)
@@ -170,15 +157,6 @@ tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const doub
     return tk_check_counts(frame, name, *values, most, err);
 }
 
-tokui_status tk_check_values(size_t rows, size_t width, const char *what, tokui_error *err)
-{
-    enum { MOST_VALUES = 250000000 };
-    if (rows * width > MOST_VALUES)
-        return tk_fail(err, TOKUI_EDATA, "%zu rows of %zu %s are past the limit of %d values", rows,
-                       width, what, MOST_VALUES);
-    return TOKUI_OK;
-}
-
 tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk_columns *columns,
                             const tk_frame *frame, tokui_error *err)
 {
@@ -204,32 +182,5 @@ tokui_status tk_read_responses(tk_model *model, const tk_frame *frame, const tk_
         tk_scaling_apply(scalings[r], memcpy(*values + r * n, y, n * sizeof *y), n);
         tk_arena_release(&model->arena, y);
     }
-    return TOKUI_OK;
-}
-
-static int alphabetical(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *arena,
-                              tk_levels *levels, tokui_error *err)
-{
-    const tk_column *cells = &frame->table->columns[column];
-    const tk_levels declared = {cells->level_count, cells->levels, NULL};
-    TK_TRY(tk_frame_levels(frame, column, cells->levels ? &declared : NULL, arena, levels, err));
-    bool *used = TK_NEW(arena, bool, levels->count);
-    if (!used)
-        return tk_no_memory(err);
-    for (size_t i = 0; i < frame->n; i++)
-        used[levels->codes[i]] = true;
-    size_t kept = 0;
-    for (size_t level = 0; level < levels->count; level++)
-        if (used[level])
-            levels->names[kept++] = levels->names[level];
-    tk_arena_release(arena, levels->codes);
-    *levels = (tk_levels){kept, levels->names, NULL};
-    if (!cells->levels && (cells->is_typed || !tk_table_is_numeric(frame->table, column)))
-        qsort(levels->names, kept, sizeof *levels->names, alphabetical);
     return TOKUI_OK;
 }

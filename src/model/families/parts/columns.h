@@ -3,7 +3,7 @@
 #define TK_MODEL_FAMILIES_PARTS_COLUMNS_H
 
 #include "model/assembly.h"
-#include "model/family.h"
+#include "model/formula/columns.h"
 
 /* A column's centre and spread. Families work on (x - centre) / spread and add the Jacobian. */
 typedef struct tk_scaling {
@@ -35,10 +35,6 @@ tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *a
 tokui_status tk_frame_codes(const tk_frame *frame, const char *name, const tk_levels *known,
                             tk_arena *arena, size_t **codes, tokui_error *err);
 
-/* The rows whose cell in a column is not missing. Their list is a block of the arena. */
-tokui_status tk_frame_observed(const tk_frame *frame, size_t column, tk_arena *arena,
-                               tk_frame *observed, tokui_error *err);
-
 /* As the two above, with NaN for a missing cell. */
 tokui_status tk_frame_incomplete(const tk_frame *frame, const char *name, tk_arena *arena,
                                  double **values, tokui_error *err);
@@ -58,9 +54,6 @@ tokui_status tk_check_counts(const tk_frame *frame, const char *name, const doub
 tokui_status tk_frame_counts(const tk_frame *frame, const char *name, const double *most,
                              tk_arena *arena, double **values, tokui_error *err);
 
-/* Refuses to hold `width` numbers for each of too many rows. `what` names them, in the plural. */
-tokui_status tk_check_values(size_t rows, size_t width, const char *what, tokui_error *err);
-
 /* Sets the type, n and the responses. Fails if the model's arena has. */
 tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk_columns *columns,
                             const tk_frame *frame, tokui_error *err);
@@ -69,11 +62,6 @@ tokui_status tk_model_start(tk_model *model, const tk_model_type *type, const tk
  * `rescale` is NULL. */
 tokui_status tk_read_responses(tk_model *model, const tk_frame *frame, const tk_rescale *rescale,
                                tk_scaling *scalings, double **values, tokui_error *err);
-
-/* The levels in use, without codes: as declared, else in an order that the rows' does not affect.
- */
-tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *arena,
-                              tk_levels *levels, tokui_error *err);
 
 /* Copies of the names of `count` columns. Check the arena. */
 const char **tk_column_names(const tokui_table *table, const size_t *columns, size_t count,

@@ -1,29 +1,31 @@
-/* A formula's predictors as numeric columns. A text column is a factor: it gives one indicator for
- * each level after the first.
+/* A formula's model matrix as numbers, scaled for a prior.
  *
- * Under a default prior the columns are scaled and then made orthonormal, z = L^-1 x for the
- * Cholesky factor L of their mean products. Independent coefficients on z are Zellner's g-prior,
- * which is the same for any columns of the same span: any linear recombination, and any choice of
- * a reference level. That takes O(n width^2). */
+ * Under a default prior the columns are scaled and then made orthonormal. Independent coefficients
+ * on those are Zellner's g-prior, which is the same for any columns of the same span: any linear
+ * recombination, and any choice of a reference level. */
 #ifndef TK_MODEL_FAMILIES_PARTS_DESIGN_H
 #define TK_MODEL_FAMILIES_PARTS_DESIGN_H
 
 #include "model/families/parts/columns.h"
+#include "model/formula/matrix.h"
 
-enum { TK_MAX_DESIGN_WIDTH = 1000 };
-
+/* The intercept is not among its columns. */
 typedef struct tk_design {
-    size_t predictor_count;
-    const char **predictors;
-    tk_levels *levels; /* by predictor; none where it is numeric */
+    const tk_model_graph *graph; /* whose outputs they are */
     size_t width;
-    const char **names; /* such as "age" or "site=north" */
+    const char **names;
+    size_t *terms; /* of the formula, that each belongs to */
     tk_scaling *scalings;
-    double *lower; /* L, or NULL. Its diagonal is 0 for a column that the earlier ones determine */
+    double *lower; /* their factor, as in algebra/whitening.h; or NULL */
 } tk_design;
 
+/* Of the terms of a family's formula, with names such as "age" and "site=north". */
 tokui_status tk_design_new(const tk_columns *columns, const tk_frame *frame, tk_rescale rescale,
                            tk_arena *arena, tk_design *design, tokui_error *err);
+
+/* Of a matrix on the reader's rows. Unless `values` is NULL, sets it as tk_design_read does. */
+tokui_status tk_design_of(tk_formula_reader *r, const tk_model_matrix *matrix, tk_rescale rescale,
+                          tk_arena *arena, tk_design *design, double **values);
 
 /* Warns of columns that others determine. Check the arena. */
 void tk_design_warn(const tk_design *design, tk_arena *arena, tk_warnings *warnings);

@@ -7,7 +7,8 @@ typedef struct advice {
     const char *names, *words;
 } advice;
 
-static const char NO_CENSORING[] = "a model file cannot have a censored response";
+static const char CENSORING[] =
+    "censoring follows the distribution, as in `t ~ exponential(rate), right_censored = !event`";
 
 static const advice FOR_DISTRIBUTIONS[] = {
     {"n norm gaussian ", "write normal(mu, sigma)"},
@@ -22,10 +23,10 @@ static const advice FOR_DISTRIBUTIONS[] = {
     {"negativebinomial dnegbin dnbinom ", "write neg_binomial_2(mean, phi)"},
     {"negbinomial ",
      "write neg_binomial_2(mean, phi); Stan's neg_binomial(a, b) is neg_binomial_2(a / b, a)"},
-    {"zeroinflated* ", "write mixture(p, poisson(0), poisson(mean)), with any counts last"},
-    {"hurdle* ", "write mixture(p, poisson(0), poisson(mean) T[1, ]), with any counts last"},
+    {"zeroinflated* ", "write zero_inflated(p, poisson(mean)), with any counts last"},
+    {"hurdle* ", "write hurdle(p, poisson(mean)), with any distribution last"},
     {"truncated* ", "put the bounds after the distribution, as in normal(0, 1) T[0, 5]"},
-    {"censored ", NO_CENSORING},
+    {"censored ", CENSORING},
     {"normalmixture ", "write mixture(w, normal(mu, sigma))"},
     {"orderedprobit cumulative ", "ordered categories take ordered_logistic(eta, cutpoints)"},
     {"mvnormal dmnorm ", "write multi_normal(mu, Sigma), where Sigma is the covariance"},
@@ -44,11 +45,10 @@ static const advice FOR_FUNCTIONS[] = {
     {"qlogis ", "write logit"},
     {"pnorm ", "write Phi"},
     {"ln ", "write log"},
-    {"scale ", "write (x - mean(x)) / sd(x)"},
     {"median quantile ", "of a column there are mean, sd, variance, min and max"},
     {"i offset ", "write the term as it stands"},
     {"factor ", "declare `param a[group]`, and write a[group]"},
-    {"surv cens ", NO_CENSORING},
+    {"surv cens ", CENSORING},
     {0}};
 
 static bool is_spelling_of(const char *typed, const char *plain)
@@ -97,7 +97,7 @@ static const char *advice_on_distribution(const char *typed)
         if (strcmp(suffix, "_rng") == 0)
             return "`tokui fit --predict` draws new responses";
         if (strcmp(suffix, "_lccdf") == 0 || strcmp(suffix, "_lcdf") == 0)
-            return NO_CENSORING;
+            return CENSORING;
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/language/compile/compiler.h"
+#include "model/language/graph/draw.h"
 #include "model/language/syntax/token.h"
 
 static const char *place_name(tk_compiler *c, tk_axis axis, size_t place)
@@ -11,24 +12,32 @@ static const char *place_name(tk_compiler *c, tk_axis axis, size_t place)
     return name ? name : "";
 }
 
-static void add_outputs(tk_compiler *c, const char *name, const tk_value *value)
+static const char *output_name(tk_compiler *c, const tk_reported *asked, tk_shape shape, size_t i)
 {
-    const tk_axis *axes = value->shape.axes;
+    const tk_axis *axes = shape.axes;
+    if (shape.rank == 0)
+        return tk_arena_strdup(c->arena, asked->name);
+    if (shape.rank == 1 && asked->labels && axes[0].levels)
+        return tk_arena_printf(c->arena, "%s[%s,%s]", asked->name, place_name(c, axes[0], i),
+                               asked->labels[0]);
+    if (shape.rank == 1)
+        return tk_arena_printf(c->arena, "%s[%s]", asked->name, place_name(c, axes[0], i));
+    const size_t column = i % axes[1].length;
+    return tk_arena_printf(c->arena, "%s[%s,%s]", asked->name,
+                           place_name(c, axes[0], i / axes[1].length),
+                           asked->labels ? asked->labels[column] : place_name(c, axes[1], column));
+}
+
+/* A line's constant elements are left out, and a caller's are kept. */
+static void add_outputs(tk_compiler *c, const tk_reported *asked, const tk_value *value)
+{
     if (c->model->output_count + value->count > (size_t)10 * TK_MAX_PARAMETERS)
         tk_refuse(c, c->statement->left->at,
                   "this brings the reported quantities past %d, the limit", 10 * TK_MAX_PARAMETERS);
     for (size_t i = 0; i < value->count && !tk_failed(c); i++) {
-        tk_output output = {.ref = value->refs[i]};
-        if (!tk_varies(c->graph, output.ref))
+        if (!asked->expr && !tk_varies(c->graph, value->refs[i]))
             continue;
-        if (value->shape.rank == 0)
-            output.name = tk_arena_strdup(c->arena, name);
-        else if (value->shape.rank == 1)
-            output.name = tk_arena_printf(c->arena, "%s[%s]", name, place_name(c, axes[0], i));
-        else
-            output.name = tk_arena_printf(c->arena, "%s[%s,%s]", name,
-                                          place_name(c, axes[0], i / axes[1].length),
-                                          place_name(c, axes[1], i % axes[1].length));
+        const tk_output output = {output_name(c, asked, value->shape, i), value->refs[i]};
         (void)TK_PUSH(c->arena, c->model->outputs, c->model->output_count, output);
     }
 }
@@ -70,22 +79,16 @@ static void report(tk_compiler *c, tk_statement_kind kind, tk_text *words)
             continue;
         const tk_value value = tk_symbol_named(c, statement->name)->value;
         if (tk_value_varies(c, &value) == TK_BY_POINT)
-            add_outputs(c, statement->name, &value);
+            add_outputs(c, &(tk_reported){.name = statement->name}, &value);
         if (kind != TK_STATEMENT_DERIVED && words->length < LONGEST_PRIOR) {
             describe(c, statement, &value, words);
             tk_text_printf(words, "%s", words->length < LONGEST_PRIOR ? "" : "; ...");
         }
-        /* An order tells the components apart. */
-        c->model->has_labels &= !statement->is_ordered;
     }
 }
 
-static void compile_statements(tk_compiler *c)
+static void report_lines(tk_compiler *c)
 {
-    for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++)
-        tk_compile_statement(c, &c->syntax.statements[i]);
-    tk_link_responses(c);
-    c->model->log_prior = tk_reduce(c->graph, TK_OP_ADD, c->prior_terms, c->prior_term_count);
     tk_text words = {0};
     report(c, TK_STATEMENT_PARAM, &words);
     report(c, TK_STATEMENT_DERIVED, &words);
@@ -95,9 +98,30 @@ static void compile_statements(tk_compiler *c)
     tk_text_free(&words);
 }
 
+static void compile_statements(tk_compiler *c)
+{
+    for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++)
+        tk_compile_statement(c, &c->syntax.statements[i]);
+    tk_link_responses(c);
+    tk_admit_new_levels(c);
+    c->model->log_prior = tk_reduce(c->graph, TK_OP_ADD, c->prior_terms, c->prior_term_count);
+    /* An order tells the components apart. */
+    for (size_t i = 0; i < c->syntax.count; i++)
+        c->model->has_labels &= !c->syntax.statements[i].is_ordered;
+    if (!c->text->syntax)
+        report_lines(c);
+    for (size_t i = 0; i < c->text->reported_count && !tk_failed(c); i++) {
+        const tk_value value = tk_compile_expr(c, c->text->reported[i].expr);
+        add_outputs(c, &c->text->reported[i], &value);
+        c->model->effect_outputs += i >= c->text->first_effect ? value.count : 0;
+    }
+}
+
 static bool read_statements(tk_compiler *c)
 {
-    if (!tk_succeeds(c, tk_parse_model(&c->text->source, &c->scratch, &c->syntax, c->err)))
+    if (c->text->syntax)
+        c->syntax = *c->text->syntax;
+    else if (!tk_succeeds(c, tk_parse_model(&c->text->source, &c->scratch, &c->syntax, c->err)))
         return false;
     tk_declare_all(c);
     if (!tk_failed(c) && c->symbol_count == c->syntax.count)
@@ -136,62 +160,36 @@ tokui_status tk_compile_model(const tk_model_text *text, const tk_frame *frame, 
     return finish(&c);
 }
 
-typedef struct collector {
-    bool *listed;
-    tk_columns *columns;
-    const tk_statement **lines; /* derived ones that a response's left side leads to */
-    size_t line_count;
-} collector;
-
-static void collect_columns(tk_compiler *c, const tk_expr *expr, collector *found)
+tokui_status tk_compile_data(const tk_model_text *text, const tk_expr *const *exprs, size_t count,
+                             const tk_frame *frame, tk_arena *arena, tk_model_graph *model,
+                             tk_ref *restore, tokui_error *err)
 {
-    const bool is_name = expr->kind == TK_EXPR_NAME || expr->kind == TK_EXPR_COLUMN;
-    tk_symbol *symbol = tk_find_symbol(c, expr);
-    size_t column = 0;
-    if (symbol && symbol->progress == TK_WAITING &&
-        symbol->statement->kind == TK_STATEMENT_DERIVED) {
-        symbol->progress = TK_DONE;
-        found->lines[found->line_count++] = symbol->statement;
-    } else if (is_name && !symbol && tk_find_column(c, expr, &column) && !found->listed[column]) {
-        found->listed[column] = true;
-        found->columns->index[found->columns->count++] = column;
+    tk_compiler c = {text, frame->table, frame, .arena = arena, .syntax = *text->syntax, .err = err};
+    tk_statement statement = {.kind = TK_STATEMENT_DERIVED};
+    if (start_graph(&c, model))
+        tk_declare_all(&c);
+    for (size_t i = 0; i < count && !tk_failed(&c); i++) {
+        statement.left = statement.right = exprs[i];
+        tk_compile_statement(&c, &statement);
+        (void)TK_PUSH(arena, model->outputs, model->output_count,
+                      (tk_output){"", tk_compile_scalar(&c, exprs[i], "a column")});
     }
-    for (const tk_expr *child = expr->first; child && !tk_failed(c); child = child->next)
-        collect_columns(c, child, found);
-}
-
-static void collect_all(tk_compiler *c, collector *found)
-{
-    for (size_t i = 0, next = 0; i < c->syntax.count && !tk_failed(c); i++) {
-        c->statement = &c->syntax.statements[i];
-        if (c->statement->kind == TK_STATEMENT_RESPONSE)
-            collect_columns(c, c->statement->left, found);
-        while (next < found->line_count && !tk_failed(c)) {
-            c->statement = found->lines[next++];
-            collect_columns(c, c->statement->right, found);
-        }
+    if (restore && !tk_failed(&c)) {
+        const tk_transform transform = tk_find_transform(&c, exprs[0]->at, model->outputs->ref);
+        *restore = transform.restore;
+        (void)TK_PUSH(arena, model->outputs, model->output_count,
+                      (tk_output){"", transform.log_jacobian});
     }
-    found->columns->responses = found->columns->count;
-    for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++) {
-        const tk_statement *statement = c->statement = &c->syntax.statements[i];
-        const bool has_law =
-            statement->kind == TK_STATEMENT_PARAM || statement->kind == TK_STATEMENT_RESPONSE;
-        if (statement->kind == TK_STATEMENT_PARAM && statement->left->first)
-            for (const tk_expr *size = statement->left->first->next; size; size = size->next)
-                collect_columns(c, size, found);
-        if (!has_law || statement->right->kind != TK_EXPR_NAME)
-            collect_columns(c, statement->right, found);
-    }
+    return finish(&c);
 }
 
 tokui_status tk_compile_columns(const tk_model_text *text, const tokui_table *table,
                                 tk_arena *arena, tk_columns *columns, tokui_error *err)
 {
     tk_compiler c = {text, table, .arena = arena, .err = err};
-    *columns = (tk_columns){.index = TK_NEW(arena, size_t, table->width)};
+    *columns = (tk_columns){.index = TK_NEW(arena, size_t, table->width + 1), .upper = SIZE_MAX};
     if (!tk_failed(&c) && read_statements(&c))
-        collect_all(&c, &(collector){TK_NEW(&c.scratch, bool, table->width), columns,
-                                     TK_NEW(&c.scratch, const tk_statement *, c.symbol_count), 0});
+        tk_collect_columns(&c, columns);
     return finish(&c);
 }
 
@@ -202,7 +200,7 @@ static void compile_lone(tk_compiler *c, const tk_expr *expr)
     if (laws.count == 0)
         return;
     const tk_law *law = laws.items;
-    if (laws.count > 1 || law->distribution->form == TK_FORM_FLAT)
+    if (laws.count > 1 || law->distribution->form == TK_FORM_FLAT || tk_law_is_written(law) || (law->components && law->components->is_discrete != law->is_discrete))
         tk_refuse(c, expr->at, "expected one proper distribution of one number");
     const tk_ref y = tk_input_ref(c, (tk_input){.name = "y", .response = 1});
     const tk_ref density = tk_law_density(c, law, &y), holds = tk_law_supports(c, law, y);
@@ -221,9 +219,11 @@ tokui_status tk_compile_distribution(const tk_source *source, tk_arena *arena,
     const tk_model_text text = {.source = *source};
     tk_compiler c = {&text, &NO_COLUMNS, .arena = arena, .err = err};
     tk_statement statement = {.kind = TK_STATEMENT_DERIVED, .line = 1};
+    tk_expr *expr = NULL;
     c.statement = &statement;
     if (start_graph(&c, model) &&
-        tk_succeeds(&c, tk_parse_expression(source, &c.scratch, &statement.left, err))) {
+        tk_succeeds(&c, tk_parse_expression(source, &c.scratch, &expr, err))) {
+        statement.left = expr;
         tk_declare_all(&c);
         compile_lone(&c, statement.left);
     }

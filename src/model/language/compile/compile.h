@@ -4,34 +4,42 @@
 
 #include "model/family.h"
 #include "model/language/graph/model_graph.h"
-#include "model/language/syntax/source.h"
+#include "model/language/syntax/syntax.h"
 
 enum { TK_MAX_PARAMETERS = 100000 };
 
-/* Numbers that a caller gives a name in the text. They are copied. */
-typedef struct tk_supplied {
+/* A quantity to report under names of the caller's. Over levels, each element is
+ * name[level,label]. */
+typedef struct tk_reported {
+    const tk_expr *expr;
     const char *name;
-    size_t rank;     /* 0 for a number, 1 for a vector, 2 for a matrix */
-    size_t sizes[2]; /* as many as the rank */
-    /* Then each element is a run of one number for every row of the table, not of the frame, and a
-     * vector acts as the list of columns X in `X * b`. */
-    bool by_row;
-    const double *values; /* row-major */
-} tk_supplied;
+    const char *const *labels;
+} tk_reported;
 
 typedef struct tk_model_text {
     tk_source source;
     size_t option_count; /* these override `const` lines */
     const tk_option *options;
-    size_t supplied_count;
-    const tk_supplied *supplied;
     bool is_non_centred; /* see the model graph's field of that name */
+
+    /* Or, in place of the source's own, a tree that was built from it, with what that reports. */
+    const tk_syntax *syntax;
+    size_t reported_count;
+    const tk_reported *reported;
+    size_t first_effect; /* from this one on, they are group effects */
 } tk_model_text;
 
 /* The graph lives in `arena` and borrows nothing. With `frame` NULL every undeclared name is taken
  * for a column, and what needs the data, such as levels or mean(x), is an error. */
 tokui_status tk_compile_model(const tk_model_text *text, const tk_frame *frame, tk_arena *arena,
                               tk_model_graph *model, tokui_error *err);
+
+/* Expressions of the data alone, as the outputs of a graph without parameters or responses. They
+ * may use the names that the tree's lines declare. Unless `restore` is NULL the first is a response:
+ * that is then its column as a formula in it, and one more output is its log Jacobian. */
+tokui_status tk_compile_data(const tk_model_text *text, const tk_expr *const *exprs, size_t count,
+                             const tk_frame *frame, tk_arena *arena, tk_model_graph *model,
+                             tk_ref *restore, tokui_error *err);
 
 /* The columns that the text names, without reading a cell. */
 tokui_status tk_compile_columns(const tk_model_text *text, const tokui_table *table,

@@ -58,6 +58,8 @@ tk_ref tk_require(tk_compiler *c, size_t at, tk_ref holds, tk_ref subject, const
 {
     if (holds == TK_ONE || tk_varies(c->graph, holds) & TK_BY_POINT || tk_failed(c))
         return holds;
+    if (c->is_exempt != TK_ZERO && !tk_is_constant(c->graph, holds))
+        holds = tk_binary(c->graph, TK_OP_MAX, holds, c->is_exempt);
     if (!tk_is_constant(c->graph, holds) && !is_new_check(c, holds))
         return TK_ONE;
     char demand[256];

@@ -14,6 +14,7 @@ typedef struct tk_axis {
     size_t length;
     const tk_levels *levels; /* with `column`, where it runs over a column's levels */
     const char *column;
+    bool is_closed; /* in the compiler's list: its levels differ by more than their draws */
 } tk_axis;
 
 typedef struct tk_shape {
@@ -63,15 +64,18 @@ typedef struct tk_compiler {
     tk_walk walk;
     tk_syntax syntax;
     tk_symbol *symbols; /* sorted by name */
-    tk_value *supplied;
+    const double **inputs; /* those that have been read, as far as `read_count` */
     tk_known_formula *formulas;
     tk_axis *levels;
     tk_ref *prior_terms;
     bool *is_checked; /* one a node, as far as `checked_count`: whether the data must meet it */
-    size_t symbol_count, formula_count, levels_count, prior_term_count, checked_count;
+    size_t symbol_count, formula_count, levels_count, prior_term_count, checked_count, read_count;
     const tk_statement *statement;    /* the line at hand */
     const char *const *formula_names; /* while a built-in formula is compiled */
     size_t branches;                  /* how many choices lie around this expression */
+    tk_shape declared;                /* of the parameter at hand */
+    bool reads_given;                 /* while columns are read as predictors, whatever they are */
+    tk_ref is_exempt;                 /* 1 in the rows that demands on the data pass over */
     size_t elements, declared_elements, parameter_elements;
     tk_ref spare;
     tokui_status status;
@@ -144,6 +148,10 @@ tk_value tk_compile_name(tk_compiler *c, const tk_expr *name);
 /* Compiles the lines that it needs, and then the line itself, each unless that has been done. */
 void tk_compile_statement(tk_compiler *c, const tk_statement *statement);
 
+/* collect.c */
+
+void tk_collect_columns(tk_compiler *c, tk_columns *columns);
+
 /* advice.c: refusals of what is unknown, with what to write instead */
 
 void tk_refuse_name(tk_compiler *c, const tk_expr *name);
@@ -165,9 +173,40 @@ size_t tk_find_level(tk_compiler *c, size_t at, tk_axis axis, const char *name, 
 /* The place along `axis`, from 1, that each row's value of a node picks. */
 tk_ref tk_position(tk_compiler *c, size_t at, tk_axis axis, tk_ref ref);
 
-/* The values, in the frame's rows, of a node that depends on the data alone; NULL on failure.
+/* The input that a node is, if it is one of levels; else NULL. */
+const tk_input *tk_levels_input(const tk_compiler *c, tk_ref ref);
+
+/* Marks the inputs whose new levels can take a draw from the prior. */
+void tk_admit_new_levels(tk_compiler *c);
+
+/* A run of the frame's rows for each of some nodes that depend on the data alone; NULL on failure.
  * Release them from the scratch arena. */
-double *tk_row_values(tk_compiler *c, size_t at, tk_ref ref);
+double *tk_row_values(tk_compiler *c, size_t at, const tk_ref *refs, size_t count);
+
+/* fitted.c and labels.c: the functions that look at the fitted rows */
+
+/* A call with its arguments compiled. */
+typedef struct tk_application {
+    const char *name, *formula;
+    tk_op op;
+    size_t at, count;
+    tk_value values[3];
+} tk_application;
+
+static inline bool tk_is_data_column(const tk_compiler *c, const tk_value *value)
+{
+    return value->shape.rank == 0 && tk_value_varies(c, value) == TK_BY_ROW;
+}
+
+/* The mean, variance and sd go by the operations ADD, SQUARE and SQRT. */
+tk_value tk_call_statistic(tk_compiler *c, const tk_application *call);
+tk_value tk_call_column_means(tk_compiler *c, const tk_application *call);
+tk_value tk_call_whiten(tk_compiler *c, const tk_application *call);
+tk_value tk_call_poly(tk_compiler *c, const tk_application *call);
+tk_value tk_call_spline(tk_compiler *c, const tk_application *call);
+tk_value tk_call_by_level(tk_compiler *c, const tk_application *call);
+tk_value tk_call_levels(tk_compiler *c, const tk_expr *call);
+tk_value tk_call_interaction(tk_compiler *c, const tk_expr *call);
 
 /* expression.c, index.c and functions.c */
 
@@ -194,7 +233,7 @@ const tk_distribution *tk_find_distribution(const char *name);
 /* The distribution that a call names, with its arguments counted; NULL after an error. */
 const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *call);
 
-/* A law of the named distribution, from two arguments; NULL after an error. */
+/* A law of the named distribution, from one argument or two; NULL after an error. */
 tk_law *tk_make_law(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second);
 
 /* `width` is the length to which a dirichlet's single argument stretches. */
@@ -206,6 +245,9 @@ tk_ref tk_law_formula(tk_compiler *c, const tk_law *law, const char *text, tk_re
 
 /* The log density at `y`, one number or a dirichlet's vector, which must be in the support. */
 tk_ref tk_law_density(tk_compiler *c, const tk_law *law, const tk_ref *y);
+
+/* The log probability of the values from `low` to `high`, ends included; either may be infinite. */
+tk_ref tk_law_log_mass(tk_compiler *c, size_t at, const tk_law *law, tk_ref low, tk_ref high);
 tk_ref tk_law_mean(tk_compiler *c, const tk_law *law);
 tk_ref tk_law_supports(tk_compiler *c, const tk_law *law, tk_ref y);
 
@@ -227,6 +269,33 @@ typedef tk_ref (*tk_element_sink)(tk_compiler *c, tk_law *law, size_t i, tk_ref 
 tk_value tk_compile_multi_normal(tk_compiler *c, const tk_expr *call, tk_shape shape,
                                  tk_element_sink sink, const void *context);
 tk_value tk_compile_correlation(tk_compiler *c, const tk_expr *call, tk_shape shape);
+
+/* transform.c and censoring.c */
+
+/* A response that is an invertible function of a column, such as log(y) or (y - 3) / 2. */
+typedef struct tk_transform {
+    tk_ref column, log_jacobian;
+    tk_ref restore; /* the column as a formula in the response */
+    bool is_condition; /* such as y > 3, which has no inverse; `restore` then changes nothing */
+} tk_transform;
+
+tk_transform tk_find_transform(tk_compiler *c, size_t at, tk_ref y);
+
+/* The response `y`, had its column held `value`. */
+tk_ref tk_transform_value(tk_compiler *c, const tk_transform *transform, tk_ref y, tk_ref value);
+
+/* Which rows of the line at hand are known only to lie in an interval. Each flag is 1 or 0 a row.
+ */
+typedef struct tk_censoring {
+    tk_ref is_exact, is_right, is_left, is_between;
+    tk_ref low, high;
+} tk_censoring;
+
+tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *law, const tk_transform *transform,
+                             tk_ref y);
+
+/* A row's log-likelihood, given what it would be if the row were exact. */
+tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *law, tk_ref exact);
 
 /* parameter.c and response.c */
 

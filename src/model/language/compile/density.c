@@ -122,25 +122,61 @@ tk_ref tk_law_mean(tk_compiler *c, const tk_law *law)
     return tk_reduce(g, TK_OP_ADD, terms.refs, terms.count);
 }
 
-/* Takes the difference in the tail where it keeps its digits. */
-static tk_ref kept_mass(tk_compiler *c, const tk_law *law)
+/* Of a distribution before any truncation. A difference is taken in the tail where it keeps its
+ * digits. */
+static tk_ref whole_mass(tk_compiler *c, const tk_law *law, tk_ref low, tk_ref high)
 {
     static const char *const NAMES[] = {"below_low", "below_high", "above_low", "above_high", NULL};
+    tk_graph *g = c->graph;
     const tk_distribution *d = law->distribution;
-    const tk_ref cut = tk_binary(c->graph, TK_OP_SUBTRACT, law->low, law->is_discrete);
-    const tk_ref above_low = tk_law_formula(c, law, d->log_above, cut);
-    const tk_ref below_high = tk_law_formula(c, law, d->log_below, law->high);
-    if (law->high == law->whole_high || law->low == law->whole_low)
-        return law->high == law->whole_high ? above_low : below_high;
-    const tk_ref below_low = tk_law_formula(c, law, d->log_below, cut);
-    const tk_ref above_high = tk_law_formula(c, law, d->log_above, law->high);
+    const tk_ref cut = tk_binary(g, TK_OP_SUBTRACT, low, law->is_discrete);
+    if (high == law->whole_high && law->is_discrete && cut == law->whole_low)
+        return tk_substitute(g, tk_compile_formula(c, "log1m_exp(y)", NAMES),
+                             (tk_ref[]){tk_law_formula(c, law, d->log_density, cut)});
+    tk_ref above_low = tk_law_formula(c, law, d->log_above, cut);
+    tk_ref below_high = tk_law_formula(c, law, d->log_below, high);
+    tk_ref below_low = tk_law_formula(c, law, d->log_below, cut);
+    tk_ref above_high = tk_law_formula(c, law, d->log_above, high);
+    if (law->is_discrete) { /* whose tails have no formula past the ends */
+        const tk_ref never = tk_constant(g, -INFINITY);
+        const tk_ref is_first = tk_binary(g, TK_OP_LESS_EQUAL, low, law->whole_low);
+        const tk_ref is_last = tk_binary(g, TK_OP_LESS_EQUAL, law->whole_high, high);
+        above_low = tk_ternary(g, TK_OP_SELECT, is_first, TK_ZERO, above_low);
+        below_low = tk_ternary(g, TK_OP_SELECT, is_first, never, below_low);
+        below_high = tk_ternary(g, TK_OP_SELECT, is_last, TK_ZERO, below_high);
+        above_high = tk_ternary(g, TK_OP_SELECT, is_last, never, above_high);
+    }
+    if (high == law->whole_high || low == law->whole_low)
+        return high == law->whole_high ? above_low : below_high;
     const tk_ref formula = tk_compile_formula(c,
                                               "below_low < above_low ? "
                                               "log_diff_exp(below_high, below_low) : "
                                               "log_diff_exp(above_low, above_high)",
                                               NAMES);
-    return tk_substitute(c->graph, formula,
+    return tk_substitute(g, formula,
                          (tk_ref[]){TK_ZERO, below_low, below_high, above_low, above_high});
+}
+
+tk_ref tk_law_log_mass(tk_compiler *c, size_t at, const tk_law *law, tk_ref low, tk_ref high)
+{
+    tk_graph *g = c->graph;
+    if (law->components) {
+        const tk_value terms = tk_value_vector(c, law->count);
+        for (size_t k = 0; k < terms.count; k++)
+            terms.refs[k] = tk_binary(g, TK_OP_ADD, tk_unary(g, TK_OP_LOG, law->arguments[k]),
+                                      tk_law_log_mass(c, at, &law->components[k], low, high));
+        return tk_graph_log_sum_exp(g, terms.refs, terms.count);
+    }
+    if (!law->distribution->log_below) {
+        tk_refuse(c, at, "%s has no distribution function here, so it cannot be censored",
+                  law->distribution->name);
+        return TK_ZERO;
+    }
+    low = tk_extreme(c, TK_OP_MAX, law->low, low);
+    high = tk_extreme(c, TK_OP_MIN, law->high, high);
+    const tk_ref mass = tk_binary(g, TK_OP_SUBTRACT, whole_mass(c, law, low, high), law->log_mass);
+    return tk_ternary(g, TK_OP_SELECT, tk_binary(g, TK_OP_LESS_EQUAL, low, high), mass,
+                      tk_constant(g, -INFINITY));
 }
 
 /* A truncated mixture is a mixture of truncated components, reweighted by what each keeps. */
@@ -197,12 +233,12 @@ void tk_truncate(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high
     } else if (d->log_below) {
         law->log_below = tk_compile_formula(c, d->log_below, d->arguments);
         law->log_above = tk_compile_formula(c, d->log_above, d->arguments);
-        law->log_mass = kept_mass(c, law);
+        law->log_mass = whole_mass(c, law, low, high);
         const tk_ref has_mass = tk_binary(g, TK_OP_LESS, tk_constant(g, -1e300), law->log_mass);
         law->is_valid = tk_both(c, law->is_valid,
                                 tk_require(c, at, has_mass, law->log_mass,
                                            "the truncation must keep a finite log probability"));
-    } else if (d->form != TK_FORM_FLAT) {
+    } else if (d->form != TK_FORM_FLAT && d->form != TK_FORM_WRITTEN) {
         tk_refuse(c, at, "%s cannot be truncated", d->name);
     }
 }

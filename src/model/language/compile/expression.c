@@ -59,22 +59,32 @@ static tk_value apply_operator(tk_compiler *c, const tk_expr *right, tk_value a,
     return strchr("/^", *symbol) ? tk_require_finite(c, right->joint_at, symbol, result) : result;
 }
 
+static tk_ref indicator(tk_compiler *c, size_t at, tk_ref ref, const tk_expr *text)
+{
+    const tk_input *coded = tk_levels_input(c, ref);
+    if (coded) {
+        const tk_axis axis = {coded->levels->count, coded->levels, .column = coded->name};
+        const size_t place = tk_find_level(c, text->at, axis, text->text, 0);
+        return tk_binary(c->graph, TK_OP_EQUAL, ref, tk_constant(c->graph, (double)place + 1));
+    }
+    const char *column = tk_plain_column(c, ref);
+    if (!column) {
+        tk_refuse(c, at, "text can be compared only with a column");
+        return TK_ZERO;
+    }
+    if (c->frame)
+        tk_find_level(c, text->at, tk_levels_axis(c, at, column), text->text, 0);
+    return tk_input_ref(c, (tk_input){column, TK_INPUT_INDICATOR, .text = text->text});
+}
+
 /* group == "a" */
 static tk_value compare_with_text(tk_compiler *c, const tk_expr *chain)
 {
     const bool text_first = chain->first->kind == TK_EXPR_STRING;
     const tk_expr *text = text_first ? chain->first : chain->last;
     const tk_expr *other = text_first ? chain->last : chain->first;
-    const char *column =
-        tk_plain_column(c, tk_compile_scalar(c, other, "what text is compared with"));
-    if (!column) {
-        tk_refuse(c, other->at, "text can be compared only with a column");
-        return tk_value_scalar(c, TK_ZERO);
-    }
-    if (c->frame)
-        tk_find_level(c, text->at, tk_levels_axis(c, other->at, column), text->text, 0);
     const tk_ref equal =
-        tk_input_ref(c, (tk_input){column, TK_INPUT_INDICATOR, .text = text->text});
+        indicator(c, other->at, tk_compile_scalar(c, other, "what text is compared with"), text);
     return tk_value_scalar(
         c, *chain->last->joint == '=' ? equal : tk_binary(c->graph, TK_OP_SUBTRACT, TK_ONE, equal));
 }
@@ -168,7 +178,7 @@ tk_ref tk_compile_formula(tk_compiler *c, const char *text, const char *const *n
         if (c->formulas[i].text == text && c->formulas[i].names == names)
             return c->formulas[i].ref;
     const tk_source source = {"a built-in formula", text};
-    const tk_expr *expr = NULL;
+    tk_expr *expr = NULL;
     if (tk_failed(c) || !tk_succeeds(c, tk_parse_expression(&source, &c->scratch, &expr, c->err)))
         return TK_ZERO;
     const char *const *outer = c->formula_names;

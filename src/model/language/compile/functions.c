@@ -3,81 +3,43 @@
 
 #include "model/language/compile/compiler.h"
 
-typedef struct function function;
-
-/* A call with its arguments compiled. */
-typedef struct application {
-    const function *function;
-    size_t at, count;
-    tk_value values[3];
-} application;
-
-/* Element by element as `op` or `formula`, unless it has a way of its own. */
-struct function {
+/* Element by element as `op` or `formula`, unless it has a way of its own: from its compiled
+ * arguments, or from the call as it is written. */
+typedef struct function {
     const char *name;
     size_t least, most; /* arguments */
     tk_op op;
     const char *formula;
-    tk_value (*compile)(tk_compiler *c, const application *call);
-};
+    tk_value (*compile)(tk_compiler *c, const tk_application *call);
+    tk_value (*read)(tk_compiler *c, const tk_expr *call);
+} function;
 
-static tk_value elementwise(tk_compiler *c, const application *call)
+static tk_value elementwise(tk_compiler *c, const tk_application *call)
 {
-    const function *f = call->function;
-    return tk_map(c, call->at, f->op, f->formula, call->values, call->count);
+    return tk_map(c, call->at, call->op, call->formula, call->values, call->count);
 }
 
 /* The elements of a vector or a matrix. */
-static tk_value items_of(tk_compiler *c, const application *call)
+static tk_value items_of(tk_compiler *c, const tk_application *call)
 {
     const tk_value value = call->values[0];
     if (value.shape.rank > 0)
         return value;
     tk_refuse(
-        c, call->at, "%s takes a vector or a column of data, but this is %s", call->function->name,
+        c, call->at, "%s takes a vector or a column of data, but this is %s", call->name,
         tk_value_varies(c, &value) & TK_BY_ROW ? "one number a row that depends on a parameter"
                                                : "one number");
     return value;
 }
 
-static bool is_column(const tk_compiler *c, const tk_value *value)
-{
-    return value->shape.rank == 0 && tk_value_varies(c, value) == TK_BY_ROW;
-}
-
-/* A constant of the rows being fitted, so that it stays the same on new data. */
-static tk_value column_statistic(tk_compiler *c, const application *call)
-{
-    double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
-    const tk_op op = call->function->op;
-    if (!x)
-        return call->values[0];
-    const size_t n = c->frame->n;
-    double extreme = x[0], shift = 0, squares = 0;
-    for (size_t i = 0; i < n; i++) {
-        shift += (x[i] - x[0]) / (double)n;
-        extreme = tk_op_apply(op, extreme, x[i], 0);
-    }
-    for (size_t i = 0; i < n; i++)
-        squares += pow(x[i] - x[0] - shift, 2) / (double)(n - 1);
-    const double value = op == TK_OP_ADD      ? x[0] + shift
-                         : op == TK_OP_SQUARE ? squares
-                         : op == TK_OP_SQRT   ? sqrt(squares)
-                                              : extreme;
-    tk_arena_release(&c->scratch, x);
-    if (n == 1 && (op == TK_OP_SQUARE || op == TK_OP_SQRT))
-        tk_refuse(c, call->at, "%s needs two rows or more, and there is one", call->function->name);
-    return tk_value_scalar(c, tk_constant(c->graph, value));
-}
-
-static tk_value reduce(tk_compiler *c, const application *call)
+static tk_value reduce(tk_compiler *c, const tk_application *call)
 {
     if (call->count == 2)
         return elementwise(c, call);
-    if (is_column(c, &call->values[0]) && call->function->most == 2)
-        return column_statistic(c, call);
+    if (tk_is_data_column(c, &call->values[0]) && call->op != TK_OP_MULTIPLY)
+        return tk_call_statistic(c, call);
     const tk_value items = items_of(c, call);
-    return tk_value_scalar(c, tk_reduce(c->graph, call->function->op, items.refs, items.count));
+    return tk_value_scalar(c, tk_reduce(c->graph, call->op, items.refs, items.count));
 }
 
 /* Whether two expressions differ only in their parameters, as far as `visits` allow a look. */
@@ -102,10 +64,10 @@ static void note_labels(tk_compiler *c, const tk_value *terms)
 }
 
 /* sum(X * b) is accepted, though the product has summed already. */
-static tk_value sum(tk_compiler *c, const application *call)
+static tk_value sum(tk_compiler *c, const tk_application *call)
 {
     const tk_value *value = &call->values[0];
-    if (is_column(c, value))
+    if (tk_is_data_column(c, value))
         tk_refuse(c, call->at,
                   "sum adds the elements of a vector, row by row; over a column's "
                   "rows there are mean, sd, variance, min and max");
@@ -115,26 +77,26 @@ static tk_value sum(tk_compiler *c, const application *call)
 
 static tk_ref average(tk_compiler *c, tk_value items, size_t divisor)
 {
-    const tk_ref total = tk_reduce(c->graph, TK_OP_ADD, items.refs, items.count);
-    return tk_binary(c->graph, TK_OP_DIVIDE, total, tk_constant(c->graph, (double)divisor));
+    const tk_ref all = tk_reduce(c->graph, TK_OP_ADD, items.refs, items.count);
+    return tk_binary(c->graph, TK_OP_DIVIDE, all, tk_constant(c->graph, (double)divisor));
 }
 
 /* The mean, variance and sd, which go by the operations ADD, SQUARE and SQRT. */
-static tk_value moment(tk_compiler *c, const application *call)
+static tk_value moment(tk_compiler *c, const tk_application *call)
 {
-    if (is_column(c, &call->values[0]))
-        return column_statistic(c, call);
+    if (tk_is_data_column(c, &call->values[0]))
+        return tk_call_statistic(c, call);
     const tk_value items = items_of(c, call);
     const tk_value pair[] = {items, tk_value_scalar(c, average(c, items, items.count))};
-    if (call->function->op == TK_OP_ADD)
+    if (call->op == TK_OP_ADD)
         return pair[1];
     const tk_value squares = tk_map(c, call->at, TK_OP_CONSTANT, "(a - b)^2", pair, 2);
     const tk_ref variance = average(c, squares, items.count - 1);
     return tk_value_scalar(
-        c, call->function->op == TK_OP_SQRT ? tk_unary(c->graph, TK_OP_SQRT, variance) : variance);
+        c, call->op == TK_OP_SQRT ? tk_unary(c->graph, TK_OP_SQRT, variance) : variance);
 }
 
-static tk_value log_sum_exp(tk_compiler *c, const application *call)
+static tk_value log_sum_exp(tk_compiler *c, const tk_application *call)
 {
     if (call->count == 2)
         return elementwise(c, call);
@@ -142,17 +104,17 @@ static tk_value log_sum_exp(tk_compiler *c, const application *call)
     return tk_value_scalar(c, tk_graph_log_sum_exp(c->graph, items.refs, items.count));
 }
 
-static tk_value softmax(tk_compiler *c, const application *call)
+static tk_value softmax(tk_compiler *c, const tk_application *call)
 {
     if (call->values[0].shape.rank != 1)
-        tk_refuse(c, call->at, "%s takes a vector", call->function->name);
+        tk_refuse(c, call->at, "%s takes a vector", call->name);
     const tk_value pair[] = {call->values[0], log_sum_exp(c, call)};
-    tk_value result = tk_map(c, call->at, TK_OP_CONSTANT, call->function->formula, pair, 2);
-    result.is_simplex = call->function->op == TK_OP_EXP;
+    tk_value result = tk_map(c, call->at, TK_OP_CONSTANT, call->formula, pair, 2);
+    result.is_simplex = call->op == TK_OP_EXP;
     return result;
 }
 
-static tk_value cumulative_sum(tk_compiler *c, const application *call)
+static tk_value cumulative_sum(tk_compiler *c, const tk_application *call)
 {
     const tk_value items = items_of(c, call), result = tk_value_new(c, items.shape);
     for (size_t i = 0; i < result.count; i++)
@@ -160,12 +122,12 @@ static tk_value cumulative_sum(tk_compiler *c, const application *call)
     return result;
 }
 
-static tk_value dot(tk_compiler *c, const application *call)
+static tk_value dot(tk_compiler *c, const tk_application *call)
 {
     return tk_matrix_product(c, call->at, call->values[0], call->values[call->count - 1]);
 }
 
-static tk_value transpose(tk_compiler *c, const application *call)
+static tk_value transpose(tk_compiler *c, const tk_application *call)
 {
     return tk_transpose(c, call->values[0]);
 }
@@ -181,40 +143,40 @@ static tk_value diagonal(tk_compiler *c, size_t at, tk_value vector)
     return matrix;
 }
 
-static tk_value diag_matrix(tk_compiler *c, const application *call)
+static tk_value diag_matrix(tk_compiler *c, const tk_application *call)
 {
     return diagonal(c, call->at, call->values[0]);
 }
 
-static tk_value diag_pre_multiply(tk_compiler *c, const application *call)
+static tk_value diag_pre_multiply(tk_compiler *c, const tk_application *call)
 {
     return tk_matrix_product(c, call->at, diag_matrix(c, call), call->values[1]);
 }
 
-static tk_value quad_form_diag(tk_compiler *c, const application *call)
+static tk_value quad_form_diag(tk_compiler *c, const tk_application *call)
 {
     const tk_value scales = diagonal(c, call->at, call->values[1]);
     return tk_matrix_product(c, call->at, scales,
                              tk_matrix_product(c, call->at, call->values[0], scales));
 }
 
-static tk_value cholesky_decompose(tk_compiler *c, const application *call)
+static tk_value cholesky_decompose(tk_compiler *c, const tk_application *call)
 {
     return tk_cholesky_factor(c, call->at, call->values[0]);
 }
 
-static tk_value append(tk_compiler *c, const application *call)
+static tk_value append(tk_compiler *c, const tk_application *call)
 {
     const tk_value *parts = call->values;
     if (parts[0].shape.rank == 2 || parts[1].shape.rank == 2)
-        tk_refuse(c, call->at, "%s joins numbers and vectors", call->function->name);
+        tk_refuse(c, call->at, "%s joins numbers and vectors", call->name);
     const tk_value result = tk_value_vector(c, parts[0].count + parts[1].count);
     for (size_t i = 0; i < result.count; i++)
         result.refs[i] = i < parts[0].count ? parts[0].refs[i] : parts[1].refs[i - parts[0].count];
     return result;
 }
 
-static tk_value repeat(tk_compiler *c, const application *call)
+static tk_value repeat(tk_compiler *c, const tk_application *call)
 {
     if (call->values[0].shape.rank > 0 || call->values[1].shape.rank > 0)
         tk_refuse(c, call->at, "rep_vector takes a number and a length");
@@ -225,33 +187,33 @@ static tk_value repeat(tk_compiler *c, const application *call)
     return result;
 }
 
-static tk_value size(tk_compiler *c, const application *call)
+static tk_value size(tk_compiler *c, const tk_application *call)
 {
     return tk_value_scalar(c, tk_constant(c->graph, (double)items_of(c, call).count));
 }
 
-/* by_level(u, group): a predictor that is measured once for each group. */
-static tk_value by_level(tk_compiler *c, const application *call)
+static tk_value scale(tk_compiler *c, const tk_application *call)
 {
-    const char *column = tk_plain_column(c, call->values[1].refs[0]);
-    if (!column || !is_column(c, &call->values[0]) || !is_column(c, &call->values[1])) {
-        tk_refuse(c, call->at, "by_level takes a column of numbers and a column of levels");
-        return call->values[0];
-    }
-    const tk_axis axis = tk_levels_axis(c, call->at, column);
-    double *x = tk_row_values(c, call->at, call->values[0].refs[0]);
-    const tk_value result = tk_value_new(c, (tk_shape){1, {axis}});
-    if (tk_failed(c))
-        return result;
-    for (size_t i = c->frame->n; i-- > 0;)
-        result.refs[axis.levels->codes[i]] = tk_constant(c->graph, x[i]);
-    tk_arena_release(&c->scratch, x);
-    const tk_ref position = tk_position(c, call->at, axis, call->values[1].refs[0]);
-    const tk_ref first = tk_gather(c->graph, result.refs, result.count, position);
-    const tk_ref each = call->values[0].refs[0];
-    tk_require(c, call->at, tk_binary(c->graph, TK_OP_EQUAL, each, first), each,
-               "by_level needs the same value as in this level's first row");
-    return result;
+    tk_application of = *call;
+    tk_value parts[] = {call->values[0], call->values[0], call->values[0]};
+    of.op = TK_OP_ADD;
+    parts[1] = moment(c, &of);
+    of.op = TK_OP_SQRT;
+    parts[2] = moment(c, &of);
+    return tk_map(c, call->at, TK_OP_CONSTANT, "(a - b) / c", parts, 3);
+}
+
+/* total(successes, failures): trials that count as given, though the successes are a response. */
+static tk_value total(tk_compiler *c, const tk_expr *call)
+{
+    const bool outer = c->reads_given;
+    c->reads_given = true;
+    const tk_ref successes = tk_compile_scalar(c, call->first, "the successes");
+    const tk_ref failures = tk_compile_scalar(c, call->last, "the failures");
+    c->reads_given = outer;
+    tk_require(c, call->last->at, tk_binary(c->graph, TK_OP_LESS_EQUAL, TK_ZERO, failures),
+               failures, "the failures must be 0 or more");
+    return tk_value_scalar(c, tk_binary(c->graph, TK_OP_ADD, successes, failures));
 }
 
 /* clang-format off */
@@ -272,7 +234,7 @@ static const function FUNCTIONS[] = {
     {"dot_product", 2, 2, .compile = dot},
     {"dot_self", 1, 1, .compile = dot},
     {"log_sum_exp", 1, 2, .formula = "a + log1p_exp(b - a)", .compile = log_sum_exp},
-    {"softmax", 1, 1, TK_OP_EXP, "exp(a - b)", softmax},
+    {"softmax", 1, 1, TK_OP_EXP, "exp(a - b)", .compile = softmax},
     {"log_softmax", 1, 1, .formula = "a - b", .compile = softmax},
     {"cumulative_sum", 1, 1, .compile = cumulative_sum},
     {"transpose", 1, 1, .compile = transpose},
@@ -283,7 +245,15 @@ static const function FUNCTIONS[] = {
     {"append_row", 2, 2, .compile = append},
     {"rep_vector", 2, 2, .compile = repeat},
     {"size", 1, 1, .compile = size},
-    {"by_level", 2, 2, .compile = by_level},
+    {"by_level", 2, 2, .compile = tk_call_by_level},
+    {"scale", 1, 1, .compile = scale},
+    {"column_means", 1, 1, .compile = tk_call_column_means},
+    {"whiten", 1, 1, .compile = tk_call_whiten},
+    {"poly", 2, 2, .compile = tk_call_poly},
+    {"spline", 2, 2, .compile = tk_call_spline},
+    {"total", 2, 2, .read = total},
+    {"levels", 2, SIZE_MAX, .read = tk_call_levels},
+    {"interaction", 2, SIZE_MAX, .read = tk_call_interaction},
     UNARY("expm1", EXPM1), UNARY("log1p", LOG1P), UNARY("fabs", ABS), UNARY("floor", FLOOR),
     UNARY("sin", SIN), UNARY("cos", COS), UNARY("tan", TAN), UNARY("asin", ASIN),
     UNARY("acos", ACOS), UNARY("atan", ATAN), UNARY("sinh", SINH), UNARY("cosh", COSH),
@@ -336,10 +306,14 @@ tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr)
         f++;
     if (!f->name)
         tk_refuse_function(c, expr);
+    else if (expr->count < f->least && f->most == SIZE_MAX)
+        tk_refuse(c, expr->at, "%s takes %zu arguments or more", f->name, f->least);
     else if (expr->count < f->least || expr->count > f->most)
         tk_refuse(c, expr->at, "%s takes %s%zu argument%s, not %zu", f->name,
                   f->least < f->most ? "1 or " : "", f->most, f->most == 1 ? "" : "s", expr->count);
-    application call = {.function = f, .at = expr->at};
+    if (f->read && !tk_failed(c))
+        return f->read(c, expr);
+    tk_application call = {f->name, f->formula, f->op, .at = expr->at};
     for (const tk_expr *child = expr->first; child && !tk_failed(c); child = child->next)
         call.values[call.count++] = tk_compile_expr(c, child);
     if (tk_failed(c) || !tk_spend_elements(c, call.values[0].count))

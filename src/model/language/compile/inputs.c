@@ -5,7 +5,7 @@
 
 static bool same_input(const tk_input *a, const tk_input *b)
 {
-    return a->kind == b->kind && a->levels == b->levels && a->supplied == b->supplied &&
+    return a->kind == b->kind && a->levels == b->levels && a->is_given == b->is_given &&
            strcmp(a->name, b->name) == 0 && (!a->text || !b->text || strcmp(a->text, b->text) == 0);
 }
 
@@ -34,6 +34,13 @@ const char *tk_plain_column(const tk_compiler *c, tk_ref ref)
     return input && input->kind == TK_INPUT_NUMBERS ? input->name : NULL;
 }
 
+const tk_input *tk_levels_input(const tk_compiler *c, tk_ref ref)
+{
+    const tk_node *node = &c->graph->nodes[ref];
+    const tk_input *input = node->op == TK_OP_INPUT ? &c->model->inputs[node->index] : NULL;
+    return input && input->kind == TK_INPUT_LEVELS ? input : NULL;
+}
+
 bool tk_is_text_column(const tk_compiler *c, const char *column)
 {
     size_t index = 0;
@@ -53,7 +60,7 @@ tk_axis tk_levels_axis(tk_compiler *c, size_t at, const char *column)
     if (tk_failed(c) || !tk_succeeds(c, tk_table_find(c->table, column, &index, c->err)) ||
         !tk_succeeds(c, tk_frame_levels(c->frame, index, NULL, c->arena, levels, c->err)))
         return (tk_axis){.length = 1};
-    const tk_axis axis = {levels->count, levels, column};
+    const tk_axis axis = {levels->count, levels, .column = column};
     (void)TK_PUSH(&c->scratch, c->levels, c->levels_count, axis);
     return axis;
 }
@@ -84,6 +91,8 @@ tk_ref tk_position(tk_compiler *c, size_t at, tk_axis axis, tk_ref ref)
 {
     tk_graph *g = c->graph;
     const char *column = tk_plain_column(c, ref);
+    if (axis.levels && tk_levels_input(c, ref) && tk_levels_input(c, ref)->levels == axis.levels)
+        return ref;
     if (column && !axis.levels && tk_is_text_column(c, column)) {
         const size_t length = axis.length;
         axis = tk_levels_axis(c, at, column);
@@ -108,20 +117,53 @@ tk_ref tk_position(tk_compiler *c, size_t at, tk_axis axis, tk_ref ref)
     return ref;
 }
 
-double *tk_row_values(tk_compiler *c, size_t at, tk_ref ref)
+static bool has_exchangeable_draws(const tk_compiler *c, const tk_levels *levels)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < c->model->parameter_count; i++) {
+        const tk_parameter *p = &c->model->parameters[i];
+        if (p->levels[0] != levels && p->levels[1] != levels)
+            continue;
+        const tk_form form = p->laws->distribution->form;
+        const bool is_last_axis = p->levels[1] == levels || p->count == p->width;
+        if (form == TK_FORM_FLAT || (is_last_axis && (p->is_ordered || form == TK_FORM_DIRICHLET)))
+            return false;
+        has_any = true;
+    }
+    for (size_t i = 0; i < c->levels_count; i++)
+        if (c->levels[i].levels == levels)
+            return has_any && !c->levels[i].is_closed;
+    return false;
+}
+
+void tk_admit_new_levels(tk_compiler *c)
+{
+    tk_input *inputs = c->model->inputs;
+    for (size_t i = 0; i < c->model->input_count; i++) {
+        size_t sharing = 0;
+        for (size_t j = 0; inputs[i].levels && j < c->model->input_count; j++)
+            sharing += inputs[j].levels == inputs[i].levels;
+        inputs[i].takes_new_levels =
+            sharing == 1 && !inputs[i].response && has_exchangeable_draws(c, inputs[i].levels);
+    }
+}
+
+double *tk_row_values(tk_compiler *c, size_t at, const tk_ref *refs, size_t count)
 {
     if (!c->frame)
         tk_refuse(c, at, "this needs data, and there are none here");
-    if (tk_failed(c))
+    if (tk_failed(c) || !tk_succeeds(c, tk_check_values(c->frame->n, count, "columns", c->err)))
         return NULL;
-    tk_arena columns = {0};
-    const double **inputs = TK_NEW(&columns, const double *, c->model->input_count);
-    double *values = TK_NEW(&c->scratch, double, c->frame->n);
-    const tk_ref_list nodes = tk_walk_from(&c->walk, &ref, 1);
-    c->scratch.failed |= columns.failed;
-    if (!tk_failed(c) &&
-        tk_succeeds(c, tk_inputs_read(c->model, nodes, c->frame, true, &columns, inputs, c->err)))
-        tk_evaluate_rows(&c->walk, ref, inputs, c->frame->n, values);
-    tk_arena_free(&columns);
+    while (c->read_count < c->model->input_count)
+        if (!TK_PUSH(&c->scratch, c->inputs, c->read_count, NULL))
+            return NULL;
+    const size_t n = c->frame->n;
+    double *values = TK_NEW(&c->scratch, double, n *count);
+    const tk_ref_list nodes = tk_walk_from(&c->walk, refs, count);
+    if (!tk_failed(c))
+        tk_succeeds(
+            c, tk_inputs_read(c->model, nodes, c->frame, true, &c->scratch, c->inputs, c->err));
+    for (size_t k = 0; k < count && !tk_failed(c); k++)
+        tk_evaluate_rows(&c->walk, refs[k], c->inputs, n, values + k * n);
     return tk_failed(c) ? NULL : values;
 }

@@ -139,10 +139,11 @@ static void finish_plain(tk_compiler *c, const size_t *places, tk_law *law)
 
 tk_law *tk_make_law(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second)
 {
-    tk_law *law = new_laws(c, tk_find_distribution(name), (tk_shape){0}, 2).items;
+    const tk_distribution *d = tk_find_distribution(name);
+    tk_law *law = new_laws(c, d, (tk_shape){0}, argument_count(d)).items;
     if (law) {
+        law->arguments[law->count - 1] = second;
         law->arguments[0] = first;
-        law->arguments[1] = second;
         finish_plain(c, (size_t[TK_MOST_ARGUMENTS]){at, at}, law);
     }
     return law;
@@ -256,6 +257,47 @@ static tk_laws compile_components(tk_compiler *c, const tk_expr *first)
     return all;
 }
 
+/* Completes a mixture whose weights are in place. */
+static void set_components(tk_compiler *c, tk_law *law, tk_law *parts)
+{
+    law->components = parts;
+    law->is_discrete = parts[law->count - 1].is_discrete;
+    set_support(law, parts[0].low, parts[0].high);
+    for (size_t k = 0; k < law->count; k++) {
+        const tk_ref low = tk_extreme(c, TK_OP_MIN, law->low, parts[k].low);
+        set_support(law, low, tk_extreme(c, TK_OP_MAX, law->high, parts[k].high));
+        law->is_valid = tk_both(c, law->is_valid, parts[k].is_valid);
+    }
+}
+
+/* A mixture of the point 0, with the chance p, and another law. Under a hurdle that has no zeros.
+ */
+static tk_laws compile_extra_zeros(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
+{
+    const size_t at = call->last->at;
+    const tk_value weights = tk_value_vector(c, 2);
+    const tk_ref chance = tk_compile_scalar(c, call->first, "the chance of an extra zero");
+    const tk_laws rest = tk_compile_laws(c, call->last, 0);
+    const tk_laws laws = new_laws(c, tk_find_distribution("mixture"), (tk_shape){0}, 2);
+    const tk_law *zero = tk_make_law(c, at, "poisson", TK_ZERO, TK_ZERO);
+    tk_law *parts = TK_NEW(c->arena, tk_law, 2);
+    if (tk_failed(c) || !zero || rest.count == 0 || laws.count == 0)
+        return (tk_laws){0};
+    parts[0] = *zero;
+    parts[1] = rest.items[0];
+    if (rest.count > 1 || parts[1].whole_low != TK_ZERO ||
+        !(parts[1].is_discrete || parts[1].distribution->is_open))
+        tk_refuse(c, at, "%s takes one distribution of counts, or of numbers above 0", d->name);
+    if (d->form == TK_FORM_HURDLE && parts[1].is_discrete)
+        tk_truncate(c, at, &parts[1], TK_ONE, tk_constant(c->graph, INFINITY));
+    weights.refs[0] = chance;
+    weights.refs[1] = tk_binary(c->graph, TK_OP_SUBTRACT, TK_ONE, chance);
+    fill_vector(c, call->first->at, laws.items,
+                &(tk_value){weights.shape, 2, weights.refs, .is_simplex = true}, 0);
+    set_components(c, laws.items, parts);
+    return laws;
+}
+
 static tk_laws compile_mixture(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
 {
     tk_value weights = tk_compile_expr(c, call->first);
@@ -274,16 +316,8 @@ static tk_laws compile_mixture(tk_compiler *c, const tk_expr *call, const tk_dis
     const tk_laws laws = new_laws(c, d, (tk_shape){0}, parts.count);
     if (laws.count == 0 || parts.count == 0)
         return laws;
-    tk_law *law = laws.items;
-    fill_vector(c, call->first->at, law, &weights, 0);
-    law->components = parts.items;
-    law->is_discrete = parts.items[0].is_discrete;
-    set_support(law, parts.items[0].low, parts.items[0].high);
-    for (size_t k = 0; k < parts.count; k++) {
-        const tk_ref low = tk_extreme(c, TK_OP_MIN, law->low, parts.items[k].low);
-        set_support(law, low, tk_extreme(c, TK_OP_MAX, law->high, parts.items[k].high));
-        law->is_valid = tk_both(c, law->is_valid, parts.items[k].is_valid);
-    }
+    fill_vector(c, call->first->at, laws.items, &weights, 0);
+    set_components(c, laws.items, parts.items);
     return laws;
 }
 
@@ -320,7 +354,7 @@ const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *cal
     else if (expr->kind != TK_EXPR_CALL)
         tk_refuse(c, expr->at, "expected a distribution, such as normal(mu, sigma)%s",
                   c->statement->kind == TK_STATEMENT_RESPONSE
-                      ? "; a formula needs no file, as in the spec 'linear(y ~ x)'"
+                      ? "; a formula needs no file, as in the spec 'regression(y ~ x)'"
                       : "");
     else if (!d)
         tk_refuse_distribution(c, expr);
@@ -339,6 +373,8 @@ tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
         return (tk_laws){0};
     if (expr->kind == TK_EXPR_TRUNCATED)
         return compile_truncated(c, expr, width);
+    if (d->form == TK_FORM_ZERO_INFLATED || d->form == TK_FORM_HURDLE)
+        return compile_extra_zeros(c, expr, d);
     return d->form == TK_FORM_MIXTURE   ? compile_mixture(c, expr, d)
            : d->form == TK_FORM_ORDINAL ? compile_ordinal(c, expr)
            : d->log_density             ? compile_plain(c, expr, d)

@@ -1,4 +1,4 @@
-/* What a name means: a line's, a caller's, a column, or a built-in constant, in that order. */
+/* What a name means: a line's, a column, or a built-in constant, in that order. */
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -44,7 +44,6 @@ static void check_option(tk_compiler *c, const tk_option *option)
 void tk_declare_all(tk_compiler *c)
 {
     c->symbols = TK_NEW(&c->scratch, tk_symbol, c->syntax.count);
-    c->supplied = TK_NEW(&c->scratch, tk_value, c->text->supplied_count);
     if (tk_failed(c))
         return;
     for (size_t i = 0; i < c->syntax.count; i++)
@@ -68,14 +67,6 @@ tk_symbol *tk_find_symbol(const tk_compiler *c, const tk_expr *name)
     return symbol && symbol->statement != c->statement ? symbol : NULL;
 }
 
-static const tk_supplied *find_supplied(const tk_compiler *c, const tk_expr *name)
-{
-    for (size_t i = 0; i < c->text->supplied_count && name->kind == TK_EXPR_NAME; i++)
-        if (strcmp(c->text->supplied[i].name, name->text) == 0)
-            return &c->text->supplied[i];
-    return NULL;
-}
-
 /* NaN if it is none. */
 static double built_in(const tk_expr *name)
 {
@@ -95,8 +86,7 @@ static size_t count_columns(const tokui_table *table, const char *name,
 
 bool tk_find_column(tk_compiler *c, const tk_expr *name, size_t *column)
 {
-    if (find_supplied(c, name) ||
-        (!isnan(built_in(name)) && count_columns(c->table, name->text, strcmp) == 0))
+    if (!isnan(built_in(name)) && count_columns(c->table, name->text, strcmp) == 0)
         return false;
     tokui_error why = {0};
     if (!c->table || tk_table_find(c->table, name->text, column, &why) == TOKUI_OK)
@@ -106,26 +96,6 @@ bool tk_find_column(tk_compiler *c, const tk_expr *name, size_t *column)
     else if (!tk_failed(c))
         tk_refuse_name(c, name);
     return false;
-}
-
-static tk_value compile_supplied(tk_compiler *c, const tk_supplied *given)
-{
-    const tk_shape shape = {given->rank,
-                            {{.length = given->sizes[0]}, {.length = given->sizes[1]}}};
-    tk_value value = tk_value_new(c, shape);
-    const size_t rows = c->table ? c->table->rows : 0;
-    value.is_columns = given->by_row && given->rank == 1;
-    if (value.count == 0)
-        tk_refuse(c, c->statement->left->at, "'%s' has no elements", given->name);
-    for (size_t i = 0; i < value.count && !tk_failed(c); i++) {
-        tk_input input = {.name = given->name, .kind = TK_INPUT_SUPPLIED};
-        if (given->by_row)
-            input.supplied =
-                tk_arena_copy(c->arena, given->values + i * rows, rows, sizeof(double));
-        value.refs[i] =
-            given->by_row ? tk_input_ref(c, input) : tk_constant(c->graph, given->values[i]);
-    }
-    return tk_failed(c) ? tk_value_scalar(c, TK_ZERO) : value;
 }
 
 static tk_value compile_constant(tk_compiler *c, const tk_statement *statement)
@@ -166,6 +136,9 @@ static void push_needs(tk_compiler *c, const tk_statement *statement, symbol_sta
     c->statement = statement;
     push_waiting(c, statement->left, stack);
     push_waiting(c, statement->right, stack);
+    for (size_t k = 0; k < TK_CLAUSE_COUNT; k++)
+        if (statement->clauses[k])
+            push_waiting(c, statement->clauses[k], stack);
     for (size_t end = stack->count; first + 1 < end; first++, end--) {
         const size_t swapped = stack->items[first];
         stack->items[first] = stack->items[end - 1];
@@ -204,7 +177,7 @@ void tk_compile_statement(tk_compiler *c, const tk_statement *statement)
     }
     tk_arena_release(&c->scratch, stack.items);
     c->statement = statement;
-    if (!statement->name && !tk_failed(c))
+    if (statement->kind == TK_STATEMENT_RESPONSE && !tk_failed(c))
         tk_compile_response(c, statement);
 }
 
@@ -229,14 +202,10 @@ tk_value tk_compile_name(tk_compiler *c, const tk_expr *name)
     }
     if (symbol)
         return symbol->value;
-    const tk_supplied *given = find_supplied(c, name);
-    if (given) {
-        tk_value *value = &c->supplied[given - c->text->supplied];
-        return value->refs ? *value : (*value = compile_supplied(c, given));
-    }
     size_t column = 0;
     if (!tk_find_column(c, name, &column))
         return tk_value_scalar(c, tk_constant(c->graph, built_in(name)));
-    const tk_input input = {.name = c->table ? c->table->columns[column].name : name->text};
+    const tk_input input = {.name = c->table ? c->table->columns[column].name : name->text,
+                            .is_given = c->reads_given};
     return tk_value_scalar(c, tk_input_ref(c, input));
 }

@@ -16,10 +16,14 @@ static tk_shape declared_shape(tk_compiler *c, const tk_expr *left)
     for (const tk_expr *size = left->first->next; size && !tk_failed(c); size = size->next) {
         const tk_ref ref = tk_compile_scalar(c, size, "a size");
         const char *column = tk_plain_column(c, ref);
-        shape.axes[shape.rank++] =
-            column ? tk_levels_axis(c, size->at, column)
-                   : (tk_axis){.length =
-                                   tk_whole_number(c, size->at, ref, TK_MAX_PARAMETERS, "a size")};
+        const tk_input *coded = tk_levels_input(c, ref);
+        tk_axis *axis = &shape.axes[shape.rank++];
+        if (column)
+            *axis = tk_levels_axis(c, size->at, column);
+        else if (coded)
+            *axis = (tk_axis){coded->levels->count, coded->levels, .column = coded->name};
+        else
+            axis->length = tk_whole_number(c, size->at, ref, TK_MAX_PARAMETERS, "a size");
     }
     return shape;
 }
@@ -46,6 +50,10 @@ static void check_prior(tk_compiler *c, const tk_statement *statement, tk_shape 
 {
     const size_t at = statement->right->at;
     const bool is_simplex = laws->items->distribution->form == TK_FORM_DIRICHLET;
+    if (tk_law_is_written(laws->items))
+        tk_refuse(c, at,
+                  "a prior must be a named distribution, which can be drawn from; write the "
+                  "parameter as a function of one that has such a prior");
     if (laws->items->is_discrete)
         tk_refuse(c, at,
                   "a parameter must be continuous; sum a discrete one out with mixture(...)");
@@ -181,7 +189,8 @@ static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, 
                           .first_node = (tk_ref)c->graph->count,
                           .laws = laws,
                           .law_count = law_count,
-                          .is_ordered = c->statement->is_ordered};
+                          .is_ordered = c->statement->is_ordered,
+                          .levels = {c->declared.axes[0].levels, c->declared.axes[1].levels}};
 }
 
 static void finish_parameter(tk_compiler *c, tk_parameter p, tk_ref log_prior)
@@ -232,7 +241,7 @@ static tk_value compile_elements(tk_compiler *c, const tk_statement *statement, 
 
 tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement)
 {
-    const tk_shape shape = declared_shape(c, statement->left);
+    const tk_shape shape = c->declared = declared_shape(c, statement->left);
     const tk_expr *prior = statement->right;
     size_t count = 1;
     for (size_t axis = 0; axis < shape.rank; axis++)

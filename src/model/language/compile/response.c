@@ -4,64 +4,6 @@
 #include "model/language/compile/compiler.h"
 #include "model/language/graph/draw.h"
 
-/* A response that is an invertible function of a column, such as log(y) or (y - 3) / 2. */
-typedef struct transform {
-    tk_ref column, restore, log_jacobian;
-} transform;
-
-/* How to undo a step whose result is y, and the logarithm of its slope; `a` is its constant. */
-static const struct {
-    tk_op op;
-    unsigned varying; /* which operand */
-    const char *inverse, *log_slope;
-} STEPS[] = {{TK_OP_LOG, 0, "exp(y)", "-y"},
-             {TK_OP_LOG1P, 0, "expm1(y)", "-y"},
-             {TK_OP_NEGATE, 0, "-y", "0"},
-             {TK_OP_ADD, 1, "y - a", "0"},
-             {TK_OP_SUBTRACT, 0, "y + a", "0"},
-             {TK_OP_SUBTRACT, 1, "a - y", "0"},
-             {TK_OP_MULTIPLY, 1, "y / a", "log(abs(a))"},
-             {TK_OP_DIVIDE, 0, "y * a", "-log(abs(a))"}};
-
-static bool undo_step(tk_compiler *c, transform *t)
-{
-    static const char *const NAMES[] = {"a", NULL};
-    tk_graph *g = c->graph;
-    const tk_node node = g->nodes[t->column];
-    for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
-        const tk_ref constant = node.operand[1 - STEPS[i].varying];
-        if (node.op != STEPS[i].op || !tk_is_constant(g, constant))
-            continue;
-        const tk_ref log_slope = tk_substitute(g, tk_compile_formula(c, STEPS[i].log_slope, NAMES),
-                                               (tk_ref[]){t->column, constant});
-        t->log_jacobian = tk_binary(g, TK_OP_ADD, t->log_jacobian, log_slope);
-        t->restore = tk_substitute(g, tk_compile_formula(c, STEPS[i].inverse, NAMES),
-                                   (tk_ref[]){t->restore, constant});
-        t->column = node.operand[STEPS[i].varying];
-        return true;
-    }
-    return false;
-}
-
-static transform find_transform(tk_compiler *c, size_t at, tk_ref y, const tk_law *law)
-{
-    transform t = {.column = y, .restore = tk_leaf(c->graph, TK_OP_ARGUMENT, 0)};
-    for (int step = 0; step < 16 && undo_step(c, &t); step++)
-        continue;
-    const tk_op op = c->graph->nodes[t.column].op;
-    if (tk_varies(c->graph, y) & TK_BY_POINT)
-        tk_refuse(c, at,
-                  "the left of ~ must be a column; a parameter gets its one prior on its "
-                  "`param` line");
-    else if (op != TK_OP_INPUT)
-        tk_refuse(c, at,
-                  "the left of ~ must be a column, or its logarithm, shifted or scaled by "
-                  "constants");
-    if (law->is_discrete)
-        t.log_jacobian = TK_ZERO;
-    return t;
-}
-
 static void describe_end(const tk_compiler *c, tk_ref end, const char *otherwise, char *words)
 {
     if (tk_is_constant(c->graph, end))
@@ -116,36 +58,64 @@ static bool has_labels(const tk_compiler *c, const tk_law *law)
 
 static bool same_column(const tk_input *a, const tk_input *b)
 {
-    return a->supplied == b->supplied && strcmp(a->name, b->name) == 0;
+    return a->is_given == b->is_given && strcmp(a->name, b->name) == 0;
 }
 
-/* Leaves the log density at its Jacobian, to which the caller adds the law's. */
-static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *law, tk_ref y)
+/* 1 in the rows where a continuous law with extra zeros has one. */
+static tk_ref is_extra_zero(tk_compiler *c, const tk_law *law, tk_ref y)
+{
+    return law->components && law->components->is_discrete != law->is_discrete
+               ? tk_binary(c->graph, TK_OP_EQUAL, y, TK_ZERO)
+               : TK_ZERO;
+}
+
+static tk_ref outcome_of(tk_compiler *c, const tk_law *law, const tk_transform *transform,
+                         const tk_censoring *censoring, tk_ref y)
+{
+    static const char *const NAMES[] = {"is_condition", "is_zero", "is_right", "is_left", "is_between", NULL};
+    const tk_ref formula = tk_compile_formula(
+        c, "(is_condition ? 1 + y : 0) + 3 * is_zero + 4 * is_right + 5 * is_left + 6 * is_between", NAMES);
+    return tk_substitute(c->graph, formula,
+                         (tk_ref[]){y, transform->is_condition ? TK_ONE : TK_ZERO, is_extra_zero(c, law, y),
+                                    censoring->is_right, censoring->is_left, censoring->is_between});
+}
+
+/* `vector` is what the law's density takes: y, or a dirichlet's shares; or NULL for no density. */
+static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *law, tk_ref y,
+                                 const tk_ref *vector)
 {
     tk_model_graph *model = c->model;
-    const transform t = find_transform(c, at, y, law);
+    tk_graph *g = c->graph;
+    const tk_transform t = tk_find_transform(c, at, y);
     if (tk_failed(c))
         return NULL;
-    const size_t input = c->graph->nodes[t.column].index;
+    const size_t input = g->nodes[t.column].index;
     for (size_t r = 0; r < model->response_count; r++)
         if (same_column(&model->inputs[model->responses[r].input], &model->inputs[input]))
             tk_refuse(c, at, "'%s' already has a distribution", model->inputs[input].name);
+    if (t.is_condition && !law->is_discrete)
+        tk_refuse(c, at, "a condition is 1 or 0, so its distribution is one such as bernoulli");
+    const tk_censoring censoring = tk_censoring_of(c, law, &t, y);
+    c->is_exempt = tk_binary(g, TK_OP_SUBTRACT, TK_ONE, censoring.is_exact);
     const tk_ref holds = is_categorical(law) ? TK_ONE : require_support(c, at, law, y);
+    c->is_exempt = TK_ZERO;
+    const tk_ref log_jacobian =
+        law->is_discrete ? TK_ZERO
+                         : tk_ternary(g, TK_OP_SELECT, is_extra_zero(c, law, y), TK_ZERO, t.log_jacobian);
+    tk_ref density = tk_guard(c, holds, log_jacobian);
+    if (vector)
+        density = tk_binary(g, TK_OP_ADD, density,
+                            tk_guard(c, law->is_valid, tk_law_density(c, law, vector)));
     const tk_response response = {.input = input,
                                   .law = *law,
                                   .at = at,
-                                  .log_density = tk_guard(c, holds, t.log_jacobian),
-                                  .restore = t.restore};
+                                  .log_density = tk_censor(c, &censoring, law, density),
+                                  .restore = t.restore,
+                                  .outcome = outcome_of(c, law, &t, &censoring, y),
+                                  .is_censored = censoring.is_exact != TK_ONE || t.is_condition};
     if (tk_failed(c) || !TK_PUSH(c->arena, model->responses, model->response_count, response))
         return NULL;
     return &model->responses[model->response_count - 1];
-}
-
-static void add_density(tk_compiler *c, tk_response *response, const tk_ref *y)
-{
-    const tk_law *law = &response->law;
-    const tk_ref density = tk_guard(c, law->is_valid, tk_law_density(c, law, y));
-    response->log_density = tk_binary(c->graph, TK_OP_ADD, response->log_density, density);
 }
 
 static void compile_composition(tk_compiler *c, size_t at, const tk_law *law, const tk_value *y)
@@ -153,15 +123,13 @@ static void compile_composition(tk_compiler *c, size_t at, const tk_law *law, co
     tk_graph *g = c->graph;
     const tk_ref total = tk_reduce(g, TK_OP_ADD, law->arguments, law->count);
     for (size_t k = 0; k < y->count; k++) {
-        tk_response *response = add_response(c, at, law, y->refs[k]);
+        tk_response *response = add_response(c, at, law, y->refs[k], k == 0 ? y->refs : NULL);
         if (!response)
             return;
         if (g->nodes[y->refs[k]].op != TK_OP_INPUT)
             tk_refuse(c, at, "dirichlet takes columns of shares as they stand");
         response->part = k;
         response->mean = tk_binary(g, TK_OP_DIVIDE, law->arguments[k], total);
-        if (k == 0)
-            add_density(c, response, y->refs);
     }
     tk_require_unit_sum(c, at, y->refs, y->count, "the shares");
 }
@@ -193,11 +161,9 @@ static void check_shapes(tk_compiler *c, const tk_expr *right, const tk_value *y
 static tk_ref take_element(tk_compiler *c, tk_law *law, size_t i, tk_ref mean, const void *context)
 {
     const tk_ref y = ((const tk_value *)context)->refs[i];
-    tk_response *response = add_response(c, c->statement->left->at, law, y);
-    if (response) {
-        add_density(c, response, &y);
+    tk_response *response = add_response(c, c->statement->left->at, law, y, &y);
+    if (response)
         response->mean = mean;
-    }
     return y;
 }
 
@@ -205,7 +171,7 @@ static tk_ref category_of(tk_compiler *c, size_t at, const tk_laws *laws, tk_ref
 {
     const char *column = tk_plain_column(c, y);
     if (laws->is_ordinal && column && tk_is_text_column(c, column))
-        tk_refuse(c, at, "text has no order; number the categories of '%s' from 1", column);
+        tk_refuse(c, at, "text has no order; give it one, as in levels(%s, \"low\", \"high\")", column);
     return tk_position(c, at, laws->categories, y);
 }
 
@@ -214,6 +180,10 @@ void tk_compile_response(tk_compiler *c, const tk_statement *statement)
     const size_t at = statement->left->at;
     const tk_value y = tk_compile_expr(c, statement->left);
     const tk_distribution *d = tk_called_distribution(c, statement->right);
+    const tk_expr *const *clauses = statement->clauses;
+    if (y.count > 1 &&
+        (clauses[TK_RIGHT_CENSORED] || clauses[TK_LEFT_CENSORED] || clauses[TK_UPPER_END]))
+        tk_refuse(c, at, "a censored response has a line of its own");
     if (d && d->form == TK_FORM_MULTI_NORMAL && statement->right->kind == TK_EXPR_CALL) {
         tk_compile_multi_normal(c, statement->right, y.shape, take_element, &y);
         return;
@@ -230,17 +200,16 @@ void tk_compile_response(tk_compiler *c, const tk_statement *statement)
     for (size_t i = 0; i < y.count; i++) {
         const tk_law *law = &laws.items[i % laws.count];
         const tk_ref value = is_categorical(law) ? category_of(c, at, &laws, y.refs[i]) : y.refs[i];
-        tk_response *response = add_response(c, at, law, value);
+        tk_response *response = add_response(c, at, law, value, &value);
         if (!response)
             return;
-        add_density(c, response, &value);
         response->mean = tk_law_mean(c, law);
         c->model->has_labels |= has_labels(c, law);
     }
 }
 
 /* A joint density needs each response to depend on earlier ones only. */
-static void check_needs(tk_compiler *c, size_t r)
+static void check_needs(tk_compiler *c, size_t r, bool *is_needed)
 {
     const tk_response *response = &c->model->responses[r];
     tk_ref_list roots = {0};
@@ -249,16 +218,40 @@ static void check_needs(tk_compiler *c, size_t r)
     for (size_t at = 0; at < nodes.count && !tk_failed(c); at++) {
         const tk_node *node = &c->graph->nodes[nodes.refs[at]];
         const tk_input *input = node->op == TK_OP_INPUT ? &c->model->inputs[node->index] : NULL;
-        if (input && input->response == r + 1)
+        if (input && input->response > 0 && input->response <= r)
+            is_needed[input->response - 1] = true;
+        else if (input && input->response == r + 1 && !tk_law_is_written(&response->law))
             tk_refuse(c, response->at, "the distribution of '%s' depends on that column itself",
                       input->name);
-        else if (input && input->response > r)
+        else if (input && input->response > r + 1)
             tk_refuse(c, response->at,
                       "this depends on '%s', so it must come after that column's "
                       "own distribution",
                       input->name);
     }
     tk_spend_elements(c, nodes.count);
+}
+
+/* A missing response that no other depends on integrates to 1, so its row has the log density 0. */
+static void allow_gaps(tk_compiler *c, size_t r)
+{
+    tk_model_graph *model = c->model;
+    tk_response *response = &model->responses[r];
+    const tk_input *own = &model->inputs[response->input];
+    size_t column = 0;
+    if (!c->frame || own->may_be_infinite || response->law.distribution->form == TK_FORM_DIRICHLET ||
+        tk_table_find(c->table, own->name, &column, NULL) != TOKUI_OK)
+        return;
+    for (size_t i = 0; i < c->frame->n && !response->has_gaps; i++)
+        response->has_gaps = tk_table_is_missing(c->table, tk_frame_row(c->frame, i), column);
+    if (!response->has_gaps)
+        return;
+    for (size_t i = 0; i < model->input_count; i++)
+        model->inputs[i].may_be_missing |= model->inputs[i].response == r + 1;
+    const tk_ref y = tk_leaf(c->graph, TK_OP_INPUT, response->input);
+    response->log_density =
+        tk_ternary(c->graph, TK_OP_SELECT, tk_binary(c->graph, TK_OP_EQUAL, y, y),
+                   response->log_density, TK_ZERO);
 }
 
 void tk_link_responses(tk_compiler *c)
@@ -268,6 +261,13 @@ void tk_link_responses(tk_compiler *c)
         for (size_t i = 0; i < model->input_count; i++)
             if (same_column(&model->inputs[i], &model->inputs[model->responses[r].input]))
                 model->inputs[i].response = r + 1;
+    bool *is_needed = TK_NEW(&c->scratch, bool, model->response_count);
     for (size_t r = 0; r < model->response_count && !tk_failed(c); r++)
-        check_needs(c, r);
+        check_needs(c, r, is_needed);
+    for (size_t r = 0; r < model->response_count && !tk_failed(c); r++)
+        if (is_needed[r] && model->responses[r].is_censored)
+            tk_refuse(c, model->responses[r].at,
+                      "this is censored or a condition, so no later response can depend on its value");
+        else if (!is_needed[r])
+            allow_gaps(c, r);
 }

@@ -162,6 +162,8 @@ static tk_ref precision_of(tk_predictor *self)
             continue;
         if (law)
             return TK_ZERO;
+        if (self->model->responses[r].is_censored || self->model->responses[r].has_gaps)
+            return TK_ZERO;
         law = &self->model->responses[r].law;
     }
     if (!law || law->is_truncated ||

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "model/language/graph/draw.h"
 #include "simd/isa.h"
 
@@ -10,7 +11,7 @@ static tokui_status read_numbers(const tk_frame *frame, size_t column, tk_arena 
                                  double **values, tokui_error *err)
 {
     const tokui_status status = tk_frame_numbers(frame, column, arena, values, err);
-    if (status == TOKUI_EDATA && err && !tk_table_is_numeric(frame->table, column)) {
+    if (status == TOKUI_EDATA && err && tk_table_holds_labels(frame->table, column)) {
         const tokui_error cause = *err;
         tk_error_set(err, status,
                      "%s; a column of categories enters as an index, a[group], or as "
@@ -20,27 +21,65 @@ static tokui_status read_numbers(const tk_frame *frame, size_t column, tk_arena 
     return status;
 }
 
-static tokui_status read_input(const tk_input *input, const tk_frame *frame, tk_arena *arena,
-                               double **values, tokui_error *err)
+tokui_status tk_input_levels(const tk_input *input, const tk_frame *frame, tk_arena *arena,
+                             tk_levels *levels, tokui_error *err)
+{
+    return tk_frame_groups(frame, &(tk_grouping){input->name, input->part_count, input->parts},
+                           input->levels, input->takes_new_levels, arena, levels, err);
+}
+
+static tokui_status read_complete(const tk_input *input, const tk_frame *frame, tk_arena *arena,
+                                  double **values, tokui_error *err)
 {
     size_t column = 0;
-    if (input->kind != TK_INPUT_SUPPLIED)
+    if (input->kind == TK_INPUT_NUMBERS) {
         TK_TRY(tk_table_find(frame->table, input->name, &column, err));
-    if (input->kind == TK_INPUT_NUMBERS)
         return read_numbers(frame, column, arena, values, err);
+    }
     tk_levels levels = {0};
-    if (input->kind != TK_INPUT_SUPPLIED)
-        TK_TRY(tk_frame_levels(frame, column, input->levels, arena, &levels, err));
+    TK_TRY(tk_input_levels(input, frame, arena, &levels, err));
     double *out = *values = TK_NEW(arena, double, tk_padded(frame->n));
     if (!out)
         return tk_no_memory(err);
     for (size_t i = 0; i < frame->n; i++)
-        if (!levels.codes)
-            out[i] = input->supplied[tk_frame_row(frame, i)];
-        else if (input->kind == TK_INPUT_LEVELS)
-            out[i] = (double)levels.codes[i] + 1;
+        if (input->kind == TK_INPUT_LEVELS)
+            out[i] = (double)(levels.codes[i] % input->levels->count) + 1;
         else
             out[i] = strcmp(levels.names[levels.codes[i]], input->text) == 0;
+    tk_arena_release(arena, levels.codes);
+    return TOKUI_OK;
+}
+
+static bool is_absent(const tk_input *input, const tokui_table *table, size_t row, size_t column)
+{
+    const char *cell = tk_table_cell(table, row, column);
+    double value = cell ? 0 : table->columns[column].numbers[row];
+    if (cell && input->may_be_infinite)
+        tk_parse_number(cell, cell + strlen(cell), &value);
+    return tk_table_is_missing(table, row, column) || (input->may_be_infinite && isinf(value));
+}
+
+static tokui_status read_input(const tk_input *input, const tk_frame *frame, tk_arena *arena,
+                               double **values, tokui_error *err)
+{
+    if (!input->may_be_missing)
+        return read_complete(input, frame, arena, values, err);
+    size_t column = 0, *rows = TK_NEW(arena, size_t, frame->n);
+    double *out = *values = TK_NEW(arena, double, tk_padded(frame->n)), *present = NULL;
+    if (!rows || !out)
+        return tk_no_memory(err);
+    TK_TRY(tk_table_find(frame->table, input->name, &column, err));
+    tk_frame observed = {frame->table, rows, 0};
+    for (size_t i = 0; i < frame->n; i++)
+        if (is_absent(input, frame->table, tk_frame_row(frame, i), column))
+            out[i] = NAN;
+        else
+            rows[observed.n++] = tk_frame_row(frame, i);
+    TK_TRY(read_complete(input, &observed, arena, &present, err));
+    for (size_t i = 0, next = 0; i < frame->n; i++)
+        out[i] = isnan(out[i]) ? NAN : present[next++];
+    tk_arena_release(arena, present);
+    tk_arena_release(arena, rows);
     return TOKUI_OK;
 }
 
@@ -87,8 +126,8 @@ static tokui_status refuse_row(reader *r, const tk_check *check, size_t i, tokui
     const tk_input *input = find_input(r, check->subject);
     input = input ? input : find_input(r, check->holds);
     size_t column = 0;
-    tk_error_set(err, TOKUI_EDATA, "%s, not %.15g (%s, line %zu)", check->demand,
-                 isnan(value) ? NAN : value, r->model->name, check->line);
+    tk_error_set(err, TOKUI_EDATA, check->line ? "%s, not %.15g (%s, line %zu)" : "%s, not %.15g",
+                 check->demand, isnan(value) ? NAN : value, r->model->name, check->line);
     if (input && tk_table_find(r->frame->table, input->name, &column, NULL) == TOKUI_OK)
         tk_table_blame(r->frame->table, tk_frame_row(r->frame, i), column, err);
     else
@@ -96,13 +135,33 @@ static tokui_status refuse_row(reader *r, const tk_check *check, size_t i, tokui
     return TOKUI_EDATA;
 }
 
+/* Marks the nodes that depend on a missing cell of the row whose values are at hand. */
+static void mark_missing(const reader *r, tk_ref_list nodes, bool *is_missing)
+{
+    for (const tk_ref *ref = nodes.refs; ref < nodes.refs + nodes.count; ref++) {
+        const tk_node *node = &r->model->graph.nodes[*ref];
+        is_missing[*ref] = node->op == TK_OP_INPUT && isnan(r->walk.values[*ref]);
+        for (unsigned k = 0; k < tk_op_arity(node->op); k++)
+            is_missing[*ref] |= is_missing[node->operand[k]];
+    }
+}
+
+static bool fails(const reader *r, tk_ref_list nodes, const tk_check *check, bool *is_missing)
+{
+    if (r->walk.values[check->holds] == 1)
+        return false;
+    mark_missing(r, nodes, is_missing);
+    return !is_missing[check->subject];
+}
+
 /* All in one pass over the rows, as they share most of their nodes. The earliest check that fails
- * is reported, at its first row. Those on an input that was not read are left out. */
+ * is reported, at its first row. Those on a missing cell or an unread input are left out. */
 static tokui_status make_checks(reader *r, tk_ref_list conditions, tokui_error *err)
 {
     const tk_graph *graph = &r->model->graph;
     const tk_check *checks = r->model->checks;
     bool *is_unread = TK_NEW(r->walk.arena, bool, graph->count);
+    bool *is_missing = TK_NEW(r->walk.arena, bool, graph->count);
     if (r->walk.arena->failed)
         return tk_no_memory(err);
     tk_ref_list nodes = tk_walk_from(&r->walk, conditions.refs, conditions.count);
@@ -122,7 +181,7 @@ static tokui_status make_checks(reader *r, tk_ref_list conditions, tokui_error *
     for (tk_leaves leaves = {.inputs = r->inputs}; leaves.row < r->frame->n; leaves.row++) {
         tk_evaluate_nodes(graph, nodes, &leaves, r->walk.values);
         for (size_t k = 0; k < failed; k++)
-            if (!is_unread[checks[k].holds] && r->walk.values[checks[k].holds] != 1) {
+            if (!is_unread[checks[k].holds] && fails(r, nodes, &checks[k], is_missing)) {
                 failed = k;
                 failed_row = leaves.row;
             }
@@ -156,10 +215,16 @@ static tokui_status read_and_check(reader *r, bool with_responses, tk_arena *are
     for (size_t i = 0; i < model->check_count; i++)
         tk_add_root(&roots, model->checks[i].holds, r->walk.arena);
     for (size_t i = 0; i < model->response_count; i++) {
-        tk_add_root(&roots, model->responses[i].log_density, r->walk.arena);
+        if (with_responses)
+            tk_add_root(&roots, model->responses[i].log_density, r->walk.arena);
         tk_add_law_roots(&roots, &model->responses[i].law, r->walk.arena);
     }
-    const tk_ref_list nodes = tk_walk_from(&r->walk, roots.refs, roots.count);
+    for (size_t i = 0; model->response_count == 0 && i < model->output_count; i++)
+        tk_add_root(&roots, model->outputs[i].ref, r->walk.arena);
+    if (r->walk.arena->failed)
+        return tk_no_memory(err);
+    const size_t skipped = with_responses ? 0 : model->check_count;
+    const tk_ref_list nodes = tk_walk_from(&r->walk, roots.refs + skipped, roots.count - skipped);
     TK_TRY(check_size(model, nodes, r->frame, err));
     TK_TRY(tk_inputs_read(model, nodes, r->frame, with_responses, arena, r->inputs, err));
     return make_checks(r, (tk_ref_list){model->check_count, roots.refs}, err);
@@ -172,6 +237,20 @@ tokui_status tk_data_read(const tk_model_graph *model, const tk_frame *frame, bo
     *inputs = TK_NEW(arena, const double *, model->input_count);
     reader r = {model, frame, *inputs, .walk = {.graph = &model->graph, .arena = &scratch}};
     const tokui_status status = read_and_check(&r, with_responses, arena, err);
+    tk_arena_free(&scratch);
+    return status;
+}
+
+tokui_status tk_data_outputs(const tk_model_graph *model, const tk_frame *frame, double *values,
+                             tokui_error *err)
+{
+    tk_arena scratch = {0};
+    tk_walk walk = {.graph = &model->graph, .arena = &scratch};
+    const double **inputs = NULL;
+    tokui_status status = tk_data_read(model, frame, true, &scratch, &inputs, err);
+    for (size_t i = 0; i < model->output_count && status == TOKUI_OK; i++)
+        if (!tk_evaluate_rows(&walk, model->outputs[i].ref, inputs, frame->n, values + i * frame->n))
+            status = tk_no_memory(err);
     tk_arena_free(&scratch);
     return status;
 }

@@ -88,6 +88,7 @@ GENERATOR(gamma, tk_random_log_gamma(r, a[0]) - log(a[1]))
 GENERATOR(inv_gamma, log(a[1]) - tk_random_log_gamma(r, a[0]))
 GENERATOR(chi_square, tk_random_log_gamma(r, a[0] / 2) + log(2))
 GENERATOR(weibull, log(a[1]) + log_exponential(r) / a[0])
+GENERATOR(loglogistic, log(a[0]) + standard_logistic(r) / a[1])
 GENERATOR(pareto, log(a[0] * expm1(-log(tk_random_uniform(r)) / a[1])))
 GENERATOR(beta, log_gamma_ratio(r, a[0], a[1]))
 GENERATOR(uniform, standard_logistic(r))
@@ -104,6 +105,8 @@ GENERATOR(neg_binomial_2_log, gamma_poisson(r, a[0], a[1]))
 
 #define Z "((y - mu) / sigma)"
 #define LOG_Z "((log(y) - mu) / sigma)"
+#define WEIBULL_Z "alpha * (log(y) - log(sigma))"
+#define LOG_ODDS "beta * (log(y) - log(alpha))"
 #define GAUSS(z) "-0.5 * " z "^2 - 0.5 * log(2 * pi)"
 #define STUDENT(z) \
     "log_rising(nu / 2, 0.5) - 0.5 * log(2 * pi) - log(sigma) - (nu + 1) / 2 * log1p(" z "^2 / nu)"
@@ -177,9 +180,12 @@ const tk_distribution tk_distributions[] = {
      .log_below = "log(gamma_p(nu / 2, y / 2))", .log_above = "log(gamma_q(nu / 2, y / 2))"},
     {"weibull", TWO_POSITIVE("alpha", "sigma"), .low = "0", .is_open = true, .draw = draw_weibull,
      .mean = "sigma * exp(lgamma(1 + 1 / alpha))",
-     .log_density = "log(alpha) - log(y) + alpha * (log(y) - log(sigma)) - "
-                    "exp(alpha * (log(y) - log(sigma)))",
-     .log_below = "log1m_exp(-(y / sigma)^alpha)", .log_above = "-(y / sigma)^alpha"},
+     .log_density = "log(alpha) - log(y) + " WEIBULL_Z " - exp(" WEIBULL_Z ")",
+     .log_below = "log1m_exp(-exp(" WEIBULL_Z "))", .log_above = "-exp(" WEIBULL_Z ")"},
+    {"loglogistic", TWO_POSITIVE("alpha", "beta"), .low = "0", .is_open = true,
+     .draw = draw_loglogistic, .mean = "beta > 1 ? alpha * pi / beta / sin(pi / beta) : 0 / 0",
+     .log_density = "log(beta) - log(y) + " LOG_ODDS " - 2 * log1p_exp(" LOG_ODDS ")",
+     .log_below = "-log1p_exp(-" LOG_ODDS ")", .log_above = "-log1p_exp(" LOG_ODDS ")"},
     {"pareto", TWO_POSITIVE("y_min", "alpha"), .low = "y_min", .draw = draw_pareto,
      .mean = "alpha > 1 ? alpha * y_min / (alpha - 1) : 0 / 0",
      .log_density = "log(alpha) + alpha * log(y_min) - (alpha + 1) * log(y)",
@@ -237,6 +243,11 @@ const tk_distribution tk_distributions[] = {
     {"categorical_logit", {"beta"}, {TK_IS_FINITE}, TK_FORM_CATEGORICAL_LOGIT, .is_discrete = true},
     {"dirichlet", {"alpha"}, {TK_IS_POSITIVE}, TK_FORM_DIRICHLET, .is_open = true},
     {"mixture", {"weights"}, {TK_IS_FROM_ZERO}, .form = TK_FORM_MIXTURE},
+    {"zero_inflated", {"p", "distribution"}, .form = TK_FORM_ZERO_INFLATED},
+    {"hurdle", {"p", "distribution"}, .form = TK_FORM_HURDLE},
+    {"log_density", {"formula"}, .form = TK_FORM_WRITTEN, .log_density = "formula"},
+    {"log_probability", {"formula"}, .form = TK_FORM_WRITTEN, .is_discrete = true, .low = "0",
+     .log_density = "formula"},
     {"ordered_logistic", {"eta", "c"}, .form = TK_FORM_ORDINAL},
     {"multi_normal", {"mu", "Sigma"}, .form = TK_FORM_MULTI_NORMAL},
     {"multi_normal_cholesky", {"mu", "L"}, .form = TK_FORM_MULTI_NORMAL},

@@ -18,12 +18,15 @@ typedef enum tk_domain {
 typedef enum tk_form {
     TK_FORM_PLAIN,
     TK_FORM_FLAT,
+    TK_FORM_WRITTEN, /* its one argument is its log density */
     /* These take a vector, and their densities are built in density.c. */
     TK_FORM_DIRICHLET,
     TK_FORM_CATEGORICAL,
     TK_FORM_CATEGORICAL_LOGIT,
     TK_FORM_MIXTURE,
     /* These are compiled into the others. */
+    TK_FORM_ZERO_INFLATED,
+    TK_FORM_HURDLE,
     TK_FORM_ORDINAL,
     TK_FORM_MULTI_NORMAL,
     TK_FORM_CORRELATION

@@ -41,6 +41,14 @@ bool tk_law_is_hierarchical(const tk_graph *graph, const tk_law *law, tk_ref *lo
     return tk_varies(graph, *scale) & TK_BY_POINT;
 }
 
+bool tk_law_is_written(const tk_law *law)
+{
+    bool found = law->distribution->form == TK_FORM_WRITTEN;
+    for (size_t k = 0; law->components && k < law->count; k++)
+        found |= tk_law_is_written(&law->components[k]);
+    return found;
+}
+
 /* A mixture's component or a category, from 0. Logits choose by Gumbel's maximum. */
 static size_t draw_choice(const tk_law *law, const double *values, tk_random *random)
 {
@@ -107,7 +115,7 @@ static double invert(const tk_graph *graph, const tk_law *law, const double *val
 double tk_law_draw(const tk_graph *graph, const tk_law *law, const double *values,
                    tk_random *random)
 {
-    if (values[law->is_valid] != 1)
+    if (values[law->is_valid] != 1 || law->distribution->form == TK_FORM_WRITTEN)
         return NAN;
     if (law->components)
         return tk_law_draw(graph, &law->components[draw_choice(law, values, random)], values,

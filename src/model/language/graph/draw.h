@@ -13,6 +13,9 @@ void tk_add_law_roots(tk_ref_list *roots, const tk_law *law, tk_arena *arena);
 bool tk_law_is_hierarchical(const tk_graph *graph, const tk_law *law, tk_ref *location,
                             tk_ref *scale);
 
+/* Whether it, or a component, is a formula of the user's, which cannot be drawn from. */
+bool tk_law_is_written(const tk_law *law);
+
 /* NaN where the arguments are outside their domains. */
 double tk_law_draw(const tk_graph *graph, const tk_law *law, const double *values,
                    tk_random *random);

@@ -36,14 +36,14 @@ typedef struct tk_parameter {
     tk_law *laws;      /* element i has law i % law_count; for dirichlet, row i does */
     size_t law_count;
     bool is_ordered;
+    const tk_levels *levels[2]; /* that its axes run over, or NULL */
     tk_ref log_prior; /* its term of the model's */
 } tk_parameter;
 
 typedef enum tk_input_kind {
     TK_INPUT_NUMBERS,
     TK_INPUT_LEVELS,    /* the cell's place among `levels`, from 1 */
-    TK_INPUT_INDICATOR, /* 1 where the cell is `text`, else 0 */
-    TK_INPUT_SUPPLIED   /* the caller's `supplied`, one number for each row of the table */
+    TK_INPUT_INDICATOR /* 1 where the cell is `text`, else 0 */
 } tk_input_kind;
 
 /* One number a row, read from the column `name`. */
@@ -52,8 +52,13 @@ typedef struct tk_input {
     tk_input_kind kind;
     const tk_levels *levels;
     const char *text;
-    const double *supplied;
-    size_t response; /* the response that is this column, from 1; else 0 */
+    size_t part_count; /* of an interaction, whose `name` is then no column's */
+    const char *const *parts;
+    size_t response;      /* the response that is this column, from 1; else 0 */
+    bool is_given;        /* it is read as a predictor, though its column may be a response */
+    bool may_be_missing;  /* such a cell is then NaN */
+    bool may_be_infinite; /* likewise, as the open end of an interval */
+    bool takes_new_levels;
 } tk_input;
 
 typedef struct tk_response {
@@ -64,13 +69,16 @@ typedef struct tk_response {
     tk_ref log_density; /* of one row; 0 for later parts */
     tk_ref restore;     /* the column's value as a formula in the variate, as for `log(y) ~` */
     tk_ref mean;        /* the law's mean before truncation, or NaN */
+    tk_ref outcome;   /* 0 where a row's likelihood is the law's at its value; else which event it is of */
+    bool is_censored; /* in some rows, or it is a condition on the column */
+    bool has_gaps; /* rows that lack it add nothing */
 } tk_response;
 
 /* A condition on the data. */
 typedef struct tk_check {
     tk_ref holds, subject;
     const char *demand; /* completed by ", not" and the subject's value */
-    size_t line;
+    size_t line; /* or 0 */
 } tk_check;
 
 typedef struct tk_output {
@@ -89,6 +97,7 @@ typedef struct tk_model_graph {
     tk_check *checks;
     tk_output *outputs; /* parameters in the file's order, then derived quantities */
     size_t parameter_count, input_count, response_count, check_count, output_count;
+    size_t effect_outputs; /* the last so many, where the caller has said so */
     const char *prior, *improper;
     bool has_labels;
 

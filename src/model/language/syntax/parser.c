@@ -1,18 +1,17 @@
 /* Recursive descent. After the first error every token is the end, so the descent unwinds. */
 #include <string.h>
 
-#include "model/language/syntax/syntax.h"
+#include "model/language/syntax/builder.h"
 #include "model/language/syntax/token.h"
 
 typedef struct parser {
     const tk_source *source;
     size_t length;
-    tk_arena *arena;
+    tk_builder builder;
     tk_token token;
     size_t previous_end;
     size_t depth, brackets;
     size_t line, line_at; /* the line of an offset, counted as far as needed */
-    tk_expr spare;        /* stands in when the arena fails */
     tokui_status status;
     tokui_error *err;
 } parser;
@@ -117,22 +116,16 @@ static void check_nesting(parser *p, size_t depth)
 
 static tk_expr *new_expr(parser *p, tk_expr_kind kind, size_t at)
 {
-    tk_expr *expr = TK_NEW(p->arena, tk_expr, 1);
-    if (!expr) {
+    p->builder.at = at;
+    tk_expr *expr = tk_build_node(&p->builder, kind, NULL);
+    if (p->builder.arena->failed)
         stop(p, tk_no_memory(p->err));
-        expr = &p->spare;
-    }
-    *expr = (tk_expr){.kind = kind, .at = at, .end = at, .text = ""};
     return expr;
 }
 
 static tk_expr *adopt(parser *p, tk_expr *parent, tk_expr *child)
 {
-    *(parent->last ? &parent->last->next : &parent->first) = child;
-    parent->last = child;
-    parent->count++;
-    if (parent->height <= child->height)
-        check_nesting(p, parent->height = child->height + 1);
+    check_nesting(p, tk_expr_adopt(parent, child)->height);
     parent->end = p->previous_end;
     return parent;
 }
@@ -185,10 +178,8 @@ static tk_expr *parse_items(parser *p, tk_expr *parent, const char *close,
 static tk_expr *parse_word(parser *p, tk_expr_kind kind)
 {
     const tk_token token = p->token;
-    const size_t quote = kind == TK_EXPR_COLUMN || kind == TK_EXPR_STRING;
     tk_expr *expr = new_expr(p, kind, token.at);
-    const char *text = tk_arena_strndup(p->arena, p->source->text + token.at + quote,
-                                        token.end - token.at - 2 * quote);
+    const char *text = tk_token_text(p->source->text, &token, p->builder.arena);
     if (!text)
         stop(p, tk_no_memory(p->err));
     expr->text = text ? text : "";
@@ -331,23 +322,16 @@ static tk_expr *parse_declared_name(parser *p)
     return new_expr(p, TK_EXPR_NAME, p->token.at);
 }
 
-static void add_statement(parser *p, tk_syntax *syntax, tk_statement statement)
+static void add_statement(parser *p, tk_statement statement)
 {
     if (p->status != TOKUI_OK)
         return;
-    tk_statement *all = tk_arena_grow(p->arena, syntax->statements, syntax->count, sizeof *all);
-    if (!all) {
-        stop(p, tk_no_memory(p->err));
-        return;
-    }
-    const tk_expr *left = statement.left;
-    for (; p->line_at < left->at; p->line_at++)
+    for (; p->line_at < statement.left->at; p->line_at++)
         p->line += p->source->text[p->line_at] == '\n';
     statement.line = p->line;
-    if (statement.kind != TK_STATEMENT_RESPONSE)
-        statement.name = left->kind == TK_EXPR_INDEX ? left->first->text : left->text;
-    syntax->statements = all;
-    all[syntax->count++] = statement;
+    tk_build_statement(&p->builder, statement);
+    if (p->builder.arena->failed)
+        stop(p, tk_no_memory(p->err));
 }
 
 static bool word_follows(const parser *p)
@@ -356,7 +340,7 @@ static bool word_follows(const parser *p)
     return next.kind == TK_TOKEN_NAME && !next.starts_line;
 }
 
-static void parse_param(parser *p, tk_syntax *syntax)
+static void parse_param(parser *p)
 {
     tk_statement statement = {.kind = TK_STATEMENT_PARAM};
     statement.is_ordered = is_word(p, "ordered") && word_follows(p);
@@ -383,7 +367,7 @@ static void parse_param(parser *p, tk_syntax *syntax)
     }
     for (const tk_expr *name = names->first; name && p->status == TOKUI_OK; name = name->next) {
         statement.left = name;
-        add_statement(p, syntax, statement);
+        add_statement(p, statement);
     }
 }
 
@@ -407,7 +391,7 @@ static void refuse_stan(parser *p)
     if (is_word(p, "target") && *next.symbol == '+')
         fail(p, p->token.at,
              "there is no target: a likelihood is `column ~ distribution(...)`, "
-             "with mixture(...) and T[low, high] where needed");
+             "or `column ~ log_density(formula)`");
     for (size_t i = 0; i < sizeof TYPES / sizeof *TYPES; i++)
         if (is_word(p, TYPES[i]) && (word_follows(p) || *next.symbol == '<' || *next.symbol == '['))
             fail(p, p->token.at,
@@ -415,7 +399,7 @@ static void refuse_stan(parser *p)
                  "normal(0, 1)`, and a derived quantity as `name = expression`");
 }
 
-static void parse_definition(parser *p, tk_syntax *syntax, tk_statement_kind kind,
+static void parse_definition(parser *p, tk_statement_kind kind,
                              const tk_expr *left)
 {
     const tk_token next = peek(p);
@@ -427,19 +411,40 @@ static void parse_definition(parser *p, tk_syntax *syntax, tk_statement_kind kin
         fail(p, left->at,
              "only a plain name can be defined, for every row at once; write a link as "
              "`p = inv_logit(a + b * x)`, and a vector as `v = [a, b]`");
-    add_statement(p, syntax, (tk_statement){.kind = kind, .left = left, .right = parse_expr(p)});
+    add_statement(p, (tk_statement){.kind = kind, .left = left, .right = parse_expr(p)});
 }
 
-static void parse_statement(parser *p, tk_syntax *syntax)
+static void parse_response(parser *p, const tk_expr *left)
+{
+    tk_statement statement = {TK_STATEMENT_RESPONSE, .left = left, .right = parse_expr(p)};
+    while (accept(p, ",")) {
+        size_t k = 0;
+        while (k < TK_CLAUSE_COUNT && !is_word(p, tk_clause_names[k]))
+            k++;
+        if (k == TK_CLAUSE_COUNT || statement.clauses[k]) {
+            fail(p, p->token.at,
+                 "a distribution may be followed by `right_censored =`, `left_censored =`, "
+                 "`upper =` and `weight =`, once each");
+            return;
+        }
+        advance(p);
+        if (!accept(p, "="))
+            expected(p, "'='");
+        statement.clauses[k] = parse_expr(p);
+    }
+    add_statement(p, statement);
+}
+
+static void parse_statement(parser *p)
 {
     const bool declares = !strchr("~=", *peek(p).symbol) || !*peek(p).symbol;
     refuse_stan(p);
     if (is_word(p, "param") && declares) {
         advance(p);
-        parse_param(p, syntax);
+        parse_param(p);
     } else if (is_word(p, "const") && declares) {
         advance(p);
-        parse_definition(p, syntax, TK_STATEMENT_CONST, parse_declared_name(p));
+        parse_definition(p, TK_STATEMENT_CONST, parse_declared_name(p));
     } else {
         if (p->token.kind == TK_TOKEN_NAME && word_follows(p))
             fail(p, p->token.at,
@@ -447,11 +452,9 @@ static void parse_statement(parser *p, tk_syntax *syntax)
                  "column's name with spaces goes in `backticks`");
         const tk_expr *left = parse_level(p, COMPARISONS + 1);
         if (accept(p, "~"))
-            add_statement(
-                p, syntax,
-                (tk_statement){TK_STATEMENT_RESPONSE, .left = left, .right = parse_expr(p)});
+            parse_response(p, left);
         else
-            parse_definition(p, syntax, TK_STATEMENT_DERIVED, left);
+            parse_definition(p, TK_STATEMENT_DERIVED, left);
     }
     if (p->token.kind != TK_TOKEN_END && !p->token.starts_line && !is(p, ";"))
         expected(p, "an operator or the end of the line");
@@ -459,7 +462,7 @@ static void parse_statement(parser *p, tk_syntax *syntax)
 
 static parser start(const tk_source *source, tk_arena *arena, tokui_error *err)
 {
-    parser p = {source, strlen(source->text), arena, .line = 1, .err = err};
+    parser p = {source, strlen(source->text), {.arena = arena}, .line = 1, .err = err};
     if (p.length > TK_MAX_SOURCE_BYTES)
         stop(&p, tk_fail(err, TOKUI_EDATA, "%s: the text is larger than %d MB, the limit",
                          source->name, TK_MAX_SOURCE_BYTES >> 20));
@@ -471,19 +474,19 @@ tokui_status tk_parse_model(const tk_source *source, tk_arena *arena, tk_syntax 
                             tokui_error *err)
 {
     parser p = start(source, arena, err);
-    *syntax = (tk_syntax){.source = *source};
     while (p.token.kind != TK_TOKEN_END)
         if (!accept(&p, ";"))
-            parse_statement(&p, syntax);
+            parse_statement(&p);
+    *syntax = p.builder.syntax;
     return p.status;
 }
 
-tokui_status tk_parse_expression(const tk_source *source, tk_arena *arena, const tk_expr **expr,
+tokui_status tk_parse_expression(const tk_source *source, tk_arena *arena, tk_expr **expr,
                                  tokui_error *err)
 {
     parser p = start(source, arena, err);
     p.brackets = 1;
-    const tk_expr *parsed = parse_expr(&p);
+    tk_expr *parsed = parse_expr(&p);
     if (p.token.kind != TK_TOKEN_END)
         expected(&p, "an operator or the end");
     if (p.status == TOKUI_OK)

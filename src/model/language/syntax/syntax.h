@@ -28,7 +28,7 @@ typedef struct tk_expr {
     double number;
     size_t count, height;                /* of its children, and of the tree below it */
     struct tk_expr *first, *last, *next; /* its children, and its next sibling */
-    const char *joint;                   /* in a chain, the operator before it */
+    const char *joint; /* in a chain, the operator before it; in a formula's call, its keyword */
     size_t joint_at;
 } tk_expr;
 
@@ -39,6 +39,17 @@ typedef enum tk_statement_kind {
     TK_STATEMENT_RESPONSE
 } tk_statement_kind;
 
+/* What may follow a response's distribution, as in `, right_censored = !event`. */
+typedef enum tk_clause {
+    TK_RIGHT_CENSORED,
+    TK_LEFT_CENSORED,
+    TK_UPPER_END,
+    TK_FREQUENCY,
+    TK_CLAUSE_COUNT
+} tk_clause;
+
+extern const char *const tk_clause_names[TK_CLAUSE_COUNT];
+
 typedef struct tk_statement {
     tk_statement_kind kind;
     const char *name; /* NULL for a response */
@@ -46,10 +57,11 @@ typedef struct tk_statement {
     const tk_expr *left; /* a name, with its sizes as an index; or the response */
     const tk_expr *right;
     bool is_ordered;
+    const tk_expr *clauses[TK_CLAUSE_COUNT]; /* NULL where not given */
+    const char *comment;                     /* to print above it, after an empty line; or NULL */
 } tk_statement;
 
 typedef struct tk_syntax {
-    tk_source source;
     size_t count;
     tk_statement *statements;
 } tk_syntax;
@@ -57,7 +69,7 @@ typedef struct tk_syntax {
 /* The tree borrows the source. */
 tokui_status tk_parse_model(const tk_source *source, tk_arena *arena, tk_syntax *syntax,
                             tokui_error *err);
-tokui_status tk_parse_expression(const tk_source *source, tk_arena *arena, const tk_expr **expr,
+tokui_status tk_parse_expression(const tk_source *source, tk_arena *arena, tk_expr **expr,
                                  tokui_error *err);
 
 #endif

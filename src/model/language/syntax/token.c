@@ -103,13 +103,15 @@ static tk_token read_name(const char *text, tk_token token)
     return token;
 }
 
+/* A doubled mark stands for itself. */
 static tk_token read_quoted(const char *text, tk_token token)
 {
     const char stops[] = {text[token.at], '\n', '\0'};
-    token.end = token.at + 1 + strcspn(text + token.at + 1, stops);
-    if (text[token.end] != stops[0])
-        return fault(token, "this quotation is not closed");
-    token.end++;
+    do {
+        token.end += 1 + strcspn(text + token.end + 1, stops);
+        if (text[token.end] != stops[0])
+            return fault(token, "this quotation is not closed");
+    } while (text[++token.end] == stops[0]);
     token.kind = stops[0] == '`' ? TK_TOKEN_COLUMN : TK_TOKEN_STRING;
     return token;
 }
@@ -148,4 +150,15 @@ tk_token tk_token_after(const char *text, size_t length, const tk_token *previou
     if (*here == '`' || *here == '"' || (*here == '\'' && !transposes))
         return read_quoted(text, token);
     return read_symbol(text, token);
+}
+
+char *tk_token_text(const char *text, const tk_token *token, tk_arena *arena)
+{
+    char *copy = tk_arena_strndup(arena, text + token->at, token->end - token->at), *to = copy;
+    if (!copy || (token->kind != TK_TOKEN_COLUMN && token->kind != TK_TOKEN_STRING))
+        return copy;
+    for (size_t at = token->at + 1; at + 1 < token->end; at += text[at] == text[token->at] ? 2 : 1)
+        *to++ = text[at];
+    *to = '\0';
+    return copy;
 }

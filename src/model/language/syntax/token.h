@@ -2,8 +2,7 @@
 #ifndef TK_LANGUAGE_TOKEN_H
 #define TK_LANGUAGE_TOKEN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/arena.h"
 
 typedef enum tk_token_kind {
     TK_TOKEN_END,
@@ -25,5 +24,8 @@ typedef struct tk_token {
 
 /* The token that follows `previous`; {0} stands before the first. */
 tk_token tk_token_after(const char *text, size_t length, const tk_token *previous);
+
+/* A copy of its text, without any quotation marks; NULL if the arena fails. */
+char *tk_token_text(const char *text, const tk_token *token, tk_arena *arena);
 
 #endif
