@@ -26,14 +26,18 @@ const command compare_command = {
     .summary = "rank candidate models of a table",
     .usage = "DATA MODEL...",
     .details =
-        "Fits each candidate, and says which predicts best, which has the most evidence, and which\n"
+        "Fits each candidate, and says which predicts best, which has the most evidence, and "
+        "which\n"
         "cannot be told apart. DATA is delimited text with a header, or - for standard input.\n"
-        "A MODEL is a formula, a family with a formula and options, or a model file, whose options\n"
+        "A MODEL is a formula, a family with a formula and options, or a model file, whose "
+        "options\n"
         "are its const lines. 'NAME = MODEL' names it. Any option may be a range 1:6 or a list\n"
-        "[0.1, 1, 10], which makes one candidate for each value; 'tokui help FAMILY' explains them.\n\n",
+        "[0.1, 1, 10], which makes one candidate for each value; 'tokui help FAMILY' explains "
+        "them.\n\n",
     .lists_families = true,
     .examples = "  tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'\n"
                 "  tokui compare examples/cars.csv 'polynomial(dist ~ speed, degree=0:5)' --json\n"
-                "  tokui compare examples/reactions.csv 'reaction ~ days' 'reaction ~ days + (days | subject)'\n"
+                "  tokui compare examples/reactions.csv 'reaction ~ days' 'reaction ~ days + (days "
+                "| subject)'\n"
                 "  tokui compare examples/plots.csv 'poisson(weeds ~ height * soil)' --subsets\n",
     .run = run};

@@ -86,8 +86,9 @@ const command fit_command = {
     .name = "fit",
     .summary = "sample one model: summary, draws and predictions",
     .usage = "DATA MODEL",
-    .details = "Samples the posterior of one model, and prints its parameters and criteria.\n"
-               "MODEL is a formula, a model file, or a family as 'tokui compare --help' lists them.\n",
+    .details =
+        "Samples the posterior of one model, and prints its parameters and criteria.\n"
+        "MODEL is a formula, a model file, or a family as 'tokui compare --help' lists them.\n",
     .examples =
         "  tokui fit examples/reactions.csv 'reaction ~ days + (days | subject)'\n"
         "  tokui fit examples/eight_schools.csv examples/schools.model --temper\n"

@@ -24,7 +24,7 @@ static void list_commands(FILE *stream)
           "  tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'\n"
           "  tokui compare examples/cars.csv 'polynomial(dist ~ speed, degree=0:5)'\n\n"
           "'tokui COMMAND --help' explains a command, and 'tokui help FAMILY' a family of models.\n"
- "'tokui --version' names the build.\n",
+          "'tokui --version' names the build.\n",
           stream);
 }
 

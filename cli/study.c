@@ -82,7 +82,8 @@ static int show_models(const study *self)
     for (size_t m = 1; m < self->read.count && status == 0; m++) {
         tokui_error err;
         char *text = NULL;
-        if (tokui_show_model(self->table, self->read.operands[m], &self->options, &text, &err) != TOKUI_OK)
+        if (tokui_show_model(self->table, self->read.operands[m], &self->options, &text, &err) !=
+            TOKUI_OK)
             return report_failure(&err);
         status = print_text(m > 1 ? "\n" : "") | print_text(text);
         tokui_text_free(text);

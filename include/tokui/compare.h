@@ -53,8 +53,8 @@ typedef struct tokui_options {
     int latent;
     const tokui_table *latent_for;
 
-    /* For tokui_compare, with one regression: search the subsets of its terms, and give the best ten
-     * as the candidates. */
+    /* For tokui_compare, with one regression: search the subsets of its terms, and give the best
+     * ten as the candidates. */
     int subsets;
     int reserved; /* leave it 0 */
 } tokui_options;

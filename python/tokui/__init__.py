@@ -17,7 +17,7 @@ from ._report import Record
 from ._result import Result
 from ._rlct import RLCTResult, rlct
 from ._simulate import Simulation, simulate
-from ._study import compare, fit
+from ._study import compare, fit, show_model
 
 __version__: str = _library.tokui_version().decode()
 __all__ = [
@@ -37,5 +37,6 @@ __all__ = [
     "kl",
     "loo",
     "rlct",
+    "show_model",
     "simulate",
 ]

@@ -77,6 +77,8 @@ Options = _struct(
     monitor=Monitor,
     latent=c_int,
     latent_for=pointer,
+    subsets=c_int,
+    reserved=c_int,
 )
 Model = _struct(
     "tokui_model",
@@ -179,10 +181,12 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "table_read": _fallible(text, pointer, pointer),
     "table_new": _fallible(text, size, pointer),
     "table_add_numbers": _fallible(pointer, text, pointer),
+    "table_add_logicals": _fallible(pointer, text, pointer),
     "table_add_text": _fallible(pointer, text, texts),
     "table_add_strings": _fallible(pointer, text, texts),
     "table_add_levels": _fallible(pointer, text, pointer, texts, size),
     "table_free": (None, pointer),
+    "show_model": _fallible(pointer, text, pointer, pointer),
     "compare": _fallible(pointer, texts, size, pointer, pointer),
     "compare_models": _fallible(pointer, size, pointer, pointer),
     "fit": _fallible(pointer, text, pointer, pointer, pointer),

@@ -41,6 +41,7 @@ class StudyOptions(SamplerOptions, total=False):
 class CompareOptions(StudyOptions, total=False):
     optimize: str | None
     by: str | None
+    subsets: bool
 
 
 class FitOptions(StudyOptions, total=False):

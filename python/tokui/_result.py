@@ -7,7 +7,16 @@ from ._abi import library
 from ._call import Handle, InputError, call_for_text, copy_of
 from ._report import Record, Report, frame_of, optional
 
-Table = Literal["models", "pointwise", "parameters", "predictions", "ladder", "classes"]
+Table = Literal[
+    "models",
+    "pointwise",
+    "parameters",
+    "predictions",
+    "ladder",
+    "classes",
+    "inclusion",
+    "coefficients",
+]
 
 _SERIES = (
     *("elpd_loo", "mcse_elpd_loo", "p_loo", "pareto_k", "r_eff", "n_eff"),
@@ -68,10 +77,12 @@ class Result(Report):
         """One of the result's tables as a DataFrame.
 
         "models" has a row for each model. The others have the model as the outer level of their
-        index where there are several.
+        index where there are several. "inclusion" and "coefficients" are those of `subsets=True`.
         """
         if table == "models":
             return frame_of(self.models, "name")
+        if table in self._record.get("subsets", ()):
+            return frame_of(self._record.subsets[table], "name")
         indices = {
             "pointwise": None,
             "parameters": "name",

@@ -12,7 +12,7 @@ from ._arguments import FilePath, check_names, encode, encode_all, encode_path, 
 from ._call import Handle, InputError, call, call_for_text
 from ._fit import Fit
 from ._model import Callbacks, Model
-from ._options import CompareOptions, FitOptions
+from ._options import CompareOptions, FitOptions, StudyOptions
 from ._report import write_whole
 from ._result import Result
 from ._table import Data, table_of
@@ -66,15 +66,28 @@ def _own_models(operands: Sequence[object]) -> list[Model]:
     return models
 
 
+def _specs_of(models: Sequence[object]) -> Iterator[object]:
+    for model in models:
+        if not isinstance(model, Mapping):
+            yield model
+            continue
+        for name, spec in model.items():
+            quoted = str(name).replace("`", "``")
+            yield f"`{quoted}` = {encode(spec, 'a model').decode(errors='surrogateescape')}"
+
+
 def compare(
-    data: Data | Model, *models: FilePath | Model, **options: "Unpack[CompareOptions]"
+    data: Data | Model,
+    *models: FilePath | Model | Mapping[str, FilePath],
+    **options: "Unpack[CompareOptions]",
 ) -> Result:
     """Fits candidate models and ranks them by prediction and by evidence.
 
     Args:
         data: a delimited text file, a dict of columns, or a pandas or polars DataFrame. Leave it
             out where the models are tokui.Model objects.
-        models: specs such as "mixture(velocity, k=1:6)", model files, or such files' text.
+        models: formulas such as "y ~ x + (1 | g)", specs such as "mixture(velocity, k=1:6)", model
+            files, or such files' text. A dict of them gives each a name.
         options: those of `tokui compare --help`, such as seed=2 or max_depth=12. `test` takes
             what `data` does. `progress` is True, False, or a function of the share done.
 
@@ -89,7 +102,7 @@ def compare(
         with _keeping_partial(found), settings.watch:
             call("compare_models", array, len(own), settings, found.place)
     else:
-        table, specs = table_of(data, "data", options), encode_all(models, "a model")
+        table, specs = table_of(data, "data", options), encode_all(_specs_of(models), "a model")
         with _keeping_partial(found), settings.watch:
             call("compare", table, specs, len(specs), settings, found.place)
     result = Result(found)
@@ -102,7 +115,7 @@ def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[Fi
 
     Args:
         data: as for compare, or a tokui.Model.
-        model: a spec such as "mixture(velocity, k=3)", a model file, or such a file's text.
+        model: a formula, a spec such as "mixture(velocity, k=3)", a model file, or such a file's text.
         options: those of `tokui fit --help`. temper=True adds the free energy, WBIC and lambda.
             local=True gives the local learning coefficient around a Model's `start`.
             `predict`, `test` and `latent_for` take what `data` does. `latent` names a file for
@@ -135,3 +148,16 @@ def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[Fi
     result = Fit(found, posterior, settings.watch, callbacks)
     result._warn()
     return result
+
+
+def show_model(data: Data, model: str, **options: "Unpack[StudyOptions]") -> str:
+    """A regression as the text of a model file, priors and all, to edit and then fit.
+
+    Args:
+        data: as for compare.
+        model: a formula, or a spec such as "regression(y ~ x, family=poisson)".
+        options: of these it heeds `drop_missing`, and those that say how to read a file.
+    """
+    check_names(options, StudyOptions.__annotations__, "show_model")
+    table, spec = table_of(data, "data", options), encode(model, "the model")
+    return call_for_text("show_model", table, spec, _Settings(options, False))

@@ -110,7 +110,13 @@ def _add_column(
     if _fits_doubles(values[~missing]):
         doubles = np.full(len(values), np.nan)
         doubles[~missing] = values[~missing]
-        call("table_add_numbers", table, encoded, doubles.ctypes.data)
+        is_logical = values.dtype.kind == "b" or _all_are(bool, values[~missing])
+        call(
+            "table_add_logicals" if is_logical else "table_add_numbers",
+            table,
+            encoded,
+            doubles.ctypes.data,
+        )
     else:
         cells = (None if gap else as_text(x) for x, gap in zip(values, missing, strict=True))
         adder = "strings" if is_typed and _all_are(str, values[~missing]) else "text"

@@ -1,125 +1,189 @@
-# The library's formulas hold column names only, so R works out any other term as a new column.
-# A side of a formula becomes its `names` and `derive`, a function from data to the new columns.
+# A formula as the library reads it. The library expands the terms and codes the factors. A variable
+# that only R can work out becomes columns of the table, which the formula then names.
+#
+# A `translation` is an environment with the `data`, the formula's `env`, and `derived`: a list of
+# functions from any data to such columns.
 
-split_sum <- function(side) {
-  if (is.call(side) && deparse1(side[[1]]) %in% c("+", "cbind")) {
-    unlist(lapply(as.list(side)[-1], split_sum))
-  } else {
-    list(side)
-  }
-}
-
-is_plain <- function(side) {
-  all(vapply(split_sum(side), is.name, NA)) || identical(side, 1)
-}
-
-quote_name <- function(name) {
-  ifelse(grepl("[-+~,()=]|^1$|^\\s|\\s$", name), paste0("`", name, "`"), name)
-}
-
-plain_side <- function(names) {
-  list(names = names, derive = function(data) list())
-}
+term_operators <- c("+", "-", "*", "/", ":", "^", "%in%", "(", "|", "||")
 
 # Later tables go through the first one's levels and transforms, as predict() has it.
-frame_maker <- function(formula, data) {
-  frame <- stats::model.frame(formula, data, na.action = stats::na.pass, drop.unused.levels = TRUE)
+evaluator <- function(expression, translation) {
+  formula <- stats::as.formula(call("~", call("I", expression), 1), translation$env)
+  if (!head_of(expression) %in% term_operators) formula[[2]] <- expression
+  frame <- stats::model.frame(formula, translation$data, na.action = stats::na.pass)
   terms <- attr(frame, "terms")
-  levels <- stats::.getXlevels(terms, frame)
-  function(data) stats::model.frame(terms, data, na.action = stats::na.pass, xlev = levels)
+  function(data) {
+    value <- stats::model.frame(terms, data, na.action = stats::na.pass)[[1]]
+    `oldClass<-`(value, setdiff(oldClass(value), "AsIs"))
+  }
 }
 
-response_side <- function(term, data, env) {
-  if (is.name(term)) {
-    return(plain_side(as.character(term)))
+# As model.matrix names them.
+columns_of <- function(value, label) {
+  if (NCOL(value) == 1) {
+    return(stats::setNames(list(if (is.matrix(value)) value[, 1] else value), label))
   }
-  name <- gsub("`", "", deparse1(term))
-  frame_of <- frame_maker(stats::as.formula(call("~", term, 1), env), data)
-  needed <- intersect(all.vars(term), names(data))
-  list(names = name, derive = function(data) {
-    if (all(needed %in% names(data))) flat_columns(frame_of(data)[[1]], name) else list()
+  endings <- if (is.null(colnames(value))) seq_len(ncol(value)) else colnames(value)
+  stats::setNames(lapply(seq_len(ncol(value)), function(j) value[, j]), paste0(label, endings))
+}
+
+# A table for prediction may lack what only the responses need.
+derive <- function(translation, expression, columns_from, is_optional = FALSE) {
+  needed <- intersect(all.vars(expression), names(translation$data))
+  translation$derived <- c(translation$derived, function(data) {
+    if (!is_optional || all(needed %in% names(data))) columns_from(data)
+  })
+  lapply(names(columns_from(translation$data)), as.name)
+}
+
+as_columns <- function(expression, translation, is_optional = FALSE) {
+  value_in <- evaluator(expression, translation)
+  label <- gsub("`", "", deparse1(expression))
+  names <- derive(translation, expression, function(data) {
+    columns_of(value_in(data), label)
+  }, is_optional)
+  if (length(names) == 1) names[[1]] else call("(", join_with_plus(names))
+}
+
+contrasts_of <- function(value) {
+  if (!is.factor(value) || !all(levels(value) %in% value)) value <- factor(value)
+  coding <- stats::contrasts(value)
+  endings <- if (is.null(colnames(coding))) seq_len(ncol(coding)) else colnames(coding)
+  `dimnames<-`(coding, list(levels(value), endings))
+}
+
+# given() keeps R's names. With a factor's contrasts it takes the factor too, as some terms need all
+# its indicators.
+as_given <- function(expression, translation) {
+  value_in <- evaluator(expression, translation)
+  label <- gsub("`", "", deparse1(expression))
+  first <- value_in(translation$data)
+  coding <- if (has_contrasts(first)) contrasts_of(first)
+  names <- derive(translation, expression, function(data) {
+    value <- value_in(data)
+    if (is.null(coding)) {
+      return(columns_of(value, label))
+    }
+    rows <- coding[match(as.character(value), rownames(coding)), , drop = FALSE]
+    own <- lapply(seq_len(ncol(rows)), function(j) unname(rows[, j]))
+    if (!is.name(expression) || !is.factor(value)) value <- factor(value, rownames(coding))
+    stats::setNames(c(own, list(value)), c(paste0(label, colnames(coding)), label))
+  })
+  if (!is.null(coding)) names(names) <- c(character(ncol(coding)), "factor")
+  as.call(c(as.name("given"), names))
+}
+
+# A name that is in neither the data nor the formula's environment is left for the library to refuse.
+is_outside <- function(expression, translation) {
+  name <- if (is.name(expression)) as.character(expression)
+  !is.null(name) && !name %in% names(translation$data) &&
+    NROW(get0(name, translation$env)) == NROW(translation$data[[1]]) &&
+    is.atomic(get0(name, translation$env))
+}
+
+as_number <- function(expression, translation, is_optional = FALSE) {
+  is_native <- !is_outside(expression, translation) &&
+    (!is.call(expression) || is_arithmetic(expression, translation$data))
+  if (is_native) expression else as_columns(expression, translation, is_optional)
+}
+
+as_column <- function(expression, translation, is_optional = FALSE) {
+  is_native <- !is.call(expression) && !is_outside(expression, translation)
+  if (is_native) expression else as_columns(expression, translation, is_optional)
+}
+
+as_predictor <- function(expression, translation) {
+  if (head_of(expression) %in% c("s", "offset") && length(expression) > 1) {
+    settings <- which(names(expression) %in% c("k", "bs"))
+    expression[settings] <- lapply(expression[settings], eval, translation$env)
+    expression[[2]] <- as_number(expression[[2]], translation)
+    return(expression)
+  }
+  is_native <- !is_outside(expression, translation) &&
+    is_native_variable(expression, translation$data)
+  if (is_native) expression else as_given(expression, translation)
+}
+
+as_response <- function(expression, translation) {
+  if (head_of(expression) == "|") {
+    expression[[2]] <- as_response(expression[[2]], translation)
+    return(expression)
+  }
+  if (sub(".*::", "", head_of(expression)) %in% c("Surv", "cbind")) {
+    expression[[1]] <- as.name(sub(".*::", "", head_of(expression)))
+    expression[-1] <- lapply(expression[-1], as_number, translation, TRUE)
+    return(expression)
+  }
+  is_native <- !is_outside(expression, translation) &&
+    (is_native_response(expression, translation$data) || translation$is_binomial)
+  if (is_native) expression else as_columns(expression, translation, TRUE)
+}
+
+# Applies `translate` to each variable of a side. The right of a bar holds groups, which are columns.
+map_variables <- function(side, translation, translate) {
+  head <- head_of(side)
+  if (is.numeric(side) || identical(side, as.name("."))) {
+    return(side)
+  }
+  if (!head %in% term_operators) {
+    return(translate(side, translation))
+  }
+  if (head == "(" && head_of(side[[2]]) %in% c("|", "||")) {
+    side[[2]][[2]] <- map_variables(side[[2]][[2]], translation, translate)
+    side[[2]][[3]] <- map_variables(side[[2]][[3]], translation, as_column)
+    return(side)
+  }
+  side[-1] <- lapply(side[-1], map_variables, translation, translate)
+  side
+}
+
+join_with_plus <- function(parts) Reduce(function(a, b) call("+", a, b), parts)
+
+# The other families take columns as their responses, which cbind may join.
+as_responses <- function(side, translation) {
+  if (head_of(side) == "cbind") side <- join_with_plus(arguments_of(side))
+  map_variables(side, translation, function(variable, translation) {
+    as_column(variable, translation, TRUE)
   })
 }
 
-terms_of <- function(side, data, env) {
-  if (any(c("|", "||", "offset") %in% setdiff(all.names(side), all.vars(side)))) {
-    fail("'", deparse1(side), "': offsets and varying effects need a model file")
+# The formula's sides, as a list of expressions.
+translate_formula <- function(formula, family, translation) {
+  translation$env <- environment(formula)
+  sides <- arguments_of(formula)
+  is_regression <- family %in% regression_families
+  if (length(sides) == 1) {
+    return(list(as_responses(sides[[1]], translation)))
   }
-  stats::terms(stats::as.formula(call("~", side), env), data = data, simplify = TRUE)
+  left <- (if (is_regression) as_response else as_responses)(sides[[1]], translation)
+  translate <- if (family == "polynomial") as_column else as_predictor
+  list(left, map_variables(sides[[2]], translation, translate))
 }
 
-has_contrasts <- function(column) {
-  usual <- unname(getOption("contrasts")[1]) == "contr.treatment"
-  is.ordered(column) || !is.null(attr(column, "contrasts")) ||
-    (!usual && (is.factor(column) || is.character(column) || is.logical(column)))
-}
-
-predictor_side <- function(terms, data) {
-  labels <- lapply(attr(terms, "term.labels"), str2lang)
-  # The library codes a factor against its first level, so R works out any other contrasts.
-  is_column <- vapply(labels, function(x) is.name(x) && !has_contrasts(data[[as.character(x)]]), NA)
-  if (all(is_column)) {
-    return(plain_side(vapply(labels, as.character, "")))
+# Where columns are added, or some need R's contrasts, `.` is spelt out as the data's own.
+spell_out_dot <- function(formula, data, taken) {
+  last <- length(formula)
+  named <- if (last == 3) all.vars(formula[[2]])
+  fill <- function(side, others) {
+    columns <- join_with_plus(lapply(setdiff(names(data), c(others, taken)), as.name))
+    if (is.null(columns)) side else do.call(substitute, list(side, list(. = call("(", columns))))
   }
-  frame_of <- frame_maker(stats::formula(terms), data)
-  # A frame with given levels has lost its factors' own contrasts.
-  as_given <- stats::model.frame(terms, data, na.action = stats::na.pass, drop.unused.levels = TRUE)
-  contrasts <- attr(stats::model.matrix(terms, as_given), "contrasts")
-  design <- function(data) {
-    plain <- lapply(data, function(x) if (is.factor(x)) `attr<-`(x, "contrasts", NULL) else x)
-    stats::model.matrix(terms, frame_of(plain), contrasts.arg = contrasts)
-  }
-  first <- design(data)
-  term_of <- attr(first, "assign")
-  titles <- gsub("`", "", colnames(first))
-  is_new <- term_of %in% which(!is_column)
-  names <- lapply(seq_along(labels), function(term) {
-    if (is_column[term]) as.character(labels[[term]]) else titles[term_of == term]
-  })
-  list(names = unlist(names), derive = function(data) {
-    stats::setNames(as.list(as.data.frame(design(data)[, is_new, drop = FALSE])), titles[is_new])
-  })
+  if (last == 3) formula[[2]] <- fill(formula[[2]], all.vars(formula[[3]]))
+  formula[[last]] <- fill(formula[[last]], named)
+  formula
 }
 
-is_plain_formula <- function(formula) all(vapply(as.list(formula)[-1], is_plain, NA))
-
-plain_text <- function(formula) {
-  sides <- vapply(as.list(formula)[-1], function(side) {
-    names <- vapply(split_sum(side), as.character, "")
-    if (identical(side, 1)) "1" else paste(quote_name(names), collapse = " + ")
-  }, "")
-  paste(sides, collapse = " ~ ")
-}
-
-# The formula's `text` for the library, its `sides`, and whether it has an `intercept`.
-resolve_formula <- function(formula, data) {
-  env <- environment(formula)
-  left <- if (length(formula) == 3) formula[[2]]
-  others <- data[setdiff(names(data), all.vars(left))]
-  terms <- terms_of(formula[[length(formula)]], others, env)
-  responses <- if (!is.null(left)) lapply(split_sum(left), response_side, data, env)
-  predictors <- predictor_side(terms, data)
-  join <- function(names) if (length(names)) paste(quote_name(names), collapse = " + ") else "1"
-  response_names <- unlist(lapply(responses, `[[`, "names"))
-  texts <- c(if (!is.null(left)) join(response_names), join(predictors$names))
-  list(
-    text = paste(texts, collapse = " ~ "),
-    sides = c(responses, list(predictors)),
-    intercept = attr(terms, "intercept") == 1
-  )
-}
-
-add_derived <- function(data, sides) {
-  if (length(sides) == 0) {
+add_derived <- function(data, derived) {
+  if (length(derived) == 0) {
     return(data)
   }
-  if (is_string(data)) fail("terms other than column names need data frames, not files")
+  if (is_string(data)) fail("terms that only R can work out need data frames, not files")
   columns <- as.list(data)
-  for (side in sides) {
-    new <- side$derive(data)
+  for (columns_from in derived) {
+    new <- columns_from(data)
     for (name in names(new)) {
       old <- columns[[name]]
-      if (!is.null(old) && !identical(as_cells(old), as_cells(new[[name]]))) {
+      if (!is.null(old) && !identical(as.character(old), as.character(new[[name]]))) {
         fail("the term '", name, "' stands for two different columns; add them to the data")
       }
       columns[[name]] <- new[[name]]

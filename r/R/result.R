@@ -36,6 +36,8 @@ new_result <- function(handle) {
   record$models <- Map(complete_model, record$models, seq_along(record$models), list(handle))
   names(record$models) <- vapply(record$models, `[[`, "", "name")
   record$tied <- lapply(record$tied, as.character)
+  tables <- intersect(c("inclusion", "coefficients"), names(record$subsets))
+  if (length(tables)) record$subsets[tables] <- lapply(record$subsets[tables], frame_of)
   parts <- if (length(record$models) == 1) {
     single_result(record)
   } else {

@@ -2,9 +2,13 @@
 
 # Calls to these are not evaluated, so the package need not mask factor() or poisson().
 families <- c(
-  "polynomial", "mixture", "linear", "logistic", "poisson", "reduced_rank", "factor",
+  "regression", "linear", "logistic", "poisson", "polynomial", "mixture", "reduced_rank", "factor",
   "latent_class", "hmm", "network"
 )
+regression_families <- families[1:4]
+
+# As for lm's weights, these are looked for in the data first.
+column_settings <- c("weights", "trials", "se", "event", "left_censored", "right_censored", "upper")
 
 model_spec <- function(.family, .formula = NULL, ...) {
   options <- list(...)
@@ -64,23 +68,47 @@ spec_of_call <- function(expression, env) {
     formula <- as_formula(arguments[[1]], env)
     arguments <- arguments[-1]
   }
-  options <- lapply(arguments, option_value, env)
+  options <- Map(function(argument, name) {
+    is_column <- isTRUE(name %in% column_settings) && is.language(argument)
+    if (is_column) structure(list(argument, env), class = "tokui_column") else option_value(argument, env)
+  }, arguments, if (is.null(names(arguments))) character(length(arguments)) else names(arguments))
   do.call(model_spec, c(list(as.character(expression[[1]]), formula), options), quote = TRUE)
 }
 
 # A string may be a model's own text, which is too long for path.expand().
 expand_home <- function(text) if (startsWith(text, "~")) path.expand(text) else text
 
-# A list of strings and tokui_spec objects.
+# A formula alone is linear(), whose names are plainer, unless it has more than lm's fixed terms.
+spec_of_formula <- function(formula) {
+  special <- c("|", "||", "s", "offset", "Surv")
+  has_more <- any(special %in% setdiff(all.names(formula), all.vars(formula)))
+  model_spec(if (has_more || !has_intercept(formula)) "regression" else "linear", formula)
+}
+
+has_intercept <- function(formula) {
+  attr(stats::terms(formula, allowDotAsName = TRUE), "intercept") == 1
+}
+
+with_name <- function(spec, name) `attr<-`(spec, "label", if (isTRUE(nzchar(name))) name)
+
+with_names <- function(specs, name) {
+  if (!isTRUE(nzchar(name))) {
+    return(specs)
+  }
+  Map(with_name, specs, if (length(specs) == 1) name else paste(name, seq_along(specs)))
+}
+
+# A list of strings and tokui_spec objects, each with any name as its "label".
 specs_of_value <- function(value) {
   if (inherits(value, "tokui_spec")) {
     list(value)
   } else if (inherits(value, "formula")) {
-    list(model_spec("linear", value))
-  } else if (is.character(value) && !anyNA(value)) {
-    lapply(unname(value), expand_home)
-  } else if (is.list(value) && !is.object(value)) {
-    do.call(c, lapply(unname(value), specs_of_value))
+    list(spec_of_formula(value))
+  } else if (is_string(value) && is.null(names(value))) {
+    list(expand_home(value))
+  } else if ((is.list(value) && !is.object(value)) || (is.character(value) && !anyNA(value))) {
+    names <- if (is.null(names(value))) character(length(value)) else names(value)
+    do.call(c, unname(Map(with_names, lapply(unname(value), specs_of_value), names)))
   } else {
     fail(
       "a model must be a family such as mixture(y, k = 3), a formula or a string, not ",
@@ -97,45 +125,120 @@ specs_of <- function(expression, value, env) {
   specs_of_value(value)
 }
 
+quoted <- function(text) paste0("`", gsub("`", "``", text, fixed = TRUE), "`")
+
+code_of <- function(expression) deparse1(expression, backtick = TRUE)
+
 option_text <- function(value, name) {
+  if (inherits(value, "family")) {
+    family <- sub("^Negative Binomial.*", "negative_binomial", value$family)
+    return(paste0("family=", tolower(family), ", link=", value$link))
+  }
   if (!is.atomic(value) || length(value) == 0 || anyNA(value)) {
     fail("the option ", name, " must be numbers or words, without NA")
   }
   words <- if (is.logical(value)) tolower(value) else as.character(value)
-  words <- ifelse(grepl("[][,:()=]", words), paste0("`", words, "`"), words)
+  if (name == "levels") words <- paste(words, collapse = " < ")
+  if (name == "priors") words <- paste(words, collapse = "; ")
+  words <- ifelse(grepl("[][,:()=`\"']", words), quoted(words), words)
   paste0(name, "=", if (length(words) == 1) words else paste0("[", toString(words), "]"))
 }
 
-spec_text <- function(spec, formula_text) {
-  inside <- c(formula_text, unlist(Map(option_text, spec$options, names(spec$options))))
+# The data's own column, an expression in them, or a value from where the call was made.
+column_text <- function(column, name, translation) {
+  expression <- column[[1]]
+  translation$env <- column[[2]]
+  variables <- all.vars(expression)
+  has_data <- is.list(translation$data)
+  is_unknown <- function(word) !exists(word, column[[2]]) || is.function(get(word, column[[2]]))
+  is_of_rows <- any(variables %in% names(translation$data)) || any(vapply(variables, is_unknown, NA))
+  value <- if (!is_of_rows) eval(expression, column[[2]])
+  if (!is_of_rows && !(has_data && length(value) > 1 && length(value) == NROW(translation$data[[1]]))) {
+    return(option_text(value, name))
+  }
+  is_whole <- name %in% c("weights", "upper")
+  translate <- if (is_whole) as_column else as_number
+  if (has_data) expression <- translate(expression, translation, !name %in% c("trials", "se"))
+  option_text(if (is.name(expression)) as.character(expression) else code_of(expression), name)
+}
+
+setting_text <- function(value, name, translation) {
+  if (inherits(value, "tokui_column")) {
+    return(column_text(value, name, translation))
+  }
+  if (!inherits(value, "formula")) {
+    return(option_text(value, name))
+  }
+  translation$env <- environment(value)
+  side <- value[[length(value)]]
+  if (is.list(translation$data)) side <- map_variables(side, translation, as_predictor)
+  paste0(name, "=~", code_of(side))
+}
+
+# The other families leave their intercept out by an option.
+with_intercept_as_option <- function(spec) {
+  if (spec$family %in% regression_families || length(spec$formula) != 3 || has_intercept(spec$formula)) {
+    return(spec)
+  }
+  spec$options$intercept <- FALSE
+  spec$formula[[3]] <- call("+", spec$formula[[3]], 1)
+  spec
+}
+
+spec_text <- function(spec, translation, as_written = FALSE) {
+  if (as_written) {
+    spec$options <- lapply(spec$options, function(x) if (inherits(x, "tokui_column")) code_of(x[[1]]) else x)
+  }
+  spec <- with_intercept_as_option(spec)
+  family <- if (inherits(spec$options$family, "family")) spec$options$family$family else spec$options$family
+  translation$is_binomial <- identical(family, "binomial")
+  sides <- if (is.list(translation$data) && !is.null(spec$formula)) {
+    translate_formula(spec$formula, spec$family, translation)
+  } else {
+    arguments_of(spec$formula)
+  }
+  formula <- if (length(sides)) paste(vapply(sides, code_of, ""), collapse = " ~ ")
+  settings <- unlist(Map(setting_text, spec$options, names(spec$options), list(translation)))
+  inside <- c(formula, settings)
   paste0(path.expand(spec$family), if (length(inside)) paste0("(", toString(inside), ")"))
 }
 
-needs_data <- function(spec) is.list(spec) && !is_plain_formula(spec$formula)
+new_translation <- function(data) list2env(list(data = if (is.list(data)) data, derived = list()))
 
-# Once any model adds columns, every `.` is spelt out, so that it does not take those in.
-resolve_spec <- function(spec, data, any_derived) {
-  if (is.character(spec)) {
-    if (any_derived && grepl("[(~+]\\s*\\.\\s*[,)+~]", spec)) {
-      fail("beside models with derived terms, write '", spec, "' without quotes")
-    }
-    return(list(text = spec))
-  }
-  if (!any_derived || is.null(spec$formula)) {
-    return(list(text = spec_text(spec, if (!is.null(spec$formula)) plain_text(spec$formula))))
-  }
-  formula <- resolve_formula(spec$formula, data)
-  if (!formula$intercept) spec$options$intercept <- FALSE
-  list(text = spec_text(spec, formula$text), sides = formula$sides)
+named_in_settings <- function(spec) {
+  settings <- spec$options[names(spec$options) %in% c(column_settings, "sequence")]
+  unlist(lapply(settings, function(x) if (inherits(x, "tokui_column")) all.vars(x[[1]]) else x))
 }
 
-# The specs' `texts`, and the `sides` that derive columns for them.
+# A regression keeps the user's own formula as its name, whatever the library is given.
+resolve_spec <- function(spec, translation, spells_out) {
+  label <- attr(spec, "label")
+  if (is.character(spec) && spells_out && grepl("[(~+]\\s*\\.\\s*([,)+~]|$)", spec)) {
+    fail("beside models with derived terms, write '", spec, "' without quotes")
+  }
+  if (is.character(spec)) {
+    return(paste0(if (!is.null(label)) paste(quoted(label), "= "), spec))
+  }
+  own <- spec_text(spec, new_translation(NULL), as_written = TRUE)
+  if (spells_out && !is.null(spec$formula)) {
+    spec$formula <- spell_out_dot(spec$formula, translation$data, named_in_settings(spec))
+  }
+  text <- spec_text(spec, translation)
+  is_single <- !grepl("=[", own, fixed = TRUE)
+  if (is.null(label) && text != own && is_single && spec$family %in% regression_families) label <- own
+  paste0(if (!is.null(label)) paste(quoted(label), "= "), text)
+}
+
+# The specs' `texts`, and the functions that make their `derived` columns.
 resolve_specs <- function(specs, data) {
-  any_derived <- any(vapply(specs, needs_data, NA))
-  if (any_derived && !is.list(data)) fail("terms other than column names need a data frame")
-  resolved <- lapply(specs, resolve_spec, data, any_derived)
-  list(
-    texts = vapply(resolved, `[[`, "", "text"),
-    sides = do.call(c, lapply(resolved, `[[`, "sides"))
-  )
+  trial <- new_translation(data)
+  for (spec in Filter(is.list, specs)) {
+    if (is.list(data) && !is.null(spec$formula)) {
+      spec$formula <- spell_out_dot(spec$formula, data, named_in_settings(spec))
+    }
+    spec_text(spec, trial)
+  }
+  translation <- new_translation(data)
+  texts <- vapply(specs, resolve_spec, "", translation, length(trial$derived) > 0)
+  list(texts = unname(texts), derived = translation$derived)
 }

@@ -9,27 +9,32 @@ study_options <- c(
   sampler_options, reading_options, "drop_missing", "test", "refit", "kfold", "group", "criteria",
   "route", "time_limit"
 )
-compare_options <- c(study_options, "optimize", "by")
+compare_options <- c(study_options, "optimize", "by", "subsets")
 fit_options <- c(
   study_options, "temper", "beta", "predict", "local", "localization", "step", "batch", "latent",
   "latent_for"
 )
 
-# Of the arguments in `...`, those with names are options and the others are models.
+is_model_value <- function(value) {
+  inherits(value, c("formula", "tokui_spec")) || (is_string(value) && grepl("[~(]|[.]model$", value))
+}
+
+# Of the arguments in `...`, those with an option's name are options. Any other name is a model's.
 split_arguments <- function(.known, .env, ...) {
   expressions <- as.list(substitute(list(...)))[-1]
   keys <- if (is.null(names(expressions))) character(length(expressions)) else names(expressions)
-  for (key in setdiff(keys, c("", .known))) {
-    distances <- utils::adist(key, .known)
-    hint <- if (min(distances) <= 2) paste0("; did you mean '", .known[which.min(distances)], "'?")
-    fail("there is no option '", key, "'", hint)
-  }
   arguments <- list(specs = list(), options = list())
   for (at in seq_along(keys)) {
-    if (nzchar(keys[at])) {
-      arguments$options[keys[at]] <- list(...elt(at))
+    key <- keys[at]
+    if (key %in% .known) {
+      arguments$options[key] <- list(...elt(at))
+    } else if (!nzchar(key) || is_family_call(expressions[[at]], .env) || is_model_value(...elt(at))) {
+      specs <- with_names(specs_of(expressions[[at]], ...elt(at), .env), key)
+      arguments$specs <- c(arguments$specs, specs)
     } else {
-      arguments$specs <- c(arguments$specs, specs_of(expressions[[at]], ...elt(at), .env))
+      distances <- utils::adist(key, .known)
+      hint <- if (min(distances) <= 2) paste0("; did you mean '", .known[which.min(distances)], "'?")
+      fail("there is no option '", key, "'", hint)
     }
   }
   arguments
@@ -46,7 +51,7 @@ run_study <- function(routine, data, arguments) {
   tables <- Filter(Negate(is.null), tables)
   tables <- c(list(data = data), tables)
   tables <- Map(function(table, name) {
-    as_table(add_derived(table, specs$sides), name, options)
+    as_table(add_derived(table, specs$derived), name, options)
   }, tables, names(tables))
   on.exit(for (table in tables) .Call(c_release, table))
   options[names(tables)] <- tables
@@ -85,6 +90,16 @@ fit <- function(data, ..., progress = interactive()) {
   dimnames(draws) <- list(iteration = NULL, chain = NULL, variable = result$parameters$name)
   result$posterior <- draws
   structure(result, posterior = handles$posterior, class = c("tokui_fit", class(result)))
+}
+
+show_model <- function(data, ...) {
+  arguments <- split_arguments(c(reading_options, "drop_missing"), parent.frame(), ...)
+  if (length(arguments$specs) > 1) fail("show_model() takes one model")
+  text <- run_study(function(table, spec, options) {
+    .Call(c_show_model, table, spec, options, FALSE)
+  }, data, arguments)
+  cat(text)
+  invisible(text)
 }
 
 log_lik_draws <- function(x) {

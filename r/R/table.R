@@ -11,7 +11,10 @@ as_cells <- function(column) {
     digits <- as.character(column)
     return(if (all(nchar(digits) <= 15, na.rm = TRUE)) as.double(digits) else digits)
   }
-  is_number <- is.numeric(column) || is.logical(column) || inherits(column, "difftime")
+  if (is.logical(column)) {
+    return(as.vector(column))
+  }
+  is_number <- is.numeric(column) || inherits(column, "difftime")
   if (is_number) as.double(column) else if (is.factor(column)) column else as.character(column)
 }
 

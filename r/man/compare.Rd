@@ -13,7 +13,8 @@ fit(data, ..., progress = interactive())
 }
 \arguments{
   \item{data}{a data frame, a named list of columns, or the path of a delimited text file.}
-  \item{\dots}{models, without names (see \code{\link{model_spec}}), and options, with names.}
+  \item{\dots}{models (see \code{\link{model_spec}}), and options. A name that is no option's is a
+    model's.}
   \item{progress}{whether to draw a bar during a long run.}
 }
 \section{Options}{
@@ -34,12 +35,14 @@ Each is the option of the same name of the \command{tokui} command.
   \item{\code{kfold}, \code{group}}{cross-validate by refitting: the number of folds, and a column
     whose groups are held out whole.}
   \item{\code{drop_missing}}{\code{TRUE} leaves out rows with a missing cell, for all models alike.
-    Otherwise the latent variable families integrate out a missing response, and any other missing
+    Otherwise \code{regression}, model files and the latent variable families integrate out a missing response, and any other missing
     cell is an error.}
   \item{\code{encoding}, \code{separator}, \code{decimal}}{how to read a file.}
 }
 \code{compare} also takes \code{optimize}, the name of a prior's option to find the best value of, and
-\code{by}, which is \code{"evidence"} or \code{"cv"}.
+\code{by}, which is \code{"evidence"} or \code{"cv"}. With \code{subsets = TRUE} it searches the terms
+of one regression, and the result's \code{subsets} has their \code{inclusion} probabilities and the
+averaged \code{coefficients}.
 
 \code{fit} also takes:
 \describe{

@@ -16,6 +16,7 @@
     X(table_new, 3)                                                                                \
     X(compare, 4)                                                                                  \
     X(fit, 4)                                                                                      \
+    X(show_model, 4)                                                                               \
     X(posterior_draws, 1)                                                                          \
     X(posterior_log_lik, 2)                                                                        \
     X(posterior_latent, 2)                                                                         \

@@ -16,6 +16,13 @@ static tokui_status add_column(tokui_table *table, const char *name, SEXP column
 {
     if (Rf_isReal(column))
         return tokui_table_add_numbers(table, name, REAL_RO(column), err);
+    if (Rf_isLogical(column)) {
+        double *values = (double *)R_alloc((size_t)Rf_xlength(column) + 1, sizeof *values);
+        for (R_xlen_t row = 0; row < Rf_xlength(column); row++)
+            values[row] =
+                LOGICAL_ELT(column, row) == NA_LOGICAL ? NA_REAL : LOGICAL_ELT(column, row) != 0;
+        return tokui_table_add_logicals(table, name, values, err);
+    }
     if (!Rf_isFactor(column))
         return tokui_table_add_strings(table, name, texts_of(column), err);
     int *codes = (int *)R_alloc((size_t)Rf_xlength(column) + 1, sizeof *codes);
@@ -26,7 +33,7 @@ static tokui_status add_column(tokui_table *table, const char *name, SEXP column
                                   err);
 }
 
-/* Each of the named `columns` holds `rows` doubles or strings, or is a factor. */
+/* Each of the named `columns` holds `rows` doubles, logicals or strings, or is a factor. */
 SEXP r_table_new(SEXP name, SEXP rows, SEXP columns)
 {
     SEXP handle = PROTECT(handle_new(TABLE));
@@ -76,6 +83,16 @@ SEXP r_fit(SEXP table, SEXP spec, SEXP options, SEXP show_bar)
     check(status, &err);
     UNPROTECT(1);
     return handles;
+}
+
+SEXP r_show_model(SEXP table, SEXP spec, SEXP options, SEXP show_bar)
+{
+    const tokui_options settings = study_options(options, show_bar);
+    SEXP text = PROTECT(handle_new(TEXT));
+    CALL_INTO(text, char, tokui_show_model, handle_get(table, TABLE), text_of(spec), &settings);
+    SEXP file = Rf_ScalarString(utf8(handle_get(text, TEXT)));
+    UNPROTECT(1);
+    return file;
 }
 
 static SEXP array_of_draws(const tokui_posterior *posterior, int count)

@@ -85,7 +85,8 @@ double *tk_spline_basis(const double *u, size_t n, const double *knots, size_t k
     for (size_t j = 0; j < m; j++) {
         double *row = basis + (m - 1 - tk_place_among(products, m + 1, m, j)) * width;
         for (size_t other = 0; other < m; other++)
-            tk_add_scaled(row, vectors[j * m + other] / sqrt(total), weights + other * width, width);
+            tk_add_scaled(row, vectors[j * m + other] / sqrt(total), weights + other * width,
+                          width);
     }
     return isfinite(tk_dot(basis, basis, m * width)) ? basis : NULL;
 }

@@ -1,5 +1,5 @@
-/* Making columns orthonormal. For n rows X whose columns have mean square 1, and the Cholesky factor
- * L of X'X / n, the columns of Q = X L'^-1 have Q'Q / n = I. L comes from Householder's QR
+/* Making columns orthonormal. For n rows X whose columns have mean square 1, and the Cholesky
+ * factor L of X'X / n, the columns of Q = X L'^-1 have Q'Q / n = I. L comes from Householder's QR
  * factorisation, which does not square the condition number. O(n width^2).
  *
  * A column that the earlier ones determine has 0 on L's diagonal, and is 0 in Q. */

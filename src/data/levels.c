@@ -149,7 +149,8 @@ tokui_status tk_frame_levels(const tk_frame *frame, size_t column, const tk_leve
                              tk_arena *arena, tk_levels *levels, tokui_error *err)
 {
     tk_arena scratch = {0};
-    const tokui_status status = find_levels(frame, column, known, false, &scratch, arena, levels, err);
+    const tokui_status status =
+        find_levels(frame, column, known, false, &scratch, arena, levels, err);
     tk_arena_free(&scratch);
     return status;
 }

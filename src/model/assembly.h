@@ -18,6 +18,13 @@ void tk_add_profile(tk_model *model, tk_profile profile);
 /* Adds a warning unless `message` is NULL. Check the model's arena. */
 void tk_model_warn(tk_model *model, const char *code, const char *message);
 
+/* Adds a row to the checksum of outcomes. 0 is an ordinary one. */
+static inline void tk_note_outcome(tk_model *model, size_t row, double outcome)
+{
+    if (outcome > 0)
+        model->outcome_key += (uint64_t)outcome * (row + 1) * (row + 1);
+}
+
 /* The geometry of a model with this many parts that can swap places. */
 static inline tk_geometry tk_geometry_of_parts(size_t count)
 {

@@ -7,7 +7,8 @@
 #include "model/spec.h"
 
 /* The table's columns that a candidate reads: `count` of them, its responses first; and then
- * `aside` more that only arrange or censor the rows, of which any frequency weights are the last. */
+ * `aside` more that only arrange or censor the rows, of which any frequency weights are the last.
+ */
 typedef struct tk_columns {
     size_t responses, count;
     size_t *index;

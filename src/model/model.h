@@ -198,7 +198,7 @@ struct tk_model {
     size_t effect_outputs;     /* the last so many are group effects, where that is known */
     size_t discrete_responses; /* those that have a probability, not a density */
     uint64_t outcome_key; /* a checksum of the rows that count as an event, as if censored; or 0 */
-    bool is_censored;          /* what draw_responses gives is then not what a table holds */
+    bool is_censored;     /* what draw_responses gives is then not what a table holds */
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */
     const char **response_names;
     const char *prior;       /* in words, with its numbers */
@@ -207,6 +207,7 @@ struct tk_model {
     tk_warnings warnings;    /* about the model on these data */
 
     tk_geometry geometry;
+    bool is_regular;              /* by its form, so its posterior tends to a normal one */
     bool has_constant_likelihood; /* by its form */
     bool is_series;               /* its rows depend on their neighbours, so none can be left out */
     double cost;          /* of a gradient in rough nanoseconds, to choose routes by; or 0 */

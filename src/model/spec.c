@@ -23,7 +23,7 @@ typedef struct parser {
     tk_spec spec;
     const char *name; /* the user's, or NULL */
     bool is_bare;     /* a formula without a family */
-    tk_text formula; /* written out again, evenly spaced */
+    tk_text formula;  /* written out again, evenly spaced */
     sweep sweeps[MAX_OPTIONS];
 } parser;
 
@@ -109,7 +109,8 @@ static tokui_status parse_summands(parser *self, tk_summands *summands)
         if (summands == &self->spec.predictors && strcmp(name, "1") == 0 && !summands->count &&
             *self->at != '+')
             break; /* the intercept alone */
-        const bool is_quoted = length > 2 && *name == '`' && strchr(name + 1, '`') == name + length - 1;
+        const bool is_quoted =
+            length > 2 && *name == '`' && strchr(name + 1, '`') == name + length - 1;
         const char *own = is_quoted ? tk_arena_strndup(self->arena, name + 1, length - 2) : name;
         summands->names =
             tk_arena_grow(self->arena, summands->names, summands->count, sizeof(char *));
@@ -228,7 +229,8 @@ static bool is_source(const char *text)
 static bool names_file(const char *text)
 {
     const size_t head = strcspn(text, "(~");
-    return memchr(text, '/', head) || strstr(text, ".model(") ||
+    const bool is_spaced = text[head] == '~' && head > 0 && text[head - 1] == ' ';
+    return (memchr(text, '/', head) && !is_spaced) || strstr(text, ".model(") ||
            (strlen(text) > 6 && strcmp(text + strlen(text) - 6, ".model") == 0);
 }
 
@@ -341,9 +343,9 @@ static const char *name_of(const parser *self, const tk_spec *spec)
             write_option(&spec->options[o], &varying);
     if (self->name)
         return enclose(self->name, &varying, self->arena);
-    return self->is_bare
-               ? tk_arena_strndup(self->arena, spec->text + opening, strlen(spec->text) - opening - 1)
-               : spec->text;
+    return self->is_bare ? tk_arena_strndup(self->arena, spec->text + opening,
+                                            strlen(spec->text) - opening - 1)
+                         : spec->text;
 }
 
 static tokui_status add_candidate(parser *self, size_t index, tk_spec_list *list)

@@ -33,7 +33,8 @@ const tokui_result *tk_leaders_of(const tokui_result *result, tk_arena *arena)
         models[place] = *own;
         view->model_count += place == LEADERS;
         view->best_evidence = own == result->best_evidence ? &models[place] : view->best_evidence;
-        view->best_prediction = own == result->best_prediction ? &models[place] : view->best_prediction;
+        view->best_prediction =
+            own == result->best_prediction ? &models[place] : view->best_prediction;
     }
     return view;
 }

@@ -19,7 +19,9 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
     tk_text_printf(text, "\n");
     tk_note_subsets(result, text);
     if (result->whole)
-        tk_text_printf(text, "These are the best %zu of %zu models, in order; --json lists them all.\n", result->model_count, result->whole->model_count);
+        tk_text_printf(text,
+                       "These are the best %zu of %zu models, in order; --json lists them all.\n",
+                       result->model_count, result->whole->model_count);
     if (result->model_count == 1 && first->chains > 0)
         tk_text_printf(text, "%zu chain%s of %zu draws (%s)\n", first->chains,
                        first->chains == 1 ? "" : "s", first->draws, first->method);

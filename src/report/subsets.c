@@ -11,7 +11,8 @@ void tk_json_subsets(tk_json *json, const tokui_result *result)
         return;
     json_t *object = tk_json_add(json, json->root, "subsets", json_object());
     tk_json_text(json, object, "model", found->model);
-    tk_json_text(json, object, "method", found->is_exhaustive ? "all subsets" : "stochastic search");
+    tk_json_text(json, object, "method",
+                 found->is_exhaustive ? "all subsets" : "stochastic search");
     tk_json_count(json, object, found->is_exhaustive ? "count" : "draws", found->count);
     json_t *terms = tk_json_add(json, object, "inclusion", json_array());
     for (size_t t = 0; t < found->term_count; t++) {
@@ -33,7 +34,10 @@ void tk_note_subsets(const tokui_result *result, tk_text *text)
     const tk_subsets *found = result->subsets;
     if (!found)
         return;
-    tk_text_printf(text, found->is_exhaustive ? "These are the best %zu of all %zu subsets of %s" : "These are the best %zu met in %zu draws from the subsets of %s",
+    tk_text_printf(text,
+                   found->is_exhaustive
+                       ? "These are the best %zu of all %zu subsets of %s"
+                       : "These are the best %zu met in %zu draws from the subsets of %s",
                    result->model_count, found->count, found->model);
     if (!isnan(found->listed.value))
         tk_text_printf(text, ", and have the probability %.2g together", found->listed.value);
@@ -43,8 +47,9 @@ void tk_note_subsets(const tokui_result *result, tk_text *text)
 tk_titled_grid tk_inclusion_grid(const tokui_result *result, size_t most, tk_arena *arena)
 {
     const tk_subsets *found = result->subsets;
-    tk_titled_grid table = {"Inclusion (the probability that a term is in the model; ± is the Monte Carlo error)",
-                            {.arena = arena, .rows = found ? tk_min_size(found->term_count, most) : 0}};
+    tk_titled_grid table = {
+        "Inclusion (the probability that a term is in the model; ± is the Monte Carlo error)",
+        {.arena = arena, .rows = found ? tk_min_size(found->term_count, most) : 0}};
     tk_cell *names = found ? tk_grid_column(&table.grid, "") : NULL;
     tk_cell *chances = found ? tk_grid_column(&table.grid, "probability") : NULL;
     double *keys = found ? TK_NEW(arena, double, found->term_count) : NULL;
@@ -66,8 +71,9 @@ tk_titled_grid tk_inclusion_grid(const tokui_result *result, size_t most, tk_are
 tk_titled_grid tk_averaged_grid(const tokui_result *result, size_t most, tk_arena *arena)
 {
     const tk_subsets *found = result->subsets;
-    tk_titled_grid table = {"Coefficients averaged over the subsets (± is the Monte Carlo error)",
-                            {.arena = arena, .rows = found ? tk_min_size(found->coefficient_count, most) : 0}};
+    tk_titled_grid table = {
+        "Coefficients averaged over the subsets (± is the Monte Carlo error)",
+        {.arena = arena, .rows = found ? tk_min_size(found->coefficient_count, most) : 0}};
     tk_cell *names = found ? tk_grid_column(&table.grid, "") : NULL;
     tk_cell *means = found ? tk_grid_column(&table.grid, "mean") : NULL;
     tk_cell *sds = found ? tk_grid_column(&table.grid, "sd") : NULL;

@@ -39,8 +39,10 @@ void tk_document_result(const tokui_result *result, tk_document *document)
     }
     tk_document_table(document, tk_sensitivity_grid(result, &labels, arena), 0);
     const tk_subsets *subsets = result->subsets;
-    tk_document_table(document, tk_inclusion_grid(result, MOST_ROWS, arena), subsets ? subsets->term_count : 0);
-    tk_document_table(document, tk_averaged_grid(result, MOST_ROWS, arena), subsets ? subsets->coefficient_count : 0);
+    tk_document_table(document, tk_inclusion_grid(result, MOST_ROWS, arena),
+                      subsets ? subsets->term_count : 0);
+    tk_document_table(document, tk_averaged_grid(result, MOST_ROWS, arena),
+                      subsets ? subsets->coefficient_count : 0);
     if (from_draws) {
         tk_document_table(document, tk_pareto_grid(result, &labels, arena), 0);
         tk_document_table(document, tk_worst_grid(result, &labels, arena), 0);

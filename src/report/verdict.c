@@ -63,13 +63,19 @@ static void list_tied(const tokui_result *result, const tk_labels *labels, tk_co
         const tk_model_result *model = &result->models[m];
         if (!tk_is_tied(result, model, contest) && !(with_best && model == winner(result, contest)))
             continue;
-        if (listed + 1 < count && listed >= 2 && (listed == MAX_LISTED || text->length - start > MAX_BYTES))
+        if (listed + 1 < count && listed >= 2 &&
+            (listed == MAX_LISTED || text->length - start > MAX_BYTES))
             break;
         listed++;
-        tk_text_printf(text, "%s%s", listed == 1 ? "" : listed == count ? " and " : ", ", labels->of[m]);
+        tk_text_printf(text, "%s%s",
+                       listed == 1       ? ""
+                       : listed == count ? " and "
+                                         : ", ",
+                       labels->of[m]);
     }
     if (listed < count)
-        tk_text_printf(text, "%s%zu other%s", listed > 0 ? " and " : "", count - listed, count - listed > 1 ? "s" : "");
+        tk_text_printf(text, "%s%zu other%s", listed > 0 ? " and " : "", count - listed,
+                       count - listed > 1 ? "s" : "");
 }
 
 /* Returns how many are tied with the best, and sets the nearest that is not. */
@@ -79,8 +85,8 @@ static size_t survey(const tokui_result *result, tk_contest contest, const tk_mo
     for (size_t m = 0; m < result->model_count; m++) {
         const tk_model_result *model = &result->models[m];
         const double behind = deficit(result, model, contest);
-        if (!tk_is_tied(result, model, contest) && model != winner(result, contest) && !isnan(behind) &&
-                 (!*next || behind < deficit(result, *next, contest)))
+        if (!tk_is_tied(result, model, contest) && model != winner(result, contest) &&
+            !isnan(behind) && (!*next || behind < deficit(result, *next, contest)))
             *next = model;
     }
     /* A view by evidence may lack the nearest by prediction. */
@@ -111,7 +117,9 @@ static void say_evidence(const tokui_result *result, const tk_labels *labels, tk
     const tk_model_result *next = NULL;
     const size_t tied = survey(result, TK_BY_EVIDENCE, &next);
     const double probability = tk_result_value(result->best_evidence, TK_PROBABILITY);
-    tk_text_printf(text, isnan(probability) ? "%s has the most evidence" : "%s has the most evidence (probability %.2f)",
+    tk_text_printf(text,
+                   isnan(probability) ? "%s has the most evidence"
+                                      : "%s has the most evidence (probability %.2f)",
                    label_of(result, labels, result->best_evidence), probability);
     if (tied > 0) {
         tk_text_printf(text, ", but ");

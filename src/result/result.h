@@ -127,7 +127,7 @@ struct tokui_result {
     tk_model_result *models;
     size_t optimum_count;
     tk_optimum *optima;
-    tk_subsets *subsets; /* or NULL */
+    tk_subsets *subsets;       /* or NULL */
     const tokui_result *whole; /* where this is a view of some of its models; else NULL */
     const tk_model_result *best_prediction, *best_evidence; /* or NULL */
     tk_warnings warnings;                                   /* about no one model */

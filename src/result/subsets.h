@@ -25,7 +25,8 @@ typedef struct tk_subsets {
     size_t term_count, coefficient_count;
     tk_inclusion *terms;
     tk_averaged *coefficients;
-    tk_estimate listed; /* the probability of the result's models together; NaN if it is too small */
+    tk_estimate
+        listed; /* the probability of the result's models together; NaN if it is too small */
     tk_warnings warnings;
 } tk_subsets;
 

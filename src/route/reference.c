@@ -29,9 +29,9 @@ enum {
     MANY_PARAMETERS = 20
 };
 
-/* Seconds on the ladder: up to which it is preferred, for a log-concave model and for any other;
- * and up to which it is taken for a posterior with several modes, or with a funnel. */
-static const double QUICK_IF_CONCAVE = 0.15, QUICK = 1.5, BEARABLE = 3600, WORTH_A_FUNNEL = 120;
+/* Seconds on the ladder: up to which it is preferred, for a regular or log-concave model and for
+ * any other; and up to which it is taken for a posterior with several modes, or with a funnel. */
+static const double QUICK_IF_TAME = 0.15, QUICK = 1.5, BEARABLE = 3600, WORTH_A_FUNNEL = 120;
 
 /* Of proposals. NUTS takes some 30 gradients an effective draw, but is the safer where that is
  * cheap, and among many parameters, where a low efficiency is itself overestimated. */
@@ -395,9 +395,9 @@ static bool suits(const tk_model *model, const tk_plan *plan)
         return false;
     if (!(plan->routes & TK_ROUTE_LADDER))
         return true;
-    const bool is_concave = model->geometry == TK_GEOMETRY_LOG_CONCAVE;
+    const bool is_tame = model->geometry == TK_GEOMETRY_LOG_CONCAVE || model->is_regular;
     return !tk_has_labels(model) && !model->type->latent.gibbs &&
-           !may_take_ladder(model, plan, is_concave ? QUICK_IF_CONCAVE : QUICK);
+           !may_take_ladder(model, plan, is_tame ? QUICK_IF_TAME : QUICK);
 }
 
 static tokui_status survey_and_sample(const tk_reference_request *request, tk_pool *pool,

@@ -16,7 +16,9 @@ static tokui_status drop_unusable(const tk_candidates *candidates, tk_arena *are
     for (size_t m = 0; m < candidates->count; m++) {
         const tk_columns *columns = &candidates->items[m].columns;
         for (size_t c = 0; c < columns->count + columns->aside; c++)
-            used[columns->index[c]] |= !columns->has_intervals || (c >= columns->responses && columns->index[c] != columns->upper);
+            used[columns->index[c]] |=
+                !columns->has_intervals ||
+                (c >= columns->responses && columns->index[c] != columns->upper);
     }
     for (size_t c = 0; c < own->width; c++) {
         size_t column = c;
@@ -35,7 +37,8 @@ static tokui_status drop_unusable(const tk_candidates *candidates, tk_arena *are
     return TOKUI_OK;
 }
 
-static tokui_status skip_blank_rows(const tk_candidates *candidates, tk_arena *arena, tk_frame *frame, tokui_error *err)
+static tokui_status skip_blank_rows(const tk_candidates *candidates, tk_arena *arena,
+                                    tk_frame *frame, tokui_error *err)
 {
     const tokui_table *own = candidates->frame.table, *table = frame->table;
     const tk_columns *columns = &candidates->items->columns;

@@ -4,7 +4,8 @@
 
 #include "study/candidates.h"
 
-/* Rows that were dropped on request; and responses in rows that have no other, and so say nothing. */
+/* Rows that were dropped on request; and responses in rows that have no other, and so say nothing.
+ */
 typedef struct tk_left_out {
     size_t dropped_rows, missing_cells;
 } tk_left_out;

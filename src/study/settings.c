@@ -141,8 +141,12 @@ static uint64_t stream_key(const char *name)
         name += step + 1;
     uLong key = 0;
     for (bool is_inside = false; *name; is_inside |= *name++ == '(') {
-        const char *even = !is_inside ? NULL : *name == '+' ? " + " : *name == '~' ? " ~ " : *name == ',' ? ", "
-                           : strchr(" `\"'", *name) ? "" : NULL;
+        const char *even = !is_inside               ? NULL
+                           : *name == '+'           ? " + "
+                           : *name == '~'           ? " ~ "
+                           : *name == ','           ? ", "
+                           : strchr(" `\"'", *name) ? ""
+                                                    : NULL;
         key = crc32_z(key, (const unsigned char *)(even ? even : name), even ? strlen(even) : 1);
     }
     return key;

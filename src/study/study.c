@@ -82,7 +82,8 @@ static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui
     tk_model_result *result = &study->result->models[index];
     result->name = name ? tk_arena_strdup(&result->arena, name)
                         : tk_arena_printf(&result->arena, "model %zu", index + 1);
-    if (study->candidates.items && strcmp(tk_stream_name(study, index), result->name ? result->name : "") != 0)
+    if (study->candidates.items &&
+        strcmp(tk_stream_name(study, index), result->name ? result->name : "") != 0)
         result->spec = tk_arena_strdup(&result->arena, tk_stream_name(study, index));
     result->prior = tk_arena_strdup(&result->arena, model->prior);
     result->dim = model->dim;
@@ -105,9 +106,12 @@ static void note_missing(const tk_study *study)
 {
     tokui_result *result = study->result;
     const tokui_table *table = study->candidates.frame.table, *given = study->table;
-    const size_t count = result->missing_cells = study->models[0]->missing_cells + study->left_out.missing_cells;
+    const size_t count = result->missing_cells =
+        study->models[0]->missing_cells + study->left_out.missing_cells;
     if (study->left_out_of_test.missing_cells > 0)
-        TK_WARN(result, "missing_responses", "rows of %s that have no response are left out of the test loss.", study->test.table->name);
+        TK_WARN(result, "missing_responses",
+                "rows of %s that have no response are left out of the test loss.",
+                study->test.table->name);
     if (count > 0)
         TK_WARN(result, "missing_responses",
                 "%zu response%s missing in %s%s, and integrated out. That is right unless whether "
@@ -115,16 +119,23 @@ static void note_missing(const tk_study *study)
                 count, count == 1 ? " is" : "s are", table->name,
                 table != given ? ", counting each empty line as a gap in the series" : "",
                 table != given ? "Remove the lines if they are no gaps."
-                : study->left_out.missing_cells > 0 ? "A row without any response is not counted among the observations."
-                               : "--drop-missing leaves their rows out instead.");
+                : study->left_out.missing_cells > 0
+                    ? "A row without any response is not counted among the observations."
+                    : "--drop-missing leaves their rows out instead.");
 }
 
 static void refuse_outcomes(tokui_result *result, size_t m)
 {
-    result->why_unranked = tk_arena_printf(&result->arena, "%s and %s describe different events: they do not censor the response, or reduce it to zeros or a condition, in the same rows",
-                                           result->models->name, result->models[m].name);
+    result->why_unranked =
+        tk_arena_printf(&result->arena,
+                        "%s and %s describe different events: they differ in the rows that they "
+                        "censor, take as extra zeros, reduce to a condition, or transform where "
+                        "there is no slope, as at the root of 0",
+                        result->models->name, result->models[m].name);
     if (result->why_unranked)
-        TK_WARN(result, "incomparable", "%s, so the models are not ranked. Give them all the same censoring or condition.", result->why_unranked);
+        TK_WARN(result, "incomparable",
+                "%s, so the models are not ranked. Compare models that treat those rows alike.",
+                result->why_unranked);
 }
 
 /* A density changes with the response's unit, and a probability does not. */
@@ -216,9 +227,10 @@ tokui_status tk_study_read(tk_study *study, const tokui_table *table, const char
     options = &study->settings.options;
     study->table = table;
     TK_TRY(tk_candidates_read(table, specs, count, &study->arena, candidates, err));
-    TK_TRY(tk_rows_for(candidates, table, options->drop_missing, &study->arena, &candidates->frame, &study->left_out, err));
-    return options->test ? tk_rows_for(candidates, options->test, options->drop_missing, &study->arena,
-                                       &study->test, &study->left_out_of_test, err)
+    TK_TRY(tk_rows_for(candidates, table, options->drop_missing, &study->arena, &candidates->frame,
+                       &study->left_out, err));
+    return options->test ? tk_rows_for(candidates, options->test, options->drop_missing,
+                                       &study->arena, &study->test, &study->left_out_of_test, err)
                          : TOKUI_OK;
 }
 
@@ -281,7 +293,8 @@ static tokui_status hand_over(tk_study *study, tokui_result **result, tokui_erro
     study->result->subsets = study->subsets;
     study->subsets = NULL;
     if (study->result->subsets)
-        tk_warnings_copy(&study->result->arena, &study->result->warnings, &study->result->subsets->warnings);
+        tk_warnings_copy(&study->result->arena, &study->result->warnings,
+                         &study->result->subsets->warnings);
     tk_pool anyway;
     tk_pool_past_stop(study->pool, &anyway);
     const bool may_stop = !study->is_given_anyway && study->settings.options.time_limit == 0;

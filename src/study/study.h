@@ -17,7 +17,7 @@ typedef struct tk_study {
     tk_candidates candidates; /* none, and a frame without a table, for a caller's own models */
     size_t count;
     tk_model **models;
-    tk_frame test; /* n is 0 without one */
+    tk_frame test;            /* n is 0 without one */
     const tokui_table *table; /* as it was given */
     tk_left_out left_out, left_out_of_test;
     tk_subsets *subsets;   /* the search that chose the candidates, or NULL */
@@ -40,7 +40,8 @@ tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
 /* What a model's random stream follows from: its spec, whatever the user has named it. */
 static inline const char *tk_stream_name(const tk_study *study, size_t index)
 {
-    return study->candidates.items ? study->candidates.items[index].spec->text : study->result->models[index].name;
+    return study->candidates.items ? study->candidates.items[index].spec->text
+                                   : study->result->models[index].name;
 }
 
 /* Fails once the caller has asked to stop: if `always`, or else if it takes no partial results. */

@@ -364,7 +364,6 @@ TEST_MAIN(CASE(operators_bind_as_in_stan), CASE(vectors_and_matrices), CASE(colu
           CASE(a_sum_of_squares_keeps_its_digits_beside_an_offset),
           CASE(other_rows_keep_the_fitted_levels_and_statistics),
           CASE(a_multivariate_normal_has_its_quadratic_form), CASE(shares_follow_a_dirichlet),
-          CASE(later_responses_are_drawn_given_earlier_ones),
-          CASE(callers_override_constants),
+          CASE(later_responses_are_drawn_given_earlier_ones), CASE(callers_override_constants),
           CASE(columns_are_named_with_the_responses_first),
           CASE(a_graph_needs_no_data_and_shares_its_parts))

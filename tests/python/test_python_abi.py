@@ -14,7 +14,16 @@ abi = tokui._abi
 HEADERS = sorted((ROOT / "include" / "tokui").glob("*.h"))
 DECLARATIONS = re.sub(r"/\*.*?\*/", "", "".join(h.read_text() for h in HEADERS), flags=re.S)
 # Options that the bindings set themselves, or that serve one program alone.
-NOT_FOR_USERS = {"size", "user", "progress", "figures", "cluster", "model_count", "n_count"}
+NOT_FOR_USERS = {
+    "reserved",
+    "size",
+    "user",
+    "progress",
+    "figures",
+    "cluster",
+    "model_count",
+    "n_count",
+}
 NOT_FOR_USERS |= {"monitor", "partial_results"}
 OPTION_STRUCTS = {
     "tokui_options": None,

@@ -69,7 +69,7 @@ test_that("bad input names its cause", {
   expect_error(compare(cars, mixture(dist, k = 1), chains = 2.5), "chains must be a whole number")
   expect_error(compare(cars, mixture(dist, k = 1), refit = NA), "refit must be TRUE or FALSE")
   expect_error(compare(cars, mixture(dist, k = NA)), "without NA")
-  expect_error(compare(cars, dist ~ speed + (1 | speed)), "need a model file")
+  expect_error(compare(cars, network(dist ~ (1 | speed), hidden = 1)), "belong to regression")
   expect_error(compare(cars, lm(dist ~ speed, cars)), "not lm")
 })
 

@@ -58,7 +58,8 @@ static bool pointwise(const tk_model *model, void *work, const double *w, size_t
     const double precision = exp(w[self->m]), unit = log_unit(self, w[self->m]);
     for (size_t i = first; i < first + count; i++) {
         const double residual = self->y[i] - tk_dot(self->design + i * self->m, w, self->m);
-        log_lik[i - first] = unit - precision * residual * residual / 2 + tk_conjugate_jacobian(self, i);
+        log_lik[i - first] =
+            unit - precision * residual * residual / 2 + tk_conjugate_jacobian(self, i);
     }
     return true;
 }

@@ -23,12 +23,13 @@ struct tk_conjugate {
     const void *basis;
     const tk_design *predictors; /* where the design is of a formula; else NULL */
     double *to_raw; /* m x m, from a to the coefficients that users see; NULL if they are a */
-    const double *raw_centre; /* those at a = 0; NULL where that is the response's centre, then 0s */
+    const double
+        *raw_centre; /* those at a = 0; NULL where that is the response's centre, then 0s */
 
     /* The column's value at this one of a response that is a function of it; or NULL. */
     double (*restore)(const tk_conjugate *self, double response);
 
-    double *design, *y; /* n rows of m, and n */
+    double *design, *y;   /* n rows of m, and n */
     double *offset;       /* known parts of the means, which y is without; or NULL */
     double *log_jacobian; /* of such a function; or NULL */
     double total_log_jacobian;

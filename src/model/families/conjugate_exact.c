@@ -126,7 +126,8 @@ static double free_energy(const tk_conjugate *self, const posterior *fit)
 {
     double energy = (double)self->base.n * (TK_LOG_2PI / 2 + log(self->scaling.spread)) +
                     fit->shape * log(fit->rate) - tk_lgamma(fit->shape) -
-                    self->shape * log(self->rate) + tk_lgamma(self->shape) - self->total_log_jacobian;
+                    self->shape * log(self->rate) + tk_lgamma(self->shape) -
+                    self->total_log_jacobian;
     for (size_t i = 0; i < self->m; i++)
         energy += log(fit->lower[i * self->m + i]) - log(self->tau) / 2;
     return energy;
@@ -156,7 +157,8 @@ static double max_log_lik(const tk_conjugate *self, posterior *spare)
     const double squares = pow(spare->augmented[side * side - 1], 2);
     if (self->base.n <= m || squares <= 1e-22 * tk_dot(last, last, side))
         return NAN;
-    return self->total_log_jacobian - n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
+    return self->total_log_jacobian -
+           n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
 }
 
 static bool has_collinear_columns(const tk_conjugate *self)
@@ -232,7 +234,8 @@ tokui_status tk_conjugate_predict(const tk_model *model, const tk_model *rebound
     for (size_t i = 0; !failed && i < rebound->n; i++) {
         double residual = 0;
         const double leverage = leverage_of((const tk_conjugate *)rebound, &fit, i, &residual);
-        log_density[i] = tk_conjugate_jacobian((const tk_conjugate *)rebound, i) + student_constant(self, fit.shape) +
+        log_density[i] = tk_conjugate_jacobian((const tk_conjugate *)rebound, i) +
+                         student_constant(self, fit.shape) +
                          log_student(fit.shape, fit.rate, 1 + leverage, residual);
     }
     tk_arena_free(&arena);

@@ -397,8 +397,9 @@ static tokui_status fill(hmm *self, tk_emission_request *request, tokui_error *e
     TK_TRY(tk_spec_positive(spec, "alpha", &alpha, err));
     TK_TRY(tk_spec_choice(spec, "initial", (const char *[]){"stationary", "uniform", "free", NULL},
                           &chosen, err));
-    TK_TRY(prior ? tk_classes_start(&self->classes, request, false, &tk_hmm_family, &components, err)
-                 : tk_no_memory(err));
+    TK_TRY(prior
+               ? tk_classes_start(&self->classes, request, false, &tk_hmm_family, &components, err)
+               : tk_no_memory(err));
     self->k = request->k;
     self->initial = (initial)chosen;
     self->kernels = tk_elementwise_kernels_for(tk_isa_best());
@@ -443,11 +444,10 @@ static const tk_family_option OPTIONS[] = {
     TK_COMPONENT_OPTIONS,
     {0}};
 
-const tk_family tk_hmm_family = {
-    .name = "hmm",
-    .usage = "y",
-    .example = "hmm(count, states=1:4, family=poisson)",
-    .summary = "A hidden Markov model of rows in time order.",
-    .options = OPTIONS,
-    .columns = columns_of,
-    .build = build};
+const tk_family tk_hmm_family = {.name = "hmm",
+                                 .usage = "y",
+                                 .example = "hmm(count, states=1:4, family=poisson)",
+                                 .summary = "A hidden Markov model of rows in time order.",
+                                 .options = OPTIONS,
+                                 .columns = columns_of,
+                                 .build = build};

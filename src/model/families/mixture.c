@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/special.h"
-#include "model/families/parts/coefficients.h"
 #include "model/families/classes.h"
 #include "model/families/components/choice.h"
 #include "model/families/components/condense.h"
 #include "model/families/components/distinct.h"
+#include "model/families/parts/coefficients.h"
 
 extern const tk_family tk_mixture_family;
 extern const tk_family tk_latent_class_family;
@@ -285,8 +285,8 @@ static tokui_status fill(mixture *self, tk_emission_request *request, bool is_ca
     TK_TRY(tk_spec_size(request->spec, "k", 1, TK_MAX_COMPONENTS, &request->k, err));
     TK_TRY(tk_spec_positive(request->spec, "alpha", &alpha, err));
     TK_TRY(prior ? tk_classes_start(&self->classes, request, is_categorical,
-                                    is_categorical ? &tk_latent_class_family : &tk_mixture_family, &components,
-                                    err)
+                                    is_categorical ? &tk_latent_class_family : &tk_mixture_family,
+                                    &components, err)
                  : tk_no_memory(err));
     /* Past one column, Drton and Plummer's choice. */
     self->phi = components->emissions[0]->levels || components->class_dim > 2

@@ -148,8 +148,9 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    return tk_formula_columns(spec, table, &(tk_formula_shape){&tk_network_family, MAX_OUTPUTS, 1, MAX_INPUTS, true},
-                              arena, columns, err);
+    return tk_formula_columns(
+        spec, table, &(tk_formula_shape){&tk_network_family, MAX_OUTPUTS, 1, MAX_INPUTS, true},
+        arena, columns, err);
 }
 
 static const tk_family_option OPTIONS[] = {
@@ -159,12 +160,12 @@ static const tk_family_option OPTIONS[] = {
     {"bias", "false leaves the biases out", TK_SETS_FORM},
     {0}};
 
-const tk_family tk_network_family = {
-    .name = "network",
-    .usage = "y ~ x",
-    .example = "network(y ~ x, hidden=1:4)",
-    .summary = "One hidden layer of tanh units, with normal noise.",
-    .options = OPTIONS,
-    .columns = columns_of,
-    .build = build,
-    .coefficients = &tk_network_coefficients};
+const tk_family tk_network_family = {.name = "network",
+                                     .usage = "y ~ x",
+                                     .example = "network(y ~ x, hidden=1:4)",
+                                     .summary =
+                                         "One hidden layer of tanh units, with normal noise.",
+                                     .options = OPTIONS,
+                                     .columns = columns_of,
+                                     .build = build,
+                                     .coefficients = &tk_network_coefficients};

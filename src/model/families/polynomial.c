@@ -190,8 +190,9 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    return tk_formula_columns(spec, table, &(tk_formula_shape){&tk_polynomial_family, 1, 1, 1, false}, arena, columns,
-                              err);
+    return tk_formula_columns(spec, table,
+                              &(tk_formula_shape){&tk_polynomial_family, 1, 1, 1, false}, arena,
+                              columns, err);
 }
 
 static const tk_family_option OPTIONS[] = {

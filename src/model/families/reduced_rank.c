@@ -1,6 +1,6 @@
 /* reduced_rank(y1 + y2 ~ ., rank=), on sufficient statistics. */
-#include "model/families/parts/coefficients.h"
 #include "model/families/reduced_rank.h"
+#include "model/families/parts/coefficients.h"
 
 #include <math.h>
 #include <string.h>
@@ -379,8 +379,9 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    return tk_formula_columns(spec, table, &(tk_formula_shape){&tk_reduced_rank_family, MAX_SIDE, 1, MAX_SIDE, true},
-                              arena, columns, err);
+    return tk_formula_columns(
+        spec, table, &(tk_formula_shape){&tk_reduced_rank_family, MAX_SIDE, 1, MAX_SIDE, true},
+        arena, columns, err);
 }
 
 static const tk_family_option OPTIONS[] = {

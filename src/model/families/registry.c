@@ -64,7 +64,8 @@ static void list_family(const tk_family *family, tk_text *text)
 {
     for (const tk_family_option *option = family->options; option->name;) {
         const size_t start = text->length;
-        tk_text_printf(text, "  %s(%s)", family->name, option == family->options ? family->usage : "...");
+        tk_text_printf(text, "  %s(%s)", family->name,
+                       option == family->options ? family->usage : "...");
         tk_text_printf(text, "%*s", (int)(OPTIONS_COLUMN - (text->length - start)), "");
         for (; option->name && text->length - start + strlen(option->name) < LINE_WIDTH; option++)
             tk_text_printf(text, " %s=", option->name);
@@ -83,7 +84,8 @@ tokui_status tokui_family_help(const char *name, char **text, tokui_error *err)
     for (const tk_family *const *known = tk_families; !name && *known; known++)
         list_family(*known, &help);
     if (family)
-        tk_text_printf(&help, "%s(%s)\n\n%s\n\nOptions:\n", family->name, family->usage, family->summary);
+        tk_text_printf(&help, "%s(%s)\n\n%s\n\nOptions:\n", family->name, family->usage,
+                       family->summary);
     for (const tk_family_option *own = family ? family->options : NULL; own && own->name; own++)
         tk_text_printf(&help, "  %-16s%s\n", own->name, own->help);
     if (family)

@@ -22,8 +22,9 @@ struct tk_scripted {
     tk_model *inner;
 };
 
-/* Fills in the design and the responses' scalings. Then set the rest, name the outputs, and call tk_scripted_finish with the status so far, which
- * frees the text. `self` is NULL only for lack of memory. */
+/* Fills in the design and the responses' scalings. Then set the rest, name the outputs, and call
+ * tk_scripted_finish with the status so far, which frees the text. `self` is NULL only for lack of
+ * memory. */
 tokui_status tk_scripted_start(const tk_columns *columns, const tk_frame *frame,
                                tk_rescale predictors, tk_rescale responses, tk_scripted **made,
                                tokui_error *err);

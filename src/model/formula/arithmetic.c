@@ -58,8 +58,8 @@ static void refuse_function(tk_formula_reader *r, const tk_expr *call)
         tk_suggest_offer(&suggest, TERMS[i]);
     for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++) {
         if (strcmp(FUNCTIONS[i].name, call->text) == 0)
-            advice = tk_formula_text(r, "it takes %zu argument%s, without names", FUNCTIONS[i].count,
-                                     FUNCTIONS[i].count == 1 ? "" : "s");
+            advice = tk_formula_text(r, "it takes %zu argument%s, without names",
+                                     FUNCTIONS[i].count, FUNCTIONS[i].count == 1 ? "" : "s");
         if (*FUNCTIONS[i].name != '(')
             tk_suggest_offer(&suggest, FUNCTIONS[i].name);
     }
@@ -90,12 +90,15 @@ tk_levels tk_formula_levels(tk_formula_reader *r, const tk_expr *expr)
     for (const tk_expr *item = is_list ? expr->first : expr; item && !tk_formula_failed(r);
          item = is_list ? item->next : NULL) {
         char digits[TK_NUMBER_BYTES];
-        if (item->kind != TK_EXPR_STRING && item->kind != TK_EXPR_NUMBER && item->kind != TK_EXPR_UNARY)
-            tk_formula_refuse(r, item->at, "expected levels, as in c(\"low\", \"high\") or c(1, 2)");
+        if (item->kind != TK_EXPR_STRING && item->kind != TK_EXPR_NUMBER &&
+            item->kind != TK_EXPR_UNARY)
+            tk_formula_refuse(r, item->at,
+                              "expected levels, as in c(\"low\", \"high\") or c(1, 2)");
         levels.names[levels.count++] =
             item->kind == TK_EXPR_STRING
                 ? item->text
-                : tk_formula_text(r, "%s", tk_spell_number(tk_formula_constant(r, item, 0), digits));
+                : tk_formula_text(r, "%s",
+                                  tk_spell_number(tk_formula_constant(r, item, 0), digits));
     }
     if (levels.count == 0)
         tk_formula_refuse(r, expr->at, "expected at least one level");
@@ -171,18 +174,22 @@ static const tk_expr *translate_scale(tk_formula_reader *r, const tk_expr *call)
     if (!tk_match_arguments(r, call, (const char *[]){"x", "center", "scale", NULL}, 1, given))
         return &b->spare;
     const tk_expr *x = tk_formula_arithmetic(r, given[0]);
-    const double centre = tk_formula_constant(r, given[1], 1), spread = tk_formula_constant(r, given[2], 1);
+    const double centre = tk_formula_constant(r, given[1], 1),
+                 spread = tk_formula_constant(r, given[2], 1);
     const bool has_centre = given[1] && !isalpha((unsigned char)*given[1]->text);
     const bool has_spread = given[2] && !isalpha((unsigned char)*given[2]->text);
     if (!has_centre && !has_spread && centre == 1 && spread == 1)
         return tk_build_pattern(b, "scale(_)", x);
     x = tk_formula_define(r, "", "unscaled", x, NULL);
     if (has_centre || centre == 1)
-        x = tk_build_join(b, x, "-", has_centre ? tk_build_number(b, centre) : tk_build_pattern(b, "mean(_)", x));
+        x = tk_build_join(
+            b, x, "-", has_centre ? tk_build_number(b, centre) : tk_build_pattern(b, "mean(_)", x));
     const double n = (double)r->frame->n;
     if (has_spread)
         return tk_build_join(b, x, "/", tk_build_number(b, spread));
-    return spread == 1 ? tk_build_pattern(b, "_ / sqrt(_ * mean(_^2))", x, tk_build_number(b, n / (n - 1)), x) : x;
+    return spread == 1 ? tk_build_pattern(b, "_ / sqrt(_ * mean(_^2))", x,
+                                          tk_build_number(b, n / (n - 1)), x)
+                       : x;
 }
 
 static const tk_expr *translate_call(tk_formula_reader *r, const tk_expr *call)
@@ -199,7 +206,8 @@ static const tk_expr *translate_call(tk_formula_reader *r, const tk_expr *call)
             parts[k] = tk_formula_arithmetic(r, given);
         r->builder.at = at;
         if (!given)
-            return tk_build_pattern(&r->builder, FUNCTIONS[i].pattern, parts[0], parts[1], parts[2]);
+            return tk_build_pattern(&r->builder, FUNCTIONS[i].pattern, parts[0], parts[1],
+                                    parts[2]);
     }
     refuse_function(r, call);
     return &r->builder.spare;
@@ -219,11 +227,15 @@ const tk_expr *tk_formula_arithmetic(tk_formula_reader *r, const tk_expr *expr)
     case TK_EXPR_CHAIN:
         return translate_chain(r, expr);
     case TK_EXPR_UNARY:
-        return tk_build_pattern(b, *expr->text == '+' ? "_" : *expr->text == '-' ? "-_" : "!_",
+        return tk_build_pattern(b,
+                                *expr->text == '+'   ? "_"
+                                : *expr->text == '-' ? "-_"
+                                                     : "!_",
                                 tk_formula_arithmetic(r, expr->first));
     case TK_EXPR_STRING:
-        tk_formula_refuse(r, expr->at, "text in quotes is a level, as in g == \"a\"; a column's name "
-                                       "goes in `backticks`");
+        tk_formula_refuse(r, expr->at,
+                          "text in quotes is a level, as in g == \"a\"; a column's name "
+                          "goes in `backticks`");
         break;
     case TK_EXPR_BLANK:
         tk_formula_refuse(r, expr->at, "'.' stands for several columns, and one is needed here");

@@ -18,7 +18,9 @@ static void refuse_in(tk_formula_reader *r, const tk_expr *expr, size_t response
 {
     for (size_t k = 0; tk_is_column_leaf(expr) && k < responses; k++)
         if (strcmp(expr->text, r->used[k]) == 0)
-            tk_formula_refuse(r, expr->at, "the formula names '%s' twice: a response cannot predict itself", expr->text);
+            tk_formula_refuse(r, expr->at,
+                              "the formula names '%s' twice: a response cannot predict itself",
+                              expr->text);
     for (const tk_expr *child = expr->first; child; child = child->next)
         refuse_in(r, child, responses);
 }
@@ -50,21 +52,26 @@ static void require_columns(tk_formula_reader *r, const tk_side *side, const cha
         const tk_term *term = &side->terms[t];
         const tk_expr *last = side->variables[term->variables[term->order - 1]];
         if (term->order > 1 || !tk_is_column_leaf(last))
-            tk_formula_refuse(r, last->at,
-                              "this family takes columns as they stand for its %s; add a column, or "
-                              "use regression()", what);
+            tk_formula_refuse(
+                r, last->at,
+                "this family takes columns as they stand for its %s; add a column, or "
+                "use regression()",
+                what);
     }
 }
 
 static void refuse_extras(tk_formula_reader *r, const tk_side *side)
 {
     if (side->extra_count > 0)
-        tk_formula_refuse(r, side->extras[0]->at, "offsets and group effects belong to regression()");
+        tk_formula_refuse(r, side->extras[0]->at,
+                          "offsets and group effects belong to regression()");
     for (size_t v = 0; v < side->variable_count; v++)
         if (tk_is_call_of(side->variables[v], "s"))
-            tk_formula_refuse(r, side->variables[v]->at, "splines belong to regression(); write poly(x, 3)");
+            tk_formula_refuse(r, side->variables[v]->at,
+                              "splines belong to regression(); write poly(x, 3)");
     if (!side->has_intercept)
-        tk_formula_reject(r, "this family keeps its intercept, unless it has an option to leave it out");
+        tk_formula_reject(
+            r, "this family keeps its intercept, unless it has an option to leave it out");
 }
 
 static void refuse_repeats(tk_formula_reader *r, const tk_expr *sum)
@@ -79,12 +86,14 @@ static void check_count(tk_formula_reader *r, size_t count, const char *what, si
                         size_t most, const tk_family *family)
 {
     if (count < least || count > most)
-        tk_formula_reject(r, "the formula has %zu %s; this family takes at least %zu and at most %zu, as in %s",
-                          count, what, least, most, family->example);
+        tk_formula_reject(
+            r, "the formula has %zu %s; this family takes at least %zu and at most %zu, as in %s",
+            count, what, least, most, family->example);
 }
 
-tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table, const tk_formula_shape *shape,
-                                tk_arena *arena, tk_columns *columns, tokui_error *err)
+tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table,
+                                const tk_formula_shape *shape, tk_arena *arena, tk_columns *columns,
+                                tokui_error *err)
 {
     tk_formula_reader r = {table, .err = err, .builder.arena = arena};
     const tk_family *family = shape->family;
@@ -106,7 +115,8 @@ tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table, c
     refuse_extras(&r, &responses);
     r.used_count = options;
     tk_use_terms(&r, &responses);
-    *predictors = tree.right ? tk_side_of(&r, tree.right) : (tk_side){r.source, .has_intercept = true};
+    *predictors =
+        tree.right ? tk_side_of(&r, tree.right) : (tk_side){r.source, .has_intercept = true};
     refuse_extras(&r, predictors);
     if (!shape->takes_terms)
         require_columns(&r, predictors, "predictor");
@@ -115,7 +125,8 @@ tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table, c
     tk_refuse_response_among(&r, predictors, responses.term_count);
     tk_use_terms(&r, predictors);
     check_count(&r, responses.term_count, "responses", 1, shape->max_responses, family);
-    check_count(&r, predictors->term_count, "predictors", shape->min_predictors, shape->max_predictors, family);
+    check_count(&r, predictors->term_count, "predictors", shape->min_predictors,
+                shape->max_predictors, family);
     tk_list_used_columns(&r, responses.term_count, columns);
     columns->predictors = predictors;
     return tk_formula_failed(&r) ? r.status : TOKUI_OK;
@@ -154,7 +165,8 @@ static tokui_status add_names(const tk_summands *written, const tokui_table *tab
     for (size_t k = 0; k < written->count && !arena->failed; k++) {
         const char *text = written->names[k];
         size_t column = 0;
-        const bool is_column = !text || (table && tk_table_find(table, text, &column, NULL) == TOKUI_OK);
+        const bool is_column =
+            !text || (table && tk_table_find(table, text, &column, NULL) == TOKUI_OK);
         const tk_expr *expr = is_column ? NULL : tk_parse_formula(&r, "", text).left;
         r.status = TOKUI_OK;
         has_dot |= !text;

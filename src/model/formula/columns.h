@@ -5,8 +5,8 @@
 #include "model/family.h"
 #include "model/formula/terms.h"
 
-/* What a family other than the regressions takes: columns as responses, and terms without offsets or
- * group effects. */
+/* What a family other than the regressions takes: columns as responses, and terms without offsets
+ * or group effects. */
 typedef struct tk_formula_shape {
     const tk_family *family;
     size_t max_responses, min_predictors, max_predictors;
@@ -14,8 +14,9 @@ typedef struct tk_formula_shape {
 } tk_formula_shape;
 
 /* On either side, `.` is all that the spec does not name for another use. */
-tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table, const tk_formula_shape *shape,
-                                tk_arena *arena, tk_columns *columns, tokui_error *err);
+tokui_status tk_formula_columns(const tk_spec *spec, const tokui_table *table,
+                                const tk_formula_shape *shape, tk_arena *arena, tk_columns *columns,
+                                tokui_error *err);
 
 /* Where the spec has an option of this name, takes the column that it names out of the formula's,
  * and sets it aside. */

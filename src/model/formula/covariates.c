@@ -28,7 +28,8 @@ bool tk_formula_is_factor(const tk_formula_reader *r, const tk_expr *expr)
 {
     return tk_is_call_of(expr, "factor") || tk_is_call_of(expr, "as.factor") ||
            tk_is_call_of(expr, "ordered") || tk_is_call_of(expr, "relevel") ||
-           (tk_is_column_leaf(expr) && tk_table_holds_labels(r->table, tk_formula_column_of(r, expr)));
+           (tk_is_column_leaf(expr) &&
+            tk_table_holds_labels(r->table, tk_formula_column_of(r, expr)));
 }
 
 static size_t place_of(const tk_levels *levels, const char *name)
@@ -48,7 +49,8 @@ void tk_formula_reorder(tk_formula_reader *r, tk_factor_of *factor, const tk_lev
             tk_formula_reject(r, "'%.60s' stands in column '%s', but not among its given levels",
                               found.names[k], factor->column);
     for (size_t k = 0; k < given->count && !tk_formula_failed(r); k++)
-        if (place_of(&found, given->names[k]) < found.count && place_of(given, given->names[k]) == k)
+        if (place_of(&found, given->names[k]) < found.count &&
+            place_of(given, given->names[k]) == k)
             ordered.names[ordered.count++] = given->names[k];
     factor->levels = ordered;
     factor->has_own_order = true;
@@ -64,9 +66,10 @@ static tk_factor_of relevel(tk_formula_reader *r, const tk_expr *call)
     if (tk_formula_failed(r))
         return factor;
     /* A number is a place, as in R. */
-    const size_t place = given[1]->kind == TK_EXPR_NUMBER && given[1]->number >= 1 && given[1]->number < 1e9
-                             ? (size_t)given[1]->number - 1
-                             : place_of(&factor.levels, reference.names[0]);
+    const size_t place =
+        given[1]->kind == TK_EXPR_NUMBER && given[1]->number >= 1 && given[1]->number < 1e9
+            ? (size_t)given[1]->number - 1
+            : place_of(&factor.levels, reference.names[0]);
     if (place >= factor.levels.count) {
         tk_formula_refuse(r, given[1]->at, "'%s' has no such level", factor.column);
         return factor;
@@ -85,8 +88,10 @@ tk_factor_of tk_formula_factor(tk_formula_reader *r, const tk_expr *expr)
         return factor;
     if (tk_is_column_leaf(expr)) {
         const size_t column = tk_formula_column_of(r, expr);
-        factor.has_own_order = r->table->columns[column].levels || tk_table_is_numeric(r->table, column);
-        if (!tk_formula_succeeds(r, tk_sorted_levels(r->frame, column, r->builder.arena, &factor.levels, r->err)))
+        factor.has_own_order =
+            r->table->columns[column].levels || tk_table_is_numeric(r->table, column);
+        if (!tk_formula_succeeds(
+                r, tk_sorted_levels(r->frame, column, r->builder.arena, &factor.levels, r->err)))
             factor.levels.count = 0;
     } else if (tk_is_call_of(expr, "relevel")) {
         factor = relevel(r, expr);
@@ -94,15 +99,17 @@ tk_factor_of tk_formula_factor(tk_formula_reader *r, const tk_expr *expr)
         tk_formula_refuse(r, expr->at,
                           "a factor is made from a column; a condition, as in I(x > 3), is one "
                           "already, and anything else needs a column of its own");
-    } else if (tk_match_arguments(r, expr, (const char *[]){"x", "levels", "ordered", NULL}, 1, given)) {
+    } else if (tk_match_arguments(r, expr, (const char *[]){"x", "levels", "ordered", NULL}, 1,
+                                  given)) {
         factor = tk_formula_factor(r, given[0]);
         const tk_levels order = given[1] ? tk_formula_levels(r, given[1]) : factor.levels;
         if (given[1])
             tk_formula_reorder(r, &factor, &order);
     }
     if (factor.levels.count > TK_MAX_TERMS + 1)
-        tk_formula_reject(r, "'%s' has %zu levels, and the predictors may give %d columns, the "
-                             "limit; as group effects, (1 | %s), they have none",
+        tk_formula_reject(r,
+                          "'%s' has %zu levels, and the predictors may give %d columns, the "
+                          "limit; as group effects, (1 | %s), they have none",
                           factor.column, factor.levels.count, TK_MAX_TERMS, factor.column);
     return factor;
 }
@@ -161,14 +168,15 @@ static void code_factor(tk_formula_reader *r, const tk_expr *expr, const char *s
                             "'%s' has %s in every row, so it predicts nothing; leave it out",
                             factor.column, count == 1 ? "the same text" : "a different text");
     if (is_polynomial && count > MAX_DEGREE + 1)
-        tk_formula_refuse(r, expr->at, "an ordered predictor has at most %d levels", MAX_DEGREE + 1);
+        tk_formula_refuse(r, expr->at, "an ordered predictor has at most %d levels",
+                          MAX_DEGREE + 1);
     if (tk_formula_failed(r))
         return;
     const tk_expr *places = tk_formula_places(r, &factor);
     for (size_t k = 0; k < count; k++) {
         const char *level = factor.levels.names[k], *name = tk_formula_text(r, "%s%s", stem, level);
-        const tk_expr *column =
-            tk_build_join(&r->builder, places, "==", tk_build_node(&r->builder, TK_EXPR_STRING, level));
+        const tk_expr *column = tk_build_join(
+            &r->builder, places, "==", tk_build_node(&r->builder, TK_EXPR_STRING, level));
         add_column(r, &made->indicators, column, name);
         if (k > 0 && !is_polynomial)
             add_column(r, &made->contrasts, column, name);
@@ -192,7 +200,8 @@ static const char *word_for(const tk_formula_reader *r, const tk_expr *expr, dou
     return truth == 1 ? "TRUE" : "FALSE";
 }
 
-static void code_logical(tk_formula_reader *r, const tk_expr *expr, const char *stem, tk_covariate *made)
+static void code_logical(tk_formula_reader *r, const tk_expr *expr, const char *stem,
+                         tk_covariate *made)
 {
     const tk_expr *value = tk_formula_arithmetic(r, expr);
     const char *name = tk_formula_text(r, "%s%s", stem, word_for(r, expr, 1));
@@ -209,8 +218,9 @@ static void code_polynomial(tk_formula_reader *r, const tk_expr *call, tk_covari
     if (!tk_match_arguments(r, call, (const char *[]){"x", "degree", "raw", NULL}, 1, given))
         return;
     if (given[1] && given[1]->kind != TK_EXPR_NUMBER)
-        tk_formula_refuse(r, given[1]->at, "poly takes one column and a degree; for two write "
-                                           "poly(x, 2) * poly(z, 2)");
+        tk_formula_refuse(r, given[1]->at,
+                          "poly takes one column and a degree; for two write "
+                          "poly(x, 2) * poly(z, 2)");
     const double degree = tk_formula_constant(r, given[1], 1);
     const bool is_raw = tk_formula_constant(r, given[2], 0) != 0;
     if (degree < 1 || degree > MAX_DEGREE || degree != floor(degree))
@@ -218,7 +228,8 @@ static void code_polynomial(tk_formula_reader *r, const tk_expr *call, tk_covari
     const tk_expr *x = tk_formula_arithmetic(r, given[0]);
     if (!is_raw)
         x = tk_formula_define(r, tk_formula_label(r, given[0]), "powers",
-                              tk_build_pattern(b, "poly(_, _)", x, tk_build_number(b, degree)), NULL);
+                              tk_build_pattern(b, "poly(_, _)", x, tk_build_number(b, degree)),
+                              NULL);
     for (int k = 1; k <= degree && !tk_formula_failed(r); k++)
         add_column(r, &made->contrasts,
                    tk_build_pattern(b, is_raw ? "_^_" : "_[_]", x, tk_build_number(b, k)),
@@ -234,15 +245,18 @@ static void code_spline(tk_formula_reader *r, const tk_expr *call, tk_covariate 
     if (given[1] && given[1]->kind != TK_EXPR_NUMBER)
         tk_formula_refuse(r, given[1]->at, "a spline has one variable; write s(x) + s(z)");
     if (given[2] && strcmp(given[2]->text, "cr") != 0 && strcmp(given[2]->text, "tp") != 0)
-        tk_formula_refuse(r, given[2]->at, "every spline here is a cubic one, as with bs = \"cr\"; "
-                                           "for bs = \"re\" write (1 | g)");
+        tk_formula_refuse(r, given[2]->at,
+                          "every spline here is a cubic one, as with bs = \"cr\"; "
+                          "for bs = \"re\" write (1 | g)");
     if (given[3])
-        tk_formula_refuse(r, given[3]->at, "a spline is the same for all rows; write s(x) + x:g for "
-                                           "a trend that differs by group");
+        tk_formula_refuse(r, given[3]->at,
+                          "a spline is the same for all rows; write s(x) + x:g for "
+                          "a trend that differs by group");
     const tk_expr *x = tk_formula_arithmetic(r, given[0]);
     const tk_expr *knots = tk_build_number(b, tk_formula_constant(r, given[1], USUAL_KNOTS));
     const char *of = tk_formula_label(r, given[0]);
-    made->curve = tk_formula_define(r, of, "curve", tk_build_pattern(b, "spline(_, _)", x, knots), NULL);
+    made->curve =
+        tk_formula_define(r, of, "curve", tk_build_pattern(b, "spline(_, _)", x, knots), NULL);
     add_column(r, &made->contrasts, x, tk_formula_text(r, "s(%s)", of));
 }
 
@@ -273,13 +287,15 @@ const tk_covariate *tk_covariate_of(tk_formula_reader *r, const tk_expr *expr, c
         if (strcmp(r->covariates[k]->label, label) == 0)
             return r->covariates[k];
     tk_covariate *made = TK_NEW(arena, tk_covariate, 1);
-    const tk_covariate **all = tk_arena_grow(arena, r->covariates, r->covariate_count, sizeof(void *));
+    const tk_covariate **all =
+        tk_arena_grow(arena, r->covariates, r->covariate_count, sizeof(void *));
     if (tk_formula_failed(r))
         return NULL;
     r->covariates = all;
     r->builder.at = r->source.text == r->main ? expr->at : 0;
     *made = (tk_covariate){label, .column = tk_is_column_leaf(expr) ? expr->text : NULL};
-    const bool is_wrapped = (tk_is_call_of(expr, "factor") || tk_is_call_of(expr, "as.factor")) && expr->count == 1;
+    const bool is_wrapped =
+        (tk_is_call_of(expr, "factor") || tk_is_call_of(expr, "as.factor")) && expr->count == 1;
     if (is_wrapped && tk_formula_is_logical(r, expr->first))
         code_logical(r, expr->first, label, made);
     else if (tk_formula_is_factor(r, expr))

@@ -14,13 +14,14 @@ static bool rests_on_earlier(const tk_side *side, size_t t, size_t variable)
 }
 
 /* A column that is a term by itself is "dose", or "site=north", in the short forms. */
-static const char *short_name(tk_formula_reader *r, const tk_covariate *own, const tk_coding *coding,
-                              size_t k)
+static const char *short_name(tk_formula_reader *r, const tk_covariate *own,
+                              const tk_coding *coding, size_t k)
 {
     const tk_expr *column = coding->columns[k];
     const bool is_level = tk_is_chain_of(column, "==");
     if (is_level || coding->width == 1)
-        return is_level ? tk_formula_text(r, "%s=%s", own->column, column->last->text) : own->column;
+        return is_level ? tk_formula_text(r, "%s=%s", own->column, column->last->text)
+                        : own->column;
     return coding->names[k];
 }
 
@@ -32,7 +33,8 @@ static void add_columns(tk_formula_reader *r, const tk_covariate *const *parts,
     for (size_t v = 0; v < order && count <= TK_MAX_DESIGN_WIDTH; v++)
         count *= codings[v]->width;
     if (matrix->width + count > TK_MAX_DESIGN_WIDTH)
-        tk_formula_reject(r, "the predictors give more than %d columns, the limit", TK_MAX_DESIGN_WIDTH);
+        tk_formula_reject(r, "the predictors give more than %d columns, the limit",
+                          TK_MAX_DESIGN_WIDTH);
     for (size_t c = 0; c < count && !tk_formula_failed(r); c++) {
         tk_matrix_column made = {NULL, "", term, order > 1, parts[0]->curve};
         for (size_t v = 0, rest = c; v < order; rest /= codings[v++]->width) {
@@ -55,7 +57,9 @@ static void add_term(tk_formula_reader *r, const tk_side *side, size_t t, bool *
     for (size_t v = 0; v < term->order; v++) {
         const size_t variable = term->variables[v];
         const tk_covariate *own =
-            tk_formula_failed(r) ? NULL : tk_covariate_of(r, side->variables[variable], side->labels[variable]);
+            tk_formula_failed(r)
+                ? NULL
+                : tk_covariate_of(r, side->variables[variable], side->labels[variable]);
         if (!own)
             return;
         if (own->curve && term->order > 1)
@@ -74,7 +78,8 @@ static void add_term(tk_formula_reader *r, const tk_side *side, size_t t, bool *
 tk_model_matrix tk_model_matrix_of(tk_formula_reader *r, const tk_side *side)
 {
     tk_model_matrix matrix = {side->has_intercept,
-                              .columns = TK_NEW(r->builder.arena, tk_matrix_column, TK_MAX_DESIGN_WIDTH)};
+                              .columns =
+                                  TK_NEW(r->builder.arena, tk_matrix_column, TK_MAX_DESIGN_WIDTH)};
     bool needs_constant = !side->has_intercept;
     r->source = side->source;
     for (size_t t = 0; t < side->term_count && !tk_formula_failed(r); t++)
@@ -92,5 +97,6 @@ bool tk_formula_compile(tk_formula_reader *r, const tk_expr *const *exprs, size_
 {
     const tk_model_text text = {{"the formula", r->main}, .syntax = &r->builder.syntax};
     return !tk_formula_failed(r) &&
-           tk_formula_succeeds(r, tk_compile_data(&text, exprs, count, r->frame, arena, graph, restore, r->err));
+           tk_formula_succeeds(
+               r, tk_compile_data(&text, exprs, count, r->frame, arena, graph, restore, r->err));
 }

@@ -20,14 +20,15 @@ typedef struct parser {
 } parser;
 
 /* Binary operators, from the loosest to the tightest. */
-static const char *const LEVELS[][7] = {{"|", "||"}, {"&", "&&"}, {"<", "<=", ">", ">=", "==", "!="},
-                                        {"+", "-"},  {"*", "/"},  {"%in%"},
-                                        {":"}};
+static const char *const LEVELS[][7] = {
+    {"|", "||"}, {"&", "&&"}, {"<", "<=", ">", ">=", "==", "!="}, {"+", "-"}, {"*", "/"},
+    {"%in%"},    {":"}};
 enum { LEVEL_COUNT = sizeof LEVELS / sizeof *LEVELS, COMPARISONS = 2 };
 
 static bool is_name_byte(char byte)
 {
-    return byte == '.' || byte == '_' || ((unsigned char)byte < 0x80 && isalnum((unsigned char)byte));
+    return byte == '.' || byte == '_' ||
+           ((unsigned char)byte < 0x80 && isalnum((unsigned char)byte));
 }
 
 /* The model language's tokens, but that names may have dots anywhere, and there are no comments. */
@@ -47,12 +48,15 @@ static tk_token token_at(const char *text, size_t length, size_t at)
     else
         token = tk_token_after(text, length, &(tk_token){TK_TOKEN_SYMBOL, .end = at, .symbol = ""});
     if (*here == '\'' && token.kind == TK_TOKEN_SYMBOL && strchr(here + 1, '\''))
-        return (tk_token){TK_TOKEN_STRING, at, (size_t)(strchr(here + 1, '\'') - text) + 1, .symbol = ""};
+        return (tk_token){TK_TOKEN_STRING, at, (size_t)(strchr(here + 1, '\'') - text) + 1,
+                          .symbol = ""};
     while (token.kind == TK_TOKEN_NAME && is_name_byte(text[token.end]))
         token.end++;
-    const char *end = token.kind == TK_TOKEN_FAULT ? tk_parse_number(here, text + length, &token.number) : NULL;
+    const char *end =
+        token.kind == TK_TOKEN_FAULT ? tk_parse_number(here, text + length, &token.number) : NULL;
     if (end && *end == 'L' && !is_name_byte(end[1]) && isfinite(token.number))
-        return (tk_token){TK_TOKEN_NUMBER, at, (size_t)(end - text) + 1, .number = token.number, .symbol = ""};
+        return (tk_token){TK_TOKEN_NUMBER, at, (size_t)(end - text) + 1, .number = token.number,
+                          .symbol = ""};
     return token;
 }
 
@@ -113,7 +117,8 @@ static void check_nesting(parser *p, size_t depth)
 {
     enum { MAX_DEPTH = TK_MAX_NESTING / 4 }; /* which leaves room for the model around it */
     if (depth > MAX_DEPTH)
-        tk_formula_refuse(p->r, p->token.at, "this is nested more than %d deep, the limit", MAX_DEPTH);
+        tk_formula_refuse(p->r, p->token.at, "this is nested more than %d deep, the limit",
+                          MAX_DEPTH);
 }
 
 static tk_expr *adopt(parser *p, tk_expr *parent, tk_expr *child)
@@ -176,9 +181,11 @@ static const char *spell_as_r(tk_formula_reader *r, double value)
     while (end[-1] == '0')
         end--;
     end -= !isdigit((unsigned char)end[-1]);
-    const long exponent = strtol(mark + 1, NULL, 10), decimals = (end - scientific > 2 ? end - scientific - 2 : 0) - exponent;
+    const long exponent = strtol(mark + 1, NULL, 10),
+               decimals = (end - scientific > 2 ? end - scientific - 2 : 0) - exponent;
     memmove(end, mark, strlen(mark) + 1);
-    const int width = snprintf(fixed, sizeof fixed, "%.*f", decimals > 0 ? (int)decimals : 0, value);
+    const int width =
+        snprintf(fixed, sizeof fixed, "%.*f", decimals > 0 ? (int)decimals : 0, value);
     return tk_formula_text(r, "%s", width <= (int)strlen(scientific) ? fixed : scientific);
 }
 
@@ -226,12 +233,14 @@ static tk_expr *parse_primary(parser *p)
         return new_expr(r, TK_EXPR_BLANK, ".", token.at);
     if (token.kind == TK_TOKEN_END || token.kind == TK_TOKEN_SYMBOL)
         expected(p, "a column, a number or '('");
-    const char *text = tk_formula_failed(r) ? NULL : tk_token_text(p->text, &token, r->builder.arena);
+    const char *text =
+        tk_formula_failed(r) ? NULL : tk_token_text(p->text, &token, r->builder.arena);
     if (!text)
         return &r->builder.spare;
     advance(p);
     if (token.kind == TK_TOKEN_NUMBER) {
-        tk_expr *number = new_expr(r, TK_EXPR_NUMBER, strchr(text, 'L') ? text : spell_as_r(r, token.number), token.at);
+        tk_expr *number = new_expr(
+            r, TK_EXPR_NUMBER, strchr(text, 'L') ? text : spell_as_r(r, token.number), token.at);
         number->number = token.number;
         return number;
     }
@@ -309,7 +318,8 @@ static const char *quote_columns(tk_formula_reader *r, const char *text)
         while (end > blanks && text[end - 1] == ' ')
             end--;
         const char *name = tk_formula_text(r, "%.*s", (int)(end - blanks), text + blanks);
-        const bool is_special = !*name || strcmp(name, ".") == 0 || (strcmp(name, "1") == 0 && !is_response);
+        const bool is_special =
+            !*name || strcmp(name, ".") == 0 || (strcmp(name, "1") == 0 && !is_response);
         const bool is_column = !is_special && !is_syntactic(name) && r->table &&
                                tk_table_find(r->table, name, &column, NULL) == TOKUI_OK;
         tk_text_append(&quoted, text, is_column ? blanks : end);

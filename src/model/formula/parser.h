@@ -1,7 +1,8 @@
 /* The text of a formula as a tree, by R's grammar.
  *
- * Round brackets are calls of "(", and an argument's keyword is its `joint`. A column has the table's
- * spelling of its name; TRUE, FALSE and pi are numbers that keep their text; and `.` is a blank. */
+ * Round brackets are calls of "(", and an argument's keyword is its `joint`. A column has the
+ * table's spelling of its name; TRUE, FALSE and pi are numbers that keep their text; and `.` is a
+ * blank. */
 #ifndef TK_FORMULA_PARSER_H
 #define TK_FORMULA_PARSER_H
 

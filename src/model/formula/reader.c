@@ -158,8 +158,8 @@ bool tk_match_arguments(tk_formula_reader *r, const tk_expr *call, const char *c
         if (given->joint && k < count && !found[k])
             found[k] = given;
         else if (given->joint)
-            tk_formula_refuse(r, given->joint_at, "%s() takes no %sargument '%s' here%s", call->text,
-                              k < count ? "second " : "", given->joint,
+            tk_formula_refuse(r, given->joint_at, "%s() takes no %sargument '%s' here%s",
+                              call->text, k < count ? "second " : "", given->joint,
                               k < count ? "" : tk_suggest_hint(&suggest));
     }
     for (const tk_expr *given = call->first; given; given = given->next) {

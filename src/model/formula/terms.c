@@ -169,7 +169,8 @@ static void add_bars(expansion *e, const tk_expr *chain)
     const tk_side effects = tk_side_of(r, chain->first), groups = tk_side_of(r, chain->last);
     if (effects.extra_count + groups.extra_count > 0 || groups.term_count == 0 ||
         (effects.term_count == 0 && !effects.has_intercept))
-        tk_formula_refuse(r, chain->at, "group effects are written (1 | g), (1 + x | g) or (x || g)");
+        tk_formula_refuse(r, chain->at,
+                          "group effects are written (1 | g), (1 + x | g) or (x || g)");
     const bool is_nested = tk_is_chain_of(chain->last, "/");
     const bool is_split = tk_is_chain_of(chain, "||");
     for (size_t k = 0; k < groups.term_count && !tk_formula_failed(r); k++) {
@@ -225,7 +226,8 @@ static sum expand_chain(expansion *e, const tk_expr *chain)
 {
     const char kind = *chain->last->joint;
     sum left = expand_operand(e, chain->first, kind == '-' ? '+' : kind);
-    for (const tk_expr *next = chain->first->next; next && !tk_formula_failed(e->r); next = next->next) {
+    for (const tk_expr *next = chain->first->next; next && !tk_formula_failed(e->r);
+         next = next->next) {
         const char joint = *next->joint;
         const sum right = expand_operand(e, next, joint);
         if (!strchr("+-", joint) && (left.count == 0 || right.count == 0))
@@ -250,7 +252,8 @@ static sum expand_chain(expansion *e, const tk_expr *chain)
 static sum expand(expansion *e, const tk_expr *expr)
 {
     sum terms = {0};
-    const int joint = expr->kind == TK_EXPR_CHAIN && !tk_formula_failed(e->r) ? *expr->last->joint : ' ';
+    const int joint =
+        expr->kind == TK_EXPR_CHAIN && !tk_formula_failed(e->r) ? *expr->last->joint : ' ';
     if (tk_formula_failed(e->r))
         return terms;
     if (expr->kind == TK_EXPR_NUMBER && (expr->number == 0 || expr->number == 1)) {
@@ -271,9 +274,10 @@ static sum expand(expansion *e, const tk_expr *expr)
         add_extra(e, expr, "a group effect");
         add_bars(e, expr->first);
     } else if (joint == '|') {
-        tk_formula_refuse(e->r, expr->last->joint_at,
-                          "group effects go in brackets, as in y ~ x + (1 | g); a second part after "
-                          "| is for a zero-inflated or hurdle family");
+        tk_formula_refuse(
+            e->r, expr->last->joint_at,
+            "group effects go in brackets, as in y ~ x + (1 | g); a second part after "
+            "| is for a zero-inflated or hurdle family");
     } else if (tk_is_call_of(expr, "(")) {
         terms = expand(e, expr->first);
     } else if (expr->kind == TK_EXPR_UNARY && *expr->text != '!') {
@@ -291,8 +295,10 @@ static sum expand(expansion *e, const tk_expr *expr)
 
 tk_side tk_side_of(tk_formula_reader *r, const tk_expr *expr)
 {
-    expansion e = {r, {r->source, .has_intercept = true},
-                   TK_NEW(r->builder.arena, size_t, TK_MAX_COLUMNS + 1), .is_summand = true};
+    expansion e = {r,
+                   {r->source, .has_intercept = true},
+                   TK_NEW(r->builder.arena, size_t, TK_MAX_COLUMNS + 1),
+                   .is_summand = true};
     const sum all = expand(&e, expr);
     e.side.terms = TK_NEW(r->builder.arena, tk_term, all.count);
     for (size_t order = 1; e.side.term_count < all.count && !tk_formula_failed(r); order++)

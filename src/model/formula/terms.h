@@ -3,7 +3,8 @@
  * A term is a set of variables. For sums of terms A and B:
  *   A + B  those of either        A:B  each union of one of A and one of B       A - B  A without B
  *   A*B = A + B + A:B             A^k = A:A:...:A
- *   A %in% B = A:(all of B's variables)                                          A/B = A + B %in% A */
+ *   A %in% B = A:(all of B's variables)                                          A/B = A + B %in% A
+ */
 #ifndef TK_FORMULA_TERMS_H
 #define TK_FORMULA_TERMS_H
 

@@ -196,7 +196,7 @@ static void describe(language_model *self, const tk_model_graph *graph)
                    .dim = graph->dim,
                    .output_count = graph->output_count,
                    .response_count = graph->response_count,
-.effect_outputs = graph->effect_outputs,
+                   .effect_outputs = graph->effect_outputs,
                    .prior = graph->prior,
                    .improper = graph->improper,
                    .geometry = graph->has_labels ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN};
@@ -251,8 +251,7 @@ static tokui_status count_rows(language_model *self, tokui_error *err)
         tk_evaluate_rows(&walk, response->outcome, self->inputs, base->n, flags);
         for (size_t i = 0; i < base->n; i++) {
             const bool is_gap = response->has_gaps && isnan(self->inputs[response->input][i]);
-            if (!is_gap && flags[i] > 0)
-                base->outcome_key += (uint64_t)flags[i] * (i + 1) * (i + 1);
+            tk_note_outcome(base, i, is_gap ? 0 : flags[i]);
             base->missing_cells += is_gap;
             gaps[i] += is_gap;
             base->blank_rows += gaps[i] == graph->response_count;
@@ -309,6 +308,7 @@ void tk_language_model_declare_regular(tk_model *model, size_t noise, double lea
     language_model *self = (language_model *)model;
     self->type.theory.learning_coefficient = tk_regular_coefficient;
     self->type.theory.is_degenerate = least_noise > 0 ? is_degenerate : NULL;
+    model->is_regular = true;
     self->noise = noise;
     self->least_noise = least_noise;
 }

@@ -31,10 +31,11 @@ static void *work_new(const tk_model *model, tk_arena *arena)
     const extended *self = (const extended *)model;
     workspace *work = TK_NEW(arena, workspace, 1);
     if (work)
-        *work = (workspace){self->known->type->work_new(self->known, arena),
-                            tk_simulation_work_make(self->simulation, arena),
-                            TK_NEW(arena, double, tk_padded(model->dim)),
-                            TK_NEW(arena, double, DRAWS *tk_padded(model->n) * model->response_count)};
+        *work =
+            (workspace){self->known->type->work_new(self->known, arena),
+                        tk_simulation_work_make(self->simulation, arena),
+                        TK_NEW(arena, double, tk_padded(model->dim)),
+                        TK_NEW(arena, double, DRAWS *tk_padded(model->n) * model->response_count)};
     return arena->failed ? NULL : work;
 }
 
@@ -119,11 +120,12 @@ static tokui_status mark_new(extended *self, const tk_input *input, const tk_fra
         if (found.codes[i] >= seen)
             self->is_new[i] |= (uint8_t)(1u << self->count);
     self->levels[self->count++] = input->levels;
-    TK_WARN(&self->base, "new_levels",
-            "'%.60s'%s in '%s' of %s is not a level that the model was fitted to, so its parameters "
-            "are drawn from their prior, as for a new group. If it is a known one, spell it alike.",
-            found.names[seen], found.count > seen + 1 ? ", among others," : "", input->name,
-            frame->table->name);
+    TK_WARN(
+        &self->base, "new_levels",
+        "'%.60s'%s in '%s' of %s is not a level that the model was fitted to, so its parameters "
+        "are drawn from their prior, as for a new group. If it is a known one, spell it alike.",
+        found.names[seen], found.count > seen + 1 ? ", among others," : "", input->name,
+        frame->table->name);
     return TOKUI_OK;
 }
 
@@ -149,10 +151,11 @@ tokui_status tk_allow_for_new_levels(const tk_simulation *simulation, const tk_f
     self->base = *known;
     self->base.arena = own.arena;
     self->base.warnings = own.warnings;
-    self->type = (tk_model_type){.work_new = work_new,
-                                 .pointwise = pointwise,
-                                 .draw_responses = known->type->draw_responses ? draw_responses : NULL,
-                                 .free_parts = free_known};
+    self->type =
+        (tk_model_type){.work_new = work_new,
+                        .pointwise = pointwise,
+                        .draw_responses = known->type->draw_responses ? draw_responses : NULL,
+                        .free_parts = free_known};
     self->base.type = &self->type;
     self->known = known;
     self->simulation = simulation;

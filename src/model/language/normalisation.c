@@ -65,8 +65,9 @@ static double typical_integral(const tk_simulation *simulation, const tk_respons
     const tk_model_graph *model = simulation->model;
     const tk_law *law = &response->law;
     integrand self = {model, response, .work = tk_simulation_work_make(simulation, scratch)};
-    const tk_ref_list nodes = tk_walk_from(&(tk_walk){.graph = &model->graph, .arena = scratch},
-                                           (tk_ref[]){response->log_density, law->low, law->high}, 3);
+    const tk_ref_list nodes =
+        tk_walk_from(&(tk_walk){.graph = &model->graph, .arena = scratch},
+                     (tk_ref[]){response->log_density, law->low, law->high}, 3);
     self.by_row.refs = TK_NEW(scratch, tk_ref, nodes.count);
     for (size_t at = 0; at < nodes.count && !scratch->failed; at++)
         if (tk_varies(&model->graph, nodes.refs[at]) & TK_BY_ROW)
@@ -105,11 +106,12 @@ void tk_check_normalisation(const tk_simulation *simulation, const double *const
             continue;
         const double total = typical_integral(simulation, response, inputs, &scratch);
         if (total != 1)
-            tk_warn(arena, warnings, "unnormalised",
-                    "the density of '%s' adds up to %.3g, not 1, so its free energy and elpd cannot "
-                    "be compared with another model's. Keep all its constants, and give its support, "
-                    "as in T[0, ].",
-                    model->inputs[response->input].name, total);
+            tk_warn(
+                arena, warnings, "unnormalised",
+                "the density of '%s' adds up to %.3g, not 1, so its free energy and elpd cannot "
+                "be compared with another model's. Keep all its constants, and give its support, "
+                "as in T[0, ].",
+                model->inputs[response->input].name, total);
     }
     arena->failed |= scratch.failed;
     tk_arena_free(&scratch);

@@ -1,4 +1,5 @@
-/* A check that a density which the user wrote as a formula integrates to 1, as the free energy needs.
+/* A check that a density which the user wrote as a formula integrates to 1, as the free energy
+ * needs.
  *
  * It takes the first row at a few draws of the prior. Counts are summed. A continuous density has
  * the trapezoid rule on u = u0 + s sinh(t), where u is the unconstrained value and u0 the row's

@@ -32,8 +32,10 @@ tk_labels tk_brief_labels(const tokui_result *result, tk_arena *arena)
     const tk_labels labels = tk_labels_of(result, arena);
     bool are_formulas = false;
     for (size_t m = 1; m < result->model_count; m++)
-        are_formulas |= strchr(result->models[m].name, '~') && strchr(result->models[m].name, '(') != strrchr(result->models[m].name, '(');
-    for (size_t m = 0; !arena->failed && !labels.numbered && !are_formulas && m < result->model_count; m++) {
+        are_formulas |= strchr(result->models[m].name, '~') &&
+                        strchr(result->models[m].name, '(') != strrchr(result->models[m].name, '(');
+    for (size_t m = 0;
+         !arena->failed && !labels.numbered && !are_formulas && m < result->model_count; m++) {
         tk_text brief = {0};
         const char *at = result->models[m].name;
         for (size_t length = 0; (length = next_word(&at)) > 0; at += length)

@@ -25,9 +25,8 @@ typedef struct comparison {
 
 static tk_plan plan_of(const tk_study *study, size_t index)
 {
-    tk_plan plan =
-        tk_plan_for(&study->settings, study->models[index], tk_stream_name(study, index),
-                    tk_wants_tempering(&study->settings));
+    tk_plan plan = tk_plan_for(&study->settings, study->models[index], tk_stream_name(study, index),
+                               tk_wants_tempering(&study->settings));
     plan.may_temper = true;
     return plan;
 }
@@ -102,7 +101,8 @@ static tokui_status take_candidate(void *context, size_t item, const char *bytes
 
 static tokui_status run_candidates(tk_study *study, tokui_error *err)
 {
-    comparison self = {study, TK_NEW(&study->arena, turn, study->count), 0, tk_pool_claim(study->pool, 1)};
+    comparison self = {study, TK_NEW(&study->arena, turn, study->count), 0,
+                       tk_pool_claim(study->pool, 1)};
     if (!self.turns)
         return tk_no_memory(err);
     for (size_t m = 0; m < study->count; m++) {

@@ -274,7 +274,8 @@ tokui_status tk_optimize(const tokui_table *table, const char *const *specs, siz
         return tk_fail(err, TOKUI_EINVAL, "--by %s needs %s among the criteria", by,
                        self.by_prediction ? "prediction" : "evidence");
     if (options->subsets)
-        return tk_fail(err, TOKUI_EINVAL, "optimize and subsets are two searches; make one at a time");
+        return tk_fail(err, TOKUI_EINVAL,
+                       "optimize and subsets are two searches; make one at a time");
     if (options->time_limit > 0)
         return tk_fail(err, TOKUI_EINVAL,
                        "a search cannot keep to a time limit; raise --precision");

@@ -114,7 +114,8 @@ tokui_status tokui_fit(const tokui_table *table, const char *spec, const tokui_o
 {
     tk_study study = {0};
     const tokui_status status = tk_study_read(&study, table, &spec, 1, options, err);
-    return finish(&study, status == TOKUI_OK ? tk_study_build(&study, TK_FIT, err) : status, result, posterior, err);
+    return finish(&study, status == TOKUI_OK ? tk_study_build(&study, TK_FIT, err) : status, result,
+                  posterior, err);
 }
 
 tokui_status tokui_fit_model(const tokui_model *model, const tokui_options *options,

@@ -26,7 +26,8 @@ static tokui_status move_to(const tk_model *model, const tk_frame *frame, bool w
                                 : model->type->rebind)(model, frame, with_responses, rebound, err);
 }
 
-tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table, tk_model_result *result, tokui_error *err)
+tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table,
+                               tk_model_result *result, tokui_error *err)
 {
     if (!model->type->rebind || !model->type->draw_responses)
         return tk_fail(err, TOKUI_EINVAL, "this model cannot draw new responses");
@@ -79,7 +80,7 @@ static tokui_status draw_chunk(const forecast *self, size_t chunk, tk_arena *are
     tk_random random = tk_random_for(self->random, TK_STREAM_FORECAST, chunk);
     for (size_t s = 0; s < count; s++) {
         (*rebound)->type->draw_responses(*rebound, work, tk_draws_at(draws, s), &random, drawn,
-                                    drawn + width);
+                                         drawn + width);
         for (size_t j = 0; j < 2 * width; j++)
             series[j * count + s] = drawn[j];
     }

@@ -16,7 +16,8 @@ static void offer(tk_suggest *suggest, const char *name, const tk_coefficients *
         *found = own;
 }
 
-static tokui_status find_family(const tk_spec *spec, const tk_coefficients **found, tokui_error *err)
+static tokui_status find_family(const tk_spec *spec, const tk_coefficients **found,
+                                tokui_error *err)
 {
     tk_suggest suggest = {.typed = spec->head};
     offer(&suggest, "regular", &tk_regular_coefficients, found);
@@ -25,10 +26,12 @@ static tokui_status find_family(const tk_spec *spec, const tk_coefficients **fou
         offer(&suggest, (*family)->name, (*family)->coefficients, found);
     return *found ? TOKUI_OK
                   : tk_fail(err, TOKUI_EINVAL, "the catalogue has no family '%s'%s", spec->head,
-                            spec->is_file ? "; a model file goes to --model" : tk_suggest_hint(&suggest));
+                            spec->is_file ? "; a model file goes to --model"
+                                          : tk_suggest_hint(&suggest));
 }
 
-static tokui_status allow_options(const tk_spec *spec, const tk_coefficients *kind, tokui_error *err)
+static tokui_status allow_options(const tk_spec *spec, const tk_coefficients *kind,
+                                  tokui_error *err)
 {
     const char *names[12] = {0}, *shared[] = {kind->size, kind->truth, "extra"};
     size_t count = 0;
@@ -57,7 +60,7 @@ static tokui_status add_entry(const tk_spec *spec, tokui_rlct_result *result, to
 {
     const tk_coefficients *kind = NULL;
     tk_coefficient_query self = {spec, &result->arena, err, .size = TK_CATALOGUE_LIMIT,
-                  .largest_truth = TK_CATALOGUE_LIMIT};
+                                 .largest_truth = TK_CATALOGUE_LIMIT};
     size_t extra = 0;
     TK_TRY(find_family(spec, &kind, err));
     TK_TRY(allow_options(spec, kind, err));

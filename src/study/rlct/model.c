@@ -195,10 +195,14 @@ static tokui_status declare_parameters(translator *self, size_t count)
 static tokui_status add_response(translator *self, const tk_response *response)
 {
     const tk_law *law = &response->law;
-    if (strcmp(law->distribution->name, "normal") != 0 || law->is_truncated || response->is_censored)
+    if (strcmp(law->distribution->name, "normal") != 0 || law->is_truncated ||
+        response->is_censored)
         return tk_fail(self->err, TOKUI_EINVAL, "%s: %s must have normal noise, not %s%s",
                        self->model->name, self->model->inputs[response->input].name,
-                       law->is_truncated ? "truncated " : response->is_censored ? "censored " : "", law->distribution->name);
+                       law->is_truncated       ? "truncated "
+                       : response->is_censored ? "censored "
+                                               : "",
+                       law->distribution->name);
     for (int i = 0; i < 2; i++) {
         int node = 0;
         if (!(tk_varies(&self->model->graph, law->arguments[i]) & TK_BY_POINT))

@@ -39,10 +39,12 @@ static tokui_status check(const tokui_experiment *asked, const tk_settings *sett
     if (asked->design && asked->design->rows == 0)
         return tk_fail(err, TOKUI_EDATA, "%s has no rows", asked->design->name);
     if (options->test || options->predict || options->refit || options->kfold || options->group ||
-        options->beta != 1 || options->local || options->optimize || options->subsets || settings->sampler == TK_SGLD)
-        return tk_fail(err, TOKUI_EINVAL,
-                       "test, predict, refit, kfold, group, beta, local, optimize, subsets and sgld do not "
-                       "apply to a simulation");
+        options->beta != 1 || options->local || options->optimize || options->subsets ||
+        settings->sampler == TK_SGLD)
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "test, predict, refit, kfold, group, beta, local, optimize, subsets and sgld do not "
+            "apply to a simulation");
     if (options->criteria || options->route || options->time_limit > 0)
         return tk_fail(err, TOKUI_EINVAL,
                        "criteria, route and time-limit do not apply to a simulation");
@@ -127,7 +129,8 @@ static bool holds_formula(const tk_subject *candidate, const tk_subject *truth)
     if (own->extra_count + true_one->extra_count > 0)
         return strcmp(formula, true_formula) == 0;
     bool holds = own->has_intercept >= true_one->has_intercept &&
-                 (!candidate->family->write || strncasecmp(formula, true_formula, strcspn(formula, "~") + 1) == 0);
+                 (!candidate->family->write ||
+                  strncasecmp(formula, true_formula, strcspn(formula, "~") + 1) == 0);
     for (size_t t = 0; t < true_one->term_count && holds; t++)
         holds = has_term(own, true_one, &true_one->terms[t]);
     return holds;
@@ -138,8 +141,9 @@ static bool keeps_form(const tk_subject *candidate, const tk_spec *truth)
     for (const tk_family_option *option = candidate->family->options; option->name; option++) {
         const tk_option *own = tk_spec_option(candidate->spec, option->name),
                         *other = tk_spec_option(truth, option->name);
-        const bool differ = own && other ? own->number != other->number && strcmp(own->text, other->text) != 0
-                                         : own || (other && option->roles & TK_SETS_FORM);
+        const bool differ =
+            own && other ? own->number != other->number && strcmp(own->text, other->text) != 0
+                         : own || (other && option->roles & TK_SETS_FORM);
         if (differ && option->roles & (TK_SETS_FORM | TK_FIXES_SPREAD))
             return false;
     }
@@ -155,8 +159,9 @@ static tk_theory theory_of(const tk_bench *bench, const tk_subject *subject, con
         return (tk_theory){asked->lambda, asked->multiplicity ? asked->multiplicity : 1, true,
                            "given"};
     const bool holds = model->type->theory.learning_coefficient && subject->family &&
-                 subject->family == truth->family && keeps_form(subject, truth->spec) && holds_formula(subject, truth) &&
-                 true_one->size <= own->size && true_one->size >= own->least;
+                       subject->family == truth->family && keeps_form(subject, truth->spec) &&
+                       holds_formula(subject, truth) && true_one->size <= own->size &&
+                       true_one->size >= own->least;
     if (!holds)
         return (tk_theory){.lambda = NAN};
     const tk_coefficient known = model->type->theory.learning_coefficient(model, true_one->size);

@@ -263,7 +263,8 @@ tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random
                                   tk_sketch *sketch, tokui_error *err)
 {
     const tk_model *fitted = draws->model;
-    if (!fitted->type->rebind || !fitted->type->draw_responses || fitted->response_count == 0 || fitted->is_censored)
+    if (!fitted->type->rebind || !fitted->type->draw_responses || fitted->response_count == 0 ||
+        fitted->is_censored)
         return TOKUI_OK;
     artist self = {.draws = draws,
                    .fitted = fitted,

@@ -83,7 +83,9 @@ tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err)
     if (!(result->sketch = TK_NEW(&result->arena, tk_sketch, 1)))
         return tk_no_memory(err);
     TK_TRY(tk_assessment_align(of, err));
-    tk_plan plan = tk_plan_for(&study->settings, of->model, tk_stream_name(study, (size_t)(result - study->result->models)), false);
+    tk_plan plan =
+        tk_plan_for(&study->settings, of->model,
+                    tk_stream_name(study, (size_t)(result - study->result->models)), false);
     plan.wanted = TK_WANT_DRAWS;
     tk_inference own = {0};
     tk_pool part;

@@ -11,9 +11,9 @@ typedef struct scorer {
     tk_subset_scorer base;
     const tk_conjugate *whole;
     size_t p;
-    size_t *first;     /* the first column of each term, and then p */
-    double *columns;   /* p vectors of p, each of length 1 */
-    double *response;  /* likewise, but of its own length */
+    size_t *first;      /* the first column of each term, and then p */
+    double *columns;    /* p vectors of p, each of length 1 */
+    double *response;   /* likewise, but of its own length */
     double rest, total; /* its sum of squares outside the columns' span, and in all */
 } scorer;
 
@@ -44,7 +44,8 @@ static void *work_new(const tk_subset_scorer *base, tk_arena *arena)
                         .inverse = TK_NEW(arena, double, p *p),
                         .residuals = TK_NEW(arena, double, (p + 1) * p),
                         .coordinates = TK_NEW(arena, double, p),
-                        .fit = {.means = TK_NEW(arena, double, p + 1), .variances = TK_NEW(arena, double, p + 1)}};
+                        .fit = {.means = TK_NEW(arena, double, p + 1),
+                                .variances = TK_NEW(arena, double, p + 1)}};
     if (!work || arena->failed)
         return NULL;
     memcpy(work->residuals, self->response, p * sizeof(double));
@@ -55,7 +56,8 @@ static void *work_new(const tk_subset_scorer *base, tk_arena *arena)
 static bool push_column(const scorer *self, stack *work, size_t k, size_t column)
 {
     const size_t p = self->p;
-    double *q = memcpy(work->basis + k * p, self->columns + column * p, p * sizeof *q), *r = work->factor + k * p;
+    double *q = memcpy(work->basis + k * p, self->columns + column * p, p * sizeof *q),
+           *r = work->factor + k * p;
     for (size_t j = 0; j < k; j++) {
         r[j] = tk_long_dot(q, work->basis + j * p, p);
         tk_add_scaled(q, -r[j], work->basis + j * p, p);
@@ -132,8 +134,9 @@ static void set_moments(const scorer *self, stack *work, size_t k, double tau, d
     }
 }
 
-static tokui_status score(tk_subset_scorer *base, void *scratch, const tk_subset *set, bool with_moments,
-                          tk_pool *pool, const tk_subset_fit **fit, tokui_error *err)
+static tokui_status score(tk_subset_scorer *base, void *scratch, const tk_subset *set,
+                          bool with_moments, tk_pool *pool, const tk_subset_fit **fit,
+                          tokui_error *err)
 {
     (void)pool, (void)err;
     const scorer *self = (const scorer *)base;
@@ -144,7 +147,8 @@ static tokui_status score(tk_subset_scorer *base, void *scratch, const tk_subset
     const double *left = work->residuals + k * self->p, tau = base->pilot_variance / unit;
     const double residual = self->rest + tk_long_dot(left, left, self->p);
     const double rate = tau + (n * residual + tau * self->total) / (2 * (n + tau));
-    work->fit.pilot_variance = unit * (n < m + 3 ? self->total / n : fmax(residual / (n - m), 1e-16));
+    work->fit.pilot_variance =
+        unit * (n < m + 3 ? self->total / n : fmax(residual / (n - m), 1e-16));
     work->fit.energy = (1 + n / 2) * log(rate) + m * log1p(n / tau) / 2;
     if (with_moments)
         set_moments(self, work, k, tau, unit * rate / (n / 2));
@@ -152,21 +156,29 @@ static tokui_status score(tk_subset_scorer *base, void *scratch, const tk_subset
     return TOKUI_OK;
 }
 
-tk_subset_scorer *tk_closed_scorer_new(const tk_subset_space *space, const tk_conjugate *whole, tk_arena *arena)
+tk_subset_scorer *tk_closed_scorer_new(const tk_subset_space *space, const tk_conjugate *whole,
+                                       tk_arena *arena)
 {
     const tk_design *design = whole->predictors;
     const size_t p = design->width, n = whole->base.n, side = p + 2;
     scorer *self = TK_NEW(arena, scorer, 1);
     if (self)
-        *self = (scorer){{space, p + 1, whole->base.output_names, work_new, score, whole->pilot_variance},
-                         whole, p, TK_NEW(arena, size_t, space->count + 1),
-                         tk_arena_copy(arena, design->lower ? design->lower : &(double){1}, p * p, sizeof(double)),
-                         TK_NEW(arena, double, p), pow(whole->factor[side * side - 1], 2), tk_dot(whole->y, whole->y, n)};
+        *self = (scorer){
+            {space, p + 1, whole->base.output_names, work_new, score, whole->pilot_variance},
+            whole,
+            p,
+            TK_NEW(arena, size_t, space->count + 1),
+            tk_arena_copy(arena, design->lower ? design->lower : &(double){1}, p * p,
+                          sizeof(double)),
+            TK_NEW(arena, double, p),
+            pow(whole->factor[side * side - 1], 2),
+            tk_dot(whole->y, whole->y, n)};
     if (!self || arena->failed)
         return NULL;
     for (size_t c = 0; c < p; c++)
         self->first[design->terms[c] + 1] = c + 1;
     for (size_t i = 0; i < n; i++)
-        tk_add_scaled(self->response, whole->y[i] / sqrt((double)n), whole->design + i * (p + 1) + 1, p);
+        tk_add_scaled(self->response, whole->y[i] / sqrt((double)n),
+                      whole->design + i * (p + 1) + 1, p);
     return &self->base;
 }

@@ -37,7 +37,8 @@ static tokui_status run_all(tk_subset_search *search, tokui_error *err)
 
 typedef enum pass { FOR_PILOT, FOR_BEST, FOR_AVERAGES } pass;
 
-static tokui_status walk(tk_subset_search *search, void *work, pass purpose, tk_tally *tally, tokui_error *err)
+static tokui_status walk(tk_subset_search *search, void *work, pass purpose, tk_tally *tally,
+                         tokui_error *err)
 {
     tk_subset_scorer *scorer = search->scorer;
     const tk_subset_fit *fit = NULL;
@@ -60,13 +61,15 @@ static tokui_status walk(tk_subset_search *search, void *work, pass purpose, tk_
     return TOKUI_OK;
 }
 
-static tokui_status set_listed(tk_subset_search *search, void *work, const tk_tally *all, tokui_error *err)
+static tokui_status set_listed(tk_subset_search *search, void *work, const tk_tally *all,
+                               tokui_error *err)
 {
     const tk_best_subsets *best = &search->best;
     double total = 0, noise = 0;
     for (size_t k = 0; k < best->count; k++) {
         const tk_subset_fit *fit = NULL;
-        TK_TRY(search->scorer->score(search->scorer, work, &best->sets[k], false, search->pool, &fit, err));
+        TK_TRY(search->scorer->score(search->scorer, work, &best->sets[k], false, search->pool,
+                                     &fit, err));
         const double weight = exp(best->energies[0] - best->energies[k]);
         total += weight;
         noise += pow(weight * fit->mcse, 2);
@@ -85,7 +88,8 @@ tokui_status tk_enumerate_subsets(tk_subset_search *search, size_t count, tokui_
     if (!work)
         return tk_no_memory(err);
     search->count = count;
-    TK_TRY(scorer->pilot_variance > 0 ? walk(search, work, FOR_PILOT, NULL, err) : run_all(search, err));
+    TK_TRY(scorer->pilot_variance > 0 ? walk(search, work, FOR_PILOT, NULL, err)
+                                      : run_all(search, err));
     TK_TRY(walk(search, work, FOR_BEST, NULL, err));
     TK_TRY(scorer->score(scorer, work, search->best.sets, true, search->pool, &fit, err));
     search->centres = tk_arena_copy(search->arena, fit->means, scorer->width, sizeof(double));

@@ -1,7 +1,7 @@
-/* A stochastic search (George and McCulloch 1997). A scan takes the terms in a random order, and has
- * each in the subset with its conditional probability 1 / (1 + exp(F_with - F_without)). The mean of
- * those is the term's inclusion probability. It then proposes to swap one term for another, which
- * passes between nearly equal predictors.
+/* A stochastic search (George and McCulloch 1997). A scan takes the terms in a random order, and
+ * has each in the subset with its conditional probability 1 / (1 + exp(F_with - F_without)). The
+ * mean of those is the term's inclusion probability. It then proposes to swap one term for another,
+ * which passes between nearly equal predictors.
  *
  * The chains are independent and start from the empty subset, so their spread is the Monte Carlo
  * error, and shows too where they have not mixed. Where the free energies are estimates, the errors
@@ -39,7 +39,8 @@ typedef struct sampler {
     size_t done, wanted; /* scans of each, after the warm-up */
 } sampler;
 
-static tokui_status try_subset(const sampler *self, chain *own, tk_subset set, visit *tried, tokui_error *err)
+static tokui_status try_subset(const sampler *self, chain *own, tk_subset set, visit *tried,
+                               tokui_error *err)
 {
     const tk_subset_fit *fit = NULL;
     tk_subset_scorer *scorer = self->search->scorer;
@@ -53,7 +54,8 @@ static tokui_status try_subset(const sampler *self, chain *own, tk_subset set, v
 static tokui_status try_swap(const sampler *self, chain *own, tokui_error *err)
 {
     const tk_subset_space *space = self->search->scorer->space;
-    const size_t out = tk_random_index(&own->random, space->count), in = tk_random_index(&own->random, space->count);
+    const size_t out = tk_random_index(&own->random, space->count),
+                 in = tk_random_index(&own->random, space->count);
     const tk_subset fewer = tk_subset_flipped(own->at.set, out);
     if (!tk_subset_has(&own->at.set, out) || tk_subset_has(&own->at.set, in) ||
         !tk_subset_may_flip(space, &own->at.set, out) || !tk_subset_may_flip(space, &fewer, in))
@@ -98,7 +100,8 @@ static tokui_status extend(void *context, size_t index, size_t thread, tokui_err
     for (size_t s = self->done; s < self->wanted; s++) {
         const tk_subset_fit *fit = NULL;
         TK_TRY(scan(self, own, true, err));
-        TK_TRY(search->scorer->score(search->scorer, own->work, &own->at.set, true, search->pool, &fit, err));
+        TK_TRY(search->scorer->score(search->scorer, own->work, &own->at.set, true, search->pool,
+                                     &fit, err));
         tk_tally_add(&own->tally, &own->at.set, fit, 1);
         own->visits[s] = own->at;
         TK_TRY(tk_pool_step(search->pool, err));
@@ -123,7 +126,9 @@ static double average(const sampler *self)
     double values[CHAINS], worst = 0;
     for (size_t q = 0; q < tk_tally_size(first); q++) {
         for (size_t c = 0; c < CHAINS; c++)
-            values[c] = (q < first->terms ? self->chains[c].chances : self->chains[c].tally.sums)[q] / (double)self->done;
+            values[c] =
+                (q < first->terms ? self->chains[c].chances : self->chains[c].tally.sums)[q] /
+                (double)self->done;
         self->search->averages[q] = mean_of_chains(values);
         worst = q < first->terms ? fmax(worst, self->search->averages[q].mcse) : worst;
     }
@@ -151,7 +156,8 @@ static tokui_status add_noise(const sampler *self, tokui_error *err)
         const tk_subset_fit *fit = NULL;
         while (end < count && by_subset(all + first, all + end) == 0)
             end++;
-        TK_TRY(search->scorer->score(search->scorer, NULL, &all[first].set, true, search->pool, &fit, err));
+        TK_TRY(search->scorer->score(search->scorer, NULL, &all[first].set, true, search->pool,
+                                     &fit, err));
         tk_tally_add(&tally, &all[first].set, fit, (double)(end - first));
     }
     for (size_t q = 0; q < tk_tally_size(&tally); q++)
@@ -172,7 +178,9 @@ static void list_best(const sampler *self)
     for (size_t c = 0; c < CHAINS; c++)
         for (size_t s = 0; s < self->done; s++)
             for (size_t k = 0; k < best->count; k++)
-                shares[c] += by_subset(&self->chains[c].visits[s], &best->sets[k]) == 0 ? 1 / (double)self->done : 0;
+                shares[c] += by_subset(&self->chains[c].visits[s], &best->sets[k]) == 0
+                                 ? 1 / (double)self->done
+                                 : 0;
     self->search->listed = mean_of_chains(shares);
     if (self->search->listed.value * (double)self->search->count < MIN_VISITS)
         self->search->listed = (tk_estimate){NAN, NAN, NAN};
@@ -187,15 +195,19 @@ static tokui_status start(sampler *self, size_t most, tokui_error *err)
     double *centres = TK_NEW(arena, double, scorer->width);
     for (size_t c = 0; c < CHAINS; c++) {
         chain *own = &self->chains[c];
-        *own = (chain){scorer->work_new(scorer, arena), tk_random_for(&root, TK_STREAM_SUBSETS, c),
-                       .visits = TK_NEW(arena, visit, most), .order = TK_NEW(arena, size_t, scorer->space->count),
-                       .chances = TK_NEW(arena, double, scorer->space->count), .tally = tk_tally_new(scorer, centres, arena)};
+        *own = (chain){scorer->work_new(scorer, arena),
+                       tk_random_for(&root, TK_STREAM_SUBSETS, c),
+                       .visits = TK_NEW(arena, visit, most),
+                       .order = TK_NEW(arena, size_t, scorer->space->count),
+                       .chances = TK_NEW(arena, double, scorer->space->count),
+                       .tally = tk_tally_new(scorer, centres, arena)};
     }
     search->averages = TK_NEW(arena, tk_estimate, tk_tally_size(&self->chains->tally));
     if (arena->failed)
         return tk_no_memory(err);
     const tk_subset_fit *fit = NULL;
-    TK_TRY(scorer->score(scorer, self->chains->work, &(tk_subset){0}, true, search->pool, &fit, err));
+    TK_TRY(
+        scorer->score(scorer, self->chains->work, &(tk_subset){0}, true, search->pool, &fit, err));
     search->centres = memcpy(centres, fit->means, scorer->width * sizeof *centres);
     return TOKUI_OK;
 }
@@ -205,20 +217,25 @@ tokui_status tk_sample_subsets(tk_subset_search *search, tokui_error *err)
     enum { MAX_BUDGET = 100000 };
     const tokui_options *options = &search->settings->options;
     const bool is_closed = search->scorer->pilot_variance > 0;
-    const size_t most = !options->budget ? MAX_SCANS : options->budget < MAX_BUDGET ? options->budget : MAX_BUDGET;
+    const size_t most = !options->budget               ? MAX_SCANS
+                        : options->budget < MAX_BUDGET ? options->budget
+                                                       : MAX_BUDGET;
     sampler *self = TK_NEW(search->arena, sampler, 1);
     if (!self)
         return tk_no_memory(err);
     self->search = search;
-    search->target = (options->precision > 0 ? options->precision : 0.1) * (is_closed ? CLOSED_TARGET : SAMPLED_TARGET);
+    search->target = (options->precision > 0 ? options->precision : 0.1) *
+                     (is_closed ? CLOSED_TARGET : SAMPLED_TARGET);
     TK_TRY(start(self, most, err));
     do {
         self->wanted = self->done ? 2 * self->done : is_closed ? 8 * FIRST_SCANS : FIRST_SCANS;
         self->wanted = self->wanted < most ? self->wanted : most;
-        tk_pool_stage(search->pool, "searching the subsets", 0.5, (double)(CHAINS * (self->wanted - self->done)));
+        tk_pool_stage(search->pool, "searching the subsets", 0.5,
+                      (double)(CHAINS * (self->wanted - self->done)));
         TK_TRY(tk_pool_for(search->pool, CHAINS, extend, self, err));
         self->done = self->wanted;
-    } while (average(self) > search->target && self->done < most && tk_pool_time_used(search->pool) < 0.5 &&
+    } while (average(self) > search->target && self->done < most &&
+             tk_pool_time_used(search->pool) < 0.5 &&
              (is_closed || options->budget || tk_sampled_scorer_runs(search->scorer) < MAX_RUNS));
     search->count = CHAINS * self->done;
     list_best(self);

@@ -51,18 +51,20 @@ static entry *find_or_keep(scorer *self, const tk_subset *set, entry *made)
     return found;
 }
 
-static tokui_status set_moments(const tk_subset_scorer *base, const tk_draws *draws, tk_arena *scratch,
-                                tk_subset_fit *fit, tokui_error *err)
+static tokui_status set_moments(const tk_subset_scorer *base, const tk_draws *draws,
+                                tk_arena *scratch, tk_subset_fit *fit, tokui_error *err)
 {
     const tk_model *model = draws->model;
     const size_t count = tk_draws_count(draws);
     void *work = model->type->work_new(model, scratch);
-    double *outputs = TK_NEW(scratch, double, model->output_count), *values = TK_NEW(scratch, double, base->width *count);
+    double *outputs = TK_NEW(scratch, double, model->output_count),
+           *values = TK_NEW(scratch, double, base->width *count);
     size_t *places = TK_NEW(scratch, size_t, base->width);
     if (scratch->failed)
         return tk_no_memory(err);
     for (size_t c = 0; c < base->width; c++)
-        while (places[c] < model->output_count && strcmp(model->output_names[places[c]], base->names[c]) != 0)
+        while (places[c] < model->output_count &&
+               strcmp(model->output_names[places[c]], base->names[c]) != 0)
             places[c]++;
     for (size_t s = 0; s < count; s++) {
         model->type->outputs(model, work, tk_draws_at(draws, s), outputs);
@@ -74,15 +76,16 @@ static tokui_status set_moments(const tk_subset_scorer *base, const tk_draws *dr
         for (size_t s = 0; s < count; s++)
             fit->means[c] += x[s] / (double)count;
         for (size_t s = 0; s < count; s++)
-            fit->variances[c] += (x[s] - fit->means[c]) * (x[s] - fit->means[c]) / (double)(count - 1);
+            fit->variances[c] +=
+                (x[s] - fit->means[c]) * (x[s] - fit->means[c]) / (double)(count - 1);
         if (fit->variances[c] > 0)
             TK_TRY(tk_mcse_of_mean(x, draws->chains, draws->length, &fit->mcse_of_means[c], err));
     }
     return TOKUI_OK;
 }
 
-static tokui_status run(const scorer *self, tk_pool *pool, tk_inference *inference, tk_model **model,
-                        entry *made, tokui_error *err)
+static tokui_status run(const scorer *self, tk_pool *pool, tk_inference *inference,
+                        tk_model **model, entry *made, tokui_error *err)
 {
     const tk_subset_space *space = self->base.space;
     tk_candidate own;
@@ -99,18 +102,24 @@ static tokui_status run(const scorer *self, tk_pool *pool, tk_inference *inferen
     if (inference->is_unfinished)
         return tk_fail(err, TOKUI_ECANCELLED, "interrupted");
     if (!tk_has_energy(inference))
-        return tk_fail(err, TOKUI_EINVAL, "%.200s has no free energy to search by: %s", own.spec->name, inference->free_energy.reason);
+        return tk_fail(err, TOKUI_EINVAL, "%.200s has no free energy to search by: %s",
+                       own.spec->name, inference->free_energy.reason);
     const size_t width = self->base.width;
     double *moments = TK_NEW(&made->arena, double, 3 * width);
     if (!moments)
         return tk_no_memory(err);
-    made->fit = (tk_subset_fit){inference->free_energy.estimate.value, inference->free_energy.estimate.mcse,
-                                moments, moments + width, moments + 2 * width, 0};
+    made->fit = (tk_subset_fit){inference->free_energy.estimate.value,
+                                inference->free_energy.estimate.mcse,
+                                moments,
+                                moments + width,
+                                moments + 2 * width,
+                                0};
     return set_moments(&self->base, &inference->draws, &inference->arena, &made->fit, err);
 }
 
-static tokui_status score(tk_subset_scorer *base, void *work, const tk_subset *set, bool with_moments,
-                          tk_pool *pool, const tk_subset_fit **fit, tokui_error *err)
+static tokui_status score(tk_subset_scorer *base, void *work, const tk_subset *set,
+                          bool with_moments, tk_pool *pool, const tk_subset_fit **fit,
+                          tokui_error *err)
 {
     (void)work, (void)with_moments;
     scorer *self = (scorer *)base;
@@ -152,7 +161,9 @@ tk_subset_scorer *tk_sampled_scorer_new(const tk_subset_space *space, const tk_m
     scorer *self = TK_NEW(arena, scorer, 1);
     if (!self)
         return NULL;
-    self->base = (tk_subset_scorer){space, whole->output_count - whole->effect_outputs, whole->output_names, work_new, score, 0};
+    self->base = (tk_subset_scorer){
+        space, whole->output_count - whole->effect_outputs, whole->output_names, work_new, score,
+        0};
     self->settings = *settings;
     self->settings.wanted = TK_WANT_EVIDENCE;
     pthread_mutex_init(&self->lock, NULL);

@@ -1,6 +1,6 @@
-/* Subsets without a closed form. Each takes a short run of its own route, whose random stream follows
- * from its spec, and is kept. So its estimate is the same whenever, and on whichever thread, a search
- * meets it. */
+/* Subsets without a closed form. Each takes a short run of its own route, whose random stream
+ * follows from its spec, and is kept. So its estimate is the same whenever, and on whichever
+ * thread, a search meets it. */
 #ifndef TK_SUBSETS_SAMPLED_SCORER_H
 #define TK_SUBSETS_SAMPLED_SCORER_H
 

@@ -21,8 +21,9 @@ typedef struct tk_subset_scorer {
     void *(*work_new)(const struct tk_subset_scorer *self, tk_arena *arena);
 
     /* The fit lasts until the work's next. Its moments are set only `with_moments`. */
-    tokui_status (*score)(struct tk_subset_scorer *self, void *work, const tk_subset *set, bool with_moments,
-                          tk_pool *pool, const tk_subset_fit **fit, tokui_error *err);
+    tokui_status (*score)(struct tk_subset_scorer *self, void *work, const tk_subset *set,
+                          bool with_moments, tk_pool *pool, const tk_subset_fit **fit,
+                          tokui_error *err);
 
     double pilot_variance; /* of the closed form's prior, which all the subsets share; else 0 */
 } tk_subset_scorer;

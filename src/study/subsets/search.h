@@ -12,12 +12,12 @@ typedef struct tk_subset_search {
     tk_pool *pool;
     tk_arena *arena;
 
-    size_t count;           /* of the subsets, or of the draws */
-    const double *centres;  /* as in a tally */
-    tk_estimate *averages;  /* of a tally's quantities */
+    size_t count;          /* of the subsets, or of the draws */
+    const double *centres; /* as in a tally */
+    tk_estimate *averages; /* of a tally's quantities */
     tk_best_subsets best;
-    tk_estimate listed;     /* their probability together */
-    double target;          /* for the errors of the inclusion probabilities; 0 where there is none */
+    tk_estimate listed; /* their probability together */
+    double target;      /* for the errors of the inclusion probabilities; 0 where there is none */
 } tk_subset_search;
 
 /* Visits all `count` of them. A closed form takes the least of their pilot variances, as the

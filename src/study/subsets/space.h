@@ -42,7 +42,7 @@ bool tk_subset_may_flip(const tk_subset_space *space, const tk_subset *set, size
 bool tk_subset_next(const tk_subset_space *space, tk_subset *set);
 
 /* The candidate of one subset, in the arena. */
-tokui_status tk_subset_candidate(const tk_subset_space *space, const tk_subset *set, tk_arena *arena,
-                                 tk_candidate *candidate, tokui_error *err);
+tokui_status tk_subset_candidate(const tk_subset_space *space, const tk_subset *set,
+                                 tk_arena *arena, tk_candidate *candidate, tokui_error *err);
 
 #endif

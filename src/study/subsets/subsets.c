@@ -20,7 +20,8 @@ static size_t count_subsets(const tk_subset_space *space, size_t most)
 static void summarise(const tk_subset_search *search, tk_subsets *found)
 {
     const tk_subset_scorer *scorer = search->scorer;
-    const size_t terms = found->term_count = scorer->space->count, width = found->coefficient_count = scorer->width;
+    const size_t terms = found->term_count = scorer->space->count,
+                 width = found->coefficient_count = scorer->width;
     double worst = 0;
     found->model = tk_arena_strdup(&found->arena, scorer->space->whole->spec->name);
     found->count = search->count;
@@ -28,12 +29,14 @@ static void summarise(const tk_subset_search *search, tk_subsets *found)
     found->terms = TK_NEW(&found->arena, tk_inclusion, terms);
     found->coefficients = TK_NEW(&found->arena, tk_averaged, width);
     for (size_t t = 0; t < terms && !found->arena.failed; t++) {
-        found->terms[t] = (tk_inclusion){tk_arena_strdup(&found->arena, scorer->space->labels[t]), search->averages[t]};
+        found->terms[t] = (tk_inclusion){tk_arena_strdup(&found->arena, scorer->space->labels[t]),
+                                         search->averages[t]};
         found->terms[t].probability.value = fmin(search->averages[t].value, 1);
         worst = fmax(worst, search->averages[t].mcse);
     }
     for (size_t c = 0; c < width && !found->arena.failed; c++) {
-        const tk_estimate mean = search->averages[terms + c], square = search->averages[terms + width + c];
+        const tk_estimate mean = search->averages[terms + c],
+                          square = search->averages[terms + width + c];
         const double sd = sqrt(fmax(square.value - mean.value * mean.value, 0));
         found->coefficients[c] = (tk_averaged){tk_arena_strdup(&found->arena, scorer->names[c]),
                                                {search->centres[c] + mean.value, mean.mcse, NAN},
@@ -41,22 +44,28 @@ static void summarise(const tk_subset_search *search, tk_subsets *found)
     }
     if (search->target > 0 && worst > 2 * search->target)
         TK_WARN(found, "search_not_settled",
-                "the chains over the subsets disagree, so an inclusion probability has the error %.2g, and "
-                "better subsets may have been missed. Raise --budget, or search fewer terms.", worst);
+                "the chains over the subsets disagree, so an inclusion probability has the error "
+                "%.2g, and "
+                "better subsets may have been missed. Raise --budget, or search fewer terms.",
+                worst);
     if (2 * width > scorer->space->frame->n)
-        TK_WARN(found, "many_terms",
-                "with %zu coefficients for %zu rows, some subsets fit by chance, and equal prior odds do not "
-                "hold them back. Read the inclusion probabilities as too high, or search fewer terms.",
-                width, scorer->space->frame->n);
+        TK_WARN(
+            found, "many_terms",
+            "with %zu coefficients for %zu rows, some subsets fit by chance, and equal prior odds "
+            "do not "
+            "hold them back. Read the inclusion probabilities as too high, or search fewer terms.",
+            width, scorer->space->frame->n);
 }
 
-static tokui_status list_candidates(tk_study *study, const tk_subset_search *search, tokui_error *err)
+static tokui_status list_candidates(tk_study *study, const tk_subset_search *search,
+                                    tokui_error *err)
 {
     tk_candidate *items = TK_NEW(&study->arena, tk_candidate, search->best.count);
     if (!items || study->subsets->arena.failed)
         return tk_no_memory(err);
     for (size_t k = 0; k < search->best.count; k++)
-        TK_TRY(tk_subset_candidate(search->scorer->space, &search->best.sets[k], &study->arena, &items[k], err));
+        TK_TRY(tk_subset_candidate(search->scorer->space, &search->best.sets[k], &study->arena,
+                                   &items[k], err));
     study->candidates.items = items;
     study->candidates.count = search->best.count;
     study->pilot_variance = search->scorer->pilot_variance;
@@ -71,16 +80,20 @@ static tokui_status run(tk_study *study, const tk_subset_space *space, const tk_
     tk_pool part;
     tk_pool_part(study->pool, tk_pool_claim(study->pool, closed ? 0.5 : 0.8), &part);
     tk_pool_allow_time(&part, 0.7);
-    tk_subset_search search = {closed ? tk_closed_scorer_new(space, closed, scratch)
-                                      : tk_sampled_scorer_new(space, whole, &study->settings, scratch),
+    tk_subset_search search = {closed
+                                   ? tk_closed_scorer_new(space, closed, scratch)
+                                   : tk_sampled_scorer_new(space, whole, &study->settings, scratch),
                                &study->settings, &part, .arena = scratch};
     if (!search.scorer || !(study->subsets = tk_arena_owner(sizeof *study->subsets)))
         return tk_no_memory(err);
     study->subsets->is_exhaustive = count <= most;
-    const tokui_status status = count <= most ? tk_enumerate_subsets(&search, count, err) : tk_sample_subsets(&search, err);
+    const tokui_status status =
+        count <= most ? tk_enumerate_subsets(&search, count, err) : tk_sample_subsets(&search, err);
     tk_pool_finish(&part);
     if (status == TOKUI_ECANCELLED && !atomic_load(&study->pool->progress->is_interrupted))
-        return tk_fail(err, status, "the time limit was reached within the search; raise it, or search fewer terms");
+        return tk_fail(
+            err, status,
+            "the time limit was reached within the search; raise it, or search fewer terms");
     TK_TRY(status);
     summarise(&search, study->subsets);
     return list_candidates(study, &search, err);

@@ -11,7 +11,8 @@ tk_tally tk_tally_new(const tk_subset_scorer *scorer, const double *centres, tk_
     return tally;
 }
 
-static void add(tk_tally *tally, size_t quantity, double value, double error, double weight, double noise)
+static void add(tk_tally *tally, size_t quantity, double value, double error, double weight,
+                double noise)
 {
     tally->sums[quantity] += weight * value;
     tally->noisy[quantity] += noise * value;
@@ -27,9 +28,11 @@ void tk_tally_add(tk_tally *tally, const tk_subset *set, const tk_subset_fit *fi
         if (tk_subset_has(set, t))
             add(tally, t, 1, 0, weight, noise);
     for (size_t c = 0; c < tally->width; c++) {
-        const double mean = fit->means[c] - tally->centres[c], error = fit->mcse_of_means ? fit->mcse_of_means[c] : 0;
+        const double mean = fit->means[c] - tally->centres[c],
+                     error = fit->mcse_of_means ? fit->mcse_of_means[c] : 0;
         add(tally, tally->terms + c, mean, error, weight, noise);
-        /* For a normal posterior, the mean square has the variance (4 mean^2 + 2 variance) error^2. */
+        /* For a normal posterior, the mean square has the variance (4 mean^2 + 2 variance) error^2.
+         */
         add(tally, tally->terms + tally->width + c, mean * mean + fit->variances[c],
             error > 0 ? error * sqrt(4 * mean * mean + 2 * fit->variances[c]) : 0, weight, noise);
     }
@@ -38,7 +41,8 @@ void tk_tally_add(tk_tally *tally, const tk_subset *set, const tk_subset_fit *fi
 tk_estimate tk_tally_mean(const tk_tally *tally, size_t quantity)
 {
     const double mean = tally->sums[quantity] / tally->total;
-    const double squares = tally->noisy_squares[quantity] - 2 * mean * tally->noisy[quantity] + mean * mean * tally->noise;
+    const double squares = tally->noisy_squares[quantity] - 2 * mean * tally->noisy[quantity] +
+                           mean * mean * tally->noise;
     return (tk_estimate){mean, sqrt(fmax(squares, 0)) / tally->total, NAN};
 }
 

@@ -1,6 +1,6 @@
-/* Averages over subsets m with the weights w_m. Of a quantity q, with e_m the error of a subset's free
- * energy and d_m that of its q_m, the mean and its variance to first order are
- *   q = sum w_m q_m / W,   (sum w_m^2 (e_m^2 (q_m - q)^2 + d_m^2)) / W^2,   W = sum w_m. */
+/* Averages over subsets m with the weights w_m. Of a quantity q, with e_m the error of a subset's
+ * free energy and d_m that of its q_m, the mean and its variance to first order are q = sum w_m q_m
+ * / W,   (sum w_m^2 (e_m^2 (q_m - q)^2 + d_m^2)) / W^2,   W = sum w_m. */
 #ifndef TK_SUBSETS_TALLY_H
 #define TK_SUBSETS_TALLY_H
 
@@ -13,9 +13,9 @@ enum { TK_LISTED_SUBSETS = 10 };
 typedef struct tk_tally {
     size_t terms, width;
     const double *centres;
-    double total, noise;             /* the sums of w, and of (w e)^2 */
-    double *sums;                    /* of w q */
-    double *noisy, *noisy_squares;   /* of (w e)^2 q, and of (w e)^2 q^2 + (w d)^2 */
+    double total, noise;           /* the sums of w, and of (w e)^2 */
+    double *sums;                  /* of w q */
+    double *noisy, *noisy_squares; /* of (w e)^2 q, and of (w e)^2 q^2 + (w d)^2 */
 } tk_tally;
 
 /* The subsets of least free energy, in order. Starts as {0}. */

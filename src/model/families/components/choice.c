@@ -11,10 +11,12 @@ static bool has_trials_column(const tk_spec *spec)
     return trials && isnan(trials->number);
 }
 
-tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table, const tk_family *family,
-                               tk_arena *arena, tk_columns *columns, tokui_error *err)
+tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table,
+                               const tk_family *family, tk_arena *arena, tk_columns *columns,
+                               tokui_error *err)
 {
-    const tk_formula_shape shape = {family, MAX_RESPONSES, 0, spec->has_tilde ? MAX_PREDICTORS : 0, true};
+    const tk_formula_shape shape = {family, MAX_RESPONSES, 0, spec->has_tilde ? MAX_PREDICTORS : 0,
+                                    true};
     TK_TRY(tk_formula_columns(spec, table, &shape, arena, columns, err));
     if (has_trials_column(spec)) {
         TK_TRY(tk_set_column_aside(spec, "trials", table, columns, err));
@@ -53,7 +55,8 @@ static tokui_status divide(const tk_emission_request *request, bool is_categoric
     const tk_columns *all = &request->columns;
     const size_t predictors = all->count - all->responses - has_trials_column(request->spec);
     bool *is_item = TK_NEW(request->arena, bool, all->responses);
-    *numeric = (tk_columns){.index = TK_NEW(request->arena, size_t, all->count), .predictors = all->predictors};
+    *numeric = (tk_columns){.index = TK_NEW(request->arena, size_t, all->count),
+                            .predictors = all->predictors};
     *items = (tk_columns){.index = TK_NEW(request->arena, size_t, all->count)};
     if (request->arena->failed)
         return tk_no_memory(err);
@@ -85,8 +88,7 @@ static tokui_status allow(const tk_spec *spec, const tk_family *family, const ch
 }
 
 tokui_status tk_choose_emissions(const tk_emission_request *request, bool is_categorical,
-                                 const tk_family *of, tk_components *components,
-                                 tokui_error *err)
+                                 const tk_family *of, tk_components *components, tokui_error *err)
 {
     static const tk_emission_kind *const KINDS[] = {&tk_normal_emission, &tk_poisson_emission,
                                                     &tk_binomial_emission, &tk_categorical_emission,

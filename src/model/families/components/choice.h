@@ -5,14 +5,14 @@
 #include "model/families/components/components.h"
 
 /* The columns of the formula, and those that trials, sequence and weights name. */
-tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table, const tk_family *family,
-                               tk_arena *arena, tk_columns *columns, tokui_error *err);
+tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table,
+                               const tk_family *family, tk_arena *arena, tk_columns *columns,
+                               tokui_error *err);
 
 /* Makes the emissions that the spec asks for, or with `is_categorical` only items. Their own
  * options are allowed, and those of the family that are not of components. */
 tokui_status tk_choose_emissions(const tk_emission_request *request, bool is_categorical,
-                                 const tk_family *of, tk_components *components,
-                                 tokui_error *err);
+                                 const tk_family *of, tk_components *components, tokui_error *err);
 
 /* Entries for the options of a family whose components may be of any kind. */
 /* clang-format off */

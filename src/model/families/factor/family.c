@@ -4,8 +4,8 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
-#include "model/families/parts/coefficients.h"
 #include "model/families/factor/factor.h"
+#include "model/families/parts/coefficients.h"
 #include "model/families/parts/pilot.h"
 
 extern const tk_family tk_factor_family;
@@ -299,8 +299,9 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
 static tokui_status columns_of(const tk_spec *spec, const tokui_table *table, tk_arena *arena,
                                tk_columns *columns, tokui_error *err)
 {
-    TK_TRY(tk_formula_columns(spec, table, &(tk_formula_shape){&tk_factor_family, MAX_VARIABLES, 0, 0, false}, arena,
-                              columns, err));
+    TK_TRY(tk_formula_columns(spec, table,
+                              &(tk_formula_shape){&tk_factor_family, MAX_VARIABLES, 0, 0, false},
+                              arena, columns, err));
     columns->has_weights = tk_spec_option(spec, "weights") != NULL;
     return tk_set_column_aside(spec, "weights", table, columns, err);
 }
@@ -313,12 +314,11 @@ static const tk_family_option OPTIONS[] = {
     {"weights", "a column that says how often each row occurs", TK_NAMES_COLUMN},
     {0}};
 
-const tk_family tk_factor_family = {
-    .name = "factor",
-    .usage = ".",
-    .example = "factor(., k=0:3)",
-    .summary = "Factor analysis of normal columns.",
-    .options = OPTIONS,
-    .columns = columns_of,
-    .build = build,
-    .coefficients = &tk_factor_coefficients};
+const tk_family tk_factor_family = {.name = "factor",
+                                    .usage = ".",
+                                    .example = "factor(., k=0:3)",
+                                    .summary = "Factor analysis of normal columns.",
+                                    .options = OPTIONS,
+                                    .columns = columns_of,
+                                    .build = build,
+                                    .coefficients = &tk_factor_coefficients};

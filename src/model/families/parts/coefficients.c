@@ -7,8 +7,8 @@
 
 enum { MAX_LAYERS = 100, MAX_DIMENSIONS = 100 };
 
-tokui_status tk_query_size(const tk_coefficient_query *self, const char *name, size_t least, size_t fallback,
-                              size_t *value)
+tokui_status tk_query_size(const tk_coefficient_query *self, const char *name, size_t least,
+                           size_t fallback, size_t *value)
 {
     *value = fallback;
     if (fallback >= least && !tk_spec_option(self->spec, name))
@@ -131,35 +131,32 @@ static tokui_status factor(tk_coefficient_query *self)
     return TOKUI_OK;
 }
 
-const tk_coefficients tk_regular_coefficients = {"A regular model.", regular, "parameters", NULL, 0, {0}};
-const tk_coefficients tk_reduced_rank_coefficients = {"Reduced rank regression with known noise.",
-     reduced_rank,
-     "rank",
-     "true_rank",
-     0,
-     {"inputs", "outputs", "intercept"}};
-const tk_coefficients tk_deep_linear_coefficients = {"A deep linear network with known noise.",
-     deep_linear,
-     NULL,
-     "true_rank",
-     0,
-     {"widths"}};
-const tk_coefficients tk_network_coefficients = {"A tanh network with one hidden layer and known noise; no biases unless asked for.",
-     network,
-     "hidden",
-     "true_hidden",
-     0,
-     {"inputs", "outputs", "bias"}};
+const tk_coefficients tk_regular_coefficients = {
+    "A regular model.", regular, "parameters", NULL, 0, {0}};
+const tk_coefficients tk_reduced_rank_coefficients = {
+    "Reduced rank regression with known noise.", reduced_rank, "rank", "true_rank", 0,
+    {"inputs", "outputs", "intercept"}};
+const tk_coefficients tk_deep_linear_coefficients = {
+    "A deep linear network with known noise.", deep_linear, NULL, "true_rank", 0, {"widths"}};
+const tk_coefficients tk_network_coefficients = {
+    "A tanh network with one hidden layer and known noise; no biases unless asked for.",
+    network,
+    "hidden",
+    "true_hidden",
+    0,
+    {"inputs", "outputs", "bias"}};
 const tk_coefficients tk_mixture_coefficients = {"A mixture with Dirichlet weights.",
-     mixture,
-     "k",
-     "true_k",
-     1,
-     {"family", "dimensions", "trials", "alpha", "sd"}};
-const tk_coefficients tk_latent_class_coefficients = {"A latent class model with Dirichlet weights.",
-     latent_class,
-     "k",
-     "true_k",
-     1,
-     {"items", "levels", "alpha"}};
-const tk_coefficients tk_factor_coefficients = {"Factor analysis with known means.", factor, "k", "true_k", 0, {"variables"}};
+                                                 mixture,
+                                                 "k",
+                                                 "true_k",
+                                                 1,
+                                                 {"family", "dimensions", "trials", "alpha", "sd"}};
+const tk_coefficients tk_latent_class_coefficients = {
+    "A latent class model with Dirichlet weights.",
+    latent_class,
+    "k",
+    "true_k",
+    1,
+    {"items", "levels", "alpha"}};
+const tk_coefficients tk_factor_coefficients = {
+    "Factor analysis with known means.", factor, "k", "true_k", 0, {"variables"}};

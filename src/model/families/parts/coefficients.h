@@ -24,7 +24,9 @@ typedef struct tk_coefficients {
 } tk_coefficients;
 
 /* The first two are of no family. */
-extern const tk_coefficients tk_regular_coefficients, tk_deep_linear_coefficients, tk_reduced_rank_coefficients, tk_network_coefficients, tk_mixture_coefficients, tk_latent_class_coefficients, tk_factor_coefficients;
+extern const tk_coefficients tk_regular_coefficients, tk_deep_linear_coefficients,
+    tk_reduced_rank_coefficients, tk_network_coefficients, tk_mixture_coefficients,
+    tk_latent_class_coefficients, tk_factor_coefficients;
 
 /* `fallback` stands in where the option is absent, unless it is below `least`. */
 tokui_status tk_query_size(const tk_coefficient_query *self, const char *name, size_t least,

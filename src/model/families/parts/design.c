@@ -33,7 +33,8 @@ static tokui_status fit_scalings(const tk_model_matrix *matrix, tk_rescale resca
 {
     for (size_t c = 0; c < design->width; c++) {
         double *x = values + c * n;
-        const tk_scaling own = matrix->columns[c].is_product ? tk_scaling_of(x, n) : (tk_scaling){0, 1};
+        const tk_scaling own =
+            matrix->columns[c].is_product ? tk_scaling_of(x, n) : (tk_scaling){0, 1};
         if (own.spread == 0 && (rescale == TK_STANDARDISED || own.centre == 0))
             design->scalings[c] = (tk_scaling){own.centre, 1};
         else
@@ -49,8 +50,12 @@ tokui_status tk_design_of(tk_formula_reader *r, const tk_model_matrix *matrix, t
     const size_t width = matrix->width, n = r->frame->n;
     const tk_expr **exprs = TK_NEW(r->builder.arena, const tk_expr *, width);
     tk_model_graph *graph = TK_NEW(arena, tk_model_graph, 1);
-    *design = (tk_design){graph, width, TK_NEW(arena, const char *, width),
-                          TK_NEW(arena, size_t, width), TK_NEW(arena, tk_scaling, width), NULL};
+    *design = (tk_design){graph,
+                          width,
+                          TK_NEW(arena, const char *, width),
+                          TK_NEW(arena, size_t, width),
+                          TK_NEW(arena, tk_scaling, width),
+                          NULL};
     for (size_t c = 0; c < width && exprs && !arena->failed; c++) {
         exprs[c] = matrix->columns[c].value;
         design->terms[c] = matrix->columns[c].term;
@@ -62,7 +67,8 @@ tokui_status tk_design_of(tk_formula_reader *r, const tk_model_matrix *matrix, t
     double *x = NULL;
     TK_TRY(read_raw(design, r->frame, r->builder.arena, &x, r->err));
     TK_TRY(fit_scalings(matrix, rescale, n, x, design, r->err));
-    if (rescale != TK_AS_GIVEN && width > 1 && !(design->lower = tk_whitening_factor(x, n, width, arena)))
+    if (rescale != TK_AS_GIVEN && width > 1 &&
+        !(design->lower = tk_whitening_factor(x, n, width, arena)))
         return tk_no_memory(r->err);
     if (values && design->lower)
         tk_whitening_apply(design->lower, width, x, n);

@@ -12,7 +12,8 @@
 typedef struct basis {
     tk_design design;
     bool has_intercept, has_offset;
-    tk_model_graph offset, response; /* the latter's outputs are y and its log Jacobian */
+    tk_model_graph offset,
+        response; /* the latter's outputs are y, its log Jacobian and its outcome */
     tk_ref restore;
     double *projection; /* Q' 1 c / n, or NULL */
 } basis;
@@ -21,9 +22,9 @@ bool tk_has_closed_form(const tk_regression *self, const tk_model_matrix *matrix
 {
     const tk_response_family *family = self->law.family;
     bool is_plain = family->is_log_concave && family->dispersion && self->law.link == TK_IDENTITY &&
-                    self->law.zeros == TK_NO_EXTRA_ZEROS && !self->has_dispersion_formula && !self->se.expr &&
-                    self->prior_sd + self->noise_scale + self->noise_sd == 0 && self->prior_count == 0 &&
-                    self->mean.bar_count == 0;
+                    self->law.zeros == TK_NO_EXTRA_ZEROS && !self->has_dispersion_formula &&
+                    !self->se.expr && self->prior_sd + self->noise_scale + self->noise_sd == 0 &&
+                    self->prior_count == 0 && self->mean.bar_count == 0;
     for (size_t k = 0; k < TK_FREQUENCY; k++)
         is_plain &= !self->line.clauses[k];
     for (size_t c = 0; c < matrix->width; c++)
@@ -53,7 +54,7 @@ static tokui_status take_rows(tk_conjugate *self, const tk_frame *frame, const d
     const size_t n = frame->n, m = self->m, first = own->has_intercept;
     self->design = TK_NEW(arena, double, n *m);
     self->offset = own->has_offset || !own->has_intercept ? TK_NEW(arena, double, n) : NULL;
-    self->y = with_responses ? TK_NEW(arena, double, 2 * n) : NULL;
+    self->y = with_responses ? TK_NEW(arena, double, 3 * n) : NULL;
     if (arena->failed)
         return tk_no_memory(err);
     self->log_jacobian = self->y && self->restore ? self->y + n : NULL;
@@ -66,16 +67,19 @@ static tokui_status take_rows(tk_conjugate *self, const tk_frame *frame, const d
     return with_responses ? tk_data_outputs(&own->response, frame, self->y, err) : TOKUI_OK;
 }
 
-static tokui_status read_rows(tk_conjugate *self, const tk_frame *frame, bool with_responses, tokui_error *err)
+static tokui_status read_rows(tk_conjugate *self, const tk_frame *frame, bool with_responses,
+                              tokui_error *err)
 {
     double *columns = NULL;
-    TK_TRY(tk_design_read(&((const basis *)self->basis)->design, frame, &self->base.arena, &columns, err));
+    TK_TRY(tk_design_read(&((const basis *)self->basis)->design, frame, &self->base.arena, &columns,
+                          err));
     TK_TRY(take_rows(self, frame, columns, with_responses, err));
     tk_arena_release(&self->base.arena, columns);
     return TOKUI_OK;
 }
 
-static tokui_status set_scale(tk_conjugate *self, basis *own, const double *columns, tokui_error *err)
+static tokui_status set_scale(tk_conjugate *self, basis *own, const double *columns,
+                              tokui_error *err)
 {
     tk_arena *arena = &self->base.arena;
     const size_t n = self->base.n, m = self->m;
@@ -84,7 +88,8 @@ static tokui_status set_scale(tk_conjugate *self, basis *own, const double *colu
         return tk_no_memory(err);
     if (self->offset)
         tk_add_scaled(y, -1, self->offset, n);
-    TK_TRY(tk_rescaling_of(y, n, TK_STANDARDISED, self->base.response_names[0], &self->scaling, err));
+    TK_TRY(
+        tk_rescaling_of(y, n, TK_STANDARDISED, self->base.response_names[0], &self->scaling, err));
     tk_arena_release(arena, y);
     if (own->has_intercept)
         return TOKUI_OK;
@@ -109,11 +114,14 @@ static tokui_status fill(tk_conjugate *self, tk_regression *request, const tk_mo
     if (!(self->to_raw = TK_NEW(arena, double, m *m)) || !own)
         return tk_no_memory(r->err);
     *own = (basis){.has_intercept = matrix->has_intercept, .has_offset = matrix->offset != NULL};
-    const tk_expr *y = request->law.family->is_of_logs ? tk_build_pattern(&r->builder, "log(_)", request->line.left) : request->line.left;
+    const tk_expr *y = request->law.family->is_of_logs
+                           ? tk_build_pattern(&r->builder, "log(_)", request->line.left)
+                           : request->line.left;
     if (!tk_formula_compile(r, &y, 1, arena, &own->response, &own->restore) ||
         (own->has_offset && !tk_formula_compile(r, &matrix->offset, 1, arena, &own->offset, NULL)))
         return r->status;
-    TK_TRY(tk_design_of(r, matrix, first ? TK_STANDARDISED : TK_DIVIDED, arena, &own->design, &columns));
+    TK_TRY(tk_design_of(r, matrix, first ? TK_STANDARDISED : TK_DIVIDED, arena, &own->design,
+                        &columns));
     tk_design_warn(&own->design, arena, &self->base.warnings);
     self->basis = own;
     self->predictors = &own->design;
@@ -123,13 +131,19 @@ static tokui_status fill(tk_conjugate *self, tk_regression *request, const tk_mo
         self->to_raw[c * m + c] = 1;
         const double shift = tk_design_unscale(&own->design, self->to_raw + first * m + c, m);
         self->to_raw[c] += shift;
-        tk_name_output(&self->base, "%s", c >= first ? own->design.names[c - first] : r->has_r_names ? "(Intercept)" : "intercept");
+        tk_name_output(&self->base, "%s",
+                       c >= first       ? own->design.names[c - first]
+                       : r->has_r_names ? "(Intercept)"
+                                        : "intercept");
     }
     TK_TRY(take_rows(self, r->frame, columns, true, r->err));
+    for (size_t i = 0; i < r->frame->n; i++)
+        tk_note_outcome(&self->base, i, self->y[2 * r->frame->n + i]);
     TK_TRY(set_scale(self, own, columns, r->err));
     tk_arena_release(r->builder.arena, columns);
     TK_TRY(tk_conjugate_complete(self, r->frame, r->err));
-    tk_conjugate_default_prior(self, tk_pilot_variance(self->factor, m + 1, m, m, r->frame->n), "the orthonormalised predictors");
+    tk_conjugate_default_prior(self, tk_pilot_variance(self->factor, m + 1, m, m, r->frame->n),
+                               "the orthonormalised predictors");
     return TOKUI_OK;
 }
 

@@ -43,15 +43,18 @@ static const tk_response_family FAMILIES[] = {
 
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof *FAMILIES };
 
-static const char *const LINKS[] = {"identity", "log", "inverse", "logit", "probit", "cloglog", NULL};
+static const char *const LINKS[] = {"identity", "log",     "inverse", "logit",
+                                    "probit",   "cloglog", NULL};
 
 const char *tk_inverse_link(tk_link link)
 {
-    static const char *const PATTERNS[] = {"_", "exp(_)", "1 / _", "inv_logit(_)", "Phi(_)", "inv_cloglog(_)"};
+    static const char *const PATTERNS[] = {"_",      "exp(_)",        "1 / _", "inv_logit(_)",
+                                           "Phi(_)", "inv_cloglog(_)"};
     return PATTERNS[link];
 }
 
-static tokui_status find_family(const char *name, const tk_response_family **found, tokui_error *err)
+static tokui_status find_family(const char *name, const tk_response_family **found,
+                                tokui_error *err)
 {
     char own[FAMILY_COUNT][TK_SUGGEST_LONGEST];
     tk_suggest suggest = {.typed = name};
@@ -61,7 +64,8 @@ static tokui_status find_family(const char *name, const tk_response_family **fou
         for (const char *known = (*found)->names; *known; known = strchr(known, ' ') + 1)
             if (!strchr(name, ' ') && strncasecmp(known, name, length) == 0 && known[length] == ' ')
                 return TOKUI_OK;
-        snprintf(own[f], sizeof own[f], "%.*s", (int)strcspn((*found)->names, " "), (*found)->names);
+        snprintf(own[f], sizeof own[f], "%.*s", (int)strcspn((*found)->names, " "),
+                 (*found)->names);
         tk_suggest_offer(&suggest, own[f]);
     }
     return tk_fail(err, TOKUI_EINVAL, "family cannot be '%s'%s", name,
@@ -90,9 +94,11 @@ tokui_status tk_response_law_of(const char *name, const tk_spec *spec, tk_respon
     const bool is_count = family->support == TK_COUNT || family->support == TK_SUCCESSES;
     const bool has_no_zeros = family->dispersion && family->support != TK_ANY_NUMBER;
     if (law->zeros != TK_NO_EXTRA_ZEROS && !is_count && !has_no_zeros)
-        return tk_fail(err, TOKUI_EINVAL,
-                       "%s has no zero-inflated or hurdle form; those are for counts, and for gamma, "
-                       "lognormal, weibull, loglogistic and beta", name);
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "%s has no zero-inflated or hurdle form; those are for counts, and for gamma, "
+            "lognormal, weibull, loglogistic and beta",
+            name);
     size_t link = family->link;
     TK_TRY(tk_spec_choice(spec, "link", LINKS, &link, err));
     if (link != family->link && !(family->other_links & 1u << link))

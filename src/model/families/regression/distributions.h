@@ -20,7 +20,8 @@ typedef enum tk_support {
 typedef enum tk_extra_zeros { TK_NO_EXTRA_ZEROS, TK_ZERO_INFLATED, TK_HURDLE } tk_extra_zeros;
 
 /* A distribution in the model language. A letter of `holes` says what fills each _: the linear
- * predictor (e), the mean (m), the dispersion (d), the trials (t), or the degrees of freedom (n). */
+ * predictor (e), the mean (m), the dispersion (d), the trials (t), or the degrees of freedom (n).
+ */
 typedef struct tk_law_pattern {
     const char *pattern, *holes;
 } tk_law_pattern;
@@ -31,7 +32,7 @@ typedef struct tk_response_family {
     tk_link link;
     unsigned other_links;
     tk_law_pattern law;
-    tk_law_pattern linked; /* a better form under its own link, if it has one */
+    tk_law_pattern linked;        /* a better form under its own link, if it has one */
     const char *dispersion;       /* that parameter's name, or NULL */
     const char *dispersion_prior; /* NULL for sigma, whose prior has the response's scale */
     bool is_of_logs;              /* the linear predictor is the location of log(y) */

@@ -32,7 +32,8 @@ static tokui_status start(tk_regression *self, tk_model_matrix *matrix, tk_model
     *matrix = tk_model_matrix_of(&self->reader, &self->mean);
     if (tk_formula_failed(&self->reader))
         return self->reader.status;
-    return tk_has_closed_form(self, matrix) ? tk_closed_regression(self, &columns, matrix, closed) : TOKUI_OK;
+    return tk_has_closed_form(self, matrix) ? tk_closed_regression(self, &columns, matrix, closed)
+                                            : TOKUI_OK;
 }
 
 static void describe(const tk_regression *self, tk_model *model)
@@ -43,8 +44,11 @@ static void describe(const tk_regression *self, tk_model *model)
     if (self->has_effects || self->law.zeros == TK_ZERO_INFLATED)
         return;
     tk_language_model_declare_regular(model, self->noise - (self->noise > 0),
-                                      self->noise > 0 && !self->line.clauses[TK_UPPER_END] ? LEAST_NOISE * self->response_spread : 0);
-    if (family->is_log_concave && self->law.link == family->link && self->law.zeros == TK_NO_EXTRA_ZEROS &&
+                                      self->noise > 0 && !self->line.clauses[TK_UPPER_END]
+                                          ? LEAST_NOISE * self->response_spread
+                                          : 0);
+    if (family->is_log_concave && self->law.link == family->link &&
+        self->law.zeros == TK_NO_EXTRA_ZEROS &&
         (!family->dispersion || self->noise_sd > 0 || self->se.expr) && self->prior_count == 0)
         model->geometry = TK_GEOMETRY_LOG_CONCAVE;
 }
@@ -57,8 +61,11 @@ static tokui_status compile(tk_regression *self, const tk_model_matrix *matrix, 
         tk_report_as(self, &self->population, self->effects.items[k]);
     if (tk_formula_failed(r))
         return r->status;
-    const tk_model_text text = {{"the formula", r->main}, .syntax = &r->builder.syntax,
-                                .reported_count = self->population.count, .reported = self->population.items, .first_effect = self->population.count - self->effects.count};
+    const tk_model_text text = {{"the formula", r->main},
+                                .syntax = &r->builder.syntax,
+                                .reported_count = self->population.count,
+                                .reported = self->population.items,
+                                .first_effect = self->population.count - self->effects.count};
     tk_model *made = NULL;
     TK_TRY(tk_language_model_new(&text, r->frame, &made, r->err));
     describe(self, made);
@@ -82,7 +89,8 @@ static tokui_status build(const tk_spec *spec, const tk_columns *columns, const 
     return status;
 }
 
-static tokui_status write_file(const tk_spec *spec, const tk_frame *frame, tk_text *text, tokui_error *err)
+static tokui_status write_file(const tk_spec *spec, const tk_frame *frame, tk_text *text,
+                               tokui_error *err)
 {
     tk_arena scratch = {0};
     tk_regression self = {{frame->table, frame, err, .builder.arena = &scratch}, .spec = spec};
@@ -96,7 +104,8 @@ static tokui_status write_file(const tk_spec *spec, const tk_frame *frame, tk_te
     if (status == TOKUI_OK && tk_formula_failed(&self.reader))
         status = self.reader.status;
     if (status == TOKUI_OK)
-        tk_print_model(tk_formula_text(&self.reader, "%s on %s", spec->text, frame->table->name), &self.reader.builder.syntax, text);
+        tk_print_model(tk_formula_text(&self.reader, "%s on %s", spec->text, frame->table->name),
+                       &self.reader.builder.syntax, text);
     tk_model_free(model);
     tk_arena_free(&scratch);
     return status;

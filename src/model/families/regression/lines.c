@@ -6,8 +6,8 @@
 #include "base/linalg.h"
 #include "model/families/regression/regression.h"
 
-/* Of the coefficients of orthonormal predictors: in the log of a dispersion, and the logit of zeros.
- * The first is also the scale of their group sds. */
+/* Of the coefficients of orthonormal predictors: in the log of a dispersion, and the logit of
+ * zeros. The first is also the scale of their group sds. */
 static const double DISPERSION_SD = 1, ZERO_SD = 2.5;
 
 /* sigma / s is log-logistic with this shape, for the least-squares residual sd s. At s its density
@@ -23,7 +23,8 @@ static const double *check_columns(tk_regression *self, const tk_model_matrix *m
     tk_design design;
     double *values = NULL;
     if (self->prior_sd > 0 || tk_formula_failed(r) ||
-        !tk_formula_succeeds(r, tk_design_of(r, matrix, matrix->has_intercept ? TK_STANDARDISED : TK_DIVIDED,
+        !tk_formula_succeeds(r, tk_design_of(r, matrix,
+                                             matrix->has_intercept ? TK_STANDARDISED : TK_DIVIDED,
                                              r->builder.arena, &design, &values)))
         return NULL;
     if (self->prior_count == 0)
@@ -39,7 +40,9 @@ static double residual_sd(const tk_regression *self, const tk_model_matrix *matr
     if (n < m + 3 || self->law.link != TK_IDENTITY)
         return scale->own.spread;
     for (size_t i = 0; i < n; i++)
-        y[i] = isnan(y[i]) ? 0 : (y[i] - (matrix->has_intercept ? scale->own.centre : 0)) / scale->own.spread;
+        y[i] = isnan(y[i])
+                   ? 0
+                   : (y[i] - (matrix->has_intercept ? scale->own.centre : 0)) / scale->own.spread;
     for (const double *x = columns; x < columns + matrix->width * n; x += n)
         tk_add_scaled(y, -tk_dot(x, y, n) / (double)n, x, n);
     return scale->own.spread * fmax(sqrt(tk_dot(y, y, n) / (double)(n - m)), 1e-8);
@@ -49,7 +52,8 @@ static void require_spread(tk_regression *self, const tk_response_scale *scale)
 {
     tk_formula_reader *r = &self->reader;
     if (!tk_formula_failed(r))
-        tk_formula_succeeds(r, tk_scaling_check(scale->own, r->used[0], "; give prior_sd and noise_scale", r->err));
+        tk_formula_succeeds(
+            r, tk_scaling_check(scale->own, r->used[0], "; give prior_sd and noise_scale", r->err));
 }
 
 /* `columns` are the orthonormal predictors, or NULL. */
@@ -63,8 +67,10 @@ static const tk_expr *dispersion_prior(tk_regression *self, const tk_model_matri
         return tk_build_pattern(b, "half_normal(_)", tk_build_number(b, self->noise_scale));
     require_spread(self, scale);
     if (!columns || tk_formula_failed(&self->reader))
-        return tk_build_pattern(b, "lognormal(_, 1.5)", tk_build_number(b, log(scale->own.spread) - 1));
-    return tk_build_pattern(b, "loglogistic(_, _)", tk_build_number(b, residual_sd(self, matrix, columns, scale)),
+        return tk_build_pattern(b, "lognormal(_, 1.5)",
+                                tk_build_number(b, log(scale->own.spread) - 1));
+    return tk_build_pattern(b, "loglogistic(_, _)",
+                            tk_build_number(b, residual_sd(self, matrix, columns, scale)),
                             tk_build_number(b, NOISE_SHAPE));
 }
 
@@ -79,19 +85,24 @@ static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr 
     self->dispersion.has_intercept = true;
     const tk_model_matrix matrix = tk_model_matrix_of(r, &self->dispersion);
     check_columns(self, &matrix);
-    tk_report_as(self, &self->population, (tk_reported){typical, tk_formula_text(r, "%s(Intercept)", prefix), NULL});
+    tk_report_as(self, &self->population,
+                 (tk_reported){typical, tk_formula_text(r, "%s(Intercept)", prefix), NULL});
     const tk_linear_predictor made = tk_add_predictor(
         self, &(tk_predictor_plan){&self->dispersion, &matrix, prefix, TK_CENTRED_ELSEWHERE,
-                                   .spread = DISPERSION_SD, .group_spread = DISPERSION_SD});
+                                   .spread = DISPERSION_SD, .group_spread = DISPERSION_SD,
+                                   .information = 2});
     if (!tk_formula_failed(r))
-        self->population.items[place].expr = tk_build_join(b, tk_build_pattern(b, "log(_)", typical), "-", made.shift);
+        self->population.items[place].expr =
+            tk_build_join(b, tk_build_pattern(b, "log(_)", typical), "-", made.shift);
     return tk_build_pattern(b, "_ * exp(_)", typical, made.value);
 }
 
-static const tk_expr *add_parameter(tk_regression *self, const char *const *names, const tk_named_prior *given, const tk_expr *usual)
+static const tk_expr *add_parameter(tk_regression *self, const char *const *names,
+                                    const tk_named_prior *given, const tk_expr *usual)
 {
     if (!given)
-        tk_say_prior(self, tk_formula_text(&self->reader, "%s ~ %s", *names, tk_law_words(self, usual)));
+        tk_say_prior(self,
+                     tk_formula_text(&self->reader, "%s ~ %s", *names, tk_law_words(self, usual)));
     return tk_declare_number(self, "", *names, given, usual);
 }
 
@@ -104,10 +115,12 @@ static const tk_expr *add_dispersion(tk_regression *self, const tk_model_matrix 
     if (self->noise_sd > 0)
         tk_say_prior(self, tk_formula_text(r, "noise sd %g", self->noise_sd));
     if (self->noise_sd > 0 || self->se.expr)
-        return self->se.expr ? tk_written_value(self, self->se) : tk_build_number(&r->builder, self->noise_sd);
+        return self->se.expr ? tk_written_value(self, self->se)
+                             : tk_build_number(&r->builder, self->noise_sd);
     const char *const names[] = {name, is_count ? "theta" : NULL, "phi", NULL};
     const tk_named_prior *given = tk_prior_named(self, names);
-    const tk_expr *value = add_parameter(self, names, given, given ? NULL : dispersion_prior(self, matrix, columns, scale));
+    const tk_expr *value = add_parameter(
+        self, names, given, given ? NULL : dispersion_prior(self, matrix, columns, scale));
     if (self->has_dispersion_formula)
         return add_dispersion_formula(self, value);
     if (!given || !given->is_fixed)
@@ -122,7 +135,8 @@ static const tk_expr *add_degrees_of_freedom(tk_regression *self)
     static const char *const NAMES[] = {"nu", NULL};
     const tk_named_prior *given = tk_prior_named(self, NAMES);
     /* Juarez and Steel (2010). */
-    const tk_expr *nu = add_parameter(self, NAMES, given, tk_build_pattern(&self->reader.builder, "gamma(2, 0.1)"));
+    const tk_expr *nu =
+        add_parameter(self, NAMES, given, tk_build_pattern(&self->reader.builder, "gamma(2, 0.1)"));
     if (!given || !given->is_fixed)
         tk_report_as(self, &self->population, (tk_reported){nu, *NAMES, NULL});
     return nu;
@@ -133,23 +147,34 @@ static const tk_expr *add_ordinal(tk_regression *self, tk_predictor_plan plan, c
 {
     tk_formula_reader *r = &self->reader;
     tk_builder *b = &r->builder;
-    const tk_named_prior *given = tk_prior_named(self, (const char *[]){"cutpoints", "Intercept", NULL});
+    const tk_named_prior *given =
+        tk_prior_named(self, (const char *[]){"cutpoints", "Intercept", NULL});
     const bool is_raw = given || self->prior_sd > 0;
-    const tk_expr *law = given ? given->law
-                               : tk_build_pattern(b, "normal(_, _)", tk_build_number(b, is_raw ? 0 : 0 - plan.centre),
-                                                  tk_build_number(b, is_raw ? self->prior_sd : plan.spread));
+    const tk_expr *law =
+        given
+            ? given->law
+            : tk_build_pattern(b, "normal(_, _)", tk_build_number(b, is_raw ? 0 : 0 - plan.centre),
+                               tk_build_number(b, is_raw ? self->prior_sd : plan.spread));
     if (!plan.matrix->has_intercept || (given && given->is_fixed))
-        tk_formula_reject(r, "the cutpoints of an ordinal response are its intercepts, so they cannot be left out or fixed");
+        tk_formula_reject(r, "the cutpoints of an ordinal response are its intercepts, so they "
+                             "cannot be left out or fixed");
     plan.intercept = is_raw ? TK_RAW_ELSEWHERE : TK_CENTRED_ELSEWHERE;
     const tk_linear_predictor made = tk_add_predictor(self, &plan);
-    const tk_expr *cuts = tk_declare(self, "", "cutpoints", NULL, self->levels.count - 1, law, NULL);
+    const tk_expr *cuts =
+        tk_declare(self, "", "cutpoints", NULL, self->levels.count - 1, law, NULL);
     if (!given)
-        tk_say_prior(self, tk_formula_text(r, "ordered cutpoints%s ~ %s", is_raw ? "" : " at the predictors' means", tk_law_words(self, law)));
+        tk_say_prior(self, tk_formula_text(r, "ordered cutpoints%s ~ %s",
+                                           is_raw ? "" : " at the predictors' means",
+                                           tk_law_words(self, law)));
     for (size_t k = 1; k < self->levels.count && !tk_formula_failed(r); k++) {
         b->syntax.statements[b->syntax.count - 1].is_ordered = true;
-        tk_report_as(self, &self->population,
-                     (tk_reported){tk_build_join(b, tk_build_pattern(b, "_[_]", cuts, tk_build_number(b, (double)k)), "+", made.shift),
-                                   tk_formula_text(r, "%s|%s", self->levels.names[k - 1], self->levels.names[k]), NULL});
+        tk_report_as(
+            self, &self->population,
+            (tk_reported){
+                tk_build_join(b, tk_build_pattern(b, "_[_]", cuts, tk_build_number(b, (double)k)),
+                              "+", made.shift),
+                tk_formula_text(r, "%s|%s", self->levels.names[k - 1], self->levels.names[k]),
+                NULL});
     }
     *eta = made.value;
     return cuts;
@@ -173,9 +198,11 @@ static const tk_expr *add_zeros(tk_regression *self, const tk_expr *law)
     const tk_model_matrix matrix = tk_model_matrix_of(&self->reader, &self->zero);
     check_columns(self, &matrix);
     const tk_linear_predictor made = tk_add_predictor(
-        self, &(tk_predictor_plan){&self->zero, &matrix, "zero_", .spread = ZERO_SD, .group_spread = DISPERSION_SD});
+        self, &(tk_predictor_plan){&self->zero, &matrix, "zero_", .spread = ZERO_SD,
+                                   .group_spread = DISPERSION_SD, .information = 0.2});
     return tk_build_pattern(&self->reader.builder,
-                            self->law.zeros == TK_HURDLE ? "hurdle(inv_logit(_), _)" : "zero_inflated(inv_logit(_), _)",
+                            self->law.zeros == TK_HURDLE ? "hurdle(inv_logit(_), _)"
+                                                         : "zero_inflated(inv_logit(_), _)",
                             made.value, law);
 }
 
@@ -183,7 +210,8 @@ static const tk_expr *fill_law(tk_regression *self, const tk_expr *eta, const tk
 {
     tk_builder *b = &self->reader.builder;
     const tk_response_family *family = self->law.family;
-    const tk_law_pattern law = family->linked.pattern && self->law.link == family->link ? family->linked : family->law;
+    const tk_law_pattern law =
+        family->linked.pattern && self->law.link == family->link ? family->linked : family->law;
     const tk_expr *parts[4] = {0};
     for (size_t k = 0; law.holes[k]; k++) {
         const char hole = law.holes[k];
@@ -193,36 +221,54 @@ static const tk_expr *fill_law(tk_regression *self, const tk_expr *eta, const tk
                    : hole == 't' ? self->trials_value
                                  : add_degrees_of_freedom(self);
     }
-    return tk_formula_failed(&self->reader) ? &b->spare : tk_build_pattern(b, law.pattern, parts[0], parts[1], parts[2], parts[3]);
+    return tk_formula_failed(&self->reader)
+               ? &b->spare
+               : tk_build_pattern(b, law.pattern, parts[0], parts[1], parts[2], parts[3]);
 }
 
 /* The prior of conjugate.h, in which the coefficients' spread goes with sigma. */
-static const tk_expr *add_conjugate_noise(tk_regression *self, const tk_conjugate *closed, tk_predictor_plan *plan)
+static const tk_expr *add_conjugate_noise(tk_regression *self, const tk_conjugate *closed,
+                                          tk_predictor_plan *plan)
 {
     tk_builder *b = &self->reader.builder;
-    const tk_expr *law = tk_build_pattern(b, "inv_gamma(1, _)", tk_build_number(b, closed->pilot_variance));
-    const tk_expr *variance = tk_declare(self, "", "variance", NULL, 0, law, "The noise, about its least-squares estimate.");
-    const tk_expr *sigma = tk_formula_define(&self->reader, "", "sigma", tk_build_pattern(b, "sqrt(_)", variance), NULL);
+    const tk_expr *law =
+        tk_build_pattern(b, "inv_gamma(1, _)", tk_build_number(b, closed->pilot_variance));
+    const tk_expr *variance = tk_declare(self, "", "variance", NULL, 0, law,
+                                         "The noise, about its least-squares estimate.");
+    const tk_expr *sigma = tk_formula_define(&self->reader, "", "sigma",
+                                             tk_build_pattern(b, "sqrt(_)", variance), NULL);
     plan->unit = tk_build_join(b, tk_build_number(b, 1 / sqrt(closed->tau)), "*", sigma);
     return sigma;
 }
 
-void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix, const tk_conjugate *closed)
+void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix,
+                         const tk_conjugate *closed)
 {
     tk_formula_reader *r = &self->reader;
     const tk_response_family *family = self->law.family;
     const tk_response_scale scale = tk_response_scale_of(self, matrix->offset);
     const double *columns = check_columns(self, matrix);
-    tk_predictor_plan plan = {&self->mean, matrix, "", TK_OWN_INTERCEPT, scale.centre, scale.spread, scale.group_spread, NULL};
-    if (self->law.link == TK_IDENTITY && (self->prior_sd == 0 || (self->group_sd == 0 && self->mean.bar_count > 0)))
+    tk_predictor_plan plan = {&self->mean,
+                              matrix,
+                              "",
+                              TK_OWN_INTERCEPT,
+                              scale.centre,
+                              scale.spread,
+                              scale.group_spread,
+                              scale.information,
+                              NULL};
+    if (self->law.link == TK_IDENTITY &&
+        (self->prior_sd == 0 || (self->group_sd == 0 && self->mean.bar_count > 0)))
         require_spread(self, &scale);
     if (tk_formula_failed(r))
         return;
-    const tk_expr *eta = NULL, *dispersion = closed ? add_conjugate_noise(self, closed, &plan) : NULL;
+    const tk_expr *eta = NULL,
+                  *dispersion = closed ? add_conjugate_noise(self, closed, &plan) : NULL;
     if (family->support == TK_RANKS)
         dispersion = add_ordinal(self, plan, &eta);
     else
-        eta = family->support == TK_CATEGORIES ? add_categories(self, plan) : tk_add_predictor(self, &plan).value;
+        eta = family->support == TK_CATEGORIES ? add_categories(self, plan)
+                                               : tk_add_predictor(self, &plan).value;
     if (family->dispersion && !closed)
         dispersion = add_dispersion(self, matrix, columns, &scale);
     self->response_spread = scale.own.spread;
@@ -230,9 +276,12 @@ void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix, con
     self->line.right = self->law.zeros == TK_NO_EXTRA_ZEROS ? law : add_zeros(self, law);
     tk_build_statement(&r->builder, self->line);
     tk_check_priors_used(self);
-    for (const tk_named_prior *given = self->priors; given && given < self->priors + self->prior_count; given++)
+    for (const tk_named_prior *given = self->priors;
+         given && given < self->priors + self->prior_count; given++)
         if (given->is_used)
-            tk_say_prior(self, tk_formula_text(r, "%s %c %s", given->name, given->is_fixed ? '=' : '~', tk_formula_label(r, given->law)));
+            tk_say_prior(self,
+                         tk_formula_text(r, "%s %c %s", given->name, given->is_fixed ? '=' : '~',
+                                         tk_formula_label(r, given->law)));
     if (self->level_words)
         tk_say_prior(self, self->level_words);
 }

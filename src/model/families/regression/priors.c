@@ -20,12 +20,16 @@ static const tk_expr *read_law(tk_regression *self, const char *name, const char
     const tk_source source = {tk_formula_text(r, "the prior of %s", name), text};
     tk_expr *law = &r->builder.spare;
     tk_model_graph checked;
-    if (tk_formula_failed(r) || !tk_formula_succeeds(r, tk_parse_expression(&source, r->builder.arena, &law, r->err)))
+    if (tk_formula_failed(r) ||
+        !tk_formula_succeeds(r, tk_parse_expression(&source, r->builder.arena, &law, r->err)))
         return law;
     if (tk_is_call_of(law, "lkj") || tk_is_call_of(law, "lkj_corr"))
         law->text = "lkj_corr_cholesky";
-    else if (!tk_is_call_of(law, "lkj_corr_cholesky") && !tk_is_call_of(law->first && law->kind == TK_EXPR_TRUNCATED ? law->first : law, "flat"))
-        tk_formula_succeeds(r, tk_compile_distribution(&source, r->builder.arena, &checked, r->err));
+    else if (!tk_is_call_of(law, "lkj_corr_cholesky") &&
+             !tk_is_call_of(law->first && law->kind == TK_EXPR_TRUNCATED ? law->first : law,
+                            "flat"))
+        tk_formula_succeeds(r,
+                            tk_compile_distribution(&source, r->builder.arena, &checked, r->err));
     tk_build_relocate(&(tk_builder){0}, law);
     return law;
 }
@@ -34,17 +38,21 @@ static void read_entry(tk_regression *self, const char *entry)
 {
     tk_formula_reader *r = &self->reader;
     const char *sign = strchr(entry, '~') ? strchr(entry, '~') : strrchr(entry, '=');
-    tk_named_prior *all = tk_arena_grow(r->builder.arena, self->priors, self->prior_count, sizeof *all);
+    tk_named_prior *all =
+        tk_arena_grow(r->builder.arena, self->priors, self->prior_count, sizeof *all);
     if (!sign || !all) {
-        tk_formula_reject(r, "priors takes entries such as \"shape ~ gamma(2, 1); x = 0\", not '%.60s'", entry);
+        tk_formula_reject(
+            r, "priors takes entries such as \"shape ~ gamma(2, 1); x = 0\", not '%.60s'", entry);
         return;
     }
     tk_named_prior made = {trimmed(r, entry, (size_t)(sign - entry)), .is_fixed = *sign == '='};
     const char *rest = trimmed(r, sign + 1, strlen(sign + 1)), *end = rest + strlen(rest);
     double value = NAN;
     if (made.is_fixed && (tk_parse_number(rest, end, &value) != end || !isfinite(value)))
-        tk_formula_reject(r, "priors: '%.60s =' takes a number, and a distribution comes after ~", made.name);
-    made.law = made.is_fixed ? tk_build_number(&r->builder, value) : read_law(self, made.name, rest);
+        tk_formula_reject(r, "priors: '%.60s =' takes a number, and a distribution comes after ~",
+                          made.name);
+    made.law =
+        made.is_fixed ? tk_build_number(&r->builder, value) : read_law(self, made.name, rest);
     self->priors = all;
     all[self->prior_count++] = made;
 }
@@ -72,7 +80,8 @@ static bool is_spelling_of(const char *typed, const char *name, bool ignores_cas
     for (;; typed++, name++) {
         typed += strspn(typed, " `()");
         name += strspn(name, " `()");
-        if (ignores_case ? tolower((unsigned char)*typed) != tolower((unsigned char)*name) : *typed != *name)
+        if (ignores_case ? tolower((unsigned char)*typed) != tolower((unsigned char)*name)
+                         : *typed != *name)
             return false;
         if (!*typed)
             return true;
@@ -81,7 +90,8 @@ static bool is_spelling_of(const char *typed, const char *name, bool ignores_cas
 
 const tk_named_prior *tk_prior_named(tk_regression *self, const char *const *names)
 {
-    const char **all = tk_arena_grow(self->reader.builder.arena, self->parameter_names, self->parameter_name_count, sizeof *all);
+    const char **all = tk_arena_grow(self->reader.builder.arena, self->parameter_names,
+                                     self->parameter_name_count, sizeof *all);
     if (all) {
         self->parameter_names = all;
         all[self->parameter_name_count++] = *names;
@@ -104,12 +114,14 @@ void tk_check_priors_used(tk_regression *self)
         if (!self->priors[k].is_used)
             tk_formula_reject(&self->reader,
                               "priors names '%.60s', which is no parameter of this model, or has a "
-                              "prior already%s", suggest.typed, tk_suggest_hint(&suggest));
+                              "prior already%s",
+                              suggest.typed, tk_suggest_hint(&suggest));
     }
 }
 
 const tk_expr *tk_declare(tk_regression *self, const char *stem, const char *ending,
-                          const tk_expr *rows, size_t columns, const tk_expr *law, const char *comment)
+                          const tk_expr *rows, size_t columns, const tk_expr *law,
+                          const char *comment)
 {
     tk_builder *b = &self->reader.builder;
     const tk_expr *name = tk_formula_fresh_name(&self->reader, stem, ending);
@@ -118,16 +130,18 @@ const tk_expr *tk_declare(tk_regression *self, const char *stem, const char *end
         tk_build_child(b, sized, NULL, rows);
     if (columns > 0)
         tk_build_child(b, sized, NULL, tk_build_number(b, (double)columns));
-    tk_build_statement(b, (tk_statement){TK_STATEMENT_PARAM, .left = sized->count > 1 ? sized : name,
-                                         .right = law, .comment = comment});
+    tk_build_statement(b,
+                       (tk_statement){TK_STATEMENT_PARAM, .left = sized->count > 1 ? sized : name,
+                                      .right = law, .comment = comment});
     return name;
 }
 
 const tk_expr *tk_declare_number(tk_regression *self, const char *stem, const char *ending,
                                  const tk_named_prior *given, const tk_expr *otherwise)
 {
-    return given && given->is_fixed ? given->law
-                                    : tk_declare(self, stem, ending, NULL, 0, given ? given->law : otherwise, NULL);
+    return given && given->is_fixed
+               ? given->law
+               : tk_declare(self, stem, ending, NULL, 0, given ? given->law : otherwise, NULL);
 }
 
 void tk_say_prior(tk_regression *self, const char *words)
@@ -144,14 +158,16 @@ const char *tk_law_words(tk_regression *self, const tk_expr *law)
     for (const tk_expr *part = law->first; part && !tk_formula_failed(r); part = part->next)
         tk_build_child(&r->builder, shown, NULL,
                        part->kind == TK_EXPR_NUMBER && !*part->text
-                           ? tk_build_node(&r->builder, TK_EXPR_NUMBER, tk_formula_text(r, "%.4g", part->number))
+                           ? tk_build_node(&r->builder, TK_EXPR_NUMBER,
+                                           tk_formula_text(r, "%.4g", part->number))
                            : part);
     return tk_formula_label(r, shown);
 }
 
 void tk_report_as(tk_regression *self, tk_reported_list *list, tk_reported item)
 {
-    tk_reported *items = tk_arena_grow(self->reader.builder.arena, list->items, list->count, sizeof item);
+    tk_reported *items =
+        tk_arena_grow(self->reader.builder.arena, list->items, list->count, sizeof item);
     if (items) {
         list->items = items;
         items[list->count++] = item;

@@ -37,7 +37,7 @@ typedef struct tk_regression {
     /* The request. */
     tk_response_law law;
     tk_written response, trials, failures, se, event, left_censored, right_censored, upper, weights;
-    tk_written signs;         /* brms's cens(): 1 where right-censored, and -1 where left */
+    tk_written signs;           /* brms's cens(): 1 where right-censored, and -1 where left */
     bool is_surv, is_left_surv; /* the event is Surv's, which may be 2 and 1 */
     tk_side mean, dispersion, zero;
     bool has_dispersion_formula;
@@ -57,14 +57,15 @@ typedef struct tk_regression {
     size_t parameter_name_count;
     const char *words; /* the prior */
     tk_warnings warnings;
-    size_t noise;       /* the place of sigma among the reported quantities, from 1; or 0 */
+    size_t noise; /* the place of sigma among the reported quantities, from 1; or 0 */
     double response_spread;
     bool has_effects;
 } tk_regression;
 
 /* request.c */
 
-/* `self` starts with its reader and its spec. A short form names its `family`; else that is NULL. */
+/* `self` starts with its reader and its spec. A short form names its `family`; else that is NULL.
+ */
 tokui_status tk_regression_read(tk_regression *self, const char *family, tk_columns *columns);
 
 /* NULL where it was not given. */
@@ -83,7 +84,8 @@ void tk_check_priors_used(tk_regression *self);
 
 /* Adds `param name[rows, columns] ~ law`, without the sizes that are NULL or 0. */
 const tk_expr *tk_declare(tk_regression *self, const char *stem, const char *ending,
-                          const tk_expr *rows, size_t columns, const tk_expr *law, const char *comment);
+                          const tk_expr *rows, size_t columns, const tk_expr *law,
+                          const char *comment);
 
 /* One number under the user's entry, which may be NULL, or else under `otherwise`. */
 const tk_expr *tk_declare_number(tk_regression *self, const char *stem, const char *ending,
@@ -103,8 +105,9 @@ void tk_report_as(tk_regression *self, tk_reported_list *list, tk_reported item)
 typedef struct tk_response_scale {
     double centre, spread; /* of the coefficients, on the scale of the linear predictor */
     double group_spread;
-    tk_scaling own; /* of `values` */
-    double *values; /* y or log(y), without any offset; NaN in rows that have none */
+    double information; /* of one row about the linear predictor, roughly */
+    tk_scaling own;     /* of `values` */
+    double *values;     /* y or log(y), without any offset; NaN in rows that have none */
 } tk_response_scale;
 
 void tk_read_response(tk_regression *self);
@@ -123,7 +126,7 @@ typedef struct tk_predictor_plan {
     const tk_model_matrix *matrix;
     const char *prefix; /* of the reported names, such as "zero_" */
     tk_intercept_role intercept;
-    double centre, spread, group_spread;
+    double centre, spread, group_spread, information;
     const tk_expr *unit; /* in place of `spread`; or NULL */
 } tk_predictor_plan;
 
@@ -140,7 +143,8 @@ const tk_expr *tk_add_group_effects(tk_regression *self, const tk_predictor_plan
 /* lines.c */
 
 /* `closed` is the same model in closed form, whose prior the lines then take; or NULL. */
-void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix, const tk_conjugate *closed);
+void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix,
+                         const tk_conjugate *closed);
 
 /* closed.c */
 

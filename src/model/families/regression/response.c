@@ -30,7 +30,8 @@ static size_t rank_in(const char *order, const char *word)
     for (size_t rank = 0; *order; order = strchr(order, ',') + 1, rank++) {
         size_t at = 0;
         while (word[at] && order[at] != ',' &&
-               (strchr("_-.", word[at]) ? order[at] == ' ' : strncasecmp(word + at, order + at, 1) == 0))
+               (strchr("_-.", word[at]) ? order[at] == ' '
+                                        : strncasecmp(word + at, order + at, 1) == 0))
             at++;
         if (!word[at] && order[at] == ',')
             return rank;
@@ -48,7 +49,8 @@ static bool take_usual_order(tk_levels *levels)
         if (known < levels->count)
             continue;
         for (size_t k = 1; k < levels->count; k++)
-            for (const char **at = levels->names + k; at > levels->names && rank_in(order, *at) < rank_in(order, at[-1]); at--) {
+            for (const char **at = levels->names + k;
+                 at > levels->names && rank_in(order, *at) < rank_in(order, at[-1]); at--) {
                 const char *lower = *at;
                 *at = at[-1];
                 at[-1] = lower;
@@ -91,7 +93,8 @@ static const tk_expr *as_ranks(tk_regression *self, tk_factor_of *factor)
     if (!factor->has_own_order && !take_usual_order(&factor->levels))
         tk_warn(r->builder.arena, &self->warnings, "order_assumed",
                 "the words of '%s' are taken in alphabetical order, %.300s. Give their order as "
-                "levels=\"a < b < c\".", factor->column, joined(r, levels));
+                "levels=\"a < b < c\".",
+                factor->column, joined(r, levels));
     self->level_words = tk_formula_text(r, "for the order %.300s", joined(r, levels));
     const long first = strtol(levels->names[0], NULL, 10);
     bool are_in_a_row = labs(first) < 1000000 && !tk_formula_is_factor(r, self->response.expr);
@@ -118,20 +121,23 @@ static const tk_expr *read_levels(tk_regression *self)
     if (order)
         take_given_order(self, order->text, &factor);
     if (!tk_formula_failed(r) && (count < 2 || count > (is_binary ? 2 : MAX_LEVELS)))
-        r->status = tk_fail(r->err, TOKUI_EDATA,
-                            is_binary ? "'%s' has %zu distinct values; a logistic response has two, "
-                                        "and more take family=categorical or ordinal"
-                                      : "'%s' has %zu distinct values; this family takes from 2 to 100",
-                            factor.column, count);
+        r->status =
+            tk_fail(r->err, TOKUI_EDATA,
+                    is_binary ? "'%s' has %zu distinct values; a logistic response has two, "
+                                "and more take family=categorical or ordinal"
+                              : "'%s' has %zu distinct values; this family takes from 2 to 100",
+                    factor.column, count);
     if (tk_formula_failed(r))
         return &b->spare;
-    const tk_expr *places = support == TK_RANKS ? as_ranks(self, &factor) : tk_formula_places(r, &factor);
+    const tk_expr *places =
+        support == TK_RANKS ? as_ranks(self, &factor) : tk_formula_places(r, &factor);
     self->levels = factor.levels;
     if (support != TK_RANKS)
-        self->level_words = tk_formula_text(r, is_binary ? "for the odds of '%s'" : "for the odds against '%s'",
-                                            factor.levels.names[is_binary]);
-    return is_binary ? tk_build_join(b, tk_build_name(b, factor.column), "==",
-                                     tk_build_node(b, TK_EXPR_STRING, factor.levels.names[1]))
+        self->level_words =
+            tk_formula_text(r, is_binary ? "for the odds of '%s'" : "for the odds against '%s'",
+                            factor.levels.names[is_binary]);
+    return is_binary ? tk_build_join(b, tk_build_name(b, factor.column),
+                                     "==", tk_build_node(b, TK_EXPR_STRING, factor.levels.names[1]))
                      : places;
 }
 
@@ -143,10 +149,13 @@ static double *evaluate(tk_regression *self, const tk_expr *const *exprs, size_t
     double *values = TK_NEW(r->builder.arena, double, count * r->frame->n);
     if (!tk_formula_compile(r, exprs, count, r->builder.arena, &graph, NULL))
         return NULL;
-    for (tk_input *input = graph.inputs; self->upper.expr && input < graph.inputs + graph.input_count; input++)
+    for (tk_input *input = graph.inputs;
+         self->upper.expr && input < graph.inputs + graph.input_count; input++)
         input->may_be_missing = input->may_be_infinite =
-            strcmp(input->name, self->upper.expr->text) == 0 || strcmp(input->name, self->response.expr->text) == 0;
-    return tk_formula_succeeds(r, tk_data_outputs(&graph, r->frame, values, r->err)) ? values : NULL;
+            strcmp(input->name, self->upper.expr->text) == 0 ||
+            strcmp(input->name, self->response.expr->text) == 0;
+    return tk_formula_succeeds(r, tk_data_outputs(&graph, r->frame, values, r->err)) ? values
+                                                                                     : NULL;
 }
 
 /* 1 where the event was not seen. Surv also takes 2 for an event, where 1 is none. */
@@ -162,9 +171,11 @@ static const tk_expr *is_unseen(tk_regression *self)
     }
     const bool counts_from_one = self->is_surv && least == 1 && most == 2;
     if (values && !counts_from_one && (least < 0 || most > 1))
-        tk_formula_refuse(r, self->event.expr->at,
-                          "an event is 1 where it was seen and 0 where the row is censored, and this "
-                          "has %g; write a condition, as in event=status == 2", most > 1 ? most : least);
+        tk_formula_refuse(
+            r, self->event.expr->at,
+            "an event is 1 where it was seen and 0 where the row is censored, and this "
+            "has %g; write a condition, as in event=status == 2",
+            most > 1 ? most : least);
     return tk_build_pattern(&r->builder, counts_from_one ? "2 - _" : "1 - _", event);
 }
 
@@ -188,13 +199,16 @@ static void read_clauses(tk_regression *self)
 static void check_counts(tk_regression *self, bool is_binary)
 {
     tk_formula_reader *r = &self->reader;
-    const tk_expr *exprs[] = {self->line.left, is_binary ? tk_build_number(&r->builder, 1) : self->trials_value};
+    const tk_expr *exprs[] = {self->line.left,
+                              is_binary ? tk_build_number(&r->builder, 1) : self->trials_value};
     const double *values = evaluate(self, exprs, exprs[1] ? 2 : 1);
-    if (values && !tk_formula_succeeds(r, tk_check_counts(r->frame, self->response.expr->text, values,
-                                                          exprs[1] ? values + r->frame->n : NULL, r->err)) &&
+    if (values &&
+        !tk_formula_succeeds(r, tk_check_counts(r->frame, self->response.expr->text, values,
+                                                exprs[1] ? values + r->frame->n : NULL, r->err)) &&
         r->err && is_binary && self->law.family->support == TK_SUCCESSES) {
         const tokui_error cause = *r->err;
-        tk_error_set(r->err, cause.status, "%s; give trials=, or write cbind(successes, failures)", cause.message);
+        tk_error_set(r->err, cause.status, "%s; give trials=, or write cbind(successes, failures)",
+                     cause.message);
     }
 }
 
@@ -207,18 +221,22 @@ void tk_read_response(tk_regression *self)
     const bool is_binary = support == TK_YES_OR_NO || (support == TK_SUCCESSES && !has_trials);
     r->source = self->response.source;
     const bool is_factor = tk_formula_is_factor(r, written);
-    const bool has_levels = support >= TK_RANKS || (is_binary && (is_factor || tk_spec_option(self->spec, "levels")));
+    const bool has_levels =
+        support >= TK_RANKS || (is_binary && (is_factor || tk_spec_option(self->spec, "levels")));
     if (is_factor && !has_levels)
         tk_formula_refuse(r, written->at,
                           "'%s' holds labels, not numbers; they take family=bernoulli, ordinal or "
-                          "categorical", r->used[0]);
+                          "categorical",
+                          r->used[0]);
     if (!has_levels && tk_spec_option(self->spec, "levels"))
         tk_formula_reject(r, "levels is for family=bernoulli, ordinal and categorical");
     self->line = (tk_statement){TK_STATEMENT_RESPONSE,
-                                .left = has_levels ? read_levels(self) : tk_written_value(self, self->response)};
-    self->trials_value = self->failures.expr ? tk_build_pattern(&r->builder, "total(_, _)", self->line.left,
-                                                                tk_written_value(self, self->failures))
-                                             : tk_written_value(self, self->trials);
+                                .left = has_levels ? read_levels(self)
+                                                   : tk_written_value(self, self->response)};
+    self->trials_value = self->failures.expr
+                             ? tk_build_pattern(&r->builder, "total(_, _)", self->line.left,
+                                                tk_written_value(self, self->failures))
+                             : tk_written_value(self, self->trials);
     if (!has_levels && support >= TK_YES_OR_NO && tk_is_column_leaf(written) && !self->upper.expr)
         check_counts(self, is_binary);
     if (support == TK_SUCCESSES && !has_trials)
@@ -228,7 +246,8 @@ void tk_read_response(tk_regression *self)
 }
 
 /* The response of each row that has a usable one; an interval's is its middle, or its one end. */
-static void gather_values(const tk_regression *self, double *y, const double *offset, const double *upper)
+static void gather_values(const tk_regression *self, double *y, const double *offset,
+                          const double *upper)
 {
     const bool is_of_logs = self->law.family->is_of_logs;
     for (size_t i = 0; i < self->reader.frame->n; i++) {
@@ -244,10 +263,12 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
     tk_formula_reader *r = &self->reader;
     const size_t n = r->frame->n;
     const tk_link link = self->law.link;
-    const tk_expr *zero = tk_build_number(&r->builder, 0), *y = link < TK_LOGIT ? self->line.left : zero;
-    const tk_expr *exprs[] = {y, offset ? offset : zero, self->upper.expr ? self->line.clauses[TK_UPPER_END] : y,
+    const tk_expr *zero = tk_build_number(&r->builder, 0),
+                  *y = link < TK_LOGIT ? self->line.left : zero;
+    const tk_expr *exprs[] = {y, offset ? offset : zero,
+                              self->upper.expr ? self->line.clauses[TK_UPPER_END] : y,
                               self->se.expr ? tk_written_value(self, self->se) : zero};
-    tk_response_scale scale = {0, LINKED_SD, LINKED_GROUP_SD, {0, 1}, evaluate(self, exprs, 4)};
+    tk_response_scale scale = {0, LINKED_SD, LINKED_GROUP_SD, 1, {0, 1}, evaluate(self, exprs, 4)};
     double *seen = TK_NEW(r->builder.arena, double, n), exposure = 0;
     if (!scale.values || !seen)
         return scale;
@@ -260,7 +281,9 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
     scale.own.spread = hypot(scale.own.spread, hypot(errors.centre, errors.spread));
     for (size_t i = 0; i < n; i++)
         exposure += exp(offsets[i] - typical_offset) / (double)n;
-    const double mean = self->law.family->support == TK_COUNT ? fmax(scale.own.centre, 0.5 / (double)n) : fabs(scale.own.centre);
+    const double mean = self->law.family->support == TK_COUNT
+                            ? fmax(scale.own.centre, 0.5 / (double)n)
+                            : fabs(scale.own.centre);
     if (link == TK_IDENTITY) {
         scale.centre = scale.own.centre;
         scale.spread = scale.group_spread = scale.own.spread;
@@ -270,5 +293,12 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
     } else {
         scale.centre = (link == TK_LOG && mean > 0 ? log(mean / exposure) : 0) - typical_offset;
     }
+    /* As if the predictors left a quarter of the variance. */
+    scale.information = link == TK_LOG
+                            ? (self->law.family->support == TK_COUNT
+                                   ? mean / (1 + (self->law.family->dispersion ? mean : 0))
+                                   : 4)
+                        : link < TK_LOGIT ? 4 / (scale.spread * scale.spread)
+                                          : 0.2;
     return scale;
 }

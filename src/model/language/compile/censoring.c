@@ -36,8 +36,8 @@ static void allow_open_end(tk_compiler *c, tk_ref end)
 {
     const tk_node *node = &c->graph->nodes[end];
     if (node->op == TK_OP_INPUT)
-        c->model->inputs[node->index].may_be_missing = c->model->inputs[node->index].may_be_infinite =
-            true;
+        c->model->inputs[node->index].may_be_missing =
+            c->model->inputs[node->index].may_be_infinite = true;
 }
 
 static bool is_increasing(const tk_compiler *c, const tk_transform *transform)
@@ -64,7 +64,8 @@ static void add_intervals(tk_compiler *c, const tk_law *law, const tk_transform 
     const tk_ref has_high = tk_binary(g, TK_OP_EQUAL, high, high);
     rows->is_exact = tk_binary(g, TK_OP_EQUAL, y, high);
     rows->is_right = tk_both(c, has_low, negation(c, has_high));
-    rows->is_left = tk_both(c, tk_both(c, has_high, negation(c, has_low)), negation(c, rows->is_exact));
+    rows->is_left =
+        tk_both(c, tk_both(c, has_high, negation(c, has_low)), negation(c, rows->is_exact));
     rows->is_between = tk_both(c, has_low, tk_binary(g, TK_OP_LESS, y, high));
 }
 
@@ -79,8 +80,9 @@ tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *law, const tk_transfo
     if ((has_flags || clauses[TK_UPPER_END]) && !is_increasing(c, transform))
         tk_refuse(c, at, "a censored response must rise with its column");
     if (has_flags && clauses[TK_UPPER_END])
-        tk_refuse(c, at, "with `upper`, a row is right-censored where its upper end is missing, "
-                         "and left-censored where its lower end is; it takes no other censoring");
+        tk_refuse(c, at,
+                  "with `upper`, a row is right-censored where its upper end is missing, "
+                  "and left-censored where its lower end is; it takes no other censoring");
     if (clauses[TK_UPPER_END] && !tk_failed(c))
         add_intervals(c, law, transform, &rows);
     if (!has_flags)
@@ -91,7 +93,8 @@ tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *law, const tk_transfo
     tk_require(c, at, tk_binary(g, TK_OP_LESS_EQUAL, TK_ZERO, rows.is_exact),
                tk_binary(g, TK_OP_ADD, right, rows.is_left), "a row may be censored on 1 side");
     tk_require(c, at, tk_binary(g, TK_OP_LESS_EQUAL, law->low, y), y,
-               "a value, censored or not, must lie where %s has its values", law->distribution->name);
+               "a value, censored or not, must lie where %s has its values",
+               law->distribution->name);
     /* From the start of the support on, the probability is 1. */
     rows.is_right = tk_both(c, right, tk_binary(g, TK_OP_LESS, law->low, y));
     return rows;

@@ -68,8 +68,9 @@ static void collect_weights(tk_compiler *c, tk_columns *columns)
         if (weight && !names_column(c, weight, &column))
             tk_refuse(c, weight->at, "a weight is a column that says how often each row occurs");
         if (first && column != columns->index[columns->count])
-            tk_refuse(c, statement->left->at, "a weight counts whole rows, so every response "
-                                              "needs the same");
+            tk_refuse(c, statement->left->at,
+                      "a weight counts whole rows, so every response "
+                      "needs the same");
         first = statement;
         columns->index[columns->count] = column;
         columns->aside = columns->has_weights = weight != NULL;

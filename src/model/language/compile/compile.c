@@ -164,7 +164,8 @@ tokui_status tk_compile_data(const tk_model_text *text, const tk_expr *const *ex
                              const tk_frame *frame, tk_arena *arena, tk_model_graph *model,
                              tk_ref *restore, tokui_error *err)
 {
-    tk_compiler c = {text, frame->table, frame, .arena = arena, .syntax = *text->syntax, .err = err};
+    tk_compiler c = {text,      frame->table, frame, .arena = arena, .syntax = *text->syntax,
+                     .err = err};
     tk_statement statement = {.kind = TK_STATEMENT_DERIVED};
     if (start_graph(&c, model))
         tk_declare_all(&c);
@@ -179,6 +180,8 @@ tokui_status tk_compile_data(const tk_model_text *text, const tk_expr *const *ex
         *restore = transform.restore;
         (void)TK_PUSH(arena, model->outputs, model->output_count,
                       (tk_output){"", transform.log_jacobian});
+        (void)TK_PUSH(arena, model->outputs, model->output_count,
+                      (tk_output){"", transform.outcome});
     }
     return finish(&c);
 }
@@ -200,7 +203,8 @@ static void compile_lone(tk_compiler *c, const tk_expr *expr)
     if (laws.count == 0)
         return;
     const tk_law *law = laws.items;
-    if (laws.count > 1 || law->distribution->form == TK_FORM_FLAT || tk_law_is_written(law) || (law->components && law->components->is_discrete != law->is_discrete))
+    if (laws.count > 1 || law->distribution->form == TK_FORM_FLAT || tk_law_is_written(law) ||
+        (law->components && law->components->is_discrete != law->is_discrete))
         tk_refuse(c, expr->at, "expected one proper distribution of one number");
     const tk_ref y = tk_input_ref(c, (tk_input){.name = "y", .response = 1});
     const tk_ref density = tk_law_density(c, law, &y), holds = tk_law_supports(c, law, y);

@@ -35,8 +35,9 @@ tokui_status tk_compile_model(const tk_model_text *text, const tk_frame *frame, 
                               tk_model_graph *model, tokui_error *err);
 
 /* Expressions of the data alone, as the outputs of a graph without parameters or responses. They
- * may use the names that the tree's lines declare. Unless `restore` is NULL the first is a response:
- * that is then its column as a formula in it, and one more output is its log Jacobian. */
+ * may use the names that the tree's lines declare. Unless `restore` is NULL the first is a
+ * response: that is then its column as a formula in it, and two more outputs are its log Jacobian
+ * and its outcome. */
 tokui_status tk_compile_data(const tk_model_text *text, const tk_expr *const *exprs, size_t count,
                              const tk_frame *frame, tk_arena *arena, tk_model_graph *model,
                              tk_ref *restore, tokui_error *err);

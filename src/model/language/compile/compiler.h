@@ -63,7 +63,7 @@ typedef struct tk_compiler {
     tk_arena *arena, scratch;
     tk_walk walk;
     tk_syntax syntax;
-    tk_symbol *symbols; /* sorted by name */
+    tk_symbol *symbols;    /* sorted by name */
     const double **inputs; /* those that have been read, as far as `read_count` */
     tk_known_formula *formulas;
     tk_axis *levels;
@@ -276,6 +276,7 @@ tk_value tk_compile_correlation(tk_compiler *c, const tk_expr *call, tk_shape sh
 typedef struct tk_transform {
     tk_ref column, log_jacobian;
     tk_ref restore; /* the column as a formula in the response */
+    tk_ref outcome; /* above 0 where the slope is 0 or infinite, so that the Jacobian is left out */
     bool is_condition; /* such as y > 3, which has no inverse; `restore` then changes nothing */
 } tk_transform;
 

@@ -204,8 +204,9 @@ tk_value tk_call_spline(tk_compiler *c, const tk_application *call)
         c, with_constant(c, call->values[0].refs[0], TK_OP_SUBTRACT, low), TK_OP_DIVIDE, range);
     for (size_t j = 0; j < k; j++) {
         const tk_ref gap = with_constant(c, features.refs[1], TK_OP_SUBTRACT, knots[j]);
-        features.refs[2 + j] = tk_binary(c->graph, TK_OP_MULTIPLY, tk_unary(c->graph, TK_OP_ABS, gap),
-                                         tk_unary(c->graph, TK_OP_SQUARE, gap));
+        features.refs[2 + j] =
+            tk_binary(c->graph, TK_OP_MULTIPLY, tk_unary(c->graph, TK_OP_ABS, gap),
+                      tk_unary(c->graph, TK_OP_SQUARE, gap));
     }
     for (size_t i = 0; i < weights.count; i++)
         weights.refs[i] = tk_constant(c->graph, basis[i]);

@@ -25,10 +25,10 @@ static tk_value items_of(tk_compiler *c, const tk_application *call)
     const tk_value value = call->values[0];
     if (value.shape.rank > 0)
         return value;
-    tk_refuse(
-        c, call->at, "%s takes a vector or a column of data, but this is %s", call->name,
-        tk_value_varies(c, &value) & TK_BY_ROW ? "one number a row that depends on a parameter"
-                                               : "one number");
+    tk_refuse(c, call->at, "%s takes a vector or a column of data, but this is %s", call->name,
+              tk_value_varies(c, &value) & TK_BY_ROW
+                  ? "one number a row that depends on a parameter"
+                  : "one number");
     return value;
 }
 
@@ -92,8 +92,8 @@ static tk_value moment(tk_compiler *c, const tk_application *call)
         return pair[1];
     const tk_value squares = tk_map(c, call->at, TK_OP_CONSTANT, "(a - b)^2", pair, 2);
     const tk_ref variance = average(c, squares, items.count - 1);
-    return tk_value_scalar(
-        c, call->op == TK_OP_SQRT ? tk_unary(c->graph, TK_OP_SQRT, variance) : variance);
+    return tk_value_scalar(c, call->op == TK_OP_SQRT ? tk_unary(c->graph, TK_OP_SQRT, variance)
+                                                     : variance);
 }
 
 static tk_value log_sum_exp(tk_compiler *c, const tk_application *call)

@@ -88,7 +88,8 @@ tk_value tk_call_interaction(tk_compiler *c, const tk_expr *call)
     tk_levels *levels = input.levels ? NULL : TK_NEW(c->arena, tk_levels, 1);
     const tk_grouping grouping = {input.name, input.part_count, parts};
     if (levels && !tk_failed(c) &&
-        tk_succeeds(c, tk_frame_groups(c->frame, &grouping, NULL, false, c->arena, levels, c->err))) {
+        tk_succeeds(c,
+                    tk_frame_groups(c->frame, &grouping, NULL, false, c->arena, levels, c->err))) {
         input.levels = levels;
         (void)TK_PUSH(&c->scratch, c->levels, c->levels_count,
                       (tk_axis){levels->count, levels, .column = input.name});

@@ -72,12 +72,17 @@ static tk_ref is_extra_zero(tk_compiler *c, const tk_law *law, tk_ref y)
 static tk_ref outcome_of(tk_compiler *c, const tk_law *law, const tk_transform *transform,
                          const tk_censoring *censoring, tk_ref y)
 {
-    static const char *const NAMES[] = {"is_condition", "is_zero", "is_right", "is_left", "is_between", NULL};
-    const tk_ref formula = tk_compile_formula(
-        c, "(is_condition ? 1 + y : 0) + 3 * is_zero + 4 * is_right + 5 * is_left + 6 * is_between", NAMES);
+    static const char *const NAMES[] = {"is_condition", "is_zero", "is_right", "is_left",
+                                        "is_between",   "own",     NULL};
+    const tk_ref formula = tk_compile_formula(c,
+                                              "(is_condition ? 1 + y : 0) + 3 * is_zero + 4 * "
+                                              "is_right + 5 * is_left + 6 * is_between + own",
+                                              NAMES);
     return tk_substitute(c->graph, formula,
-                         (tk_ref[]){y, transform->is_condition ? TK_ONE : TK_ZERO, is_extra_zero(c, law, y),
-                                    censoring->is_right, censoring->is_left, censoring->is_between});
+                         (tk_ref[]){y, transform->is_condition ? TK_ONE : TK_ZERO,
+                                    is_extra_zero(c, law, y), censoring->is_right,
+                                    censoring->is_left, censoring->is_between,
+                                    law->is_discrete ? TK_ZERO : transform->outcome});
 }
 
 /* `vector` is what the law's density takes: y, or a dirichlet's shares; or NULL for no density. */
@@ -100,8 +105,9 @@ static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *law, t
     const tk_ref holds = is_categorical(law) ? TK_ONE : require_support(c, at, law, y);
     c->is_exempt = TK_ZERO;
     const tk_ref log_jacobian =
-        law->is_discrete ? TK_ZERO
-                         : tk_ternary(g, TK_OP_SELECT, is_extra_zero(c, law, y), TK_ZERO, t.log_jacobian);
+        law->is_discrete
+            ? TK_ZERO
+            : tk_ternary(g, TK_OP_SELECT, is_extra_zero(c, law, y), TK_ZERO, t.log_jacobian);
     tk_ref density = tk_guard(c, holds, log_jacobian);
     if (vector)
         density = tk_binary(g, TK_OP_ADD, density,
@@ -171,7 +177,8 @@ static tk_ref category_of(tk_compiler *c, size_t at, const tk_laws *laws, tk_ref
 {
     const char *column = tk_plain_column(c, y);
     if (laws->is_ordinal && column && tk_is_text_column(c, column))
-        tk_refuse(c, at, "text has no order; give it one, as in levels(%s, \"low\", \"high\")", column);
+        tk_refuse(c, at, "text has no order; give it one, as in levels(%s, \"low\", \"high\")",
+                  column);
     return tk_position(c, at, laws->categories, y);
 }
 
@@ -239,7 +246,8 @@ static void allow_gaps(tk_compiler *c, size_t r)
     tk_response *response = &model->responses[r];
     const tk_input *own = &model->inputs[response->input];
     size_t column = 0;
-    if (!c->frame || own->may_be_infinite || response->law.distribution->form == TK_FORM_DIRICHLET ||
+    if (!c->frame || own->may_be_infinite ||
+        response->law.distribution->form == TK_FORM_DIRICHLET ||
         tk_table_find(c->table, own->name, &column, NULL) != TOKUI_OK)
         return;
     for (size_t i = 0; i < c->frame->n && !response->has_gaps; i++)
@@ -266,8 +274,9 @@ void tk_link_responses(tk_compiler *c)
         check_needs(c, r, is_needed);
     for (size_t r = 0; r < model->response_count && !tk_failed(c); r++)
         if (is_needed[r] && model->responses[r].is_censored)
-            tk_refuse(c, model->responses[r].at,
-                      "this is censored or a condition, so no later response can depend on its value");
+            tk_refuse(
+                c, model->responses[r].at,
+                "this is censored or a condition, so no later response can depend on its value");
         else if (!is_needed[r])
             allow_gaps(c, r);
 }

@@ -1,5 +1,7 @@
-/* The left of `~` as a function of one column. If t = g(y) has the density p, then y has the density
- * p(g(y)) |g'(y)|. The function is undone one operation at a time, from the outside in. */
+/* The left of `~` as a function of one column. If t = g(y) has the density p, then y has the
+ * density p(g(y)) |g'(y)|. The function is undone one operation at a time, from the outside in. */
+#include <math.h>
+
 #include "model/language/compile/compiler.h"
 
 enum { MAX_STEPS = 16 };
@@ -59,12 +61,30 @@ static bool undo_step(tk_compiler *c, size_t at, tk_transform *t)
         if (node.op != STEPS[i].op || !tk_is_constant(c->graph, constant))
             continue;
         if (node.op == TK_OP_SQUARE || node.op == TK_OP_POWER || node.op == TK_OP_SQRT)
-            tk_require(c, at, tk_binary(c->graph, TK_OP_LESS, TK_ZERO, inner), inner,
-                       "a power or a root of a response has a density only above 0");
+            tk_require(c, at, tk_binary(c->graph, TK_OP_LESS_EQUAL, TK_ZERO, inner), inner,
+                       "a power or a root of a response takes values of 0 or more");
         take_step(c, t, STEPS[i].inverse, STEPS[i].log_slope, constant, inner);
         return true;
     }
     return undo_logit(c, t);
+}
+
+/* As at the root of 0. Such a row has a density only on the transformed scale, so its outcome is a
+ * number that tells that scale from others. */
+static void pass_over_singular_rows(tk_compiler *c, tk_transform *t)
+{
+    tk_graph *g = c->graph;
+    const double probe = 0.7,
+                 scale = floor(1000 *
+                               (1 + fmin(fabs(tk_evaluate_formula(g, t->restore, &probe)), 1e6)));
+    const tk_ref is_finite =
+        tk_binary(g, TK_OP_LESS, tk_unary(g, TK_OP_ABS, t->log_jacobian), tk_constant(g, 1e300));
+    const tk_ref is_missing =
+        tk_binary(g, TK_OP_SUBTRACT, TK_ONE, tk_binary(g, TK_OP_EQUAL, t->column, t->column));
+    t->outcome =
+        tk_ternary(g, TK_OP_SELECT, is_finite, TK_ZERO,
+                   tk_ternary(g, TK_OP_SELECT, is_missing, TK_ZERO, tk_constant(g, scale)));
+    t->log_jacobian = tk_ternary(g, TK_OP_SELECT, is_finite, t->log_jacobian, TK_ZERO);
 }
 
 tk_transform tk_find_transform(tk_compiler *c, size_t at, tk_ref y)
@@ -79,12 +99,13 @@ tk_transform tk_find_transform(tk_compiler *c, size_t at, tk_ref y)
     const tk_node *nodes = c->graph->nodes, last = nodes[t.column];
     if ((last.op == TK_OP_LESS || last.op == TK_OP_LESS_EQUAL || last.op == TK_OP_EQUAL) &&
         nodes[last.operand[0]].varies != nodes[last.operand[1]].varies)
-        t = (tk_transform){last.operand[nodes[last.operand[0]].varies ? 0 : 1], TK_ZERO,
-                           tk_leaf(c->graph, TK_OP_ARGUMENT, 0), true};
+        t = (tk_transform){last.operand[nodes[last.operand[0]].varies ? 0 : 1],
+                           .restore = tk_leaf(c->graph, TK_OP_ARGUMENT, 0), .is_condition = true};
     if (c->graph->nodes[t.column].op != TK_OP_INPUT)
         tk_refuse(c, at,
                   "the left of ~ must be a column, or its logarithm, logit or a power, shifted or "
                   "scaled by constants");
+    pass_over_singular_rows(c, &t);
     return t;
 }
 

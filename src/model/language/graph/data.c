@@ -249,7 +249,8 @@ tokui_status tk_data_outputs(const tk_model_graph *model, const tk_frame *frame,
     const double **inputs = NULL;
     tokui_status status = tk_data_read(model, frame, true, &scratch, &inputs, err);
     for (size_t i = 0; i < model->output_count && status == TOKUI_OK; i++)
-        if (!tk_evaluate_rows(&walk, model->outputs[i].ref, inputs, frame->n, values + i * frame->n))
+        if (!tk_evaluate_rows(&walk, model->outputs[i].ref, inputs, frame->n,
+                              values + i * frame->n))
             status = tk_no_memory(err);
     tk_arena_free(&scratch);
     return status;

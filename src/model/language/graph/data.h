@@ -15,7 +15,6 @@ tokui_status tk_inputs_read(const tk_model_graph *model, tk_ref_list nodes, cons
 tokui_status tk_input_levels(const tk_input *input, const tk_frame *frame, tk_arena *arena,
                              tk_levels *levels, tokui_error *err);
 
-
 /* Reads all that the responses need, and makes the model's checks. Without `with_responses`, it
  * reads only what is needed to draw them, and leaves out the checks on the rest. */
 tokui_status tk_data_read(const tk_model_graph *model, const tk_frame *frame, bool with_responses,

@@ -37,12 +37,12 @@ typedef struct tk_parameter {
     size_t law_count;
     bool is_ordered;
     const tk_levels *levels[2]; /* that its axes run over, or NULL */
-    tk_ref log_prior; /* its term of the model's */
+    tk_ref log_prior;           /* its term of the model's */
 } tk_parameter;
 
 typedef enum tk_input_kind {
     TK_INPUT_NUMBERS,
-    TK_INPUT_LEVELS,    /* the cell's place among `levels`, from 1 */
+    TK_INPUT_LEVELS,   /* the cell's place among `levels`, from 1 */
     TK_INPUT_INDICATOR /* 1 where the cell is `text`, else 0 */
 } tk_input_kind;
 
@@ -69,16 +69,17 @@ typedef struct tk_response {
     tk_ref log_density; /* of one row; 0 for later parts */
     tk_ref restore;     /* the column's value as a formula in the variate, as for `log(y) ~` */
     tk_ref mean;        /* the law's mean before truncation, or NaN */
-    tk_ref outcome;   /* 0 where a row's likelihood is the law's at its value; else which event it is of */
+    tk_ref outcome; /* 0 where a row's likelihood is the law's at its value; else which event it is
+                       of */
     bool is_censored; /* in some rows, or it is a condition on the column */
-    bool has_gaps; /* rows that lack it add nothing */
+    bool has_gaps;    /* rows that lack it add nothing */
 } tk_response;
 
 /* A condition on the data. */
 typedef struct tk_check {
     tk_ref holds, subject;
     const char *demand; /* completed by ", not" and the subject's value */
-    size_t line; /* or 0 */
+    size_t line;        /* or 0 */
 } tk_check;
 
 typedef struct tk_output {

@@ -94,7 +94,8 @@ static void fill_holes(tk_expr *expr, va_list *parts)
 const tk_expr *tk_build_pattern(tk_builder *b, const char *pattern, ...)
 {
     tk_expr *expr = NULL;
-    if (tk_parse_expression(&(tk_source){"a pattern", pattern}, b->arena, &expr, NULL) != TOKUI_OK ||
+    if (tk_parse_expression(&(tk_source){"a pattern", pattern}, b->arena, &expr, NULL) !=
+            TOKUI_OK ||
         b->arena->failed) {
         b->arena->failed = true;
         return &b->spare;

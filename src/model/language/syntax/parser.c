@@ -399,8 +399,7 @@ static void refuse_stan(parser *p)
                  "normal(0, 1)`, and a derived quantity as `name = expression`");
 }
 
-static void parse_definition(parser *p, tk_statement_kind kind,
-                             const tk_expr *left)
+static void parse_definition(parser *p, tk_statement_kind kind, const tk_expr *left)
 {
     const tk_token next = peek(p);
     if (is(p, "<") && *next.symbol == '-')
