@@ -204,6 +204,7 @@ struct tk_model {
     const char *prior;       /* in words, with its numbers */
     const char *improper;    /* why the prior has no free energy, or NULL */
     double *pilot_variances; /* by response: the noise that sets a default prior; or NULL */
+    const char *pilot_scale; /* what that is the noise of, such as "log(y)"; NULL for the column */
     tk_warnings warnings;    /* about the model on these data */
 
     tk_geometry geometry;

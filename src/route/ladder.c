@@ -169,8 +169,11 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
                                       tk_inference *inference, tokui_error *err)
 {
     TK_TRY(tk_forestall_ladder(request, pool, inference, err));
+    tk_plan plan = *request->plan;
+    if (request->survey->count > 0 && request->survey->optima->is_smooth)
+        plan.mode = request->survey->optima->mode.w;
     if (!inference->method)
-        TK_TRY(tk_sample_ladder(request->model, request->plan, pool, inference, err));
+        TK_TRY(tk_sample_ladder(request->model, &plan, pool, inference, err));
     return tk_check_and_maximise(request, pool, inference, err);
 }
 

@@ -33,6 +33,9 @@ enum {
  * any other; and up to which it is taken for a posterior with several modes, or with a funnel. */
 static const double QUICK_IF_TAME = 0.15, QUICK = 1.5, BEARABLE = 3600, WORTH_A_FUNNEL = 120;
 
+/* Nats a parameter by which the prior is wider than the posterior, past which a ladder is long. */
+static const double VAGUE = 4;
+
 /* Of proposals. NUTS takes some 30 gradients an effective draw, but is the safer where that is
  * cheap, and among many parameters, where a low efficiency is itself overestimated. */
 static const double MIN_EFFICIENCY = 0.08, MIN_EFFICIENCY_IF_CHEAP = 0.4,
@@ -389,15 +392,20 @@ tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *p
     return status;
 }
 
+/* Going by the model's size alone. */
+static bool is_for_ladder(const tk_model *model, const tk_plan *plan)
+{
+    const bool is_tame = model->geometry == TK_GEOMETRY_LOG_CONCAVE || model->is_regular;
+    return plan->routes & TK_ROUTE_LADDER &&
+           (tk_has_labels(model) || model->type->latent.gibbs ||
+            may_take_ladder(model, plan, is_tame ? QUICK_IF_TAME : QUICK));
+}
+
 static bool suits(const tk_model *model, const tk_plan *plan)
 {
     if (model->dim == 0 || plan->beta != 1 || !(plan->temper || plan->may_temper))
         return false;
-    if (!(plan->routes & TK_ROUTE_LADDER))
-        return true;
-    const bool is_tame = model->geometry == TK_GEOMETRY_LOG_CONCAVE || model->is_regular;
-    return !tk_has_labels(model) && !model->type->latent.gibbs &&
-           !may_take_ladder(model, plan, is_tame ? QUICK_IF_TAME : QUICK);
+    return !is_for_ladder(model, plan) || (model->is_regular && plan->temper && plan->may_propose);
 }
 
 static tokui_status survey_and_sample(const tk_reference_request *request, tk_pool *pool,
@@ -409,6 +417,14 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
     if (model->dim <= TK_MAX_MODE_DIM) {
         TK_TRY(tk_mode_find(model, 1, NULL, pool, &inference->arena, &mode, err));
         TK_TRY(tk_search_for_modes(request, &mode, tk_starts_for(model), pool, err));
+    }
+    double log_prior_mass = 0;
+    if (is_for_ladder(model, request->plan)) {
+        TK_TRY(request->survey->count > 0
+                   ? tk_log_prior_mass_of(request->survey, 0, &log_prior_mass, err)
+                   : TOKUI_OK);
+        if (log_prior_mass > -VAGUE * (double)model->dim)
+            return TOKUI_OK;
     }
     TK_TRY(tk_sample_reference(request, pool, inference, err));
     return inference->method ? tk_check_and_maximise(request, pool, inference, err) : TOKUI_OK;

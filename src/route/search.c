@@ -79,28 +79,44 @@ tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_m
                                                  : TOKUI_OK;
 }
 
+tokui_status tk_log_prior_mass_of(const tk_survey *survey, size_t mode, double *log_mass,
+                                  tokui_error *err)
+{
+    const tk_model *model = tk_smooth_version(survey->starts.model);
+    tk_arena arena = {0};
+    tk_density density = {0};
+    void *work = model->type->work_new(model, &arena);
+    const tokui_status status =
+        work ? tk_evaluate(model, work, survey->optima[mode].mode.w, &density, err)
+             : tk_no_memory(err);
+    *log_mass = survey->optima[mode].log_mass - density.log_lik;
+    tk_arena_free(&arena);
+    return status;
+}
+
 /* Near beta = 0 the mode that holds the most of the prior dominates. If another does at beta = 1,
  * the ladder has a first-order transition between them, which its chains cross seldom or never. A
  * mode very far out in the prior needs hundreds of rungs even if it is alone. */
 static tokui_status has_transition(const tk_survey *survey, bool *has, tokui_error *err)
 {
-    const tk_model *model = tk_smooth_version(survey->starts.model);
-    tk_arena arena = {0};
-    void *work = model->type->work_new(model, &arena);
-    tokui_status status = work ? TOKUI_OK : tk_no_memory(err);
-    double of_heaviest = NAN;
+    double of_heaviest = NAN, log_prior_mass = NAN;
     *has = false;
-    for (size_t k = 0; k < survey->count && status == TOKUI_OK; k++) {
-        tk_density density = {0};
-        status = tk_evaluate(model, work, survey->optima[k].mode.w, &density, err);
-        const double log_prior_mass = survey->optima[k].log_mass - density.log_lik;
+    for (size_t k = 0; k < survey->count; k++) {
+        TK_TRY(tk_log_prior_mass_of(survey, k, &log_prior_mass, err));
         of_heaviest = k == 0 ? log_prior_mass : of_heaviest;
         *has |= survey->optima[k].is_smooth && survey->optima->is_smooth &&
                 log_prior_mass > of_heaviest + TRANSITION;
     }
-    *has |= of_heaviest < -FAR_PER_PARAMETER * (double)(model->dim + 2);
-    tk_arena_free(&arena);
-    return status;
+    *has |= of_heaviest < -FAR_PER_PARAMETER * (double)(survey->starts.model->dim + 2);
+    return TOKUI_OK;
+}
+
+/* Under a very wide prior, no draw may have any likelihood. */
+static tokui_status climb_from_origin(tk_survey *survey, tk_pool *pool, tokui_error *err)
+{
+    const tk_model *model = survey->starts.model;
+    const double *origin = model->start ? model->start : TK_NEW(&survey->arena, double, model->dim);
+    return origin ? tk_survey_climb_from(survey, &origin, 1, pool, err) : tk_no_memory(err);
 }
 
 tokui_status tk_forestall_ladder(const tk_reference_request *request, tk_pool *pool,
@@ -114,6 +130,7 @@ tokui_status tk_forestall_ladder(const tk_reference_request *request, tk_pool *p
         model->type->latent.gibbs || (tk_has_labels(model) && !model->type->move_to_row))
         return TOKUI_OK;
     TK_TRY(tk_begin_survey(request, NULL, starts, pool, err));
+    TK_TRY(climb_from_origin(request->survey, pool, err));
     TK_TRY(has_transition(request->survey, &is_hard, err));
     if (is_hard)
         TK_TRY(tk_complete_survey(request, starts, pool, err));

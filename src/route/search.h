@@ -29,6 +29,10 @@ size_t tk_starts_for(const tk_model *model);
 tokui_status tk_search_for_modes(const tk_reference_request *request, const tk_mode *known,
                                  size_t starts, tk_pool *pool, tokui_error *err);
 
+/* How much of the prior lies under one of the survey's modes. */
+tokui_status tk_log_prior_mass_of(const tk_survey *survey, size_t mode, double *log_mass,
+                                  tokui_error *err);
+
 /* Searches before a ladder or plain chains are run. If they would be unlikely to reach the heaviest
  * mode, it samples from a reference at the modes instead, and so sets the method. */
 tokui_status tk_forestall_ladder(const tk_reference_request *request, tk_pool *pool,

@@ -46,7 +46,8 @@ typedef struct tk_plan {
     size_t lower_depth;  /* the same below the top rung, for as long as that mixes well enough */
     size_t plain_depth;  /* the same for a route that runs no ladder after all */
     double acceptance;
-    double precision; /* the Monte Carlo error of F to stop at */
+    double precision;   /* the Monte Carlo error of F to stop at */
+    const double *mode; /* towards which plain chains move a start that is far below it; or NULL */
 
     /* For SGLD, which takes no ladder. */
     const tk_frame *frame; /* the model's rows */

@@ -84,17 +84,25 @@ static void lower_pilots(tk_model *model, const tk_model *other)
                     fmin(model->pilot_variances[r], other->pilot_variances[s]);
 }
 
+/* The first model with a pilot on the scale of models[m], which has one. */
+static tk_model *first_on_scale(tk_model *const *models, size_t m)
+{
+    const char *scale = models[m]->pilot_scale;
+    for (;; models++)
+        if (*models && (*models)->pilot_variances &&
+            (scale && (*models)->pilot_scale ? strcmp(scale, (*models)->pilot_scale) == 0
+                                             : scale == (*models)->pilot_scale))
+            return *models;
+}
+
 tokui_status tk_share_pilots(tk_model *const *models, size_t count, tokui_error *err)
 {
-    tk_model *first = NULL;
+    for (size_t m = 0; m < count; m++)
+        if (models[m] && models[m]->pilot_variances)
+            lower_pilots(first_on_scale(models, m), models[m]);
     for (size_t m = 0; m < count; m++)
         if (models[m] && models[m]->pilot_variances) {
-            first = first ? first : models[m];
-            lower_pilots(first, models[m]);
-        }
-    for (size_t m = 0; first && m < count; m++)
-        if (models[m] && models[m]->pilot_variances) {
-            lower_pilots(models[m], first);
+            lower_pilots(models[m], first_on_scale(models, m));
             models[m]->type->adopt_pilot(models[m]);
             if (models[m]->arena.failed)
                 return tk_no_memory(err);

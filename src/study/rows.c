@@ -75,7 +75,12 @@ static tokui_status repeat_rows(const char *weights, tk_arena *arena, tk_frame *
                                 tokui_error *err)
 {
     double *copies = NULL, total = 0;
-    TK_TRY(tk_frame_counts(frame, weights, NULL, arena, &copies, err));
+    const tokui_status status = tk_frame_counts(frame, weights, NULL, arena, &copies, err);
+    if (status == TOKUI_EDATA && err) {
+        const tokui_error cause = *err;
+        tk_error_set(err, status, "%s; a weight says how often its row occurs", cause.message);
+    }
+    TK_TRY(status);
     for (size_t i = 0; i < frame->n; i++)
         total += copies[i];
     if (total == 0 || total > MOST_COPIES)

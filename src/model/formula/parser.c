@@ -136,7 +136,9 @@ static bool is_syntactic(const char *name)
 
 tk_expr *tk_formula_column(tk_formula_reader *r, const char *name, size_t at)
 {
-    return new_expr(r, is_syntactic(name) ? TK_EXPR_NAME : TK_EXPR_COLUMN, name, at);
+    /* The terms may outlive the table that the name came from. */
+    return new_expr(r, is_syntactic(name) ? TK_EXPR_NAME : TK_EXPR_COLUMN,
+                    tk_formula_text(r, "%s", name), at);
 }
 
 static bool has_exactly(const tokui_table *table, const char *name)

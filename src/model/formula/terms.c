@@ -212,7 +212,7 @@ static sum expand_power(expansion *e, const tk_expr *chain)
                           "write I(%s)",
                           tk_formula_label(e->r, chain));
     /* R drops this power without a word. */
-    if (power > 1 && base.count == 1)
+    if (power > 1 && base.count == 1 && !tk_is_call_of(chain->first, "("))
         tk_formula_refuse(e->r, chain->last->joint_at,
                           "^ crosses terms, so this is the term itself; for a power write I(%s)",
                           tk_formula_label(e->r, chain));

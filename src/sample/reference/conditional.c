@@ -118,7 +118,8 @@ static void fit_location(tk_conditional_work *work, const size_t *candidates, si
     fitted->location = draws->mean[fitted->coordinate];
     for (size_t c = 0; c < count; c++)
         if (is_in[c]) {
-            fitted->terms[fitted->location_terms++] = (tk_term){candidates[c], a[c * size + count]};
+            fitted->terms[fitted->location_terms++] =
+                (tk_reference_term){candidates[c], a[c * size + count]};
             fitted->location -= a[c * size + count] * draws->mean[candidates[c]];
         }
     fitted->log_scale = whole > 0 ? log(fmax(*residual, MIN_RESIDUAL * whole)) / 2 : 0;
@@ -183,7 +184,7 @@ static void try_scale_parent(tk_conditional_work *work, size_t parent)
     }
     if (draws->effective_size * product * product >
         NONLINEAR_THRESHOLD * (squares - mean * mean) * spread)
-        own->terms[own->location_terms + own->scale_terms++] = (tk_term){parent, 0};
+        own->terms[own->location_terms + own->scale_terms++] = (tk_reference_term){parent, 0};
 }
 
 /* The scoring step, and the gain that it promises; 0 if there is none. */
@@ -248,7 +249,7 @@ static void refine(tk_conditional_work *work, bool with_shape, double value)
         const double gain = scoring_step(work, with_shape, with_shape, step);
         if (!(gain * work->draws->effective_size > SMALL_GAIN))
             return;
-        tk_term terms[MAX_PARAMETERS];
+        tk_reference_term terms[MAX_PARAMETERS];
         tk_conditional from = *own;
         from.terms =
             memcpy(terms, own->terms, (own->location_terms + own->scale_terms) * sizeof *terms);

@@ -38,7 +38,7 @@ typedef struct fitting {
     size_t *place;
     tk_conditional_work **works;
     double *tiles;
-    tk_term *terms;
+    tk_reference_term *terms;
     tk_conditional *conditionals;
 } fitting;
 
@@ -179,7 +179,7 @@ static tokui_status fit(const tk_weighted_draws *draws, bool has_base, tk_pool *
                     .place = TK_NEW(scratch, size_t, dim),
                     .works = TK_NEW(scratch, tk_conditional_work *, threads),
                     .tiles = TK_NEW(scratch, double, threads *TILE *dim),
-                    .terms = TK_NEW(scratch, tk_term, dim * 2 * TK_MAX_CANDIDATE_PARENTS),
+                    .terms = TK_NEW(scratch, tk_reference_term, dim * 2 * TK_MAX_CANDIDATE_PARENTS),
                     .conditionals = reference->conditionals};
     for (size_t t = 0; self.works && t < threads; t++)
         self.works[t] = tk_conditional_work_new(draws->count, scratch);

@@ -240,7 +240,7 @@ static void gradient_in_x(const tk_reference *reference, const tk_reference_work
         const double in_log_scale = -work->map.df_dr[p] * work->map.r[p] - 1;
         gradient[own->coordinate] += in_x;
         for (size_t k = 0; k < own->location_terms + own->scale_terms; k++) {
-            const tk_term *term = &own->terms[k];
+            const tk_reference_term *term = &own->terms[k];
             gradient[term->parent] +=
                 term->coefficient *
                 (k < own->location_terms

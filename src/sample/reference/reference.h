@@ -13,17 +13,17 @@
 #include "sample/optimize/mode.h"
 #include "simd/sinh_arcsinh.h"
 
-typedef struct tk_term {
+typedef struct tk_reference_term {
     size_t parent;
     double coefficient;
-} tk_term;
+} tk_reference_term;
 
 typedef struct tk_conditional {
     size_t coordinate;
     double location, log_scale; /* a_0 and c_0 */
     double delta, epsilon;
     size_t location_terms, scale_terms;
-    tk_term *terms; /* those of the location first */
+    tk_reference_term *terms; /* those of the location first */
 } tk_conditional;
 
 /* A further standardisation, for parameters that set the others' spread. With y = Q x, the first

@@ -33,6 +33,9 @@ static const double MAX_LEAP = 20;
 /* A chain takes up its likeliest state if the new rung favours that by this many nats. */
 static const double FAVOURED = 3;
 
+/* Nats below a mode, past which gradients are so steep that warm-up may never recover. */
+static const double FAR_BELOW = 1e4;
+
 /* SGLD has no rejections to save it from a step at the edge of stability, where NUTS's may be. */
 static const double SGLD_CAUTION = 3;
 
@@ -42,6 +45,26 @@ static const double WARMUP_TIME = 0.3;
 static bool is_late(const tk_ensemble *ensemble)
 {
     return tk_pool_time_used(ensemble->pool) > WARMUP_TIME;
+}
+
+/* Halves the way to the plan's mode, while the state lies so far below it that a chain may stick.
+ */
+static tokui_status approach_mode(const tk_ensemble *ensemble, void *work, tk_state *state,
+                                  tokui_error *err)
+{
+    enum { MAX_HALVINGS = 40 };
+    const tk_model *model = ensemble->model;
+    const double *mode = ensemble->plan->temper ? NULL : ensemble->plan->mode;
+    tk_density top;
+    TK_TRY(mode ? tk_evaluate(model, work, mode, &top, err) : TOKUI_OK);
+    for (int k = 0; mode && k < MAX_HALVINGS &&
+                    !(tk_tempered(state->density, 1) > tk_tempered(top, 1) - FAR_BELOW);
+         k++) {
+        for (size_t i = 0; i < model->dim; i++)
+            state->w[i] = (state->w[i] + mode[i]) / 2;
+        TK_TRY(tk_evaluate(model, work, state->w, &state->density, err));
+    }
+    return TOKUI_OK;
 }
 
 /* Near the origin, as Stan starts; failing that, ever wider, and draws from the prior. */
@@ -64,6 +87,7 @@ static tokui_status find_start(void *context, size_t chain, size_t thread, tokui
             for (size_t i = 0; i < model->dim; i++)
                 state->w[i] = radius * (2 * tk_random_uniform(&self->random) - 1);
         TK_TRY(tk_evaluate(model, work, state->w, &state->density, err));
+        TK_TRY(approach_mode(ensemble, work, state, err));
         if (isfinite(tk_tempered(state->density, ensemble->ladder.rungs[0].beta)))
             return TOKUI_OK;
     }

@@ -152,28 +152,57 @@ static tokui_status narrow(search *self, curve *own, tokui_error *err)
     return TOKUI_OK;
 }
 
-/* Fits a cubic to the grid's heights, and finds its minimum in units of the spacing. */
-static tk_estimate fitted_minimum(const search *self, const tk_model_result *models)
+/* The minimum, in units of the spacing, of the polynomial of so many terms that fits the grid's
+ * heights by weighted least squares. Sets the fit's chi-squared. */
+static tk_estimate polynomial_minimum(const search *self, const tk_model_result *models,
+                                      size_t terms, double *misfit)
 {
-    enum { TERMS = 4 };
-    double normal[TERMS * TERMS] = {0}, c[TERMS] = {0};
+    enum { NEWTON_STEPS = 30 };
+    double normal[GRID * GRID] = {0}, c[GRID] = {0}, slope[GRID] = {0}, t = 0, bend = 0;
+    const double middle = height_of(self, &models[HALF_GRID]).value;
+    *misfit = 0;
     for (int g = 0; g < GRID; g++) {
         const tk_estimate height = height_of(self, &models[g]);
-        const double t = g - HALF_GRID, weight = 1 / (height.mcse * height.mcse);
-        for (int i = 0; i < TERMS; i++) {
-            c[i] += weight * pow(t, i) * height.value;
-            for (int j = 0; j < TERMS; j++)
-                normal[i * TERMS + j] += weight * pow(t, i + j);
+        const double at = g - HALF_GRID, weight = 1 / (height.mcse * height.mcse);
+        *misfit += weight * pow(height.value - middle, 2);
+        for (size_t i = 0; i < terms; i++) {
+            c[i] += weight * pow(at, (double)i) * (height.value - middle);
+            for (size_t j = 0; j < terms; j++)
+                normal[i * terms + j] += weight * pow(at, (double)(i + j));
         }
     }
-    if (!tk_cholesky(normal, TERMS))
+    if (!tk_cholesky(normal, terms))
         return (tk_estimate){NAN, NAN, NAN};
-    tk_cholesky_solve(normal, TERMS, c);
-    const double root = sqrt(c[2] * c[2] - 3 * c[1] * c[3]), t = -c[1] / (c[2] + root);
-    double slope[TERMS] = {0, 1, 2 * t, 3 * t * t};
-    tk_solve_lower(normal, TERMS, slope);
-    return (tk_estimate){fabs(t) <= HALF_GRID ? t : NAN,
-                         sqrt(tk_dot(slope, slope, TERMS)) / (2 * root), NAN};
+    memcpy(slope, c, sizeof c);
+    tk_cholesky_solve(normal, terms, c);
+    *misfit -= tk_dot(slope, c, terms);
+    slope[0] = 0;
+    for (int step = 0; step < NEWTON_STEPS; step++) {
+        bend = 0;
+        for (size_t i = 1; i < terms; i++) {
+            slope[i] = (double)i * pow(t, (double)i - 1);
+            bend += i > 1 ? (double)i * slope[i - 1] * c[i] : 0;
+        }
+        t -= tk_dot(slope, c, terms) / bend;
+    }
+    tk_solve_lower(normal, terms, slope);
+    return (tk_estimate){bend > 0 && fabs(t) <= HALF_GRID ? t : NAN,
+                         sqrt(tk_dot(slope, slope, terms)) / bend, NAN};
+}
+
+/* A cubic, or the first higher polynomial that fits within the heights' errors. How far the last
+ * term moved the minimum then counts as an error too. */
+static tk_estimate fitted_minimum(const search *self, const tk_model_result *models)
+{
+    enum { CUBIC = 4, MISFIT_A_DEGREE = 4 };
+    double misfit = 0;
+    tk_estimate found = polynomial_minimum(self, models, CUBIC, &misfit);
+    for (size_t terms = CUBIC; terms < GRID && misfit > MISFIT_A_DEGREE * (double)(GRID - terms);) {
+        const double before = found.value;
+        found = polynomial_minimum(self, models, ++terms, &misfit);
+        found.mcse = hypot(found.mcse, isnan(before) ? 0 : found.value - before);
+    }
+    return found;
 }
 
 static void conclude(const search *self, size_t index, tokui_result *result)

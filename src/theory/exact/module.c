@@ -132,7 +132,7 @@ static int trial_degree(const job *self)
     return FLINT_MAX(5, self->problem->formulas.variable_count + self->expander.call_count);
 }
 
-static const char *explain_series(job *self, const tk_regression *regression, int degree,
+static const char *explain_series(job *self, const tk_expanded_regression *regression, int degree,
                                   bool symbolic)
 {
     if (symbolic)
@@ -155,7 +155,7 @@ static const char *explain_series(job *self, const tk_regression *regression, in
 
 static tokui_status solve_regression(job *self, tk_interval *value)
 {
-    const tk_regression regression = tk_regression_new(&self->expander);
+    const tk_expanded_regression regression = tk_expanded_regression_new(&self->expander);
     tk_germ series = tk_prior_germ(&self->expander), envelope = tk_germ_copy(&self->ring, &series);
     tk_push_envelope(&regression, &envelope);
     TK_TRY(check_expansion(self));

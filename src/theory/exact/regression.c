@@ -86,10 +86,10 @@ static bool varies_with_inputs(const tk_expander *self)
     return false;
 }
 
-tk_regression tk_regression_new(tk_expander *expander)
+tk_expanded_regression tk_expanded_regression_new(tk_expander *expander)
 {
     tk_ring *ring = expander->ring;
-    tk_regression self = {expander, .enough = 1};
+    tk_expanded_regression self = {expander, .enough = 1};
     for (int i = 0; i < expander->problem->root_count; i++) {
         const tk_ratio model = tk_expand(expander, expander->problem->roots[i], false);
         const tk_ratio truth = tk_expand(expander, expander->problem->roots[i], true);
@@ -136,7 +136,7 @@ static void push_coefficients(const tk_expander *self, const tk_poly *p, tk_germ
     }
 }
 
-void tk_push_envelope(const tk_regression *regression, tk_germ *germ)
+void tk_push_envelope(const tk_expanded_regression *regression, tk_germ *germ)
 {
     tk_expander *self = regression->expander;
     tk_ring *ring = self->ring;
@@ -314,7 +314,7 @@ static bool expand_call(series *self, const tk_call *call, tk_ratio *result)
     return true;
 }
 
-tokui_status tk_push_series(const tk_regression *regression, int degree, tk_germ *germ,
+tokui_status tk_push_series(const tk_expanded_regression *regression, int degree, tk_germ *germ,
                             bool *symbolic, tokui_error *err)
 {
     static const char *const names[] = {"exp",  "tanh", "tan",  "sin", "cos",

@@ -8,21 +8,21 @@
 
 #include "theory/exact/expand.h"
 
-typedef struct tk_regression {
+typedef struct tk_expanded_regression {
     tk_expander *expander;
     tk_polys changes; /* of each root from the point, times a unit */
     bool has_series;  /* some function has an input in its argument */
     int enough;       /* a degree of the series that is proved to generate the ideal, or 0 */
-} tk_regression;
+} tk_expanded_regression;
 
-tk_regression tk_regression_new(tk_expander *expander);
+tk_expanded_regression tk_expanded_regression_new(tk_expander *expander);
 
 /* Adds the coefficients up to `degree`, which bound K from below. Irrational values of functions
  * become constants, and `symbolic` is set: the germ's value is then the least over all of them. */
-tokui_status tk_push_series(const tk_regression *regression, int degree, tk_germ *germ,
+tokui_status tk_push_series(const tk_expanded_regression *regression, int degree, tk_germ *germ,
                             bool *symbolic, tokui_error *err);
 
 /* Adds generators that bound K from above, by the mean value theorem for each function. */
-void tk_push_envelope(const tk_regression *regression, tk_germ *germ);
+void tk_push_envelope(const tk_expanded_regression *regression, tk_germ *germ);
 
 #endif

@@ -142,6 +142,8 @@ static tokui_status fill(tk_conjugate *self, tk_regression *request, const tk_mo
     TK_TRY(set_scale(self, own, columns, r->err));
     tk_arena_release(r->builder.arena, columns);
     TK_TRY(tk_conjugate_complete(self, r->frame, r->err));
+    if (!tk_is_column_leaf(y))
+        self->base.pilot_scale = tk_arena_strdup(arena, tk_formula_label(r, y));
     tk_conjugate_default_prior(self, tk_pilot_variance(self->factor, m + 1, m, m, r->frame->n),
                                "the orthonormalised predictors");
     return TOKUI_OK;

@@ -10,34 +10,32 @@
 /* Each prior of a shape is wide on the log scale, about the values that are usual. */
 /* clang-format off */
 static const tk_response_family FAMILIES[] = {
-    {"normal gaussian ", TK_ANY_NUMBER, TK_IDENTITY, OR(LOG), {"normal(_, _)", "md"},
+    {"normal gaussian ", TK_ANY_NUMBER, TK_IDENTITY, OR(LOG), {"normal(_, _)", "md", 0},
      .dispersion = "sigma", .is_log_concave = true},
-    {"student student_t ", TK_ANY_NUMBER, TK_IDENTITY, OR(LOG), {"student_t(_, _, _)", "nmd"},
+    {"student student_t ", TK_ANY_NUMBER, TK_IDENTITY, OR(LOG), {"student_t(_, _, _)", "nmd", 0},
      .dispersion = "sigma"},
-    {"lognormal ", TK_ABOVE_ZERO, TK_IDENTITY, 0, {"lognormal(_, _)", "md"},
+    {"lognormal ", TK_ABOVE_ZERO, TK_IDENTITY, 0, {"lognormal(_, _)", "md", 0},
      .dispersion = "sigma", .is_of_logs = true, .is_log_concave = true},
-    {"gamma ", TK_ABOVE_ZERO, TK_LOG, OR(INVERSE) | OR(IDENTITY), {"gamma(_, _ / _)", "ddm"},
+    {"gamma ", TK_ABOVE_ZERO, TK_LOG, OR(INVERSE) | OR(IDENTITY), {"gamma(_, _ / _)", "ddm", 0},
      .dispersion = "shape", .dispersion_prior = "lognormal(1, 3)"},
-    {"weibull ", TK_ABOVE_ZERO, TK_LOG, 0, {"weibull(_, _)", "dm"},
+    {"weibull ", TK_ABOVE_ZERO, TK_LOG, 0, {"weibull(_, _)", "dm", 0},
      .dispersion = "shape", .dispersion_prior = "lognormal(0.5, 1.5)"},
-    {"loglogistic ", TK_ABOVE_ZERO, TK_LOG, 0, {"loglogistic(_, _)", "md"},
+    {"loglogistic ", TK_ABOVE_ZERO, TK_LOG, 0, {"loglogistic(_, _)", "md", 0},
      .dispersion = "shape", .dispersion_prior = "lognormal(1, 1.5)"},
-    {"exponential ", TK_ABOVE_ZERO, TK_LOG, 0, {"exponential(1 / _)", "m"},
-     {"exponential(exp(-_))", "e"}, .is_log_concave = true},
-    {"beta ", TK_UNIT_INTERVAL, OF_CHANCES, {"beta(_ * _, (1 - _) * _)", "mdmd"},
-     {"beta(inv_logit(_) * _, inv_logit(-_) * _)", "eded"},
+    {"exponential ", TK_ABOVE_ZERO, TK_LOG, 0, {"exponential(1 / _)", "m", 0},
+     {"exponential(exp(-_))", "e", TK_LOG}, .is_log_concave = true},
+    {"beta ", TK_UNIT_INTERVAL, OF_CHANCES, {"beta(inv_logit(_) * _, inv_logit(-_) * _)", "eded", 0},
      .dispersion = "phi", .dispersion_prior = "lognormal(2, 2.5)"},
-    {"bernoulli logistic ", TK_YES_OR_NO, OF_CHANCES, {"bernoulli(_)", "m"},
-     {"bernoulli_logit(_)", "e"}, .is_log_concave = true},
-    {"binomial ", TK_SUCCESSES, OF_CHANCES, {"binomial(_, _)", "tm"},
-     {"binomial_logit(_, _)", "te"}, .is_log_concave = true},
-    {"poisson ", TK_COUNT, TK_LOG, OR(IDENTITY), {"poisson(_)", "m"}, {"poisson_log(_)", "e"},
+    {"bernoulli logistic ", TK_YES_OR_NO, OF_CHANCES, {"bernoulli_logit(_)", "e", 0},
+     {"bernoulli_probit(_)", "e", TK_PROBIT}, .is_log_concave = true},
+    {"binomial ", TK_SUCCESSES, OF_CHANCES, {"binomial_logit(_, _)", "te", 0}, .is_log_concave = true},
+    {"poisson ", TK_COUNT, TK_LOG, OR(IDENTITY), {"poisson(_)", "m", 0}, {"poisson_log(_)", "e", TK_LOG},
      .is_log_concave = true},
     {"negative_binomial negbinomial negbin nbinom2 ", TK_COUNT, TK_LOG, OR(IDENTITY),
-     {"neg_binomial_2(_, _)", "md"}, {"neg_binomial_2_log(_, _)", "ed"},
+     {"neg_binomial_2(_, _)", "md", 0}, {"neg_binomial_2_log(_, _)", "ed", TK_LOG},
      .dispersion = "shape", .dispersion_prior = "lognormal(1, 2)"},
-    {"ordinal cumulative ", TK_RANKS, TK_LOGIT, .law = {"ordered_logistic(_, _)", "ed"}},
-    {"categorical multinomial ", TK_CATEGORIES, TK_LOGIT, .law = {"categorical_logit(_)", "e"},
+    {"ordinal cumulative ", TK_RANKS, TK_LOGIT, .law = {"ordered_logistic(_, _)", "ed", 0}},
+    {"categorical multinomial ", TK_CATEGORIES, TK_LOGIT, .law = {"categorical_logit(_)", "e", 0},
      .is_log_concave = true}};
 /* clang-format on */
 
@@ -48,9 +46,13 @@ static const char *const LINKS[] = {"identity", "log",     "inverse", "logit",
 
 const char *tk_inverse_link(tk_link link)
 {
-    static const char *const PATTERNS[] = {"_",      "exp(_)",        "1 / _", "inv_logit(_)",
-                                           "Phi(_)", "inv_cloglog(_)"};
-    return PATTERNS[link];
+    return link == TK_LOG ? "exp(_)" : link == TK_INVERSE ? "1 / _" : "_";
+}
+
+const char *tk_link_as_logit(tk_link link)
+{
+    /* Past odds of exp(1e4), a binomial's terms would cancel to rounding error. */
+    return link == TK_PROBIT ? "log_Phi(_) - log_Phi(-_)" : "min(exp(_), 1e4) + log1m_exp(-exp(_))";
 }
 
 static tokui_status find_family(const char *name, const tk_response_family **found,

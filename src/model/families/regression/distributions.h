@@ -24,6 +24,7 @@ typedef enum tk_extra_zeros { TK_NO_EXTRA_ZEROS, TK_ZERO_INFLATED, TK_HURDLE } t
  */
 typedef struct tk_law_pattern {
     const char *pattern, *holes;
+    tk_link link; /* that a `linked` one is for */
 } tk_law_pattern;
 
 typedef struct tk_response_family {
@@ -32,7 +33,7 @@ typedef struct tk_response_family {
     tk_link link;
     unsigned other_links;
     tk_law_pattern law;
-    tk_law_pattern linked;        /* a better form under its own link, if it has one */
+    tk_law_pattern linked;        /* a better form under one link, if it has one */
     const char *dispersion;       /* that parameter's name, or NULL */
     const char *dispersion_prior; /* NULL for sigma, whose prior has the response's scale */
     bool is_of_logs;              /* the linear predictor is the location of log(y) */
@@ -49,7 +50,10 @@ typedef struct tk_response_law {
 tokui_status tk_response_law_of(const char *name, const tk_spec *spec, tk_response_law *law,
                                 tokui_error *err);
 
-/* The mean as a pattern in the linear predictor. */
+/* The mean as a pattern in the linear predictor, under a link that is not of chances. */
 const char *tk_inverse_link(tk_link link);
+
+/* The logit of a probit's or a cloglog's chance, which keeps both tails; with two holes for it. */
+const char *tk_link_as_logit(tk_link link);
 
 #endif

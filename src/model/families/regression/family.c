@@ -101,11 +101,11 @@ static tokui_status write_file(const tk_spec *spec, const tk_frame *frame, tk_te
         tk_regression_lines(&self, &matrix, (const tk_conjugate *)model);
     else if (status == TOKUI_OK)
         status = compile(&self, &matrix, &model);
+    const char *title = tk_formula_text(&self.reader, "%s on %s", spec->text, frame->table->name);
     if (status == TOKUI_OK && tk_formula_failed(&self.reader))
         status = self.reader.status;
     if (status == TOKUI_OK)
-        tk_print_model(tk_formula_text(&self.reader, "%s on %s", spec->text, frame->table->name),
-                       &self.reader.builder.syntax, text);
+        tk_print_model(title, &self.reader.builder.syntax, text);
     tk_model_free(model);
     tk_arena_free(&scratch);
     return status;

@@ -210,13 +210,17 @@ static const tk_expr *fill_law(tk_regression *self, const tk_expr *eta, const tk
 {
     tk_builder *b = &self->reader.builder;
     const tk_response_family *family = self->law.family;
-    const tk_law_pattern law =
-        family->linked.pattern && self->law.link == family->link ? family->linked : family->law;
+    const tk_link link = self->law.link;
+    const bool is_linked = family->linked.pattern && link == family->linked.link;
+    const tk_law_pattern law = is_linked ? family->linked : family->law;
+    if (link > TK_LOGIT && !is_linked)
+        eta = tk_formula_define(&self->reader, "", "log_odds",
+                                tk_build_pattern(b, tk_link_as_logit(link), eta, eta), NULL);
     const tk_expr *parts[4] = {0};
     for (size_t k = 0; law.holes[k]; k++) {
         const char hole = law.holes[k];
         parts[k] = hole == 'e'   ? eta
-                   : hole == 'm' ? tk_build_pattern(b, tk_inverse_link(self->law.link), eta)
+                   : hole == 'm' ? tk_build_pattern(b, tk_inverse_link(link), eta)
                    : hole == 'd' ? dispersion
                    : hole == 't' ? self->trials_value
                                  : add_degrees_of_freedom(self);

@@ -40,6 +40,7 @@ static void read_entry(tk_regression *self, const char *entry)
     const char *sign = strchr(entry, '~') ? strchr(entry, '~') : strrchr(entry, '=');
     tk_named_prior *all =
         tk_arena_grow(r->builder.arena, self->priors, self->prior_count, sizeof *all);
+    self->priors = all ? all : self->priors;
     if (!sign || !all) {
         tk_formula_reject(
             r, "priors takes entries such as \"shape ~ gamma(2, 1); x = 0\", not '%.60s'", entry);
@@ -53,7 +54,6 @@ static void read_entry(tk_regression *self, const char *entry)
                           made.name);
     made.law =
         made.is_fixed ? tk_build_number(&r->builder, value) : read_law(self, made.name, rest);
-    self->priors = all;
     all[self->prior_count++] = made;
 }
 

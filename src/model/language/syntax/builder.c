@@ -112,11 +112,11 @@ void tk_build_statement(tk_builder *b, tk_statement statement)
 {
     tk_syntax *syntax = &b->syntax;
     tk_statement *all = tk_arena_grow(b->arena, syntax->statements, syntax->count, sizeof *all);
-    if (b->arena->failed)
+    syntax->statements = all ? all : syntax->statements;
+    if (!all || b->arena->failed)
         return;
     const tk_expr *left = statement.left;
     if (statement.kind != TK_STATEMENT_RESPONSE)
         statement.name = left->kind == TK_EXPR_INDEX ? left->first->text : left->text;
-    syntax->statements = all;
     all[syntax->count++] = statement;
 }
