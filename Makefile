@@ -20,7 +20,8 @@ all:
 demo: all
 	$(BUILD)/tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'
 	@echo
-	$(BUILD)/tokui compare examples/reactions.csv examples/intercepts.model examples/sleepstudy.model
+	$(BUILD)/tokui compare examples/reactions.csv 'reaction ~ days + (1 | subject)' \
+		'reaction ~ days + (days | subject)'
 
 test:
 	@scripts/install-packages build test
@@ -60,8 +61,9 @@ packages: all
 	@TOKUI_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile \
 		tests/packages $(PYTEST_FLAGS)
 
-# The Python package against PyMC, ArviZ, CmdStanPy, polars and JAX.
+# The Python package against PyMC, ArviZ, CmdStanPy, polars and JAX, and regressions against R's.
 peers: all
+	@scripts/install-packages peers
 	@test -x $(BUILD)/peers/bin/pytest || { $(PEERS_PYTHON) -m venv $(BUILD)/peers && \
 		$(BUILD)/peers/bin/pip install -q -r tests/peers/requirements.txt; }
 	@TOKUI_BUILD=$(abspath $(BUILD)) $(BUILD)/peers/bin/python -m pytest -q tests/peers $(PYTEST_FLAGS)

@@ -52,7 +52,7 @@ def test_bad_usage(arguments, message):
         ("polynomial(dist ~ speed)", "degree is missing"),
         ("polynomial(dist ~ speed, degree=1.5)", "whole number"),
         ("polynomial(dist ~ speed, degree=1", "')' is missing"),
-        ("polynomial(dist ~ log(speed), degree=1)", "column names only"),
+        ("polynomial(dist ~ log(speed), degree=1)", "takes columns as they stand"),
         ("polynomial(dist, degree=1)", "formula with '~'"),
         ("polynomial(dist ~ dist, degree=1)", "twice"),
         ("mixture(dist, k=0)", "from 1 to 100"),
@@ -94,7 +94,7 @@ def test_missing_cells_are_refused_or_dropped_for_all(tmp_path):
 
 
 def test_long_names_and_large_numbers_fit_the_screen(tmp_path):
-    name = "a_rather_long_name_for_the_predictor_of_this_table"
+    name = "a_rather_long_name_for_the_one_predictor_that_this_table_has"
     data = write(tmp_path / "d.csv", **{"y": [1e12, 3e12, 2e12, 9e12, 4e12], name: [1, 2, 3, 4, 6]})
     text = run("compare", data, f"linear(y ~ {name})", "polynomial(y ~ ., degree=0:1)").stdout
     assert "model 1: linear" in text

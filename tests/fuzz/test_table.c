@@ -75,6 +75,26 @@ static const char *build_spec(fuzz_bytes input, const char *path, void *context)
     return self->err.message;
 }
 
+static void fuzz_specs(fuzz_plan plan)
+{
+    static const double VALUES[] = {1, 0, 3, 2, 2, 5, 4, 6};
+    spec_context context = {0};
+    assert_ok(tokui_table_new("t", 5, &context.table, &context.err), context.err);
+    for (size_t c = 0; c < 3; c++)
+        assert_ok(tokui_table_add_numbers(context.table, (const char *[]){"a", "b", "c"}[c],
+                                          VALUES + c, &context.err),
+                  context.err);
+    assert_ok(
+        tokui_table_add_numbers(context.table, "d", (const double[]){0, 1, 1, 0, 1}, &context.err),
+        context.err);
+    assert_ok(tokui_table_add_text(context.table, "e", (const char *[]){"p", "q", "p", "r", "q"},
+                                   &context.err),
+              context.err);
+    plan.context = &context;
+    assert_true(fuzz_run(&plan) > 10);
+    tokui_table_free(context.table);
+}
+
 TEST(mutated_specs)
 {
     static const fuzz_bytes SAMPLES[] = {
@@ -92,22 +112,27 @@ TEST(mutated_specs)
         FUZZ_LITERAL("factor(a + b + c, k=1, rotation=promax)")};
     static const char *const WORDS[] = {"(", ")", "[", "]", ":", ",", "=",
                                         "~", "+", "`", ".", "1", NULL};
-    static const double VALUES[] = {1, 0, 3, 2, 2, 5, 4, 6};
-    spec_context context = {0};
-    assert_ok(tokui_table_new("t", 5, &context.table, &context.err), context.err);
-    for (size_t c = 0; c < 3; c++)
-        assert_ok(tokui_table_add_numbers(context.table, (const char *[]){"a", "b", "c"}[c],
-                                          VALUES + c, &context.err),
-                  context.err);
-    assert_ok(
-        tokui_table_add_numbers(context.table, "d", (const double[]){0, 1, 1, 0, 1}, &context.err),
-        context.err);
-    assert_ok(tokui_table_add_text(context.table, "e", (const char *[]){"p", "q", "p", "r", "q"},
-                                   &context.err),
-              context.err);
-    assert_true(fuzz_run(&(fuzz_plan){"specs", build_spec, &context, SAMPLES, COUNT(SAMPLES), WORDS,
-                                      5000}) > 10);
-    tokui_table_free(context.table);
+    fuzz_specs((fuzz_plan){"specs", build_spec, NULL, SAMPLES, COUNT(SAMPLES), WORDS, 5000});
 }
 
-TEST_MAIN(CASE(mutated_tables), CASE(mutated_specs))
+TEST(mutated_formulas)
+{
+    static const fuzz_bytes SAMPLES[] = {
+        FUZZ_LITERAL("a ~ b * e - 1 + offset(log(c))"),
+        FUZZ_LITERAL("log(c) ~ (b + d)^2 + b %in% e + I(a^2 > 3)"),
+        FUZZ_LITERAL("own = a ~ poly(b, 2) + scale(c) + (1 + b | e) + (0 + c || e/d)"),
+        FUZZ_LITERAL("a ~ s(b, k=3) + relevel(factor(e), ref=\"q\") + ordered(d)"),
+        FUZZ_LITERAL("regression(cbind(a, c - a) ~ ., family=binomial, link=probit, prior_sd=2)"),
+        FUZZ_LITERAL("regression(Surv(c, d) ~ a, family=weibull, dispersion=~b)"),
+        FUZZ_LITERAL("regression(a | se(c) + cens(d) ~ 1 + (1 | e), group_sd=1)"),
+        FUZZ_LITERAL("regression(a ~ b | c, family=hurdle_negative_binomial, weights=d)"),
+        FUZZ_LITERAL("regression(e ~ a, family=ordinal, levels=\"r < q < p\")"),
+        FUZZ_LITERAL("regression(e ~ ifelse(a > 1, b, 0), family=categorical)"),
+        FUZZ_LITERAL("regression(a ~ b + d, upper=c, priors=\"b ~ normal(0, 1) T[0, ]; d = 2\")")};
+    static const char *const WORDS[] = {"(", ")",  ":",       "*",  "/",   "^2", " - ", " + ",
+                                        "|", "||", "~",       ",",  "=",   "`",  "\"",  ".",
+                                        "0", "I(", "factor(", "s(", "(1|", "e",  "b",   NULL};
+    fuzz_specs((fuzz_plan){"formulas", build_spec, NULL, SAMPLES, COUNT(SAMPLES), WORDS, 5000});
+}
+
+TEST_MAIN(CASE(mutated_tables), CASE(mutated_specs), CASE(mutated_formulas))

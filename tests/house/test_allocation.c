@@ -3,6 +3,7 @@
 
 #include "support/check.h"
 #include "support/starve.h"
+#include "tokui/families.h"
 #include "tokui/fit.h"
 #include "tokui/kl.h"
 #include "tokui/loo.h"
@@ -19,7 +20,7 @@ static int discard(void *user, const char *bytes, size_t length)
 
 typedef struct job {
     const char *spec;
-    enum { COMPARE, FOLDS, OPTIMIZE, REFERENCE, GROUPS, FIT, FORECAST, LOCAL } kind;
+    enum { COMPARE, FOLDS, OPTIMIZE, REFERENCE, GROUPS, SUBSETS, FIT, FORECAST, LOCAL } kind;
 } job;
 
 static tokui_status study(const void *input, char **report, tokui_error *err)
@@ -37,6 +38,7 @@ static tokui_status study(const void *input, char **report, tokui_error *err)
     options.test = options.predict = asked->kind == FORECAST ? table : NULL;
     options.route = asked->kind == REFERENCE ? "reference" : NULL;
     options.group = asked->kind == GROUPS ? "school" : NULL;
+    options.subsets = asked->kind == SUBSETS;
     options.local = asked->kind == LOCAL;
     options.batch = asked->kind == LOCAL ? 4 : 0;
     options.step = asked->kind == LOCAL ? 1e-3 : 0;
@@ -70,6 +72,30 @@ TEST(in_compare_and_fit)
         print_message("%s\n", JOBS[j].spec);
         fail_each_place(study, &JOBS[j]);
     }
+}
+
+static tokui_status model_file(const void *spec, char **report, tokui_error *err)
+{
+    tokui_table *table = NULL;
+    tokui_status status = tokui_table_read(EXAMPLES "eight_schools.csv", NULL, &table, err);
+    if (status == TOKUI_OK)
+        status = tokui_show_model(table, spec, NULL, report, err);
+    tokui_table_free(table);
+    return status;
+}
+
+TEST(in_formulas)
+{
+    static const char *const SPECS[] = {
+        "log(sigma) ~ poly(y, 2) + offset(scale(y))", "y ~ s(sigma, k=3) + (1 + sigma | school)",
+        "regression(ordered(sigma) ~ y * I(y > 5), family=ordinal, priors=\"y ~ cauchy(0, 1)\")",
+        "regression(sigma ~ y | y, family=hurdle_negative_binomial, dispersion=~y, event=y > 0)"};
+    for (size_t s = 0; s < COUNT(SPECS); s++) {
+        print_message("%s\n", SPECS[s]);
+        fail_each_place(model_file, SPECS[s]);
+    }
+    fail_each_place(study, &(job){"y ~ sigma * I(sigma^2)", SUBSETS});
+    fail_each_place(study, &(job){"poisson(sigma ~ y)", SUBSETS});
 }
 
 #define SPREAD "param s ~ half_normal(1)\n"
@@ -214,6 +240,6 @@ TEST(in_kl_of_counts)
                                         "poisson(3)", tokui_kl_text});
 }
 
-TEST_MAIN(CASE(in_compare_and_fit), CASE(in_latent_variable_models_slow),
+TEST_MAIN(CASE(in_compare_and_fit), CASE(in_formulas), CASE(in_latent_variable_models_slow),
           CASE(in_routes_without_a_ladder), CASE(in_loo), CASE(in_kl_simulate_and_the_catalogue),
           CASE(in_kl_of_counts))

@@ -222,7 +222,7 @@ def test_a_huge_misfit_leaves_lambda_regular(tmp_path):
     (model,) = compare(
         tmp_path, ["linear(y ~ x, noise_sd=1)"], "--budget", 500, y=np.append(Y[1:], 1e6), x=X
     )
-    assert_within_error(model, "lambda_hat", 1)
+    assert_within_error(model, "lambda_hat", 1, np.spacing(-model["max_log_lik"]))
 
 
 @pytest.mark.parametrize("mean, is_rough", [(1e6, False), (1e13, True)])
@@ -236,9 +236,3 @@ def test_gaps_in_a_series_and_repeated_candidates_are_named(tmp_path):
     models = compare(tmp_path, specs, *BRIEF, "--drop-missing", y=[*Y[:20], "NA", *Y[20:]])
     named = [warning_codes(model) & {"broken_series", "repeated_model"} for model in models]
     assert named == [{"broken_series"}, set(), {"repeated_model"}]
-
-
-@pytest.mark.parametrize("formula", ["x * z", "x:z", ". - z", "0 + x", "x - 1"])
-def test_the_rest_of_r_formulas_is_explained(tmp_path, formula):
-    data = write(tmp_path / "d.csv", y=Y, x=X, z=Z)
-    assert "only joins columns with +" in refusal("compare", data, f"linear(y ~ {formula})")

@@ -36,8 +36,8 @@ def test_sizes_and_counts(arguments, message):
 def test_parameters_and_predictors(tmp_path):
     data = write(tmp_path / "wide.csv", **{f"x{j}": np.arange(50) for j in range(1002)})
     assert "at most 1000" in refused("compare", data, "linear(x0 ~ .)")
-    assert "at most 200" in refused("compare", data, "factor(., k=1)")
     items = " + ".join(f"x{j}" for j in range(1000))
+    assert "at most 200" in refused("compare", data, f"factor({items}, k=1)")
     assert "the limit is 100000" in refused("compare", data, f"latent_class({items}, k=100)")
 
 

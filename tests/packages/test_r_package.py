@@ -3,7 +3,7 @@
 import pytest
 from support.draws import assert_criteria_of, log_lik
 from support.packages import SEED, SPEC, main_job, shell, with_examples
-from support.program import ROOT
+from support.program import EXAMPLES, ROOT, run_json
 from support.python import examples_in
 
 
@@ -41,6 +41,14 @@ def test_the_main_job_gives_what_the_command_does(folder):
     result = f"compare(read.csv('examples/galaxies.csv'), {SPEC}, seed = {SEED})"
     found = numbers_from(folder, f"unlist(as.data.frame({result})[c{keys}])")
     assert found == [model[key] for key in keys for model in main_job()["models"]]
+
+
+def test_a_formula_gives_what_the_command_does(folder):
+    formula = "log(reaction) ~ poly(days, 2) + (days || subject)"
+    result = f"compare(read.csv('examples/reactions.csv'), {formula})"
+    found = numbers_from(folder, f"unlist(as.data.frame({result})[c('free_energy', 'elpd_loo')])")
+    (model,) = run_json("compare", EXAMPLES / "reactions.csv", formula)["models"]
+    assert found == [model["free_energy"], model["elpd_loo"]]
 
 
 def test_an_array_gives_the_textbook_numbers(folder):

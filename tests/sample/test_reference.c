@@ -8,7 +8,7 @@
 
 static double CENTRE[] = {0.3, -0.2}, LOWER[] = {0.9, 0, 0.4, 0.7}, DIAGONAL[] = {0.9, 0.7};
 static double ROTATION[] = {0.8, 0.6, -0.6, 0.8}, OFFSETS[] = {0.2}, SLOPES[] = {0, 0.25};
-static tk_term TERMS[] = {{1, 0.5}, {1, -0.2}};
+static tk_reference_term TERMS[] = {{1, 0.5}, {1, -0.2}};
 static tk_conditional CONDITIONALS[] = {{1, 0.1, -0.2, 1.2, 0.3, 0, 0, NULL},
                                         {0, -0.1, 0.1, 0.95, -0.2, 1, 1, TERMS}};
 
