@@ -115,7 +115,7 @@ def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[Fi
 
     Args:
         data: as for compare, or a tokui.Model.
-        model: a formula, a spec such as "mixture(velocity, k=3)", a model file, or such a file's text.
+        model: a formula, a spec such as "mixture(velocity, k=3)", or a model file or its text.
         options: those of `tokui fit --help`. temper=True adds the free energy, WBIC and lambda.
             local=True gives the local learning coefficient around a Model's `start`.
             `predict`, `test` and `latent_for` take what `data` does. `latent` names a file for

@@ -73,7 +73,7 @@ as_given <- function(expression, translation) {
   as.call(c(as.name("given"), names))
 }
 
-# A name that is in neither the data nor the formula's environment is left for the library to refuse.
+# The library refuses a name that is in neither the data nor the formula's environment.
 is_outside <- function(expression, translation) {
   name <- if (is.name(expression)) as.character(expression)
   !is.null(name) && !name %in% names(translation$data) &&
@@ -119,7 +119,7 @@ as_response <- function(expression, translation) {
   if (is_native) expression else as_columns(expression, translation, TRUE)
 }
 
-# Applies `translate` to each variable of a side. The right of a bar holds groups, which are columns.
+# Applies `translate` to each variable of a side. The groups to the right of a bar are columns.
 map_variables <- function(side, translation, translate) {
   head <- head_of(side)
   if (is.numeric(side) || identical(side, as.name("."))) {

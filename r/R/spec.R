@@ -70,7 +70,11 @@ spec_of_call <- function(expression, env) {
   }
   options <- Map(function(argument, name) {
     is_column <- isTRUE(name %in% column_settings) && is.language(argument)
-    if (is_column) structure(list(argument, env), class = "tokui_column") else option_value(argument, env)
+    if (is_column) {
+      structure(list(argument, env), class = "tokui_column")
+    } else {
+      option_value(argument, env)
+    }
   }, arguments, if (is.null(names(arguments))) character(length(arguments)) else names(arguments))
   do.call(model_spec, c(list(as.character(expression[[1]]), formula), options), quote = TRUE)
 }
@@ -144,17 +148,25 @@ option_text <- function(value, name) {
   paste0(name, "=", if (length(words) == 1) words else paste0("[", toString(words), "]"))
 }
 
+# Whether an option's expression has a value for each row, and not one for all.
+is_of_rows <- function(expression, env, data) {
+  is_column <- function(word) {
+    word %in% names(data) || !exists(word, env) || is.function(get(word, env))
+  }
+  if (any(vapply(all.vars(expression), is_column, NA))) {
+    return(TRUE)
+  }
+  size <- length(eval(expression, env))
+  is.list(data) && size > 1 && size == NROW(data[[1]])
+}
+
 # The data's own column, an expression in them, or a value from where the call was made.
 column_text <- function(column, name, translation) {
   expression <- column[[1]]
   translation$env <- column[[2]]
-  variables <- all.vars(expression)
   has_data <- is.list(translation$data)
-  is_unknown <- function(word) !exists(word, column[[2]]) || is.function(get(word, column[[2]]))
-  is_of_rows <- any(variables %in% names(translation$data)) || any(vapply(variables, is_unknown, NA))
-  value <- if (!is_of_rows) eval(expression, column[[2]])
-  if (!is_of_rows && !(has_data && length(value) > 1 && length(value) == NROW(translation$data[[1]]))) {
-    return(option_text(value, name))
+  if (!is_of_rows(expression, column[[2]], translation$data)) {
+    return(option_text(eval(expression, column[[2]]), name))
   }
   is_whole <- name %in% c("weights", "upper")
   translate <- if (is_whole) as_column else as_number
@@ -177,7 +189,8 @@ setting_text <- function(value, name, translation) {
 
 # The other families leave their intercept out by an option.
 with_intercept_as_option <- function(spec) {
-  if (spec$family %in% regression_families || length(spec$formula) != 3 || has_intercept(spec$formula)) {
+  is_other <- !spec$family %in% regression_families && length(spec$formula) == 3
+  if (!is_other || has_intercept(spec$formula)) {
     return(spec)
   }
   spec$options$intercept <- FALSE
@@ -187,10 +200,12 @@ with_intercept_as_option <- function(spec) {
 
 spec_text <- function(spec, translation, as_written = FALSE) {
   if (as_written) {
-    spec$options <- lapply(spec$options, function(x) if (inherits(x, "tokui_column")) code_of(x[[1]]) else x)
+    are_columns <- vapply(spec$options, inherits, NA, "tokui_column")
+    spec$options[are_columns] <- lapply(spec$options[are_columns], function(x) code_of(x[[1]]))
   }
   spec <- with_intercept_as_option(spec)
-  family <- if (inherits(spec$options$family, "family")) spec$options$family$family else spec$options$family
+  family <- spec$options$family
+  if (inherits(family, "family")) family <- family$family
   translation$is_binomial <- identical(family, "binomial")
   sides <- if (is.list(translation$data) && !is.null(spec$formula)) {
     translate_formula(spec$formula, spec$family, translation)
@@ -210,23 +225,32 @@ named_in_settings <- function(spec) {
   unlist(lapply(settings, function(x) if (inherits(x, "tokui_column")) all.vars(x[[1]]) else x))
 }
 
-# A regression keeps the user's own formula as its name, whatever the library is given.
-resolve_spec <- function(spec, translation, spells_out) {
-  label <- attr(spec, "label")
-  if (is.character(spec) && spells_out && grepl("[(~+]\\s*\\.\\s*([,)+~]|$)", spec)) {
+labelled <- function(text, label) if (is.null(label)) text else paste(quoted(label), "=", text)
+
+resolve_string <- function(spec, spells_out) {
+  if (spells_out && grepl("[(~+]\\s*\\.\\s*([,)+~]|$)", spec)) {
     fail("beside models with derived terms, write '", spec, "' without quotes")
   }
-  if (is.character(spec)) {
-    return(paste0(if (!is.null(label)) paste(quoted(label), "= "), spec))
-  }
+  labelled(c(spec), attr(spec, "label"))
+}
+
+# A regression keeps the user's own formula as its name, whatever the library is given.
+name_of <- function(spec, text) {
   own <- spec_text(spec, new_translation(NULL), as_written = TRUE)
-  if (spells_out && !is.null(spec$formula)) {
-    spec$formula <- spell_out_dot(spec$formula, translation$data, named_in_settings(spec))
-  }
-  text <- spec_text(spec, translation)
   is_single <- !grepl("=[", own, fixed = TRUE)
-  if (is.null(label) && text != own && is_single && spec$family %in% regression_families) label <- own
-  paste0(if (!is.null(label)) paste(quoted(label), "= "), text)
+  if (text != own && is_single && spec$family %in% regression_families) own
+}
+
+resolve_spec <- function(spec, translation, spells_out) {
+  if (is.character(spec)) {
+    return(resolve_string(spec, spells_out))
+  }
+  given <- spec
+  if (spells_out && !is.null(spec$formula)) {
+    given$formula <- spell_out_dot(spec$formula, translation$data, named_in_settings(spec))
+  }
+  text <- spec_text(given, translation)
+  labelled(text, if (is.null(attr(spec, "label"))) name_of(spec, text) else attr(spec, "label"))
 }
 
 # The specs' `texts`, and the functions that make their `derived` columns.

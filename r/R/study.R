@@ -16,7 +16,8 @@ fit_options <- c(
 )
 
 is_model_value <- function(value) {
-  inherits(value, c("formula", "tokui_spec")) || (is_string(value) && grepl("[~(]|[.]model$", value))
+  inherits(value, c("formula", "tokui_spec")) ||
+    (is_string(value) && grepl("[~(]|[.]model$", value))
 }
 
 # Of the arguments in `...`, those with an option's name are options. Any other name is a model's.
@@ -28,12 +29,14 @@ split_arguments <- function(.known, .env, ...) {
     key <- keys[at]
     if (key %in% .known) {
       arguments$options[key] <- list(...elt(at))
-    } else if (!nzchar(key) || is_family_call(expressions[[at]], .env) || is_model_value(...elt(at))) {
+    } else if (!nzchar(key) || is_family_call(expressions[[at]], .env) ||
+                 is_model_value(...elt(at))) {
       specs <- with_names(specs_of(expressions[[at]], ...elt(at), .env), key)
       arguments$specs <- c(arguments$specs, specs)
     } else {
       distances <- utils::adist(key, .known)
-      hint <- if (min(distances) <= 2) paste0("; did you mean '", .known[which.min(distances)], "'?")
+      nearest <- .known[which.min(distances)]
+      hint <- if (min(distances) <= 2) paste0("; did you mean '", nearest, "'?")
       fail("there is no option '", key, "'", hint)
     }
   }

@@ -62,7 +62,8 @@ static void note_doubts(const tk_study *study, size_t index)
         TK_WARN(result, "broken_series",
                 "its rows form a series, and those on either side of a dropped one count as "
                 "neighbours. Leave out --drop-missing, and a missing response is a gap.");
-    else if (study->models[index]->is_series && study->candidates.frame.table->empty_before &&
+    else if (study->models[index]->is_series && study->candidates.items &&
+             study->candidates.frame.table->empty_before &&
              study->candidates.items[index].columns.aside == 0)
         TK_WARN(result, "broken_series",
                 "its rows form a series, and those on either side of an empty row of the file "

@@ -1,6 +1,5 @@
-"""Simulation-based calibration of each family of regression() (Talts et al. 2018): over data drawn
-from the prior by SciPy, the true parameters and their log-likelihood rank uniformly among the draws.
-"""
+"""Simulation-based calibration of each family of regression() (Talts et al. 2018): over data that
+SciPy draws from the prior, the true values and their likelihood rank uniformly among the draws."""
 
 import numpy as np
 import pytest
@@ -35,7 +34,7 @@ def extra_zeros(random, form):
 
 
 def three_levels(random, family):
-    """Data without every level are drawn again. That depends on the data alone, so ranks stay even."""
+    """Data that lack a level are drawn again, a rule of the data alone that keeps ranks even."""
     a, b, c, d = random.normal(0, 0.5, 4)
     if family == "ordinal":
         a, c = sorted([a, c])

@@ -24,10 +24,12 @@ LME4 = """
 suppressMessages(library(lme4))
 nobars <- lme4::nobars
 columns <- function(f, d) {
-  checks <- lmerControl(check.nobs.vs.nRE = "ignore", check.rankX = "ignore", check.scaleX = "ignore")
+  checks <- lmerControl(check.nobs.vs.nRE = "ignore", check.rankX = "ignore",
+                        check.scaleX = "ignore")
   parts <- lFormula(f, d, control = checks)
   blocks <- Map(function(group, effects, transposed) {
-    names <- outer(effects, unique(rownames(transposed)), function(e, l) sprintf("%s[%s,%s]", group, l, e))
+    name_of <- function(effect, level) sprintf("%s[%s,%s]", group, level, effect)
+    names <- outer(effects, unique(rownames(transposed)), name_of)
     structure(t(as.matrix(transposed)), dimnames = list(NULL, c(names)))
   }, names(parts$reTrms$cnms), parts$reTrms$cnms, parts$reTrms$Ztlist)
   do.call(cbind, c(list(parts$X), unname(blocks)))
@@ -51,7 +53,8 @@ def from_r(folder, data, code):
     """Saves the data, and returns the list `want` that the code sets."""
     script = f"""invisible(Sys.setlocale("LC_COLLATE", "C"))
         d <- {data}; write.csv(d, "d.csv", row.names = FALSE); d <- read.csv("d.csv")
-        table_of <- function(b, v) list(b = as.list(b), se = as.list(sqrt(diag(as.matrix(v)))[seq_along(b)]))
+        table_of <- function(b, v)
+          list(b = as.list(b), se = as.list(sqrt(diag(as.matrix(v)))[seq_along(b)]))
         {code}; cat(jsonlite::toJSON(want, auto_unbox = TRUE, digits = NA))"""
     done = subprocess.run(["Rscript", "-e", script], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -120,7 +123,7 @@ FITS = {
         HOUSING,
         "Sat ~ Infl + Type + Cont",
         "family=ordinal, weights=Freq",
-        "MASS::polr(f, transform(d, Sat = ordered(Sat, c('Low', 'Medium', 'High'))), Freq, Hess = TRUE)",
+        "MASS::polr(f, transform(d, Sat = MASS::housing$Sat), Freq, Hess = TRUE)",
         "table_of(c(coef(m), m$zeta), vcov(m))",
     ),
     "multinom": (

@@ -71,13 +71,13 @@ def test_sampled_subsets_and_their_averaged_coefficients(tmp_path):
         assert_within_error(own, "sd", np.sqrt(square - mean**2))
 
 
-def conjugate_energies(x, y, members, pilots=slice(None)):
+def conjugate_energies(x, y, members, first_pilot=0):
     """Under the default prior of docs/regression.md, y is multivariate t."""
     n, standard = len(y), (y - y.mean()) / y.std()
     m = 1 + np.sum(members, axis=1)
     bases = (np.linalg.qr(np.column_stack([np.ones(n), x[:, list(has)]]))[0] for has in members)
     explained = np.array([np.sum((standard @ basis) ** 2) for basis in bases])
-    pilot = np.min(((n - explained) / (n - m))[pilots])
+    pilot = np.min(((n - explained) / (n - m))[first_pilot:])
     growth = n / pilot
     quadratic = n - explained * growth / (1 + growth)
     return (
@@ -105,12 +105,12 @@ def test_every_subset_of_the_crime_data():
 
 @pytest.mark.slow
 def test_the_errors_of_the_stochastic_search_are_honest(tmp_path):
-    """Of 24 terms, 14 are so strong that brute force need only visit the subsets of the rest. Such a
-    search takes its pilot variance from the whole model."""
+    """Of 24 terms, 14 are so strong that brute force need only visit the subsets of the rest.
+    Such a search takes its pilot variance from the whole model."""
     random, x, columns = random_columns(200, 24)
     y = x[:, 10:].sum(axis=1) + x[:, :3] @ [0.25, 0.2, 0.15] + random.normal(size=200)
     members = [(*has, *[True] * 14) for has in itertools.product([False, True], repeat=10)]
-    energies = conjugate_energies(x, y, members, pilots=slice(-1, None))
+    energies = conjugate_energies(x, y, members, first_pilot=-1)
     wanted = special.softmax(-np.array(energies)) @ np.array(members)
     data = write(tmp_path / "d.csv", y=y, **columns)
     scores = []

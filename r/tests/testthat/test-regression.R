@@ -1,5 +1,6 @@
 test_that("names and maxima are lm's, whoever works out the variables", {
-  data <- transform(mtcars, cyl = factor(cyl), gear = ordered(gear), manual = am == 1, summed = factor(carb > 2))
+  data <- transform(mtcars, cyl = factor(cyl), gear = ordered(gear), manual = am == 1)
+  data$summed <- factor(data$carb > 2)
   contrasts(data$summed) <- stats::contr.sum(2)
   outside <- sin(seq_len(nrow(data)))
   formulas <- c(
@@ -21,7 +22,8 @@ test_that("new rows take R's transforms and contrasts from the fitted ones", {
   formula <- mpg ~ splines::ns(hp, 2) + gear
   rows <- data[c(3, 18), c("hp", "gear")]
   ours <- fit(data, regression(formula, prior_sd = 1000), predict = rows)$predictions
-  expect_lt(max(abs(ours$mean - stats::predict(stats::lm(formula, data), rows)) / ours$mcse_mean), 4)
+  theirs <- stats::predict(stats::lm(formula, data), rows)
+  expect_lt(max(abs(ours$mean - theirs) / ours$mcse_mean), 4)
 })
 
 test_that("a transformed response keeps its Jacobian", {
@@ -48,7 +50,9 @@ test_that("families, weights and trials are given as for glm", {
 test_that("a mixed model gives the same as its text, and shows its file", {
   data <- as.data.frame(ChickWeight[1:120, ])
   own <- "regression(log(weight)~Time+(1|Chick), dispersion=~Time)"
-  call <- suppressWarnings(compare(data, regression(log(weight) ~ Time + (1 | Chick), dispersion = ~Time), own))
+  call <- suppressWarnings(
+    compare(data, regression(log(weight) ~ Time + (1 | Chick), dispersion = ~Time), own)
+  )
   expect_identical(call$models[[1]]$free_energy, call$models[[2]]$free_energy)
   expect_output(show_model(data, weight ~ Time + (1 | Chick)), "param Chick_z[Chick]", fixed = TRUE)
 })

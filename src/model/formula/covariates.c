@@ -290,7 +290,7 @@ const tk_covariate *tk_covariate_of(tk_formula_reader *r, const tk_expr *expr, c
     const tk_covariate **all =
         tk_arena_grow(arena, r->covariates, r->covariate_count, sizeof(void *));
     r->covariates = all ? all : r->covariates;
-    if (tk_formula_failed(r))
+    if (tk_formula_failed(r) || !all)
         return NULL;
     r->builder.at = r->source.text == r->main ? expr->at : 0;
     *made = (tk_covariate){label, .column = tk_is_column_leaf(expr) ? expr->text : NULL};

@@ -225,7 +225,7 @@ static sum expand_power(expansion *e, const tk_expr *chain)
 static sum expand_chain(expansion *e, const tk_expr *chain)
 {
     const char kind = *chain->last->joint;
-    sum left = expand_operand(e, chain->first, kind == '-' ? '+' : kind);
+    sum left = expand_operand(e, chain->first, (char)(kind == '-' ? '+' : kind));
     for (const tk_expr *next = chain->first->next; next && !tk_formula_failed(e->r);
          next = next->next) {
         const char joint = *next->joint;

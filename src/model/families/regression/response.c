@@ -15,8 +15,8 @@ static const double LINKED_SD = 2.5, LINKED_GROUP_SD = 1.5;
 /* Words whose order needs no telling. Each is followed by a comma. */
 static const char *const USUAL_ORDERS[] = {
     "none,very low,low,lo,medium,med,mid,middle,moderate,high,hi,very high,",
-    "strongly disagree,disagree,somewhat disagree,neutral,neither agree nor disagree,"
-    "somewhat agree,agree,strongly agree,",
+    ("strongly disagree,disagree,somewhat disagree,neutral,neither agree nor disagree,"
+     "somewhat agree,agree,strongly agree,"),
     "very dissatisfied,dissatisfied,neutral,satisfied,very satisfied,",
     "never,rarely,seldom,sometimes,often,usually,always,",
     "very poor,very bad,poor,bad,fair,average,ok,good,very good,excellent,",

@@ -68,7 +68,6 @@ def posterior_draws(folder, text, columns, seed):
     return np.column_stack([values[:, ~is_row & ~is_sampler], values[:, is_row].sum(axis=1)])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("simulate", [robust_regression, grouped_counts, ordered_mixture])
 def test_true_values_rank_uniformly(tmp_path, simulate):
     random = np.random.default_rng(1)
