@@ -419,7 +419,7 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
         TK_TRY(tk_search_for_modes(request, &mode, tk_starts_for(model), pool, err));
     }
     double log_prior_mass = 0;
-    if (is_for_ladder(model, request->plan)) {
+    if (model->is_regular && is_for_ladder(model, request->plan)) {
         TK_TRY(request->survey->count > 0
                    ? tk_log_prior_mass_of(request->survey, 0, &log_prior_mass, err)
                    : TOKUI_OK);

@@ -62,6 +62,7 @@ def test_a_total_among_the_responses_is_named(tmp_path, spec):
         assert "collinear_responses" not in warning_codes(model)
 
 
+@pytest.mark.slow
 def test_more_parameters_than_rows_have_no_maximum(tmp_path):
     columns = {f"x{j}": RNG.normal(size=5) for j in range(8)}
     specs = ["linear(y ~ .)", "linear(y ~ ., prior_sd=1)", "reduced_rank(y ~ ., rank=1)"]

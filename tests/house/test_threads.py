@@ -56,6 +56,8 @@ COMMANDS = {
     "edge": ["compare", "groups.csv", "edge.model", *BRIEF],
     "proposals": ["compare", "many.csv", "linear(y ~ x)", *BRIEF, "--route", "reference"],
     "local": ["fit", "many.csv", "linear(y ~ x)", *BRIEF, "--local", "--batch", 100],
+    "sampled subsets": ["compare", "few.csv", "regression(y ~ x, noise_sd=1)", "--subsets", *BRIEF],
+    "subset chains": ["compare", "wide.csv", "x0 ~ .", "--subsets", "--budget", 40],
     "loo": ["loo", "draws.npy", "draws.csv", "--pointwise"],
     "loo of groups": ["loo", "draws.csv", "--groups", "groups.txt"],
     "simulate": ["simulate", "--preset", "polynomial", "--repeats", 8, "--csv", "repeats.csv"],
@@ -81,6 +83,7 @@ def test_threads_do_not_change_the_result(tmp_path, command):
         for name, text in MODELS.items():
             (folder / f"{name}.model").write_text(text)
         draws = random.normal(-1, 0.2, size=(400, 300))
+        write(folder / "wide.csv", **{f"x{j}": draws[:, j] for j in range(24)})
         np.save(folder / "draws.npy", draws)
         np.savetxt(folder / "draws.csv", draws[::-1] * 1.1, fmt="%.6f", delimiter=",")
         (folder / "groups.txt").write_text("".join(f"g{i % 60}\n" for i in range(300)))

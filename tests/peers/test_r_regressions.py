@@ -63,7 +63,22 @@ def from_r(folder, data, code):
 
 USUAL = "table_of(coef(m), vcov(m))"
 MIXED = "table_of(lme4::fixef(m), vcov(m))"
-ZEROS = 'table_of(setNames(coef(m), sub("count_", "", names(coef(m)))), vcov(m))'
+# This likelihood is skewed, which puts a posterior mean half a standard error from the maximum.
+# So the means come from importance sampling about zeroinfl's estimate, in R.
+ZEROS = """{
+  set.seed(1)
+  zeros <- model.matrix(m, "zero")
+  counts <- model.matrix(m, "count")
+  z <- matrix(rt(6 * 20000, 5), 6)
+  w <- coef(m) + t(chol(vcov(m))) %*% z
+  logs <- apply(w, 2, function(b) {
+    zero <- plogis(zeros %*% b[5:6])
+    counted <- dpois(d$art, exp(counts %*% b[1:4]))
+    sum(log(zero * (d$art == 0) + (1 - zero) * counted))
+  }) - colSums(dt(z, 5, log = TRUE))
+  means <- apply(w, 1, weighted.mean, exp(logs - max(logs)))
+  table_of(setNames(means, sub("count_", "", names(coef(m)))), vcov(m))
+}"""
 LUNG = "na.omit(survival::lung[c('time', 'status', 'age', 'sex')])"
 HOUSING = "MASS::housing"
 # The data, the formula, our options, their fit of the formula f, and its table.

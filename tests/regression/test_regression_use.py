@@ -167,6 +167,7 @@ def test_a_density_written_as_a_formula(tmp_path):
     assert "unnormalised" in warning_codes(unscaled) - warning_codes(whole)
 
 
+@pytest.mark.slow
 def test_a_spline_is_preferred_only_where_the_mean_bends(tmp_path):
     for bend in (0, 1):
         data = write(tmp_path / "d.csv", y=Y + 2 * bend * np.sin(3 * X), x=X)
@@ -194,6 +195,7 @@ def test_a_long_comparison_prints_its_best():
 FRAGILE = ["weibull", "binomial, trials=40, link=cloglog", "binomial, trials=40, link=probit"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "options"),
     [*itertools.product(["compare", "fit"], FRAGILE), ("fit", "zero_inflated_poisson")],
