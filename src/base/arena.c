@@ -157,3 +157,13 @@ void tk_arena_free(tk_arena *arena)
         head = next;
     }
 }
+
+bool tk_make_room(tk_arena *arena, void *array_address, size_t count, size_t size)
+{
+    void *array = NULL;
+    memcpy(&array, array_address, sizeof array);
+    array = tk_arena_grow(arena, array, count, size);
+    if (array)
+        memcpy(array_address, &array, sizeof array);
+    return array != NULL;
+}

@@ -27,6 +27,12 @@ void *tk_arena_resize(tk_arena *arena, void *old, size_t count, size_t size);
 /* Makes room for item number `count` in an array that grows one item at a time from NULL. */
 void *tk_arena_grow(tk_arena *arena, void *array, size_t count, size_t size);
 
+/* Appends to an array that grows by tk_arena_grow. False if the arena fails. */
+#define TK_PUSH(arena, array, count, ...)                                                          \
+    (tk_make_room(arena, &(array), count, sizeof *(array)) &&                                      \
+     ((array)[(count)++] = (__VA_ARGS__), true))
+bool tk_make_room(tk_arena *arena, void *array_address, size_t count, size_t size);
+
 void *tk_arena_copy(tk_arena *arena, const void *source, size_t count, size_t size);
 char *tk_arena_strndup(tk_arena *arena, const char *text, size_t length);
 char *tk_arena_strdup(tk_arena *arena, const char *text); /* NULL stays NULL */

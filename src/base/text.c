@@ -71,6 +71,14 @@ tokui_status tk_text_finish(tk_text *text, char **out, tokui_error *err)
     return TOKUI_OK;
 }
 
+const char *tk_text_keep(tk_text *text, tk_arena *arena)
+{
+    const char *copy = tk_arena_strdup(arena, tk_text_string(text));
+    arena->failed |= text->failed;
+    tk_text_free(text);
+    return copy ? copy : "";
+}
+
 void tk_text_free(tk_text *text)
 {
     free(text->data);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 
 /* Starts as {0}. After a failed allocation, further appends do nothing. */
@@ -23,6 +24,9 @@ const char *tk_text_string(const tk_text *text);
 
 /* Hands the contents over, for tokui_text_free, and leaves `text` empty. */
 tokui_status tk_text_finish(tk_text *text, char **out, tokui_error *err);
+
+/* Moves the contents to the arena, which fails if the text has. Never NULL. */
+const char *tk_text_keep(tk_text *text, tk_arena *arena);
 
 void tk_text_free(tk_text *text);
 

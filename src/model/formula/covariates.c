@@ -14,13 +14,10 @@ static void add_column(tk_formula_reader *r, tk_coding *coding, const tk_expr *c
                        const char *name)
 {
     tk_arena *arena = r->builder.arena;
-    const tk_expr **columns = tk_arena_grow(arena, coding->columns, coding->width, sizeof(void *));
-    coding->columns = columns ? columns : coding->columns;
-    const char **names = tk_arena_grow(arena, coding->names, coding->width, sizeof name);
-    coding->names = names ? names : coding->names;
-    if (columns && names) {
-        columns[coding->width] = column;
-        names[coding->width++] = name;
+    if (tk_make_room(arena, &coding->columns, coding->width, sizeof(void *)) &&
+        tk_make_room(arena, &coding->names, coding->width, sizeof name)) {
+        coding->columns[coding->width] = column;
+        coding->names[coding->width++] = name;
     }
 }
 
@@ -287,10 +284,8 @@ const tk_covariate *tk_covariate_of(tk_formula_reader *r, const tk_expr *expr, c
         if (strcmp(r->covariates[k]->label, label) == 0)
             return r->covariates[k];
     tk_covariate *made = TK_NEW(arena, tk_covariate, 1);
-    const tk_covariate **all =
-        tk_arena_grow(arena, r->covariates, r->covariate_count, sizeof(void *));
-    r->covariates = all ? all : r->covariates;
-    if (tk_formula_failed(r) || !all)
+    const bool has_room = tk_make_room(arena, &r->covariates, r->covariate_count, sizeof(void *));
+    if (tk_formula_failed(r) || !has_room)
         return NULL;
     r->builder.at = r->source.text == r->main ? expr->at : 0;
     *made = (tk_covariate){label, .column = tk_is_column_leaf(expr) ? expr->text : NULL};
@@ -310,6 +305,6 @@ const tk_covariate *tk_covariate_of(tk_formula_reader *r, const tk_expr *expr, c
         code_given(r, expr, made);
     else
         add_column(r, &made->contrasts, tk_formula_arithmetic(r, expr), label);
-    all[r->covariate_count++] = made;
+    r->covariates[r->covariate_count++] = made;
     return tk_formula_failed(r) ? NULL : made;
 }

@@ -331,10 +331,7 @@ static const char *quote_columns(tk_formula_reader *r, const char *text)
         tk_text_append(&quoted, text + end, whole - end + (text[whole] != '\0'));
         text += whole + (text[whole] != '\0');
     }
-    r->builder.arena->failed |= quoted.failed;
-    text = tk_formula_text(r, "%s", tk_text_string(&quoted));
-    tk_text_free(&quoted);
-    return text;
+    return tk_text_keep(&quoted, r->builder.arena);
 }
 
 tk_formula_tree tk_parse_formula(tk_formula_reader *r, const char *name, const char *text)

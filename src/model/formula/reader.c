@@ -28,15 +28,6 @@ void tk_formula_refuse(tk_formula_reader *r, size_t at, const char *format, ...)
     r->status = TOKUI_EDATA;
 }
 
-/* Frees `text`. */
-static const char *keep(tk_formula_reader *r, tk_text *text)
-{
-    const char *kept = tk_arena_strdup(r->builder.arena, tk_text_string(text));
-    r->builder.arena->failed |= text->failed;
-    tk_text_free(text);
-    return kept ? kept : "";
-}
-
 const char *tk_formula_text(tk_formula_reader *r, const char *format, ...)
 {
     tk_text text = {0};
@@ -44,7 +35,7 @@ const char *tk_formula_text(tk_formula_reader *r, const char *format, ...)
     va_start(args, format);
     tk_text_vprintf(&text, format, args);
     va_end(args);
-    return keep(r, &text);
+    return tk_text_keep(&text, r->builder.arena);
 }
 
 void tk_formula_reject(tk_formula_reader *r, const char *format, ...)
@@ -54,7 +45,7 @@ void tk_formula_reject(tk_formula_reader *r, const char *format, ...)
     va_start(args, format);
     tk_text_vprintf(&text, format, args);
     va_end(args);
-    const char *message = keep(r, &text);
+    const char *message = tk_text_keep(&text, r->builder.arena);
     if (!tk_formula_failed(r))
         r->status = tk_fail(r->err, TOKUI_EINVAL, "%s", message);
 }
@@ -64,7 +55,7 @@ const char *tk_formula_label(tk_formula_reader *r, const tk_expr *expr)
     tk_text text = {0};
     if (!tk_formula_failed(r))
         tk_print_expr(expr, true, &text);
-    return keep(r, &text);
+    return tk_text_keep(&text, r->builder.arena);
 }
 
 static bool is_among(const char *name, const char *const *names, size_t count)
@@ -75,21 +66,12 @@ static bool is_among(const char *name, const char *const *names, size_t count)
     return false;
 }
 
-static void add_to(tk_formula_reader *r, const char ***names, size_t *count, const char *name)
-{
-    const char **all = tk_arena_grow(r->builder.arena, *names, *count, sizeof name);
-    if (all) {
-        *names = all;
-        all[(*count)++] = name;
-    }
-}
-
 void tk_formula_use(tk_formula_reader *r, const tk_expr *expr)
 {
     if (!expr || tk_formula_failed(r))
         return;
     if (tk_is_column_leaf(expr) && !is_among(expr->text, r->used, r->used_count))
-        add_to(r, &r->used, &r->used_count, expr->text);
+        (void)TK_PUSH(r->builder.arena, r->used, r->used_count, expr->text);
     for (const tk_expr *child = expr->first; child; child = child->next)
         tk_formula_use(r, child);
 }
@@ -120,7 +102,7 @@ const tk_expr *tk_formula_fresh_name(tk_formula_reader *r, const char *stem, con
     const char *name = tk_formula_text(r, "%s", plain);
     for (size_t k = 2; is_taken(r, name) && !tk_formula_failed(r); k++)
         name = tk_formula_text(r, "%s_%zu", plain, k);
-    add_to(r, &r->names, &r->name_count, name);
+    (void)TK_PUSH(r->builder.arena, r->names, r->name_count, name);
     return tk_build_node(&r->builder, TK_EXPR_NAME, name);
 }
 

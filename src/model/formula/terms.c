@@ -20,16 +20,6 @@ typedef struct expansion {
     bool is_summand;    /* only + and brackets lie above it */
 } expansion;
 
-static bool has_room(tk_formula_reader *r, void *array_address, size_t count, size_t size)
-{
-    void *array = NULL;
-    memcpy(&array, array_address, sizeof array);
-    array = tk_arena_grow(r->builder.arena, array, count, size);
-    if (array)
-        memcpy(array_address, &array, sizeof array);
-    return array != NULL;
-}
-
 static size_t find_term(const sum *in, tk_term term)
 {
     size_t t = 0;
@@ -48,8 +38,8 @@ static void add_term(expansion *e, sum *to, tk_term term)
     if (to->count == TK_MAX_TERMS)
         tk_formula_reject(e->r, "a formula takes at most %d terms", TK_MAX_TERMS);
     term.variables = tk_arena_copy(e->r->builder.arena, term.variables, term.order, sizeof(size_t));
-    if (term.variables && has_room(e->r, &to->terms, to->count, sizeof term))
-        to->terms[to->count++] = term;
+    if (term.variables)
+        (void)TK_PUSH(e->r->builder.arena, to->terms, to->count, term);
 }
 
 static void add_all(expansion *e, sum *to, sum more)
@@ -106,8 +96,9 @@ static void add_variable(expansion *e, sum *to, const tk_expr *expr)
         v++;
     if (v == TK_MAX_COLUMNS)
         tk_formula_reject(e->r, "a formula takes at most %d terms", TK_MAX_TERMS);
-    if (v == side->variable_count && has_room(e->r, &side->variables, v, sizeof(void *)) &&
-        has_room(e->r, &side->labels, v, sizeof label)) {
+    if (v == side->variable_count &&
+        tk_make_room(e->r->builder.arena, &side->variables, v, sizeof(void *)) &&
+        tk_make_room(e->r->builder.arena, &side->labels, v, sizeof label)) {
         side->variables[v] = expr;
         side->labels[side->variable_count++] = label;
     }
@@ -136,7 +127,7 @@ static void add_extra(expansion *e, const tk_expr *expr, const char *what)
 {
     if (!e->is_summand)
         tk_formula_refuse(e->r, expr->at, "%s can only be added to a formula, with +", what);
-    if (has_room(e->r, &e->side.extras, e->side.extra_count, sizeof(void *)))
+    if (tk_make_room(e->r->builder.arena, &e->side.extras, e->side.extra_count, sizeof(void *)))
         e->side.extras[e->side.extra_count++] = expr;
 }
 
@@ -156,8 +147,8 @@ static void add_bar(expansion *e, tk_bar bar, size_t at)
     if (e->side.bar_count == MAX_BARS)
         tk_formula_refuse(e->r, at, "this makes more than %d sets of group effects, the limit",
                           MAX_BARS);
-    if (!tk_formula_failed(e->r) && has_room(e->r, &e->side.bars, e->side.bar_count, sizeof bar))
-        e->side.bars[e->side.bar_count++] = bar;
+    if (!tk_formula_failed(e->r))
+        (void)TK_PUSH(e->r->builder.arena, e->side.bars, e->side.bar_count, bar);
 }
 
 /* As in lme4, (x || g) is (1 | g) + (0 + x | g), and (1 | a/b) is (1 | b:a) + (1 | a). */

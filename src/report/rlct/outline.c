@@ -4,14 +4,6 @@
 
 #include "report/grid.h"
 
-static const char *keep(tk_arena *arena, tk_text *text)
-{
-    const char *copy = tk_arena_strdup(arena, tk_text_string(text));
-    arena->failed |= text->failed;
-    tk_text_free(text);
-    return copy ? copy : "";
-}
-
 /* Unlike tk_arena_printf, never NULL. */
 TK_PRINTF(2, 3) static const char *phrase(tk_arena *arena, const char *format, ...)
 {
@@ -20,7 +12,7 @@ TK_PRINTF(2, 3) static const char *phrase(tk_arena *arena, const char *format, .
     va_start(arguments, format);
     tk_text_vprintf(&text, format, arguments);
     va_end(arguments);
-    return keep(arena, &text);
+    return tk_text_keep(&text, arena);
 }
 
 const char *tk_plain(tk_arena *arena, const char *sentence)
@@ -28,7 +20,7 @@ const char *tk_plain(tk_arena *arena, const char *sentence)
     tk_text text = {0};
     for (; *sentence; sentence++)
         tk_text_append(&text, sentence, *sentence != '$');
-    return keep(arena, &text);
+    return tk_text_keep(&text, arena);
 }
 
 static void add(tk_rlct_outline *self, tk_passage passage)
@@ -99,8 +91,8 @@ bool tk_phrase_normal_form(tk_arena *arena, const tk_threshold *threshold, const
                            power(arena, phrase(arena, "|%s|", u), divisor->exponent));
     }
     tk_text_printf(&weight, "%s", weight.length ? "" : "1");
-    *k = keep(arena, &top);
-    *prior = keep(arena, &weight);
+    *k = tk_text_keep(&top, arena);
+    *prior = tk_text_keep(&weight, arena);
     return threshold->divisors != NULL;
 }
 
@@ -177,7 +169,7 @@ static void add_exact_functions(tk_rlct_outline *self, const tk_threshold *found
                                                                  : " ",
                            pole_term(self->arena, &found->poles[i], kind));
         add_row(self, names[kind],
-                phrase(self->arena, "$=%s$%s", keep(self->arena, &sum),
+                phrase(self->arena, "$=%s$%s", tk_text_keep(&sum, self->arena),
                        kind == DENSITY ? ", for $0 < t < 1$" : ""));
     }
     add_row(

@@ -38,10 +38,7 @@ static void read_entry(tk_regression *self, const char *entry)
 {
     tk_formula_reader *r = &self->reader;
     const char *sign = strchr(entry, '~') ? strchr(entry, '~') : strrchr(entry, '=');
-    tk_named_prior *all =
-        tk_arena_grow(r->builder.arena, self->priors, self->prior_count, sizeof *all);
-    self->priors = all ? all : self->priors;
-    if (!sign || !all) {
+    if (!sign) {
         tk_formula_reject(
             r, "priors takes entries such as \"shape ~ gamma(2, 1); x = 0\", not '%.60s'", entry);
         return;
@@ -54,7 +51,7 @@ static void read_entry(tk_regression *self, const char *entry)
                           made.name);
     made.law =
         made.is_fixed ? tk_build_number(&r->builder, value) : read_law(self, made.name, rest);
-    all[self->prior_count++] = made;
+    (void)TK_PUSH(r->builder.arena, self->priors, self->prior_count, made);
 }
 
 void tk_read_priors(tk_regression *self)
@@ -90,12 +87,8 @@ static bool is_spelling_of(const char *typed, const char *name, bool ignores_cas
 
 const tk_named_prior *tk_prior_named(tk_regression *self, const char *const *names)
 {
-    const char **all = tk_arena_grow(self->reader.builder.arena, self->parameter_names,
-                                     self->parameter_name_count, sizeof *all);
-    if (all) {
-        self->parameter_names = all;
-        all[self->parameter_name_count++] = *names;
-    }
+    (void)TK_PUSH(self->reader.builder.arena, self->parameter_names, self->parameter_name_count,
+                  *names);
     for (; *names; names++)
         for (size_t k = 0; k < self->prior_count; k++)
             if (is_spelling_of(self->priors[k].name, *names, strstr(*names, "ntercept") != NULL)) {
@@ -166,10 +159,5 @@ const char *tk_law_words(tk_regression *self, const tk_expr *law)
 
 void tk_report_as(tk_regression *self, tk_reported_list *list, tk_reported item)
 {
-    tk_reported *items =
-        tk_arena_grow(self->reader.builder.arena, list->items, list->count, sizeof item);
-    if (items) {
-        list->items = items;
-        items[list->count++] = item;
-    }
+    (void)TK_PUSH(self->reader.builder.arena, list->items, list->count, item);
 }

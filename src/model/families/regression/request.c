@@ -247,10 +247,10 @@ tokui_status tk_regression_read(tk_regression *self, const char *family, tk_colu
     TK_TRY(read_numbers(self, family));
     const tk_formula_tree tree = tk_parse_formula(r, "the formula", self->spec->formula);
     const tk_source source = r->source;
-    if (!tree.left || !tree.right)
+    if (!tree.left || !tree.right) {
         tk_formula_reject(r, "a formula has a response, a ~ and terms, as in y ~ a + b");
-    if (!tree.left || !tree.right)
         return r->status;
+    }
     read_left(self, tree.left);
     tk_formula_use(r, self->response.expr);
     if (r->used_count != 1)

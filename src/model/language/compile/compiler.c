@@ -30,16 +30,6 @@ void tk_refuse(tk_compiler *c, size_t at, const char *format, ...)
     c->status = TOKUI_EDATA;
 }
 
-bool tk_make_room(tk_arena *arena, void *array_address, size_t count, size_t size)
-{
-    void *array = NULL;
-    memcpy(&array, array_address, sizeof array);
-    array = tk_arena_grow(arena, array, count, size);
-    if (array)
-        memcpy(array_address, &array, sizeof array);
-    return array != NULL;
-}
-
 static bool is_new_check(tk_compiler *c, tk_ref holds)
 {
     if (holds >= c->checked_count) {

@@ -90,12 +90,6 @@ bool tk_failed(tk_compiler *c);
 /* Keeps the status of a call that wrote to c->err. */
 bool tk_succeeds(tk_compiler *c, tokui_status status);
 
-/* Appends to one of the arrays above, or of the model's. False if the arena fails. */
-#define TK_PUSH(arena, array, count, ...)                                                          \
-    (tk_make_room(arena, &(array), count, sizeof *(array)) &&                                      \
-     ((array)[(count)++] = (__VA_ARGS__), true))
-bool tk_make_room(tk_arena *arena, void *array_address, size_t count, size_t size);
-
 /* Demands that `holds` is 1: now if it is constant, of every row when the data are read if it
  * depends on them alone. Returns what is left to test at run time, TK_ONE if nothing. */
 tk_ref tk_require(tk_compiler *c, size_t at, tk_ref holds, tk_ref subject, const char *format, ...)

@@ -110,13 +110,10 @@ const tk_expr *tk_build_pattern(tk_builder *b, const char *pattern, ...)
 
 void tk_build_statement(tk_builder *b, tk_statement statement)
 {
-    tk_syntax *syntax = &b->syntax;
-    tk_statement *all = tk_arena_grow(b->arena, syntax->statements, syntax->count, sizeof *all);
-    syntax->statements = all ? all : syntax->statements;
-    if (!all || b->arena->failed)
+    if (b->arena->failed)
         return;
     const tk_expr *left = statement.left;
     if (statement.kind != TK_STATEMENT_RESPONSE)
         statement.name = left->kind == TK_EXPR_INDEX ? left->first->text : left->text;
-    all[syntax->count++] = statement;
+    (void)TK_PUSH(b->arena, b->syntax.statements, b->syntax.count, statement);
 }
