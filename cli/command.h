@@ -74,6 +74,19 @@ void print_warning(const arguments *read, const char *subject, const char *messa
 
 /* These write to standard output, and return the exit status. */
 int print_text(const char *text);
-int print_result(const tokui_result *result, const arguments *read, unsigned flags);
+
+/* How a result is printed, unless as JSON. */
+typedef struct view {
+    int pointwise, details;
+    const char *format;
+    option options[4];
+} view;
+
+/* Returns the table of options. */
+const option *view_open(view *self);
+
+/* Returns the exit status. */
+int check_view(const command *asked, const view *self, const arguments *read);
+int print_result(const tokui_result *result, const arguments *read, const view *shown);
 
 #endif

@@ -12,6 +12,8 @@ static int run(char **argv)
          "what that minimises: evidence or cv (evidence)"},
         {"subsets", NULL, OPTION_FLAG, &self.options.subsets,
          "search a regression's terms: the best ten, inclusion and averages"},
+        {"average", "BY", OPTION_TEXT, &self.options.average,
+         "the models' weights in --predict: stacking or probability (stacking)"},
         {0}};
     tokui_result *result = NULL;
     tokui_error err = {0};

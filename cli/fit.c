@@ -5,7 +5,7 @@
 extern const command fit_command;
 
 typedef struct paths {
-    const char *predict, *draws, *latent, *latent_for;
+    const char *draws, *replicates, *latent, *latent_for;
 } paths;
 
 static bool read_table(const study *self, const char *path, tokui_table **table, tokui_error *err)
@@ -26,24 +26,31 @@ static bool write_latent(const tokui_posterior *posterior, const tokui_table *ta
     return is_written;
 }
 
+static tokui_status produce_replicates(const void *posterior, tokui_writer write, void *user, tokui_error *err)
+{
+    return tokui_posterior_write_replicates(posterior, write, user, err);
+}
+
 static void fit(study *self, const paths *given, tokui_result **result, tokui_error *err)
 {
-    tokui_table *predict = NULL, *latent_for = NULL;
+    tokui_table *latent_for = NULL;
     tokui_posterior *posterior = NULL;
+    const bool wants_draws = given->draws || given->replicates || given->latent;
     const bool is_ready = (!given->draws || can_write_draws(given->draws, err)) &&
                           (!given->latent || output_is_possible(given->latent, err)) &&
-                          read_table(self, given->predict, &predict, err) &&
+                          (!given->replicates || output_is_possible(given->replicates, err)) &&
                           read_table(self, given->latent_for, &latent_for, err);
-    self->options.predict = predict;
+    self->options.replicates = given->replicates != NULL;
     self->options.latent = given->latent != NULL;
     self->options.latent_for = latent_for;
     if (is_ready &&
-        tokui_fit(self->table, self->read.operands[1], &self->options, result, &posterior, err) ==
+        tokui_fit(self->table, self->read.operands[1], &self->options, result, wants_draws ? &posterior : NULL, err) ==
             TOKUI_OK &&
-        (!given->latent || write_latent(posterior, latent_for, given->latent, err)) && given->draws)
+        (!given->latent || write_latent(posterior, latent_for, given->latent, err)) &&
+        (!given->replicates || study_write(self, given->replicates, produce_replicates, posterior, err)) &&
+        given->draws)
         write_draws(posterior, given->draws, &self->read, err);
     tokui_posterior_free(posterior);
-    tokui_table_free(predict);
     tokui_table_free(latent_for);
 }
 
@@ -57,8 +64,9 @@ static int run(char **argv)
         {"beta", "B", OPTION_POSITIVE, &self.options.beta, "sample prior x likelihood^B (1)"},
         {"draws", "FILE", OPTION_OUTPUT, &given.draws,
          "write Stan CSV with log_lik; {} in the name makes one file a chain"},
-        {"predict", "FILE", OPTION_TEXT, &given.predict,
-         "the predictive distribution of FILE's rows"},
+        {"replicates", "FILE", OPTION_OUTPUT, &given.replicates,
+         "write responses drawn from the model as CSV, a line for each draw"},
+        {"prior-only", NULL, OPTION_FLAG, &self.options.prior_only, "draw from the prior, and fit nothing"},
         {"latent", "FILE", OPTION_OUTPUT, &given.latent,
          "write each row's class probabilities, or its factor scores, as CSV"},
         {"latent-for", "FILE", OPTION_TEXT, &given.latent_for,
@@ -92,7 +100,7 @@ const command fit_command = {
     .examples =
         "  tokui fit examples/reactions.csv 'reaction ~ days + (days | subject)'\n"
         "  tokui fit examples/eight_schools.csv examples/schools.model --temper\n"
-        "  tokui fit examples/cars.csv 'polynomial(dist ~ speed, degree=2)' --predict new.csv\n"
+        "  tokui fit examples/cars.csv 'polynomial(dist ~ speed, degree=2)' --save cars.fit\n"
         "  tokui fit examples/galaxies.csv 'mixture(velocity, k=3)' --draws 'draws_{}.csv'\n"
         "  tokui fit examples/faithful.csv 'mixture(., k=2)' --latent classes.csv\n",
     .run = run};

@@ -19,7 +19,7 @@ typedef struct request {
     reports reports;
     tokui_loo_options options;
     tokui_draws_options file_options;
-    int pointwise;
+    view view;
     group *groups;
     size_t group_count, steps_done;
 } request;
@@ -115,8 +115,6 @@ static bool read_command_line(request *self, char **argv)
          "the column of labels, if FILE is a table"},
         {"beta", "B[,B...]", OPTION_TEXT, &betas,
          "the draws are tempered: one beta for all files, or one for each"},
-        {"pointwise", NULL, OPTION_FLAG, &self->pointwise,
-         "add each observation's values to the JSON"},
         {"separator", "C", OPTION_CHARACTER, &self->file_options.separator,
          "between the cells of CSV (told from the file)"},
         {"decimal", "C", OPTION_CHARACTER, &self->file_options.decimal,
@@ -126,7 +124,7 @@ static bool read_command_line(request *self, char **argv)
     const bool one_variable = count_of(argv, "--var") < 2, one_list = count_of(argv, "--beta") < 2;
     place_options(argv, self->groups);
     const option *of_reports = reports_open(&self->reports, argv);
-    if (!read_arguments(&loo_command, (const option *[]){own, of_reports, NULL}, argv, &self->read))
+    if (!read_arguments(&loo_command, (const option *[]){own, view_open(&self->view), of_reports, NULL}, argv, &self->read))
         return false;
     for (size_t at = 0; at <= self->read.count; at++) {
         group *g = &self->groups[self->group_count++];
@@ -136,7 +134,8 @@ static bool read_command_line(request *self, char **argv)
         for (; at < self->read.count && self->read.operands[at]; at++)
             g->count++;
     }
-    self->read.status = check_groups(self);
+    self->read.status = check_view(&loo_command, &self->view, &self->read);
+    self->read.status = self->read.status == EXIT_SUCCESS ? check_groups(self) : self->read.status;
     return self->read.status == EXIT_SUCCESS;
 }
 
@@ -174,7 +173,7 @@ static int compute(request *self)
         status = tokui_loo_finish(loo, &result, &err);
     tokui_loo_free(loo);
     const int code = status == TOKUI_OK ? print_result(result, &self->read,
-                                                       self->pointwise ? TOKUI_JSON_POINTWISE : 0) |
+                                                       &self->view) |
                                               reports_write(&self->reports, result, NULL)
                                         : report_failure(&err);
     tokui_result_free(result);

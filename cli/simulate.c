@@ -102,7 +102,7 @@ static bool read_request(request *self, char **argv)
     asked->n = self->sizes;
     asked->models = (const char *const *)read->operands;
     asked->model_count = read->count;
-    return read->status == EXIT_SUCCESS && study_prepare(&self->base);
+    return read->status == EXIT_SUCCESS && study_prepare(&self->base, &simulate_command);
 }
 
 static int print_simulation(const tokui_simulation *result, const arguments *read)

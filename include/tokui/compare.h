@@ -23,7 +23,7 @@ typedef struct tokui_options {
     int refit;
     size_t kfold;
     const char *group;
-    /* For tokui_fit alone. */
+    /* For tokui_fit alone, but for `predict`. */
     int temper;
     double beta;
     const tokui_table *predict;
@@ -57,6 +57,19 @@ typedef struct tokui_options {
      * ten as the candidates. */
     int subsets;
     int reserved; /* leave it 0 */
+
+    /* For tokui_compare and tokui_fit. */
+    const char *check;  /* of the fit to the data: "quick", "full" or "none" */
+    const char *repair; /* of leave-one-out: "auto" or "none" */
+    size_t future, subsample;
+    double level;        /* of the intervals */
+    const char *average; /* the models' weights in a prediction: "stacking" or "probability" */
+    int keep;            /* the result keeps the models and their draws, for tokui/use.h */
+
+    /* For tokui_fit alone. With the second it fails before sampling unless the model can draw
+     * responses. */
+    int prior_only, replicates;
+    int reserved_too; /* leave it 0 */
 } tokui_options;
 #define TOKUI_OPTIONS_INIT                                                                         \
     {                                                                                              \

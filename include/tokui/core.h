@@ -47,6 +47,11 @@ TOKUI_API const char *tokui_version(void);
  *  can name a narrower one than the processor offers. */
 TOKUI_API const char *tokui_simd(void);
 
+/** Messages and reports name options as the command does. This rewrites one for a caller in
+ *  "python" or "r": `--drop-missing` becomes `drop_missing=True`. Free it with tokui_text_free. */
+TOKUI_API tokui_status tokui_respell(const char *message, const char *language, char **text,
+                                     tokui_error *err);
+
 /** Frees text that the library returned through a `char **`. */
 TOKUI_API void tokui_text_free(char *text);
 

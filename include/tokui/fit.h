@@ -45,6 +45,24 @@ TOKUI_API tokui_status tokui_posterior_write_csv(const tokui_posterior *posterio
 TOKUI_API tokui_status tokui_posterior_config(const tokui_posterior *posterior, size_t chain,
                                               const char *csv_name, char **text, tokui_error *err);
 
+/** A response's name; NULL past the last. */
+TOKUI_API const char *tokui_posterior_response(const tokui_posterior *posterior, size_t index);
+
+/** Fills `values` with a run of n for each response, coded as replicates are. NaN is missing. */
+TOKUI_API tokui_status tokui_posterior_observed(const tokui_posterior *posterior, double *values,
+                                                tokui_error *err);
+
+/** Fills `values` with responses drawn for a table's rows, or if that is NULL for the n fitted
+ *  ones. Each draw of the posterior gives a run of those rows for each response. */
+TOKUI_API tokui_status tokui_posterior_replicates(const tokui_posterior *posterior,
+                                                  const tokui_table *table, double *values,
+                                                  tokui_error *err);
+
+/** Writes those of the fitted rows as CSV: a header, and a line for each draw. */
+TOKUI_API tokui_status tokui_posterior_write_replicates(const tokui_posterior *posterior,
+                                                        tokui_writer write, void *user,
+                                                        tokui_error *err);
+
 TOKUI_API void tokui_posterior_free(tokui_posterior *posterior);
 
 /** Columns of numbers with a value for each row: "row", from 1; then "p1", "p2", ... and "class",

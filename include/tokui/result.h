@@ -10,6 +10,9 @@ typedef struct tokui_result tokui_result;
 /* Flags for tokui_result_json. */
 enum { TOKUI_JSON_POINTWISE = 1 /* add the values of each observation */ };
 
+/* Flags for tokui_result_render. */
+enum { TOKUI_RENDER_DETAILS = 1 /* every table, and the priors */ };
+
 TOKUI_API size_t tokui_result_observations(const tokui_result *result);
 TOKUI_API size_t tokui_result_models(const tokui_result *result);
 
@@ -38,8 +41,14 @@ TOKUI_API const char *tokui_result_warning(const tokui_result *result, size_t in
 TOKUI_API tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char **text,
                                          tokui_error *err);
 
-/** Tables and a verdict in 100 columns, without the warnings. Free it with tokui_text_free. */
+/** The verdict and the main tables in 100 columns, without the warnings. Free it with
+ *  tokui_text_free. */
 TOKUI_API tokui_status tokui_result_text(const tokui_result *result, char **text, tokui_error *err);
+
+/** The same as "text"; its tables as "markdown" or "latex"; its main table as "csv"; or "methods",
+ *  a paragraph for a paper with its references. Free it with tokui_text_free. */
+TOKUI_API tokui_status tokui_result_render(const tokui_result *result, const char *format,
+                                           unsigned flags, char **text, tokui_error *err);
 
 TOKUI_API void tokui_result_free(tokui_result *result);
 

@@ -54,6 +54,8 @@ TOKUI_API tokui_status tokui_table_add_levels(tokui_table *table, const char *na
                                               const int *codes, const char *const *levels,
                                               size_t count, tokui_error *err);
 
+TOKUI_API size_t tokui_table_rows(const tokui_table *table);
+
 TOKUI_API void tokui_table_free(tokui_table *table);
 
 #endif

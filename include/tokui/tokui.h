@@ -15,5 +15,6 @@
 #include "tokui/rlct.h"
 #include "tokui/simulate.h"
 #include "tokui/table.h"
+#include "tokui/use.h"
 
 #endif

@@ -44,7 +44,12 @@ typedef enum tk_stream_use {
     TK_STREAM_SUPPORT,
     TK_STREAM_REFIT_EVIDENCE,
     TK_STREAM_CENTRING,
-    TK_STREAM_SUBSETS
+    TK_STREAM_SUBSETS,
+    TK_STREAM_EXACT_DRAWS,
+    TK_STREAM_REPLICATES,
+    TK_STREAM_CRITICISM,
+    TK_STREAM_FUTURE,
+    TK_STREAM_SUBSAMPLE
 } tk_stream_use;
 
 /* Stream number `index` among those of `parent` for one use. */

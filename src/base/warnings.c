@@ -20,7 +20,7 @@ void tk_warn(tk_arena *arena, tk_warnings *warnings, const char *code, const cha
     if (!items)
         return;
     warnings->items = items;
-    if (message)
+    if (message && (code = tk_arena_strdup(arena, code)))
         items[warnings->count++] = (tk_warning){code, message};
 }
 

@@ -14,7 +14,6 @@ typedef struct tk_warnings {
     tk_warning *items;
 } tk_warnings;
 
-/* `code` is not copied. */
 void tk_warn(tk_arena *arena, tk_warnings *warnings, const char *code, const char *format, ...)
     TK_PRINTF(4, 5);
 #define TK_WARN(owner, ...) tk_warn(&(owner)->arena, &(owner)->warnings, __VA_ARGS__)

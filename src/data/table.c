@@ -24,6 +24,11 @@ tokui_status tokui_table_new(const char *name, size_t rows, tokui_table **table,
     return TOKUI_OK;
 }
 
+size_t tokui_table_rows(const tokui_table *table)
+{
+    return table->rows;
+}
+
 void tokui_table_free(tokui_table *table)
 {
     if (!table)

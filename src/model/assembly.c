@@ -69,6 +69,16 @@ tokui_status tk_model_finish(tk_model *made, tokui_status status, tk_model **mod
     return status;
 }
 
+static void destroy(void *model)
+{
+    tk_model_free(model);
+}
+
+bool tk_model_adopt(tk_arena *arena, tk_model *model)
+{
+    return tk_arena_adopt(arena, model, destroy);
+}
+
 tk_coefficient tk_regular_coefficient(const tk_model *model, size_t true_size)
 {
     (void)true_size;

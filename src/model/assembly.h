@@ -38,6 +38,9 @@ void *tk_model_borrow(const tk_model *model, size_t size, size_t n);
 tokui_status tk_model_finish(tk_model *made, tokui_status status, tk_model **model,
                              tokui_error *err);
 
+/* Has a model freed with the arena; at once, with false, for lack of memory. */
+bool tk_model_adopt(tk_arena *arena, tk_model *model);
+
 /* The learning coefficient of a regular model. */
 tk_coefficient tk_regular_coefficient(const tk_model *model, size_t true_size);
 

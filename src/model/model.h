@@ -45,6 +45,14 @@ typedef struct tk_conjugacy {
     /* The log predictive density of each row of `rebound`. */
     tokui_status (*predict)(const tk_model *model, const tk_model *rebound, double *log_density,
                             tokui_error *err);
+
+    /* That of each row from `first` on, given the rows before it, at the row's own place. */
+    tokui_status (*predict_in_order)(const tk_model *model, size_t first, double *log_density,
+                                     tokui_error *err);
+
+    /* `count` independent draws from the posterior, end to end. */
+    tokui_status (*draw_posterior)(const tk_model *model, size_t count, tk_random *random,
+                                   double *w, tokui_error *err);
 } tk_conjugacy;
 
 /* For a model with latent structure: hidden classes, or factors. Any slot may be NULL. */
@@ -118,6 +126,11 @@ typedef struct tk_model_type {
     void (*outputs)(const tk_model *model, void *work, const double *w, double *values);
 
     /* Optional from here on. */
+
+    /* For a series, where `pointwise` takes all other rows as given: the same given the earlier
+     * rows alone. */
+    bool (*pointwise_in_order)(const tk_model *model, void *work, const double *w, size_t first,
+                               size_t count, double *log_lik);
 
     /* An exact draw from the prior. Never called where the prior is improper. */
     void (*draw_prior)(const tk_model *model, void *work, tk_random *random, double *w);
@@ -195,7 +208,8 @@ struct tk_model {
         blank_rows; /* responses that it integrates out; rows that have no other */
 
     size_t output_count, response_count;
-    size_t effect_outputs;     /* the last so many are group effects, where that is known */
+    size_t effect_outputs;     /* the last so many are a regression's group effects */
+    const bool *is_of_group;   /* by output: one group's own, and not the population's; or NULL */
     size_t discrete_responses; /* those that have a probability, not a density */
     uint64_t outcome_key; /* a checksum of the rows that count as an event, as if censored; or 0 */
     bool is_censored;     /* what draw_responses gives is then not what a table holds */

@@ -25,7 +25,7 @@ typedef struct tk_spec {
     const char *name;    /* for reports: the user's, a formula that stood alone, or the text */
     const char *head;    /* a family, or the path of a model file */
     const char *formula; /* evenly spaced; empty if there is none */
-    const char *source;  /* a model's own text, where the spec is that and not a path */
+    const char *source;  /* a model's own text, where the spec is that or its file has been read */
     bool is_file;
     bool has_tilde;
     bool is_subset; /* of the terms that its options were written for */

@@ -14,20 +14,10 @@ enum { BLOCK_ROWS = 64 };
 typedef struct source {
     const tk_draws *draws;
     const tk_model *model;
-    const double *known;
     const size_t *order;
     void **works; /* one a thread */
     tk_integrated_rows integrated;
 } source;
-
-static void put_known(const source *self, size_t first, size_t count, double *block)
-{
-    for (size_t i = 0; self->known && block && i < count; i++) {
-        const double known = self->known[self->order ? self->order[first + i] : first + i];
-        for (size_t s = 0; !isnan(known) && s < tk_draws_count(self->draws); s++)
-            block[s * count + i] = known;
-    }
-}
 
 static tokui_status fetch(void *context, size_t thread, size_t first, size_t count, double *block,
                           double *integrated, tokui_error *err)
@@ -40,13 +30,11 @@ static tokui_status fetch(void *context, size_t thread, size_t first, size_t cou
         if (!model->type->pointwise(model, self->works[thread], tk_draws_at(self->draws, s), first,
                                     count, block + s * count))
             return tk_model_failed(model, err);
-    put_known(self, first, count, block);
-    put_known(self, first, count, integrated);
     return TOKUI_OK;
 }
 
 tokui_status tk_predictive_of_draws(const tk_draws *draws, const tk_marginal_model *marginal,
-                                    const double *known, tk_pool *pool, tk_model_result *result,
+                                    tk_pool *pool, tk_model_result *result,
                                     tokui_error *err)
 {
     const tk_model *model = draws->model;
@@ -58,7 +46,7 @@ tokui_status tk_predictive_of_draws(const tk_draws *draws, const tk_marginal_mod
         return TOKUI_OK;
     }
     tk_arena arena = {0};
-    source self = {draws, model, .known = known};
+    source self = {draws, .model = model};
     if (marginal) {
         self.integrated = tk_integrated_rows_new(marginal, draws, tk_pool_threads(pool), &arena);
         self.order = marginal->integrand.layout.rows;

@@ -6,10 +6,9 @@
 #include "result/result.h"
 
 /* The losses and elpd values. Unless `marginal` is NULL, leave-one-out integrates each row's own
- * effects out. Unless `known` is NULL, an observation whose entry there is not NaN has that
- * log-likelihood at every draw. */
+ * effects out. */
 tokui_status tk_predictive_of_draws(const tk_draws *draws, const tk_marginal_model *marginal,
-                                    const double *known, tk_pool *pool, tk_model_result *result,
+                                    tk_pool *pool, tk_model_result *result,
                                     tokui_error *err);
 
 /* Log predictive densities, in the caller's arrays. */

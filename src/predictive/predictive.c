@@ -15,8 +15,7 @@ tokui_status tk_predictive_from_blocks(const tk_block_source *source, tk_pool *p
         status = tk_sweep_total(&sweep, model, err);
     if (status == TOKUI_OK)
         tk_set_pareto(model, sweep.points, sweep.n, sweep.chains * sweep.draws, NULL,
-                      "Check such observations for errors, try a model with heavier tails, or "
-                      "repair them with --refit.");
+                      TK_REFIT_ADVICE);
     tk_sweep_free(&sweep);
     return status == TOKUI_OK && model->arena.failed ? tk_no_memory(err) : status;
 }

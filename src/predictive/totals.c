@@ -23,15 +23,20 @@ tokui_status tk_set_totals(tk_model_result *model, const tk_pointwise *points, s
     tk_arena scratch = {0};
     const double *lpd = TK_FIELD(&scratch, points, n, lpd);
     const double *variance = TK_FIELD(&scratch, points, n, variance);
-    const double *plain = TK_FIELD(&scratch, points, n, elpd_is);
+    double *plain = TK_FIELD(&model->arena, points, n, elpd_is);
+    double *p_loo = TK_NEW(&model->arena, double, n);
     double *loo = TK_FIELD(&model->arena, points, n, elpd_loo);
     double *waic = TK_NEW(&model->arena, double, n);
-    if (scratch.failed || !loo || !waic) {
+    if (scratch.failed || model->arena.failed) {
         tk_arena_free(&scratch);
         return tk_no_memory(err);
     }
-    for (size_t i = 0; i < n; i++)
+    for (size_t i = 0; i < n; i++) {
         waic[i] = lpd[i] - variance[i];
+        p_loo[i] = lpd[i] - loo[i];
+    }
+    model->pointwise[TK_POINTWISE_ELPD_IS] = plain;
+    model->pointwise[TK_POINTWISE_P_LOO] = p_loo;
     model->pointwise[TK_POINTWISE_ELPD_LOO] = loo;
     model->pointwise[TK_POINTWISE_ELPD_WAIC] = waic;
 
@@ -71,7 +76,7 @@ static void warn_of_high_k(tk_model_result *model, const char *worst, double lar
             largest <= 0.7 ? "With 2,200 draws or more, a k up to 0.7 is fine." : remedy);
 }
 
-static void warn_of_no_fit(tk_model_result *model, const tk_pointwise *points, size_t n,
+static void warn_of_no_fit(tk_model_result *model, const double *pareto_k, size_t n,
                            size_t count, size_t unfitted, const char *const *labels)
 {
     if (tk_pareto_tail_length(count, 1) < TK_MIN_TAIL) {
@@ -83,7 +88,7 @@ static void warn_of_no_fit(tk_model_result *model, const tk_pointwise *points, s
     }
     tk_text names = {0};
     for (size_t i = 0, named = 0; i < n && named < NAMED_IN_WARNING; i++)
-        if (isinf(points[i].pareto_k)) {
+        if (isinf(pareto_k[i])) {
             tk_text_printf(&names, "%s", named++ ? ", " : "");
             append_observation(&names, labels, i);
         }
@@ -96,33 +101,42 @@ static void warn_of_no_fit(tk_model_result *model, const tk_pointwise *points, s
     tk_text_free(&names);
 }
 
-bool tk_set_pareto(tk_model_result *model, const tk_pointwise *points, size_t n, size_t count,
+bool tk_assess_pareto(tk_model_result *model, size_t n, size_t count,
                    const char *const *labels, const char *remedy)
 {
     const double threshold = tk_pareto_threshold(count);
     size_t high = 0, unfitted = 0, worst = n;
-    model->pointwise[TK_POINTWISE_PARETO_K] = TK_FIELD(&model->arena, points, n, pareto_k);
-    model->pointwise[TK_POINTWISE_R_EFF] = TK_FIELD(&model->arena, points, n, r_eff);
+    const double *pareto_k = model->pointwise[TK_POINTWISE_PARETO_K];
+    tk_warnings_withdraw(&model->warnings, "high_pareto_k");
+    tk_warnings_withdraw(&model->warnings, "no_pareto_fit");
     for (size_t i = 0; i < n; i++) {
-        const double k = points[i].pareto_k;
+        const double k = pareto_k[i];
         unfitted += isinf(k) != 0;
         high += isfinite(k) && k > threshold;
-        if (isfinite(k) && (worst == n || k > points[worst].pareto_k))
+        if (isfinite(k) && (worst == n || k > pareto_k[worst]))
             worst = i;
     }
     if (worst < n)
-        tk_result_set(model, TK_MAX_PARETO_K, (tk_estimate){points[worst].pareto_k, NAN, NAN});
+        tk_result_set(model, TK_MAX_PARETO_K, (tk_estimate){pareto_k[worst], NAN, NAN});
     else
         tk_result_set_null(model, TK_MAX_PARETO_K, "no observation has a tail to fit");
     if (high > 0) {
         tk_text name = {0};
         append_observation(&name, labels, worst);
-        warn_of_high_k(model, tk_text_string(&name), points[worst].pareto_k, high, n, threshold,
+        warn_of_high_k(model, tk_text_string(&name), pareto_k[worst], high, n, threshold,
                        remedy);
         model->arena.failed |= name.failed;
         tk_text_free(&name);
     }
     if (unfitted > 0)
-        warn_of_no_fit(model, points, n, count, unfitted, labels);
+        warn_of_no_fit(model, pareto_k, n, count, unfitted, labels);
     return high + unfitted == 0;
+}
+
+bool tk_set_pareto(tk_model_result *model, const tk_pointwise *points, size_t n, size_t count,
+                   const char *const *labels, const char *remedy)
+{
+    model->pointwise[TK_POINTWISE_PARETO_K] = TK_FIELD(&model->arena, points, n, pareto_k);
+    model->pointwise[TK_POINTWISE_R_EFF] = TK_FIELD(&model->arena, points, n, r_eff);
+    return !model->arena.failed && tk_assess_pareto(model, n, count, labels, remedy);
 }

@@ -20,4 +20,11 @@ double *tk_points_field(tk_arena *arena, const tk_pointwise *points, size_t n, s
 bool tk_set_pareto(tk_model_result *model, const tk_pointwise *points, size_t n, size_t count,
                    const char *const *labels, const char *remedy);
 
+/* The same from the model's own series, in place of any earlier warnings. */
+bool tk_assess_pareto(tk_model_result *model, size_t n, size_t count, const char *const *labels,
+                      const char *remedy);
+
+#define TK_OUTLIER_ADVICE "Check such observations for errors, or try a model with heavier tails."
+#define TK_REFIT_ADVICE TK_OUTLIER_ADVICE " --refit repairs them, at the cost of a fit for each."
+
 #endif

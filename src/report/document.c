@@ -40,11 +40,16 @@ static void write_block(const tk_block *block, tk_text *text)
                        block->rows - block->table.grid.rows);
 }
 
+void tk_write_document(const tk_document *document, tk_text *text)
+{
+    for (size_t b = 0; b < document->count && !text->failed; b++)
+        write_block(&document->blocks[b], text);
+}
+
 tokui_status tk_document_finish(tk_document *document, char **text, tokui_error *err)
 {
     tk_text out = {.failed = document->arena->failed};
-    for (size_t b = 0; b < document->count && !out.failed; b++)
-        write_block(&document->blocks[b], &out);
+    tk_write_document(document, &out);
     tk_arena_free(document->arena);
     return tk_text_finish(&out, text, err);
 }

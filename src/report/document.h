@@ -4,7 +4,7 @@
 
 #include "report/tables.h"
 
-typedef enum tk_part { TK_HEADING, TK_TABLE, TK_VERDICT, TK_SMALL_PRINT } tk_part;
+typedef enum tk_part { TK_HEADING, TK_TABLE, TK_VERDICT, TK_SMALL_PRINT, TK_METHODS } tk_part;
 
 typedef struct tk_block {
     tk_part part;
@@ -24,9 +24,12 @@ typedef struct tk_document {
 void tk_document_say(tk_document *document, tk_part part, tk_text *paragraphs);
 void tk_document_table(tk_document *document, tk_titled_grid table, size_t rows);
 
-void tk_document_result(const tokui_result *result, tk_document *document);
+/* What a reader needs first, all the rest, or as on a page both. */
+enum { TK_BRIEF = 1, TK_DETAILS = 2 };
+void tk_document_result(const tokui_result *result, unsigned parts, tk_document *document);
 
-/* Lays the document out for a terminal, and frees its arena. */
+/* These lay the document out for a terminal. The second frees its arena. */
+void tk_write_document(const tk_document *document, tk_text *text);
 tokui_status tk_document_finish(tk_document *document, char **text, tokui_error *err);
 
 #endif

@@ -65,8 +65,10 @@ static void write_row(const tk_grid *grid, const widths *sizes, size_t row, size
 {
     const bool is_title = row == grid->rows;
     const char *name = is_title ? grid->titles[0] : grid->cells[0][row].value;
+    const bool is_apart = tk_string_width(name) > sizes[0].whole;
     append_visible(text, name, name ? strlen(name) : 0);
-    size_t owed = sizes[0].whole - tk_string_width(name);
+    tk_text_append(text, "\n", is_apart);
+    size_t owed = sizes[0].whole - (is_apart ? 0 : tk_string_width(name));
     for (size_t c = from; c < to; c++) {
         const tk_cell cell = is_title ? (tk_cell){grid->titles[c], NULL} : grid->cells[c][row];
         const size_t after = is_title ? 0 : sizes[c].error;
@@ -84,6 +86,11 @@ void tk_grid_write(const tk_grid *grid, tk_text *text)
     widths sizes[TK_GRID_COLUMNS] = {{0}};
     for (size_t c = 0; c < grid->columns; c++)
         sizes[c] = measure(grid, c);
+    size_t numbers = 0;
+    for (size_t c = 1; c < grid->columns; c++)
+        numbers += GAP + sizes[c].whole;
+    if (numbers < TK_LINE_WIDTH)
+        sizes[0].whole = tk_min_size(sizes[0].whole, TK_LINE_WIDTH - numbers);
     for (size_t from = 1, to = 1; from < grid->columns; from = to) {
         size_t used = sizes[0].whole;
         while (to < grid->columns && (to == from || used + GAP + sizes[to].whole <= TK_LINE_WIDTH))

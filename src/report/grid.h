@@ -26,7 +26,8 @@ tk_cell *tk_grid_column(tk_grid *grid, const char *title);
 /* "-" for NaN. No error shows where it is 0 or NaN; one too small to show is rounded up. */
 tk_cell tk_cell_of(tk_arena *arena, double value, double error, int decimals);
 
-/* Columns that do not fit the line continue in a second table. */
+/* A name that leaves no room for its numbers has a line of its own. Columns that do not fit even
+ * so continue in a second table. */
 void tk_grid_write(const tk_grid *grid, tk_text *text);
 
 /* Appends each line of `paragraphs`, broken at spaces, with `indent` before its continuations. */

@@ -2,7 +2,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "report/criticism.h"
 #include "report/json_warnings.h"
+#include "report/marginals.h"
 #include "report/loo.h"
 #include "report/structure.h"
 #include "report/subsets.h"
@@ -75,6 +77,35 @@ static void add_marginal(tk_json *json, json_t *object, const tk_marginal *margi
     tk_json_estimate(json, object, "q05", marginal->q05);
     tk_json_estimate(json, object, "q50", marginal->q50);
     tk_json_estimate(json, object, "q95", marginal->q95);
+    tk_json_estimate(json, object, "lower", marginal->lower);
+    tk_json_estimate(json, object, "upper", marginal->upper);
+}
+
+static void add_predictions(tk_json *json, json_t *object, const tk_model_result *model)
+{
+    json_t *list =
+        model->prediction_count > 0 ? tk_json_add(json, object, "predictions", json_array()) : NULL;
+    for (size_t p = 0; p < model->prediction_count; p++) {
+        json_t *item = tk_json_add(json, list, NULL, json_object());
+        tk_json_count(json, item, "row", model->predictions[p].row + 1);
+        add_marginal(json, item, &model->predictions[p].response);
+        tk_json_estimate(json, item, "log_density", model->predictions[p].log_density);
+    }
+}
+
+static void add_work(tk_json *json, json_t *object, const tk_model_result *model)
+{
+    const struct {
+        const char *key;
+        size_t count;
+    } counts[] = {{"integrated_effects", model->integrated_effects},
+                  {"moment_matched", model->matched_rows},
+                  {"refitted", model->refitted_rows},
+                  {"future_refits", model->future_refits},
+                  {"subsample", model->subsample}};
+    for (size_t k = 0; k < sizeof counts / sizeof *counts; k++)
+        if (counts[k].count > 0)
+            tk_json_count(json, object, counts[k].key, counts[k].count);
 }
 
 static void add_posterior(tk_json *json, json_t *object, const tk_model_result *model)
@@ -87,16 +118,9 @@ static void add_posterior(tk_json *json, json_t *object, const tk_model_result *
         tk_json_number(json, item, "rhat", parameter->convergence.rhat);
         tk_json_number(json, item, "ess_bulk", parameter->convergence.ess_bulk);
         tk_json_number(json, item, "ess_tail", parameter->convergence.ess_tail);
+        tk_json_add(json, item, "group_effect", json_boolean(parameter->is_of_group));
     }
     tk_json_classes(json, object, model);
-    if (model->prediction_count > 0)
-        list = tk_json_add(json, object, "predictions", json_array());
-    for (size_t p = 0; p < model->prediction_count; p++) {
-        json_t *item = tk_json_add(json, list, NULL, json_object());
-        tk_json_count(json, item, "row", model->predictions[p].row + 1);
-        add_marginal(json, item, &model->predictions[p].response);
-        tk_json_estimate(json, item, "log_density", model->predictions[p].log_density);
-    }
 }
 
 static void add_pointwise(tk_json *json, json_t *object, const tk_model_result *model, size_t n)
@@ -122,8 +146,7 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
     }
     if (model->error)
         tk_json_text(json, object, "error", model->error);
-    if (model->integrated_effects > 0)
-        tk_json_count(json, object, "integrated_effects", model->integrated_effects);
+    add_work(json, object, model);
     if (model->chains > 0) {
         tk_json_count(json, object, "chains", model->chains);
         tk_json_count(json, object, "draws", model->draws);
@@ -141,6 +164,8 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
         add_sampling(json, object, &model->sampling);
     if (result->command == TK_FIT)
         add_posterior(json, object, model);
+    add_predictions(json, object, model);
+    tk_json_criticism(json, object, model);
     if (flags & TOKUI_JSON_POINTWISE)
         add_pointwise(json, tk_json_add(json, object, "pointwise", json_object()), model,
                       result->n);
@@ -184,7 +209,7 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
                        tokui_version());
     tk_json json = tk_json_start();
     tk_json_text(&json, json.root, "command",
-                 (const char *[]){"compare", "fit", "loo"}[result->command]);
+                 (const char *[]){"compare", "fit", "loo", "predict"}[result->command]);
     if (result->data)
         tk_json_text(&json, json.root, "data", result->data);
     tk_json_count(&json, json.root, "n", result->n);
@@ -195,6 +220,10 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
     if (result->missing_cells > 0)
         tk_json_count(&json, json.root, "missing_cells", result->missing_cells);
     tk_json_count(&json, json.root, "seed", result->seed);
+    if (result->level > 0)
+        tk_json_number(&json, json.root, "level", result->level);
+    if (result->future > 0)
+        tk_json_count(&json, json.root, "future", result->future);
     add_best(&json, result);
     add_optima(&json, result);
     tk_json_subsets(&json, result);
@@ -203,5 +232,10 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
     for (size_t m = 0; m < result->model_count; m++)
         add_model(&json, tk_json_add(&json, models, NULL, json_object()), result,
                   &result->models[m], flags);
+    /* A script finds the predictions of `predict` in one place, whatever was saved. */
+    if (result->averaged)
+        tk_json_text(&json, json.root, "average", result->averaged->name);
+    if (result->averaged || result->command == TK_PREDICT)
+        add_predictions(&json, json.root, tk_predictor_of(result));
     return tk_json_finish(&json, text, err);
 }

@@ -18,6 +18,9 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
                        result->dropped_rows == 1 ? "" : "s");
     tk_text_printf(text, "\n");
     tk_note_subsets(result, text);
+    if (result->future > 0 && result->command != TK_PREDICT)
+        tk_text_printf(text, "Each observation after the first %zu is predicted from those before it.\n",
+                       result->future);
     if (result->whole)
         tk_text_printf(text,
                        "These are the best %zu of %zu models, in order; --json lists them all.\n",
@@ -30,10 +33,13 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
 }
 
 /* Beside the quantities, whose notes are their reasons for being null. */
-enum { PRIOR = TK_QUANTITY_COUNT, METHOD, MARGINAL };
+enum { PRIOR = TK_QUANTITY_COUNT, METHOD, MARGINAL, UNCHECKED, ACCURACY };
 
 static const char *note_of(const tk_model_result *model, size_t topic)
 {
+    const tk_criticism *found = model->criticism;
+    if (topic == UNCHECKED || topic == ACCURACY)
+        return !found ? NULL : topic == UNCHECKED ? found->reason : found->response_count > 0 ? found->accuracy->reason : NULL;
     if (topic == MARGINAL)
         return model->integrated_effects > 0 && model->entries[TK_WBIC].applies
                    ? "AIC, BIC, WBIC and lambda use the marginal likelihood, and count no group "
@@ -80,21 +86,24 @@ void tk_note_priors(const tokui_result *result, const tk_labels *labels, tk_text
     group_notes(result, labels, PRIOR, "Prior", text);
 }
 
-void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text *text)
+static void note_nulls(const tokui_result *result, const tk_labels *labels, bool has_details,
+                       tk_text *text)
 {
     /* The other quantities are missing only when one of these is. */
     static const struct {
         tk_quantity quantity;
         const char *subject;
-    } ROOTS[] = {{TK_ELPD_LOO, "No elpd_loo"},
-                 {TK_ELPD_KFOLD, "No elpd_kfold"},
-                 {TK_TEST_LOSS, "No test loss"},
-                 {TK_FREE_ENERGY, "No free energy"},
-                 {TK_NARROWER_ENERGY, "No free energy under a narrower prior"},
-                 {TK_WIDER_ENERGY, "No free energy under a wider prior"},
-                 {TK_WBIC, "No WBIC or lambda"},
-                 {TK_BIC, "No AIC or BIC"},
-                 {TK_SBIC, "No sBIC"}};
+        bool is_detail;
+    } ROOTS[] = {{TK_ELPD_LOO, "No elpd_loo", false},
+                 {TK_ELPD_KFOLD, "No elpd_kfold", false},
+{TK_ELPD_FUTURE, "No elpd_future", false},
+                 {TK_TEST_LOSS, "No test loss", false},
+                 {TK_FREE_ENERGY, "No free energy", false},
+                 {TK_NARROWER_ENERGY, "No free energy under a narrower prior", true},
+                 {TK_WIDER_ENERGY, "No free energy under a wider prior", true},
+                 {TK_WBIC, "No WBIC or lambda", false},
+                 {TK_BIC, "No AIC or BIC", true},
+                 {TK_SBIC, "No sBIC", true}};
     enum { MAX_FAILURES = 10 };
     const tokui_result *all = result->whole ? result->whole : result;
     size_t failures = 0;
@@ -110,7 +119,45 @@ void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text 
     if (has_doubts)
         tk_text_printf(text, "A ? marks a number that a warning puts in doubt.\n");
     for (size_t r = 0; r < sizeof ROOTS / sizeof *ROOTS; r++)
-        if (result->model_count > 1 ||
-            (ROOTS[r].quantity != TK_NARROWER_ENERGY && ROOTS[r].quantity != TK_WIDER_ENERGY))
+        if ((has_details || !ROOTS[r].is_detail) &&
+            (result->model_count > 1 ||
+             (ROOTS[r].quantity != TK_NARROWER_ENERGY && ROOTS[r].quantity != TK_WIDER_ENERGY)))
             group_notes(result, labels, ROOTS[r].quantity, ROOTS[r].subject, text);
+}
+
+void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    note_nulls(result, labels, true, text);
+    group_notes(result, labels, UNCHECKED, "No checks of fit", text);
+    group_notes(result, labels, ACCURACY, "No R², RMSE or MAE", text);
+}
+
+void tk_note_main_nulls(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    const tk_criticism *first = result->models->criticism;
+    note_nulls(result, labels, false, text);
+    if (first && first->is_full)
+        group_notes(result, labels, UNCHECKED, "No checks of fit", text);
+    if (result->command != TK_PREDICT && !result->models->is_prior)
+        tk_text_printf(text, "--details gives the other criteria%s.\n",
+                       result->command == TK_LOO ? " and Pareto k" : ", the checks of fit and the priors");
+}
+
+void tk_note_repairs(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    for (size_t m = 0; m < result->model_count; m++) {
+        const tk_model_result *model = &result->models[m];
+        const char *of = result->model_count > 1 ? " for " : "";
+        const char *label = result->model_count > 1 ? labels->of[m] : "";
+        if (model->matched_rows + model->refitted_rows > 0)
+            tk_text_printf(text,
+                           "Leave-one-out%s%s is repaired in %zu observation%s: %zu by moment "
+                           "matching and %zu by refits. WAIC has no such repair.\n",
+                           of, label, model->matched_rows + model->refitted_rows,
+                           model->matched_rows + model->refitted_rows == 1 ? "" : "s",
+                           model->matched_rows, model->refitted_rows);
+        if (model->subsample > 0)
+            tk_text_printf(text, "Leave-one-out and WAIC%s%s rest on %zu random observations.\n", of,
+                           label, model->subsample);
+    }
 }

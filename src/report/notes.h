@@ -11,7 +11,11 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
 /* Each distinct prior once, with the models that have it. */
 void tk_note_priors(const tokui_result *result, const tk_labels *labels, tk_text *text);
 
-/* Each distinct reason for a missing value once. */
+/* Each distinct reason for a missing value once; of all the tables, or of the brief ones. */
+void tk_note_main_nulls(const tokui_result *result, const tk_labels *labels, tk_text *text);
 void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text *text);
+
+/* How leave-one-out was repaired or subsampled. */
+void tk_note_repairs(const tokui_result *result, const tk_labels *labels, tk_text *text);
 
 #endif

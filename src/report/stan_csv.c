@@ -19,12 +19,12 @@ typedef struct writer {
 static tokui_status select_draws(const tokui_posterior *posterior, size_t chain, writer *self,
                                  tokui_error *err)
 {
-    if (!posterior || chain > posterior->chains)
+    if (!posterior || chain > posterior->aligned.chains)
         return tk_fail(err, TOKUI_EINVAL, "there is no chain %zu", chain);
     self->posterior = posterior;
     self->chain = chain > 0 ? chain : 1;
-    self->first = (self->chain - 1) * posterior->draws;
-    self->count = posterior->draws * (chain > 0 ? 1 : posterior->chains);
+    self->first = (self->chain - 1) * posterior->aligned.length;
+    self->count = posterior->aligned.length * (chain > 0 ? 1 : posterior->aligned.chains);
     return TOKUI_OK;
 }
 
@@ -52,8 +52,8 @@ static void write_preamble(writer *self, const tk_stan_column *columns, size_t n
                    "#           nuts\n#             max_depth = %zu\n#         metric = diag_e\n"
                    "#     num_chains = 1\n# id = %zu\n# random\n#   seed = %" PRIu64 "\n"
                    "# inverse_temperature = %.17g\n",
-                   tokui_version(), self->count, posterior->warmup, posterior->max_depth,
-                   self->chain, posterior->seed, posterior->beta);
+                   tokui_version(), self->count, posterior->fitted->warmup, posterior->fitted->max_depth,
+                   self->chain, posterior->seed, posterior->aligned.beta);
     for (size_t c = 0; c < TK_STATISTIC_COUNT; c++)
         tk_text_printf(text, "%s%s", c ? "," : "", tk_statistic_names[c]);
     for (size_t p = 0; p < model->output_count; p++)
@@ -63,9 +63,9 @@ static void write_preamble(writer *self, const tk_stan_column *columns, size_t n
     tk_text_printf(text,
                    "\n# Adaptation terminated\n# Step size = %.6g\n"
                    "# Diagonal elements of inverse mass matrix:\n# ",
-                   posterior->step);
+                   posterior->aligned.step);
     for (size_t i = 0; i < model->dim; i++)
-        tk_text_printf(text, "%s%.6g", i ? ", " : "", posterior->scale[i] * posterior->scale[i]);
+        tk_text_printf(text, "%s%.6g", i ? ", " : "", posterior->aligned.metric.scale[i] * posterior->aligned.metric.scale[i]);
     tk_text_printf(text, "\n");
 }
 
@@ -130,8 +130,8 @@ tokui_status tokui_posterior_config(const tokui_posterior *posterior, size_t cha
     json_t *sample = tk_json_add(&json, method, "sample", json_object());
     tk_json_text(&json, sample, "algorithm", "hmc");
     tk_json_count(&json, sample, "num_samples", self.count);
-    tk_json_count(&json, sample, "num_warmup", posterior->warmup);
-    tk_json_count(&json, sample, "max_depth", posterior->max_depth);
+    tk_json_count(&json, sample, "num_warmup", posterior->fitted->warmup);
+    tk_json_count(&json, sample, "max_depth", posterior->fitted->max_depth);
     json_t *names = tk_json_add(&json, json.root, "tokui_names", json_object());
     const tk_model *model = posterior->model;
     const tk_stan_column *columns =

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/special.h"
 #include "report/verdict.h"
 #include "result/doubts.h"
 
@@ -10,18 +9,19 @@ typedef struct column {
     const char *title;
     tk_quantity quantity;
     int decimals;
-    enum { BARE, WITH_MCSE, WITH_SE, ONLY_MCSE } shows;
+    enum { BARE, WITH_MCSE, WITH_SE, ONLY_MCSE, ONLY_SE } shows;
 } column;
 
 static const struct {
     const char *title;
-    column columns[10];
+    column columns[11];
 } TABLES[TK_CRITERIA_TABLES] = {
     {"Prediction (higher elpd is better; ± is the sampling error, mcse the Monte Carlo error)",
      {{"elpd_loo", TK_ELPD_LOO, 1, WITH_SE},
       {"mcse", TK_ELPD_LOO, 2, ONLY_MCSE},
       {"elpd_kfold", TK_ELPD_KFOLD, 1, WITH_SE},
       {"elpd_group", TK_ELPD_GROUP, 1, WITH_SE},
+      {"elpd_future", TK_ELPD_FUTURE, 1, WITH_SE},
       {"difference", TK_ELPD_DIFF, 1, WITH_SE},
       {"p_loo", TK_P_LOO, 1, BARE},
       {"Pareto k", TK_MAX_PARETO_K, 2, BARE},
@@ -73,24 +73,82 @@ static tk_cell cell_of(const tk_model_result *model, const column *shown, tk_are
                                                    : NAN;
     /* A probability that shows as 0.00 needs no error beside it. */
     const bool negligible = shown->quantity == TK_PROBABILITY && error < 0.005;
-    const tk_cell cell =
-        tk_cell_of(arena, shown->shows == ONLY_MCSE && !isnan(value) ? estimate->mcse : value,
-                   negligible ? NAN : error, shown->decimals);
-    return shown->shows == ONLY_MCSE ? cell : tk_marked(cell, model, shown->quantity, arena);
+    if (shown->shows >= ONLY_MCSE)
+        return tk_cell_of(arena, isnan(value) ? NAN : shown->shows == ONLY_SE ? estimate->se : estimate->mcse,
+                          NAN, shown->decimals);
+    return tk_marked(tk_cell_of(arena, value, negligible ? NAN : error, shown->decimals), model,
+                     shown->quantity, arena);
+}
+
+static tk_titled_grid grid_of_models(const char *title, const tokui_result *result,
+                                     const tk_labels *labels, tk_arena *arena)
+{
+    tk_titled_grid table = {title, {.arena = arena, .rows = result->model_count}};
+    tk_cell *cells = tk_grid_column(&table.grid, "");
+    for (size_t m = 0; cells && m < result->model_count; m++)
+        cells[m].value = result->model_count > 1 ? labels->of[m] : "";
+    return table;
+}
+
+/* Those of the columns, up to one without a title, that some model has. */
+static void add_columns(tk_grid *grid, const tokui_result *result, const column *columns)
+{
+    for (const column *shown = columns; shown->title; shown++) {
+        tk_cell *cells = is_worth_showing(result, shown) ? tk_grid_column(grid, shown->title) : NULL;
+        for (size_t m = 0; cells && m < result->model_count; m++)
+            cells[m] = cell_of(&result->models[m], shown, grid->arena);
+    }
 }
 
 tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *labels,
                                 tk_criteria_table which, tk_arena *arena)
 {
-    tk_titled_grid table = {TABLES[which].title, {.arena = arena, .rows = result->model_count}};
-    tk_cell *cells = tk_grid_column(&table.grid, "");
-    for (size_t m = 0; cells && m < result->model_count; m++)
-        cells[m].value = result->model_count > 1 ? labels->of[m] : "";
-    for (const column *shown = TABLES[which].columns; shown->title; shown++) {
-        cells = is_worth_showing(result, shown) ? tk_grid_column(&table.grid, shown->title) : NULL;
-        for (size_t m = 0; cells && m < result->model_count; m++)
-            cells[m] = cell_of(&result->models[m], shown, arena);
-    }
+    tk_titled_grid table = grid_of_models(TABLES[which].title, result, labels, arena);
+    add_columns(&table.grid, result, TABLES[which].columns);
+    return table;
+}
+
+static const char *summary_title(const tokui_result *result, bool has_evidence, tk_arena *arena)
+{
+    const tk_model_result *best = result->best_prediction;
+    if (result->command == TK_PREDICT)
+        return "Weights (± is the Monte Carlo error)";
+    if (!best || result->model_count == 1)
+        return best ? "Criteria (± is the Monte Carlo error, se the sampling error)"
+                    : "Criteria (± is the Monte Carlo error)";
+    return tk_arena_printf(arena, "Higher %s %s better (± is the Monte Carlo error, se the sampling error)",
+                           tk_quantity_keys[tk_ranking_elpd(best)], has_evidence ? "and lower F are" : "is");
+}
+
+tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena)
+{
+    static const column EVIDENCE[] = {{"F", TK_FREE_ENERGY, 2, WITH_MCSE},
+                                      {"probability", TK_PROBABILITY, 2, WITH_MCSE},
+                                      {"WBIC", TK_WBIC, 1, WITH_MCSE},
+                                      {"lambda", TK_LAMBDA_HAT, 2, WITH_MCSE},
+                                      {"local lambda", TK_LOCAL_LAMBDA, 2, WITH_MCSE},
+                                      {0}};
+    static const column DIFFERENCE[] = {{"elpd diff", TK_ELPD_DIFF, 1, WITH_MCSE},
+                                        {"se", TK_ELPD_DIFF, 1, ONLY_SE},
+                                        {0}};
+    static const column DIAGNOSTICS[] = {{"p_loo", TK_P_LOO, 1, BARE},
+                                         {"Pareto k", TK_MAX_PARETO_K, 2, BARE},
+                                         {"stacking", TK_STACKING_WEIGHT, 2, WITH_MCSE},
+                                         {0}};
+    const tk_quantity elpd = tk_ranking_elpd(result->best_prediction ? result->best_prediction : result->models);
+    const bool has_evidence = is_worth_showing(result, &EVIDENCE[0]) || is_worth_showing(result, &EVIDENCE[2]);
+    const bool is_alone = result->model_count == 1 || !result->best_prediction;
+    tk_titled_grid table = grid_of_models(summary_title(result, has_evidence, arena), result, labels, arena);
+    if (is_alone || !has_evidence)
+        add_columns(&table.grid, result,
+                    (column[]){{tk_quantity_keys[elpd], elpd, 1, WITH_MCSE},
+                               {is_alone ? "se" : NULL, elpd, 1, ONLY_SE},
+                               {0}});
+    add_columns(&table.grid, result, DIFFERENCE);
+    add_columns(&table.grid, result, (column[]){{"test loss", TK_TEST_LOSS, 4, WITH_MCSE}, {0}});
+    if (result->model_count == 1 || !has_evidence)
+        add_columns(&table.grid, result, DIAGNOSTICS + (elpd == TK_ELPD_LOO ? 0 : 2));
+    add_columns(&table.grid, result, EVIDENCE);
     return table;
 }
 
@@ -106,12 +164,10 @@ tk_titled_grid tk_sensitivity_grid(const tokui_result *result, const tk_labels *
     if (!best || result->model_count < 2 ||
         !(is_worth_showing(result, &COLUMNS[0]) || is_worth_showing(result, &COLUMNS[2])))
         return table;
-    tk_cell *cells = tk_grid_column(&table.grid, "");
-    for (size_t m = 0; cells && m < result->model_count; m++)
-        cells[m].value = labels->of[m];
+    table = grid_of_models(table.title, result, labels, arena);
     for (size_t c = 0; c < sizeof COLUMNS / sizeof *COLUMNS; c++) {
         const tk_estimate base = tk_energy_under(best, COLUMNS[c].quantity);
-        cells = tk_grid_column(&table.grid, COLUMNS[c].title);
+        tk_cell *cells = tk_grid_column(&table.grid, COLUMNS[c].title);
         for (size_t m = 0; cells && m < result->model_count; m++) {
             const tk_estimate own = tk_energy_under(&result->models[m], COLUMNS[c].quantity);
             cells[m] = tk_cell_of(arena, base.value - own.value,
@@ -124,68 +180,4 @@ tk_titled_grid tk_sensitivity_grid(const tokui_result *result, const tk_labels *
 int tk_decimals_for(double spread)
 {
     return spread > 0 && isfinite(spread) ? (int)fmax(0, 2 - floor(log10(spread))) : 0;
-}
-
-static int decimals_for(const tk_marginal *marginal)
-{
-    return tk_decimals_for(marginal->sd.value > 0 ? marginal->sd.value : fabs(marginal->q50.value));
-}
-
-static void add_marginal_columns(tk_grid *grid, const char *title)
-{
-    const char *const titles[] = {title, "mean", "sd", "5%", "50%", "95%"};
-    for (size_t c = 0; c < sizeof titles / sizeof *titles; c++)
-        tk_grid_column(grid, titles[c]);
-}
-
-static void fill_marginal(tk_grid *grid, size_t row, const char *name, const tk_marginal *marginal)
-{
-    const tk_estimate values[] = {marginal->mean, marginal->sd, marginal->q05, marginal->q50,
-                                  marginal->q95};
-    grid->cells[0][row].value = name;
-    for (size_t c = 0; c < sizeof values / sizeof *values; c++)
-        grid->cells[1 + c][row] = tk_cell_of(grid->arena, values[c].value,
-                                             c == 0 ? values[c].mcse : NAN, decimals_for(marginal));
-}
-
-tk_titled_grid tk_parameter_grid(const tk_model_result *model, size_t most, tk_arena *arena)
-{
-    tk_titled_grid table = {"Posterior (± is the Monte Carlo error)",
-                            {.arena = arena, .rows = tk_min_size(model->parameter_count, most)}};
-    if (table.grid.rows == 0)
-        return table;
-    add_marginal_columns(&table.grid, "");
-    tk_cell *rhat = tk_grid_column(&table.grid, "R-hat");
-    tk_cell *bulk = tk_grid_column(&table.grid, "bulk ESS");
-    tk_cell *tail = tk_grid_column(&table.grid, "tail ESS");
-    for (size_t p = 0; p < table.grid.rows && !arena->failed; p++) {
-        const tk_marginal *parameter = &model->parameters[p];
-        fill_marginal(&table.grid, p, parameter->name, parameter);
-        rhat[p] = tk_cell_of(arena, parameter->convergence.rhat, NAN, 3);
-        bulk[p] = tk_cell_of(arena, parameter->convergence.ess_bulk, NAN, 0);
-        tail[p] = tk_cell_of(arena, parameter->convergence.ess_tail, NAN, 0);
-    }
-    return table;
-}
-
-tk_titled_grid tk_prediction_grid(const tk_model_result *model, size_t most, tk_arena *arena)
-{
-    tk_titled_grid table = {"Predictive distribution of new rows (± is the Monte Carlo error)",
-                            {.arena = arena, .rows = tk_min_size(model->prediction_count, most)}};
-    bool observed = false;
-    for (size_t p = 0; p < table.grid.rows; p++)
-        observed |= !isnan(model->predictions[p].log_density.value);
-    if (table.grid.rows == 0)
-        return table;
-    add_marginal_columns(&table.grid, "");
-    tk_cell *density = observed ? tk_grid_column(&table.grid, "log density") : NULL;
-    for (size_t p = 0; p < table.grid.rows && !arena->failed; p++) {
-        const tk_prediction *row = &model->predictions[p];
-        fill_marginal(&table.grid, p,
-                      tk_arena_printf(arena, "%s, row %zu", row->response.name, row->row + 1),
-                      &row->response);
-        if (density)
-            density[p] = tk_cell_of(arena, row->log_density.value, row->log_density.mcse, 3);
-    }
-    return table;
 }

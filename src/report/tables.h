@@ -20,9 +20,8 @@ typedef enum tk_criteria_table {
 tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *labels,
                                 tk_criteria_table which, tk_arena *arena);
 
-/* These stop after `most` rows. */
-tk_titled_grid tk_parameter_grid(const tk_model_result *model, size_t most, tk_arena *arena);
-tk_titled_grid tk_prediction_grid(const tk_model_result *model, size_t most, tk_arena *arena);
+/* The one table of a brief report, in which ± is always the Monte Carlo error. */
+tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena);
 
 /* Enough for three digits of the spread. */
 int tk_decimals_for(double spread);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/criticism.h"
 #include "result/doubts.h"
 
 /* Below this, the standard error of a difference in elpd is itself unreliable (Sivula et al. 2020);
@@ -105,11 +106,17 @@ static void say_prediction(const tokui_result *result, const tk_labels *labels, 
     }
     tk_text_printf(text, ".");
     if (next)
-        tk_text_printf(text, " %s, %s, is clearly worse: by %.1f ± %.1f in elpd.",
+        tk_text_printf(text, " %s, %s, is clearly worse: by %.1f in elpd (se %.1f).",
                        tied ? "The best of the rest" : "The runner-up",
                        label_of(result, labels, next), deficit(result, next, TK_BY_PREDICTION),
                        next->entries[TK_ELPD_DIFF].estimate.se);
     tk_text_printf(text, "\n");
+}
+
+static void say_bayes_factor(double behind, tk_text *text)
+{
+    tk_text_printf(text, "by a Bayes factor of %s%.0f.", behind > 13 ? "10^" : "",
+                   behind > 13 ? behind / log(10) : exp(behind));
 }
 
 static void say_evidence(const tokui_result *result, const tk_labels *labels, tk_text *text)
@@ -127,13 +134,31 @@ static void say_evidence(const tokui_result *result, const tk_labels *labels, tk
         tk_text_printf(text, " are nearly tied: the data cannot tell them apart");
     }
     tk_text_printf(text, ".");
-    const double behind = next ? deficit(result, next, TK_BY_EVIDENCE) : NAN;
-    if (next)
-        tk_text_printf(text, " %s, %s, is behind by a Bayes factor of %s%.0f.",
-                       tied ? "The best of the rest" : "The runner-up",
-                       label_of(result, labels, next), behind > 13 ? "10^" : "",
-                       behind > 13 ? behind / log(10) : exp(behind));
+    if (next) {
+        tk_text_printf(text, " %s, %s, is behind ", tied ? "The best of the rest" : "The runner-up",
+                       label_of(result, labels, next));
+        say_bayes_factor(deficit(result, next, TK_BY_EVIDENCE), text);
+    }
     tk_text_printf(text, "\n");
+}
+
+/* Where one model wins both contests clearly, and one is next in both, names are said once. */
+static bool say_both(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    const tk_model_result *next = NULL, *by_evidence = NULL, *best = result->best_prediction;
+    if (!best || best != result->best_evidence || isnan(tk_result_value(best, TK_PROBABILITY)) ||
+        survey(result, TK_BY_PREDICTION, &next) + survey(result, TK_BY_EVIDENCE, &by_evidence) > 0 ||
+        !next || next != by_evidence)
+        return false;
+    tk_text_printf(text,
+                   "%s predicts best and has the most evidence (probability %.2f). The runner-up, "
+                   "%s, is clearly worse: by %.1f in elpd (se %.1f), and ",
+                   label_of(result, labels, best), tk_result_value(best, TK_PROBABILITY),
+                   label_of(result, labels, next), deficit(result, next, TK_BY_PREDICTION),
+                   next->entries[TK_ELPD_DIFF].estimate.se);
+    say_bayes_factor(deficit(result, next, TK_BY_EVIDENCE), text);
+    tk_text_printf(text, "\n");
+    return true;
 }
 
 tk_estimate tk_energy_under(const tk_model_result *model, tk_quantity energy)
@@ -227,22 +252,32 @@ static void say_optimum(const tk_optimum *optimum, tk_text *text)
 
 void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {
-    if (result->model_count < 2)
+    if (result->model_count == 1)
+        tk_say_fit(result->models, NULL, text);
+    if (result->model_count < 2 || result->command == TK_PREDICT)
         return;
     for (size_t o = 0; o < result->optimum_count; o++)
         say_optimum(&result->optima[o], text);
     if (result->why_unranked)
         tk_text_printf(text, "The models are not ranked: %s.\n", result->why_unranked);
+    const bool is_said = say_both(result, labels, text);
     if (contestants(result, TK_BY_PREDICTION) > 1) {
-        say_prediction(result, labels, text);
+        if (!is_said)
+            say_prediction(result, labels, text);
         say_doubts(result, labels, TK_BY_PREDICTION, text);
     }
     if (contestants(result, TK_BY_EVIDENCE) > 1) {
-        say_evidence(result, labels, text);
+        if (!is_said)
+            say_evidence(result, labels, text);
         say_sensitivity(result, labels, TK_NARROWER_ENERGY, text);
         say_sensitivity(result, labels, TK_WIDER_ENERGY, text);
         say_doubts(result, labels, TK_BY_EVIDENCE, text);
     }
+    const tk_model_result *best = result->best_prediction, *other = result->best_evidence;
+    if (best)
+        tk_say_fit(best, label_of(result, labels, best), text);
+    if (other && other != best && tk_has_misfit(other))
+        tk_say_fit(other, label_of(result, labels, other), text);
     size_t doubtful = 0;
     result = result->whole ? result->whole : result;
     for (size_t m = 0; m < result->model_count; m++)

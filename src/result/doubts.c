@@ -6,7 +6,7 @@
 
 #define WAIC (OF(WAIC_LOSS) | OF(ELPD_WAIC) | OF(P_WAIC))
 #define LEAVE_ONE_OUT (OF(CV_LOSS) | OF(ELPD_LOO) | OF(P_LOO) | OF(ELPD_IS) | OF(ELPD_TIS))
-#define HELD_OUT (OF(ELPD_KFOLD) | OF(ELPD_GROUP))
+#define HELD_OUT (OF(ELPD_KFOLD) | OF(ELPD_GROUP) | OF(ELPD_FUTURE))
 #define PREDICTION                                                                                 \
     (WAIC | LEAVE_ONE_OUT | HELD_OUT | OF(TRAINING_LOSS) | OF(TEST_LOSS) | OF(LPPD) |              \
      OF(FUNCTIONAL_VARIANCE) | OF(NU_HAT))
@@ -64,7 +64,7 @@ static tk_quantity source_of(const tk_model_result *model, tk_quantity quantity)
         return TK_FREE_ENERGY;
     if (quantity == TK_ELPD_DIFF ||
         (quantity >= TK_STACKING_WEIGHT && quantity <= TK_PSEUDO_BMA_PLUS_WEIGHT))
-        return model->pointwise[TK_POINTWISE_ELPD_KFOLD] ? TK_ELPD_KFOLD : TK_ELPD_LOO;
+        return tk_ranking_elpd(model);
     return quantity;
 }
 

@@ -64,7 +64,7 @@ static const char *obstacle_to_errors(const field *f, const tk_shifts *const *sh
     const double models = (double)f->count;
     for (size_t j = 0; j < f->count; j++)
         if (f->scores[j].mcse != 0 && !shifts[j])
-            return "it needs 16 draws or more, at most 100,000 observations, and no refits";
+            return "it needs 16 draws or more, at most 100,000 observations, and leave-one-out on all of them";
     return ((double)n + models) * models * models > MOST_WORK
                ? "it would take too long for so many models and observations"
                : NULL;
@@ -101,31 +101,48 @@ static tokui_status stack(const field *f, const double *const *elpd, const tk_sh
 }
 
 /* Rows of one group are not independent, so the sampling error is that of the groups' sums. */
-static tk_estimate total_of(const tokui_result *result, const double *x, const double *y,
+static tk_estimate total_of(const tokui_result *result, const double *x, const double *y, size_t n,
                             double mcse, double *sums)
 {
     if (!sums)
-        return tk_total(x, y, result->n, mcse);
+        return tk_total(x, y, n, mcse);
     memset(sums, 0, result->group_count * sizeof *sums);
-    for (size_t i = 0; i < result->n; i++)
+    for (size_t i = 0; i < n; i++)
         sums[result->groups[i]] += x[i] - (y ? y[i] : 0);
     return tk_total(sums, NULL, result->group_count, mcse);
+}
+
+static tk_quantity shared_elpd(const tokui_result *result)
+{
+    tk_quantity total = TK_ELPD_LOO;
+    for (size_t m = 0; m < result->model_count && total == TK_ELPD_LOO; m++)
+        total = tk_ranking_elpd(&result->models[m]);
+    for (size_t m = 0; m < result->model_count; m++)
+        if (tk_ranking_elpd(&result->models[m]) != total &&
+            !isnan(tk_result_value(&result->models[m], TK_ELPD_LOO)))
+            return TK_ELPD_LOO;
+    return total;
 }
 
 static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_arena *arena,
                                        tokui_error *err)
 {
-    bool folded = false;
-    for (size_t m = 0; m < result->model_count; m++)
-        folded |= result->models[m].pointwise[TK_POINTWISE_ELPD_KFOLD] != NULL;
-    for (size_t m = 0; m < result->model_count; m++)
-        folded &= result->models[m].pointwise[TK_POINTWISE_ELPD_KFOLD] ||
-                  isnan(tk_result_value(&result->models[m], TK_ELPD_LOO));
-    const tk_quantity total = folded ? TK_ELPD_KFOLD : TK_ELPD_LOO;
+    const tk_quantity total = shared_elpd(result);
+    const tk_series series = total == TK_ELPD_FUTURE  ? TK_POINTWISE_ELPD_FUTURE
+                             : total == TK_ELPD_KFOLD ? TK_POINTWISE_ELPD_KFOLD
+                                                      : TK_POINTWISE_ELPD_LOO;
+    const size_t first = total == TK_ELPD_FUTURE ? result->future : 0, n = result->n - first;
     const field f = gather(result, total, 1, arena);
+    if (f.count == 1 && !f.models[0]->pointwise[series]) { /* which a saved fit does not hold */
+        result->best_prediction = f.models[0];
+        tk_result_set_exact(f.models[0], TK_ELPD_DIFF, 0);
+        tk_result_set_exact(f.models[0], TK_STACKING_WEIGHT, 1);
+        tk_result_set_exact(f.models[0], TK_PSEUDO_BMA_WEIGHT, 1);
+        return TOKUI_OK;
+    }
     const double **elpd = TK_NEW(arena, const double *, f.count);
     const tk_shifts **shifts = TK_NEW(arena, const tk_shifts *, f.count);
-    double *sums = folded && result->groups ? TK_NEW(arena, double, result->group_count) : NULL;
+    double *sums = total == TK_ELPD_KFOLD && result->groups ? TK_NEW(arena, double, result->group_count) : NULL;
     if (arena->failed)
         return tk_no_memory(err);
     inherit_nulls(result, total, TK_ELPD_DIFF);
@@ -133,18 +150,18 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
     inherit_nulls(result, total, TK_PSEUDO_BMA_WEIGHT);
     result->best_prediction = f.count > 0 ? f.models[f.best] : NULL;
     for (size_t j = 0; j < f.count; j++) {
-        elpd[j] = f.models[j]->pointwise[folded ? TK_POINTWISE_ELPD_KFOLD : TK_POINTWISE_ELPD_LOO];
-        shifts[j] = folded ? NULL : f.models[j]->loo_shifts;
+        elpd[j] = f.models[j]->pointwise[series] + first;
+        shifts[j] = total == TK_ELPD_LOO ? f.models[j]->loo_shifts : NULL;
     }
     for (size_t j = 0; j < f.count; j++) {
         const double mcse = j == f.best ? 0 : hypot(f.scores[j].mcse, f.scores[f.best].mcse);
         tk_result_set(f.models[j], TK_ELPD_DIFF,
-                      total_of(result, elpd[j], elpd[f.best], mcse, sums));
+                      total_of(result, elpd[j], elpd[f.best], n, mcse, sums));
         if (sums)
-            f.models[j]->entries[total].estimate.se = total_of(result, elpd[j], NULL, 0, sums).se;
+            f.models[j]->entries[total].estimate.se = total_of(result, elpd[j], NULL, n, 0, sums).se;
         tk_result_set(f.models[j], TK_PSEUDO_BMA_WEIGHT, f.weights[j]);
     }
-    return f.count > 0 ? stack(&f, elpd, shifts, result->n, pool, arena, err) : TOKUI_OK;
+    return f.count > 0 ? stack(&f, elpd, shifts, n, pool, arena, err) : TOKUI_OK;
 }
 
 static void withdraw_ranking(tokui_result *result)

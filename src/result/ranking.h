@@ -5,8 +5,8 @@
 #include "base/pool.h"
 #include "result/result.h"
 
-/* Sets the differences, weights, probabilities and best models. Prediction goes by the K-fold
- * series where every model has one, else by leave-one-out. */
+/* Sets the differences, weights, probabilities and best models. Prediction goes by
+ * leave-future-out or K-fold where every model has that, else by leave-one-out. */
 tokui_status tk_rank_models(tokui_result *result, tk_pool *pool, tokui_error *err);
 
 #endif

@@ -30,6 +30,8 @@ void tokui_result_free(tokui_result *result)
         return;
     for (size_t m = 0; m < result->model_count; m++)
         tk_arena_free(&result->models[m].arena);
+    if (result->averaged)
+        tk_arena_free(&result->averaged->arena);
     if (result->subsets)
         tk_arena_free(&result->subsets->arena);
     tk_arena_free(&result->arena);
@@ -37,7 +39,7 @@ void tokui_result_free(tokui_result *result)
 
 tokui_status tk_result_check(const tokui_result *result, tokui_error *err)
 {
-    bool failed = result->arena.failed;
+    bool failed = result->arena.failed || (result->averaged && result->averaged->arena.failed);
     for (size_t m = 0; m < result->model_count; m++)
         failed |= result->models[m].arena.failed;
     return failed ? tk_no_memory(err) : TOKUI_OK;
@@ -83,7 +85,15 @@ void tk_result_clear(tk_model_result *model)
                                .spec = model->spec,
                                .prior = model->prior,
                                .dim = model->dim,
+                               .fitted = model->fitted,
                                .warnings = model->warnings};
+}
+
+tk_quantity tk_ranking_elpd(const tk_model_result *model)
+{
+    return !isnan(tk_result_value(model, TK_ELPD_FUTURE))  ? TK_ELPD_FUTURE
+           : !isnan(tk_result_value(model, TK_ELPD_KFOLD)) ? TK_ELPD_KFOLD
+                                                           : TK_ELPD_LOO;
 }
 
 double tk_result_value(const tk_model_result *model, tk_quantity quantity)

@@ -2,6 +2,7 @@
 #ifndef TK_RESULT_RESULT_H
 #define TK_RESULT_RESULT_H
 
+#include "result/criticism.h"
 #include "result/sketch.h"
 #include "result/structure.h"
 #include "result/subsets.h"
@@ -21,6 +22,7 @@
     X(ELPD_TIS, "elpd_tis")                                                                        \
     X(ELPD_KFOLD, "elpd_kfold")                                                                    \
     X(ELPD_GROUP, "elpd_group")                                                                    \
+    X(ELPD_FUTURE, "elpd_future") \
     X(ELPD_WAIC, "elpd_waic")                                                                      \
     X(P_WAIC, "p_waic")                                                                            \
     X(LPPD, "lppd")                                                                                \
@@ -56,7 +58,9 @@
     X(POINTWISE_MCSE_ELPD_LOO, "mcse_elpd_loo")                                                    \
     X(POINTWISE_P_LOO, "p_loo")                                                                    \
     X(POINTWISE_P_WAIC, "p_waic")                                                                  \
-    X(POINTWISE_ELPD_IS, "elpd_is")
+    X(POINTWISE_ELPD_IS, "elpd_is") \
+    X(POINTWISE_ELPD_FUTURE, "elpd_future") \
+    X(POINTWISE_INFLUENCE, "influence_pareto_k")
 
 #define TK_AS_ENUM(name, key) TK_##name,
 typedef enum tk_quantity { TK_QUANTITIES(TK_AS_ENUM) TK_QUANTITY_COUNT } tk_quantity;
@@ -69,7 +73,9 @@ extern const char *const tk_series_keys[TK_SERIES_COUNT];
 typedef struct tk_marginal {
     const char *name;
     tk_estimate mean, sd, q05, q50, q95;
+    tk_estimate lower, upper; /* of the central interval at the result's level */
     tk_convergence convergence;
+    bool is_of_group; /* a parameter of one group, and not of the population */
 } tk_marginal;
 
 typedef struct tk_prediction {
@@ -87,11 +93,15 @@ typedef struct tk_model_result {
     const char *method; /* such as "exact" or "tempered nuts"; NULL where nothing was found */
     const char *error;  /* why it failed, or NULL */
     tokui_status failure;
+    bool is_prior; /* its draws are the prior's */
     bool is_exact;             /* its criteria are closed forms */
     size_t dim;                /* 0 where it is not known */
     size_t integrated_effects; /* of those, the group effects that were integrated out */
     size_t chains;
     size_t draws; /* in each chain */
+    size_t matched_rows, refitted_rows; /* whose leave-one-out densities were so repaired */
+    size_t future_refits;
+    size_t subsample; /* the rows that leave-one-out rests on, unless that is all */
     tk_entry entries[TK_QUANTITY_COUNT];
     double *pointwise[TK_SERIES_COUNT]; /* n values each, or NULL */
     tk_shifts *loo_shifts;              /* of each elpd_loo, or NULL */
@@ -103,6 +113,8 @@ typedef struct tk_model_result {
     tk_prediction *predictions;
     tk_sketch *sketch;       /* or NULL */
     tk_structure *structure; /* or NULL */
+    tk_criticism *criticism; /* or NULL */
+    struct tk_fitted *fitted; /* where the result keeps the model and its draws; else NULL */
 } tk_model_result;
 
 /* The value of one option that minimises a criterion; NaN where there is no clear one. */
@@ -111,7 +123,7 @@ typedef struct tk_optimum {
     tk_estimate value;
 } tk_optimum;
 
-typedef enum tk_command { TK_COMPARE, TK_FIT, TK_LOO } tk_command;
+typedef enum tk_command { TK_COMPARE, TK_FIT, TK_LOO, TK_PREDICT } tk_command;
 
 struct tokui_result {
     tk_arena arena;
@@ -122,6 +134,9 @@ struct tokui_result {
     size_t missing_cells;        /* responses that were integrated out */
     size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t group_count, *groups; /* each observation's, where whole groups are held out; or NULL */
+    size_t future;               /* the rows that leave-future-out only learns from; or 0 */
+    double level;                /* of intervals */
+    tk_model_result *averaged;   /* predictions over the models, named for their weights; or NULL */
     const char *why_unranked;    /* or NULL */
     size_t model_count;
     tk_model_result *models;
@@ -157,6 +172,9 @@ void tk_result_take(tk_model_result *model, tk_quantity quantity, const tk_entry
 
 /* Forgets all that was found, but for the warnings. */
 void tk_result_clear(tk_model_result *model);
+
+/* The elpd by which models are ranked: of the future or of folds where the model has one. */
+tk_quantity tk_ranking_elpd(const tk_model_result *model);
 
 /* NaN where the quantity is null or does not apply. */
 double tk_result_value(const tk_model_result *model, tk_quantity quantity);

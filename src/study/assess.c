@@ -74,7 +74,7 @@ static tokui_status predict_after_stop(tk_inference *inference, tk_pool *pool,
     result->draws = draws->length;
     tk_pool anyway;
     tk_pool_past_stop(pool, &anyway);
-    return tk_predictive_of_draws(draws, inference->marginal, NULL, &anyway, result, err);
+    return tk_predictive_of_draws(draws, inference->marginal, &anyway, result, err);
 }
 
 static tokui_status predict(const tk_model *model, tk_inference *inference, tk_pool *pool,
@@ -85,7 +85,7 @@ static tokui_status predict(const tk_model *model, tk_inference *inference, tk_p
         return tk_predictive_from_exact(model->n, exact->log_predictive, exact->log_leave_one_out,
                                         exact->variance, result, err);
     const tokui_status status =
-        tk_predictive_of_draws(&inference->draws, inference->marginal, NULL, pool, result, err);
+        tk_predictive_of_draws(&inference->draws, inference->marginal, pool, result, err);
     inference->is_unfinished |= status == TOKUI_ECANCELLED;
     return status == TOKUI_ECANCELLED ? predict_after_stop(inference, pool, result, err) : status;
 }

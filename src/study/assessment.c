@@ -22,8 +22,8 @@ static void warn_of_counted_effects(const tk_assessment *self)
 
 tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err)
 {
-    const double share =
-        tk_pool_claim(&self->pool, self->study->folds.count > 0 ? 1 - FOLDS_SHARE : 0.97);
+    const bool refits = self->study->folds.count > 0 || self->study->settings.options.future > 0;
+    const double share = tk_pool_claim(&self->pool, refits ? 1 - FOLDS_SHARE : 0.97);
     const double of_route = self->plan.wanted & TK_WANT_PREDICTION ? ROUTE_SHARE : 1;
     tk_pool part;
     tk_pool_part(&self->pool, share * of_route, &part);
@@ -32,20 +32,26 @@ tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err)
     TK_TRY(tk_infer(self->model, &self->plan, &part, &self->inference, err));
     TK_TRY(tk_study_check_interrupt(self->study, false, err));
     tk_pool_part(&self->pool, share * (1 - of_route), &part);
-    TK_TRY(tk_assess(self->model, &self->plan, &self->inference, &part, self->result, err));
+    tk_plan plan = self->plan;
+    plan.wanted &= tk_is_subsampled(self) ? ~(unsigned)TK_WANT_PREDICTION : ~0u;
+    TK_TRY(tk_assess(self->model, &plan, &self->inference, &part, self->result, err));
     tk_pool_finish(&part);
     warn_of_counted_effects(self);
     return TOKUI_OK;
 }
 
-tokui_status tk_assessment_align(tk_assessment *self, tokui_error *err)
+tk_fitted *tk_fitted_of(const tk_assessment *self)
 {
-    const tk_draws *draws = &self->inference.draws;
-    tk_model *model = self->study->models[self->result - self->study->result->models];
-    const bool needs_it = model->type->latent.align && draws->length > 0 && !self->is_aligned;
-    self->is_aligned = true;
-    return needs_it ? model->type->latent.align(model, draws->w, tk_draws_count(draws), err)
-                    : TOKUI_OK;
+    return &self->study->store->fits[self->result - self->study->result->models];
+}
+
+tokui_status tk_assessment_keep(const tk_assessment *self, size_t most, tokui_error *err)
+{
+    tk_fitted *fitted = tk_fitted_of(self);
+    fitted->random = self->plan.random;
+    fitted->warmup = self->inference.sampling.warmup;
+    fitted->max_depth = self->plan.max_depth;
+    return tk_fitted_keep(fitted, &self->inference.draws, most, err);
 }
 
 tokui_status tk_assessment_close(tk_assessment *self, tokui_status status, tokui_error *err)
@@ -62,6 +68,8 @@ tokui_status tk_assessment_close(tk_assessment *self, tokui_status status, tokui
     tk_record_absence(self->plan.wanted, TK_STOPPED_REASON, result);
     if (self->study->folds.count > 0 && !result->entries[TK_ELPD_KFOLD].applies)
         tk_result_set_null(result, TK_ELPD_KFOLD, TK_STOPPED_REASON);
+    if (self->study->settings.options.future > 0 && !result->entries[TK_ELPD_FUTURE].applies)
+        tk_result_set_null(result, TK_ELPD_FUTURE, TK_STOPPED_REASON);
     if (self->study->test.n > 0 && !result->entries[TK_TEST_LOSS].applies)
         tk_result_set_null(result, TK_TEST_LOSS, TK_STOPPED_REASON);
     TK_WARN(result, "unfinished", "%s %s. %s, or leave out what you do not need with --criteria.",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/assembly.h"
+#include "model/language/model_file.h"
 #include "study/settings.h"
 
 tokui_status tk_blame_candidate(const char *name, tokui_status status, tokui_error *err)
@@ -36,6 +37,16 @@ static tokui_status check_responses(const tk_candidate *a, const tk_candidate *b
     return TOKUI_OK;
 }
 
+/* Once, so that the model that is built is the one that a saved fit holds. */
+static tokui_status read_source(tk_spec *spec, tk_arena *arena, tokui_error *err)
+{
+    tk_model_text text = {0};
+    const tokui_status status =
+        spec->is_file ? tk_model_file_read(spec, arena, &text, err) : TOKUI_OK;
+    spec->source = text.source.text;
+    return status;
+}
+
 tokui_status tk_candidates_read(const tokui_table *table, const char *const *specs, size_t count,
                                 tk_arena *arena, tk_candidates *candidates, tokui_error *err)
 {
@@ -55,6 +66,7 @@ tokui_status tk_candidates_read(const tokui_table *table, const char *const *spe
         tk_candidate *item = &candidates->items[m];
         item->spec = &list.specs[m];
         TK_TRY(tk_family_find(item->spec, &item->family, err));
+        TK_TRY(tk_blame_candidate(item->spec->name, read_source(&list.specs[m], arena, err), err));
         TK_TRY(tk_blame_candidate(
             item->spec->name, item->family->columns(item->spec, table, arena, &item->columns, err),
             err));

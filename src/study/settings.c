@@ -41,7 +41,7 @@ static tokui_status check_langevin(const tk_settings *settings, tokui_error *err
     if (own->localization > 0 && !own->local)
         return tk_fail(err, TOKUI_EINVAL, "localization belongs to local");
     if (own->local &&
-        (own->temper || own->test || own->predict || own->refit || own->kfold || own->group))
+        (own->temper || own->test || own->predict || own->refit || own->kfold || own->group || own->replicates))
         return tk_fail(
             err, TOKUI_EINVAL,
             "a local run is no posterior, so it takes no ladder and makes no predictions");
@@ -88,8 +88,50 @@ static tokui_status read_route(tk_settings *settings, tokui_error *err)
         return tk_fail(err, TOKUI_EINVAL,
                        "test, refit, kfold and group need prediction among the criteria");
     if (!(own->time_limit >= 0))
-        return tk_fail(err, TOKUI_EINVAL, "time-limit is %g; it must be above 0", own->time_limit);
+        return tk_fail(err, TOKUI_EINVAL, "--time-limit is %g; it must be above 0", own->time_limit);
     return TOKUI_OK;
+}
+
+static tokui_status check_validation(const tk_settings *settings, tokui_error *err)
+{
+    enum { MIN_SUBSAMPLE = 100 };
+    const tokui_options *own = &settings->options;
+    const bool validates = own->future || own->subsample || settings->check == TK_FULL_CHECK;
+    TK_TRY(check_count("--subsample", own->subsample, MIN_SUBSAMPLE, TK_MAX_ROWS, err));
+    if (validates && (own->beta != 1 || own->local || !(settings->wanted & TK_WANT_PREDICTION)))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "--future, --subsample and --check full need the posterior itself, and "
+                       "prediction among the criteria");
+    if (own->future && (own->kfold || own->group))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "--future predicts rows in their order, and --kfold and --group out of it; "
+                       "choose one");
+    if (own->refit && (own->subsample || !settings->repairs))
+        return tk_fail(err, TOKUI_EINVAL, "--refit does not go with --subsample or --repair none");
+    if (own->prior_only && (validates || own->temper || own->local || own->beta != 1 ||
+                            own->test || own->refit || own->kfold || own->group || own->latent))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "--prior-only fits nothing, so it gives no criteria, checks or classes");
+    return TOKUI_OK;
+}
+
+static tokui_status read_uses(tk_settings *settings, tokui_error *err)
+{
+    static const double USUAL_LEVEL = 0.9;
+    tokui_options *own = &settings->options;
+    size_t check = 0, repair = 0, average = 0;
+    TK_TRY(choose("check", own->check, (const char *[]){"quick", "full", "none", NULL}, &check, err));
+    TK_TRY(choose("repair", own->repair, (const char *[]){"auto", "none", NULL}, &repair, err));
+    TK_TRY(choose("average", own->average, (const char *[]){"stacking", "probability", NULL},
+                  &average, err));
+    settings->check = (tk_check_depth)check;
+    settings->repairs = repair == 0;
+    settings->averages_by_probability = average == 1;
+    if (!(own->level >= 0 && own->level < 1))
+        return tk_fail(err, TOKUI_EINVAL, "--level is %g; it must lie between 0 and 1, as 0.95 does",
+                       own->level);
+    own->level = own->level > 0 ? own->level : USUAL_LEVEL;
+    return check_validation(settings, err);
 }
 
 tokui_status tk_settings_read(const tokui_options *options, tk_settings *settings, tokui_error *err)
@@ -112,7 +154,7 @@ tokui_status tk_settings_read(const tokui_options *options, tk_settings *setting
     TK_TRY(check_count("warmup", own->warmup, 20, TK_MAX_ITERATIONS, err));
     TK_TRY(check_count("iterations", own->iterations, 20, TK_MAX_ITERATIONS, err));
     TK_TRY(check_count("budget", own->budget, 20, TK_MAX_ITERATIONS, err));
-    TK_TRY(check_count("max-depth", own->max_depth, 1, TK_MAX_TREE_DEPTH, err));
+    TK_TRY(check_count("--max-depth", own->max_depth, 1, TK_MAX_TREE_DEPTH, err));
     TK_TRY(check_count("kfold", own->kfold, 2, TK_MAX_REFITS, err));
     if (!(own->beta >= 0 && isfinite(own->beta)))
         return tk_fail(err, TOKUI_EINVAL, "beta is %g; it must be above 0", own->beta);
@@ -125,7 +167,19 @@ tokui_status tk_settings_read(const tokui_options *options, tk_settings *setting
         return tk_fail(err, TOKUI_EINVAL, "acceptance is %g; it must lie between 0 and 1",
                        own->acceptance);
     TK_TRY(read_route(settings, err));
+    TK_TRY(read_uses(settings, err));
     return check_langevin(settings, err);
+}
+
+tokui_status tk_settings_start(const tokui_options *options, tk_settings *settings, tk_pool **pool,
+                               tokui_error *err)
+{
+    const tokui_options *own = &settings->options;
+    TK_TRY(tk_settings_read(options, settings, err));
+    TK_TRY(tk_pool_new(own->threads, own->progress, own->user, pool, err));
+    (*pool)->progress->monitor = own->monitor;
+    (*pool)->progress->time_limit = own->time_limit;
+    return TOKUI_OK;
 }
 
 static size_t or_else(size_t given, size_t otherwise)

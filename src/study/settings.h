@@ -13,16 +13,25 @@ enum {
     TK_MAX_REFITS = 1000
 };
 
+typedef enum tk_check_depth { TK_QUICK_CHECK, TK_FULL_CHECK, TK_NO_CHECK } tk_check_depth;
+
 typedef struct tk_settings {
     tokui_options options;
     bool automatic; /* closed forms and special moves may stand in for the general sampler */
     unsigned wanted, routes; /* as in a plan */
     tk_sampler sampler;
     tk_metric_form metric;
+    tk_check_depth check;
+    bool repairs;
+    bool averages_by_probability; /* else by stacking */
 } tk_settings;
 
 tokui_status tk_settings_read(const tokui_options *options, tk_settings *settings,
                               tokui_error *err);
+
+/* The same, and the threads that they ask for. */
+tokui_status tk_settings_start(const tokui_options *options, tk_settings *settings, tk_pool **pool,
+                               tokui_error *err);
 
 /* Whether the free energy or WBIC is wanted. */
 static inline bool tk_wants_tempering(const tk_settings *settings)

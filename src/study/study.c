@@ -36,9 +36,11 @@ static tokui_status check_model(const tk_study *study, const tk_model *model, to
                        model->n, study->candidates.frame.n);
     if (refits && model->is_series)
         return tk_fail(err, TOKUI_EINVAL,
-                       "its rows form a series, so none can be left out for a refit; use --test "
+                       "its rows form a series, so none can be left out for a refit; use --future, or --test "
                        "with a later stretch");
-    if (refits && !(model->type->rebind && model->type->pointwise))
+    if (options->subsample && model->is_series)
+        return tk_fail(err, TOKUI_EINVAL, "its rows form a series, so they cannot be subsampled");
+    if ((refits || options->future || options->subsample) && !(model->type->rebind && model->type->pointwise))
         return tk_fail(err, TOKUI_EINVAL, "refits need the functions pointwise and log_lik_of");
     if (!study->settings.automatic || !tk_language_model_effects(model))
         TK_TRY(tk_check_fold_count(&study->folds, options, err));
@@ -172,8 +174,12 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
         return tk_fail(err, TOKUI_EINVAL,
                        "fit takes one model, and this names %zu; compare ranks several", count);
     if (command == TK_COMPARE &&
-        (options->beta != 1 || options->predict || options->local || options->latent))
-        return tk_fail(err, TOKUI_EINVAL, "beta, predict, latent and local are options of fit");
+        (options->beta != 1 || options->local || options->latent || options->prior_only))
+        return tk_fail(err, TOKUI_EINVAL, "--beta, --latent, --local and --prior-only are options of fit");
+    if (options->future >= frame->n)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "--future is %zu, which leaves none of the %zu observations to predict",
+                       options->future, frame->n);
     if (options->subsets && !study->subsets)
         return tk_fail(err, TOKUI_EINVAL, "subsets needs compare and a regression");
     if (options->optimize || options->by)
@@ -196,6 +202,8 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     tokui_result *result = study->result;
     result->seed = options->seed;
     result->n = frame->n;
+    result->future = options->future;
+    result->level = options->level;
     result->dropped_rows = study->left_out.dropped_rows;
     if (frame->table)
         result->data = tk_arena_strdup(&result->arena, frame->table->name);
@@ -210,21 +218,11 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
     return TOKUI_OK;
 }
 
-static tokui_status start(tk_study *study, const tokui_options *given, tokui_error *err)
-{
-    const tokui_options *options = &study->settings.options;
-    TK_TRY(tk_settings_read(given, &study->settings, err));
-    TK_TRY(tk_pool_new(options->threads, options->progress, options->user, &study->pool, err));
-    study->pool->progress->monitor = options->monitor;
-    study->pool->progress->time_limit = options->time_limit;
-    return TOKUI_OK;
-}
-
 tokui_status tk_study_read(tk_study *study, const tokui_table *table, const char *const *specs,
                            size_t count, const tokui_options *options, tokui_error *err)
 {
     tk_candidates *candidates = &study->candidates;
-    TK_TRY(start(study, options, err));
+    TK_TRY(tk_settings_start(options, &study->settings, &study->pool, err));
     options = &study->settings.options;
     study->table = table;
     TK_TRY(tk_candidates_read(table, specs, count, &study->arena, candidates, err));
@@ -256,7 +254,7 @@ tokui_status tk_study_of_callbacks(tk_study *study, tk_command command,
                                    const tokui_model *const *models, size_t count,
                                    const tokui_options *options, tokui_error *err)
 {
-    TK_TRY(start(study, options, err));
+    TK_TRY(tk_settings_start(options, &study->settings, &study->pool, err));
     options = &study->settings.options;
     if (!models || count == 0 || count > TK_MAX_CANDIDATES)
         return tk_fail(err, TOKUI_EINVAL, "from 1 to %d models are needed", TK_MAX_CANDIDATES);
@@ -287,10 +285,24 @@ tokui_status tk_study_check_interrupt(const tk_study *study, bool always, tokui_
                : TOKUI_OK;
 }
 
-static tokui_status hand_over(tk_study *study, tokui_result **result, tokui_error *err)
+tokui_status tk_study_store(tk_study *study, bool is_lasting, tokui_error *err)
 {
-    if (!result)
-        return tk_fail(err, TOKUI_EINVAL, "the result needs a place to go");
+    if (!(study->store = tk_store_new(study->count)))
+        return tk_no_memory(err);
+    const bool keeps = study->settings.options.keep;
+    TK_TRY(tk_store_fill(study->store, &study->candidates, study->models, is_lasting || keeps, err));
+    if (keeps && !tk_store_share(study->store, &study->result->arena))
+        return tk_no_memory(err);
+    for (size_t m = 0; keeps && m < study->count; m++)
+        study->result->models[m].fitted = &study->store->fits[m];
+    return TOKUI_OK;
+}
+
+tokui_status tk_study_rank(tk_study *study, tokui_error *err)
+{
+    if (study->is_ranked)
+        return TOKUI_OK;
+    study->is_ranked = true;
     study->result->subsets = study->subsets;
     study->subsets = NULL;
     if (study->result->subsets)
@@ -299,7 +311,14 @@ static tokui_status hand_over(tk_study *study, tokui_result **result, tokui_erro
     tk_pool anyway;
     tk_pool_past_stop(study->pool, &anyway);
     const bool may_stop = !study->is_given_anyway && study->settings.options.time_limit == 0;
-    TK_TRY(tk_rank_models(study->result, may_stop ? study->pool : &anyway, err));
+    return tk_rank_models(study->result, may_stop ? study->pool : &anyway, err);
+}
+
+static tokui_status hand_over(tk_study *study, tokui_result **result, tokui_error *err)
+{
+    if (!result)
+        return tk_fail(err, TOKUI_EINVAL, "the result needs a place to go");
+    TK_TRY(tk_study_rank(study, err));
     TK_TRY(tk_result_check(study->result, err));
     *result = study->result;
     study->result = NULL;
@@ -316,8 +335,9 @@ tokui_status tk_study_close(tk_study *study, tokui_status status, tokui_result *
     tokui_result_free(study->result);
     if (study->subsets)
         tk_arena_free(&study->subsets->arena);
-    for (size_t m = 0; m < study->count; m++)
+    for (size_t m = 0; !study->store && m < study->count; m++)
         tk_model_free(study->models[m]);
+    tk_store_release(study->store);
     tk_pool_free(study->pool);
     tk_arena_free(&study->arena);
     return status;

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "result/result.h"
 #include "study/candidates.h"
+#include "study/fitted.h"
 #include "study/folds.h"
 #include "study/rows.h"
 #include "study/settings.h"
@@ -17,6 +18,7 @@ typedef struct tk_study {
     tk_candidates candidates; /* none, and a frame without a table, for a caller's own models */
     size_t count;
     tk_model **models;
+    tk_store *store; /* which owns the models once there is one; or NULL */
     tk_frame test;            /* n is 0 without one */
     const tokui_table *table; /* as it was given */
     tk_left_out left_out, left_out_of_test;
@@ -24,6 +26,7 @@ typedef struct tk_study {
     double pilot_variance; /* which that sets for all of them, or 0 */
     tk_folds folds;
     tk_pool *pool;
+    bool is_ranked;
     bool is_given_anyway; /* the result is, after a failure or a stop */
     tokui_result *result; /* with the models' names, priors and sizes */
 } tk_study;
@@ -46,6 +49,13 @@ static inline const char *tk_stream_name(const tk_study *study, size_t index)
 
 /* Fails once the caller has asked to stop: if `always`, or else if it takes no partial results. */
 tokui_status tk_study_check_interrupt(const tk_study *study, bool always, tokui_error *err);
+
+/* Makes a place for the models' draws, which the result shares if it is to keep them. With
+ * `is_lasting`, something else will outlive the caller's table. */
+tokui_status tk_study_store(tk_study *study, bool is_lasting, tokui_error *err);
+
+/* Only the first call does anything. */
+tokui_status tk_study_rank(tk_study *study, tokui_error *err);
 
 /* If `status` is good, or the result is to be given in spite of it, ranks the models and hands over
  * the result. Frees all else. */

@@ -59,5 +59,9 @@ tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
                                       tk_closed_form *exact, tokui_error *err);
 tokui_status tk_conjugate_predict(const tk_model *model, const tk_model *rebound,
                                   double *log_density, tokui_error *err);
+tokui_status tk_conjugate_predict_in_order(const tk_model *model, size_t first, double *log_density,
+                                           tokui_error *err);
+tokui_status tk_conjugate_draw(const tk_model *model, size_t count, tk_random *random, double *w,
+                               tokui_error *err);
 
 #endif

@@ -13,6 +13,25 @@ typedef struct posterior {
     double *augmented, *row; /* scratch */
 } posterior;
 
+/* From the factor in `augmented`, which holds the prior and this weight of rows. */
+static void solve(const tk_conjugate *self, posterior *fit, double rows)
+{
+    const size_t m = self->m, side = m + 1;
+    for (size_t i = 0; i < m; i++)
+        memcpy(fit->lower + i * m, fit->augmented + i * side, m * sizeof *fit->lower);
+    memcpy(fit->mean, fit->augmented + m * side, m * sizeof *fit->mean);
+    tk_solve_lower_transposed(fit->lower, m, fit->mean);
+    fit->shape = self->shape + rows / 2;
+    fit->rate = self->rate + pow(fit->augmented[side * side - 1], 2) / 2;
+}
+
+static void add_row(const tk_conjugate *self, posterior *fit, size_t i)
+{
+    memcpy(fit->row, self->design + i * self->m, self->m * sizeof *fit->row);
+    fit->row[self->m] = self->y[i];
+    tk_cholesky_update(fit->augmented, self->m + 1, fit->row);
+}
+
 static void absorb(const tk_conjugate *self, posterior *fit, const double *factor, double beta,
                    size_t n)
 {
@@ -24,12 +43,7 @@ static void absorb(const tk_conjugate *self, posterior *fit, const double *facto
         fit->row[i] = sqrt(self->tau);
         tk_cholesky_update(fit->augmented, side, fit->row);
     }
-    for (size_t i = 0; i < m; i++)
-        memcpy(fit->lower + i * m, fit->augmented + i * side, m * sizeof *fit->lower);
-    memcpy(fit->mean, fit->augmented + m * side, m * sizeof *fit->mean);
-    tk_solve_lower_transposed(fit->lower, m, fit->mean);
-    fit->shape = self->shape + beta * (double)n / 2;
-    fit->rate = self->rate + pow(fit->augmented[side * side - 1], 2) / 2;
+    solve(self, fit, beta * (double)n);
 }
 
 static double leverage_of(const tk_conjugate *self, posterior *fit, size_t i, double *residual)
@@ -55,14 +69,11 @@ static double student_constant(const tk_conjugate *self, double shape)
 /* For a row that all but determines the fit, where taking it out by formula would cancel. */
 static double refit_without(const tk_conjugate *self, posterior *fit, size_t left_out)
 {
-    const size_t m = self->m, side = m + 1;
+    const size_t side = self->m + 1;
     memset(fit->augmented, 0, side * side * sizeof *fit->augmented);
-    for (size_t i = 0; i < self->base.n; i++) {
-        memcpy(fit->row, self->design + i * m, m * sizeof *fit->row);
-        fit->row[m] = self->y[i];
+    for (size_t i = 0; i < self->base.n; i++)
         if (i != left_out)
-            tk_cholesky_update(fit->augmented, side, fit->row);
-    }
+            add_row(self, fit, i);
     absorb(self, fit, fit->augmented, 1, self->base.n - 1);
     double residual = 0;
     const double leverage = leverage_of(self, fit, left_out, &residual);
@@ -187,7 +198,7 @@ static tokui_status check_proper(const tk_conjugate *self, size_t rows, tokui_er
         return TOKUI_OK;
     return tk_fail(err, TOKUI_EDATA,
                    "under this improper prior %zu coefficients need more rows than %zu", self->m,
-                   self->base.n);
+                   rows + (rows + 1 == self->base.n));
 }
 
 tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
@@ -221,6 +232,15 @@ tokui_status tk_conjugate_closed_form(const tk_model *model, double wbic_beta,
     return failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
+/* Of row i of `rows`, which the fit has not seen. */
+static double log_predictive(const tk_conjugate *rows, posterior *fit, size_t i)
+{
+    double residual = 0;
+    const double leverage = leverage_of(rows, fit, i, &residual);
+    return tk_conjugate_jacobian(rows, i) + student_constant(rows, fit->shape) +
+           log_student(fit->shape, fit->rate, 1 + leverage, residual);
+}
+
 tokui_status tk_conjugate_predict(const tk_model *model, const tk_model *rebound,
                                   double *log_density, tokui_error *err)
 {
@@ -231,12 +251,51 @@ tokui_status tk_conjugate_predict(const tk_model *model, const tk_model *rebound
     const bool failed = arena.failed;
     if (!failed)
         absorb(self, &fit, self->factor, 1, model->n);
-    for (size_t i = 0; !failed && i < rebound->n; i++) {
-        double residual = 0;
-        const double leverage = leverage_of((const tk_conjugate *)rebound, &fit, i, &residual);
-        log_density[i] = tk_conjugate_jacobian((const tk_conjugate *)rebound, i) +
-                         student_constant(self, fit.shape) +
-                         log_student(fit.shape, fit.rate, 1 + leverage, residual);
+    for (size_t i = 0; !failed && i < rebound->n; i++)
+        log_density[i] = log_predictive((const tk_conjugate *)rebound, &fit, i);
+    tk_arena_free(&arena);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+tokui_status tk_conjugate_predict_in_order(const tk_model *model, size_t first, double *log_density,
+                                           tokui_error *err)
+{
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    TK_TRY(check_proper(self, first, err));
+    tk_arena arena = {0};
+    posterior fit = new_posterior(self->m, &arena);
+    const bool failed = arena.failed;
+    if (!failed)
+        absorb(self, &fit, fit.augmented, 1, 0);
+    for (size_t i = 0; !failed && i < model->n; i++) {
+        if (i >= first) {
+            solve(self, &fit, (double)i);
+            log_density[i] = log_predictive(self, &fit, i);
+        }
+        add_row(self, &fit, i);
+    }
+    tk_arena_free(&arena);
+    return failed ? tk_no_memory(err) : TOKUI_OK;
+}
+
+tokui_status tk_conjugate_draw(const tk_model *model, size_t count, tk_random *random, double *w,
+                               tokui_error *err)
+{
+    const tk_conjugate *self = (const tk_conjugate *)model;
+    const size_t m = self->m;
+    TK_TRY(check_proper(self, model->n, err));
+    tk_arena arena = {0};
+    posterior fit = new_posterior(m, &arena);
+    const bool failed = arena.failed;
+    if (!failed)
+        absorb(self, &fit, self->factor, 1, model->n);
+    for (size_t s = 0; !failed && s < count; s++, w += m + 1) {
+        w[m] = tk_random_log_gamma(random, fit.shape) - log(fit.rate);
+        const double sd = exp(-w[m] / 2);
+        for (size_t j = 0; j < m; j++)
+            w[j] = sd * tk_random_normal(random);
+        tk_solve_lower_transposed(fit.lower, m, w);
+        tk_add_scaled(w, 1, fit.mean, m);
     }
     tk_arena_free(&arena);
     return failed ? tk_no_memory(err) : TOKUI_OK;

@@ -232,34 +232,50 @@ static void starting_law(const hmm *self, work *at, size_t series, double *law)
     tk_markov_forward(&at->history->chain, last, law);
 }
 
-/* Leaves in `laws` each time's density over its unit: given all the other times, or for a forecast
- * given the history alone. */
-static void judge_stretch(const hmm *self, work *at, size_t from, size_t to)
+static void set_density(const hmm *self, work *at, size_t t, const double *law)
+{
+    at->laws[t * self->k] = 0;
+    for (size_t j = 0; j < self->k; j++)
+        at->laws[t * self->k] += law[j] * at->chain.emission[j * at->chain.stride + t];
+}
+
+/* Leaves in `laws` each time's density over its unit, given what the name says. */
+typedef void (*conditioning)(const hmm *self, work *at, size_t from, size_t to);
+
+static void given_others(const hmm *self, work *at, size_t from, size_t to)
 {
     double law[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0};
-    if (!self->history) {
-        surround(self, at, at->base.at.theta, from, to, law, future);
-        tk_markov_leave_out(&at->chain, from, to, law, future, at->laws);
-        return;
+    surround(self, at, at->base.at.theta, from, to, law, future);
+    tk_markov_leave_out(&at->chain, from, to, law, future, at->laws);
+}
+
+static void given_earlier(const hmm *self, work *at, size_t from, size_t to)
+{
+    double law[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0};
+    surround(self, at, at->base.at.theta, from, to, law, future);
+    for (size_t t = from; t < to; t++) {
+        set_density(self, at, t, law);
+        tk_markov_forward(&at->chain, t, law);
     }
+}
+
+static void given_history(const hmm *self, work *at, size_t from, size_t to)
+{
+    double law[TK_MAX_STATES] = {0};
     const size_t series = self->sequences.of_time[from];
     emit(self, at, at->base.at.theta, from, to);
     starting_law(self, at, series, law);
     for (size_t t = self->sequences.starts[series]; t < to; t++) {
-        at->laws[t * self->k] = 0;
-        for (size_t j = 0; j < self->k; j++)
-            at->laws[t * self->k] += law[j] * at->chain.emission[j * at->chain.stride + t];
+        set_density(self, at, t, law);
         tk_markov_step(&at->chain, law);
     }
 }
 
 /* The rows fall into stretches of time, each within one series. */
-static bool pointwise(const tk_model *model, void *scratch, const double *w, size_t first,
-                      size_t count, double *log_lik)
+static void judge_rows(const hmm *self, work *at, const double *w, conditioning judge, size_t first,
+                       size_t count, double *log_lik)
 {
-    const hmm *self = (const hmm *)model;
     const tk_sequences *sequences = &self->sequences;
-    work *at = scratch;
     expand(self, at, w);
     for (size_t i = first; i < first + count; i++) {
         const size_t from = sequences->time_of[i];
@@ -269,7 +285,7 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
         size_t to = from + 1;
         while (to < bounds[1] && sequences->row_at[to] < first + count)
             to++;
-        judge_stretch(self, at, from, to);
+        judge(self, at, from, to);
         double *logs = at->laws + from * self->k;
         for (size_t t = from; t < to; t++)
             logs[t - from] = at->laws[t * self->k];
@@ -278,6 +294,20 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
             log_lik[sequences->row_at[t] - first] =
                 at->log_unit[t] + self->classes.rows.base[t] + logs[t - from];
     }
+}
+
+static bool pointwise(const tk_model *model, void *scratch, const double *w, size_t first,
+                      size_t count, double *log_lik)
+{
+    const hmm *self = (const hmm *)model;
+    judge_rows(self, scratch, w, self->history ? given_history : given_others, first, count, log_lik);
+    return true;
+}
+
+static bool pointwise_in_order(const tk_model *model, void *scratch, const double *w, size_t first,
+                               size_t count, double *log_lik)
+{
+    judge_rows((const hmm *)model, scratch, w, given_earlier, first, count, log_lik);
     return true;
 }
 
@@ -355,6 +385,7 @@ static const tk_model_type TYPE = {
     .work_new = work_new,
     .evaluate = tk_classes_evaluate,
     .pointwise = pointwise,
+    .pointwise_in_order = pointwise_in_order,
     .outputs = outputs,
     .draw_prior = tk_classes_draw_prior,
     .widen_prior = tk_classes_widen_prior,

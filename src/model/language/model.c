@@ -217,6 +217,34 @@ static void describe(language_model *self, const tk_model_graph *graph)
     }
 }
 
+/* Whether a parameter over these levels has a prior that the others set, or is a group effect. */
+static bool are_groups(const compiled *code, const tk_levels *levels)
+{
+    const tk_model_graph *graph = &code->graph;
+    for (size_t i = 0; levels && i < graph->parameter_count; i++) {
+        const tk_parameter *p = &graph->parameters[i];
+        if (p->levels[0] != levels && p->levels[1] != levels)
+            continue;
+        if (code->effects && code->effects->is_effect[p->first_coordinate])
+            return true;
+        for (size_t k = 0; k < p->laws->count; k++)
+            if (tk_varies(&graph->graph, p->laws->arguments[k]) & TK_BY_POINT)
+                return true;
+    }
+    return false;
+}
+
+static void mark_groups(tk_model *model, const compiled *code)
+{
+    bool *is_of_group = TK_NEW(&model->arena, bool, model->output_count);
+    for (size_t i = 0; is_of_group && i < model->output_count; i++) {
+        const tk_output *output = &code->graph.outputs[i];
+        is_of_group[i] = i + model->effect_outputs >= model->output_count ||
+                         are_groups(code, output->levels[0]) || are_groups(code, output->levels[1]);
+    }
+    model->is_of_group = is_of_group;
+}
+
 /* All that follows from the graph and its effects. */
 static tokui_status prepare(language_model *self, compiled *code, size_t n, tokui_error *err)
 {
@@ -226,6 +254,7 @@ static tokui_status prepare(language_model *self, compiled *code, size_t n, toku
     code->residuals = tk_residuals_find(&code->graph, arena);
     code->widening = tk_widening_make(&code->graph, code->effects, arena);
     describe(self, &code->graph);
+    mark_groups(&self->base, code);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 

@@ -9,19 +9,18 @@
 tokui_status tk_model_file_read(const tk_spec *spec, tk_arena *arena, tk_model_text *text,
                                 tokui_error *err)
 {
-    if (spec->source) {
-        *text = (tk_model_text){.source = {spec->head, spec->source}};
+    *text = (tk_model_text){.source = {spec->head, spec->source},
+                            .option_count = spec->option_count,
+                            .options = spec->options};
+    if (spec->source)
         return TOKUI_OK;
-    }
     tk_text file = {0};
     tokui_status status = tk_text_file_read(spec->head, NULL, TK_MAX_SOURCE_BYTES, &file, err);
     /* The reader advises --encoding, which is for tables. */
     char *advice = status == TOKUI_EDATA && err ? strstr(err->message, "name its encoding") : NULL;
     if (advice)
         snprintf(advice, strlen(advice) + 1, "save it as UTF-8");
-    *text = (tk_model_text){.source = {spec->head, tk_arena_strdup(arena, tk_text_string(&file))},
-                            .option_count = spec->option_count,
-                            .options = spec->options};
+    text->source.text = tk_arena_strdup(arena, tk_text_string(&file));
     if (status == TOKUI_OK && !text->source.text)
         status = tk_no_memory(err);
     tk_text_free(&file);

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { TK_STYLES = 8, TK_MOST_MARKS = 12, TK_MOST_PANELS = 18, TK_MOST_FIGURES = 12 };
+enum { TK_STYLES = 8, TK_MOST_MARKS = 12, TK_MOST_PANELS = 18, TK_MOST_FIGURES = 16 };
 
 /* Styles from 0 each have a colour, a marker and a dash, so that no reader needs the colour. */
 enum { TK_STYLE_DATA = -1, TK_STYLE_GUIDE = -2 };

@@ -43,6 +43,7 @@ static const char HEAD[] =
     "tbody th { font-weight: 400 }\n"
     "td { padding-right: 0 }\n"
     "td.e { width: 1px; padding: .2rem .5rem .2rem .25rem; color: #4b5563 }\n"
+    ".methods p + p { padding-left: 2em; text-indent: -2em; font-size: .87rem }\n"
     "pre { background: #f3f4f6; padding: .6rem 1rem; white-space: pre-wrap }\n"
     "@media print { body { margin: 0; font-size: 11pt } .table { overflow: visible }\n"
     "  table { font-size: 8.5pt } }\n"
@@ -56,9 +57,9 @@ static void write_paragraphs(const tk_document *document, tk_part part, const ch
          block++)
         for (const char *line = block->paragraphs; block->part == part && *line;) {
             const size_t length = strcspn(line, "\n");
-            tk_text_printf(text, "%s<p>", any ? "" : before);
+            tk_text_printf(text, "%s%s", any ? "" : before, length > 0 ? "<p>" : "");
             tk_markup_bytes(text, line, length);
-            tk_text_printf(text, "</p>\n");
+            tk_text_printf(text, "%s", length > 0 ? "</p>\n" : "");
             line += length + (line[length] == '\n');
             any = true;
         }
@@ -133,6 +134,7 @@ static void write_page(const tk_page *page, tokui_report *report, tk_text *text)
         if (tk_figure_prune(page->gallery.figures[f]))
             write_figure(page->gallery.figures[f], report, text);
     write_paragraphs(document, TK_SMALL_PRINT, "<h2>Priors and notes</h2>\n", "", text);
+    write_paragraphs(document, TK_METHODS, "<h2>Methods, for a paper</h2>\n<div class=\"methods\">\n", "</div>\n", text);
     tk_text_printf(
         text, "<h2>To reproduce this</h2>\n<p>tokui %s with %s kernels, seed %" PRIu64 ".</p>\n",
         tokui_version(), tokui_simd(), page->facts->seed);

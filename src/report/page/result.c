@@ -3,6 +3,7 @@
 
 #include "report/figure/model_axis.h"
 #include "report/leaders.h"
+#include "report/methods.h"
 #include "report/page/page.h"
 
 static double merit_of(const tokui_result *result, size_t m)
@@ -35,7 +36,9 @@ tokui_status tokui_result_report(const tokui_result *result, const char *command
         return tk_fail(err, TOKUI_EINVAL, "a report needs a result and a place to go");
     tk_arena arena = {0};
     result = tk_leaders_of(result, &arena);
-    tk_page page = {result->command == TK_FIT ? "Posterior"
+    tk_page page = {result->command == TK_PREDICT ? "Predictions"
+                    : result->models->is_prior ? "Prior"
+                    : result->command == TK_FIT ? "Posterior"
                     : result->model_count > 1 ? "Model comparison"
                                               : "Model assessment",
                     command,
@@ -43,11 +46,15 @@ tokui_status tokui_result_report(const tokui_result *result, const char *command
                     {.arena = &arena},
                     {.arena = &arena}};
     const tk_labels labels = tk_brief_labels(result, &arena);
-    tk_document_result(result, &page.document);
+    tk_document_result(result, TK_BRIEF | TK_DETAILS, &page.document);
+    tk_text methods = {0};
+    tk_write_methods(result, &methods);
+    tk_document_say(&page.document, TK_METHODS, &methods);
     if (!arena.failed) {
         tk_criteria_figures(result, &labels, &page.gallery);
         tk_structure_figures(result->models, &page.gallery);
         tk_predictive_figure(result, &labels, &page.gallery);
+        tk_criticism_figures(result, &labels, &page.gallery);
         tk_diagnostic_figures(result, &labels, &page.gallery);
     }
     return tk_page_finish(&page, report, err);

@@ -3,13 +3,16 @@
 #include <string.h>
 
 #include "base/jobs.h"
+#include "base/special.h"
 #include "study/assess.h"
+#include "study/criticism/criticism.h"
+#include "study/fit/forecast.h"
 #include "study/compare/optimize.h"
-#include "study/compare/transfer.h"
+#include "study/transfer.h"
 #include "study/nested.h"
 #include "study/sketch/sketching.h"
 #include "study/subsets/subsets.h"
-#include "study/validation.h"
+#include "study/validation/validation.h"
 
 typedef struct turn {
     size_t index;
@@ -46,11 +49,23 @@ static const turn *turn_of(const comparison *self, size_t item)
     return &self->turns[is_shared ? self->study->count - 1 - item : item];
 }
 
+/* The candidates share a limit. Where only the winner's check needs any, few are kept. */
+static size_t draws_to_keep(const tk_study *study, const tk_model *model)
+{
+    static const double MOST_NUMBERS = 1e8, RECORD_WIDTH = 7;
+    const tk_settings *settings = &study->settings;
+    if (!settings->options.keep && !settings->options.predict && settings->check != TK_FULL_CHECK)
+        return TK_QUICK_DRAWS;
+    const double share = MOST_NUMBERS / (double)study->count / ((double)model->dim + RECORD_WIDTH);
+    return tk_max_size((size_t)share, TK_QUICK_DRAWS);
+}
+
 static tokui_status assess(tk_assessment *assessment, tokui_error *err)
 {
     TK_TRY(tk_assessment_run(assessment, err));
-    TK_TRY(tk_sketch_model(assessment, err));
-    return tk_validate(assessment, err);
+    TK_TRY(tk_assessment_keep(assessment, draws_to_keep(assessment->study, assessment->model), err));
+    TK_TRY(tk_absorb_stop(tk_validate(assessment, err), &assessment->inference));
+    return tk_sketch_model(assessment, err);
 }
 
 static tokui_status run_candidate(void *context, size_t item, size_t thread, tokui_error *err)
@@ -78,6 +93,20 @@ static tokui_status run_candidate(void *context, size_t item, size_t thread, tok
     return TOKUI_OK;
 }
 
+/* False for lack of memory. */
+static bool move_candidate(tk_channel *channel, const tk_study *study, size_t index)
+{
+    tk_model_result *model = &study->result->models[index];
+    tk_fitted *fitted = &study->store->fits[index];
+    const size_t n = study->result->n;
+    channel->is_damaged |= tk_move_count(channel, n, n) != n;
+    channel->arena = &model->arena;
+    tk_move_findings(channel, model, n);
+    channel->arena = &fitted->arena;
+    tk_move_fitted(channel, fitted);
+    return !model->arena.failed && !fitted->arena.failed;
+}
+
 static tokui_status send_candidate(void *context, size_t item, tk_text *bytes, tokui_error *err)
 {
     const comparison *self = context;
@@ -85,7 +114,8 @@ static tokui_status send_candidate(void *context, size_t item, tk_text *bytes, t
     if (item >= result->model_count)
         return tk_fail(err, TOKUI_EINVAL, "the ranks were given different models");
     TK_TRY(run_candidate(context, item, 0, err));
-    tk_pack_model(&result->models[turn_of(self, item)->index], result->n, bytes);
+    tk_channel channel = {.out = bytes};
+    bytes->failed |= !move_candidate(&channel, self->study, turn_of(self, item)->index);
     return TOKUI_OK;
 }
 
@@ -94,9 +124,13 @@ static tokui_status take_candidate(void *context, size_t item, const char *bytes
 {
     const comparison *self = context;
     const turn *own = turn_of(self, item);
-    tokui_result *result = self->study->result;
     tk_pool_advance(self->study->pool, self->share * own->effort / self->effort);
-    return tk_unpack_model(bytes, length, result->n, &result->models[own->index], err);
+    tk_channel channel = {.in = bytes, .left = length};
+    if (!move_candidate(&channel, self->study, own->index))
+        return tk_no_memory(err);
+    return channel.is_damaged || channel.left > 0
+               ? tk_fail(err, TOKUI_EINVAL, "the ranks were given different data or programs")
+               : TOKUI_OK;
 }
 
 static tokui_status run_candidates(tk_study *study, tokui_error *err)
@@ -135,18 +169,67 @@ static tokui_status outcome_of(tk_study *study, tokui_error *err)
     return status;
 }
 
+/* A full check is of every model, and a quick one of the winners. */
+static tokui_status criticise(tk_study *study, tk_pool *pool, tokui_error *err)
+{
+    const tokui_result *result = study->result;
+    for (size_t m = 0; m < study->count; m++) {
+        tk_model_result *model = &result->models[m];
+        if (study->settings.check == TK_FULL_CHECK || model == result->best_prediction ||
+            model == result->best_evidence)
+            TK_TRY(tk_criticise(&study->store->fits[m], &study->settings, pool, model, err));
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status use_ranking(tk_study *study, tokui_error *err)
+{
+    const tokui_options *options = &study->settings.options;
+    tokui_result *result = study->result;
+    tk_pool anyway;
+    tk_pool_past_stop(study->pool, &anyway);
+    TK_TRY(tk_study_rank(study, err));
+    TK_TRY(criticise(study, study->pool, err));
+    if (!options->predict)
+        return TOKUI_OK;
+    TK_TRY(tk_result_add_average(result, &study->settings, err));
+    return tk_forecast(result, study->store->fits, options->predict, &study->settings,
+                       options->time_limit > 0 ? &anyway : study->pool, result->averaged, err);
+}
+
+static tokui_status check_tables(const tk_study *study, tokui_error *err)
+{
+    const tokui_table *new_rows = study->settings.options.predict;
+    if (new_rows && !(study->settings.wanted & TK_WANT_PREDICTION))
+        return tk_fail(err, TOKUI_EINVAL, "--predict needs prediction among the criteria");
+    for (size_t m = 0; m < study->count; m++) {
+        tk_model_result *model = &study->result->models[m];
+        TK_TRY(tk_check_test_table(study, m, err));
+        if (new_rows)
+            TK_TRY(tk_blame_candidate(model->name,
+                                      tk_check_forecast(study->models[m], new_rows, model, err), err));
+    }
+    return TOKUI_OK;
+}
+
 static tokui_status compare(tk_study *study, tokui_error *err)
 {
     const tokui_cluster *cluster = study->settings.options.cluster;
-    for (size_t m = 0; m < study->count; m++)
-        TK_TRY(tk_check_test_table(study, m, err));
+    TK_TRY(check_tables(study, err));
+    TK_TRY(tk_study_store(study, false, err));
     TK_TRY(tk_cluster_check(cluster, err));
     TK_TRY(run_candidates(study, err));
     if (!tk_is_leader(cluster))
         return TOKUI_OK;
     if (study->settings.wanted & TK_WANT_THEORY)
         TK_TRY(tk_assess_nested(study, err));
-    return outcome_of(study, err);
+    const tokui_status status = outcome_of(study, err);
+    if (status == TOKUI_ECANCELLED || (status != TOKUI_OK && !study->is_given_anyway))
+        return status;
+    tokui_error failure;
+    const tokui_status used = use_ranking(study, &failure);
+    study->is_given_anyway &= used != TOKUI_ENOMEM;
+    return used == TOKUI_OK ? status : tk_fail(err, used, "%s", failure.message);
 }
 
 /* Only the leading rank has all the candidates to rank. */

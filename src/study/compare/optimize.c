@@ -61,6 +61,11 @@ static tokui_status probe(search *self, const curve *own, double x, point *found
     quick.test = NULL;
     quick.kfold = 0;
     quick.group = NULL;
+    quick.predict = NULL;
+    quick.future = 0;
+    quick.check = "none";
+    quick.keep = 0;
+    quick.subsample *= self->by_prediction;
     quick.refit &= self->by_prediction;
     quick.criteria = self->by_prediction ? "prediction" : "evidence";
     const tokui_status tried =

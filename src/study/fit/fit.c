@@ -1,12 +1,13 @@
 /* tokui_fit: one model sampled, summarised and put to use. */
 #include <math.h>
 
+#include "study/fit/describe.h"
 #include "study/fit/forecast.h"
 #include "study/fit/latent.h"
 #include "study/fit/local.h"
-#include "study/fit/structure.h"
-#include "study/sketch/sketching.h"
-#include "study/validation.h"
+#include "study/fit/prior.h"
+#include "study/replicates.h"
+#include "study/validation/validation.h"
 
 /* To name a route, or criteria that need one, is to ask for the free energy. */
 static tk_plan plan_of(const tk_study *study)
@@ -49,37 +50,47 @@ static tokui_status check_latent(const tk_assessment *self, const tokui_table *t
     return TOKUI_OK;
 }
 
+static tokui_status assess(tk_assessment *self, tokui_error *err)
+{
+    const tokui_options *options = &self->study->settings.options;
+    if (options->prior_only)
+        return tk_sample_prior(self, err);
+    TK_TRY(tk_assessment_run(self, err));
+    warn_of_beta(self);
+    return tk_absorb_stop(options->local ? tk_assess_local(self, err) : tk_validate(self, err),
+                          &self->inference);
+}
+
 static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_error *err)
 {
     const tokui_options *options = &self->study->settings.options;
     TK_TRY(tk_check_test_table(self->study, 0, err));
     if (options->predict)
         TK_TRY(tk_check_forecast(self->model, options->predict, self->result, err));
+    if (options->replicates)
+        TK_TRY(tk_check_responses(self->model, err));
     if (options->latent)
         TK_TRY(check_latent(self, options->latent_for, err));
-    TK_TRY(tk_assessment_run(self, err));
-    warn_of_beta(self);
-    TK_TRY(tk_absorb_stop(options->local ? tk_assess_local(self, err) : tk_validate(self, err),
-                          &self->inference));
+    TK_TRY(assess(self, err));
     TK_TRY(tk_study_check_interrupt(self->study, false, err));
     /* Unfinished draws are still summarised. */
     self->pool.portion.ignores_stop = options->partial_results || options->time_limit > 0;
-    TK_TRY(tk_assessment_align(self, err));
-    TK_TRY(tk_posterior_of(self, posterior, err));
-    TK_TRY(tk_summarise_posterior(*posterior, self->model, &self->pool, self->result, err));
-    TK_TRY(tk_summarise_structure(self, *posterior, err));
-    TK_TRY(tk_sketch_model(self, err));
+    TK_TRY(tk_assessment_keep(self, SIZE_MAX, err));
+    tk_arena_free(&self->inference.arena);
+    const tk_fitted *fitted = tk_fitted_of(self);
+    const tk_study *study = self->study;
+    TK_TRY(tk_describe_fit(fitted, &study->settings, &self->pool, study->result, posterior, err));
     self->pool.portion.ignores_stop =
         !atomic_load(&self->pool.progress->is_interrupted) && options->time_limit > 0;
-    return options->predict ? tk_forecast(&self->inference.draws, &self->plan.random, &self->pool,
-                                          options->predict, self->result, err)
+    return options->predict ? tk_forecast(study->result, fitted, options->predict, &study->settings, &self->pool, self->result, err)
                             : TOKUI_OK;
 }
 
-static tokui_status run(tk_study *study, tokui_posterior **posterior, tokui_error *err)
+static tokui_status run(tk_study *study, bool is_lasting, tokui_posterior **posterior, tokui_error *err)
 {
     if (study->settings.options.local)
         TK_TRY(tk_study_localise(study, err));
+    TK_TRY(tk_study_store(study, is_lasting, err));
     tk_assessment self = {study, study->models[0], study->result->models, .plan = plan_of(study)};
     tk_pool_part(study->pool, 1, &self.pool);
     tk_pool_allow_time(&self.pool, 1);
@@ -96,11 +107,7 @@ static tokui_status finish(tk_study *study, tokui_status status, tokui_result **
                            tokui_posterior **wanted, tokui_error *err)
 {
     tokui_posterior *posterior = NULL;
-    status = status == TOKUI_OK ? run(study, &posterior, err) : status;
-    if (posterior) {
-        posterior->model = study->models[0];
-        study->models[0] = NULL;
-    }
+    status = status == TOKUI_OK ? run(study, wanted != NULL, &posterior, err) : status;
     status = tk_study_close(study, status, result, err);
     if (status == TOKUI_OK && wanted)
         *wanted = posterior;

@@ -71,7 +71,7 @@ static tokui_status average(const averaging *self, tk_pool *pool, const tk_laten
 {
     const tk_model *model = self->model;
     const size_t size = rows->count * rows->stride;
-    const size_t total = self->posterior->chains * self->posterior->draws;
+    const size_t total = tk_draws_count(&self->posterior->aligned);
     const size_t each = tk_min_size((total + BATCHES - 1) / BATCHES,
                                     (size_t)fmax(AFFORDABLE / BATCHES / (double)size, MIN_BATCH));
     for (size_t b = 0; b < BATCHES; b++) {
@@ -79,7 +79,7 @@ static tokui_status average(const averaging *self, tk_pool *pool, const tk_laten
         for (size_t s = b * each; s < (b + 1) * each; s++) {
             TK_TRY(tk_pool_poll(pool, err));
             model->type->latent.of_rows(
-                model, self->work, self->posterior->w + s * total / (BATCHES * each) * model->dim,
+                model, self->work, self->posterior->aligned.w + s * total / (BATCHES * each) * model->dim,
                 self->means, self->variances);
             tk_add_scaled(self->batch, 1 / (double)each, self->means, size);
             for (size_t at = 0; rows->sds && at < size; at++)
@@ -113,8 +113,8 @@ static tokui_status classify(const averaging *self, tk_latent_rows *rows, tokui_
     for (size_t i = 0; i < model->n; i++)
         rows->labels[i] = likeliest(rows, rows->means, i);
     if (model->type->latent.likeliest_path)
-        TK_TRY(model->type->latent.likeliest_path(model, self->posterior->w,
-                                                  self->posterior->chains * self->posterior->draws,
+        TK_TRY(model->type->latent.likeliest_path(model, self->posterior->aligned.w,
+                                                  tk_draws_count(&self->posterior->aligned),
                                                   rows->labels, err));
     summarise_classes(rows, model->n, rows->means, rows->labels, all);
     for (size_t j = 0; j < k; j++)

@@ -85,7 +85,7 @@ tokui_status tokui_posterior_latent(const tokui_posterior *posterior, const toku
     tk_arena scratch = {0};
     const tokui_status status =
         table ? fill_for_table(self, posterior, table, &scratch, err)
-              : fill(self, posterior, posterior->model, &posterior->frame, &scratch, err);
+              : fill(self, posterior, posterior->model, &posterior->fitted->store->frame, &scratch, err);
     tk_arena_free(&scratch);
     if (status == TOKUI_OK)
         *latent = self;

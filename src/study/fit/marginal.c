@@ -28,7 +28,7 @@ static tokui_status quantile(const series *self, double probability, tk_estimate
     return TOKUI_OK;
 }
 
-static tokui_status summarise(const series *self, tk_marginal *marginal, tokui_error *err)
+static tokui_status summarise(const series *self, double level, tk_marginal *marginal, tokui_error *err)
 {
     const double *x = self->x, count = (double)self->count;
     double shift = 0, variance = 0, of_variance = 0;
@@ -49,13 +49,19 @@ static tokui_status summarise(const series *self, tk_marginal *marginal, tokui_e
     tk_sort_ranked(self->sorted, self->count, self->sorted + self->count);
     TK_TRY(quantile(self, 0.05, &marginal->q05, err));
     TK_TRY(quantile(self, 0.5, &marginal->q50, err));
-    return quantile(self, 0.95, &marginal->q95, err);
+    TK_TRY(quantile(self, 0.95, &marginal->q95, err));
+    marginal->lower = marginal->q05;
+    marginal->upper = marginal->q95;
+    if (level == 0.9)
+        return TOKUI_OK;
+    TK_TRY(quantile(self, (1 - level) / 2, &marginal->lower, err));
+    return quantile(self, (1 + level) / 2, &marginal->upper, err);
 }
 
-tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, tk_marginal *marginal,
+tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, double level, tk_marginal *marginal,
                             tokui_error *err)
 {
-    marginal->mean = marginal->sd = marginal->q05 = marginal->q50 = marginal->q95 =
+    marginal->mean = marginal->sd = marginal->q05 = marginal->q50 = marginal->q95 = marginal->lower = marginal->upper =
         (tk_estimate){NAN, NAN, NAN};
     tk_arena arena = {0};
     const size_t count = chains * draws;
@@ -65,7 +71,7 @@ tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, tk_mar
                          count,
                          TK_NEW(&arena, double, count),
                          TK_NEW(&arena, tk_ranked, 2 * count)};
-    const tokui_status status = arena.failed ? tk_no_memory(err) : summarise(&self, marginal, err);
+    const tokui_status status = arena.failed ? tk_no_memory(err) : summarise(&self, level, marginal, err);
     tk_arena_free(&arena);
     return status;
 }

@@ -5,30 +5,33 @@
 
 #include "study/fit/marginal.h"
 
-tokui_status tk_posterior_of(const tk_assessment *of, tokui_posterior **posterior, tokui_error *err)
+static tokui_status align(tokui_posterior *self, tokui_error *err)
 {
-    const tk_draws *draws = &of->inference.draws;
-    const tk_model *model = of->model;
-    const size_t count = tk_draws_count(draws), outputs = model->output_count;
+    tk_model *model = self->fitted->model;
+    const size_t count = tk_draws_count(&self->sampled);
+    self->aligned = self->sampled;
+    if (!model->type->latent.align || self->sampled.beta == 0)
+        return TOKUI_OK;
+    self->aligned.w = tk_arena_copy(&self->arena, self->sampled.w, count * model->dim, sizeof(double));
+    return self->aligned.w ? model->type->latent.align(model, self->aligned.w, count, err)
+                           : tk_no_memory(err);
+}
+
+tokui_status tk_posterior_of(const tk_fitted *fitted, const tokui_result *result,
+                             tokui_posterior **posterior, tokui_error *err)
+{
     tokui_posterior *self = *posterior = tk_arena_owner(sizeof *self);
-    if (!self)
+    if (!self || !tk_store_share(fitted->store, &self->arena))
         return tk_no_memory(err);
     tk_arena *arena = &self->arena;
-    self->name = tk_arena_strdup(arena, of->result->name);
-    const tk_frame *frame = &of->study->candidates.frame;
-    self->frame = (tk_frame){
-        NULL, frame->rows ? tk_arena_copy(arena, frame->rows, frame->n, sizeof(size_t)) : NULL,
-        frame->n};
-    self->seed = of->study->settings.options.seed;
-    self->chains = draws->chains;
-    self->draws = draws->length;
-    self->warmup = of->inference.sampling.warmup;
-    self->max_depth = of->plan.max_depth;
-    self->beta = draws->beta;
-    self->step = draws->step;
-    self->scale = tk_arena_copy(arena, draws->metric.scale, model->dim, sizeof(double));
-    self->w = tk_arena_copy(arena, draws->w, count * model->dim, sizeof(double));
-    self->records = tk_arena_copy(arena, draws->records, count, sizeof *draws->records);
+    const tk_model *model = self->model = fitted->model;
+    self->fitted = fitted;
+    self->name = tk_arena_strdup(arena, result->models->name);
+    self->seed = result->seed;
+    TK_TRY(tk_fitted_draws(fitted, SIZE_MAX, arena, &self->sampled, err));
+    TK_TRY(align(self, err));
+    const tk_draws *draws = &self->aligned;
+    const size_t count = tk_draws_count(draws), outputs = model->output_count;
     void *work = model->type->work_new(model, arena);
     self->values = TK_NEW(arena, double, count *outputs);
     double *row = TK_NEW(arena, double, outputs);
@@ -44,6 +47,7 @@ tokui_status tk_posterior_of(const tk_assessment *of, tokui_posterior **posterio
 
 typedef struct summary {
     const tokui_posterior *posterior;
+    double level;
     tk_marginal *parameters;
 } summary;
 
@@ -51,10 +55,10 @@ static tokui_status summarise(void *context, size_t index, size_t thread, tokui_
 {
     (void)thread;
     const summary *self = context;
-    const size_t chains = self->posterior->chains, draws = self->posterior->draws;
+    const size_t chains = self->posterior->aligned.chains, draws = self->posterior->aligned.length;
     const double *x = self->posterior->values + index * chains * draws;
     tk_marginal *parameter = &self->parameters[index];
-    TK_TRY(tk_marginal_of(x, chains, draws, parameter, err));
+    TK_TRY(tk_marginal_of(x, chains, draws, self->level, parameter, err));
     parameter->convergence = (tk_convergence){NAN, NAN, NAN};
     return isnan(parameter->mean.value)
                ? TOKUI_OK
@@ -96,30 +100,36 @@ static void warn_of_parameters(const tk_model *model, tk_model_result *result)
             fmin(worst->convergence.ess_bulk, worst->convergence.ess_tail));
 }
 
-tokui_status tk_summarise_posterior(const tokui_posterior *posterior, const tk_model *model,
-                                    tk_pool *pool, tk_model_result *result, tokui_error *err)
+tokui_status tk_summarise_posterior(const tokui_posterior *posterior, tk_pool *pool,
+                                    tokui_result *fit, tokui_error *err)
 {
-    summary self = {posterior, TK_NEW(&result->arena, tk_marginal, model->output_count)};
+    const tk_model *model = posterior->model;
+    tk_model_result *result = fit->models;
+    summary self = {posterior, fit->level, TK_NEW(&result->arena, tk_marginal, model->output_count)};
     for (size_t p = 0; self.parameters && p < model->output_count; p++)
-        self.parameters[p].name = tk_arena_strdup(&result->arena, model->output_names[p]);
+        self.parameters[p] = (tk_marginal){tk_arena_strdup(&result->arena, model->output_names[p]),
+                                           .is_of_group = model->is_of_group && model->is_of_group[p]};
     if (result->arena.failed)
         return tk_no_memory(err);
     TK_TRY(tk_pool_for(pool, model->output_count, summarise, &self, err));
     result->parameters = self.parameters;
     result->parameter_count = model->output_count;
-    if (!result->entries[TK_LOCAL_LAMBDA].applies) /* which needs only the loss to mix */
+    tk_warnings_withdraw(&result->warnings, "label_switching"); /* of an earlier summary */
+    tk_warnings_withdraw(&result->warnings, "unmixed_parameters");
+    /* The local lambda needs only the loss to mix, and the prior's draws are independent. */
+    if (!result->entries[TK_LOCAL_LAMBDA].applies && posterior->sampled.beta > 0)
         warn_of_parameters(model, result);
     return TOKUI_OK;
 }
 
 size_t tokui_posterior_chains(const tokui_posterior *posterior)
 {
-    return posterior->chains;
+    return posterior->aligned.chains;
 }
 
 size_t tokui_posterior_draws(const tokui_posterior *posterior)
 {
-    return posterior->draws;
+    return posterior->aligned.length;
 }
 
 const char *tokui_posterior_name(const tokui_posterior *posterior, size_t index)
@@ -130,7 +140,7 @@ const char *tokui_posterior_name(const tokui_posterior *posterior, size_t index)
 const double *tokui_posterior_values(const tokui_posterior *posterior, size_t index)
 {
     return index < posterior->model->output_count
-               ? posterior->values + index * posterior->chains * posterior->draws
+               ? posterior->values + index * tk_draws_count(&posterior->aligned)
                : NULL;
 }
 
@@ -140,10 +150,10 @@ const char *const tk_statistic_names[TK_STATISTIC_COUNT] = {
 
 double tk_statistic(const tokui_posterior *posterior, size_t statistic, size_t draw)
 {
-    const tk_draw_record *record = &posterior->records[draw];
-    const double values[TK_STATISTIC_COUNT] = {tk_tempered(record->density, posterior->beta),
+    const tk_draw_record *record = &posterior->aligned.records[draw];
+    const double values[TK_STATISTIC_COUNT] = {tk_tempered(record->density, posterior->aligned.beta),
                                                record->acceptance,
-                                               posterior->step,
+                                               posterior->aligned.step,
                                                (double)record->depth,
                                                (double)record->gradients,
                                                record->diverged,
@@ -159,7 +169,7 @@ tokui_status tokui_posterior_statistic(const tokui_posterior *posterior, const c
         statistic++;
     if (statistic == TK_STATISTIC_COUNT)
         return tk_fail(err, TOKUI_EINVAL, "the sampler keeps no statistic '%s'", name);
-    for (size_t s = 0; s < posterior->chains * posterior->draws; s++)
+    for (size_t s = 0; s < tk_draws_count(&posterior->aligned); s++)
         values[s] = tk_statistic(posterior, statistic, s);
     return TOKUI_OK;
 }
@@ -168,7 +178,7 @@ tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t fi
                                      double *log_lik, tokui_error *err)
 {
     const tk_model *model = posterior->model;
-    const size_t total = posterior->chains * posterior->draws;
+    const size_t total = tk_draws_count(&posterior->aligned);
     if (!model->type->pointwise)
         return tk_fail(err, TOKUI_EINVAL, "the model has no pointwise function");
     if (first > total || count > total - first)
@@ -177,7 +187,7 @@ tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t fi
     void *work = model->type->work_new(model, &arena);
     tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
     for (size_t s = 0; s < count && status == TOKUI_OK; s++)
-        if (!model->type->pointwise(model, work, posterior->w + (first + s) * model->dim, 0,
+        if (!model->type->pointwise(model, work, posterior->aligned.w + (first + s) * model->dim, 0,
                                     model->n, log_lik + s * model->n))
             status = tk_model_failed(model, err);
     tk_arena_free(&arena);
@@ -186,8 +196,6 @@ tokui_status tokui_posterior_log_lik(const tokui_posterior *posterior, size_t fi
 
 void tokui_posterior_free(tokui_posterior *posterior)
 {
-    if (!posterior)
-        return;
-    tk_model_free(posterior->model);
-    tk_arena_free(&posterior->arena);
+    if (posterior)
+        tk_arena_free(&posterior->arena);
 }

@@ -4,11 +4,20 @@
 #include "model/families/parts/columns.h"
 #include "study/fit/latent.h"
 
-static tokui_status add_profiles(const tk_assessment *of, tk_arena *scratch, tk_structure *self,
+typedef struct subject {
+    const tk_model *model;
+    const tk_frame *frame;
+    const tk_columns *columns;
+    tk_pool *pool;
+    tk_model_result *result;
+    bool has_figures;
+} subject;
+
+static tokui_status add_profiles(const subject *of, tk_arena *scratch, tk_structure *self,
                                  tokui_error *err)
 {
     tk_arena *arena = &of->result->arena;
-    const tk_frame *frame = &of->study->candidates.frame;
+    const tk_frame *frame = of->frame;
     self->profile_count = of->model->profile_count;
     self->profiles = TK_NEW(arena, tk_profile_summary, self->profile_count);
     for (size_t p = 0; self->profiles && p < self->profile_count; p++) {
@@ -44,11 +53,11 @@ static double separation(const tk_model_result *result, const tk_profile_summary
 
 /* The numeric responses that separate the classes best, in their order; or in a regression, the
  * first response and its first numeric predictors. */
-static size_t choose_columns(const tk_assessment *of, const char **names)
+static size_t choose_columns(const subject *of, const char **names)
 {
     const tk_structure *self = of->result->structure;
-    const tokui_table *table = of->study->candidates.frame.table;
-    const tk_columns *columns = &of->study->candidates.items->columns;
+    const tokui_table *table = of->frame->table;
+    const tk_columns *columns = of->columns;
     size_t count = 0;
     for (size_t p = 0; p < self->profile_count && count < TK_SHOWN_COLUMNS; p++) {
         const double own = separation(of->result, &self->profiles[p]);
@@ -67,11 +76,11 @@ static size_t choose_columns(const tk_assessment *of, const char **names)
     return count;
 }
 
-static tokui_status show_rows(const tk_assessment *of, const tk_latent_rows *found,
+static tokui_status show_rows(const subject *of, const tk_latent_rows *found,
                               tk_arena *scratch, tk_structure *self, tokui_error *err)
 {
     tk_arena *arena = &of->result->arena;
-    const tk_frame *frame = &of->study->candidates.frame;
+    const tk_frame *frame = of->frame;
     const size_t count = tk_min_size(frame->n, TK_SHOWN_ROWS);
     const size_t span = self->is_series ? count : frame->n;
     tk_shown_rows *shown = self->shown = TK_NEW(arena, tk_shown_rows, 1);
@@ -95,7 +104,7 @@ static tokui_status show_rows(const tk_assessment *of, const tk_latent_rows *fou
     return TOKUI_OK;
 }
 
-static tokui_status summarise(tk_assessment *of, const tokui_posterior *posterior,
+static tokui_status summarise(const subject *of, const tokui_posterior *posterior,
                               tk_arena *scratch, tokui_error *err)
 {
     const tk_model *model = of->model;
@@ -108,25 +117,27 @@ static tokui_status summarise(tk_assessment *of, const tokui_posterior *posterio
     TK_TRY(add_profiles(of, scratch, self, err));
     tk_latent_rows found = {0};
     if (model->class_count > 0) {
-        TK_TRY(tk_latent_rows_of(posterior, model, &of->pool, scratch, &found, err));
+        TK_TRY(tk_latent_rows_of(posterior, model, of->pool, scratch, &found, err));
         self->entropy = found.entropy;
         if (!(self->classes =
                   tk_arena_copy(arena, found.classes, self->count, sizeof *self->classes)))
             return tk_no_memory(err);
     }
     of->result->structure = self;
-    return self->classes && of->study->settings.options.figures
+    return self->classes && of->has_figures
                ? show_rows(of, &found, scratch, self, err)
                : TOKUI_OK;
 }
 
-tokui_status tk_summarise_structure(tk_assessment *of, const tokui_posterior *posterior,
-                                    tokui_error *err)
+tokui_status tk_summarise_structure(const tokui_posterior *posterior, bool has_figures,
+                                    tk_pool *pool, tk_model_result *result, tokui_error *err)
 {
-    if (of->model->class_count < 2 && of->model->factor_count == 0)
+    const tk_fitted *fitted = posterior->fitted;
+    const subject of = {fitted->model, &fitted->store->frame, &fitted->columns, pool, result, has_figures};
+    if ((of.model->class_count < 2 && of.model->factor_count == 0) || posterior->sampled.beta == 0)
         return TOKUI_OK;
     tk_arena scratch = {0};
-    const tokui_status status = summarise(of, posterior, &scratch, err);
+    const tokui_status status = summarise(&of, posterior, &scratch, err);
     tk_arena_free(&scratch);
     return status;
 }

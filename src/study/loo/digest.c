@@ -90,16 +90,13 @@ static tokui_status sweep_groups(tokui_loo *loo, const size_t *partners, tokui_e
 static void set_series(tk_model_result *result, const tk_pointwise *points, size_t n)
 {
     tk_arena *arena = &result->arena;
-    double *p_loo = result->pointwise[TK_POINTWISE_P_LOO] = TK_FIELD(arena, points, n, lpd);
-    double *plain = result->pointwise[TK_POINTWISE_ELPD_IS] = TK_FIELD(arena, points, n, elpd_is);
+    const double *plain = result->pointwise[TK_POINTWISE_ELPD_IS];
     double *truncated = TK_FIELD(arena, points, n, elpd_tis);
     result->pointwise[TK_POINTWISE_N_EFF] = TK_FIELD(arena, points, n, n_eff);
     result->pointwise[TK_POINTWISE_MCSE_ELPD_LOO] = TK_FIELD(arena, points, n, mcse);
     result->pointwise[TK_POINTWISE_P_WAIC] = TK_FIELD(arena, points, n, variance);
     if (arena->failed)
         return;
-    for (size_t i = 0; i < n; i++)
-        p_loo[i] -= points[i].elpd_loo;
     /* Truncation and smoothing tame the same few ratios, and leave about the same error. */
     const double plain_mcse = (double)n * result->entries[TK_CV_LOSS].estimate.mcse;
     const double tamed_mcse = result->entries[TK_ELPD_LOO].estimate.mcse;

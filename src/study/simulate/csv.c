@@ -1,9 +1,9 @@
 #include "study/simulate/csv.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
+#include "data/quoting.h"
 #include "data/table.h"
 
 const char *tk_repeats_column(size_t column)
@@ -11,29 +11,6 @@ const char *tk_repeats_column(size_t column)
     static const char *const KEYS[TK_CSV_KEYS] = {"format", "version",   "settings", "n",
                                                   "repeat", "candidate", "model"};
     return column < TK_CSV_KEYS ? KEYS[column] : tk_measure_keys[column - TK_CSV_KEYS];
-}
-
-/* A file's name need not be UTF-8, which a table must be to be read back. */
-static bool is_utf8(const char *text)
-{
-    json_error_t fault;
-    json_t *value = json_pack_ex(&fault, 0, "s", text);
-    const bool valid = value || json_error_code(&fault) != json_error_invalid_utf8;
-    json_decref(value);
-    return valid;
-}
-
-/* An apostrophe keeps a spreadsheet from running the text as a formula. */
-static void write_quoted(const char *cell, tk_text *text)
-{
-    const bool valid = is_utf8(cell);
-    tk_text_printf(text, "\"%s", *cell && strchr("=+-@\t\r", *cell) ? "'" : "");
-    for (; *cell; cell++) {
-        const bool is_lost = !valid && (unsigned char)*cell >= 0x80;
-        tk_text_append(text, "\"", *cell == '"');
-        tk_text_append(text, *cell == '\n' ? " " : is_lost ? "?" : cell, 1);
-    }
-    tk_text_append(text, "\"", 1);
 }
 
 void tk_repeats_write_header(tk_text *text)
@@ -51,7 +28,7 @@ void tk_repeats_write_job(const tokui_simulation *self, size_t job, tk_text *tex
                        self->versions[job] ? self->versions[job] : tokui_version(),
                        self->fingerprint, self->sizes[job / self->repeats], job % self->repeats + 1,
                        model + 1);
-        write_quoted(self->candidates->models[model].name, text);
+        tk_write_quoted(self->candidates->models[model].name, text);
         for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
             tk_text_printf(text, isnan(of[m]) ? "," : ",%.17g", of[m]);
         tk_text_printf(text, "\n");
@@ -80,7 +57,7 @@ tokui_status tokui_simulation_data(const tokui_simulation *result, char **text, 
             const char *cell =
                 line == 0 ? table->columns[c].name : tk_table_cell(table, line - 1, c);
             if (cell)
-                write_quoted(cell, &out);
+                tk_write_quoted(cell, &out);
             else
                 tk_text_printf(&out, "%.17g", table->columns[c].numbers[line - 1]);
             tk_text_printf(&out, c + 1 < table->width ? "," : "\n");

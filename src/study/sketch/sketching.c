@@ -73,35 +73,58 @@ static tokui_status add_traces(const tk_draws *draws, tk_arena *arena, tk_sketch
     return TOKUI_OK;
 }
 
-tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err)
+/* A figure that cannot be made is left out; the numbers stand without it. */
+static tokui_status excuse(tokui_status status, const tokui_error *failure, tokui_error *err)
 {
-    const tk_study *study = of->study;
-    tk_model_result *result = of->result;
-    const tk_candidates *candidates = &study->candidates;
-    if (!study->settings.options.figures)
-        return TOKUI_OK;
+    return status == TOKUI_ENOMEM || status == TOKUI_ECANCELLED
+               ? tk_fail(err, status, "%s", failure->message)
+               : TOKUI_OK;
+}
+
+tokui_status tk_sketch_draws(const tk_fitted *fitted, const tk_draws *draws, bool has_traces,
+                             tk_model_result *result, tokui_error *err)
+{
+    const tk_frame *frame = &fitted->store->frame;
+    tk_arena_release(&result->arena, result->sketch);
     if (!(result->sketch = TK_NEW(&result->arena, tk_sketch, 1)))
         return tk_no_memory(err);
-    TK_TRY(tk_assessment_align(of, err));
-    tk_plan plan =
-        tk_plan_for(&study->settings, of->model,
-                    tk_stream_name(study, (size_t)(result - study->result->models)), false);
+    tk_arena arena = {0};
+    tokui_error failure = {0};
+    tokui_status status = has_traces ? add_traces(draws, &arena, result->sketch, &failure) : TOKUI_OK;
+    if (status == TOKUI_OK && frame->table && !result->entries[TK_LOCAL_LAMBDA].applies)
+        status = tk_sketch_prediction(draws, &fitted->random, frame, &fitted->columns,
+                                      result->sketch, &failure);
+    tk_arena_free(&arena);
+    return excuse(status, &failure, err);
+}
+
+static tokui_status sketch_without_draws(tk_assessment *of, tk_inference *own, tokui_error *err)
+{
+    const tk_fitted *fitted = tk_fitted_of(of);
+    tk_plan plan = tk_plan_for(&of->study->settings, of->model, "", false);
+    plan.random = of->plan.random;
     plan.wanted = TK_WANT_DRAWS;
-    tk_inference own = {0};
     tk_pool part;
     tk_pool_part(&of->pool, 0, &part);
+    TK_TRY(tk_fitted_has_draws(fitted)
+               ? tk_fitted_draws(fitted, SIZE_MAX, &own->arena, &own->draws, err)
+               : tk_infer(of->model, &plan, &part, own, err));
+    return tk_sketch_draws(fitted, &own->draws, false, of->result, err);
+}
+
+tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err)
+{
+    const tk_fitted *fitted = tk_fitted_of(of);
+    const tk_draws *draws = &of->inference.draws;
+    if (!of->study->settings.options.figures)
+        return TOKUI_OK;
+    if (draws->length > 0 && of->model->type->latent.align)
+        TK_TRY(of->model->type->latent.align(fitted->model, draws->w, tk_draws_count(draws), err));
+    if (draws->length > 0)
+        return tk_sketch_draws(fitted, draws, true, of->result, err);
+    tk_inference own = {0};
     tokui_error failure = {0};
-    const tk_draws *draws = of->inference.draws.length > 0 ? &of->inference.draws : &own.draws;
-    tokui_status status = draws == &own.draws
-                              ? tk_infer(of->model, &plan, &part, &own, &failure)
-                              : add_traces(draws, &own.arena, result->sketch, &failure);
-    if (status == TOKUI_OK && candidates->frame.table && !study->settings.options.local)
-        status = tk_sketch_prediction(draws, &plan.random, &candidates->frame,
-                                      &candidates->items[result - study->result->models].columns,
-                                      result->sketch, &failure);
+    const tokui_status status = sketch_without_draws(of, &own, &failure);
     tk_arena_free(&own.arena);
-    /* A figure that cannot be made is left out; the numbers stand without it. */
-    return status == TOKUI_ENOMEM || status == TOKUI_ECANCELLED
-               ? tk_fail(err, status, "%s", failure.message)
-               : TOKUI_OK;
+    return excuse(status, &failure, err);
 }

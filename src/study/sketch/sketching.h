@@ -4,9 +4,13 @@
 
 #include "study/assessment.h"
 
-/* Does nothing unless the study's options ask for figures. Where closed forms served, a short run
- * is made for the prediction alone. */
+/* For a candidate, once its draws have been kept: this aligns them. Does nothing unless the study's
+ * options ask for figures. Where the route needed no draws, some are made for the prediction. */
 tokui_status tk_sketch_model(tk_assessment *of, tokui_error *err);
+
+/* From aligned draws. */
+tokui_status tk_sketch_draws(const tk_fitted *fitted, const tk_draws *draws, bool has_traces,
+                             tk_model_result *result, tokui_error *err);
 
 /* Leaves the form at TK_NO_SKETCH where the first response is no number, or cannot be drawn. */
 tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random,

@@ -37,7 +37,9 @@ static void add_outputs(tk_compiler *c, const tk_reported *asked, const tk_value
     for (size_t i = 0; i < value->count && !tk_failed(c); i++) {
         if (!asked->expr && !tk_varies(c->graph, value->refs[i]))
             continue;
-        const tk_output output = {output_name(c, asked, value->shape, i), value->refs[i]};
+        tk_output output = {.name = output_name(c, asked, value->shape, i), .ref = value->refs[i]};
+        for (size_t axis = 0; !asked->expr && axis < value->shape.rank; axis++)
+            output.levels[axis] = value->shape.axes[axis].levels;
         (void)TK_PUSH(c->arena, c->model->outputs, c->model->output_count, output);
     }
 }
@@ -173,15 +175,15 @@ tokui_status tk_compile_data(const tk_model_text *text, const tk_expr *const *ex
         statement.left = statement.right = exprs[i];
         tk_compile_statement(&c, &statement);
         (void)TK_PUSH(arena, model->outputs, model->output_count,
-                      (tk_output){"", tk_compile_scalar(&c, exprs[i], "a column")});
+                      (tk_output){"", .ref = tk_compile_scalar(&c, exprs[i], "a column")});
     }
     if (restore && !tk_failed(&c)) {
         const tk_transform transform = tk_find_transform(&c, exprs[0]->at, model->outputs->ref);
         *restore = transform.restore;
         (void)TK_PUSH(arena, model->outputs, model->output_count,
-                      (tk_output){"", transform.log_jacobian});
+                      (tk_output){"", .ref = transform.log_jacobian});
         (void)TK_PUSH(arena, model->outputs, model->output_count,
-                      (tk_output){"", transform.outcome});
+                      (tk_output){"", .ref = transform.outcome});
     }
     return finish(&c);
 }

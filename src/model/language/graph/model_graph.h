@@ -85,6 +85,7 @@ typedef struct tk_check {
 typedef struct tk_output {
     const char *name;
     tk_ref ref;
+    const tk_levels *levels[2]; /* that the axes of its line run over, or NULL */
 } tk_output;
 
 typedef struct tk_model_graph {

@@ -1,4 +1,4 @@
-#include "study/refits.h"
+#include "study/validation/refits.h"
 
 static const double MAX_RHAT = 1.05;
 
@@ -78,15 +78,29 @@ static tokui_status run_fold(void *context, size_t fold, size_t thread, tokui_er
     return status;
 }
 
+tokui_status tk_refit_fold(const tk_refits *refits, size_t fold, double share, size_t *unmixed,
+                           tokui_error *err)
+{
+    job self = {refits, share, 0};
+    const tokui_status status = run_fold(&self, fold, 0, err);
+    *unmixed += self.unmixed;
+    return status;
+}
+
+void tk_warn_of_refits(tk_model_result *result, size_t unmixed, size_t count)
+{
+    if (unmixed > 0)
+        TK_WARN(
+            result, "poor_mixing",
+            "the chains of %zu of %zu refits have not mixed (R-hat above %g). Raise --iterations.",
+            unmixed, count, MAX_RHAT);
+}
+
 tokui_status tk_refits_run(const tk_refits *refits, tokui_error *err)
 {
     const size_t count = refits->folds.count;
     job self = {refits, tk_pool_claim(&refits->of->pool, 0.9) / (double)count, 0};
     TK_TRY(tk_pool_for(&refits->of->pool, count, run_fold, &self, err));
-    if (self.unmixed > 0)
-        TK_WARN(
-            refits->of->result, "poor_mixing",
-            "the chains of %zu of %zu refits have not mixed (R-hat above %g). Raise --iterations.",
-            (size_t)self.unmixed, count, MAX_RHAT);
+    tk_warn_of_refits(refits->of->result, self.unmixed, count);
     return TOKUI_OK;
 }

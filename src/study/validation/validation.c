@@ -1,13 +1,15 @@
-#include "study/validation.h"
+#include "study/validation/validation.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "criteria/total.h"
 #include "predictive/densities.h"
-#include "study/group_validation.h"
-#include "study/loo_repair.h"
-#include "study/refits.h"
+#include "study/validation/group_validation.h"
+#include "study/validation/loo_repair.h"
+#include "study/validation/future.h"
+#include "study/validation/refits.h"
+#include "study/validation/subsample.h"
 
 /* Of the log density of one fold. */
 static const double MAX_FOLD_ERROR = 0.6;
@@ -127,6 +129,10 @@ tokui_status tk_validate(tk_assessment *of, tokui_error *err)
     TK_TRY(status);
     if (of->study->folds.count > 0)
         TK_TRY(cross_validate(of, err));
+    if (of->study->settings.options.future > 0)
+        TK_TRY(tk_validate_future(of, err));
+    if (tk_is_subsampled(of))
+        return tk_validate_subsample(of, err);
     return of->result->pointwise[TK_POINTWISE_PARETO_K] ? tk_repair_leave_one_out(of, err)
                                                         : TOKUI_OK;
 }

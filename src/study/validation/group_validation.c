@@ -1,8 +1,8 @@
-#include "study/group_validation.h"
+#include "study/validation/group_validation.h"
 
 #include "criteria/total.h"
 #include "predictive/groups.h"
-#include "study/refits.h"
+#include "study/validation/refits.h"
 
 typedef struct validation {
     tk_arena arena;

@@ -1,0 +1,339 @@
+/* Importance weighted moment matching (Paananen, Piironen, Buerkner and Vehtari 2021). An affine map
+ * T takes draws w of the posterior, p(w) / Z, towards that without row i, p_i(w) / Z_i. Then
+ *   r = p_i(T w) |T'| / p(w)   has the mean   Z_i / Z = 1 / p(y_i | the other rows).
+ * The moved draws keep the constant Z, so this needs no second integral, as the paper's split
+ * proposal does.
+ *
+ * T is fitted on draws from the chains' first halves, whitened to z, and used on the second halves.
+ * A step gives z the mean and covariance that the weights r^a give it, where a <= 1 keeps half of
+ * the draws effective. While a is small, a shift by the slope of log r in z is tried first: that is
+ * the weighted mean's first order, and exact for two normal laws of one covariance.
+ *
+ * A row costs one or two thousand evaluations of the density, without gradients. */
+#include "predictive/moment_matching.h"
+
+#include <string.h>
+
+#include "base/linalg.h"
+#include "base/special.h"
+#include "criteria/importance.h"
+#include "criteria/psis.h"
+
+/* The draws that fit T, in all and for each coordinate; and those that use it. */
+enum { MIN_FITTING = 128, FOR_COVARIANCE = 24, FOR_VARIANCES = 4, ESTIMATING = 640, MAX_STEPS = 16 };
+
+/* T is good enough at this power a. A shift is kept if it raises a by this factor. */
+static const double GOOD_POWER = 1, KEPT_GAIN = 1.3, STEP_EFFICIENCY = 0.5;
+
+/* T is widened by this over the root of the dimension, which thins the ratios' tail. */
+static const double WIDENING = 0.15;
+
+/* An estimate needs the first efficiency and a low Pareto k, or else the second. */
+static const double LEAST_EFFICIENCY = 0.2, SURE_EFFICIENCY = 0.7;
+
+/* Some of the draws, whitened, with their log densities. */
+typedef struct sample {
+    size_t count;
+    double *z, *log_density;
+} sample;
+
+/* w = centre + factor z. The factor is lower triangular, or where it is diagonal a vector. */
+typedef struct affine {
+    double *centre, *factor;
+} affine;
+
+typedef struct matcher {
+    tk_arena arena;
+    const tk_draws *draws;
+    size_t dim, factor_size;
+    bool is_dense;
+    affine whitening;
+    sample fitting, estimating;
+    tk_matched_row *rows;
+    tk_pool *pool;
+} matcher;
+
+/* One row's belongings. */
+typedef struct attempt {
+    tk_arena arena;
+    size_t row;
+    void *work;
+    affine map, trial, step;
+    double *w, *log_ratios, *trial_ratios, *weights;
+} attempt;
+
+static size_t of_each_half(const tk_draws *draws, size_t wanted)
+{
+    return draws->chains * tk_min_size(draws->length / 2, (wanted - 1) / draws->chains + 1);
+}
+
+static size_t fitting_count(const tk_draws *draws)
+{
+    return of_each_half(draws, tk_max_size(MIN_FITTING, FOR_COVARIANCE * draws->model->dim));
+}
+
+size_t tk_matching_evaluations(const tk_draws *draws)
+{
+    const size_t fitting = fitting_count(draws);
+    if (tk_has_labels(draws->model) || fitting < MIN_FITTING ||
+        fitting < FOR_VARIANCES * draws->model->dim)
+        return 0;
+    return MAX_STEPS * fitting + of_each_half(draws, ESTIMATING);
+}
+
+static affine affine_new(const matcher *self, tk_arena *arena)
+{
+    return (affine){TK_NEW(arena, double, self->dim), TK_NEW(arena, double, self->factor_size)};
+}
+
+static void apply(const matcher *self, const affine *map, const double *z, double *w)
+{
+    for (size_t i = 0; i < self->dim; i++)
+        w[i] = map->centre[i] +
+               (self->is_dense ? tk_dot(map->factor + i * self->dim, z, i + 1) : map->factor[i] * z[i]);
+}
+
+static double log_determinant(const matcher *self, const affine *map)
+{
+    double sum = 0;
+    for (size_t i = 0; i < self->dim; i++)
+        sum += log(map->factor[self->is_dense ? i * self->dim + i : i]);
+    return sum;
+}
+
+/* `out` is `outer` after `inner`. */
+static void compose(const matcher *self, const affine *outer, const affine *inner, affine *out)
+{
+    const size_t dim = self->dim;
+    apply(self, outer, inner->centre, out->centre);
+    memset(out->factor, 0, self->factor_size * sizeof(double));
+    for (size_t i = 0; i < dim; i++) {
+        for (size_t k = 0; self->is_dense && k <= i; k++)
+            tk_add_scaled(out->factor + i * dim, outer->factor[i * dim + k], inner->factor + k * dim, k + 1);
+        if (!self->is_dense)
+            out->factor[i] = outer->factor[i] * inner->factor[i];
+    }
+}
+
+/* The map from a standard z to these weighted points. False where they do not spread. */
+static bool fit_moments(const matcher *self, const double *points, const double *weights, affine *map)
+{
+    const size_t dim = self->dim;
+    memset(map->centre, 0, dim * sizeof(double));
+    memset(map->factor, 0, self->factor_size * sizeof(double));
+    for (size_t s = 0; s < self->fitting.count; s++)
+        tk_add_scaled(map->centre, weights[s], points + s * dim, dim);
+    for (size_t s = 0; s < self->fitting.count; s++)
+        for (size_t i = 0; i < dim; i++) {
+            const double *x = points + s * dim, offset = weights[s] * (x[i] - map->centre[i]);
+            for (size_t j = self->is_dense ? 0 : i; j <= (self->is_dense ? dim - 1 : i); j++)
+                map->factor[self->is_dense ? i * dim + j : i] += offset * (x[j] - map->centre[j]);
+        }
+    if (self->is_dense)
+        return tk_cholesky(map->factor, dim);
+    for (size_t i = 0; i < dim; i++)
+        map->factor[i] = sqrt(map->factor[i]);
+    return isfinite(log_determinant(self, map));
+}
+
+static tokui_status take_sample(matcher *self, size_t count, bool is_late, sample *own,
+                                tokui_error *err)
+{
+    const tk_draws *draws = self->draws;
+    const tk_model *model = draws->model;
+    const size_t each = count / draws->chains, half = draws->length / 2;
+    *own = (sample){count, TK_NEW(&self->arena, double, count * self->dim),
+                    TK_NEW(&self->arena, double, count)};
+    void *work = model->type->work_new(model, &self->arena);
+    if (self->arena.failed)
+        return tk_no_memory(err);
+    for (size_t s = 0; s < count; s++) {
+        const double *w = tk_draws_at(draws, s / each * draws->length + (is_late ? half : 0) +
+                                                 s % each * half / each);
+        tk_density density;
+        TK_TRY(tk_evaluate(model, work, w, &density, err));
+        own->log_density[s] = tk_tempered(density, 1);
+        memcpy(own->z + s * self->dim, w, self->dim * sizeof *w);
+    }
+    return TOKUI_OK;
+}
+
+static void whiten(const matcher *self, const sample *own)
+{
+    for (double *z = own->z; z < own->z + own->count * self->dim; z += self->dim) {
+        tk_add_scaled(z, -1, self->whitening.centre, self->dim);
+        if (self->is_dense)
+            tk_solve_lower(self->whitening.factor, self->dim, z);
+        for (size_t i = 0; !self->is_dense && i < self->dim; i++)
+            z[i] /= self->whitening.factor[i];
+    }
+}
+
+/* Without a map the draws stay where they are, which takes the row's density alone. */
+static tokui_status find_ratios(const matcher *self, attempt *own, const sample *of, const affine *map,
+                                double *log_ratios, tokui_error *err)
+{
+    const tk_model *model = self->draws->model;
+    const size_t first = own->row - own->row % TK_MAX_LANES;
+    const double log_jacobian =
+        map ? log_determinant(self, map) - log_determinant(self, &self->whitening) : 0;
+    for (size_t s = 0; s < of->count; s++) {
+        double log_lik[2 * TK_MAX_LANES];
+        tk_density density = {of->log_density[s], 0};
+        apply(self, map ? map : &self->whitening, of->z + s * self->dim, own->w);
+        if (map)
+            TK_TRY(tk_evaluate(model, own->work, own->w, &density, err));
+        if (!model->type->pointwise(model, own->work, own->w, first, own->row - first + 1, log_lik))
+            return tk_model_failed(model, err);
+        const double log_ratio =
+            tk_tempered(density, 1) - log_lik[own->row - first] + log_jacobian - of->log_density[s];
+        log_ratios[s] = isfinite(log_ratio) ? log_ratio : -INFINITY;
+    }
+    return tk_pool_poll(self->pool, err);
+}
+
+/* The power of the ratios that keeps STEP_EFFICIENCY, by bisection of its log. */
+static double power_for(const double *log_ratios, size_t count)
+{
+    double low = -20, high = 2;
+    for (int step = 0; step < 10; step++) {
+        const double middle = (low + high) / 2;
+        *(tk_importance_efficiency(log_ratios, count, exp(middle), NULL) >= STEP_EFFICIENCY ? &low : &high) = middle;
+    }
+    return exp(low);
+}
+
+static void swap_in_trial(attempt *own)
+{
+    const affine map = own->map;
+    double *ratios = own->log_ratios;
+    own->map = own->trial;
+    own->trial = map;
+    own->log_ratios = own->trial_ratios;
+    own->trial_ratios = ratios;
+}
+
+/* The fitting draws' z have the identity for their covariance, so the slope is a covariance. */
+static bool propose_shift(const matcher *self, attempt *own)
+{
+    const sample *of = &self->fitting;
+    memset(own->step.centre, 0, self->dim * sizeof(double));
+    for (size_t s = 0; s < of->count; s++)
+        tk_add_scaled(own->step.centre, (own->log_ratios[s] - own->log_ratios[0]) / (double)of->count,
+                      of->z + s * self->dim, self->dim);
+    apply(self, &own->map, own->step.centre, own->trial.centre);
+    memcpy(own->trial.factor, own->map.factor, self->factor_size * sizeof(double));
+    return isfinite(tk_dot(own->step.centre, own->step.centre, self->dim));
+}
+
+static bool propose_moments(const matcher *self, attempt *own, double power)
+{
+    tk_importance_efficiency(own->log_ratios, self->fitting.count, fmin(power, 1), own->weights);
+    if (!fit_moments(self, self->fitting.z, own->weights, &own->step))
+        return false;
+    compose(self, &own->map, &own->step, &own->trial);
+    return true;
+}
+
+static tokui_status fit_map(const matcher *self, attempt *own, tokui_error *err)
+{
+    const sample *of = &self->fitting;
+    TK_TRY(find_ratios(self, own, of, NULL, own->log_ratios, err));
+    double power = power_for(own->log_ratios, of->count);
+    bool may_shift = true;
+    for (size_t step = 0; step < MAX_STEPS && (step == 0 || power < GOOD_POWER); step++) {
+        const bool is_shift = may_shift && propose_shift(self, own);
+        if (!is_shift && !propose_moments(self, own, power))
+            return TOKUI_OK;
+        TK_TRY(find_ratios(self, own, of, &own->trial, own->trial_ratios, err));
+        const double next = power_for(own->trial_ratios, of->count);
+        may_shift = !is_shift || next > KEPT_GAIN * power;
+        if (may_shift || next > power) {
+            swap_in_trial(own);
+            power = next;
+        }
+    }
+    if (propose_moments(self, own, power))
+        swap_in_trial(own);
+    return TOKUI_OK;
+}
+
+/* The ratios' plain mean is unbiased; smoothing only tells whether to believe it. */
+static tokui_status estimate(const matcher *self, attempt *own, tk_matched_row *found, tokui_error *err)
+{
+    const size_t count = self->estimating.count, chains = self->draws->chains;
+    const tk_psis_work psis = tk_psis_work_new(&own->arena, count);
+    if (own->arena.failed)
+        return tk_no_memory(err);
+    for (size_t k = 0; k < self->factor_size; k++)
+        own->map.factor[k] *= 1 + WIDENING / sqrt((double)self->dim);
+    TK_TRY(find_ratios(self, own, &self->estimating, &own->map, own->log_ratios, err));
+    found->pareto_k = tk_psis_weights(&psis, own->log_ratios, 1, own->weights).pareto_k;
+    const double efficiency = tk_importance_efficiency(own->log_ratios, count, 1, own->weights);
+    const double threshold = tk_pareto_threshold(count);
+    if (!(efficiency >= (found->pareto_k <= threshold ? LEAST_EFFICIENCY : SURE_EFFICIENCY)))
+        return TOKUI_OK;
+    found->pareto_k = fmin(found->pareto_k, threshold);
+    found->elpd.value = log((double)count) - tk_log_sum_exp(own->log_ratios, count);
+    for (size_t s = 0; s < count; s++) {
+        own->weights[s] *= (double)count;
+        found->shifts.by[s * TK_STRETCHES / count] +=
+            (float)((1 - own->weights[s]) / (double)count * TK_STRETCHES / sqrt(TK_STRETCHES - 1));
+    }
+    return tk_mcse_of_mean(own->weights, chains, count / chains, &found->elpd.mcse, err);
+}
+
+static tokui_status match_row(void *context, size_t index, size_t thread, tokui_error *err)
+{
+    (void)thread;
+    const matcher *self = context;
+    const tk_model *model = self->draws->model;
+    const size_t most = tk_max_size(self->fitting.count, self->estimating.count);
+    attempt own = {.row = self->rows[index].row};
+    tk_arena *arena = &own.arena;
+    own.work = model->type->work_new(model, arena);
+    own.map = (affine){tk_arena_copy(arena, self->whitening.centre, self->dim, sizeof(double)),
+                       tk_arena_copy(arena, self->whitening.factor, self->factor_size, sizeof(double))};
+    own.trial = affine_new(self, arena);
+    own.step = affine_new(self, arena);
+    own.w = TK_NEW(arena, double, tk_padded(self->dim));
+    own.log_ratios = TK_NEW(arena, double, most);
+    own.trial_ratios = TK_NEW(arena, double, most);
+    own.weights = TK_NEW(arena, double, most);
+    tokui_status status = arena->failed ? tk_no_memory(err) : fit_map(self, &own, err);
+    if (status == TOKUI_OK)
+        status = estimate(self, &own, &self->rows[index], err);
+    tk_arena_free(arena);
+    return status;
+}
+
+static tokui_status match_rows(matcher *self, size_t count, tokui_error *err)
+{
+    TK_TRY(take_sample(self, fitting_count(self->draws), false, &self->fitting, err));
+    TK_TRY(take_sample(self, of_each_half(self->draws, ESTIMATING), true, &self->estimating, err));
+    self->is_dense = 2 * self->fitting.count >= FOR_COVARIANCE * self->dim;
+    self->factor_size = self->is_dense ? self->dim * self->dim : self->dim;
+    self->whitening = affine_new(self, &self->arena);
+    double *equal = TK_NEW(&self->arena, double, self->fitting.count);
+    if (self->arena.failed)
+        return tk_no_memory(err);
+    for (size_t s = 0; s < self->fitting.count; s++)
+        equal[s] = 1 / (double)self->fitting.count;
+    if (!fit_moments(self, self->fitting.z, equal, &self->whitening))
+        return TOKUI_OK;
+    whiten(self, &self->fitting);
+    whiten(self, &self->estimating);
+    return tk_pool_for(self->pool, count, match_row, self, err);
+}
+
+tokui_status tk_match_moments(const tk_draws *draws, tk_matched_row *rows, size_t count,
+                              tk_pool *pool, tokui_error *err)
+{
+    matcher self = {.draws = draws, .dim = draws->model->dim, .rows = rows, .pool = pool};
+    for (size_t k = 0; k < count; k++)
+        rows[k] = (tk_matched_row){rows[k].row, {NAN, NAN, NAN}, .pareto_k = NAN};
+    tk_pool_stage(pool, "matching moments", 0, 1);
+    const tokui_status status = match_rows(&self, count, err);
+    tk_arena_free(&self.arena);
+    return status;
+}
