@@ -14,10 +14,10 @@ from ._loo import loo
 from ._model import Model
 from ._pymc import from_pymc
 from ._report import Record
-from ._result import Result
+from ._result import Predictions, Result
 from ._rlct import RLCTResult, rlct
 from ._simulate import Simulation, simulate
-from ._study import compare, fit, show_model
+from ._study import compare, fit, load, show_model
 
 __version__: str = _library.tokui_version().decode()
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "Fit",
     "InputError",
     "Model",
+    "Predictions",
     "Record",
     "Result",
     "Simulation",
@@ -35,6 +36,7 @@ __all__ = [
     "fit",
     "from_pymc",
     "kl",
+    "load",
     "loo",
     "rlct",
     "show_model",

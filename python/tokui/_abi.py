@@ -24,10 +24,12 @@ def _struct(c_name: str, /, **fields: Any) -> type[ctypes.Structure]:
 OK, EINVAL, EDATA, EIO, ENOMEM, ENUMERIC, ECANCELLED = range(7)
 FLOAT64, FLOAT32 = range(2)
 LADDER_DEFAULT, LADDER_ON, LADDER_OFF = range(3)
+RENDER_DETAILS = 1
 RLCT_TEXT, RLCT_EXPLANATION, RLCT_JSON, RLCT_LATEX, RLCT_SVG, RLCT_HTML = range(6)
 
 Progress = CFUNCTYPE(c_int, pointer, c_double)
 Monitor = CFUNCTYPE(c_int, pointer, c_double, c_double, text, text)
+Writer = CFUNCTYPE(c_int, pointer, pointer, size)
 Density = CFUNCTYPE(c_int, pointer, pointer, POINTER(c_double), pointer)
 Pointwise = CFUNCTYPE(c_int, pointer, pointer, pointer, size, pointer)
 DensityOf = CFUNCTYPE(c_int, pointer, pointer, pointer, size, POINTER(c_double), pointer)
@@ -79,6 +81,16 @@ Options = _struct(
     latent_for=pointer,
     subsets=c_int,
     reserved=c_int,
+    check=text,
+    repair=text,
+    future=size,
+    subsample=size,
+    level=c_double,
+    average=text,
+    keep=c_int,
+    prior_only=c_int,
+    replicates=c_int,
+    reserved_too=c_int,
 )
 Model = _struct(
     "tokui_model",
@@ -178,6 +190,7 @@ def _fallible(*arguments: Any) -> tuple[Any, ...]:
 FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "version": (text,),
     "text_free": (None, pointer),
+    "respell": _fallible(text, text, pointer),
     "table_read": _fallible(text, pointer, pointer),
     "table_new": _fallible(text, size, pointer),
     "table_add_numbers": _fallible(pointer, text, pointer),
@@ -185,6 +198,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "table_add_text": _fallible(pointer, text, texts),
     "table_add_strings": _fallible(pointer, text, texts),
     "table_add_levels": _fallible(pointer, text, pointer, texts, size),
+    "table_rows": (size, pointer),
     "table_free": (None, pointer),
     "show_model": _fallible(pointer, text, pointer, pointer),
     "compare": _fallible(pointer, texts, size, pointer, pointer),
@@ -197,6 +211,10 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "posterior_values": (pointer, pointer, size),
     "posterior_statistic": _fallible(pointer, text, pointer),
     "posterior_log_lik": _fallible(pointer, size, size, pointer),
+    "posterior_response": (text, pointer, size),
+    "posterior_observed": _fallible(pointer, pointer),
+    "posterior_replicates": _fallible(pointer, pointer, pointer),
+    "posterior_write_replicates": _fallible(pointer, Writer, pointer),
     "posterior_free": (None, pointer),
     "posterior_latent": _fallible(pointer, pointer, pointer),
     "latent_rows": (size, pointer),
@@ -215,6 +233,12 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "result_label": (text, pointer, size, size),
     "result_json": _fallible(pointer, c_uint, pointer),
     "result_text": _fallible(pointer, pointer),
+    "result_render": _fallible(pointer, text, c_uint, pointer),
+    "result_fit": _fallible(pointer, size, pointer, pointer, pointer),
+    "result_predict": _fallible(pointer, pointer, pointer, pointer),
+    "result_save": _fallible(pointer, Writer, pointer),
+    "result_read": _fallible(text, pointer),
+    "result_load": _fallible(text, text, size, pointer),
     "result_free": (None, pointer),
     "rlct": _fallible(pointer, pointer),
     "rlct_render": _fallible(pointer, c_int, pointer),

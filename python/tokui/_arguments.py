@@ -2,16 +2,20 @@
 
 import ctypes
 import difflib
+import functools
+import inspect
 import numbers
 import os
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from ._call import InputError
 
 FilePath = str | os.PathLike[str]
+_Parameters = ParamSpec("_Parameters")
+_Value = TypeVar("_Value")
 
 
 def encode(value: object, what: str) -> bytes:
@@ -51,6 +55,18 @@ def check_names(given: Iterable[str], known: Collection[str], verb: str) -> None
             near = difflib.get_close_matches(name, known, n=1)
             hint = f"; did you mean '{near[0]}'?" if near else ""
             raise TypeError(f"{verb}() has no option '{name}'{hint}")
+
+
+def suggesting_names(verb: Callable[_Parameters, _Value]) -> Callable[_Parameters, _Value]:
+    """Has a function answer a misspelt keyword with the nearest of its own."""
+    known = inspect.signature(verb).parameters
+
+    @functools.wraps(verb)
+    def checked(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Value:
+        check_names(keywords, known, verb.__name__)
+        return verb(*arguments, **keywords)
+
+    return checked
 
 
 def whole(value: Any, name: str, least: int) -> int:

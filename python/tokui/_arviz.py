@@ -21,8 +21,10 @@ def tree(
     axes: dict[str, list[list[str]]],
     statistics: dict[str, Floats],
     log_lik: Floats | None,
+    responses: dict[str, tuple[Floats, Floats]],
+    is_prior: bool,
 ) -> Any:
-    """A DataTree or InferenceData of draws."""
+    """A DataTree or InferenceData of draws. Each response has its replicates, then its values."""
     arviz = optional("arviz", "to_arviz()")
     dims = {name: [f"{name}_dim_{a}" for a in range(len(axes[name]))] for name in posterior}
     coords = {
@@ -31,7 +33,14 @@ def tree(
         for dim, labels in zip(dims[name], axes[name], strict=True)
     }
     sample_stats = {**statistics, "diverging": statistics["diverging"] == 1}
-    groups: dict[str, Any] = {"posterior": posterior, "sample_stats": sample_stats}
+    groups: dict[str, Any] = {"prior": posterior}
+    if not is_prior:
+        groups = {"posterior": posterior, "sample_stats": sample_stats}
+    if responses:
+        kind = "prior_predictive" if is_prior else "posterior_predictive"
+        groups[kind] = {name: pair[0] for name, pair in responses.items()}
+        groups["observed_data"] = {name: pair[1] for name, pair in responses.items()}
+        dims |= {name: ["observation"] for name in responses}
     if log_lik is not None:
         groups["log_likelihood"] = {"log_lik": log_lik}
         dims["log_lik"] = ["observation"]

@@ -49,7 +49,7 @@ def call(name: str, *arguments: Any) -> None:
     error = _abi.ErrorRecord()
     status = getattr(_abi.library, f"tokui_{name}")(*arguments, error)
     if status != _abi.OK:
-        raise _EXCEPTIONS.get(status, Error)(error.message.decode(errors="replace"))
+        raise _EXCEPTIONS.get(status, Error)(respell(error.message.decode(errors="replace")))
 
 
 def call_for_text(name: str, *arguments: Any) -> str:
@@ -57,6 +57,13 @@ def call_for_text(name: str, *arguments: Any) -> str:
     text = Handle("text")
     call(name, *arguments, text.place)
     return ctypes.string_at(text.pointer).decode(errors="replace")
+
+
+def respell(message: str) -> str:
+    """With the command's options as keyword arguments."""
+    if "--" not in message:
+        return message
+    return call_for_text("respell", message.encode(errors="replace"), b"python")
 
 
 def copy_of(address: int, count: int) -> Floats:

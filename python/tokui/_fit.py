@@ -9,13 +9,11 @@ import numpy as np
 
 from . import _arviz
 from ._abi import library
-from ._arguments import check_names
+from ._arguments import FilePath, suggesting_names
 from ._call import Floats, Handle, InputError, call, copy_of
-from ._model import Callbacks
 from ._report import Record
-from ._result import Result, Table
+from ._result import Functions, Result, Table
 from ._table import Data, table_of
-from ._watch import Watch
 
 # The sampler's records, by ArviZ's names and by Stan's.
 _STATISTICS = {
@@ -66,13 +64,19 @@ class Fit(Result):
 
     __module__ = "tokui"
     _latent: Record | None = None
+    _posterior: Handle | None = None
+    _arguments: dict[str, Any] | None = None  # of tokui.fit, for update()
 
     def __init__(
-        self, handle: Handle, posterior: Handle, watch: Watch, callbacks: Callbacks | None
+        self,
+        handle: Handle,
+        posterior: Handle,
+        functions: Functions | None,
+        arguments: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__(handle)
-        self._source: tuple[Handle, Watch, object] | None = posterior, watch, callbacks
-        self._has_log_lik = callbacks is None or bool(callbacks.struct.pointwise)
+        super().__init__(handle, functions)
+        self._posterior, self._arguments = posterior, arguments
+        self._has_log_lik = all(each.struct.pointwise for each in (functions[1] if functions else ()))
         self._log_lik: Floats | None = None
         chains = library.tokui_posterior_chains(posterior)
         self._shape = chains, library.tokui_posterior_draws(posterior)
@@ -87,12 +91,17 @@ class Fit(Result):
             self.posterior[name] = stacked.reshape(*self._shape, *map(len, axes))
             self.coords[name] = axes
 
+    def _draws(self) -> Handle:
+        if self._posterior is None:
+            self._posterior = self._hand_back(0, {"check": "none", "figures": False})[1]
+        return self._posterior
+
     def log_lik(self) -> Floats:
         """The pointwise log-likelihood, with shape (chain, draw, observation)."""
         if self._log_lik is None:
-            if self._source is None:
+            if not self._has_log_lik:
                 raise InputError("the model has no pointwise function")
-            posterior, watch, _ = self._source
+            posterior, watch = self._draws(), self._watch()
             n = self._record.n
             values = np.empty((self._shape[0] * self._shape[1], n))
             step = max(1, _TERMS_A_CALL // n)
@@ -103,7 +112,16 @@ class Fit(Result):
             self._log_lik = values.reshape(*self._shape, n)
         return self._log_lik
 
-    def latent(self, data: Data | None = None, **reading: str) -> Record:
+    @suggesting_names
+    def latent(
+        self,
+        data: Data | None = None,
+        *,
+        encoding: str | None = None,
+        missing: str | None = None,
+        separator: str | None = None,
+        decimal: str | None = None,
+    ) -> Record:
         """Each row's class probabilities or factor scores, as arrays that pandas.DataFrame takes.
 
         The keys are "row", from 1; then "p1", "p2", ... and "class", or "score1", ... and
@@ -111,15 +129,14 @@ class Fit(Result):
 
         Args:
             data: new rows, as fit takes them; by default the fitted ones.
-            reading: encoding, separator, decimal and missing, for a file.
+
+        The other arguments are those of compare.
         """
-        check_names(reading, ("encoding", "separator", "decimal", "missing"), "latent")
+        reading = dict(locals())
         if data is None and self._latent is not None:
             return self._latent
-        if self._source is None:
-            raise InputError("a fit that was pickled has only the latent variables it had then")
         table, found = None if data is None else table_of(data, "data", reading), Handle("latent")
-        call("posterior_latent", self._source[0], table, found.place)
+        call("posterior_latent", self._draws(), table, found.place)
         columns = Record()
         while (name := library.tokui_latent_name(found, len(columns))) is not None:
             address = library.tokui_latent_values(found, len(columns))
@@ -129,6 +146,100 @@ class Fit(Result):
             self._latent = columns
         return columns
 
+    def _parameters(self, *roles: str) -> list[Record]:
+        return [p for p in self.models[0].parameters if p.get("role", "parameter") in roles]
+
+    def _coefficients(self) -> list[Record]:
+        return self._parameters("coefficient") or self._parameters("parameter")
+
+    @property
+    def nobs(self) -> int:
+        """The number of observations."""
+        return int(self._record.n)
+
+    def coef(self) -> Record:
+        """The posterior means of a regression's coefficients, or of another model's population
+        parameters, by name."""
+        return Record((each.name, each.mean) for each in self._coefficients())
+
+    def ranef(self) -> Record:
+        """The posterior means of the group effects, by name."""
+        return Record((each.name, each.mean) for each in self._parameters("group_effect"))
+
+    def confint(self, level: float = 0.95) -> Record:
+        """The central posterior interval of each of coef(), as a pair."""
+        found, _ = self._hand_back(0, {"level": level, "check": "none", "figures": False})
+        ends = {each.name: (each.lower, each.upper) for each in Result(found).parameters}
+        return Record((name, ends[name]) for name in self.coef())
+
+    def vcov(self) -> Floats:
+        """The posterior covariance matrix of coef(), in its order."""
+        names, count = [each.name for each in self.models[0].parameters], np.prod(self._shape)
+        addresses = [library.tokui_posterior_values(self._draws(), names.index(n)) for n in self.coef()]
+        return np.atleast_2d(np.cov([copy_of(address, int(count)) for address in addresses]))
+
+    def _responses(self) -> list[str]:
+        names = (library.tokui_posterior_response(self._draws(), r) for r in itertools.count())
+        return [name.decode(errors="replace") for name in itertools.takewhile(bool, names)]
+
+    def _by_row(self, values: Floats) -> Floats:
+        """From (..., response, row) to (..., row), or with several responses (..., row, response)."""
+        return values[..., 0, :] if values.shape[-2] == 1 else np.swapaxes(values, -1, -2)
+
+    def observed(self) -> Floats:
+        """The responses, coded as posterior_predict() codes them, with a column for each where
+        there are several."""
+        values = np.empty((len(self._responses()), self.nobs))
+        call("posterior_observed", self._draws(), values.ctypes.data)
+        return self._by_row(values)
+
+    def fitted(self) -> Floats:
+        """Each observation's predictive mean, in the shape of observed()."""
+        means = self._predict(None, {"progress": False}).mean
+        return self._by_row(means.reshape(self.nobs, -1).T)
+
+    def residuals(self) -> Floats:
+        """observed() less fitted()."""
+        return self.observed() - self.fitted()
+
+    @suggesting_names
+    def posterior_predict(
+        self,
+        data: Data | None = None,
+        *,
+        encoding: str | None = None,
+        missing: str | None = None,
+        separator: str | None = None,
+        decimal: str | None = None,
+    ) -> Floats:
+        """Replicated responses, with shape (chain, draw, row), and a last axis for the responses
+        where there are several.
+
+        Args:
+            data: new rows, as fit takes them; by default the fitted ones.
+
+        The other arguments are those of compare.
+        """
+        table = None if data is None else table_of(data, "data", dict(locals()))
+        rows = self.nobs if table is None else library.tokui_table_rows(table)
+        values = np.empty((*self._shape, len(self._responses()), rows))
+        call("posterior_replicates", self._draws(), table, values.ctypes.data)
+        return self._by_row(values)
+
+    def update(self, model: FilePath | None = None, **changes: Any) -> "Fit":
+        """Fits again, with another model, other `data`, or any other argument of tokui.fit().
+
+        It writes no file that is not named again. After pickling it needs `data`.
+        """
+        from ._study import fit
+
+        earlier = self._arguments or {"model": self.models[0].get("spec", self.models[0].name)}
+        files = dict.fromkeys(("save", "replicates", "latent", "latent_for"))
+        arguments = earlier | files | changes | ({} if model is None else {"model": model})
+        if arguments.get("data") is None:
+            raise InputError("this fit does not hold its data; give update() them as data=")
+        return fit(**arguments)
+
     def to_pandas(
         self,
         table: Table = "parameters",
@@ -136,15 +247,30 @@ class Fit(Result):
         """The posterior summary, or another of the result's tables, as a DataFrame."""
         return super().to_pandas(table)
 
-    def to_arviz(self, log_lik: bool = True) -> Any:
-        """The draws as a DataTree (InferenceData before ArviZ 1), with the log-likelihood unless
-        `log_lik` is False."""
-        terms = self.log_lik() if log_lik and self._has_log_lik else None
-        return _arviz.tree(self.posterior, self.coords, self._statistics, terms)
+    def to_arviz(self, log_lik: bool = True, replicates: bool = True) -> Any:
+        """The draws as a DataTree (InferenceData before ArviZ 1).
+
+        Args:
+            log_lik: add the pointwise log-likelihood.
+            replicates: add replicated and observed responses, where the model can draw them.
+        """
+        is_prior = self.models[0].method == "prior"
+        terms = self.log_lik() if log_lik and self._has_log_lik and not is_prior else None
+        responses = {}
+        with contextlib.suppress(InputError):
+            names = self._responses() if replicates else []
+            if names:
+                drawn = self.posterior_predict().reshape(*self._shape, self.nobs, -1)
+                observed = self.observed().reshape(self.nobs, -1)
+                responses = {name: (drawn[..., r], observed[:, r]) for r, name in enumerate(names)}
+        return _arviz.tree(self.posterior, self.coords, self._statistics, terms, responses, is_prior)
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._has_log_lik:
-            self.log_lik()
-        with contextlib.suppress(InputError):
-            self.latent()
-        return {**super().__getstate__(), "_source": None}
+        state = super().__getstate__()
+        if state.get("_saved") is None and self._has_log_lik:
+            state["_log_lik"] = self.log_lik()
+        plain = (str, int, float, type(None))
+        arguments = self._arguments and {
+            name: value for name, value in self._arguments.items() if isinstance(value, plain)
+        }
+        return {**state, "_posterior": None, "_arguments": arguments}

@@ -7,7 +7,7 @@ import itertools
 from dataclasses import dataclass, field
 
 from ._abi import library
-from ._call import Handle, call
+from ._call import Handle, call, respell
 
 _SHOWN = 3  # figures; a notebook folds the rest away
 
@@ -29,7 +29,7 @@ def page_of(handle: Handle) -> Page:
     """Draws a result or a simulation."""
     report, name = Handle("report"), ctypes.c_char_p()
     call(f"{handle.kind}_report", handle, None, report.place)
-    page = Page(library.tokui_report_html(report).decode(errors="replace"))
+    page = Page(respell(library.tokui_report_html(report).decode(errors="replace")))
     for index in itertools.count():
         if not (svg := library.tokui_report_figure(report, index, name)):
             break

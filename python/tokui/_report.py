@@ -1,16 +1,18 @@
 """What every verb gives back: the library's JSON to read, and its text to print."""
 
+import contextlib
 import importlib
+import inspect
 import json
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 
 from ._arguments import FilePath
-from ._call import Handle, InputError, TokuiWarning
+from ._call import Handle, InputError, TokuiWarning, respell
 from ._page import Figure, Page, notebook_html, page_of
 
 
@@ -27,6 +29,23 @@ class Record(dict[str, Any]):
 
     def __dir__(self) -> Iterable[str]:
         return [*super().__dir__(), *self]
+
+
+def _record_of(pairs: list[tuple[str, Any]]) -> Record:
+    record = Record(pairs)
+    for key in ("message", "reason", "error"):
+        if isinstance(record.get(key), str):
+            record[key] = respell(record[key])
+    for key, reason in record.get("reasons", {}).items():
+        record["reasons"][key] = respell(reason)
+    return record
+
+
+def _levels_to_caller() -> int:
+    frame, levels = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, levels = frame.f_back, levels + 1
+    return levels
 
 
 def optional(package: str, purpose: str) -> ModuleType:
@@ -53,25 +72,35 @@ def frame_of(records: Iterable[dict[str, Any]], index: str | list[str] | None) -
     return frame.set_index(index) if index else frame
 
 
-def write_whole(path: Path, text: str) -> None:
-    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        path.write_text(text, encoding="utf-8")
+@contextlib.contextmanager
+def whole_file(path: FilePath) -> Iterator[BinaryIO]:
+    """A file that appears under its name only if the context ends well."""
+    place = Path(path).expanduser()
+    if place.exists() and not place.is_file():  # a device or a pipe cannot be replaced
+        with place.open("wb") as device:
+            yield device
         return
-    path = path.resolve()
-    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    place = place.resolve()
+    temporary = place.with_name(f"{place.name}.{os.getpid()}.tmp")
     try:
-        temporary.write_text(text, encoding="utf-8")
-        temporary.replace(path)
+        with temporary.open("wb") as file:
+            yield file
+        temporary.replace(place)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_whole(path: FilePath, text: str) -> None:
+    with whole_file(path) as file:
+        file.write(text.encode())
 
 
 class Report:
     """Prints as the command does. The keys of the command's JSON are its attributes."""
 
     def __init__(self, as_json: str, text: str, page: Page | Handle) -> None:
-        self._json, self._text = as_json, text.rstrip("\n")
-        self._record: Record = json.loads(as_json, object_pairs_hook=Record)
+        self._json, self._text = as_json, respell(text.rstrip("\n"))
+        self._record: Record = json.loads(as_json, object_pairs_hook=_record_of)
         self._page = page  # a handle is drawn only if somebody looks
 
     def to_dict(self) -> dict[str, Any]:
@@ -90,7 +119,7 @@ class Report:
             raise InputError("this result has no page")
         if path is None:
             return page
-        write_whole(Path(path).expanduser(), page)
+        write_whole(path, page)
         return None
 
     def _drawn(self) -> Page:
@@ -108,7 +137,7 @@ class Report:
         return self._record
 
     def _warn(self) -> None:
-        """Issues the warnings at the line that called the verb that calls this."""
+        """Issues the warnings at the user's own line."""
         models = self._record.get("models", [])
         for owner in [self._record, *(m for m in models if isinstance(m, dict))]:
             name = owner.get("name")
@@ -116,7 +145,7 @@ class Report:
             for item in owner.get("warnings", []):
                 warning = TokuiWarning(subject + item.message)
                 warning.code, warning.model = item.code, name
-                warnings.warn(warning, stacklevel=3)
+                warnings.warn(warning, stacklevel=_levels_to_caller())
 
     def __getattr__(self, key: str) -> Any:
         if key.startswith("_"):

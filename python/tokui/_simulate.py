@@ -4,20 +4,16 @@ import ctypes
 import io
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from . import _abi
-from ._arguments import FilePath, assignments, check_names, encode_all, filled, whole
+from ._arguments import FilePath, assignments, suggesting_names, encode_all, filled, whole
 from ._call import Handle, InputError, call, call_for_text
-from ._options import SamplerOptions
 from ._report import Record, Report, frame_of, optional
 from ._table import Data, table_of
-from ._watch import Watch
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._watch import ProgressOption, Watch
 
 
 def _flat(record: Record, prefix: str = "") -> dict[str, Any]:
@@ -59,6 +55,7 @@ class Simulation(Report):
         return pandas.read_csv(io.StringIO(self._tables[table]), float_precision="round_trip")
 
 
+@suggesting_names
 def simulate(
     truth: FilePath | None = None,
     *models: FilePath,
@@ -76,7 +73,18 @@ def simulate(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
-    **options: "Unpack[SamplerOptions]",
+    seed: int = 1,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+    sampler: str | None = None,
+    metric: str | None = None,
+    precision: float | None = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    iterations: int | None = None,
+    budget: int | None = None,
+    max_depth: int | None = None,
+    acceptance: float | None = None,
 ) -> Simulation:
     """Draws data sets from a truth, fits candidates to each, and sets the criteria beside the
     generalisation error and the theory.
@@ -90,9 +98,9 @@ def simulate(
         at: the truth's parameters, such as {"mean": [0, 3]}; the rest are drawn from its prior.
         design: rows to draw the other columns from, given and read as compare's data is.
         ladder: False is much faster, but gives no free energy or WBIC. None follows the preset.
-        options: the seed, threads, progress and the sampler's settings, as for compare.
+        seed: this and the arguments after it are those of compare.
     """
-    check_names(options, SamplerOptions.__annotations__, "simulate")
+    options = dict(locals())
     reading = {"encoding": encoding, "separator": separator, "decimal": decimal}
     table = None if design is None else table_of(design, "design", reading)
     experiment = filled(
@@ -108,7 +116,7 @@ def simulate(
     sizes = [] if n is None else [whole(size, "n", least=1) for size in np.ravel(n)]
     experiment.n, experiment.n_count = (ctypes.c_size_t * len(sizes))(*sizes), len(sizes)
     experiment.models, experiment.model_count = encode_all(models, "a model"), len(models)
-    watch, handle = Watch(options.get("progress")), Handle("simulation")
+    watch, handle = Watch(progress), Handle("simulation")
     settings = filled(_abi.Options, {**options, "progress": watch.progress})
     with watch:
         call("simulate", ctypes.byref(experiment), ctypes.byref(settings), handle.place)

@@ -1,47 +1,18 @@
-"""The verbs that sample: compare and fit."""
+"""The verbs that sample, compare and fit, and the one that reads back what they saved."""
 
 import contextlib
 import ctypes
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from . import _abi
-from ._arguments import FilePath, check_names, encode, encode_all, encode_path, filled
+from ._arguments import FilePath, encode, encode_all, encode_path, suggesting_names
 from ._call import Handle, InputError, call, call_for_text
 from ._fit import Fit
 from ._model import Callbacks, Model
-from ._options import CompareOptions, FitOptions, StudyOptions
-from ._report import write_whole
+from ._report import whole_file, write_whole
 from ._result import Result
+from ._settings import Settings, write_through
 from ._table import Data, table_of
-from ._watch import Watch
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-
-class _Settings:
-    """A tokui_options, and what it points to."""
-
-    def __init__(self, options: Mapping[str, Any], for_callbacks: bool) -> None:
-        self.watch = Watch(options.get("progress"))
-        self.tables = {
-            name: table_of(options[name], name, options)
-            for name in ("test", "predict", "latent_for")
-            if options.get(name) is not None
-        }
-        pointers = {name: table.pointer for name, table in self.tables.items()}
-        given = {**options, **pointers, "progress": None, "monitor": self.watch.monitor}
-        given["latent"] = options.get("latent") is not None
-        if isinstance(criteria := options.get("criteria"), list | tuple):
-            given["criteria"] = ",".join(criteria)
-        struct = filled(_abi.Options, given)
-        struct.figures = struct.partial_results = True
-        # Python functions share the GIL, and many keep buffers of their own.
-        struct.threads = struct.threads or int(for_callbacks)
-        self._as_parameter_ = ctypes.byref(struct)
+from ._watch import ProgressOption
 
 
 @contextlib.contextmanager
@@ -76,10 +47,46 @@ def _specs_of(models: Sequence[object]) -> Iterator[object]:
             yield f"`{quoted}` = {encode(spec, 'a model').decode(errors='surrogateescape')}"
 
 
+@suggesting_names
 def compare(
     data: Data | Model,
     *models: FilePath | Model | Mapping[str, FilePath],
-    **options: "Unpack[CompareOptions]",
+    subsets: bool = False,
+    optimize: str | None = None,
+    by: str | None = None,
+    average: str | None = None,
+    keep: bool = True,
+    criteria: str | Sequence[str] | None = None,
+    predict: Data | None = None,
+    level: float | None = None,
+    save: FilePath | None = None,
+    check: str | None = None,
+    repair: str | None = None,
+    refit: bool = False,
+    kfold: int | None = None,
+    group: str | None = None,
+    future: int | None = None,
+    subsample: int | None = None,
+    test: Data | None = None,
+    route: str | None = None,
+    time_limit: float | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+    sampler: str | None = None,
+    metric: str | None = None,
+    precision: float | None = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    iterations: int | None = None,
+    budget: int | None = None,
+    max_depth: int | None = None,
+    acceptance: float | None = None,
+    drop_missing: bool = False,
+    encoding: str | None = None,
+    missing: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
 ) -> Result:
     """Fits candidate models and ranks them by prediction and by evidence.
 
@@ -88,16 +95,51 @@ def compare(
             out where the models are tokui.Model objects.
         models: formulas such as "y ~ x + (1 | g)", specs such as "mixture(velocity, k=1:6)", model
             files, or such files' text. A dict of them gives each a name.
-        options: those of `tokui compare --help`, such as seed=2 or max_depth=12. `test` takes
-            what `data` does. `progress` is True, False, or a function of the share done.
+        subsets: search the subsets of one regression's terms, and give the best ten.
+        optimize: find the best value of this option of each model.
+        by: what that minimises, "evidence" or "cv".
+        average: the models' weights for `predict`, "stacking" or "probability".
+        keep: keep the draws, for the result's fit(), predict() and save(). False saves memory.
+        criteria: some of "prediction", "evidence" and "theory"; by default all.
+        predict: rows to predict, given as `data` is.
+        level: of the intervals; by default 0.9.
+        save: a file to write, for tokui.load() or `tokui predict`.
+        check: "quick" checks the winners against the data, "full" checks every model and gives
+            each row's leave-one-out prediction, and "none" does neither.
+        repair: "auto" repairs leave-one-out where Pareto k is high; "none" does not.
+        refit: refit without each such row, however long that takes.
+        kfold: cross-validate by refitting so many times.
+        group: a column whose groups are held out whole.
+        future: predict each row after the first so many from the rows before it.
+        subsample: estimate leave-one-out and WAIC from so many random rows.
+        test: held-out rows, given as `data` is, for the test loss.
+        route: to the free energy, "reference", "ladder" or "auto".
+        time_limit: seconds after which to stop with the estimates so far.
+        seed: the same seed gives the same result.
+        threads: by default one for each core. They do not change the result.
+        progress: True for a bar, False for none, or a function of the share done.
+        sampler: "nuts", "langevin", "gibbs", "sgld" (in fit) or "auto".
+        metric: "diagonal", "dense" or "auto".
+        precision: the error of the free energy to run until; by default 0.1.
+        chains: by default 4.
+        warmup: iterations of tuning.
+        iterations: in each chain after warm-up, at least.
+        budget: and at most.
+        max_depth: a trajectory has at most 2**max_depth steps.
+        acceptance: the rate to tune the step for; by default 0.8.
+        drop_missing: leave out the rows with a missing cell, for all models alike.
+        encoding: of a file, such as "latin1"; by default UTF-8.
+        missing: what marks a missing cell in a file, such as "NA,-99"; or "none".
+        separator: between a file's cells; by default it is told from the file.
+        decimal: a file's decimal mark, likewise.
 
     If one candidate fails, or after Ctrl-C, the exception's `result` holds what was found.
     """
-    check_names(options, CompareOptions.__annotations__, "compare")
+    options = {**locals(), "keep": keep or save is not None}
     own = _own_models([data, *models])
-    settings, found = _Settings(options, bool(own)), Handle("result")
+    settings, found = Settings(options, bool(own)), Handle("result")
+    callbacks = [Callbacks(model, settings.watch) for model in own]
     if isinstance(data, Model):
-        callbacks = [Callbacks(model, settings.watch) for model in own]
         array = (ctypes.c_void_p * len(own))(*(ctypes.addressof(c.struct) for c in callbacks))
         with _keeping_partial(found), settings.watch:
             call("compare_models", array, len(own), settings, found.place)
@@ -105,59 +147,135 @@ def compare(
         table, specs = table_of(data, "data", options), encode_all(_specs_of(models), "a model")
         with _keeping_partial(found), settings.watch:
             call("compare", table, specs, len(specs), settings, found.place)
-    result = Result(found)
+    result = Result(found, (settings.watch, callbacks))
+    if save is not None:
+        result.save(save)
     result._warn()
     return result
 
 
-def fit(data: Data | Model, model: FilePath | None = None, **options: "Unpack[FitOptions]") -> Fit:
-    """Samples one posterior.
+@suggesting_names
+def fit(
+    data: Data | Model,
+    model: FilePath | None = None,
+    *,
+    temper: bool = False,
+    beta: float | None = None,
+    prior_only: bool = False,
+    replicates: FilePath | None = None,
+    latent: FilePath | None = None,
+    latent_for: Data | None = None,
+    local: bool = False,
+    localization: float | None = None,
+    step: float | None = None,
+    batch: int | None = None,
+    criteria: str | Sequence[str] | None = None,
+    predict: Data | None = None,
+    level: float | None = None,
+    save: FilePath | None = None,
+    check: str | None = None,
+    repair: str | None = None,
+    refit: bool = False,
+    kfold: int | None = None,
+    group: str | None = None,
+    future: int | None = None,
+    subsample: int | None = None,
+    test: Data | None = None,
+    route: str | None = None,
+    time_limit: float | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    progress: ProgressOption = None,
+    sampler: str | None = None,
+    metric: str | None = None,
+    precision: float | None = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    iterations: int | None = None,
+    budget: int | None = None,
+    max_depth: int | None = None,
+    acceptance: float | None = None,
+    drop_missing: bool = False,
+    encoding: str | None = None,
+    missing: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+) -> Fit:
+    """Samples one posterior. The arguments that are not listed here are those of compare.
 
     Args:
         data: as for compare, or a tokui.Model.
         model: a formula, a spec such as "mixture(velocity, k=3)", or a model file or its text.
-        options: those of `tokui fit --help`. temper=True adds the free energy, WBIC and lambda.
-            local=True gives the local learning coefficient around a Model's `start`.
-            `predict`, `test` and `latent_for` take what `data` does. `latent` names a file for
-            what the result's latent() gives as arrays.
+        temper: add the free energy, WBIC and lambda, by the route that compare takes.
+        beta: sample the prior times the likelihood to this power.
+        prior_only: draw from the prior, and fit nothing.
+        replicates: a CSV file to write, of what the fit's posterior_predict() gives as an array.
+        latent: a CSV file to write, of what its latent() gives.
+        latent_for: other rows for that file, given as `data` is.
+        local: estimate the local learning coefficient, around a Model's `start` or else the best
+            optimum found.
+        localization: the stiffness of the spring that holds a local run there; by default 1.
+        step: the variance of sgld's noise; by default it is tuned.
+        batch: the rows in a minibatch of sgld; by default 256.
     """
-    check_names(options, FitOptions.__annotations__, "fit")
-    if (path := options.get("latent")) is not None:
-        encode_path(path)
-    elif options.get("latent_for") is not None:
+    options = dict(locals())
+    for path in (latent, replicates, save):
+        if path is not None:
+            encode_path(path)
+    if latent is None and latent_for is not None:
         raise InputError("latent_for needs latent, the file to write; or call the fit's latent()")
     own = _own_models([data] if model is None else [data, model])
-    settings, found, posterior = (
-        _Settings(options, bool(own)),
-        Handle("result"),
-        Handle("posterior"),
-    )
-    callbacks = None
+    settings = Settings({**options, "keep": True}, bool(own))
+    found, posterior = Handle("result"), Handle("posterior")
+    callbacks = [Callbacks(each, settings.watch) for each in own]
     operands: list[object]
     if isinstance(data, Model):
-        callbacks = Callbacks(data, settings.watch)
-        name, operands = "fit_model", [ctypes.byref(callbacks.struct)]
+        name, operands = "fit_model", [ctypes.byref(callbacks[0].struct)]
     else:
         name, operands = "fit", [table_of(data, "data", options), encode(model, "the model")]
     with _keeping_partial(found), settings.watch:
         call(name, *operands, settings, found.place, posterior.place)
-    if path is not None:
+    if latent is not None:
         rows = Handle("latent")
         call("posterior_latent", posterior, settings.tables.get("latent_for"), rows.place)
-        write_whole(Path(os.fsdecode(path)), call_for_text("latent_csv", rows))
-    result = Fit(found, posterior, settings.watch, callbacks)
+        write_whole(latent, call_for_text("latent_csv", rows))
+    if replicates is not None:
+        with whole_file(replicates) as file:
+            write_through("posterior_write_replicates", posterior, file)
+    result = Fit(found, posterior, (settings.watch, callbacks), options)
+    if save is not None:
+        result.save(save)
     result._warn()
     return result
 
 
-def show_model(data: Data, model: str, **options: "Unpack[StudyOptions]") -> str:
+def load(path: FilePath) -> Result:
+    """Reads what a result's save() or the command's --save wrote: a Fit, or a comparison."""
+    found = Handle("result")
+    call("result_read", encode_path(path), found.place)
+    result = Result(found)
+    if result.command == "fit":
+        return result.fit(0)
+    result._warn()
+    return result
+
+
+@suggesting_names
+def show_model(
+    data: Data,
+    model: str,
+    *,
+    drop_missing: bool = False,
+    encoding: str | None = None,
+    missing: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+) -> str:
     """A regression as the text of a model file, priors and all, to edit and then fit.
 
-    Args:
-        data: as for compare.
-        model: a formula, or a spec such as "regression(y ~ x, family=poisson)".
-        options: of these it heeds `drop_missing`, and those that say how to read a file.
+    `model` is a formula, or a spec such as "regression(y ~ x, family=poisson)". The other
+    arguments are those of compare.
     """
-    check_names(options, StudyOptions.__annotations__, "show_model")
+    options = dict(locals())
     table, spec = table_of(data, "data", options), encode(model, "the model")
-    return call_for_text("show_model", table, spec, _Settings(options, False))
+    return call_for_text("show_model", table, spec, Settings(options))

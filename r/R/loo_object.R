@@ -21,7 +21,9 @@ as_loo <- function(model) {
         mcse_elpd_loo = or_na(series[["mcse_elpd_loo"]]),
         p_loo = or_na(series[["p_loo"]]),
         looic = -2 * series$elpd_loo,
-        influence_pareto_k = or_na(series[["pareto_k"]])
+        influence_pareto_k = or_na(
+          if (is.null(series[["influence_pareto_k"]])) series[["pareto_k"]] else series$influence_pareto_k
+        )
       ),
       diagnostics = if (is_smoothed) {
         list(

@@ -1,7 +1,7 @@
 # What every verb gives back: a list of the command's JSON keys, which prints as the command does.
 
 new_report <- function(fields, text, class, ...) {
-  structure(fields, text = text, ..., class = append(class, "tokui_report", after = 1))
+  structure(fields, text = .Call(c_respell, text), ..., class = append(class, "tokui_report", after = 1))
 }
 
 print.tokui_report <- function(x, ...) {
@@ -22,24 +22,33 @@ frame_of <- function(records) {
   }))
 }
 
-# R only warns of a full disk, so the size tells.
-write_whole <- function(text, path) {
+# `write` takes a path, and says whether it wrote everything: R only warns of a full disk.
+replace_file <- function(path, write) {
   if (startsWith(path, "/dev/")) {
-    return(cat(text, file = path))
+    return(write(path))
   }
   path <- normalizePath(path, mustWork = FALSE)
   temporary <- tempfile(basename(path), dirname(path), ".tmp")
   on.exit(unlink(temporary))
-  writeLines(text, temporary, sep = "", useBytes = TRUE)
-  if (file.size(temporary) != nchar(text, "bytes") || !file.rename(temporary, path)) {
-    fail("cannot write ", path)
-  }
+  if (!write(temporary) || !file.rename(temporary, path)) fail("cannot write ", path)
+}
+
+write_whole <- function(text, path) {
+  replace_file(path, function(place) {
+    connection <- file(place, "wb", raw = TRUE)
+    tryCatch(writeLines(text, connection, sep = "", useBytes = TRUE), finally = close(connection))
+    startsWith(place, "/dev/") || file.size(place) == nchar(text, "bytes")
+  })
 }
 
 save_report <- function(x, file = NULL, plots = NULL) {
   if (is.null(file) && is.null(plots)) fail("give a file for the page, or a folder for the plots")
   texts <- attr(x, "page")
   if (!is.null(attr(x, "handle"))) texts <- .Call(c_page, attr(x, "handle"))
+  if (!is.null(attr(x, "state"))) {
+    texts <- if (is.null(frozen(x))) .Call(c_page, result_handle(x)) else frozen(x)$page
+    texts[["html"]] <- .Call(c_respell, texts[["html"]])
+  }
   if (is.null(texts)) fail("x must be a result of compare, fit, loo, simulate or rlct")
   paths <- character()
   if (!is.null(file)) paths["html"] <- file

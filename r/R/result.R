@@ -2,7 +2,10 @@
 
 series_keys <- c(
   "elpd_loo", "mcse_elpd_loo", "p_loo", "pareto_k", "r_eff", "n_eff", "elpd_waic", "p_waic",
-  "elpd_is", "elpd_kfold"
+  "elpd_is", "elpd_kfold", "elpd_future", "influence_pareto_k"
+)
+model_tables <- c(
+  "parameters", "predictions", "ladder", "classes", "checks", "accuracy", "loo_predictions"
 )
 
 complete_model <- function(model, position, handle) {
@@ -10,7 +13,7 @@ complete_model <- function(model, position, handle) {
     .Call(c_result_pointwise, handle, position, key)
   })
   series$label <- .Call(c_result_labels, handle, position)
-  tables <- intersect(c("parameters", "predictions", "ladder", "classes"), names(model))
+  tables <- intersect(model_tables, names(Filter(is.list, model)))
   model[tables] <- lapply(model[tables], frame_of)
   model$pointwise <- list2DF(Filter(Negate(is.null), series))
   model
@@ -29,13 +32,14 @@ single_result <- function(record) {
   )
 }
 
-new_result <- function(handle) {
+new_result <- function(handle, ...) {
   contents <- .Call(c_result_contents, handle)
-  record <- contents$record
+  record <- respelt(contents$record)
   raise_warnings(record)
   record$models <- Map(complete_model, record$models, seq_along(record$models), list(handle))
   names(record$models) <- vapply(record$models, `[[`, "", "name")
   record$tied <- lapply(record$tied, as.character)
+  if (!is.null(record[["predictions"]])) record$predictions <- frame_of(record$predictions)
   tables <- intersect(c("inclusion", "coefficients"), names(record$subsets))
   if (length(tables)) record$subsets[tables] <- lapply(record$subsets[tables], frame_of)
   parts <- if (length(record$models) == 1) {
@@ -46,20 +50,21 @@ new_result <- function(handle) {
   }
   new_report(
     parts$fields, contents$text, parts$class,
-    dims = parts$dims, observations = record$n, handle = handle
+    dims = parts$dims, observations = record$n, state = new_state(handle, ...)
   )
 }
 
 as.data.frame.tokui_result <- function(x, row.names = NULL, # nolint: object_name_linter.
                                        optional = FALSE, ..., table = NULL) {
   if (is.null(table)) table <- if (inherits(x, "tokui_fit")) "parameters" else "models"
-  table <- match.arg(
-    table, c("models", "pointwise", "parameters", "predictions", "ladder", "classes")
-  )
+  table <- match.arg(table, c("models", "pointwise", model_tables))
+  if (table == "predictions" && !is.null(x$average)) {
+    return(x$predictions)
+  }
   if (table == "models") {
     return(frame_of(x$models))
   }
-  frames <- Filter(length, lapply(x$models, `[[`, table))
+  frames <- Filter(function(frame) is.list(frame) && length(frame) > 0, lapply(x$models, `[[`, table))
   if (length(frames) == 0) fail("this result has no table of ", table)
   if (length(x$models) == 1) {
     return(frames[[1]])

@@ -7,13 +7,14 @@ sampler_options <- c(
 reading_options <- c("encoding", "separator", "decimal", "missing")
 study_options <- c(
   sampler_options, reading_options, "drop_missing", "test", "refit", "kfold", "group", "criteria",
-  "route", "time_limit"
+  "route", "time_limit", "predict", "level", "save", "check", "repair", "future", "subsample"
 )
-compare_options <- c(study_options, "optimize", "by", "subsets")
+compare_options <- c(study_options, "optimize", "by", "subsets", "average", "keep")
 fit_options <- c(
-  study_options, "temper", "beta", "predict", "local", "localization", "step", "batch", "latent",
-  "latent_for"
+  study_options, "temper", "beta", "local", "localization", "step", "batch", "latent",
+  "latent_for", "prior_only", "replicates"
 )
+file_options <- c("save", "latent", "replicates")
 
 is_model_value <- function(value) {
   inherits(value, c("formula", "tokui_spec")) ||
@@ -58,47 +59,77 @@ run_study <- function(routine, data, arguments) {
   }, tables, names(tables))
   on.exit(for (table in tables) .Call(c_release, table))
   options[names(tables)] <- tables
-  routine(tables$data, specs$texts, options)
+  routine(tables$data, specs$texts, options, specs$derived)
+}
+
+check_paths <- function(options) {
+  for (name in intersect(file_options, names(Filter(Negate(is.null), options)))) {
+    if (!is_string(options[[name]])) {
+      fail(
+        name, " must name a file to write",
+        if (name == "latent") "; latent() gives the same as a data frame"
+      )
+    }
+  }
+  if (!is.null(options[["latent_for"]]) && is.null(options[["latent"]])) {
+    fail("latent must name a file to write; latent() gives the same as a data frame")
+  }
 }
 
 compare <- function(data, ..., progress = interactive()) {
   arguments <- split_arguments(compare_options, parent.frame(), ...)
-  parts <- run_study(function(table, specs, options) {
-    .Call(c_compare, table, specs, options, progress)
+  check_paths(arguments$options)
+  parts <- run_study(function(table, specs, options, derived) {
+    c(.Call(c_compare, table, specs, options, progress), list(derived = derived))
   }, data, arguments)
-  if (is.null(parts$failure)) {
-    return(new_result(parts$result))
+  finish <- function() {
+    new_result(
+      parts$result,
+      derived = parts$derived, data = data, specs = arguments$specs, options = arguments$options
+    )
   }
-  result <- suppressWarnings(new_result(parts$result))
-  if (parts$stopped) interrupt(result) else fail(parts$failure, result = result)
+  if (!is.null(parts$failure)) {
+    result <- suppressWarnings(finish())
+    if (parts$stopped) interrupt(result) else fail(.Call(c_respell, parts$failure), result = result)
+  }
+  saved_as_asked(finish(), arguments$options)
+}
+
+saved_as_asked <- function(result, options) {
+  if (!is.null(options[["save"]])) save_fit(result, options[["save"]])
+  result
+}
+
+run_fit <- function(data, arguments, progress) {
+  given <- arguments$options
+  check_paths(given)
+  for (name in c("latent", "replicates")) arguments$options[[name]] <- !is.null(given[[name]])
+  made <- run_study(function(table, spec, options, derived) {
+    made <- .Call(c_fit, table, spec, options, progress)
+    if (options[["latent"]]) {
+      write_whole(.Call(c_latent_csv, made$posterior, options[["latent_for"]]), given[["latent"]])
+    }
+    c(made, list(derived = derived))
+  }, data, arguments)
+  if (!is.null(given[["replicates"]])) {
+    replace_file(given[["replicates"]], function(path) {
+      is.null(.Call(c_write_replicates, made$posterior, path))
+    })
+  }
+  result <- new_fit(made, derived = made$derived, data = data, specs = arguments$specs, options = given)
+  saved_as_asked(result, given)
 }
 
 fit <- function(data, ..., progress = interactive()) {
   arguments <- split_arguments(fit_options, parent.frame(), ...)
   if (length(arguments$specs) > 1) fail("fit() takes one model; compare() ranks several")
-  path <- arguments$options[["latent"]]
-  if ((!is.null(path) || !is.null(arguments$options[["latent_for"]])) && !is_string(path)) {
-    fail("latent must name a file to write; latent() gives the same as a data frame")
-  }
-  arguments$options[["latent"]] <- !is.null(path)
-  handles <- run_study(function(table, spec, options) {
-    made <- .Call(c_fit, table, spec, options, progress)
-    if (!is.null(path)) {
-      write_whole(.Call(c_latent_csv, made$posterior, options[["latent_for"]]), path.expand(path))
-    }
-    made
-  }, data, arguments)
-  result <- new_result(handles$result)
-  draws <- .Call(c_posterior_draws, handles$posterior)
-  dimnames(draws) <- list(iteration = NULL, chain = NULL, variable = result$parameters$name)
-  result$posterior <- draws
-  structure(result, posterior = handles$posterior, class = c("tokui_fit", class(result)))
+  run_fit(data, arguments, progress)
 }
 
 show_model <- function(data, ...) {
   arguments <- split_arguments(c(reading_options, "drop_missing"), parent.frame(), ...)
   if (length(arguments$specs) > 1) fail("show_model() takes one model")
-  text <- run_study(function(table, spec, options) {
+  text <- run_study(function(table, spec, options, derived) {
     .Call(c_show_model, table, spec, options, FALSE)
   }, data, arguments)
   cat(text)
@@ -106,15 +137,14 @@ show_model <- function(data, ...) {
 }
 
 log_lik_draws <- function(x) {
-  if (!inherits(x, "tokui_fit")) fail("x must be a result of fit()")
-  .Call(c_posterior_log_lik, attr(x, "posterior"), attr(x, "observations"))
+  .Call(c_posterior_log_lik, posterior_handle(x), attr(x, "observations"))
 }
 
 latent <- function(x, newdata = NULL) {
-  if (!inherits(x, "tokui_fit")) fail("x must be a result of fit()")
-  table <- if (!is.null(newdata)) as_table(newdata, "newdata", list())
-  on.exit(.Call(c_release, table))
-  columns <- .Call(c_posterior_latent, attr(x, "posterior"), table)
+  posterior <- posterior_handle(x)
+  columns <- with_new_rows(x, newdata, list(), function(table) {
+    .Call(c_posterior_latent, posterior, table)
+  })
   whole <- intersect(c("row", "class"), names(columns))
   columns[whole] <- lapply(columns[whole], as.integer)
   list2DF(columns)

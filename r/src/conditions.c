@@ -67,11 +67,12 @@ void check(tokui_status status, const tokui_error *err)
         return;
     SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("tokui"))));
     SEXP message = PROTECT(Rf_ScalarString(utf8(err->message)));
+    message = PROTECT(status == TOKUI_ENOMEM ? message : r_respell(message));
     Rf_eval(PROTECT(status == TOKUI_ECANCELLED && bar.is_interrupted
                         ? Rf_lang1(Rf_install("interrupt"))
                         : Rf_lang2(Rf_install("fail"), message)),
             package);
-    UNPROTECT(4);
+    UNPROTECT(5);
 }
 
 void refuse(const char *format, ...)

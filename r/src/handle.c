@@ -65,6 +65,11 @@ void *handle_get(SEXP handle, handle_kind kind)
     return R_ExternalPtrAddr(handle);
 }
 
+SEXP r_is_live(SEXP handle)
+{
+    return Rf_ScalarLogical(TYPEOF(handle) == EXTPTRSXP && R_ExternalPtrAddr(handle));
+}
+
 /* The collector does not know how large an object is, so large ones go at once. */
 SEXP r_release(SEXP handle)
 {

@@ -1,4 +1,3 @@
-#include <R_ext/Rdynload.h>
 #include <R_ext/Visibility.h>
 
 #include "binding.h"
@@ -9,6 +8,7 @@ attribute_visible void R_init_tokui(DllInfo *library)
 {
     static const R_CallMethodDef ENTRIES[] = {ROUTINES(ENTRY){NULL, NULL, 0}};
     R_registerRoutines(library, NULL, ENTRIES, NULL, NULL);
+    register_keeper(library);
     R_useDynamicSymbols(library, FALSE);
     R_forceSymbols(library, TRUE);
 }

@@ -94,9 +94,9 @@ tokui_options study_options(SEXP list, SEXP show_bar)
         FIELD(temper),       FIELD(beta),      FIELD(predict),      FIELD(local),
         FIELD(localization), FIELD(step),      FIELD(batch),        FIELD(optimize),
         FIELD(by),           FIELD(subsets),   FIELD(criteria),     FIELD(route),
-        FIELD(time_limit),   FIELD(latent),    FIELD(latent_for),   {0}};
+        FIELD(time_limit),   FIELD(latent),    FIELD(latent_for), FIELD(check), FIELD(repair), FIELD(future), FIELD(subsample), FIELD(level), FIELD(average), FIELD(keep), FIELD(prior_only), FIELD(replicates), FIELD(figures), {0}};
+    options.figures = options.keep = 1;
     fill(&options, fields, list);
-    options.figures = 1;
     options.monitor = watch_work;
     options.user = watch_start(show_bar);
     return options;

@@ -29,6 +29,16 @@ SEXP utf8(const char *text)
     return Rf_mkCharCE(text, CE_UTF8);
 }
 
+/* With the command's options as R's arguments. */
+SEXP r_respell(SEXP message)
+{
+    SEXP text = PROTECT(handle_new(TEXT));
+    CALL_INTO(text, char, tokui_respell, text_of(message), "r");
+    SEXP respelt = Rf_ScalarString(utf8(handle_get(text, TEXT)));
+    UNPROTECT(1);
+    return respelt;
+}
+
 static SEXP value_of(json_t *value);
 
 static SEXP list_of_object(json_t *object)

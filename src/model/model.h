@@ -208,6 +208,7 @@ struct tk_model {
         blank_rows; /* responses that it integrates out; rows that have no other */
 
     size_t output_count, response_count;
+    size_t coefficient_outputs; /* the first so many are a regression's coefficients */
     size_t effect_outputs;     /* the last so many are a regression's group effects */
     const bool *is_of_group;   /* by output: one group's own, and not the population's; or NULL */
     size_t discrete_responses; /* those that have a probability, not a density */

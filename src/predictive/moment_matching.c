@@ -20,7 +20,8 @@
 #include "criteria/psis.h"
 
 /* The draws that fit T, in all and for each coordinate; and those that use it. */
-enum { MIN_FITTING = 128, FOR_COVARIANCE = 24, FOR_VARIANCES = 4, ESTIMATING = 640, MAX_STEPS = 16 };
+enum { MIN_FITTING = 128, FOR_COVARIANCE = 24, FOR_VARIANCES = 4, ESTIMATING = 448 };
+enum { USUAL_STEPS = 3, MAX_STEPS = 16 };
 
 /* T is good enough at this power a. A shift is kept if it raises a by this factor. */
 static const double GOOD_POWER = 1, KEPT_GAIN = 1.3, STEP_EFFICIENCY = 0.5;
@@ -78,7 +79,7 @@ size_t tk_matching_evaluations(const tk_draws *draws)
     if (tk_has_labels(draws->model) || fitting < MIN_FITTING ||
         fitting < FOR_VARIANCES * draws->model->dim)
         return 0;
-    return MAX_STEPS * fitting + of_each_half(draws, ESTIMATING);
+    return USUAL_STEPS * fitting + of_each_half(draws, ESTIMATING);
 }
 
 static affine affine_new(const matcher *self, tk_arena *arena)

@@ -12,7 +12,7 @@ typedef struct tk_matched_row {
     tk_shifts shifts;
 } tk_matched_row;
 
-/* Evaluations of the density that a row takes at most; 0 where the draws are too few for so many
+/* Evaluations of the density that a row usually takes; 0 where the draws are too few for so many
  * parameters, or have labels that can swap. */
 size_t tk_matching_evaluations(const tk_draws *draws);
 

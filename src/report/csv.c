@@ -41,14 +41,14 @@ static void write_predictions(const tk_model_result *model, tk_text *text)
 
 static void write_parameters(const tk_model_result *model, tk_text *text)
 {
-    tk_text_printf(text, "name," MARGINAL_KEYS ",rhat,ess_bulk,ess_tail,group_effect\n");
+    tk_text_printf(text, "name," MARGINAL_KEYS ",rhat,ess_bulk,ess_tail,role\n");
     for (size_t p = 0; p < model->parameter_count; p++) {
         const tk_marginal *parameter = &model->parameters[p];
         write_marginal(parameter, text);
         write_number(parameter->convergence.rhat, text);
         write_number(parameter->convergence.ess_bulk, text);
         write_number(parameter->convergence.ess_tail, text);
-        tk_text_printf(text, ",%d\n", parameter->is_of_group);
+        tk_text_printf(text, ",%s\n", tk_role_keys[parameter->role]);
     }
 }
 

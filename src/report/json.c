@@ -118,7 +118,7 @@ static void add_posterior(tk_json *json, json_t *object, const tk_model_result *
         tk_json_number(json, item, "rhat", parameter->convergence.rhat);
         tk_json_number(json, item, "ess_bulk", parameter->convergence.ess_bulk);
         tk_json_number(json, item, "ess_tail", parameter->convergence.ess_tail);
-        tk_json_add(json, item, "group_effect", json_boolean(parameter->is_of_group));
+        tk_json_text(json, item, "role", tk_role_keys[parameter->role]);
     }
     tk_json_classes(json, object, model);
 }

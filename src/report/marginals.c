@@ -8,7 +8,7 @@ size_t tk_count_effects(const tk_model_result *model)
 {
     size_t count = 0;
     for (size_t p = 0; p < model->parameter_count; p++)
-        count += model->parameters[p].is_of_group;
+        count += model->parameters[p].role == TK_GROUP_EFFECT;
     return count;
 }
 
@@ -51,7 +51,7 @@ tk_titled_grid tk_parameter_grid(const tokui_result *result, bool of_groups, siz
     for (size_t p = 0, row = 0; row < table.grid.rows && !arena->failed; p++) {
         const tk_marginal *parameter = &model->parameters[p];
         const tk_convergence *found = &parameter->convergence;
-        if (parameter->is_of_group != of_groups)
+        if ((parameter->role == TK_GROUP_EFFECT) != of_groups)
             continue;
         fill_marginal(&table.grid, row, parameter->name, parameter);
         rhat[row] = tk_cell_of(arena, found->rhat, NAN, 3);

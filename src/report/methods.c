@@ -197,7 +197,7 @@ static void say_checks(paragraph *self)
         tk_text_printf(self->text,
                        " The %smodel was checked against replicated data, by a smooth test of its %s"
                        "probability integral transforms (%s) and, where they apply, tests of spread, "
-                       "zeros, tails and serial dependence, each at the 1%% level; %s.",
+                       "zeros, tails and serial dependence, each at the 0.5%% level; %s.",
                        result->model_count > 1 ? "best predicting " : "",
                        found->accuracy ? "leave-one-out " : "", cite(self, NEYMAN),
                        tk_has_misfit(best) ? "these showed a misfit" : "none showed a misfit");

@@ -9,6 +9,7 @@
 #define AS_KEY(name, key) key,
 const char *const tk_quantity_keys[TK_QUANTITY_COUNT] = {TK_QUANTITIES(AS_KEY)};
 const char *const tk_series_keys[TK_SERIES_COUNT] = {TK_POINTWISE_SERIES(AS_KEY)};
+const char *const tk_role_keys[TK_ROLES] = {"parameter", "coefficient", "group_effect"};
 
 tokui_status tk_result_new(tk_command command, size_t model_count, tokui_result **result,
                            tokui_error *err)

@@ -69,13 +69,17 @@ typedef enum tk_series { TK_POINTWISE_SERIES(TK_AS_ENUM) TK_SERIES_COUNT } tk_se
 extern const char *const tk_quantity_keys[TK_QUANTITY_COUNT];
 extern const char *const tk_series_keys[TK_SERIES_COUNT];
 
+/* Of a parameter. The last is one group's own, and the others are the population's. */
+typedef enum tk_role { TK_PARAMETER, TK_COEFFICIENT, TK_GROUP_EFFECT, TK_ROLES } tk_role;
+extern const char *const tk_role_keys[TK_ROLES];
+
 /* A posterior or predictive distribution of one number. */
 typedef struct tk_marginal {
     const char *name;
     tk_estimate mean, sd, q05, q50, q95;
     tk_estimate lower, upper; /* of the central interval at the result's level */
     tk_convergence convergence;
-    bool is_of_group; /* a parameter of one group, and not of the population */
+    tk_role role;
 } tk_marginal;
 
 typedef struct tk_prediction {

@@ -172,6 +172,12 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
     tk_plan plan = *request->plan;
     if (request->survey->count > 0 && request->survey->optima->is_smooth)
         plan.mode = request->survey->optima->mode.w;
+    if (!plan.mode && !plan.temper && request->model->geometry == TK_GEOMETRY_LOG_CONCAVE &&
+        tk_can_be_surveyed(request)) { /* which has no survey, as it has one mode */
+        tk_mode rough;
+        TK_TRY(tk_mode_approach(request->model, pool, &inference->arena, &rough, err));
+        plan.mode = rough.highest;
+    }
     if (!inference->method)
         TK_TRY(tk_sample_ladder(request->model, &plan, pool, inference, err));
     return tk_check_and_maximise(request, pool, inference, err);

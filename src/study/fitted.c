@@ -120,7 +120,7 @@ tokui_status tk_store_fill(tk_store *store, const tk_candidates *candidates, tk_
 static tk_draws copy_of(const tk_draws *draws, size_t most, tk_arena *arena)
 {
     const size_t dim = draws->model->dim;
-    const size_t length = tk_min_size(draws->length, tk_max_size(most / draws->chains, 1));
+    const size_t length = tk_min_size(draws->length, (most - 1) / draws->chains + 1);
     tk_draws copy = {draws->model,
                      draws->beta,
                      draws->chains,

@@ -16,6 +16,7 @@ DECLARATIONS = re.sub(r"/\*.*?\*/", "", "".join(h.read_text() for h in HEADERS),
 # Options that the bindings set themselves, or that serve one program alone.
 NOT_FOR_USERS = {
     "reserved",
+    "reserved_too",
     "size",
     "user",
     "progress",
@@ -92,8 +93,7 @@ def options_in(struct):
 
 @pytest.mark.parametrize("struct", OPTION_STRUCTS)
 def test_python_offers_every_option_of_the_library(struct):
-    offered = {*tokui._options.FitOptions.__annotations__}
-    offered |= {*tokui._options.CompareOptions.__annotations__}
+    offered = {*inspect.signature(tokui.fit).parameters, *inspect.signature(tokui.compare).parameters}
     verb = OPTION_STRUCTS[struct]
     if verb:
         offered = {name.rstrip("_") for name in inspect.signature(verb).parameters}

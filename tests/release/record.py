@@ -116,9 +116,6 @@ def python_names():
                 names |= signature_of(f"{name}.{key}", member)
             elif isinstance(member, property):
                 names.add(f"{name}.{key}")
-    options = {"compare": "CompareOptions", "fit": "FitOptions", "simulate": "SamplerOptions"}
-    for verb, kind in options.items():
-        names |= {f"{verb}({key})" for key in getattr(tokui._options, kind).__annotations__}
     return {f"python {name}" for name in names}
 
 

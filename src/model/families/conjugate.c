@@ -200,6 +200,7 @@ void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const
 tokui_status tk_conjugate_complete(tk_conjugate *self, const tk_frame *frame, tokui_error *err)
 {
     self->base.dim = self->m + 1;
+    self->base.coefficient_outputs = self->m;
     self->base.geometry = TK_GEOMETRY_UNIMODAL;
     tk_name_output(&self->base, "sigma");
     if (!self->design)

@@ -16,7 +16,7 @@
 /* A quick check takes so many responses, or one in QUICK_SHARE up to the second limit. A series is
  * checked on its start. */
 enum { QUICK_CELLS = 500, MAX_QUICK_CELLS = 4000, QUICK_SHARE = 20, MIN_QUICK_ROWS = 100 };
-enum { MAX_SERIES_CELLS = 4000, MAX_CELLS = 1000000, MAX_PARTS = 16, MIN_DRAWS = 200 };
+enum { MAX_SERIES_CELLS = 4000, MAX_CELLS = 1000000, MAX_PARTS = 16 };
 
 /* A row's weights are unreliable past either of these; and the model's, past this share of rows. */
 static const double HIGH_K = 0.7, LOW_EFFICIENCY = 0.05, MOST_UNRELIABLE = 0.1;
@@ -338,8 +338,8 @@ static tokui_status criticise(critic *self, tk_arena *arena, tk_criticism *found
     TK_TRY(tk_fitted_draws(self->fitted, found->is_full ? SIZE_MAX : TK_QUICK_DRAWS, &self->arena,
                            &self->draws, err));
     found->draws = tk_draws_count(&self->draws);
-    if (found->draws < MIN_DRAWS) {
-        found->reason = "it needs 200 draws or more";
+    if (found->draws < TK_QUICK_DRAWS) {
+        found->reason = "it needs 400 draws or more";
         return TOKUI_OK;
     }
     TK_TRY(prepare(self, found->is_full, err));

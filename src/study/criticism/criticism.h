@@ -5,6 +5,7 @@
 #include "study/fitted.h"
 #include "study/settings.h"
 
+/* The fewest that can give a p-value of 0.005 on either side. */
 enum { TK_QUICK_DRAWS = 400 };
 
 /* Sets the model's criticism, unless the settings ask for none or it has no elpd_loo. A stop leaves

@@ -19,8 +19,9 @@
 #include "base/special.h"
 #include "study/sketch/sketching.h"
 
-/* A misfit is both significant and large. The five tests share a level of 5%. */
-static const double LEVEL = 0.05 / TK_ASPECTS;
+/* A misfit is both significant and large. The five tests share half of a level of 5%, which leaves
+ * room for the approximations above. */
+static const double LEVEL = 0.025 / TK_ASPECTS;
 
 /* For pit, the root mean square departure of the PIT's density from 1; for serial, a correlation;
  * and for the others, a share of the expected value. */

@@ -108,7 +108,7 @@ tokui_status tk_summarise_posterior(const tokui_posterior *posterior, tk_pool *p
     summary self = {posterior, fit->level, TK_NEW(&result->arena, tk_marginal, model->output_count)};
     for (size_t p = 0; self.parameters && p < model->output_count; p++)
         self.parameters[p] = (tk_marginal){tk_arena_strdup(&result->arena, model->output_names[p]),
-                                           .is_of_group = model->is_of_group && model->is_of_group[p]};
+                                           .role = model->is_of_group && model->is_of_group[p] ? TK_GROUP_EFFECT : p < model->coefficient_outputs ? TK_COEFFICIENT : TK_PARAMETER};
     if (result->arena.failed)
         return tk_no_memory(err);
     TK_TRY(tk_pool_for(pool, model->output_count, summarise, &self, err));

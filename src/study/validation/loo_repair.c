@@ -12,7 +12,10 @@
 #include "study/validation/loo_refits.h"
 
 /* Each kind of repair may take as long as the model's own run, or else so many seconds. */
-static const double BUDGET_SHARE = 1, LEAST_BUDGET = 0.25;
+static const double MATCHING_SECONDS = 2, REFIT_SECONDS = 0.5;
+
+/* Of a density, in gradients. */
+static const double DENSITY_COST = 0.4;
 
 /* So many rows that bound the support are refitted whatever that takes. */
 enum { MAX_BINDING = 16 };
@@ -92,9 +95,10 @@ static tokui_status match(repair *self, tokui_error *err)
     const bool takes_more = is_flexible(of->result, self->n);
     size_t count = 0;
     for (size_t i = 0; i < self->n; i++)
-        count += self->is_chosen[i] || (takes_more && pareto_k[i] > INFINITE_VARIANCE) ? 1 : 0;
-    const double work = 1e-9 * tk_cost_of(of->model) * (double)tk_matching_evaluations(&of->inference.draws);
-    if (count == 0 || self->binding + self->pivotal > 0 || work == 0 || (double)count * work > self->budget)
+        if (self->is_chosen[i] || (takes_more && pareto_k[i] > INFINITE_VARIANCE))
+            count++;
+    const double work = 1e-9 * DENSITY_COST * tk_cost_of(of->model) * (double)tk_matching_evaluations(&of->inference.draws);
+    if (count == 0 || self->binding + self->pivotal > 0 || work == 0 || (double)count * work > fmax(self->budget, MATCHING_SECONDS))
         return TOKUI_OK;
     if (!(self->matched = TK_NEW(&self->arena, tk_matched_row, count)))
         return tk_no_memory(err);
@@ -104,7 +108,7 @@ static tokui_status match(repair *self, tokui_error *err)
     TK_TRY(tk_match_moments(&of->inference.draws, self->matched, count, &of->pool, err));
     for (size_t k = 0; k < count; k++) {
         self->estimates[self->matched[k].row] = self->matched[k].elpd;
-        of->result->matched_rows += !isnan(self->matched[k].elpd.value);
+        of->result->matched_rows += isnan(self->matched[k].elpd.value) ? 0 : 1;
     }
     return TOKUI_OK;
 }
@@ -129,7 +133,7 @@ static tokui_status refit(repair *self, tokui_error *err)
                 count, TK_MAX_REFITS);
         return TOKUI_OK;
     }
-    if (!is_asked && (count > TK_MAX_REFITS || (double)count * tk_refit_effort(of) > self->budget)) {
+    if (!is_asked && (count > TK_MAX_REFITS || (double)count * tk_refit_effort(of) > fmax(self->budget, REFIT_SECONDS))) {
         if (self->binding == 0 || self->binding > MAX_BINDING || self->pivotal > 0)
             return TOKUI_OK;
         count = count_open(self, rows = self->is_uncovered);
@@ -286,7 +290,7 @@ tokui_status tk_repair_leave_one_out(tk_assessment *of, tokui_error *err)
         return TOKUI_OK;
     repair self = {.of = of,
                    .n = of->model->n,
-                   .budget = fmax(LEAST_BUDGET, BUDGET_SHARE * tk_effort_of(of->model, &of->plan))};
+                   .budget = tk_effort_of(of->model, &of->plan)};
     const tokui_status status = repair_rows(&self, err);
     if (status != TOKUI_OK)
         of->result->matched_rows = of->result->refitted_rows = 0;

@@ -40,6 +40,7 @@ static void describe(const tk_regression *self, tk_model *model)
 {
     const tk_response_family *family = self->law.family;
     model->prior = tk_arena_strdup(&model->arena, self->words ? self->words : "no parameters");
+    model->coefficient_outputs = self->coefficients;
     tk_warnings_copy(&model->arena, &model->warnings, &self->warnings);
     if (self->has_effects || self->law.zeros == TK_ZERO_INFLATED)
         return;

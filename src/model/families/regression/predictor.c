@@ -168,6 +168,7 @@ tk_linear_predictor tk_add_predictor(tk_regression *self, const tk_predictor_pla
     if (self->prior_sd > 0)
         tk_say_prior(self, tk_formula_text(r, "coefficients ~ N(0, %g^2)", self->prior_sd));
     const tk_expr *shift = tk_build_join(b, parts[0].shift, "+", parts[1].shift);
+    const bool comes_first = self->population.count == self->coefficients;
     if (intercept && shift)
         tk_report_as(self, &self->population,
                      (tk_reported){tk_formula_define(r, plan->prefix, "intercept",
@@ -178,6 +179,7 @@ tk_linear_predictor tk_add_predictor(tk_regression *self, const tk_predictor_pla
     for (size_t c = 0; c < matrix->width && !tk_formula_failed(r); c++)
         tk_report_as(self, &self->population,
                      (tk_reported){slopes[c], name_of(self, plan, matrix->columns[c].name), NULL});
+    self->coefficients = comes_first ? self->population.count : self->coefficients;
     const tk_expr *const summands[] = {intercept, parts[0].product, parts[1].product,
                                        matrix->offset, tk_add_group_effects(self, plan)};
     const tk_expr *sum = NULL;

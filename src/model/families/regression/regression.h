@@ -57,6 +57,7 @@ typedef struct tk_regression {
     size_t parameter_name_count;
     const char *words; /* the prior */
     tk_warnings warnings;
+    size_t coefficients; /* the first so many of the population */
     size_t noise; /* the place of sigma among the reported quantities, from 1; or 0 */
     double response_spread;
     bool has_effects;
