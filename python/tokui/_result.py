@@ -127,7 +127,7 @@ class Result(Report):
             "ladder": "beta",
             "classes": "class",
             "checks": "name",
-            "accuracy": "name",
+            "accuracy": None,
             "loo_predictions": None,
         }
         present = [key for key in indices if any(model.get(key) for model in self.models)]

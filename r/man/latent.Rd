@@ -9,7 +9,7 @@ Says which class or state each row is in, or gives its factor scores, for a fit 
 latent(x, newdata = NULL)
 }
 \arguments{
-  \item{x}{a result of \code{\link{fit}}, in the R process that made it.}
+  \item{x}{a result of \code{\link{fit}}.}
   \item{newdata}{other rows, given as the data were; by default the fitted ones.}
 }
 \value{

@@ -5,7 +5,8 @@
 \alias{log_lik_draws}
 \title{Results of compare, fit and loo}
 \description{
-A list with the keys of the command's JSON, which prints as tables and a verdict. The Monte Carlo
+A list with the keys of the command's JSON, which prints as a verdict and a table;
+\code{summary} prints the rest. The Monte Carlo
 error of \code{X} is \code{mcse_X}, and its sampling error is \code{se_X}. What cannot be computed is
 \code{NA}, with the cause under \code{reasons}.
 }
@@ -17,9 +18,9 @@ error of \code{X} is \code{mcse_X}, and its sampling error is \code{se_X}. What 
 log_lik_draws(x)
 }
 \arguments{
-  \item{x}{a result; for \code{log_lik_draws}, of \code{\link{fit}} in this R process.}
-  \item{table}{\code{"models"}, \code{"pointwise"}, \code{"parameters"}, \code{"predictions"} or
-    \code{"ladder"}. The default is the parameters of a fit, and the models otherwise.}
+  \item{x}{a result; for \code{log_lik_draws}, of \code{\link{fit}}.}
+  \item{table}{\code{"models"}, \code{"pointwise"}, \code{"parameters"}, \code{"predictions"},
+    \code{"ladder"}, \code{"classes"}, \code{"checks"}, \code{"accuracy"} or \code{"loo_predictions"}. The default is the parameters of a fit, and the models otherwise.}
   \item{which}{any of \code{"prediction"}, \code{"evidence"}, \code{"parameters"} (the first 30) and
     \code{"pareto_k"} (of the model that predicts best).}
   \item{row.names, optional, \dots}{not used.}

@@ -5,9 +5,11 @@
  * proposal does.
  *
  * T is fitted on draws from the chains' first halves, whitened to z, and used on the second halves.
- * A step gives z the mean and covariance that the weights r^a give it, where a <= 1 keeps half of
- * the draws effective. While a is small, a shift by the slope of log r in z is tried first: that is
- * the weighted mean's first order, and exact for two normal laws of one covariance.
+ * The paper's step gives z the mean and covariance that the weights r^a give it; here a <= 1 keeps
+ * half of the draws effective. Such steps are short, so a longer one is tried first. Least squares
+ * gives log p and log r as quadratics in z, so that p r^a is a normal law whose moments are known
+ * for any a; with many coordinates log r is taken as linear. A step is kept if it raises the mean
+ * of log r, which bounds log(Z_i / Z) from below, and else a is cut.
  *
  * A row costs one or two thousand evaluations of the density, without gradients. */
 #include "predictive/moment_matching.h"
@@ -21,16 +23,19 @@
 
 /* The draws that fit T, in all and for each coordinate; and those that use it. */
 enum { MIN_FITTING = 128, FOR_COVARIANCE = 24, FOR_VARIANCES = 4, ESTIMATING = 448 };
-enum { USUAL_STEPS = 3, MAX_STEPS = 16 };
+enum { USUAL_STEPS = 3, MAX_STEPS = 24 };
 
-/* T is good enough at this power a. A shift is kept if it raises a by this factor. */
-static const double GOOD_POWER = 1, KEPT_GAIN = 1.3, STEP_EFFICIENCY = 0.5;
+/* T is good at the first power a, and may do at the second. */
+static const double GOOD_POWER = 1, FAIR_POWER = 0.55, STEP_EFFICIENCY = 0.5;
+
+/* A quadratic takes so many draws for each of its terms. A long step that fails is cut so much. */
+static const double DRAWS_A_TERM = 2.5, CUT = 3;
 
 /* T is widened by this over the root of the dimension, which thins the ratios' tail. */
 static const double WIDENING = 0.15;
 
 /* An estimate needs the first efficiency and a low Pareto k, or else the second. */
-static const double LEAST_EFFICIENCY = 0.2, SURE_EFFICIENCY = 0.7;
+static const double LEAST_EFFICIENCY = 0.1, SURE_EFFICIENCY = 0.7;
 
 /* Some of the draws, whitened, with their log densities. */
 typedef struct sample {
@@ -50,6 +55,10 @@ typedef struct matcher {
     bool is_dense;
     affine whitening;
     sample fitting, estimating;
+    size_t terms;         /* 1, z and the products of its pairs; 0 where they are too many */
+    double *of_posterior; /* the coefficients of log p */
+    affine to_standard;   /* from the normal law that they give */
+    double *design, *gram; /* those of each fitting draw, and the Cholesky factor of their sums */
     tk_matched_row *rows;
     tk_pool *pool;
 } matcher;
@@ -61,6 +70,8 @@ typedef struct attempt {
     void *work;
     affine map, trial, step;
     double *w, *log_ratios, *trial_ratios, *weights;
+    double *coefficients, *precision;
+    affine normal;
 } attempt;
 
 static size_t of_each_half(const tk_draws *draws, size_t wanted)
@@ -215,16 +226,53 @@ static void swap_in_trial(attempt *own)
 }
 
 /* The fitting draws' z have the identity for their covariance, so the slope is a covariance. */
-static bool propose_shift(const matcher *self, attempt *own)
+static bool propose_shift(const matcher *self, attempt *own, double power)
 {
     const sample *of = &self->fitting;
     memset(own->step.centre, 0, self->dim * sizeof(double));
     for (size_t s = 0; s < of->count; s++)
-        tk_add_scaled(own->step.centre, (own->log_ratios[s] - own->log_ratios[0]) / (double)of->count,
+        tk_add_scaled(own->step.centre, power * (own->log_ratios[s] - own->log_ratios[0]) / (double)of->count,
                       of->z + s * self->dim, self->dim);
     apply(self, &own->map, own->step.centre, own->trial.centre);
     memcpy(own->trial.factor, own->map.factor, self->factor_size * sizeof(double));
     return isfinite(tk_dot(own->step.centre, own->step.centre, self->dim));
+}
+
+/* The coefficients of `factor` x the values, by least squares. */
+static void regress(const matcher *self, const double *values, double factor, double *coefficients)
+{
+    memset(coefficients, 0, self->terms * sizeof *coefficients);
+    for (size_t s = 0; s < self->fitting.count; s++)
+        tk_add_scaled(coefficients, factor * (values[s] - values[0]), self->design + s * self->terms,
+                      self->terms);
+    tk_cholesky_solve(self->gram, self->terms, coefficients);
+}
+
+/* The map from a standard normal to the law with this log density. False if there is none. */
+static bool normal_of(const matcher *self, const double *coefficients, double *precision, affine *map)
+{
+    const size_t dim = self->dim;
+    for (size_t i = 0, k = 1 + dim; i < dim; i++)
+        for (size_t j = 0; j <= i; j++, k++)
+            precision[i * dim + j] = precision[j * dim + i] = -coefficients[k];
+    if (!isfinite(tk_dot(coefficients, coefficients, self->terms)) || !tk_cholesky(precision, dim))
+        return false;
+    tk_cholesky_solve(precision, dim, memcpy(map->centre, coefficients + 1, dim * sizeof(double)));
+    tk_cholesky_invert(precision, dim, map->factor);
+    return tk_cholesky(map->factor, dim);
+}
+
+static bool propose_long_step(const matcher *self, attempt *own, double power)
+{
+    if (self->terms == 0)
+        return propose_shift(self, own, power);
+    regress(self, own->log_ratios, power, own->coefficients);
+    tk_add_scaled(own->coefficients, 1, self->of_posterior, self->terms);
+    if (!normal_of(self, own->coefficients, own->precision, &own->normal))
+        return false;
+    compose(self, &own->normal, &self->to_standard, &own->step);
+    compose(self, &own->map, &own->step, &own->trial);
+    return true;
 }
 
 static bool propose_moments(const matcher *self, attempt *own, double power)
@@ -236,26 +284,40 @@ static bool propose_moments(const matcher *self, attempt *own, double power)
     return true;
 }
 
+/* Takes the trial map if it is better, or if nothing can tell. */
+static tokui_status try_step(const matcher *self, attempt *own, bool *is_kept, tokui_error *err)
+{
+    double before = 0, after = 0;
+    TK_TRY(find_ratios(self, own, &self->fitting, &own->trial, own->trial_ratios, err));
+    for (size_t s = 0; s < self->fitting.count; s++) {
+        before += own->log_ratios[s];
+        after += own->trial_ratios[s];
+    }
+    if ((*is_kept = after >= before))
+        swap_in_trial(own);
+    return TOKUI_OK;
+}
+
 static tokui_status fit_map(const matcher *self, attempt *own, tokui_error *err)
 {
     const sample *of = &self->fitting;
     TK_TRY(find_ratios(self, own, of, NULL, own->log_ratios, err));
-    double power = power_for(own->log_ratios, of->count);
-    bool may_shift = true;
+    double power = power_for(own->log_ratios, of->count), reach = 1;
     for (size_t step = 0; step < MAX_STEPS && (step == 0 || power < GOOD_POWER); step++) {
-        const bool is_shift = may_shift && propose_shift(self, own);
-        if (!is_shift && !propose_moments(self, own, power))
-            return TOKUI_OK;
-        TK_TRY(find_ratios(self, own, of, &own->trial, own->trial_ratios, err));
-        const double next = power_for(own->trial_ratios, of->count);
-        may_shift = !is_shift || next > KEPT_GAIN * power;
-        if (may_shift || next > power) {
-            swap_in_trial(own);
-            power = next;
-        }
+        bool is_kept = false;
+        const bool is_long = reach > fmin(power, FAIR_POWER);
+        if (is_long ? propose_long_step(self, own, reach) : propose_moments(self, own, power))
+            TK_TRY(try_step(self, own, &is_kept, err));
+        if (!is_long && !is_kept && (power > FAIR_POWER || reach < power / CUT))
+            break;
+        if (!is_long && !is_kept && propose_long_step(self, own, reach))
+            TK_TRY(try_step(self, own, &is_kept, err));
+        reach = is_kept ? fmin(1, CUT * reach) : reach / CUT;
+        const double before = power;
+        power = power_for(own->log_ratios, of->count);
+        if (is_kept && power > FAIR_POWER && power <= before && before > FAIR_POWER)
+            break;
     }
-    if (propose_moments(self, own, power))
-        swap_in_trial(own);
     return TOKUI_OK;
 }
 
@@ -301,11 +363,64 @@ static tokui_status match_row(void *context, size_t index, size_t thread, tokui_
     own.log_ratios = TK_NEW(arena, double, most);
     own.trial_ratios = TK_NEW(arena, double, most);
     own.weights = TK_NEW(arena, double, most);
+    own.coefficients = TK_NEW(arena, double, self->terms);
+    own.precision = TK_NEW(arena, double, self->terms > 0 ? self->factor_size : 0);
+    own.normal = affine_new(self, arena);
     tokui_status status = arena->failed ? tk_no_memory(err) : fit_map(self, &own, err);
     if (status == TOKUI_OK)
         status = estimate(self, &own, &self->rows[index], err);
     tk_arena_free(arena);
     return status;
+}
+
+static tokui_status set_design(matcher *self, tokui_error *err)
+{
+    const size_t dim = self->dim, count = self->fitting.count, terms = 1 + dim * (dim + 3) / 2;
+    if (!self->is_dense || DRAWS_A_TERM * (double)terms > (double)count)
+        return TOKUI_OK;
+    self->design = TK_NEW(&self->arena, double, count *terms);
+    self->gram = TK_NEW(&self->arena, double, terms *terms);
+    if (self->arena.failed)
+        return tk_no_memory(err);
+    for (size_t s = 0; s < count; s++) {
+        const double *z = self->fitting.z + s * dim;
+        double *row = self->design + s * terms, *next = row + 1 + dim;
+        row[0] = 1;
+        memcpy(row + 1, z, dim * sizeof *z);
+        for (size_t i = 0; i < dim; i++)
+            for (size_t j = 0; j <= i; j++)
+                *next++ = z[i] * z[j] / (i == j ? 2 : 1);
+        for (size_t k = 0; k < terms; k++)
+            tk_add_scaled(self->gram + k * terms, row[k], row, terms);
+    }
+    self->terms = tk_cholesky(self->gram, terms) ? terms : 0;
+    return TOKUI_OK;
+}
+
+/* Does without quadratics where log p is too far from one. */
+static tokui_status fit_posterior(matcher *self, tokui_error *err)
+{
+    const size_t dim = self->dim;
+    affine normal = affine_new(self, &self->arena);
+    double *scratch = TK_NEW(&self->arena, double, self->factor_size);
+    self->of_posterior = TK_NEW(&self->arena, double, self->terms);
+    self->to_standard = affine_new(self, &self->arena);
+    if (self->arena.failed)
+        return tk_no_memory(err);
+    regress(self, self->fitting.log_density, 1, self->of_posterior);
+    if (!normal_of(self, self->of_posterior, scratch, &normal)) {
+        self->terms = 0;
+        return TOKUI_OK;
+    }
+    for (size_t j = 0; j < dim; j++) {
+        memset(scratch, 0, dim * sizeof *scratch);
+        scratch[j] = 1;
+        tk_solve_lower(normal.factor, dim, scratch);
+        for (size_t i = 0; i < dim; i++)
+            self->to_standard.factor[i * dim + j] = scratch[i];
+        tk_add_scaled(self->to_standard.centre, -normal.centre[j], scratch, dim);
+    }
+    return TOKUI_OK;
 }
 
 static tokui_status match_rows(matcher *self, size_t count, tokui_error *err)
@@ -324,6 +439,9 @@ static tokui_status match_rows(matcher *self, size_t count, tokui_error *err)
         return TOKUI_OK;
     whiten(self, &self->fitting);
     whiten(self, &self->estimating);
+    TK_TRY(set_design(self, err));
+    if (self->terms > 0)
+        TK_TRY(fit_posterior(self, err));
     return tk_pool_for(self->pool, count, match_row, self, err);
 }
 

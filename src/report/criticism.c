@@ -173,7 +173,8 @@ static void add_accuracy(tk_json *json, json_t *list, const tk_criticism *found)
 {
     for (const tk_accuracy *own = found->accuracy; own && own < found->accuracy + found->response_count; own++) {
         json_t *item = tk_json_add(json, list, NULL, json_object());
-        tk_json_text(json, item, "name", own->response);
+        if (found->response_count > 1)
+            tk_json_text(json, item, "name", own->response);
         tk_json_estimate(json, item, "r2", own->r2);
         tk_json_estimate(json, item, "rmse", own->rmse);
         tk_json_estimate(json, item, "mae", own->mae);

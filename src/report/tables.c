@@ -116,8 +116,8 @@ static const char *summary_title(const tokui_result *result, bool has_evidence, 
     if (!best || result->model_count == 1)
         return best ? "Criteria (± is the Monte Carlo error, se the sampling error)"
                     : "Criteria (± is the Monte Carlo error)";
-    return tk_arena_printf(arena, "Higher %s %s better (± is the Monte Carlo error, se the sampling error)",
-                           tk_quantity_keys[tk_ranking_elpd(best)], has_evidence ? "and lower F are" : "is");
+    return tk_arena_printf(arena, "Best is high %s%s (± is the Monte Carlo error, se the sampling error)",
+                           tk_quantity_keys[tk_ranking_elpd(best)], has_evidence ? " and low free energy F" : "");
 }
 
 tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena)
@@ -148,7 +148,8 @@ tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labe
     add_columns(&table.grid, result, (column[]){{"test loss", TK_TEST_LOSS, 4, WITH_MCSE}, {0}});
     if (result->model_count == 1 || !has_evidence)
         add_columns(&table.grid, result, DIAGNOSTICS + (elpd == TK_ELPD_LOO ? 0 : 2));
-    add_columns(&table.grid, result, EVIDENCE);
+    add_columns(&table.grid, result, (column[]){{is_alone ? "free energy" : "F", TK_FREE_ENERGY, 2, WITH_MCSE}, {0}});
+    add_columns(&table.grid, result, EVIDENCE + 1);
     return table;
 }
 

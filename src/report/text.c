@@ -62,10 +62,17 @@ static void add_details(const writer *self)
     add_table(self, tk_sensitivity_grid(result, &self->labels, self->arena), 0);
     add_table(self, tk_averaged_grid(result, MOST_ROWS, self->arena),
               result->subsets ? result->subsets->coefficient_count : 0);
-    if (from_draws) {
+    if (from_draws)
         add_table(self, tk_pareto_grid(result, &self->labels, self->arena), 0);
-        add_table(self, tk_worst_grid(result, &self->labels, self->arena), 0);
-    }
+}
+
+static bool has_high_k(const tokui_result *result)
+{
+    bool any = false;
+    for (size_t m = 0; m < result->model_count; m++)
+        any |= tk_result_value(&result->models[m], TK_MAX_PARETO_K) >
+               tk_result_value(&result->models[m], TK_K_THRESHOLD);
+    return any;
 }
 
 static void add_criteria(const writer *self)
@@ -78,6 +85,8 @@ static void add_criteria(const writer *self)
               result->subsets ? result->subsets->term_count : 0);
     if (self->has_details && result->command != TK_PREDICT)
         add_details(self);
+    if (result->command == TK_LOO && (self->has_details || has_high_k(result)))
+        add_table(self, tk_worst_grid(result, &self->labels, self->arena), 0);
     if (self->has_details || (first && first->is_full)) {
         add_table(self, tk_checks_grid(result, &self->labels, self->arena), 0);
         add_table(self, tk_accuracy_grid(result, &self->labels, self->arena), 0);

@@ -29,6 +29,7 @@ typedef struct tk_loo_prediction {
 
 typedef struct tk_accuracy {
     const char *response;
+    bool is_category;
     const char *reason; /* why the first three are NaN; a string literal, or NULL */
     tk_estimate r2, rmse, mae;
     tk_estimate coverage; /* of the leave-one-out intervals */

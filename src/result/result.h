@@ -70,7 +70,7 @@ extern const char *const tk_quantity_keys[TK_QUANTITY_COUNT];
 extern const char *const tk_series_keys[TK_SERIES_COUNT];
 
 /* Of a parameter. The last is one group's own, and the others are the population's. */
-typedef enum tk_role { TK_PARAMETER, TK_COEFFICIENT, TK_GROUP_EFFECT, TK_ROLES } tk_role;
+typedef enum tk_parameter_role { TK_PARAMETER, TK_COEFFICIENT, TK_GROUP_EFFECT, TK_ROLES } tk_parameter_role;
 extern const char *const tk_role_keys[TK_ROLES];
 
 /* A posterior or predictive distribution of one number. */
@@ -79,7 +79,7 @@ typedef struct tk_marginal {
     tk_estimate mean, sd, q05, q50, q95;
     tk_estimate lower, upper; /* of the central interval at the result's level */
     tk_convergence convergence;
-    tk_role role;
+    tk_parameter_role role;
 } tk_marginal;
 
 typedef struct tk_prediction {

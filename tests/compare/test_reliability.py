@@ -11,6 +11,7 @@ from support.trial import PROBLEMS, attempt, is_confidently_wrong
 
 RIGHT = [
     "far mode, 60",
+    "far mode, 80",
     "far line, reference",
     "far regression, 25",
     "two roots, reference",
@@ -19,6 +20,8 @@ RIGHT = [
     "point source, 4",
     "upper end, 1.6",
     "both ends",
+    "outlier, repaired",
+    "outlying counts, 150",
     "outlier, refitted",
     "student effects, 0",
     "few cauchy rows, reference",
@@ -27,7 +30,6 @@ RIGHT = [
 ]
 DOUBTED = {
     "far line, ladder": ("missed_mode", "free_energy"),
-    "far mode, 80": (None, "elpd_loo"),
     "outlier, warned": ("high_pareto_k", "elpd_loo"),
     "rates without spread, 6": ("divergences", "free_energy"),
 }
@@ -47,7 +49,7 @@ def test_trouble_that_is_overcome(tmp_path, name):
 def test_trouble_that_is_owned_up_to(tmp_path, name):
     model, scores = attempt(name, tmp_path, 1)
     code, key = DOUBTED[name]
-    assert key in model["doubtful"] and (code is None or code in warning_codes(model))
+    assert key in model["doubtful"] and code in warning_codes(model)
     assert not any(map(is_confidently_wrong, scores))
 
 
@@ -84,7 +86,7 @@ def test_tables_and_the_verdict_show_what_is_doubtful(tmp_path):
     near = "param m ~ normal(0, 60)\ny ~ cauchy(m, 1)\n"
     text = " ".join(run("compare", data, far, near, "--route", "ladder").stdout.split())
     assert "That could change, as the free energy is doubtful for model 1." in text
-    assert "model 1 ? 20" in text and "A ? marks" in text
+    assert " ? 20" in text and "A ? marks" in text
 
 
 def test_doubtful_is_always_present():

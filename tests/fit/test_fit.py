@@ -138,7 +138,8 @@ def test_exact_folds_of_one_row_are_leave_one_out(data):
 def test_a_refit_repairs_a_high_pareto_k(tmp_path):
     x, y = np.append(X, 25), np.append(Y, 9)
     data = write(tmp_path / "d.csv", x=x, y=y)
-    assert "high_pareto_k" in warning_codes(run_json("fit", data, SPEC)["models"][0])
+    (model,) = run_json("fit", data, SPEC, "--repair", "none")["models"]
+    assert "high_pareto_k" in warning_codes(model)
     (model,) = run_json("fit", data, SPEC, "--refit", "--pointwise")["models"]
     assert warning_codes(model) == {"refitted"}
     assert model["pointwise"]["pareto_k"][-1] is None

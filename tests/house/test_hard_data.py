@@ -87,7 +87,7 @@ def test_only_heavy_ties_are_reported(tmp_path, spec, grain, is_heavy):
 
 def test_a_far_outlier_is_reported(tmp_path):
     (model,) = compare(tmp_path, ["linear(y ~ x, noise_sd=1)"], y=np.append(Y[1:], 60), x=X)
-    assert "high_pareto_k" in warning_codes(model)
+    assert "heavy tails" in model["misfit"] and model["moment_matched"] >= 1
 
 
 def test_separated_classes(tmp_path):

@@ -41,6 +41,12 @@ COMMANDS = {
     ],
     "many rows": ["compare", "many.csv", "linear(y ~ x, noise_sd=1)", "mixture(y, k=1)", *BRIEF],
     "fit": ["fit", *SCHOOLS, *BRIEF, "--temper", "--predict", SCHOOLS[0], "--draws", "d_{}.csv"],
+    "checks and repairs": [
+        *("compare", "groups.csv", "poisson(x ~ 1)", "counts.model", "--criteria", "prediction"),
+        *("--check", "full", "--predict", "groups.csv", "--save", "both.fit", "--iterations", 100),
+    ],
+    "far rows": ["fit", "far.csv", "linear(y ~ 1, noise_sd=1)", "--iterations", 100, "--future", 9],
+    "subsample": ["fit", "many.csv", "linear(y ~ x, noise_sd=1)", *BRIEF, "--subsample", 500],
     "integrated effects": ["compare", "groups.csv", "crossed.model", "counts.model", *BRIEF],
     "groups left out": ["compare", "groups.csv", "counts.model", *BRIEF, "--group", "g"],
     "fitted reference": ["compare", "groups.csv", "rates.model", *BRIEF, "--route", "reference"],
@@ -76,6 +82,7 @@ def test_threads_do_not_change_the_result(tmp_path, command):
         x, noise = random.normal(size=(2, 1000))
         write(folder / "many.csv", x=x, y=x + noise)
         write(folder / "few.csv", x=x[:30], y=(x + noise)[:30])
+        write(folder / "far.csv", y=np.r_[noise[:12], 20, -20])
         rows = np.arange(280)
         write(
             folder / "groups.csv", x=random.poisson(1 + rows % 4), g=rows % 70, h=rows % 9, row=rows

@@ -93,7 +93,7 @@ def test_bic_counts_no_group_effects(tmp_path):
     assert (model["dim"], model["integrated_effects"]) == (21, 20)
     assert model["bic"] == pytest.approx(-highest + np.log(100) / 2, abs=1e-5)
     assert model["aic"] == pytest.approx(-highest + 1, abs=1e-5)
-    assert "count no group effects" in " ".join(run(*arguments).stdout.split())
+    assert "count no group effects" in " ".join(run(*arguments, "--details").stdout.split())
 
 
 @pytest.mark.slow

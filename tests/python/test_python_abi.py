@@ -69,7 +69,7 @@ def test_structs_and_constants_are_as_the_compiler_has_them(tmp_path):
 
 
 def passing_of(declared):
-    if "*" in declared:
+    if "*" in declared or "tokui_writer" in declared:
         return "pointer"
     words = {"double": "d", "size_t": "L", "uint64_t": "L", "unsigned": "I", "void": None}
     return words.get(declared.split()[0], "i")

@@ -34,7 +34,8 @@ def test_compare_gives_what_the_command_does():
     options = ("--seed", 7, "--precision", 0.5, "--chains", 2)
     result = tokui.compare(*arguments, seed=7, precision=0.5, chains=2)
     assert result.to_dict() == run_json("compare", *arguments, *options)
-    assert str(result) == run("compare", *arguments, *options).stdout.rstrip("\n")
+    printed = run("compare", *arguments, *options).stdout.rstrip("\n")
+    assert str(result) == printed.replace("--details", "summary()")
 
 
 def test_fit_gives_what_the_command_does(schools, tmp_path):

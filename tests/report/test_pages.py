@@ -13,6 +13,7 @@ from scipy import stats
 from support.program import EXAMPLES, FIXTURES, TOKUI, refusal, run, run_json
 
 SVG = "{http://www.w3.org/2000/svg}"
+OF_CHECKS = {"loo-predictions", "pit", "checks"}
 CARS = ["compare", EXAMPLES / "cars.csv", "polynomial(dist ~ speed, degree=0:3)"]
 GALAXIES = ["compare", EXAMPLES / "galaxies.csv", "mixture(velocity, k=1:2)", "--budget", 100]
 BLUE, GREY = "#0072b2", "#6b7280"
@@ -65,7 +66,7 @@ def figures(folder):
 
 def test_the_differences_stand_where_the_numbers_say(tmp_path):
     models = run_json(*CARS, "--plots", tmp_path)["models"]
-    assert figures(tmp_path) == {"criteria", "differences", "predictive"}
+    assert figures(tmp_path) == {"criteria", "differences", "predictive", *OF_CHECKS}
     x, y = Panel(tmp_path / "differences.svg").points(fill=BLUE)
     assert x == pytest.approx([0, 1, 2, 3], abs=0.01)
     assert y == pytest.approx([model["elpd_diff"] for model in models], abs=0.05)
@@ -104,6 +105,7 @@ def test_pareto_k_stands_by_observation(tmp_path):
 def test_figures_change_no_number(tmp_path):
     assert run(*GALAXIES, "--json", "--plots", tmp_path).stdout == run(*GALAXIES, "--json").stdout
     assert figures(tmp_path) == {
+        *OF_CHECKS,
         "criteria",
         "differences",
         "predictive",
@@ -147,7 +149,7 @@ def test_a_response_of_text_has_no_prediction_and_no_error(tmp_path):
 
 
 def test_the_page_says_what_the_terminal_does_and_how_to_get_it_again(tmp_path):
-    text = run(*CARS, "--seed", 7, "--report", "page.html", cwd=tmp_path).stdout
+    text = run(*CARS, "--seed", 7, "--details", "--report", "page.html", cwd=tmp_path).stdout
     html = (tmp_path / "page.html").read_text()
     texts = Page(html).texts
     assert set(text.split()) <= set(" ".join(texts).split())

@@ -72,10 +72,10 @@ void tk_criticism_figures(const tokui_result *result, const tk_labels *labels, t
     tk_arena *arena = gallery->arena;
     const tk_model_result *best = result->best_prediction;
     const tk_criticism *of_best = best ? tk_checks_of(best) : NULL;
-    if (!of_best || of_best->cells == 0)
+    if (!of_best || of_best->cells < TK_PIT_BINS)
         return;
     const char *label = result->model_count > 1 ? labels->of[best - result->models] : "the model";
-    if (of_best->prediction_count > 0) {
+    if (of_best->prediction_count > 0 && !of_best->accuracy->is_category) {
         tk_figure *figure = tk_figure_add(
             gallery, "loo-predictions", TK_OWN_SCALES, "Each row as the others predict it",
             tk_arena_printf(arena,

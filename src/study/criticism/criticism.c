@@ -323,7 +323,8 @@ static tokui_status keep_predictions(const critic *self, tk_arena *arena, tk_cri
     for (size_t r = 0; r < self->width; r++) {
         tk_accuracy *accuracy = &found->accuracy[found->response_count++];
         accuracy->response = tk_arena_strdup(arena, self->fitted->model->response_names[r]);
-        accuracy->reason = self->responses[r].observed.is_category ? "the response is a category"
+        accuracy->is_category = self->responses[r].observed.is_category;
+        accuracy->reason = accuracy->is_category ? "the response is a category"
                            : self->rows < self->fitted->model->n
                                ? "only some of the rows were checked; --check full takes all"
                                : NULL;

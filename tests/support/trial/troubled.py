@@ -10,6 +10,8 @@ from .ordinary import ROUTES, half_normal, log_bernoulli, normal
 
 cauchy = stats.cauchy.logpdf
 
+REPAIRS = {"warned": ("--repair", "none"), "repaired": (), "refitted": ("--refit",)}
+
 
 @problem("several modes", 60, 80, 100)
 def far_mode(random, centre):
@@ -234,7 +236,7 @@ def few_cauchy_rows(random, route):
     return Problem({"y": y}, model, truth, ("--route", route))
 
 
-@problem("heavy tails", "warned", "refitted")
+@problem("heavy tails", *REPAIRS)
 def outlier(random, how):
     y = np.r_[random.normal(size=25), 14]
     truth = on_grid(
@@ -244,7 +246,21 @@ def outlier(random, how):
         y,
     )
     model = "param m ~ normal(0, 5)\nparam s ~ half_normal(5)\ny ~ normal(m, s)\n"
-    return Problem({"y": y}, model, truth, ("--refit",) if how == "refitted" else ())
+    return Problem({"y": y}, model, truth, REPAIRS[how])
+
+
+@problem("heavy tails", 15, 40, 150)
+def outlying_counts(random, size):
+    x = random.normal(size=60)
+    y = random.poisson(np.exp(1 + x / 2)) + np.r_[size, size // 2, np.zeros(58, int)]
+    truth = on_grid(
+        [axis((0, 2.6, 520)), axis((-1.5, 2.5, 600))],
+        lambda a, b: normal(a, 0, 3) + normal(b, 0, 3),
+        lambda x, y, a, b: y * (a + b * x) - np.exp(a + b * x) - special.gammaln(y + 1),
+        x,
+        y,
+    )
+    return Problem({"x": x, "y": y}, "poisson(y ~ x, prior_sd=3)", truth)
 
 
 @problem("vague priors", "auto", "reference")
@@ -328,7 +344,7 @@ def many_effects(random, law):
     return case._replace(options=("--route", "ladder") if law == "normal" else ())
 
 
-@problem("latent rows", "warned", "refitted")
+@problem("latent rows", *REPAIRS)
 def rate_for_each_row(random, how):
     y = random.poisson(random.gamma(2, 4, 20))
     truth = on_grid(
@@ -338,7 +354,7 @@ def rate_for_each_row(random, how):
         y,
     )
     model = "param b ~ exponential(1)\nparam rate[row] ~ gamma(2, b)\ny ~ poisson(rate[row])\n"
-    options = ("--refit",) if how == "refitted" else ()
+    options = REPAIRS[how]
     return Problem({"y": y, "row": np.arange(20)}, model, truth, options)
 
 
