@@ -35,7 +35,8 @@ def main() -> None:
             )
             pairs = [(run["auto"].models[0], run["refit"].models[0]) for run in runs]
             gap = max(
-                abs(a["elpd_loo"] - b["elpd_loo"]) / np.hypot(a["mcse_elpd_loo"], b["mcse_elpd_loo"])
+                abs(a["elpd_loo"] - b["elpd_loo"])
+                / np.hypot(a["mcse_elpd_loo"], b["mcse_elpd_loo"])
                 for a, b in pairs
             )
             warned = sum(bool(a["warnings"]) for a, _ in pairs)

@@ -26,7 +26,8 @@ static bool write_latent(const tokui_posterior *posterior, const tokui_table *ta
     return is_written;
 }
 
-static tokui_status produce_replicates(const void *posterior, tokui_writer write, void *user, tokui_error *err)
+static tokui_status produce_replicates(const void *posterior, tokui_writer write, void *user,
+                                       tokui_error *err)
 {
     return tokui_posterior_write_replicates(posterior, write, user, err);
 }
@@ -44,10 +45,11 @@ static void fit(study *self, const paths *given, tokui_result **result, tokui_er
     self->options.latent = given->latent != NULL;
     self->options.latent_for = latent_for;
     if (is_ready &&
-        tokui_fit(self->table, self->read.operands[1], &self->options, result, wants_draws ? &posterior : NULL, err) ==
-            TOKUI_OK &&
+        tokui_fit(self->table, self->read.operands[1], &self->options, result,
+                  wants_draws ? &posterior : NULL, err) == TOKUI_OK &&
         (!given->latent || write_latent(posterior, latent_for, given->latent, err)) &&
-        (!given->replicates || study_write(self, given->replicates, produce_replicates, posterior, err)) &&
+        (!given->replicates ||
+         study_write(self, given->replicates, produce_replicates, posterior, err)) &&
         given->draws)
         write_draws(posterior, given->draws, &self->read, err);
     tokui_posterior_free(posterior);
@@ -66,7 +68,8 @@ static int run(char **argv)
          "write Stan CSV with log_lik; {} in the name makes one file a chain"},
         {"replicates", "FILE", OPTION_OUTPUT, &given.replicates,
          "write responses drawn from the model as CSV, a line for each draw"},
-        {"prior-only", NULL, OPTION_FLAG, &self.options.prior_only, "draw from the prior, and fit nothing"},
+        {"prior-only", NULL, OPTION_FLAG, &self.options.prior_only,
+         "draw from the prior, and fit nothing"},
         {"latent", "FILE", OPTION_OUTPUT, &given.latent,
          "write each row's class probabilities, or its factor scores, as CSV"},
         {"latent-for", "FILE", OPTION_TEXT, &given.latent_for,
@@ -85,6 +88,9 @@ static int run(char **argv)
     if (is_open && given.latent_for && !given.latent)
         self.read.status =
             usage_error(&fit_command, "--latent-for needs --latent, the file to write");
+    else if (is_open && self.save_path && self.options.local)
+        self.read.status =
+            usage_error(&fit_command, "a local run is no posterior, so it has nothing to --save");
     else if (is_open)
         fit(&self, &given, &result, &err);
     return study_close(&self, result, &err);

@@ -124,7 +124,9 @@ static bool read_command_line(request *self, char **argv)
     const bool one_variable = count_of(argv, "--var") < 2, one_list = count_of(argv, "--beta") < 2;
     place_options(argv, self->groups);
     const option *of_reports = reports_open(&self->reports, argv);
-    if (!read_arguments(&loo_command, (const option *[]){own, view_open(&self->view), of_reports, NULL}, argv, &self->read))
+    if (!read_arguments(&loo_command,
+                        (const option *[]){own, view_open(&self->view), of_reports, NULL}, argv,
+                        &self->read))
         return false;
     for (size_t at = 0; at <= self->read.count; at++) {
         group *g = &self->groups[self->group_count++];
@@ -172,8 +174,7 @@ static int compute(request *self)
     if (status == TOKUI_OK)
         status = tokui_loo_finish(loo, &result, &err);
     tokui_loo_free(loo);
-    const int code = status == TOKUI_OK ? print_result(result, &self->read,
-                                                       &self->view) |
+    const int code = status == TOKUI_OK ? print_result(result, &self->read, &self->view) |
                                               reports_write(&self->reports, result, NULL)
                                         : report_failure(&err);
     tokui_result_free(result);

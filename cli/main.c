@@ -6,11 +6,12 @@
 #include "ranks.h"
 #include "tokui/families.h"
 
-extern const command compare_command, fit_command, predict_command, loo_command, rlct_command, simulate_command,
-    kl_command;
+extern const command compare_command, fit_command, predict_command, loo_command, rlct_command,
+    simulate_command, kl_command;
 
-static const command *const COMMANDS[] = {&compare_command, &fit_command, &predict_command, &loo_command,
-                                          &rlct_command,    &simulate_command, &kl_command};
+static const command *const COMMANDS[] = {&compare_command, &fit_command,  &predict_command,
+                                          &loo_command,     &rlct_command, &simulate_command,
+                                          &kl_command};
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof(void *) };
 
 static void list_commands(FILE *stream)

@@ -79,12 +79,13 @@ static void print_warnings(const tokui_result *result, const arguments *read)
 
 const option *view_open(view *self)
 {
-    *self = (view){.options = {{"details", NULL, OPTION_FLAG, &self->details,
-                                "print every table, not the main ones alone"},
-                               {"format", "NAME", OPTION_TEXT, &self->format,
-                                "print the tables as markdown, latex or csv, or the methods for a paper"},
-                               {"pointwise", NULL, OPTION_FLAG, &self->pointwise,
-                                "add each observation's values to the JSON"}}};
+    *self = (view){
+        .options = {{"details", NULL, OPTION_FLAG, &self->details,
+                     "print every table, not the main ones alone"},
+                    {"format", "NAME", OPTION_TEXT, &self->format,
+                     "print the tables as markdown, latex or csv, or the methods for a paper"},
+                    {"pointwise", NULL, OPTION_FLAG, &self->pointwise,
+                     "add each observation's values to the JSON"}}};
     return self->options;
 }
 
@@ -95,17 +96,21 @@ int check_view(const command *asked, const view *self, const arguments *read)
     for (size_t f = 0; f < sizeof FORMATS / sizeof *FORMATS && !is_known; f++)
         is_known = strcmp(self->format, FORMATS[f]) == 0;
     if (!is_known)
-        return usage_error(asked, "--format takes text, markdown, latex, csv or methods, not '%s'", self->format);
-    return self->format && read->json ? usage_error(asked, "give --json or --format, not both") : EXIT_SUCCESS;
+        return usage_error(asked, "--format takes text, markdown, latex, csv or methods, not '%s'",
+                           self->format);
+    return self->format && read->json ? usage_error(asked, "give --json or --format, not both")
+                                      : EXIT_SUCCESS;
 }
 
 int print_result(const tokui_result *result, const arguments *read, const view *shown)
 {
     tokui_error err;
     char *text = NULL;
-    if ((read->json ? tokui_result_json(result, shown->pointwise ? TOKUI_JSON_POINTWISE : 0, &text, &err)
-                    : tokui_result_render(result, shown->format ? shown->format : "text",
-                                          shown->details ? TOKUI_RENDER_DETAILS : 0, &text, &err)) != TOKUI_OK)
+    if ((read->json
+             ? tokui_result_json(result, shown->pointwise ? TOKUI_JSON_POINTWISE : 0, &text, &err)
+             : tokui_result_render(result, shown->format ? shown->format : "text",
+                                   shown->details ? TOKUI_RENDER_DETAILS : 0, &text, &err)) !=
+        TOKUI_OK)
         return report_failure(&err);
     const int status = print_text(text);
     tokui_text_free(text);

@@ -22,8 +22,8 @@ static bool find_model(const tokui_result *saved, const char *name, size_t *mode
         return true;
     err->status = TOKUI_EINVAL;
     snprintf(err->message, sizeof err->message,
-             "--model takes the name of a saved model or its place from 1 to %zu, not '%.200s'%s", count,
-             name, tk_suggest_hint(&suggest));
+             "--model takes the name of a saved model or its place from 1 to %zu, not '%.200s'%s",
+             count, name, tk_suggest_hint(&suggest));
     return false;
 }
 
@@ -33,7 +33,8 @@ static void predict(study *self, const char *name, tokui_result **result, tokui_
     size_t model = 0;
     self->options.check = "none";
     if (tokui_result_read(self->read.operands[0], &saved, err) == TOKUI_OK &&
-        tokui_table_read(self->read.operands[1], &self->table_options, &self->predict, err) == TOKUI_OK &&
+        tokui_table_read(self->read.operands[1], &self->table_options, &self->predict, err) ==
+            TOKUI_OK &&
         (!name || (find_model(saved, name, &model, err) &&
                    tokui_result_fit(saved, model, &self->options, &chosen, NULL, err) == TOKUI_OK)))
         tokui_result_predict(chosen ? chosen : saved, self->predict, &self->options, result, err);
@@ -49,7 +50,8 @@ static int run(char **argv)
         {"level", "P", OPTION_POSITIVE, &self.options.level, "of the intervals (0.9)"},
         {"average", "BY", OPTION_TEXT, &self.options.average,
          "the weights of a comparison's models: stacking or probability (stacking)"},
-        {"model", "NAME", OPTION_TEXT, &name, "use this one of them alone; or give its place, from 1"},
+        {"model", "NAME", OPTION_TEXT, &name,
+         "use this one of them alone; or give its place, from 1"},
         {0}};
     const option *tables[] = {own, view_open(&self.view), study_table_options(&self), NULL};
     tokui_result *result = NULL;

@@ -35,7 +35,8 @@ static bool read_command_line(study *self, const command *asked, const option *o
         {"predict", "FILE", OPTION_TEXT, &self->predict_path,
          "the predictive distribution of FILE's rows"},
         {"level", "P", OPTION_POSITIVE, &options->level, "of the intervals (0.9)"},
-        {"save", "FILE", OPTION_OUTPUT, &self->save_path, "keep all that 'tokui predict' needs in one file"},
+        {"save", "FILE", OPTION_OUTPUT, &self->save_path,
+         "keep all that 'tokui predict' needs in one file"},
         {"check", "DEPTH", OPTION_TEXT, &options->check,
          "against the data: quick; full, with each row's LOO prediction; or none (quick)"},
         {"repair", "HOW", OPTION_TEXT, &options->repair,
@@ -47,7 +48,8 @@ static bool read_command_line(study *self, const command *asked, const option *o
          "hold out whole groups: one at a time, or in --kfold folds"},
         {"future", "M", OPTION_COUNT, &options->future,
          "predict each row after the first M from the rows before it"},
-        {"subsample", "N", OPTION_COUNT, &options->subsample, "estimate LOO and WAIC from N random rows"},
+        {"subsample", "N", OPTION_COUNT, &options->subsample,
+         "estimate LOO and WAIC from N random rows"},
         {"precision", "NATS", OPTION_POSITIVE, &options->precision,
          "run until the free energy's error is this small (0.1)"},
         {"budget", "N", OPTION_COUNT, &options->budget,
@@ -72,8 +74,10 @@ static bool read_command_line(study *self, const command *asked, const option *o
          "print a regression as a model file, and stop"},
         {0}};
     const option *of_reports = reports_open(&self->reports, argv);
-    return read_arguments(asked, (const option *[]){own, view_open(&self->view), of_reports, shared, study_table_options(self), NULL}, argv,
-                          &self->read);
+    return read_arguments(asked,
+                          (const option *[]){own, view_open(&self->view), of_reports, shared,
+                                             study_table_options(self), NULL},
+                          argv, &self->read);
 }
 
 bool study_prepare(study *self, const command *asked)
@@ -161,7 +165,8 @@ static int put(void *user, const char *bytes, size_t length)
     return self->is_interrupted || fwrite(bytes, 1, length, self->file.stream) != length;
 }
 
-bool study_write(study *self, const char *path, producer produce, const void *source, tokui_error *err)
+bool study_write(study *self, const char *path, producer produce, const void *source,
+                 tokui_error *err)
 {
     destination to = {.read = &self->read};
     if (!output_open(&to.file, path, err))
@@ -174,7 +179,8 @@ bool study_write(study *self, const char *path, producer produce, const void *so
     return output_close(&to.file, is_whole, err) && is_whole;
 }
 
-static tokui_status produce_save(const void *result, tokui_writer write, void *user, tokui_error *err)
+static tokui_status produce_save(const void *result, tokui_writer write, void *user,
+                                 tokui_error *err)
 {
     return tokui_result_save(result, write, user, err);
 }

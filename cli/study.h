@@ -30,8 +30,10 @@ const option *study_table_options(study *self);
 bool study_open(study *self, const command *asked, const option *own, char **argv);
 
 /* Writes what the library puts out through a writer to a file, whole or not at all. */
-typedef tokui_status (*producer)(const void *source, tokui_writer write, void *user, tokui_error *err);
-bool study_write(study *self, const char *path, producer produce, const void *source, tokui_error *err);
+typedef tokui_status (*producer)(const void *source, tokui_writer write, void *user,
+                                 tokui_error *err);
+bool study_write(study *self, const char *path, producer produce, const void *source,
+                 tokui_error *err);
 
 /* Prints the result, or the error, and frees everything. Returns the exit status. */
 int study_close(study *self, tokui_result *result, const tokui_error *err);

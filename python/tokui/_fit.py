@@ -76,7 +76,9 @@ class Fit(Result):
     ) -> None:
         super().__init__(handle, functions)
         self._posterior, self._arguments = posterior, arguments
-        self._has_log_lik = all(each.struct.pointwise for each in (functions[1] if functions else ()))
+        self._has_log_lik = all(
+            each.struct.pointwise for each in (functions[1] if functions else ())
+        )
         self._log_lik: Floats | None = None
         chains = library.tokui_posterior_chains(posterior)
         self._shape = chains, library.tokui_posterior_draws(posterior)
@@ -175,7 +177,9 @@ class Fit(Result):
     def vcov(self) -> Floats:
         """The posterior covariance matrix of coef(), in its order."""
         names, count = [each.name for each in self.models[0].parameters], np.prod(self._shape)
-        addresses = [library.tokui_posterior_values(self._draws(), names.index(n)) for n in self.coef()]
+        addresses = [
+            library.tokui_posterior_values(self._draws(), names.index(n)) for n in self.coef()
+        ]
         return np.atleast_2d(np.cov([copy_of(address, int(count)) for address in addresses]))
 
     def _responses(self) -> list[str]:
@@ -263,7 +267,9 @@ class Fit(Result):
                 drawn = self.posterior_predict().reshape(*self._shape, self.nobs, -1)
                 observed = self.observed().reshape(self.nobs, -1)
                 responses = {name: (drawn[..., r], observed[:, r]) for r, name in enumerate(names)}
-        return _arviz.tree(self.posterior, self.coords, self._statistics, terms, responses, is_prior)
+        return _arviz.tree(
+            self.posterior, self.coords, self._statistics, terms, responses, is_prior
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

@@ -191,7 +191,11 @@ class Result(Report):
 
     @suggesting_names
     def fit(
-        self, model: int | str | None = None, *, level: float | None = None, check: str | None = None
+        self,
+        model: int | str | None = None,
+        *,
+        level: float | None = None,
+        check: str | None = None,
     ) -> "Fit":
         """One of the models as tokui.fit() would give it, without sampling again.
 
@@ -215,7 +219,9 @@ class Result(Report):
 
     def _hand_back(self, position: int, options: dict[str, Any]) -> tuple[Handle, Handle]:
         found, posterior = Handle("result"), Handle("posterior")
-        settings = Settings({**options, "progress": False}, bool(self._functions and self._functions[1]))
+        settings = Settings(
+            {**options, "progress": False}, bool(self._functions and self._functions[1])
+        )
         with self._watch(), settings.watch:
             call("result_fit", self._live(), position, settings, found.place, posterior.place)
         return found, posterior
@@ -244,7 +250,9 @@ class Result(Report):
         The other arguments are those of compare.
         """
         options = dict(locals())
-        predictions = self._predict(None if data is None else table_of(data, "data", options), options)
+        predictions = self._predict(
+            None if data is None else table_of(data, "data", options), options
+        )
         predictions._warn()
         return predictions
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _abi
-from ._arguments import FilePath, assignments, suggesting_names, encode_all, filled, whole
+from ._arguments import FilePath, assignments, encode_all, filled, suggesting_names, whole
 from ._call import Handle, InputError, call, call_for_text
 from ._report import Record, Report, frame_of, optional
 from ._table import Data, table_of

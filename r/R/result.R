@@ -58,7 +58,7 @@ as.data.frame.tokui_result <- function(x, row.names = NULL, # nolint: object_nam
                                        optional = FALSE, ..., table = NULL) {
   if (is.null(table)) table <- if (inherits(x, "tokui_fit")) "parameters" else "models"
   table <- match.arg(table, c("models", "pointwise", model_tables))
-  if (table == "predictions" && !is.null(x$average)) {
+  if (table == "predictions" && length(x$models) > 1 && !is.null(x$predictions)) {
     return(x$predictions)
   }
   if (table == "models") {

@@ -22,20 +22,20 @@
     X(posterior_log_lik, 2)                                                                        \
     X(posterior_latent, 2)                                                                         \
     X(latent_csv, 2)                                                                               \
-    X(posterior_responses, 1) \
-    X(posterior_observed, 2) \
-    X(posterior_replicates, 3) \
-    X(write_replicates, 2) \
-    X(result_render, 3) \
-    X(result_fit, 4) \
-    X(result_predict, 4) \
-    X(result_bytes, 1) \
-    X(result_load, 1) \
-    X(result_read, 1) \
-    X(respell, 1) \
-    X(is_live, 1) \
-    X(keeper_new, 1) \
-    X(keeper_state, 1) \
+    X(posterior_responses, 1)                                                                      \
+    X(posterior_observed, 2)                                                                       \
+    X(posterior_replicates, 3)                                                                     \
+    X(write_replicates, 2)                                                                         \
+    X(result_render, 3)                                                                            \
+    X(result_fit, 4)                                                                               \
+    X(result_predict, 4)                                                                           \
+    X(result_bytes, 1)                                                                             \
+    X(result_load, 1)                                                                              \
+    X(result_read, 1)                                                                              \
+    X(respell, 1)                                                                                  \
+    X(is_live, 1)                                                                                  \
+    X(keeper_new, 1)                                                                               \
+    X(keeper_state, 1)                                                                             \
     X(loo_new, 3)                                                                                  \
     X(loo_begin_model, 2)                                                                          \
     X(loo_set_beta, 2)                                                                             \

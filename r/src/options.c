@@ -86,15 +86,20 @@ static void fill(void *options, const field *fields, SEXP list)
 tokui_options study_options(SEXP list, SEXP show_bar)
 {
     tokui_options options = TOKUI_OPTIONS_INIT;
-    const field fields[] = {
-        FIELD(seed),         FIELD(threads),   FIELD(drop_missing), FIELD(sampler),
-        FIELD(metric),       FIELD(precision), FIELD(chains),       FIELD(warmup),
-        FIELD(iterations),   FIELD(budget),    FIELD(max_depth),    FIELD(acceptance),
-        FIELD(test),         FIELD(refit),     FIELD(kfold),        FIELD(group),
-        FIELD(temper),       FIELD(beta),      FIELD(predict),      FIELD(local),
-        FIELD(localization), FIELD(step),      FIELD(batch),        FIELD(optimize),
-        FIELD(by),           FIELD(subsets),   FIELD(criteria),     FIELD(route),
-        FIELD(time_limit),   FIELD(latent),    FIELD(latent_for), FIELD(check), FIELD(repair), FIELD(future), FIELD(subsample), FIELD(level), FIELD(average), FIELD(keep), FIELD(prior_only), FIELD(replicates), FIELD(figures), {0}};
+    const field fields[] = {FIELD(seed),       FIELD(threads),    FIELD(drop_missing),
+                            FIELD(sampler),    FIELD(metric),     FIELD(precision),
+                            FIELD(chains),     FIELD(warmup),     FIELD(iterations),
+                            FIELD(budget),     FIELD(max_depth),  FIELD(acceptance),
+                            FIELD(test),       FIELD(refit),      FIELD(kfold),
+                            FIELD(group),      FIELD(temper),     FIELD(beta),
+                            FIELD(predict),    FIELD(local),      FIELD(localization),
+                            FIELD(step),       FIELD(batch),      FIELD(optimize),
+                            FIELD(by),         FIELD(subsets),    FIELD(criteria),
+                            FIELD(route),      FIELD(time_limit), FIELD(latent),
+                            FIELD(latent_for), FIELD(check),      FIELD(repair),
+                            FIELD(future),     FIELD(subsample),  FIELD(level),
+                            FIELD(average),    FIELD(keep),       FIELD(prior_only),
+                            FIELD(replicates), FIELD(figures),    {0}};
     options.figures = options.keep = 1;
     fill(&options, fields, list);
     options.monitor = watch_work;

@@ -28,8 +28,9 @@ SEXP r_result_fit(SEXP handle, SEXP model, SEXP options, SEXP show_bar)
     tokui_result *result = NULL;
     tokui_posterior *posterior = NULL;
     tokui_error err;
-    const tokui_status status = tokui_result_fit(handle_get(handle, RESULT), (size_t)Rf_asInteger(model) - 1,
-                                                 &settings, &result, &posterior, &err);
+    const tokui_status status =
+        tokui_result_fit(handle_get(handle, RESULT), (size_t)Rf_asInteger(model) - 1, &settings,
+                         &result, &posterior, &err);
     R_SetExternalPtrAddr(VECTOR_ELT(handles, 0), result);
     R_SetExternalPtrAddr(VECTOR_ELT(handles, 1), posterior);
     check(status, &err);
@@ -77,8 +78,8 @@ SEXP r_result_bytes(SEXP handle)
 SEXP r_result_load(SEXP bytes)
 {
     SEXP handle = PROTECT(handle_new(RESULT));
-    CALL_INTO(handle, tokui_result, tokui_result_load, "the stored result", (const char *)RAW(bytes),
-              (size_t)Rf_xlength(bytes));
+    CALL_INTO(handle, tokui_result, tokui_result_load, "the stored result",
+              (const char *)RAW(bytes), (size_t)Rf_xlength(bytes));
     UNPROTECT(1);
     return handle;
 }
@@ -113,7 +114,8 @@ SEXP r_posterior_responses(SEXP handle)
 SEXP r_posterior_observed(SEXP handle, SEXP observations)
 {
     const tokui_posterior *posterior = handle_get(handle, POSTERIOR);
-    SEXP values = PROTECT(Rf_allocMatrix(REALSXP, Rf_asInteger(observations), (int)count_responses(posterior)));
+    SEXP values = PROTECT(
+        Rf_allocMatrix(REALSXP, Rf_asInteger(observations), (int)count_responses(posterior)));
     tokui_error err;
     check(tokui_posterior_observed(posterior, REAL(values), &err), &err);
     UNPROTECT(1);
@@ -126,7 +128,8 @@ SEXP r_posterior_replicates(SEXP handle, SEXP table, SEXP observations)
     const tokui_posterior *posterior = handle_get(handle, POSTERIOR);
     const tokui_table *rows = table_or_null(table);
     SEXP values = PROTECT(Rf_alloc3DArray(
-        REALSXP, rows ? (int)tokui_table_rows(rows) : Rf_asInteger(observations), (int)count_responses(posterior),
+        REALSXP, rows ? (int)tokui_table_rows(rows) : Rf_asInteger(observations),
+        (int)count_responses(posterior),
         (int)(tokui_posterior_chains(posterior) * tokui_posterior_draws(posterior))));
     tokui_error err;
     check(tokui_posterior_replicates(posterior, rows, REAL(values), &err), &err);
@@ -144,7 +147,8 @@ SEXP r_write_replicates(SEXP handle, SEXP path)
     const tokui_posterior *posterior = handle_get(handle, POSTERIOR);
     FILE *file = fopen(R_ExpandFileName(Rf_translateChar(STRING_ELT(path, 0))), "wb");
     tokui_error err = {TOKUI_EIO, "the replicates could not be written"};
-    const tokui_status status = file ? tokui_posterior_write_replicates(posterior, put, file, &err) : TOKUI_EIO;
+    const tokui_status status =
+        file ? tokui_posterior_write_replicates(posterior, put, file, &err) : TOKUI_EIO;
     check(file && fclose(file) == 0 ? status : TOKUI_EIO, &err);
     return R_NilValue;
 }

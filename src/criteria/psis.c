@@ -26,7 +26,8 @@ tk_psis_work tk_psis_work_new(tk_arena *arena, size_t count)
 static double smooth_tail(const tk_psis_work *work, const tk_extent *extent, size_t length,
                           double *weights)
 {
-    const double *least = tk_smallest(&work->smallest, work->losses, work->count, extent, length + 1);
+    const double *least =
+        tk_smallest(&work->smallest, work->losses, work->count, extent, length + 1);
     if (!(least[length - 1] > least[0]))
         return INFINITY;
     for (size_t m = 0; m <= length; m++)

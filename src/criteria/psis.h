@@ -18,7 +18,7 @@ typedef struct tk_psis_work {
 tk_psis_work tk_psis_work_new(tk_arena *arena, size_t count);
 
 typedef struct tk_weighting {
-    double pareto_k;   /* infinity where no tail can be fitted; NaN where the ratios are all alike */
+    double pareto_k; /* infinity where no tail can be fitted; NaN where the ratios are all alike */
     double efficiency; /* 1 / (count x the sum of the squared weights) */
 } tk_weighting;
 

@@ -209,9 +209,9 @@ struct tk_model {
 
     size_t output_count, response_count;
     size_t coefficient_outputs; /* the first so many are a regression's coefficients */
-    size_t effect_outputs;     /* the last so many are a regression's group effects */
-    const bool *is_of_group;   /* by output: one group's own, and not the population's; or NULL */
-    size_t discrete_responses; /* those that have a probability, not a density */
+    size_t effect_outputs;      /* the last so many are a regression's group effects */
+    const bool *is_of_group;    /* by output: one group's own, and not the population's; or NULL */
+    size_t discrete_responses;  /* those that have a probability, not a density */
     uint64_t outcome_key; /* a checksum of the rows that count as an event, as if censored; or 0 */
     bool is_censored;     /* what draw_responses gives is then not what a table holds */
     const char **output_names; /* such as "mu[2]" or "z[Harvard]" */

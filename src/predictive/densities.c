@@ -34,8 +34,7 @@ static tokui_status fetch(void *context, size_t thread, size_t first, size_t cou
 }
 
 tokui_status tk_predictive_of_draws(const tk_draws *draws, const tk_marginal_model *marginal,
-                                    tk_pool *pool, tk_model_result *result,
-                                    tokui_error *err)
+                                    tk_pool *pool, tk_model_result *result, tokui_error *err)
 {
     const tk_model *model = draws->model;
     const char *reason = draws->beta != 1          ? "it needs the posterior at beta = 1"

@@ -8,8 +8,7 @@
 /* The losses and elpd values. Unless `marginal` is NULL, leave-one-out integrates each row's own
  * effects out. */
 tokui_status tk_predictive_of_draws(const tk_draws *draws, const tk_marginal_model *marginal,
-                                    tk_pool *pool, tk_model_result *result,
-                                    tokui_error *err);
+                                    tk_pool *pool, tk_model_result *result, tokui_error *err);
 
 /* Log predictive densities, in the caller's arrays. */
 typedef struct tk_log_predictive {

@@ -1,8 +1,7 @@
-/* Importance weighted moment matching (Paananen, Piironen, Buerkner and Vehtari 2021). An affine map
- * T takes draws w of the posterior, p(w) / Z, towards that without row i, p_i(w) / Z_i. Then
- *   r = p_i(T w) |T'| / p(w)   has the mean   Z_i / Z = 1 / p(y_i | the other rows).
- * The moved draws keep the constant Z, so this needs no second integral, as the paper's split
- * proposal does.
+/* Importance weighted moment matching (Paananen, Piironen, Buerkner and Vehtari 2021). An affine
+ * map T takes draws w of the posterior, p(w) / Z, towards that without row i, p_i(w) / Z_i. Then r
+ * = p_i(T w) |T'| / p(w)   has the mean   Z_i / Z = 1 / p(y_i | the other rows). The moved draws
+ * keep the constant Z, so this needs no second integral, as the paper's split proposal does.
  *
  * T is fitted on draws from the chains' first halves, whitened to z, and used on the second halves.
  * The paper's step gives z the mean and covariance that the weights r^a give it; here a <= 1 keeps
@@ -22,7 +21,13 @@
 #include "criteria/psis.h"
 
 /* The draws that fit T, in all and for each coordinate; and those that use it. */
-enum { MIN_FITTING = 128, FOR_COVARIANCE = 24, FOR_VARIANCES = 4, ESTIMATING = 448 };
+enum {
+    MIN_FITTING = 128,
+    FOR_QUADRATIC = 24,
+    FOR_COVARIANCE = 10,
+    FOR_VARIANCES = 4,
+    ESTIMATING = 448
+};
 enum { USUAL_STEPS = 3, MAX_STEPS = 24 };
 
 /* T is good at the first power a, and may do at the second. */
@@ -55,9 +60,9 @@ typedef struct matcher {
     bool is_dense;
     affine whitening;
     sample fitting, estimating;
-    size_t terms;         /* 1, z and the products of its pairs; 0 where they are too many */
-    double *of_posterior; /* the coefficients of log p */
-    affine to_standard;   /* from the normal law that they give */
+    size_t terms;          /* 1, z and the products of its pairs; 0 where they are too many */
+    double *of_posterior;  /* the coefficients of log p */
+    affine to_standard;    /* from the normal law that they give */
     double *design, *gram; /* those of each fitting draw, and the Cholesky factor of their sums */
     tk_matched_row *rows;
     tk_pool *pool;
@@ -79,9 +84,18 @@ static size_t of_each_half(const tk_draws *draws, size_t wanted)
     return draws->chains * tk_min_size(draws->length / 2, (wanted - 1) / draws->chains + 1);
 }
 
+static size_t count_terms(size_t dim)
+{
+    return 1 + dim * (dim + 3) / 2;
+}
+
 static size_t fitting_count(const tk_draws *draws)
 {
-    return of_each_half(draws, tk_max_size(MIN_FITTING, FOR_COVARIANCE * draws->model->dim));
+    const size_t dim = draws->model->dim;
+    const bool has_quadratic =
+        DRAWS_A_TERM * (double)count_terms(dim) <= (double)(FOR_QUADRATIC * dim);
+    return of_each_half(
+        draws, tk_max_size(MIN_FITTING, (has_quadratic ? FOR_QUADRATIC : FOR_COVARIANCE) * dim));
 }
 
 size_t tk_matching_evaluations(const tk_draws *draws)
@@ -101,8 +115,8 @@ static affine affine_new(const matcher *self, tk_arena *arena)
 static void apply(const matcher *self, const affine *map, const double *z, double *w)
 {
     for (size_t i = 0; i < self->dim; i++)
-        w[i] = map->centre[i] +
-               (self->is_dense ? tk_dot(map->factor + i * self->dim, z, i + 1) : map->factor[i] * z[i]);
+        w[i] = map->centre[i] + (self->is_dense ? tk_dot(map->factor + i * self->dim, z, i + 1)
+                                                : map->factor[i] * z[i]);
 }
 
 static double log_determinant(const matcher *self, const affine *map)
@@ -121,14 +135,16 @@ static void compose(const matcher *self, const affine *outer, const affine *inne
     memset(out->factor, 0, self->factor_size * sizeof(double));
     for (size_t i = 0; i < dim; i++) {
         for (size_t k = 0; self->is_dense && k <= i; k++)
-            tk_add_scaled(out->factor + i * dim, outer->factor[i * dim + k], inner->factor + k * dim, k + 1);
+            tk_add_scaled(out->factor + i * dim, outer->factor[i * dim + k],
+                          inner->factor + k * dim, k + 1);
         if (!self->is_dense)
             out->factor[i] = outer->factor[i] * inner->factor[i];
     }
 }
 
 /* The map from a standard z to these weighted points. False where they do not spread. */
-static bool fit_moments(const matcher *self, const double *points, const double *weights, affine *map)
+static bool fit_moments(const matcher *self, const double *points, const double *weights,
+                        affine *map)
 {
     const size_t dim = self->dim;
     memset(map->centre, 0, dim * sizeof(double));
@@ -182,8 +198,8 @@ static void whiten(const matcher *self, const sample *own)
 }
 
 /* Without a map the draws stay where they are, which takes the row's density alone. */
-static tokui_status find_ratios(const matcher *self, attempt *own, const sample *of, const affine *map,
-                                double *log_ratios, tokui_error *err)
+static tokui_status find_ratios(const matcher *self, attempt *own, const sample *of,
+                                const affine *map, double *log_ratios, tokui_error *err)
 {
     const tk_model *model = self->draws->model;
     const size_t first = own->row - own->row % TK_MAX_LANES;
@@ -210,7 +226,9 @@ static double power_for(const double *log_ratios, size_t count)
     double low = -20, high = 2;
     for (int step = 0; step < 10; step++) {
         const double middle = (low + high) / 2;
-        *(tk_importance_efficiency(log_ratios, count, exp(middle), NULL) >= STEP_EFFICIENCY ? &low : &high) = middle;
+        *(tk_importance_efficiency(log_ratios, count, exp(middle), NULL) >= STEP_EFFICIENCY
+              ? &low
+              : &high) = middle;
     }
     return exp(low);
 }
@@ -231,7 +249,8 @@ static bool propose_shift(const matcher *self, attempt *own, double power)
     const sample *of = &self->fitting;
     memset(own->step.centre, 0, self->dim * sizeof(double));
     for (size_t s = 0; s < of->count; s++)
-        tk_add_scaled(own->step.centre, power * (own->log_ratios[s] - own->log_ratios[0]) / (double)of->count,
+        tk_add_scaled(own->step.centre,
+                      power * (own->log_ratios[s] - own->log_ratios[0]) / (double)of->count,
                       of->z + s * self->dim, self->dim);
     apply(self, &own->map, own->step.centre, own->trial.centre);
     memcpy(own->trial.factor, own->map.factor, self->factor_size * sizeof(double));
@@ -243,13 +262,14 @@ static void regress(const matcher *self, const double *values, double factor, do
 {
     memset(coefficients, 0, self->terms * sizeof *coefficients);
     for (size_t s = 0; s < self->fitting.count; s++)
-        tk_add_scaled(coefficients, factor * (values[s] - values[0]), self->design + s * self->terms,
-                      self->terms);
+        tk_add_scaled(coefficients, factor * (values[s] - values[0]),
+                      self->design + s * self->terms, self->terms);
     tk_cholesky_solve(self->gram, self->terms, coefficients);
 }
 
 /* The map from a standard normal to the law with this log density. False if there is none. */
-static bool normal_of(const matcher *self, const double *coefficients, double *precision, affine *map)
+static bool normal_of(const matcher *self, const double *coefficients, double *precision,
+                      affine *map)
 {
     const size_t dim = self->dim;
     for (size_t i = 0, k = 1 + dim; i < dim; i++)
@@ -322,7 +342,8 @@ static tokui_status fit_map(const matcher *self, attempt *own, tokui_error *err)
 }
 
 /* The ratios' plain mean is unbiased; smoothing only tells whether to believe it. */
-static tokui_status estimate(const matcher *self, attempt *own, tk_matched_row *found, tokui_error *err)
+static tokui_status estimate(const matcher *self, attempt *own, tk_matched_row *found,
+                             tokui_error *err)
 {
     const size_t count = self->estimating.count, chains = self->draws->chains;
     const tk_psis_work psis = tk_psis_work_new(&own->arena, count);
@@ -355,8 +376,9 @@ static tokui_status match_row(void *context, size_t index, size_t thread, tokui_
     attempt own = {.row = self->rows[index].row};
     tk_arena *arena = &own.arena;
     own.work = model->type->work_new(model, arena);
-    own.map = (affine){tk_arena_copy(arena, self->whitening.centre, self->dim, sizeof(double)),
-                       tk_arena_copy(arena, self->whitening.factor, self->factor_size, sizeof(double))};
+    own.map =
+        (affine){tk_arena_copy(arena, self->whitening.centre, self->dim, sizeof(double)),
+                 tk_arena_copy(arena, self->whitening.factor, self->factor_size, sizeof(double))};
     own.trial = affine_new(self, arena);
     own.step = affine_new(self, arena);
     own.w = TK_NEW(arena, double, tk_padded(self->dim));
@@ -375,7 +397,7 @@ static tokui_status match_row(void *context, size_t index, size_t thread, tokui_
 
 static tokui_status set_design(matcher *self, tokui_error *err)
 {
-    const size_t dim = self->dim, count = self->fitting.count, terms = 1 + dim * (dim + 3) / 2;
+    const size_t dim = self->dim, count = self->fitting.count, terms = count_terms(dim);
     if (!self->is_dense || DRAWS_A_TERM * (double)terms > (double)count)
         return TOKUI_OK;
     self->design = TK_NEW(&self->arena, double, count *terms);
@@ -427,7 +449,7 @@ static tokui_status match_rows(matcher *self, size_t count, tokui_error *err)
 {
     TK_TRY(take_sample(self, fitting_count(self->draws), false, &self->fitting, err));
     TK_TRY(take_sample(self, of_each_half(self->draws, ESTIMATING), true, &self->estimating, err));
-    self->is_dense = 2 * self->fitting.count >= FOR_COVARIANCE * self->dim;
+    self->is_dense = self->fitting.count >= FOR_COVARIANCE * self->dim;
     self->factor_size = self->is_dense ? self->dim * self->dim : self->dim;
     self->whitening = affine_new(self, &self->arena);
     double *equal = TK_NEW(&self->arena, double, self->fitting.count);

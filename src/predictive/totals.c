@@ -76,8 +76,8 @@ static void warn_of_high_k(tk_model_result *model, const char *worst, double lar
             largest <= 0.7 ? "With 2,200 draws or more, a k up to 0.7 is fine." : remedy);
 }
 
-static void warn_of_no_fit(tk_model_result *model, const double *pareto_k, size_t n,
-                           size_t count, size_t unfitted, const char *const *labels)
+static void warn_of_no_fit(tk_model_result *model, const double *pareto_k, size_t n, size_t count,
+                           size_t unfitted, const char *const *labels)
 {
     if (tk_pareto_tail_length(count, 1) < TK_MIN_TAIL) {
         TK_WARN(model, "no_pareto_fit",
@@ -101,8 +101,8 @@ static void warn_of_no_fit(tk_model_result *model, const double *pareto_k, size_
     tk_text_free(&names);
 }
 
-bool tk_assess_pareto(tk_model_result *model, size_t n, size_t count,
-                   const char *const *labels, const char *remedy)
+bool tk_assess_pareto(tk_model_result *model, size_t n, size_t count, const char *const *labels,
+                      const char *remedy)
 {
     const double threshold = tk_pareto_threshold(count);
     size_t high = 0, unfitted = 0, worst = n;
@@ -123,8 +123,7 @@ bool tk_assess_pareto(tk_model_result *model, size_t n, size_t count,
     if (high > 0) {
         tk_text name = {0};
         append_observation(&name, labels, worst);
-        warn_of_high_k(model, tk_text_string(&name), pareto_k[worst], high, n, threshold,
-                       remedy);
+        warn_of_high_k(model, tk_text_string(&name), pareto_k[worst], high, n, threshold, remedy);
         model->arena.failed |= name.failed;
         tk_text_free(&name);
     }

@@ -45,8 +45,9 @@ static const char *advice_for(const tk_fit_check *checks)
     const bool is_wide = checks[TK_SPREAD].observed > checks[TK_SPREAD].expected.value;
     const bool are_counts = !checks[TK_ZEROS].reason;
     if (checks[TK_SPREAD].is_misfit && is_wide)
-        return are_counts ? "Try a negative binomial or group effects, or for the zeros zero inflation"
-                          : "Try a model with a free or varying spread";
+        return are_counts
+                   ? "Try a negative binomial or group effects, or for the zeros zero inflation"
+                   : "Try a model with a free or varying spread";
     if (checks[TK_ZEROS].is_misfit)
         return "Try a zero-inflated or hurdle model";
     if (checks[TK_TAILS].is_misfit)
@@ -65,7 +66,8 @@ static void say_misfit(const tk_criticism *found, tk_text *text)
     size_t count = 0;
     for (tk_aspect a = 0; a < TK_ASPECTS; a++)
         if (checks[a].is_misfit &&
-            (a != TK_PIT || !(checks[TK_SPREAD].is_misfit || checks[TK_ZEROS].is_misfit || checks[TK_TAILS].is_misfit)))
+            (a != TK_PIT || !(checks[TK_SPREAD].is_misfit || checks[TK_ZEROS].is_misfit ||
+                              checks[TK_TAILS].is_misfit)))
             said[count++] = a;
     for (size_t k = 0; k < count; k++) {
         tk_text_printf(text, "%s", k == 0 ? "" : k + 1 < count ? ", " : ", and ");
@@ -83,11 +85,13 @@ void tk_say_fit(const tk_model_result *model, const char *label, tk_text *text)
     for (size_t a = 0; a < TK_ASPECTS; a++)
         is_tested |= !found->checks[a].reason;
     if (tk_has_misfit(model)) {
-        tk_text_printf(text, "%s%s misfits the data: ", label ? "Even " : "", label ? label : "The model");
+        tk_text_printf(text, "%s%s misfits the data: ", label ? "Even " : "",
+                       label ? label : "The model");
         say_misfit(found, text);
         tk_text_printf(text, "\n");
     } else if (is_tested) {
-        tk_text_printf(text, "%s passes the checks against the data.\n", label ? label : "The model");
+        tk_text_printf(text, "%s passes the checks against the data.\n",
+                       label ? label : "The model");
     }
 }
 
@@ -101,8 +105,9 @@ static size_t count_checked(const tokui_result *result)
 
 tk_titled_grid tk_checks_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena)
 {
-    tk_titled_grid table = {"Checks of fit (p-values; * marks a misfit; ± is the Monte Carlo error)",
-                            {.arena = arena, .rows = count_checked(result)}};
+    tk_titled_grid table = {
+        "Checks of fit (p-values; * marks a misfit; ± is the Monte Carlo error)",
+        {.arena = arena, .rows = count_checked(result)}};
     tk_cell *names = table.grid.rows > 0 ? tk_grid_column(&table.grid, "") : NULL;
     for (size_t a = 0; names && a < TK_ASPECTS; a++) {
         tk_cell *cells = tk_grid_column(&table.grid, a == TK_PIT ? "PIT" : tk_aspect_keys[a]);
@@ -112,7 +117,8 @@ tk_titled_grid tk_checks_grid(const tokui_result *result, const tk_labels *label
                 continue;
             const tk_fit_check *check = &found->checks[a];
             names[row].value = result->model_count > 1 ? labels->of[m] : "";
-            cells[row] = tk_cell_of(arena, check->reason ? NAN : check->p_value.value, check->p_value.mcse, 3);
+            cells[row] = tk_cell_of(arena, check->reason ? NAN : check->p_value.value,
+                                    check->p_value.mcse, 3);
             if (check->is_misfit && cells[row].value)
                 cells[row].value = tk_arena_printf(arena, "* %s", cells[row].value);
             row++;
@@ -127,17 +133,21 @@ static void fill_accuracy(tk_grid *grid, size_t row, const char *name, const tk_
     const tk_estimate values[] = {accuracy->r2, accuracy->rmse, accuracy->mae, accuracy->coverage};
     grid->cells[0][row].value = name;
     for (size_t c = 0; c < sizeof values / sizeof *values; c++)
-        grid->cells[1 + c][row] =
-            tk_cell_of(grid->arena, values[c].value, values[c].mcse, c == 1 || c == 2 ? decimals : 3);
+        grid->cells[1 + c][row] = tk_cell_of(grid->arena, values[c].value, values[c].mcse,
+                                             c == 1 || c == 2 ? decimals : 3);
 }
 
-tk_titled_grid tk_accuracy_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena)
+tk_titled_grid tk_accuracy_grid(const tokui_result *result, const tk_labels *labels,
+                                tk_arena *arena)
 {
-    tk_titled_grid table = {"Leave-one-out predictions (± is the Monte Carlo error)", {.arena = arena}};
+    tk_titled_grid table = {"Leave-one-out predictions (± is the Monte Carlo error)",
+                            {.arena = arena}};
     for (size_t m = 0; m < result->model_count; m++)
-        table.grid.rows += tk_checks_of(&result->models[m]) ? result->models[m].criticism->response_count : 0;
-    const char *const titles[] = {"", "R²", "RMSE", "MAE",
-                                  tk_arena_printf(arena, "within %g%% interval", 100 * result->level)};
+        table.grid.rows +=
+            tk_checks_of(&result->models[m]) ? result->models[m].criticism->response_count : 0;
+    const char *const titles[] = {
+        "", "R²", "RMSE", "MAE",
+        tk_arena_printf(arena, "within %g%% interval", 100 * result->level)};
     for (size_t c = 0; table.grid.rows > 0 && c < sizeof titles / sizeof *titles; c++)
         tk_grid_column(&table.grid, titles[c]);
     for (size_t m = 0, row = 0; m < result->model_count && !arena->failed; m++) {
@@ -145,9 +155,10 @@ tk_titled_grid tk_accuracy_grid(const tokui_result *result, const tk_labels *lab
         for (size_t r = 0; found && r < found->response_count; r++) {
             const char *response = found->accuracy[r].response;
             fill_accuracy(&table.grid, row++,
-                          result->model_count == 1     ? response
-                          : found->response_count == 1 ? labels->of[m]
-                                                       : tk_arena_printf(arena, "%s: %s", labels->of[m], response),
+                          result->model_count == 1 ? response
+                          : found->response_count == 1
+                              ? labels->of[m]
+                              : tk_arena_printf(arena, "%s: %s", labels->of[m], response),
                           &found->accuracy[r]);
         }
     }
@@ -171,7 +182,8 @@ static void add_tests(tk_json *json, json_t *list, const tk_criticism *found)
 
 static void add_accuracy(tk_json *json, json_t *list, const tk_criticism *found)
 {
-    for (const tk_accuracy *own = found->accuracy; own && own < found->accuracy + found->response_count; own++) {
+    for (const tk_accuracy *own = found->accuracy;
+         own && own < found->accuracy + found->response_count; own++) {
         json_t *item = tk_json_add(json, list, NULL, json_object());
         if (found->response_count > 1)
             tk_json_text(json, item, "name", own->response);
@@ -220,5 +232,6 @@ void tk_json_criticism(tk_json *json, json_t *object, const tk_model_result *mod
     add_tests(json, tk_json_add(json, object, "checks", json_array()), found);
     add_accuracy(json, tk_json_add(json, object, "accuracy", json_array()), found);
     if (found->is_full)
-        add_loo_predictions(json, tk_json_add(json, object, "loo_predictions", json_array()), found);
+        add_loo_predictions(json, tk_json_add(json, object, "loo_predictions", json_array()),
+                            found);
 }

@@ -19,7 +19,8 @@ bool tk_has_misfit(const tk_model_result *model);
 void tk_say_fit(const tk_model_result *model, const char *label, tk_text *text);
 
 tk_titled_grid tk_checks_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena);
-tk_titled_grid tk_accuracy_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena);
+tk_titled_grid tk_accuracy_grid(const tokui_result *result, const tk_labels *labels,
+                                tk_arena *arena);
 
 void tk_json_criticism(tk_json *json, json_t *object, const tk_model_result *model);
 

@@ -84,7 +84,8 @@ static void write_models(const tokui_result *result, tk_text *text)
     filled columns[TK_QUANTITY_COUNT] = {{0}};
     tk_text_printf(text, "name");
     for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++) {
-        for (const tk_model_result *own = result->models; own < result->models + result->model_count; own++) {
+        for (const tk_model_result *own = result->models;
+             own < result->models + result->model_count; own++) {
             const tk_entry *entry = &own->entries[q];
             columns[q].value |= entry->applies;
             columns[q].mcse |= entry->applies && !isnan(entry->estimate.mcse);
@@ -93,7 +94,8 @@ static void write_models(const tokui_result *result, tk_text *text)
         const bool has[] = {columns[q].value, columns[q].mcse, columns[q].se};
         for (size_t k = 0; k < sizeof has / sizeof *has; k++)
             if (has[k])
-                tk_text_printf(text, ",%s%s", (const char *[]){"", "mcse_", "se_"}[k], tk_quantity_keys[q]);
+                tk_text_printf(text, ",%s%s", (const char *[]){"", "mcse_", "se_"}[k],
+                               tk_quantity_keys[q]);
     }
     tk_text_printf(text, ",doubtful\n");
     for (size_t m = 0; m < result->model_count; m++)

@@ -4,8 +4,8 @@
 
 #include "report/criticism.h"
 #include "report/json_warnings.h"
-#include "report/marginals.h"
 #include "report/loo.h"
+#include "report/marginals.h"
 #include "report/structure.h"
 #include "report/subsets.h"
 #include "report/verdict.h"
@@ -232,10 +232,9 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
     for (size_t m = 0; m < result->model_count; m++)
         add_model(&json, tk_json_add(&json, models, NULL, json_object()), result,
                   &result->models[m], flags);
-    /* A script finds the predictions of `predict` in one place, whatever was saved. */
     if (result->averaged)
         tk_json_text(&json, json.root, "average", result->averaged->name);
-    if (result->averaged || result->command == TK_PREDICT)
+    if (result->command != TK_FIT) /* in one place, however many models there are */
         add_predictions(&json, json.root, tk_predictor_of(result));
     return tk_json_finish(&json, text, err);
 }

@@ -14,7 +14,8 @@ size_t tk_count_effects(const tk_model_result *model)
 
 static void add_marginal_columns(tk_grid *grid, double level)
 {
-    const char *const titles[] = {"", "mean", "sd", tk_arena_printf(grid->arena, "%g%%", 50 - 50 * level),
+    const char *const titles[] = {"",    "mean",
+                                  "sd",  tk_arena_printf(grid->arena, "%g%%", 50 - 50 * level),
                                   "50%", tk_arena_printf(grid->arena, "%g%%", 50 + 50 * level)};
     for (size_t c = 0; c < sizeof titles / sizeof *titles; c++)
         tk_grid_column(grid, titles[c]);
@@ -41,7 +42,8 @@ tk_titled_grid tk_parameter_grid(const tokui_result *result, bool of_groups, siz
         of_groups         ? "Group effects"
         : model->is_prior ? "Prior (± is the Monte Carlo error)"
                           : "Posterior (± is the Monte Carlo error)",
-        {.arena = arena, .rows = tk_min_size(of_groups ? effects : model->parameter_count - effects, most)}};
+        {.arena = arena,
+         .rows = tk_min_size(of_groups ? effects : model->parameter_count - effects, most)}};
     if (table.grid.rows == 0)
         return table;
     add_marginal_columns(&table.grid, result->level);
@@ -55,7 +57,8 @@ tk_titled_grid tk_parameter_grid(const tokui_result *result, bool of_groups, siz
             continue;
         fill_marginal(&table.grid, row, parameter->name, parameter);
         rhat[row] = tk_cell_of(arena, found->rhat, NAN, 3);
-        bulk[row] = tk_cell_of(arena, tail ? found->ess_bulk : fmin(found->ess_bulk, found->ess_tail), NAN, 0);
+        bulk[row] = tk_cell_of(
+            arena, tail ? found->ess_bulk : fmin(found->ess_bulk, found->ess_tail), NAN, 0);
         if (tail)
             tail[row] = tk_cell_of(arena, found->ess_tail, NAN, 0);
         row++;
@@ -68,7 +71,8 @@ tk_titled_grid tk_prediction_grid(const tokui_result *result, size_t most, tk_ar
     const tk_model_result *model = tk_predictor_of(result);
     tk_titled_grid table = {
         result->averaged
-            ? tk_arena_printf(arena, "Predictions, averaged by %s (± is the Monte Carlo error)", model->name)
+            ? tk_arena_printf(arena, "Predictions, averaged by %s (± is the Monte Carlo error)",
+                              model->name)
             : "Predictions (± is the Monte Carlo error)",
         {.arena = arena, .rows = tk_min_size(model->prediction_count, most)}};
     bool observed = false;

@@ -8,57 +8,87 @@
 
 /* In the order of the list. */
 typedef enum source {
-    BUERKNER, DRTON, HOFFMAN, IMAI, LAU, MAGNUSSON, NEYMAN, PAANANEN, SHIRTS, LOO, RHAT, PSIS, WAIC, WBIC, YAO, SOURCES
+    BUERKNER,
+    DRTON,
+    HOFFMAN,
+    IMAI,
+    LAU,
+    MAGNUSSON,
+    NEYMAN,
+    PAANANEN,
+    SHIRTS,
+    LOO,
+    RHAT,
+    PSIS,
+    WAIC,
+    WBIC,
+    YAO,
+    SOURCES
 } source;
 
 static const struct {
     const char *citation, *reference;
 } BIBLIOGRAPHY[SOURCES] = {
-    {"Bürkner et al. 2020",
-     "Bürkner, P.-C., Gabry, J. and Vehtari, A. (2020). Approximate leave-future-out cross-validation for Bayesian time series models. Journal of Statistical Computation and Simulation 90, 2499–2523."},
+    {"Bürkner et al. 2020", "Bürkner, P.-C., Gabry, J. and Vehtari, A. (2020). Approximate "
+                            "leave-future-out cross-validation for Bayesian time series models. "
+                            "Journal of Statistical Computation and Simulation 90, 2499–2523."},
     {"Drton and Plummer 2017",
-     "Drton, M. and Plummer, M. (2017). A Bayesian information criterion for singular models. Journal of the Royal Statistical Society B 79, 323–380."},
+     "Drton, M. and Plummer, M. (2017). A Bayesian information criterion for singular models. "
+     "Journal of the Royal Statistical Society B 79, 323–380."},
     {"Hoffman and Gelman 2014",
-     "Hoffman, M. D. and Gelman, A. (2014). The No-U-Turn sampler: adaptively setting path lengths in Hamiltonian Monte Carlo. Journal of Machine Learning Research 15, 1593–1623."},
-    {"Imai 2019",
-     "Imai, T. (2019). Estimating real log canonical thresholds. arXiv:1906.01341."},
+     "Hoffman, M. D. and Gelman, A. (2014). The No-U-Turn sampler: adaptively setting path lengths "
+     "in Hamiltonian Monte Carlo. Journal of Machine Learning Research 15, 1593–1623."},
+    {"Imai 2019", "Imai, T. (2019). Estimating real log canonical thresholds. arXiv:1906.01341."},
     {"Lau et al. 2023",
-     "Lau, E., Furman, Z., Wang, G., Murfet, D. and Wei, S. (2023). The local learning coefficient: a singularity-aware complexity measure. arXiv:2308.12108."},
+     "Lau, E., Furman, Z., Wang, G., Murfet, D. and Wei, S. (2023). The local learning "
+     "coefficient: a singularity-aware complexity measure. arXiv:2308.12108."},
     {"Magnusson et al. 2020",
-     "Magnusson, M., Andersen, M. R., Jonasson, J. and Vehtari, A. (2020). Leave-one-out cross-validation for Bayesian model comparison in large data. Proceedings of Machine Learning Research 108, 341–351."},
-    {"Neyman 1937",
-     "Neyman, J. (1937). Smooth test for goodness of fit. Skandinavisk Aktuarietidskrift 20, 149–199."},
+     "Magnusson, M., Andersen, M. R., Jonasson, J. and Vehtari, A. (2020). Leave-one-out "
+     "cross-validation for Bayesian model comparison in large data. Proceedings of Machine "
+     "Learning Research 108, 341–351."},
+    {"Neyman 1937", "Neyman, J. (1937). Smooth test for goodness of fit. Skandinavisk "
+                    "Aktuarietidskrift 20, 149–199."},
     {"Paananen et al. 2021",
-     "Paananen, T., Piironen, J., Bürkner, P.-C. and Vehtari, A. (2021). Implicitly adaptive importance sampling. Statistics and Computing 31, 16."},
+     "Paananen, T., Piironen, J., Bürkner, P.-C. and Vehtari, A. (2021). Implicitly adaptive "
+     "importance sampling. Statistics and Computing 31, 16."},
     {"Shirts and Chodera 2008",
-     "Shirts, M. R. and Chodera, J. D. (2008). Statistically optimal analysis of samples from multiple equilibrium states. Journal of Chemical Physics 129, 124105."},
+     "Shirts, M. R. and Chodera, J. D. (2008). Statistically optimal analysis of samples from "
+     "multiple equilibrium states. Journal of Chemical Physics 129, 124105."},
     {"Vehtari et al. 2017",
-     "Vehtari, A., Gelman, A. and Gabry, J. (2017). Practical Bayesian model evaluation using leave-one-out cross-validation and WAIC. Statistics and Computing 27, 1413–1432."},
+     "Vehtari, A., Gelman, A. and Gabry, J. (2017). Practical Bayesian model evaluation using "
+     "leave-one-out cross-validation and WAIC. Statistics and Computing 27, 1413–1432."},
     {"Vehtari et al. 2021",
-     "Vehtari, A., Gelman, A., Simpson, D., Carpenter, B. and Bürkner, P.-C. (2021). Rank-normalization, folding, and localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis 16, 667–718."},
+     "Vehtari, A., Gelman, A., Simpson, D., Carpenter, B. and Bürkner, P.-C. (2021). "
+     "Rank-normalization, folding, and localization: an improved R-hat for assessing convergence "
+     "of MCMC. Bayesian Analysis 16, 667–718."},
     {"Vehtari et al. 2024",
-     "Vehtari, A., Simpson, D., Gelman, A., Yao, Y. and Gabry, J. (2024). Pareto smoothed importance sampling. Journal of Machine Learning Research 25(72), 1–58."},
-    {"Watanabe 2010",
-     "Watanabe, S. (2010). Asymptotic equivalence of Bayes cross validation and widely applicable information criterion in singular learning theory. Journal of Machine Learning Research 11, 3571–3594."},
-    {"Watanabe 2013",
-     "Watanabe, S. (2013). A widely applicable Bayesian information criterion. Journal of Machine Learning Research 14, 867–897."},
+     "Vehtari, A., Simpson, D., Gelman, A., Yao, Y. and Gabry, J. (2024). Pareto smoothed "
+     "importance sampling. Journal of Machine Learning Research 25(72), 1–58."},
+    {"Watanabe 2010", "Watanabe, S. (2010). Asymptotic equivalence of Bayes cross validation and "
+                      "widely applicable information criterion in singular learning theory. "
+                      "Journal of Machine Learning Research 11, 3571–3594."},
+    {"Watanabe 2013", "Watanabe, S. (2013). A widely applicable Bayesian information criterion. "
+                      "Journal of Machine Learning Research 14, 867–897."},
     {"Yao et al. 2018",
-     "Yao, Y., Vehtari, A., Simpson, D. and Gelman, A. (2018). Using stacking to average Bayesian predictive distributions. Bayesian Analysis 13, 917–1007."}};
+     "Yao, Y., Vehtari, A., Simpson, D. and Gelman, A. (2018). Using stacking to average Bayesian "
+     "predictive distributions. Bayesian Analysis 13, 917–1007."}};
 
 /* By a word of a model's method; the first that fits is taken. */
 static const struct {
     const char *word, *phrase;
     source cited;
-} SAMPLERS[] = {{"exact", "in closed form", SOURCES},
-                {"integrated effects", "with the group effects integrated out", SOURCES},
-                {"collapsed", "by tempered Gibbs sampling of the class labels, with the parameters integrated out", SOURCES},
-                {"reference", "by sampling from a reference distribution fitted to the posterior", SOURCES},
-                {"tempered", "by parallel tempering, with the multistate Bennett estimator", SHIRTS},
-                {"nuts", "by the No-U-Turn sampler", HOFFMAN},
-                {"gibbs", "by Gibbs sampling", SOURCES},
-                {"sgld", "by stochastic gradient Langevin dynamics", SOURCES},
-                {"langevin", "by Metropolis-adjusted Langevin sampling", SOURCES},
-                {"", "by Markov chain Monte Carlo", SOURCES}};
+} SAMPLERS[] = {
+    {"exact", "in closed form", SOURCES},
+    {"integrated effects", "with the group effects integrated out", SOURCES},
+    {"collapsed",
+     "by tempered Gibbs sampling of the class labels, with the parameters integrated out", SOURCES},
+    {"reference", "by sampling from a reference distribution fitted to the posterior", SOURCES},
+    {"tempered", "by parallel tempering, with the multistate Bennett estimator", SHIRTS},
+    {"nuts", "by the No-U-Turn sampler", HOFFMAN},
+    {"gibbs", "by Gibbs sampling", SOURCES},
+    {"sgld", "by stochastic gradient Langevin dynamics", SOURCES},
+    {"langevin", "by Metropolis-adjusted Langevin sampling", SOURCES},
+    {"", "by Markov chain Monte Carlo", SOURCES}};
 enum { SAMPLER_COUNT = sizeof SAMPLERS / sizeof *SAMPLERS };
 
 typedef struct paragraph {
@@ -79,7 +109,9 @@ static double largest(const tokui_result *result, tk_quantity quantity, bool of_
     double top = NAN;
     for (size_t m = 0; m < result->model_count; m++) {
         const double value = tk_result_value(&result->models[m], quantity);
-        top = fmax(top, of_error && !isnan(value) ? result->models[m].entries[quantity].estimate.mcse : value);
+        top =
+            fmax(top, of_error && !isnan(value) ? result->models[m].entries[quantity].estimate.mcse
+                                                : value);
     }
     return top;
 }
@@ -104,8 +136,9 @@ static void say_sampling(paragraph *self)
             continue;
         said++;
         tk_text_printf(self->text, "%s%s",
-                       said > 1 ? (said == kinds ? ", and " : ", ")
-                       : result->model_count > 1 ? " The posteriors were computed " : " The posterior was computed ",
+                       said > 1                  ? (said == kinds ? ", and " : ", ")
+                       : result->model_count > 1 ? " The posteriors were computed "
+                                                 : " The posterior was computed ",
                        SAMPLERS[k].phrase);
         if (SAMPLERS[k].cited != SOURCES)
             tk_text_printf(self->text, " (%s)", cite(self, SAMPLERS[k].cited));
@@ -122,19 +155,23 @@ static void say_leave_one_out(paragraph *self)
 {
     const tokui_result *result = self->result;
     size_t matched = 0, refitted = 0, subsample = 0;
-    for (const tk_model_result *own = result->models; own < result->models + result->model_count; own++) {
+    for (const tk_model_result *own = result->models; own < result->models + result->model_count;
+         own++) {
         matched += own->matched_rows;
         refitted += own->refitted_rows;
         subsample = own->subsample > 0 ? own->subsample : subsample;
     }
-    tk_text_printf(self->text,
-                   " Predictive accuracy was measured by the expected log predictive density (elpd) "
-                   "under leave-one-out cross-validation (%s; %s)",
-                   cite(self, WAIC), cite(self, LOO));
+    tk_text_printf(
+        self->text,
+        " Predictive accuracy was measured by the expected log predictive density (elpd) "
+        "under leave-one-out cross-validation (%s; %s)",
+        cite(self, WAIC), cite(self, LOO));
     if (has(result, TK_MAX_PARETO_K))
-        tk_text_printf(self->text, ", with Pareto-smoothed importance sampling (%s)", cite(self, PSIS));
+        tk_text_printf(self->text, ", with Pareto-smoothed importance sampling (%s)",
+                       cite(self, PSIS));
     if (subsample > 0)
-        tk_text_printf(self->text, " on a subsample of %zu observations (%s)", subsample, cite(self, MAGNUSSON));
+        tk_text_printf(self->text, " on a subsample of %zu observations (%s)", subsample,
+                       cite(self, MAGNUSSON));
     tk_text_printf(self->text, ".");
     if (matched + refitted > 0)
         tk_text_printf(self->text, " Unreliable terms were recomputed");
@@ -142,7 +179,8 @@ static void say_leave_one_out(paragraph *self)
         tk_text_printf(self->text, " by moment matching (%zu; %s)%s", matched, cite(self, PAANANEN),
                        refitted > 0 ? " or" : ".");
     if (refitted > 0)
-        tk_text_printf(self->text, " by fitting the model without the observation (%zu).", refitted);
+        tk_text_printf(self->text, " by fitting the model without the observation (%zu).",
+                       refitted);
 }
 
 static void say_prediction(paragraph *self)
@@ -159,9 +197,11 @@ static void say_prediction(paragraph *self)
         tk_text_printf(self->text, " The elpd was also estimated by holding out %s.",
                        result->groups ? "whole groups" : "random folds");
     if (result->averaged && strcmp(result->averaged->name, "stacking") == 0)
-        tk_text_printf(self->text, " Predictions were averaged over the models by stacking (%s).", cite(self, YAO));
+        tk_text_printf(self->text, " Predictions were averaged over the models by stacking (%s).",
+                       cite(self, YAO));
     else if (result->averaged)
-        tk_text_printf(self->text, " Predictions were averaged by the models' posterior probabilities.");
+        tk_text_printf(self->text,
+                       " Predictions were averaged by the models' posterior probabilities.");
 }
 
 static void say_evidence(paragraph *self)
@@ -171,9 +211,12 @@ static void say_evidence(paragraph *self)
     if (has(result, TK_FREE_ENERGY)) {
         tk_text_printf(self->text, " The free energy F is the negative log marginal likelihood");
         if (error > 0)
-            tk_text_printf(self->text, ", and its Monte Carlo error was at most %.2f", ceil(100 * error) / 100);
-        tk_text_printf(self->text, ".%s", result->model_count > 1
-                           ? " The models' posterior probabilities assume equal prior ones." : "");
+            tk_text_printf(self->text, ", and its Monte Carlo error was at most %.2f",
+                           ceil(100 * error) / 100);
+        tk_text_printf(self->text, ".%s",
+                       result->model_count > 1
+                           ? " The models' posterior probabilities assume equal prior ones."
+                           : "");
     }
     if (has(result, TK_WBIC))
         tk_text_printf(self->text,
@@ -181,10 +224,13 @@ static void say_evidence(paragraph *self)
                        "tempered posterior.",
                        cite(self, WBIC), cite(self, IMAI));
     if (has(result, TK_SBIC))
-        tk_text_printf(self->text, " Nested models also have the singular BIC (%s).", cite(self, DRTON));
+        tk_text_printf(self->text, " Nested models also have the singular BIC (%s).",
+                       cite(self, DRTON));
     if (has(result, TK_LOCAL_LAMBDA))
-        tk_text_printf(self->text, " The local learning coefficient was estimated around the best optimum found (%s).",
-                       cite(self, LAU));
+        tk_text_printf(
+            self->text,
+            " The local learning coefficient was estimated around the best optimum found (%s).",
+            cite(self, LAU));
 }
 
 static void say_checks(paragraph *self)
@@ -194,17 +240,19 @@ static void say_checks(paragraph *self)
     const tk_criticism *found = best ? tk_checks_of(best) : NULL;
     size_t warned = 0;
     if (found && !found->checks[TK_PIT].reason)
-        tk_text_printf(self->text,
-                       " The %smodel was checked against replicated data, by a smooth test of its %s"
-                       "probability integral transforms (%s) and, where they apply, tests of spread, "
-                       "zeros, tails and serial dependence, each at the 0.5%% level; %s.",
-                       result->model_count > 1 ? "best predicting " : "",
-                       found->accuracy ? "leave-one-out " : "", cite(self, NEYMAN),
-                       tk_has_misfit(best) ? "these showed a misfit" : "none showed a misfit");
+        tk_text_printf(
+            self->text,
+            " The %smodel was checked against replicated data, by a smooth test of its %s"
+            "probability integral transforms (%s) and, where they apply, tests of spread, "
+            "zeros, tails and serial dependence, each at the 0.5%% level; %s.",
+            result->model_count > 1 ? "best predicting " : "",
+            found->accuracy ? "leave-one-out " : "", cite(self, NEYMAN),
+            tk_has_misfit(best) ? "these showed a misfit" : "none showed a misfit");
     for (size_t m = 0; m < result->model_count; m++)
         warned += result->models[m].warnings.count > 0;
     if (warned > 0)
-        tk_text_printf(self->text, " [%zu model%s had warnings: report them here.]", warned, warned > 1 ? "s" : "");
+        tk_text_printf(self->text, " [%zu model%s had warnings: report them here.]", warned,
+                       warned > 1 ? "s" : "");
 }
 
 void tk_write_methods(const tokui_result *result, tk_text *text)
@@ -216,10 +264,13 @@ void tk_write_methods(const tokui_result *result, tk_text *text)
         tk_text_printf(text, "We compared %zu Bayesian models of", result->model_count);
     else
         tk_text_printf(text, "We %s a Bayesian model %s",
-                       is_prior ? "drew from the prior of" : result->command == TK_LOO ? "assessed" : "fitted",
+                       is_prior                    ? "drew from the prior of"
+                       : result->command == TK_LOO ? "assessed"
+                                                   : "fitted",
                        is_prior || result->command == TK_LOO ? "of" : "to");
     tk_text_printf(text, " %zu %s with tokui %s (seed %" PRIu64 ").", result->n,
-                   result->grouped_observations ? "groups" : "observations", tokui_version(), result->seed);
+                   result->grouped_observations ? "groups" : "observations", tokui_version(),
+                   result->seed);
     if (result->command != TK_LOO && !is_prior)
         say_sampling(&self);
     say_prediction(&self);

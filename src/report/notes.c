@@ -19,7 +19,8 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
     tk_text_printf(text, "\n");
     tk_note_subsets(result, text);
     if (result->future > 0 && result->command != TK_PREDICT)
-        tk_text_printf(text, "Each observation after the first %zu is predicted from those before it.\n",
+        tk_text_printf(text,
+                       "Each observation after the first %zu is predicted from those before it.\n",
                        result->future);
     if (result->whole)
         tk_text_printf(text,
@@ -39,7 +40,10 @@ static const char *note_of(const tk_model_result *model, size_t topic)
 {
     const tk_criticism *found = model->criticism;
     if (topic == UNCHECKED || topic == ACCURACY)
-        return !found ? NULL : topic == UNCHECKED ? found->reason : found->response_count > 0 ? found->accuracy->reason : NULL;
+        return !found                      ? NULL
+               : topic == UNCHECKED        ? found->reason
+               : found->response_count > 0 ? found->accuracy->reason
+                                           : NULL;
     if (topic == MARGINAL)
         return model->integrated_effects > 0 && model->entries[TK_WBIC].applies
                    ? "AIC, BIC, WBIC and lambda use the marginal likelihood, and count no group "
@@ -96,7 +100,7 @@ static void note_nulls(const tokui_result *result, const tk_labels *labels, bool
         bool is_detail;
     } ROOTS[] = {{TK_ELPD_LOO, "No elpd_loo", false},
                  {TK_ELPD_KFOLD, "No elpd_kfold", false},
-{TK_ELPD_FUTURE, "No elpd_future", false},
+                 {TK_ELPD_FUTURE, "No elpd_future", false},
                  {TK_TEST_LOSS, "No test loss", false},
                  {TK_FREE_ENERGY, "No free energy", false},
                  {TK_NARROWER_ENERGY, "No free energy under a narrower prior", true},
@@ -140,7 +144,8 @@ void tk_note_main_nulls(const tokui_result *result, const tk_labels *labels, tk_
         group_notes(result, labels, UNCHECKED, "No checks of fit", text);
     if (result->command != TK_PREDICT && !result->models->is_prior)
         tk_text_printf(text, "--details gives the other criteria%s.\n",
-                       result->command == TK_LOO ? " and Pareto k" : ", the checks of fit and the priors");
+                       result->command == TK_LOO ? " and Pareto k"
+                                                 : ", the checks of fit and the priors");
 }
 
 void tk_note_repairs(const tokui_result *result, const tk_labels *labels, tk_text *text)
@@ -157,7 +162,7 @@ void tk_note_repairs(const tokui_result *result, const tk_labels *labels, tk_tex
                            model->matched_rows + model->refitted_rows == 1 ? "" : "s",
                            model->matched_rows, model->refitted_rows);
         if (model->subsample > 0)
-            tk_text_printf(text, "Leave-one-out and WAIC%s%s rest on %zu random observations.\n", of,
-                           label, model->subsample);
+            tk_text_printf(text, "Leave-one-out and WAIC%s%s rest on %zu random observations.\n",
+                           of, label, model->subsample);
     }
 }

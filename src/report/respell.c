@@ -6,22 +6,22 @@
 
 enum { PYTHON, R };
 
-static const char *const SWITCHES[] = {"drop-missing", "refit", "temper",     "local",
-                                       "subsets",      "numeric", "ladder", "prior-only", NULL};
+static const char *const SWITCHES[] = {"drop-missing", "refit",  "temper",     "local", "subsets",
+                                       "numeric",      "ladder", "prior-only", NULL};
 
 static const char *const WITH_VALUES[] = {
-    "acceptance", "at",       "average",    "batch",     "beta",   "budget",       "by",
-    "chains",     "check",    "criteria",   "csv",       "decimal", "design",      "encoding",
-    "family",     "future",   "group",      "ideal",     "iterations", "kfold",    "lambda",
-    "latent",     "level",    "localization", "max-depth", "metric", "missing",    "model",
-    "numeric-n",  "optimize", "precision",  "predict",   "radius", "repair",       "route",
-    "sampler",    "seed",     "separator",  "step",      "subsample", "test",      "time-limit",
+    "acceptance", "at",       "average",      "batch",     "beta",       "budget",  "by",
+    "chains",     "check",    "criteria",     "csv",       "decimal",    "design",  "encoding",
+    "family",     "future",   "group",        "ideal",     "iterations", "kfold",   "lambda",
+    "latent",     "level",    "localization", "max-depth", "metric",     "missing", "model",
+    "numeric-n",  "optimize", "precision",    "predict",   "radius",     "repair",  "route",
+    "sampler",    "seed",     "separator",    "step",      "subsample",  "test",    "time-limit",
     "warmup",     NULL};
 
 /* The words that messages give as a value. Any other after an option belongs to the sentence. */
-static const char *const WORDS[] = {"auto",   "cv",    "dense",  "evidence", "full",  "ladder",
-                                    "latin1", "none",  "nuts",   "reference", "sgld", "utf-16",
-                                    "cp932",  "cp1252", NULL};
+static const char *const WORDS[] = {"auto",   "cv",     "dense", "evidence", "full",
+                                    "ladder", "latin1", "none",  "nuts",     "reference",
+                                    "sgld",   "utf-16", "cp932", "cp1252",   NULL};
 
 /* Those that have another form altogether. */
 static const struct {
@@ -56,7 +56,8 @@ static const char *respell_value(const char *at, const char *equals, tk_text *ou
     const char *value = at + strspn(at, " \n");
     size_t digits = isdigit((unsigned char)*value) ? strspn(value, "0123456789.e") : 0;
     digits -= digits > 0 && value[digits - 1] == '.';
-    const bool is_mark = value > at && *value && strchr(",.", *value) && !isalnum((unsigned char)value[1]);
+    const bool is_mark =
+        value > at && *value && strchr(",.", *value) && !isalnum((unsigned char)value[1]);
     const size_t length = is_mark ? 1 : word_length(value);
     if (value > at && digits > 0)
         tk_text_printf(out, "%s%.*s", equals, (int)digits, value);
@@ -91,15 +92,18 @@ static const char *respell_option(const char *name, int language, tk_text *out)
 
 tokui_status tokui_respell(const char *message, const char *language, char **text, tokui_error *err)
 {
-    if (!message || !text || !language || (strcmp(language, "python") != 0 && strcmp(language, "r") != 0))
-        return tk_fail(err, TOKUI_EINVAL, "respelling needs a message, python or r, and a place to go");
+    if (!message || !text || !language ||
+        (strcmp(language, "python") != 0 && strcmp(language, "r") != 0))
+        return tk_fail(err, TOKUI_EINVAL,
+                       "respelling needs a message, python or r, and a place to go");
     tk_text out = {0};
     const char *done = message;
     for (const char *at = message; (at = strstr(at, "--"));) {
         /* Users' own words stand in quotation marks. */
         const bool starts_word = at == message || strchr(" \n(>", at[-1]);
         tk_text_append(&out, done, (size_t)(at - done));
-        const char *after = starts_word ? respell_option(at + 2, *language == 'r' ? R : PYTHON, &out) : NULL;
+        const char *after =
+            starts_word ? respell_option(at + 2, *language == 'r' ? R : PYTHON, &out) : NULL;
         done = after ? after : at;
         at = after ? after : at + 2;
     }

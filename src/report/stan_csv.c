@@ -52,8 +52,9 @@ static void write_preamble(writer *self, const tk_stan_column *columns, size_t n
                    "#           nuts\n#             max_depth = %zu\n#         metric = diag_e\n"
                    "#     num_chains = 1\n# id = %zu\n# random\n#   seed = %" PRIu64 "\n"
                    "# inverse_temperature = %.17g\n",
-                   tokui_version(), self->count, posterior->fitted->warmup, posterior->fitted->max_depth,
-                   self->chain, posterior->seed, posterior->aligned.beta);
+                   tokui_version(), self->count, posterior->fitted->warmup,
+                   posterior->fitted->max_depth, self->chain, posterior->seed,
+                   posterior->aligned.beta);
     for (size_t c = 0; c < TK_STATISTIC_COUNT; c++)
         tk_text_printf(text, "%s%s", c ? "," : "", tk_statistic_names[c]);
     for (size_t p = 0; p < model->output_count; p++)
@@ -65,7 +66,8 @@ static void write_preamble(writer *self, const tk_stan_column *columns, size_t n
                    "# Diagonal elements of inverse mass matrix:\n# ",
                    posterior->aligned.step);
     for (size_t i = 0; i < model->dim; i++)
-        tk_text_printf(text, "%s%.6g", i ? ", " : "", posterior->aligned.metric.scale[i] * posterior->aligned.metric.scale[i]);
+        tk_text_printf(text, "%s%.6g", i ? ", " : "",
+                       posterior->aligned.metric.scale[i] * posterior->aligned.metric.scale[i]);
     tk_text_printf(text, "\n");
 }
 

@@ -74,7 +74,10 @@ static tk_cell cell_of(const tk_model_result *model, const column *shown, tk_are
     /* A probability that shows as 0.00 needs no error beside it. */
     const bool negligible = shown->quantity == TK_PROBABILITY && error < 0.005;
     if (shown->shows >= ONLY_MCSE)
-        return tk_cell_of(arena, isnan(value) ? NAN : shown->shows == ONLY_SE ? estimate->se : estimate->mcse,
+        return tk_cell_of(arena,
+                          isnan(value)              ? NAN
+                          : shown->shows == ONLY_SE ? estimate->se
+                                                    : estimate->mcse,
                           NAN, shown->decimals);
     return tk_marked(tk_cell_of(arena, value, negligible ? NAN : error, shown->decimals), model,
                      shown->quantity, arena);
@@ -94,7 +97,8 @@ static tk_titled_grid grid_of_models(const char *title, const tokui_result *resu
 static void add_columns(tk_grid *grid, const tokui_result *result, const column *columns)
 {
     for (const column *shown = columns; shown->title; shown++) {
-        tk_cell *cells = is_worth_showing(result, shown) ? tk_grid_column(grid, shown->title) : NULL;
+        tk_cell *cells =
+            is_worth_showing(result, shown) ? tk_grid_column(grid, shown->title) : NULL;
         for (size_t m = 0; cells && m < result->model_count; m++)
             cells[m] = cell_of(&result->models[m], shown, grid->arena);
     }
@@ -116,8 +120,9 @@ static const char *summary_title(const tokui_result *result, bool has_evidence, 
     if (!best || result->model_count == 1)
         return best ? "Criteria (± is the Monte Carlo error, se the sampling error)"
                     : "Criteria (± is the Monte Carlo error)";
-    return tk_arena_printf(arena, "Best is high %s%s (± is the Monte Carlo error, se the sampling error)",
-                           tk_quantity_keys[tk_ranking_elpd(best)], has_evidence ? " and low free energy F" : "");
+    return tk_arena_printf(arena, "Higher %s %s better (± Monte Carlo error; se sampling error)",
+                           tk_quantity_keys[tk_ranking_elpd(best)],
+                           has_evidence ? "and lower free energy F are" : "is");
 }
 
 tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena)
@@ -128,17 +133,19 @@ tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labe
                                       {"lambda", TK_LAMBDA_HAT, 2, WITH_MCSE},
                                       {"local lambda", TK_LOCAL_LAMBDA, 2, WITH_MCSE},
                                       {0}};
-    static const column DIFFERENCE[] = {{"elpd diff", TK_ELPD_DIFF, 1, WITH_MCSE},
-                                        {"se", TK_ELPD_DIFF, 1, ONLY_SE},
-                                        {0}};
+    static const column DIFFERENCE[] = {
+        {"elpd diff", TK_ELPD_DIFF, 1, WITH_MCSE}, {"se", TK_ELPD_DIFF, 1, ONLY_SE}, {0}};
     static const column DIAGNOSTICS[] = {{"p_loo", TK_P_LOO, 1, BARE},
                                          {"Pareto k", TK_MAX_PARETO_K, 2, BARE},
                                          {"stacking", TK_STACKING_WEIGHT, 2, WITH_MCSE},
                                          {0}};
-    const tk_quantity elpd = tk_ranking_elpd(result->best_prediction ? result->best_prediction : result->models);
-    const bool has_evidence = is_worth_showing(result, &EVIDENCE[0]) || is_worth_showing(result, &EVIDENCE[2]);
+    const tk_quantity elpd =
+        tk_ranking_elpd(result->best_prediction ? result->best_prediction : result->models);
+    const bool has_evidence =
+        is_worth_showing(result, &EVIDENCE[0]) || is_worth_showing(result, &EVIDENCE[2]);
     const bool is_alone = result->model_count == 1 || !result->best_prediction;
-    tk_titled_grid table = grid_of_models(summary_title(result, has_evidence, arena), result, labels, arena);
+    tk_titled_grid table =
+        grid_of_models(summary_title(result, has_evidence, arena), result, labels, arena);
     if (is_alone || !has_evidence)
         add_columns(&table.grid, result,
                     (column[]){{tk_quantity_keys[elpd], elpd, 1, WITH_MCSE},
@@ -148,7 +155,8 @@ tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labe
     add_columns(&table.grid, result, (column[]){{"test loss", TK_TEST_LOSS, 4, WITH_MCSE}, {0}});
     if (result->model_count == 1 || !has_evidence)
         add_columns(&table.grid, result, DIAGNOSTICS + (elpd == TK_ELPD_LOO ? 0 : 2));
-    add_columns(&table.grid, result, (column[]){{is_alone ? "free energy" : "F", TK_FREE_ENERGY, 2, WITH_MCSE}, {0}});
+    add_columns(&table.grid, result,
+                (column[]){{is_alone ? "free energy" : "F", TK_FREE_ENERGY, 2, WITH_MCSE}, {0}});
     add_columns(&table.grid, result, EVIDENCE + 1);
     return table;
 }

@@ -21,7 +21,8 @@ tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *lab
                                 tk_criteria_table which, tk_arena *arena);
 
 /* The one table of a brief report, in which ± is always the Monte Carlo error. */
-tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena);
+tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labels,
+                               tk_arena *arena);
 
 /* Enough for three digits of the spread. */
 int tk_decimals_for(double spread);

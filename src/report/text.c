@@ -40,7 +40,8 @@ static void add_posterior(const writer *self)
 {
     const tk_model_result *model = self->result->models;
     const size_t effects = tk_count_effects(model);
-    add_table(self, tk_parameter_grid(self->result, false, SIZE_MAX, self->has_details, self->arena), 0);
+    add_table(self,
+              tk_parameter_grid(self->result, false, SIZE_MAX, self->has_details, self->arena), 0);
     add_table(self,
               tk_parameter_grid(self->result, true, self->has_details ? MOST_ROWS : BRIEF_EFFECTS,
                                 self->has_details, self->arena),
@@ -95,7 +96,8 @@ static void add_criteria(const writer *self)
 
 void tk_document_result(const tokui_result *result, unsigned parts, tk_document *document)
 {
-    const writer self = {result, tk_labels_of(result, document->arena), document, document->arena,
+    const writer self = {result,           tk_labels_of(result, document->arena),
+                         document,         document->arena,
                          parts & TK_BRIEF, parts & TK_DETAILS};
     if (self.arena->failed)
         return;
@@ -137,7 +139,8 @@ static tokui_status render(const tokui_result *result, const char *format, unsig
         return TOKUI_OK;
     }
     return tk_fail(err, TOKUI_EINVAL,
-                   "there is no format '%.60s', only text, markdown, latex, csv and methods", format);
+                   "there is no format '%.60s', only text, markdown, latex, csv and methods",
+                   format);
 }
 
 tokui_status tokui_result_render(const tokui_result *result, const char *format, unsigned flags,
@@ -150,7 +153,8 @@ tokui_status tokui_result_render(const tokui_result *result, const char *format,
                        tokui_version());
     tk_arena arena = {0};
     tk_text out = {0};
-    const tokui_status status = render(result, format, flags ? TK_DETAILS : TK_BRIEF, &arena, &out, err);
+    const tokui_status status =
+        render(result, format, flags ? TK_DETAILS : TK_BRIEF, &arena, &out, err);
     out.failed |= arena.failed;
     tk_arena_free(&arena);
     return status == TOKUI_OK ? tk_text_finish(&out, text, err) : status;

@@ -16,9 +16,18 @@ static void escape_markdown(const char *bytes, size_t length, tk_text *text)
 
 static void escape_latex(const char *bytes, size_t length, tk_text *text)
 {
-    static const char *const FORMS[][2] = {
-        {"\\", "\\textbackslash{}"}, {"~", "$\\sim$"}, {"^", "\\textasciicircum{}"}, {"|", "$|$"},
-        {"<", "$<$"}, {">", "$>$"}, {"±", "$\\pm$"}, {"²", "$^2$"}, {"[", "{[}"}, {"]", "{]}"}, {"*", "{*}"}, {0}};
+    static const char *const FORMS[][2] = {{"\\", "\\textbackslash{}"},
+                                           {"~", "$\\sim$"},
+                                           {"^", "\\textasciicircum{}"},
+                                           {"|", "$|$"},
+                                           {"<", "$<$"},
+                                           {">", "$>$"},
+                                           {"±", "$\\pm$"},
+                                           {"²", "$^2$"},
+                                           {"[", "{[}"},
+                                           {"]", "{]}"},
+                                           {"*", "{*}"},
+                                           {0}};
     for (size_t at = 0; at < length; at++) {
         size_t form = 0;
         while (FORMS[form][0] && strncmp(bytes + at, FORMS[form][0], strlen(FORMS[form][0])) != 0)
@@ -43,7 +52,8 @@ static void write_string(const char *string, escaper escape, tk_text *text)
 static void write_heading(const tk_document *document, escaper escape, tk_text *text)
 {
     for (size_t b = 0; b < document->count; b++)
-        for (const char *line = document->blocks[b].paragraphs; document->blocks[b].part == TK_HEADING && *line;) {
+        for (const char *line = document->blocks[b].paragraphs;
+             document->blocks[b].part == TK_HEADING && *line;) {
             const size_t length = strcspn(line, "\n");
             escape(line, length, text);
             tk_text_printf(text, "%s", length > 0 && line[length - 1] == '.' ? " " : ". ");
@@ -62,7 +72,8 @@ static void write_caption(const tk_document *document, const tk_block *block, bo
     if (is_first)
         write_heading(document, escape, text);
     write_string(block->table.title, escape, text);
-    tk_text_printf(text, ".%s", has_doubts ? " A ? marks a number that a warning puts in doubt." : "");
+    tk_text_printf(text, ".%s",
+                   has_doubts ? " A ? marks a number that a warning puts in doubt." : "");
     if (block->rows > grid->rows)
         tk_text_printf(text, " These are the first %zu of %zu rows.", grid->rows, block->rows);
 }
@@ -110,8 +121,8 @@ static void write_latex_cell(const tk_cell *cell, tk_text *text)
         tk_text_printf(text, "%s%s", cell->error ? " $\\pm$ " : "", cell->error ? cell->error : "");
         return;
     }
-    tk_text_printf(text, "%.*s$%s%s%s$", (int)mark, value, value + mark, cell->error ? " \\pm " : "",
-                   cell->error ? cell->error : "");
+    tk_text_printf(text, "%.*s$%s%s%s$", (int)mark, value, value + mark,
+                   cell->error ? " \\pm " : "", cell->error ? cell->error : "");
 }
 
 static void write_latex_table(const tk_grid *grid, tk_text *text)

@@ -147,7 +147,8 @@ static bool say_both(const tokui_result *result, const tk_labels *labels, tk_tex
 {
     const tk_model_result *next = NULL, *by_evidence = NULL, *best = result->best_prediction;
     if (!best || best != result->best_evidence || isnan(tk_result_value(best, TK_PROBABILITY)) ||
-        survey(result, TK_BY_PREDICTION, &next) + survey(result, TK_BY_EVIDENCE, &by_evidence) > 0 ||
+        survey(result, TK_BY_PREDICTION, &next) + survey(result, TK_BY_EVIDENCE, &by_evidence) >
+            0 ||
         !next || next != by_evidence)
         return false;
     tk_text_printf(text,

@@ -64,7 +64,8 @@ static const char *obstacle_to_errors(const field *f, const tk_shifts *const *sh
     const double models = (double)f->count;
     for (size_t j = 0; j < f->count; j++)
         if (f->scores[j].mcse != 0 && !shifts[j])
-            return "it needs 16 draws or more, at most 100,000 observations, and leave-one-out on all of them";
+            return "it needs 16 draws or more, at most 100,000 observations, and leave-one-out on "
+                   "all of them";
     return ((double)n + models) * models * models > MOST_WORK
                ? "it would take too long for so many models and observations"
                : NULL;
@@ -142,7 +143,9 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
     }
     const double **elpd = TK_NEW(arena, const double *, f.count);
     const tk_shifts **shifts = TK_NEW(arena, const tk_shifts *, f.count);
-    double *sums = total == TK_ELPD_KFOLD && result->groups ? TK_NEW(arena, double, result->group_count) : NULL;
+    double *sums = total == TK_ELPD_KFOLD && result->groups
+                       ? TK_NEW(arena, double, result->group_count)
+                       : NULL;
     if (arena->failed)
         return tk_no_memory(err);
     inherit_nulls(result, total, TK_ELPD_DIFF);
@@ -158,7 +161,8 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
         tk_result_set(f.models[j], TK_ELPD_DIFF,
                       total_of(result, elpd[j], elpd[f.best], n, mcse, sums));
         if (sums)
-            f.models[j]->entries[total].estimate.se = total_of(result, elpd[j], NULL, n, 0, sums).se;
+            f.models[j]->entries[total].estimate.se =
+                total_of(result, elpd[j], NULL, n, 0, sums).se;
         tk_result_set(f.models[j], TK_PSEUDO_BMA_WEIGHT, f.weights[j]);
     }
     return f.count > 0 ? stack(&f, elpd, shifts, n, pool, arena, err) : TOKUI_OK;

@@ -22,7 +22,7 @@
     X(ELPD_TIS, "elpd_tis")                                                                        \
     X(ELPD_KFOLD, "elpd_kfold")                                                                    \
     X(ELPD_GROUP, "elpd_group")                                                                    \
-    X(ELPD_FUTURE, "elpd_future") \
+    X(ELPD_FUTURE, "elpd_future")                                                                  \
     X(ELPD_WAIC, "elpd_waic")                                                                      \
     X(P_WAIC, "p_waic")                                                                            \
     X(LPPD, "lppd")                                                                                \
@@ -58,8 +58,8 @@
     X(POINTWISE_MCSE_ELPD_LOO, "mcse_elpd_loo")                                                    \
     X(POINTWISE_P_LOO, "p_loo")                                                                    \
     X(POINTWISE_P_WAIC, "p_waic")                                                                  \
-    X(POINTWISE_ELPD_IS, "elpd_is") \
-    X(POINTWISE_ELPD_FUTURE, "elpd_future") \
+    X(POINTWISE_ELPD_IS, "elpd_is")                                                                \
+    X(POINTWISE_ELPD_FUTURE, "elpd_future")                                                        \
     X(POINTWISE_INFLUENCE, "influence_pareto_k")
 
 #define TK_AS_ENUM(name, key) TK_##name,
@@ -70,7 +70,12 @@ extern const char *const tk_quantity_keys[TK_QUANTITY_COUNT];
 extern const char *const tk_series_keys[TK_SERIES_COUNT];
 
 /* Of a parameter. The last is one group's own, and the others are the population's. */
-typedef enum tk_parameter_role { TK_PARAMETER, TK_COEFFICIENT, TK_GROUP_EFFECT, TK_ROLES } tk_parameter_role;
+typedef enum tk_parameter_role {
+    TK_PARAMETER,
+    TK_COEFFICIENT,
+    TK_GROUP_EFFECT,
+    TK_ROLES
+} tk_parameter_role;
 extern const char *const tk_role_keys[TK_ROLES];
 
 /* A posterior or predictive distribution of one number. */
@@ -97,12 +102,12 @@ typedef struct tk_model_result {
     const char *method; /* such as "exact" or "tempered nuts"; NULL where nothing was found */
     const char *error;  /* why it failed, or NULL */
     tokui_status failure;
-    bool is_prior; /* its draws are the prior's */
+    bool is_prior;             /* its draws are the prior's */
     bool is_exact;             /* its criteria are closed forms */
     size_t dim;                /* 0 where it is not known */
     size_t integrated_effects; /* of those, the group effects that were integrated out */
     size_t chains;
-    size_t draws; /* in each chain */
+    size_t draws;                       /* in each chain */
     size_t matched_rows, refitted_rows; /* whose leave-one-out densities were so repaired */
     size_t future_refits;
     size_t subsample; /* the rows that leave-one-out rests on, unless that is all */
@@ -115,9 +120,9 @@ typedef struct tk_model_result {
     size_t parameter_count, prediction_count;
     tk_marginal *parameters;
     tk_prediction *predictions;
-    tk_sketch *sketch;       /* or NULL */
-    tk_structure *structure; /* or NULL */
-    tk_criticism *criticism; /* or NULL */
+    tk_sketch *sketch;        /* or NULL */
+    tk_structure *structure;  /* or NULL */
+    tk_criticism *criticism;  /* or NULL */
     struct tk_fitted *fitted; /* where the result keeps the model and its draws; else NULL */
 } tk_model_result;
 

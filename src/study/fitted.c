@@ -60,7 +60,8 @@ static void mark_columns(const tk_candidate *item, const tokui_table *table, boo
     for (size_t c = 0; c < item->columns.count + item->columns.aside; c++)
         is_needed[item->columns.index[c]] = true;
     for (size_t c = 0; c < table->width && !item->spec->is_file; c++)
-        is_needed[c] |= strchr(item->spec->formula, '-') && mentions(item->spec->formula, table->columns[c].name);
+        is_needed[c] |= strchr(item->spec->formula, '-') &&
+                        mentions(item->spec->formula, table->columns[c].name);
 }
 
 static tokui_status copy_rows(tk_store *store, const tk_candidates *candidates, tokui_error *err)
@@ -215,8 +216,9 @@ void tk_move_fitted(tk_channel *channel, tk_fitted *fitted)
     TK_MOVE(channel, draws->beta);
     TK_MOVE(channel, draws->step);
     draws->chains = tk_move_count(channel, draws->chains, TK_MAX_CHAINS);
-    draws->length = tk_move_count(channel, draws->length,
-                                  channel->left / sizeof(tk_draw_record) / tk_max_size(draws->chains, 1));
+    draws->length =
+        tk_move_count(channel, draws->length,
+                      channel->left / sizeof(tk_draw_record) / tk_max_size(draws->chains, 1));
     const size_t count = tk_draws_count(draws);
     draws->metric.scale = tk_move_array(channel, draws->metric.scale, dim, sizeof(double));
     draws->w = tk_move_array(channel, draws->w, count * dim, sizeof(double));

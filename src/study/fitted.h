@@ -43,7 +43,8 @@ tokui_status tk_store_fill(tk_store *store, const tk_candidates *candidates, tk_
                            bool is_lasting, tokui_error *err);
 
 /* Copies the draws; or if there are more than `most`, an even sample of each chain. */
-tokui_status tk_fitted_keep(tk_fitted *fitted, const tk_draws *draws, size_t most, tokui_error *err);
+tokui_status tk_fitted_keep(tk_fitted *fitted, const tk_draws *draws, size_t most,
+                            tokui_error *err);
 
 /* Its draws, thinned as above, or else exact ones from its closed form. They may borrow from it or
  * live in `arena`. Fails with TOKUI_EINVAL where it has neither. */

@@ -129,7 +129,8 @@ static tokui_status pack(const tokui_result *result, tk_channel *channel, tokui_
     const tk_store *store = result->models->fitted->store;
     if (!store->table || result->models->entries[TK_LOCAL_LAMBDA].applies)
         return tk_fail(err, TOKUI_EINVAL, "%s cannot be saved",
-                       store->table ? "a local run is no posterior, and" : "a model given as functions");
+                       store->table ? "a local run is no posterior, and"
+                                    : "a model given as functions");
     tokui_result study = *result;
     tk_frame frame = store->frame;
     size_t best[] = {study.best_prediction ? (size_t)(study.best_prediction - study.models) + 1 : 0,
@@ -329,7 +330,8 @@ static tokui_status load(loader *self, const char *bytes, size_t length, tokui_e
 {
     header head;
     TK_TRY(read_header(bytes, length, &head, err));
-    self->channel = (tk_channel){NULL, bytes + sizeof head, length - sizeof head, &self->scratch, false};
+    self->channel =
+        (tk_channel){NULL, bytes + sizeof head, length - sizeof head, &self->scratch, false};
     if (self->channel.left != head.length)
         return tk_fail(err, TOKUI_EDATA, "it is damaged: it is %s than its header says",
                        self->channel.left < head.length ? "shorter" : "longer");

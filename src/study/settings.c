@@ -40,8 +40,8 @@ static tokui_status check_langevin(const tk_settings *settings, tokui_error *err
         return tk_fail(err, TOKUI_EINVAL, "step and batch belong to the sampler sgld");
     if (own->localization > 0 && !own->local)
         return tk_fail(err, TOKUI_EINVAL, "localization belongs to local");
-    if (own->local &&
-        (own->temper || own->test || own->predict || own->refit || own->kfold || own->group || own->replicates))
+    if (own->local && (own->temper || own->test || own->predict || own->refit || own->kfold ||
+                       own->group || own->replicates))
         return tk_fail(
             err, TOKUI_EINVAL,
             "a local run is no posterior, so it takes no ladder and makes no predictions");
@@ -88,7 +88,8 @@ static tokui_status read_route(tk_settings *settings, tokui_error *err)
         return tk_fail(err, TOKUI_EINVAL,
                        "test, refit, kfold and group need prediction among the criteria");
     if (!(own->time_limit >= 0))
-        return tk_fail(err, TOKUI_EINVAL, "--time-limit is %g; it must be above 0", own->time_limit);
+        return tk_fail(err, TOKUI_EINVAL, "--time-limit is %g; it must be above 0",
+                       own->time_limit);
     return TOKUI_OK;
 }
 
@@ -108,8 +109,8 @@ static tokui_status check_validation(const tk_settings *settings, tokui_error *e
                        "choose one");
     if (own->refit && (own->subsample || !settings->repairs))
         return tk_fail(err, TOKUI_EINVAL, "--refit does not go with --subsample or --repair none");
-    if (own->prior_only && (validates || own->temper || own->local || own->beta != 1 ||
-                            own->test || own->refit || own->kfold || own->group || own->latent))
+    if (own->prior_only && (validates || own->temper || own->local || own->beta != 1 || own->test ||
+                            own->refit || own->kfold || own->group || own->latent))
         return tk_fail(err, TOKUI_EINVAL,
                        "--prior-only fits nothing, so it gives no criteria, checks or classes");
     return TOKUI_OK;
@@ -120,7 +121,8 @@ static tokui_status read_uses(tk_settings *settings, tokui_error *err)
     static const double USUAL_LEVEL = 0.9;
     tokui_options *own = &settings->options;
     size_t check = 0, repair = 0, average = 0;
-    TK_TRY(choose("check", own->check, (const char *[]){"quick", "full", "none", NULL}, &check, err));
+    TK_TRY(
+        choose("check", own->check, (const char *[]){"quick", "full", "none", NULL}, &check, err));
     TK_TRY(choose("repair", own->repair, (const char *[]){"auto", "none", NULL}, &repair, err));
     TK_TRY(choose("average", own->average, (const char *[]){"stacking", "probability", NULL},
                   &average, err));
@@ -128,8 +130,8 @@ static tokui_status read_uses(tk_settings *settings, tokui_error *err)
     settings->repairs = repair == 0;
     settings->averages_by_probability = average == 1;
     if (!(own->level >= 0 && own->level < 1))
-        return tk_fail(err, TOKUI_EINVAL, "--level is %g; it must lie between 0 and 1, as 0.95 does",
-                       own->level);
+        return tk_fail(err, TOKUI_EINVAL,
+                       "--level is %g; it must lie between 0 and 1, as 0.95 does", own->level);
     own->level = own->level > 0 ? own->level : USUAL_LEVEL;
     return check_validation(settings, err);
 }

@@ -35,12 +35,14 @@ static tokui_status check_model(const tk_study *study, const tk_model *model, to
         return tk_fail(err, TOKUI_EINVAL, "it has %zu observations, where the first has %zu",
                        model->n, study->candidates.frame.n);
     if (refits && model->is_series)
-        return tk_fail(err, TOKUI_EINVAL,
-                       "its rows form a series, so none can be left out for a refit; use --future, or --test "
-                       "with a later stretch");
+        return tk_fail(
+            err, TOKUI_EINVAL,
+            "its rows form a series, so none can be left out for a refit; use --future, or --test "
+            "with a later stretch");
     if (options->subsample && model->is_series)
         return tk_fail(err, TOKUI_EINVAL, "its rows form a series, so they cannot be subsampled");
-    if ((refits || options->future || options->subsample) && !(model->type->rebind && model->type->pointwise))
+    if ((refits || options->future || options->subsample) &&
+        !(model->type->rebind && model->type->pointwise))
         return tk_fail(err, TOKUI_EINVAL, "refits need the functions pointwise and log_lik_of");
     if (!study->settings.automatic || !tk_language_model_effects(model))
         TK_TRY(tk_check_fold_count(&study->folds, options, err));
@@ -175,7 +177,8 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
                        "fit takes one model, and this names %zu; compare ranks several", count);
     if (command == TK_COMPARE &&
         (options->beta != 1 || options->local || options->latent || options->prior_only))
-        return tk_fail(err, TOKUI_EINVAL, "--beta, --latent, --local and --prior-only are options of fit");
+        return tk_fail(err, TOKUI_EINVAL,
+                       "--beta, --latent, --local and --prior-only are options of fit");
     if (options->future >= frame->n)
         return tk_fail(err, TOKUI_EINVAL,
                        "--future is %zu, which leaves none of the %zu observations to predict",
@@ -290,7 +293,8 @@ tokui_status tk_study_store(tk_study *study, bool is_lasting, tokui_error *err)
     if (!(study->store = tk_store_new(study->count)))
         return tk_no_memory(err);
     const bool keeps = study->settings.options.keep;
-    TK_TRY(tk_store_fill(study->store, &study->candidates, study->models, is_lasting || keeps, err));
+    TK_TRY(
+        tk_store_fill(study->store, &study->candidates, study->models, is_lasting || keeps, err));
     if (keeps && !tk_store_share(study->store, &study->result->arena))
         return tk_no_memory(err);
     for (size_t m = 0; keeps && m < study->count; m++)

@@ -18,7 +18,7 @@ typedef struct tk_study {
     tk_candidates candidates; /* none, and a frame without a table, for a caller's own models */
     size_t count;
     tk_model **models;
-    tk_store *store; /* which owns the models once there is one; or NULL */
+    tk_store *store;          /* which owns the models once there is one; or NULL */
     tk_frame test;            /* n is 0 without one */
     const tokui_table *table; /* as it was given */
     tk_left_out left_out, left_out_of_test;

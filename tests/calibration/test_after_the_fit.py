@@ -42,7 +42,12 @@ def test_a_clear_misfit_is_named(tmp_path, name):
 def future_of_a_line(random):
     x = random.normal(size=100)
     y = 1 + x / 2 + random.normal(0, 0.5, 100)
-    return {"x": x, "y": y}, [exact.LINE, "--future", 5], "elpd_future", exact.line_in_order(x, y, 5).sum()
+    return (
+        {"x": x, "y": y},
+        [exact.LINE, "--future", 5],
+        "elpd_future",
+        exact.line_in_order(x, y, 5).sum(),
+    )
 
 
 def future_of_two_states(random):
@@ -77,5 +82,7 @@ def test_errors_cover(tmp_path, problem):
     z = np.array(over_seeds(score))
     z = z[~np.isnan(z)]
     covered = np.sum(abs(z) < 1.96)
-    print(f"{problem.__name__}: {covered / len(z):.1%} of {len(z)}, z {z.mean():+.2f} ± {z.std():.2f}")
+    print(
+        f"{problem.__name__}: {covered / len(z):.1%} of {len(z)}, z {z.mean():+.2f} ± {z.std():.2f}"
+    )
     assert len(z) > 0.9 * REPEATS and covered >= stats.binom.ppf(0.005, len(z), 0.95)

@@ -19,7 +19,8 @@ static int append(void *user, const char *bytes, size_t length)
 static tokui_table *small_table(void)
 {
     static const double Y[ROWS] = {1, 3, 0, 4, 2, 7}, X[ROWS] = {0.5, 1, 2, 3, 5, 8};
-    static const char *const WORDS[ROWS] = {"a", "b", "a", "c", "b", "c"}, *const LEVELS[] = {"v", "u"};
+    static const char *const WORDS[ROWS] = {"a", "b", "a", "c", "b", "c"}, *const LEVELS[] = {"v",
+                                                                                              "u"};
     static const int CODES[ROWS] = {0, 1, 1, 0, 0, 1};
     tokui_table *table = NULL;
     tokui_error err;
@@ -37,8 +38,10 @@ static void render(const tokui_result *result)
     tokui_error err;
     for (size_t f = 0; f <= COUNT(FORMATS); f++) {
         char *text = NULL;
-        assert_ok(f < COUNT(FORMATS) ? tokui_result_render(result, FORMATS[f], TOKUI_RENDER_DETAILS, &text, &err)
-                                     : tokui_result_json(result, 0, &text, &err), err);
+        assert_ok(f < COUNT(FORMATS)
+                      ? tokui_result_render(result, FORMATS[f], TOKUI_RENDER_DETAILS, &text, &err)
+                      : tokui_result_json(result, 0, &text, &err),
+                  err);
         tokui_text_free(text);
     }
 }
@@ -70,7 +73,8 @@ static const char *try_body(fuzz_bytes input, const char *path, void *context)
 {
     (void)path;
     tokui_error *err = context;
-    const uint64_t numbers[] = {1, input.size, crc32_z(0, (const unsigned char *)input.data, input.size)};
+    const uint64_t numbers[] = {1, input.size,
+                                crc32_z(0, (const unsigned char *)input.data, input.size)};
     tk_text file = {0};
     tk_text_printf(&file, "tokui saved fit\n");
     tk_text_append(&file, (const char *)numbers, sizeof numbers);
@@ -79,7 +83,8 @@ static const char *try_body(fuzz_bytes input, const char *path, void *context)
     *err = (tokui_error){0};
     const tokui_status status = tokui_result_load("f", file.data, file.length, &saved, err);
     tk_text_free(&file);
-    assert_true(status == TOKUI_OK || (status == TOKUI_EDATA && strncmp(err->message, "f: ", 3) == 0));
+    assert_true(status == TOKUI_OK ||
+                (status == TOKUI_EDATA && strncmp(err->message, "f: ", 3) == 0));
     if (saved)
         use(saved, err);
     tokui_result_free(saved);
@@ -89,25 +94,39 @@ static const char *try_body(fuzz_bytes input, const char *path, void *context)
 TEST(mutated_saved_fits)
 {
     static const char *const SPECS[][2] = {
-        {"poisson(y ~ x + f)"}, {"y ~ x + (1 | g)"}, {"mixture(y, k=2)"}, {"hmm(y, states=2)"},
-        {"factor(y + x, k=1)"}, {"latent_class(f + g, k=2)"},
+        {"poisson(y ~ x + f)"},
+        {"y ~ x + (1 | g)"},
+        {"mixture(y, k=2)"},
+        {"hmm(y, states=2)"},
+        {"factor(y + x, k=1)"},
+        {"latent_class(f + g, k=2)"},
         {"param m ~ normal(0, 9)\ny ~ student_t(3, m, 2)", "polynomial(y ~ x, degree=1)"}};
-    static const char *const WORDS[] = {"\xff\xff\xff\xff", "\xf8\x7f", "\xf0\x7f", "\x01", ".model", "k=3", NULL};
-    const tokui_options options = {sizeof options, 1, 1, .chains = 1, .warmup = 20, .iterations = 20,
-                                   .budget = 20, .criteria = "prediction", .keep = 1};
+    static const char *const WORDS[] = {"\xff\xff\xff\xff", "\xf8\x7f", "\xf0\x7f", "\x01",
+                                        ".model",           "k=3",      NULL};
+    const tokui_options options = {sizeof options,
+                                   1,
+                                   1,
+                                   .chains = 1,
+                                   .warmup = 20,
+                                   .iterations = 20,
+                                   .budget = 20,
+                                   .criteria = "prediction",
+                                   .keep = 1};
     tokui_table *table = small_table();
     tk_text files[COUNT(SPECS)] = {{0}};
     fuzz_bytes samples[COUNT(SPECS)];
     tokui_error err;
     for (size_t s = 0; s < COUNT(SPECS); s++) {
         tokui_result *result = NULL;
-        assert_ok(tokui_compare(table, SPECS[s], SPECS[s][1] ? 2 : 1, &options, &result, &err), err);
+        assert_ok(tokui_compare(table, SPECS[s], SPECS[s][1] ? 2 : 1, &options, &result, &err),
+                  err);
         assert_ok(tokui_result_save(result, append, &files[s], &err), err);
         tokui_result_free(result);
         samples[s] = (fuzz_bytes){files[s].data + HEADER, files[s].length - HEADER};
         assert_string_equal(try_body(samples[s], NULL, &err), "");
     }
-    assert_true(fuzz_run(&(fuzz_plan){"saved_fits", try_body, &err, samples, COUNT(SPECS), WORDS, 3000}) > 3);
+    assert_true(fuzz_run(&(fuzz_plan){"saved_fits", try_body, &err, samples, COUNT(SPECS), WORDS,
+                                      3000}) > 3);
     for (size_t s = 0; s < COUNT(SPECS); s++)
         tk_text_free(&files[s]);
     tokui_table_free(table);

@@ -39,12 +39,16 @@ def test_loo_predictions_are_those_of_r(tmp_path, family, inverse_link):
     cars = pd.read_csv(EXAMPLES / "cars.csv")
     files = ["--draws", tmp_path / "draws.csv", "--replicates", tmp_path / "rep.csv"]
     spec = f"regression(dist ~ speed, family={family}, prior_sd=50)"
-    (model,) = run_json("fit", EXAMPLES / "cars.csv", spec, "--check", "full", "--pointwise", *files)["models"]
+    (model,) = run_json(
+        "fit", EXAMPLES / "cars.csv", spec, "--check", "full", "--pointwise", *files
+    )["models"]
     draws = pd.DataFrame(read_draws(tmp_path / "draws.csv"))
     draws.filter(like="log_lik").to_csv(tmp_path / "log_lik.csv", index=False)
     eta = draws.iloc[:, 7:9].to_numpy() @ [np.ones(50), cars.speed]
     pd.DataFrame(inverse_link(eta)).to_csv(tmp_path / "means.csv", index=False)
-    pd.DataFrame({"y": cars.dist, "r_eff": model["pointwise"]["r_eff"]}).to_csv(tmp_path / "rows.csv")
+    pd.DataFrame({"y": cars.dist, "r_eff": model["pointwise"]["r_eff"]}).to_csv(
+        tmp_path / "rows.csv"
+    )
     theirs = json.loads(subprocess.check_output(["Rscript", "-e", LOO], cwd=tmp_path))
     ours = pd.DataFrame(model["loo_predictions"])
     for key in ["mean", "lower", "upper", "pareto_k"]:

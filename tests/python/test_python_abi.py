@@ -93,7 +93,10 @@ def options_in(struct):
 
 @pytest.mark.parametrize("struct", OPTION_STRUCTS)
 def test_python_offers_every_option_of_the_library(struct):
-    offered = {*inspect.signature(tokui.fit).parameters, *inspect.signature(tokui.compare).parameters}
+    offered = {
+        *inspect.signature(tokui.fit).parameters,
+        *inspect.signature(tokui.compare).parameters,
+    }
     verb = OPTION_STRUCTS[struct]
     if verb:
         offered = {name.rstrip("_") for name in inspect.signature(verb).parameters}

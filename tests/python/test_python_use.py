@@ -76,15 +76,25 @@ def test_results_survive_a_pickle_and_a_file(fit, tmp_path):
         result.save(tmp_path / "m.fit")
         want = result.predict(NEW).to_csv()
         thawed = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(result))))
-        assert thawed.predict(NEW).to_csv() == want == tokui.load(tmp_path / "m.fit").predict(NEW).to_csv()
+        assert (
+            thawed.predict(NEW).to_csv()
+            == want
+            == tokui.load(tmp_path / "m.fit").predict(NEW).to_csv()
+        )
         assert (thawed.summary(), thawed.to_latex()) == (result.summary(), result.to_latex())
-        assert thawed.fit(0).coef() == result.fit(0).coef() == tokui.load(tmp_path / "m.fit").fit(0).coef()
+        assert (
+            thawed.fit(0).coef()
+            == result.fit(0).coef()
+            == tokui.load(tmp_path / "m.fit").fit(0).coef()
+        )
     thawed = pickle.loads(pickle.dumps(fit))
     assert np.array_equal(thawed.posterior_predict(), fit.posterior_predict())
     assert np.array_equal(thawed.log_lik(), fit.log_lik())
     assert thawed.update(data=DATA).coef() == fit.coef()
     pd.DataFrame(NEW).to_csv(tmp_path / "new.csv", index=False)
-    assert run("predict", tmp_path / "m.fit", tmp_path / "new.csv", "--format", "csv").stdout == want
+    assert (
+        run("predict", tmp_path / "m.fit", tmp_path / "new.csv", "--format", "csv").stdout == want
+    )
 
 
 def test_every_verb_has_real_keywords_that_its_docstring_explains():
@@ -100,18 +110,26 @@ def test_messages_spell_options_as_python_does():
     with pytest.raises(tokui.InputError, match="drop_missing=True"):
         tokui.fit({"x": [1, np.nan, 3, 4], "y": [1, 2, 4, 3]}, "y ~ x")
     with pytest.warns(tokui.TokuiWarning, match="Raise iterations") as caught:
-        result = tokui.fit(EXAMPLES / "eight_schools.csv", EXAMPLES / "schools.model", iterations=20)
+        result = tokui.fit(
+            EXAMPLES / "eight_schools.csv", EXAMPLES / "schools.model", iterations=20
+        )
     assert caught[0].filename == __file__
     assert "--" not in str(result) + result.summary() + str(result.warnings) + str(result.reasons)
-    assert "--" in str(run_json("fit", EXAMPLES / "cars.csv", "poisson(dist ~ 1)", "--iterations", 20))
+    assert "--" in str(
+        run_json("fit", EXAMPLES / "cars.csv", "poisson(dist ~ 1)", "--iterations", 20)
+    )
     with pytest.raises(tokui.InputError, match="'--refit'"):
         tokui.fit(DATA, "y ~ `--refit`")
 
 
 def test_every_option_that_a_message_names_is_respelt():
     """But for those of the command's files, which Python has none of."""
-    code = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c") if path.name != "respell.c")
-    texts = " ".join(re.findall(r'"((?:[^"\\\n]|\\.)*)"', re.sub(r"/\*.*?\*/", "", code, flags=re.S)))
+    code = "".join(
+        path.read_text() for path in (ROOT / "src").rglob("*.c") if path.name != "respell.c"
+    )
+    texts = " ".join(
+        re.findall(r'"((?:[^"\\\n]|\\.)*)"', re.sub(r"/\*.*?\*/", "", code, flags=re.S))
+    )
     flags = set(re.findall(r" (--[a-z][a-z-]*[a-z])\b(?!-)", texts)) - {"--vs", "--group-column"}
     assert len(flags) > 30
     assert [flag for flag in flags if "--" in tokui._call.respell(f"Use {flag} here.")] == []

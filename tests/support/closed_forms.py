@@ -36,7 +36,9 @@ def two_state_evidence(y):
     total = -np.log(2) - special.gammaln(y + 1).sum()
     for state in (0, 1):
         inside = paths == state
-        stays, leaves = ((inside[:, :-1] & (inside[:, 1:] == kept)).sum(1) for kept in (True, False))
+        stays, leaves = (
+            (inside[:, :-1] & (inside[:, 1:] == kept)).sum(1) for kept in (True, False)
+        )
         shape, rate = 2 + inside @ y, 0.5 + inside.sum(1)
         total = total + special.betaln(1 + stays, 1 + leaves)
         total = total + special.gammaln(shape) - shape * np.log(rate) + 2 * np.log(0.5)

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import expit
-
 from support.program import run_json
 from support.tables import write
 

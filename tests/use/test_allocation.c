@@ -75,10 +75,14 @@ static tokui_status study(const void *input, char **report, tokui_error *err)
 TEST(in_checks_repairs_and_saved_fits)
 {
     static const job JOBS[] = {
-        {EXAMPLES "eight_schools.csv", {"linear(y ~ 1, noise_sd=2)"}, {.iterations = 400, .check = "full"}},
+        {EXAMPLES "eight_schools.csv",
+         {"linear(y ~ 1, noise_sd=2)"},
+         {.iterations = 400, .check = "full"}},
         {EXAMPLES "eight_schools.csv", {"poisson(sigma ~ 1)"}, {.iterations = 20, .future = 2}},
         {EXAMPLES "faithful.csv", {"poisson(waiting ~ 1)"}, {.iterations = 20, .subsample = 100}},
-        {EXAMPLES "eight_schools.csv", {"mixture(y, k=1)", "y ~ sigma"}, {.iterations = 20, .keep = 1, .check = "none"}}};
+        {EXAMPLES "eight_schools.csv",
+         {"mixture(y, k=1)", "y ~ sigma"},
+         {.iterations = 20, .keep = 1, .check = "none"}}};
     for (size_t j = 0; j < COUNT(JOBS); j++) {
         print_message("%s\n", JOBS[j].specs[0]);
         fail_each_place(study, &JOBS[j]);

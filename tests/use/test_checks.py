@@ -43,7 +43,9 @@ def test_a_line_of_replicates_shares_its_parameters(tmp_path):
 
 def test_replicates_are_named_for_their_rows(tmp_path):
     data = write(tmp_path / "d.csv", y=[1, "NA", 3, 2], w=[1, 1, 2, 1])
-    drawn = replicates(tmp_path, data, "poisson(y ~ 1, weights=w)", "--drop-missing", "--iterations", 20)
+    drawn = replicates(
+        tmp_path, data, "poisson(y ~ 1, weights=w)", "--drop-missing", "--iterations", 20
+    )
     assert list(drawn) == ["y.1", "y.3", "y.3.2", "y.4"]
 
 
@@ -74,7 +76,9 @@ def test_leave_one_out_predictions_match_the_closed_form(line):
 
 def test_the_pit_of_a_count_is_random_within_its_step(tmp_path):
     data = write(tmp_path / "d.csv", y=COUNTS)
-    rows = pd.DataFrame(run_json("fit", data, RATE, "--check", "full")["models"][0]["loo_predictions"])
+    rows = pd.DataFrame(
+        run_json("fit", data, RATE, "--check", "full")["models"][0]["loo_predictions"]
+    )
     law = rate_predictive(COUNTS.sum() - COUNTS, len(COUNTS) - 1)
     below, above = law.cdf(COUNTS - 1), law.cdf(COUNTS)
     assert np.all((rows.pit > below - 4 * rows.mcse_pit) & (rows.pit < above + 4 * rows.mcse_pit))
@@ -129,7 +133,13 @@ def test_censored_responses_are_not_checked(tmp_path):
 def test_responses_are_read_as_their_replicates_are_coded(tmp_path, spec):
     """Else the observed value would lie outside all its replicates."""
     random = np.random.default_rng(1)
-    levels = {"two": "uv", "three": "cab", "even": [2, 4, 8], "yes": ["no", "yes"], "k": [0, 1, 2, 3]}
+    levels = {
+        "two": "uv",
+        "three": "cab",
+        "even": [2, 4, 8],
+        "yes": ["no", "yes"],
+        "k": [0, 1, 2, 3],
+    }
     columns = {name: random.choice(list(values), 60) for name, values in levels.items()}
     data = write(tmp_path / "d.csv", x=random.normal(size=60), rest=3 - columns["k"], **columns)
     (model,) = run_json("fit", data, spec, "--check", "full", "--iterations", 100)["models"]

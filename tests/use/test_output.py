@@ -41,7 +41,12 @@ def test_long_names_leave_the_table_whole():
 )
 def test_population_parameters_come_before_group_effects(tmp_path, spec):
     random = np.random.default_rng(1)
-    data = write(tmp_path / "d.csv", g=np.arange(500) // 2, x=random.normal(size=500), y=random.normal(size=500))
+    data = write(
+        tmp_path / "d.csv",
+        g=np.arange(500) // 2,
+        x=random.normal(size=500),
+        y=random.normal(size=500),
+    )
     text = run("fit", data, spec, "--iterations", 20, "--budget", 20).stdout
     population, effects = text.split("Group effects")
     assert "\nsigma" in population and "[" not in population.split("Posterior")[1]
@@ -55,11 +60,15 @@ def test_no_population_parameter_is_hidden(tmp_path):
 
 
 def test_csv_has_the_digits_of_the_json():
-    table = pd.read_csv(io.StringIO(run(*CARS, "--format", "csv").stdout), float_precision="round_trip")
+    table = pd.read_csv(
+        io.StringIO(run(*CARS, "--format", "csv").stdout), float_precision="round_trip"
+    )
     for (_, row), model in zip(table.iterrows(), run_json(*CARS)["models"], strict=True):
         assert all(row[key] == model[key] for key in ["name", "elpd_diff", "se_elpd_loo", "wbic"])
     fit = ["fit", EXAMPLES / "cars.csv", "dist ~ speed", "--iterations", 50]
-    table = pd.read_csv(io.StringIO(run(*fit, "--format", "csv").stdout), float_precision="round_trip")
+    table = pd.read_csv(
+        io.StringIO(run(*fit, "--format", "csv").stdout), float_precision="round_trip"
+    )
     for key in ["name", "mean", "upper", "role"]:
         assert list(table[key]) == [each[key] for each in run_json(*fit)["models"][0]["parameters"]]
 
@@ -86,7 +95,10 @@ def test_the_methods_cite_what_was_used_and_nothing_else(tmp_path):
     assert "Pareto" not in paragraph and "No-U-Turn" not in paragraph
     run(*CARS, "--future", 20, "--report", tmp_path / "page.html")
     assert "Methods, for a paper" in (tmp_path / "page.html").read_text()
-    assert "free energy" not in run("loo", FIXTURES / "loo" / "npy_ties.npy", "--format", "methods").stdout
+    assert (
+        "free energy"
+        not in run("loo", FIXTURES / "loo" / "npy_ties.npy", "--format", "methods").stdout
+    )
 
 
 def test_an_unknown_format_is_refused_before_any_work():

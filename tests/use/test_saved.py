@@ -65,7 +65,9 @@ DAMAGE = {
     "changed": (lambda data: data[:-99] + bytes([data[-99] ^ 1]) + data[-98:], "checksum"),
     "newer": (lambda data: resealed(data[40:], 2), "update tokui"),
     "another model": (
-        lambda data: resealed(data[40:].replace(b"regression(dist ~ speed)", b"regression(speed ~ dist)")),
+        lambda data: resealed(
+            data[40:].replace(b"regression(dist ~ speed)", b"regression(speed ~ dist)")
+        ),
         "fit it again",
     ),
 }
@@ -104,19 +106,25 @@ X, NEW = np.linspace(-1, 2, 12), np.array([-3.0, 0.5, 4.0])
 Y, NEW_Y = 0.3 * X + 0.5 * np.sin(40 * X), np.array([0.0, 0.3, 1.0])
 
 
-@pytest.mark.parametrize("by, key", [("stacking", "stacking_weight"), ("probability", "probability")])
+@pytest.mark.parametrize(
+    "by, key", [("stacking", "stacking_weight"), ("probability", "probability")]
+)
 def test_predictions_are_averaged_by_their_weights(tmp_path, by, key):
     data, new = write(tmp_path / "d.csv", x=X, z=X**2, y=Y), tmp_path / "new.csv"
     write(new, x=NEW, z=NEW**2, y=NEW_Y)
     options = ["--average", by, "--level", 0.5]
     saved = tmp_path / "both.fit"
-    result = run_json("compare", data, LINE, LINE.replace("x", "z"), "--predict", new, "--save", saved, *options)
+    result = run_json(
+        "compare", data, LINE, LINE.replace("x", "z"), "--predict", new, "--save", saved, *options
+    )
     weights = np.array([model[key] for model in result["models"]])
     assert weights.min() > 0.05 or by == "stacking"
     laws = [line_predictive(X**power, Y, NEW**power) for power in (1, 2)]
     for i, row in enumerate(result["predictions"]):
         assert_within_error(row, "mean", weights @ [law.mean()[i] for law in laws])
-        assert_within_error(row, "log_density", np.log(weights @ [law.pdf(NEW_Y)[i] for law in laws]))
+        assert_within_error(
+            row, "log_density", np.log(weights @ [law.pdf(NEW_Y)[i] for law in laws])
+        )
         for end, share in [("lower", 0.25), ("upper", 0.75)]:
 
             def excess(value, i=i, share=share):

@@ -60,18 +60,26 @@ def test_the_future_of_a_closed_form_is_exact(tmp_path):
     for i in range(10, 40):
         coefficients, (squares,), *_ = np.linalg.lstsq(design[:i], y[:i], rcond=None)
         leverage = design[i] @ np.linalg.solve(design[:i].T @ design[:i], design[i])
-        truth += stats.t.logpdf(y[i], i, design[i] @ coefficients, np.sqrt(squares / i * (1 + leverage)))
+        truth += stats.t.logpdf(
+            y[i], i, design[i] @ coefficients, np.sqrt(squares / i * (1 + leverage))
+        )
     spec = "polynomial(y ~ x, degree=1, prior=watanabe, tau=1e-12, r=1)"
-    (model,) = run_json("compare", write(tmp_path / "d.csv", x=x, y=y), spec, "--future", 10)["models"]
+    (model,) = run_json("compare", write(tmp_path / "d.csv", x=x, y=y), spec, "--future", 10)[
+        "models"
+    ]
     assert model["elpd_future"] == pytest.approx(truth, abs=1e-7) and model["mcse_elpd_future"] == 0
 
 
 @pytest.mark.slow
 def test_the_future_of_a_hidden_markov_model(tmp_path):
     y = np.array([1, 0, 2, 9, 12, 8, 1, 2, 0, 1, 11, 10, 2, 1, 9, 13])
-    (model,) = run_json("compare", write(tmp_path / "d.csv", y=y), exact.TWO_STATES, "--future", 3)["models"]
+    (model,) = run_json("compare", write(tmp_path / "d.csv", y=y), exact.TWO_STATES, "--future", 3)[
+        "models"
+    ]
     assert_within_error(model, "free_energy", -exact.two_state_evidence(y))
-    assert_within_error(model, "elpd_future", exact.two_state_evidence(y) - exact.two_state_evidence(y[:3]))
+    assert_within_error(
+        model, "elpd_future", exact.two_state_evidence(y) - exact.two_state_evidence(y[:3])
+    )
 
 
 def test_the_future_decides_the_ranking():
@@ -97,3 +105,15 @@ def test_a_subsample_estimates_all_the_rows(tmp_path):
     assert_within_error(model, "elpd_loo", terms.sum())
     assert_within_error(model, "lppd", exact.rate_predictive(y.sum(), len(y)).logpmf(y).sum())
     assert model["se_elpd_loo"] == pytest.approx(np.sqrt(len(y)) * terms.std(), rel=0.01)
+
+
+def test_the_future_brings_groups_that_are_not_yet_seen(tmp_path):
+    random, g = np.random.default_rng(1), np.arange(48) // 4
+    y = 2 * random.normal(size=12)[g] + random.normal(size=48)
+    model = "param m ~ normal(0, 3)\nparam u[g] ~ normal(0, 2)\ny ~ normal(m + u[g], 1)"
+    cover = 9 + 4 * (g[:, None] == g) + np.eye(48)
+    logs = [stats.multivariate_normal.logpdf(y[:n], cov=cover[:n, :n]) for n in (48, 10)]
+    (found,) = run_json("compare", write(tmp_path / "d.csv", y=y, g=g), model, "--future", 10)[
+        "models"
+    ]
+    assert_within_error(found, "elpd_future", logs[0] - logs[1])

@@ -173,7 +173,8 @@ static const tk_model_type TYPE = {.widen_prior = widen_prior,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
                                    .rebind = rebind,
-                                   .conjugacy = {tk_conjugate_closed_form, tk_conjugate_predict, tk_conjugate_predict_in_order, tk_conjugate_draw},
+                                   .conjugacy = {tk_conjugate_closed_form, tk_conjugate_predict,
+                                                 tk_conjugate_predict_in_order, tk_conjugate_draw},
                                    .theory.learning_coefficient = tk_regular_coefficient};
 
 const tk_conjugate *tk_conjugate_of(const tk_model *model)

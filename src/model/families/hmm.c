@@ -300,7 +300,8 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
                       size_t count, double *log_lik)
 {
     const hmm *self = (const hmm *)model;
-    judge_rows(self, scratch, w, self->history ? given_history : given_others, first, count, log_lik);
+    judge_rows(self, scratch, w, self->history ? given_history : given_others, first, count,
+               log_lik);
     return true;
 }
 

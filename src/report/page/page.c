@@ -134,7 +134,8 @@ static void write_page(const tk_page *page, tokui_report *report, tk_text *text)
         if (tk_figure_prune(page->gallery.figures[f]))
             write_figure(page->gallery.figures[f], report, text);
     write_paragraphs(document, TK_SMALL_PRINT, "<h2>Priors and notes</h2>\n", "", text);
-    write_paragraphs(document, TK_METHODS, "<h2>Methods, for a paper</h2>\n<div class=\"methods\">\n", "</div>\n", text);
+    write_paragraphs(document, TK_METHODS,
+                     "<h2>Methods, for a paper</h2>\n<div class=\"methods\">\n", "</div>\n", text);
     tk_text_printf(
         text, "<h2>To reproduce this</h2>\n<p>tokui %s with %s kernels, seed %" PRIu64 ".</p>\n",
         tokui_version(), tokui_simd(), page->facts->seed);

@@ -26,8 +26,7 @@ static const char *caption_of(const tk_sketch *sketch, bool all_shown, tk_arena 
 {
     return tk_arena_printf(
         arena, "%s%s%s",
-        sketch->form == TK_SKETCH_DENSITY
-            ? "The band holds the densities of 90% of the draws."
+        sketch->form == TK_SKETCH_DENSITY ? "The band holds the densities of 90% of the draws."
         : sketch->form == TK_SKETCH_REPLICAS
             ? "The band holds the bars of 90% of the data sets that the model draws."
             : "The band should hold about 90% of the data.",
@@ -40,8 +39,11 @@ void tk_predictive_figure(const tokui_result *result, const tk_labels *labels, t
     tk_arena *arena = gallery->arena;
     size_t models[MOST_MODELS];
     const size_t count = tk_featured_models(result, MOST_MODELS, models);
-    tk_figure *figure = tk_figure_add(gallery, "predictive", TK_ONE_SCALE,
-                                      result->models->is_prior ? "What the prior predicts, over the data" : "What the posterior predicts, over the data", NULL);
+    tk_figure *figure =
+        tk_figure_add(gallery, "predictive", TK_ONE_SCALE,
+                      result->models->is_prior ? "What the prior predicts, over the data"
+                                               : "What the posterior predicts, over the data",
+                      NULL);
     for (size_t at = 0; at < count; at++) {
         const tk_sketch *sketch = result->models[models[at]].sketch;
         if (!sketch || sketch->form == TK_NO_SKETCH)

@@ -37,10 +37,10 @@ tokui_status tokui_result_report(const tokui_result *result, const char *command
     tk_arena arena = {0};
     result = tk_leaders_of(result, &arena);
     tk_page page = {result->command == TK_PREDICT ? "Predictions"
-                    : result->models->is_prior ? "Prior"
-                    : result->command == TK_FIT ? "Posterior"
-                    : result->model_count > 1 ? "Model comparison"
-                                              : "Model assessment",
+                    : result->models->is_prior    ? "Prior"
+                    : result->command == TK_FIT   ? "Posterior"
+                    : result->model_count > 1     ? "Model comparison"
+                                                  : "Model assessment",
                     command,
                     result,
                     {.arena = &arena},

@@ -5,13 +5,13 @@
 #include "base/jobs.h"
 #include "base/special.h"
 #include "study/assess.h"
+#include "study/compare/optimize.h"
 #include "study/criticism/criticism.h"
 #include "study/fit/forecast.h"
-#include "study/compare/optimize.h"
-#include "study/transfer.h"
 #include "study/nested.h"
 #include "study/sketch/sketching.h"
 #include "study/subsets/subsets.h"
+#include "study/transfer.h"
 #include "study/validation/validation.h"
 
 typedef struct turn {
@@ -63,7 +63,8 @@ static size_t draws_to_keep(const tk_study *study, const tk_model *model)
 static tokui_status assess(tk_assessment *assessment, tokui_error *err)
 {
     TK_TRY(tk_assessment_run(assessment, err));
-    TK_TRY(tk_assessment_keep(assessment, draws_to_keep(assessment->study, assessment->model), err));
+    TK_TRY(
+        tk_assessment_keep(assessment, draws_to_keep(assessment->study, assessment->model), err));
     TK_TRY(tk_absorb_stop(tk_validate(assessment, err), &assessment->inference));
     return tk_sketch_model(assessment, err);
 }
@@ -192,9 +193,11 @@ static tokui_status use_ranking(tk_study *study, tokui_error *err)
     TK_TRY(criticise(study, study->pool, err));
     if (!options->predict)
         return TOKUI_OK;
-    TK_TRY(tk_result_add_average(result, &study->settings, err));
+    if (study->count > 1)
+        TK_TRY(tk_result_add_average(result, &study->settings, err));
     return tk_forecast(result, study->store->fits, options->predict, &study->settings,
-                       options->time_limit > 0 ? &anyway : study->pool, result->averaged, err);
+                       options->time_limit > 0 ? &anyway : study->pool,
+                       result->averaged ? result->averaged : result->models, err);
 }
 
 static tokui_status check_tables(const tk_study *study, tokui_error *err)
@@ -206,8 +209,8 @@ static tokui_status check_tables(const tk_study *study, tokui_error *err)
         tk_model_result *model = &study->result->models[m];
         TK_TRY(tk_check_test_table(study, m, err));
         if (new_rows)
-            TK_TRY(tk_blame_candidate(model->name,
-                                      tk_check_forecast(study->models[m], new_rows, model, err), err));
+            TK_TRY(tk_blame_candidate(
+                model->name, tk_check_forecast(study->models[m], new_rows, model, err), err));
     }
     return TOKUI_OK;
 }

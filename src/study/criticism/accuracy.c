@@ -15,8 +15,8 @@ tk_error_sums tk_error_sums_new(size_t draws, tk_arena *arena)
                            .of_absolutes = TK_NEW(arena, double, draws)};
 }
 
-void tk_error_sums_add(tk_error_sums *self, const tk_loo_predictive *predictive, const double *means,
-                       const tk_loo_prediction *prediction, double level)
+void tk_error_sums_add(tk_error_sums *self, const tk_loo_predictive *predictive,
+                       const double *means, const tk_loo_prediction *prediction, double level)
 {
     const double residual = prediction->observed - prediction->mean.value;
     const tk_estimate covered = tk_loo_covered(predictive, prediction->observed, level);
@@ -27,8 +27,8 @@ void tk_error_sums_add(tk_error_sums *self, const tk_loo_predictive *predictive,
     self->covered += covered.value;
     self->coverage_variance += covered.mcse * covered.mcse;
     for (size_t s = 0; s < predictive->count; s++) {
-        const double influence =
-            (double)predictive->count * predictive->weights[s] * (means[s] - prediction->mean.value);
+        const double influence = (double)predictive->count * predictive->weights[s] *
+                                 (means[s] - prediction->mean.value);
         self->of_squares[s] += 2 * residual * influence;
         self->of_absolutes[s] += residual > 0 ? influence : -influence;
     }
@@ -59,7 +59,8 @@ tokui_status tk_accuracy_of(const tk_error_sums *sums, const tk_draws *draws, do
     double of_squares = 0, of_absolutes = 0;
     TK_TRY(tk_mcse_of_mean(sums->of_squares, draws->chains, draws->length, &of_squares, err));
     TK_TRY(tk_mcse_of_mean(sums->of_absolutes, draws->chains, draws->length, &of_absolutes, err));
-    accuracy->r2 = (tk_estimate){1 - (mse - bias * bias) / variance, of_squares / n / variance, NAN};
+    accuracy->r2 =
+        (tk_estimate){1 - (mse - bias * bias) / variance, of_squares / n / variance, NAN};
     accuracy->rmse = (tk_estimate){sqrt(mse), of_squares / n / (2 * sqrt(mse)), NAN};
     accuracy->mae = (tk_estimate){sums->absolutes / n, of_absolutes / n, NAN};
     return TOKUI_OK;

@@ -15,8 +15,8 @@ typedef struct tk_error_sums {
 tk_error_sums tk_error_sums_new(size_t draws, tk_arena *arena);
 
 /* `means` are the response's, given each draw. */
-void tk_error_sums_add(tk_error_sums *self, const tk_loo_predictive *predictive, const double *means,
-                       const tk_loo_prediction *prediction, double level);
+void tk_error_sums_add(tk_error_sums *self, const tk_loo_predictive *predictive,
+                       const double *means, const tk_loo_prediction *prediction, double level);
 void tk_error_sums_merge(tk_error_sums *self, const tk_error_sums *part, size_t draws);
 
 /* `variance` is the response's own. */

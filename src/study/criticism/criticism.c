@@ -98,8 +98,10 @@ static tokui_status draw_block(const critic *self, size_t index, block *own, tok
     for (size_t i = 0; i < own->n; i++)
         rows[i] = tk_frame_row(whole, self->places[own->first + i]);
     tk_model *model = NULL;
-    TK_TRY(fitted->type->rebind(fitted, &(tk_frame){whole->table, rows, own->n}, true, &model, err));
-    void *work = tk_model_adopt(&own->arena, model) ? model->type->work_new(model, &own->arena) : NULL;
+    TK_TRY(
+        fitted->type->rebind(fitted, &(tk_frame){whole->table, rows, own->n}, true, &model, err));
+    void *work =
+        tk_model_adopt(&own->arena, model) ? model->type->work_new(model, &own->arena) : NULL;
     if (own->arena.failed)
         return tk_no_memory(err);
     for (size_t s = 0; s < count; s++) {
@@ -149,9 +151,11 @@ static void add_prediction(const critic *self, block *own, size_t i, size_t r, d
     const size_t place = self->places[own->first + i];
     const double *means = own->means + (r * own->n + i) * own->predictive.count;
     tk_loo_prediction *prediction = &self->predictions[(own->first + i) * self->width + r];
-    *prediction = (tk_loo_prediction){tk_frame_row(&self->fitted->store->frame, place), r,
-                                      self->responses[r].observed.values[place], .pareto_k = pareto_k};
-    tk_loo_summarise(&own->predictive, means, self->level, tk_random_uniform(&own->random), prediction);
+    *prediction =
+        (tk_loo_prediction){tk_frame_row(&self->fitted->store->frame, place), r,
+                            self->responses[r].observed.values[place], .pareto_k = pareto_k};
+    tk_loo_summarise(&own->predictive, means, self->level, tk_random_uniform(&own->random),
+                     prediction);
     tk_error_sums_add(&sums->errors[r], &own->predictive, means, prediction, self->level);
 }
 
@@ -232,7 +236,8 @@ static void describe_response(const tk_model *model, response *own)
     }
     own->variance /= count;
     own->is_amount = !own->observed.is_category && !(is_whole && high - low <= 1);
-    own->is_count = own->is_amount && is_whole && model->discrete_responses == model->response_count;
+    own->is_count =
+        own->is_amount && is_whole && model->discrete_responses == model->response_count;
     own->is_sorted = fmin(ups, downs) == 0;
 }
 
@@ -241,7 +246,8 @@ static tokui_status choose_rows(critic *self, bool is_full, tokui_error *err)
 {
     const tk_model *model = self->fitted->model;
     const size_t n = model->n, cells = n * self->width;
-    const size_t quick = tk_max_size(QUICK_CELLS, tk_min_size(cells / QUICK_SHARE, MAX_QUICK_CELLS));
+    const size_t quick =
+        tk_max_size(QUICK_CELLS, tk_min_size(cells / QUICK_SHARE, MAX_QUICK_CELLS));
     const size_t most = !is_full ? quick : model->is_series ? MAX_SERIES_CELLS : MAX_CELLS;
     self->rows = tk_min_size(n, tk_max_size(most / self->width, MIN_QUICK_ROWS));
     const size_t runs = self->rows < n && !model->is_series ? self->rows / 2 : 0;
@@ -275,7 +281,8 @@ static tokui_status prepare(critic *self, bool is_full, tokui_error *err)
     for (size_t j = 0; self->predictions && j < self->rows * self->width; j++)
         self->predictions[j].observed = NAN;
     for (part *own = self->parts; own < self->parts + self->part_count; own++) {
-        *own = (part){tk_statistics_new(count, arena), TK_NEW(arena, tk_error_sums, self->width), 0};
+        *own =
+            (part){tk_statistics_new(count, arena), TK_NEW(arena, tk_error_sums, self->width), 0};
         for (size_t r = 0; own->errors && r < self->width; r++)
             own->errors[r] = tk_error_sums_new(count, arena);
     }
@@ -294,7 +301,9 @@ static tk_test_conditions conditions_of(const critic *self)
     const tk_frame *frame = &self->fitted->store->frame;
     const double parameters = fmin(tk_result_value(self->result, TK_P_LOO), (double)model->dim);
     tk_test_conditions conditions = {
-        model->is_series ? 0 : fmax(0, fmin(MAX_LEVERAGE, parameters / (double)(model->n * self->width))),
+        model->is_series
+            ? 0
+            : fmax(0, fmin(MAX_LEVERAGE, parameters / (double)(model->n * self->width))),
         (double)self->parts->unreliable_rows <= MOST_UNRELIABLE * (double)self->rows, NULL};
     for (size_t r = 0; r < self->width; r++)
         if (self->responses[r].is_sorted)

@@ -116,8 +116,9 @@ static double share_within(tk_loo_step step, double shift, double level)
 tk_estimate tk_loo_covered(const tk_loo_predictive *self, double observed, double level)
 {
     const tk_loo_step step = tk_loo_step_at(self, observed);
-    const double error = error_of_share(self, step.up_to < 1 - step.below ? step.up_to : step.below);
-    return (tk_estimate){share_within(step, 0, level),
-                         fabs(share_within(step, error, level) - share_within(step, -error, level)) / 2,
-                         NAN};
+    const double error =
+        error_of_share(self, step.up_to < 1 - step.below ? step.up_to : step.below);
+    return (tk_estimate){
+        share_within(step, 0, level),
+        fabs(share_within(step, error, level) - share_within(step, -error, level)) / 2, NAN};
 }

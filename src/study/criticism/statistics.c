@@ -42,9 +42,10 @@ const tk_pit_score *tk_pit_scores_new(size_t count, tk_arena *arena)
     tk_pit_score *scores = TK_NEW(arena, tk_pit_score, count);
     for (size_t b = 0; scores && b < count; b++) {
         const double u = ((double)b + 0.5) / (double)count, x = 2 * u - 1, xx = x * x;
-        scores[b] = (tk_pit_score){tk_normal_quantile(u),
-                                   {sqrt(3) * x, sqrt(5) * (3 * xx - 1) / 2,
-                                    sqrt(7) * x * (5 * xx - 3) / 2, 3 * ((35 * xx - 30) * xx + 3) / 8}};
+        scores[b] =
+            (tk_pit_score){tk_normal_quantile(u),
+                           {sqrt(3) * x, sqrt(5) * (3 * xx - 1) / 2, sqrt(7) * x * (5 * xx - 3) / 2,
+                            3 * ((35 * xx - 30) * xx + 3) / 8}};
     }
     return scores;
 }
@@ -199,10 +200,12 @@ static double effect_of(const tk_statistics *self, const tk_fit_check *check, tk
                                  : excess / check->expected.value;
 }
 
-/* The middle 99%, in bins of a whole width for a count. */
+/* The middle 99%, in bins of a whole width for a count, and wide enough to show beside the data. */
 static void add_histogram(const double *sorted, size_t count, bool is_whole, tk_fit_check *check)
 {
-    const double low = sorted[count / 200], span = sorted[count - 1 - count / 200] - low;
+    const double low = sorted[count / 200];
+    const double span =
+        fmax(sorted[count - 1 - count / 200] - low, fabs(check->observed - low) / 2);
     const double width = is_whole ? ceil((span + 1) / TK_STATISTIC_BINS) : span / TK_STATISTIC_BINS;
     tk_histogram((tk_bins){low - (is_whole ? 0.5 : 0), width > 0 ? width : 1, TK_STATISTIC_BINS},
                  sorted, count, check->centres, check->density);

@@ -20,7 +20,7 @@ typedef struct tk_statistics {
     size_t count;
     tk_residual_sums *sums;
     size_t cells, amounts, counts, pairs; /* the terms of those sums */
-    size_t rises, falls; /* of the data's scores, from one row to the next */
+    size_t rises, falls;                  /* of the data's scores, from one row to the next */
     double pit_counts[TK_PIT_BINS];       /* of the data */
 } tk_statistics;
 

@@ -82,11 +82,13 @@ static tokui_status fit(tk_assessment *self, tokui_posterior **posterior, tokui_
     TK_TRY(tk_describe_fit(fitted, &study->settings, &self->pool, study->result, posterior, err));
     self->pool.portion.ignores_stop =
         !atomic_load(&self->pool.progress->is_interrupted) && options->time_limit > 0;
-    return options->predict ? tk_forecast(study->result, fitted, options->predict, &study->settings, &self->pool, self->result, err)
+    return options->predict ? tk_forecast(study->result, fitted, options->predict, &study->settings,
+                                          &self->pool, self->result, err)
                             : TOKUI_OK;
 }
 
-static tokui_status run(tk_study *study, bool is_lasting, tokui_posterior **posterior, tokui_error *err)
+static tokui_status run(tk_study *study, bool is_lasting, tokui_posterior **posterior,
+                        tokui_error *err)
 {
     if (study->settings.options.local)
         TK_TRY(tk_study_localise(study, err));

@@ -108,7 +108,8 @@ static tokui_status draw_member(const forecast *self, size_t m, const chunk_draw
 {
     const member *own = &self->members[m];
     const size_t n = chunk->frame.n, width = n * self->responses;
-    const size_t count = tk_draws_count(&own->draws), shared = tk_draws_count(&self->members->draws);
+    const size_t count = tk_draws_count(&own->draws),
+                 shared = tk_draws_count(&self->members->draws);
     tk_model *rebound = NULL;
     TK_TRY(move_to(self, own, &chunk->frame, false, arena, &rebound, err));
     void *work = rebound->type->work_new(rebound, arena);
@@ -152,7 +153,8 @@ static tokui_status draw_chunk(const forecast *self, size_t index, tk_arena *are
         TK_TRY(status);
     }
     for (size_t j = 0; j < width; j++) {
-        tk_marginal *marginal = &self->predictions[(first + j % n) * self->responses + j / n].response;
+        tk_marginal *marginal =
+            &self->predictions[(first + j % n) * self->responses + j / n].response;
         TK_TRY(tk_marginal_of(chunk.shared + j * count, draws->chains, draws->length, self->level,
                               marginal, err));
         marginal->mean = weighted_sum(self, chunk.means + j, width);
@@ -179,7 +181,8 @@ static size_t mark_observed(const tk_model *model, const tk_frame *frame, bool *
         if (tk_table_find(frame->table, model->response_names[r], &column, NULL) != TOKUI_OK)
             return 0;
         for (size_t i = 0; i < frame->n; i++)
-            if (is_observed[i] && tk_table_is_missing(frame->table, tk_frame_row(frame, i), column)) {
+            if (is_observed[i] &&
+                tk_table_is_missing(frame->table, tk_frame_row(frame, i), column)) {
                 is_observed[i] = false;
                 count--;
             }
@@ -224,7 +227,8 @@ static tokui_status add_densities(forecast *self, tk_pool *pool, tokui_error *er
     for (size_t m = 0; m < self->count; m++) {
         const member *own = &self->members[m];
         tk_model *rebound = NULL;
-        logs[m] = (tk_log_predictive){TK_NEW(arena, double, count), TK_NEW(arena, double, count), 0};
+        logs[m] =
+            (tk_log_predictive){TK_NEW(arena, double, count), TK_NEW(arena, double, count), 0};
         TK_TRY(arena->failed ? tk_no_memory(err)
                              : move_to(self, own, &frame, true, arena, &rebound, err));
         TK_TRY(tk_predict_densities(own->fitted->model, &own->draws, rebound, pool, &logs[m], err));
@@ -277,8 +281,8 @@ static tokui_status share_draws(forecast *self, tokui_error *err)
     return TOKUI_OK;
 }
 
-static tokui_status choose_members(forecast *self, const tokui_result *result, const tk_fitted *fits,
-                                   tk_quantity weight, tokui_error *err)
+static tokui_status choose_members(forecast *self, const tokui_result *result,
+                                   const tk_fitted *fits, tk_quantity weight, tokui_error *err)
 {
     double top = 0;
     if (!(self->members = TK_NEW(&self->arena, member, result->model_count)))
@@ -291,13 +295,14 @@ static tokui_status choose_members(forecast *self, const tokui_result *result, c
         const tk_model_result *model = &result->models[m];
         if (tk_result_value(model, weight) > MIN_WEIGHT * top)
             TK_TRY(tk_blame_candidate(
-                model->name, add_member(self, &fits[m], model->entries[weight].estimate, err), err));
+                model->name, add_member(self, &fits[m], model->entries[weight].estimate, err),
+                err));
     }
     const char *reason = result->models->entries[weight].reason;
-    return self->count > 0 ? TOKUI_OK
-                           : tk_fail(err, TOKUI_EINVAL, "the models have no %s to average by: %s",
-                                     tk_quantity_keys[weight],
-                                     reason ? reason : "--criteria left it out");
+    return self->count > 0
+               ? TOKUI_OK
+               : tk_fail(err, TOKUI_EINVAL, "the models have no %s to average by: %s",
+                         tk_quantity_keys[weight], reason ? reason : "--criteria left it out");
 }
 
 static tokui_status predict(forecast *self, tk_pool *pool, tk_model_result *into, tokui_error *err)
@@ -324,16 +329,16 @@ static tokui_status predict(forecast *self, tk_pool *pool, tk_model_result *into
     return TOKUI_OK;
 }
 
-tokui_status tk_forecast(const tokui_result *result, const tk_fitted *fits, const tokui_table *table,
-                         const tk_settings *settings, tk_pool *pool, tk_model_result *into,
-                         tokui_error *err)
+tokui_status tk_forecast(const tokui_result *result, const tk_fitted *fits,
+                         const tokui_table *table, const tk_settings *settings, tk_pool *pool,
+                         tk_model_result *into, tokui_error *err)
 {
     forecast self = {.frame = table ? tk_frame_whole(table) : fits->store->frame,
                      .is_new = table != NULL,
                      .level = settings->options.level};
-    tokui_status status =
-        choose_members(&self, result, fits,
-                       settings->averages_by_probability ? TK_PROBABILITY : TK_STACKING_WEIGHT, err);
+    tokui_status status = choose_members(
+        &self, result, fits,
+        settings->averages_by_probability ? TK_PROBABILITY : TK_STACKING_WEIGHT, err);
     if (status == TOKUI_OK)
         status = predict(&self, pool, into, err);
     tk_arena_free(&self.arena);

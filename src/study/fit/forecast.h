@@ -11,9 +11,9 @@ tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table,
 
 /* Sets the predictions of `into`, from the ranked `result`, whose models are `fits`. Without a
  * table they are of the fitted rows. */
-tokui_status tk_forecast(const tokui_result *result, const tk_fitted *fits, const tokui_table *table,
-                         const tk_settings *settings, tk_pool *pool, tk_model_result *into,
-                         tokui_error *err);
+tokui_status tk_forecast(const tokui_result *result, const tk_fitted *fits,
+                         const tokui_table *table, const tk_settings *settings, tk_pool *pool,
+                         tk_model_result *into, tokui_error *err);
 
 /* Gives a result the model that holds its averaged predictions. */
 tokui_status tk_result_add_average(tokui_result *result, const tk_settings *settings,

@@ -78,9 +78,10 @@ static tokui_status average(const averaging *self, tk_pool *pool, const tk_laten
         memset(self->batch, 0, size * sizeof *self->batch);
         for (size_t s = b * each; s < (b + 1) * each; s++) {
             TK_TRY(tk_pool_poll(pool, err));
-            model->type->latent.of_rows(
-                model, self->work, self->posterior->aligned.w + s * total / (BATCHES * each) * model->dim,
-                self->means, self->variances);
+            model->type->latent.of_rows(model, self->work,
+                                        self->posterior->aligned.w +
+                                            s * total / (BATCHES * each) * model->dim,
+                                        self->means, self->variances);
             tk_add_scaled(self->batch, 1 / (double)each, self->means, size);
             for (size_t at = 0; rows->sds && at < size; at++)
                 rows->sds[at] += (self->variances[at] + self->means[at] * self->means[at]) /

@@ -83,9 +83,9 @@ tokui_status tokui_posterior_latent(const tokui_posterior *posterior, const toku
     if (!self)
         return tk_no_memory(err);
     tk_arena scratch = {0};
-    const tokui_status status =
-        table ? fill_for_table(self, posterior, table, &scratch, err)
-              : fill(self, posterior, posterior->model, &posterior->fitted->store->frame, &scratch, err);
+    const tokui_status status = table ? fill_for_table(self, posterior, table, &scratch, err)
+                                      : fill(self, posterior, posterior->model,
+                                             &posterior->fitted->store->frame, &scratch, err);
     tk_arena_free(&scratch);
     if (status == TOKUI_OK)
         *latent = self;

@@ -28,7 +28,8 @@ static tokui_status quantile(const series *self, double probability, tk_estimate
     return TOKUI_OK;
 }
 
-static tokui_status summarise(const series *self, double level, tk_marginal *marginal, tokui_error *err)
+static tokui_status summarise(const series *self, double level, tk_marginal *marginal,
+                              tokui_error *err)
 {
     const double *x = self->x, count = (double)self->count;
     double shift = 0, variance = 0, of_variance = 0;
@@ -58,11 +59,11 @@ static tokui_status summarise(const series *self, double level, tk_marginal *mar
     return quantile(self, (1 + level) / 2, &marginal->upper, err);
 }
 
-tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, double level, tk_marginal *marginal,
-                            tokui_error *err)
+tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, double level,
+                            tk_marginal *marginal, tokui_error *err)
 {
-    marginal->mean = marginal->sd = marginal->q05 = marginal->q50 = marginal->q95 = marginal->lower = marginal->upper =
-        (tk_estimate){NAN, NAN, NAN};
+    marginal->mean = marginal->sd = marginal->q05 = marginal->q50 = marginal->q95 =
+        marginal->lower = marginal->upper = (tk_estimate){NAN, NAN, NAN};
     tk_arena arena = {0};
     const size_t count = chains * draws;
     const series self = {x,
@@ -71,7 +72,8 @@ tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, double
                          count,
                          TK_NEW(&arena, double, count),
                          TK_NEW(&arena, tk_ranked, 2 * count)};
-    const tokui_status status = arena.failed ? tk_no_memory(err) : summarise(&self, level, marginal, err);
+    const tokui_status status =
+        arena.failed ? tk_no_memory(err) : summarise(&self, level, marginal, err);
     tk_arena_free(&arena);
     return status;
 }

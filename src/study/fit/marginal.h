@@ -4,9 +4,10 @@
 
 #include "result/result.h"
 
-/* Sets the mean, the standard deviation and the quantiles, and the interval at `level`, with their Monte Carlo errors; all are
- * NaN if a draw is not finite. Leaves the name and the convergence alone. */
-tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, double level, tk_marginal *marginal,
-                            tokui_error *err);
+/* Sets the mean, the standard deviation and the quantiles, and the interval at `level`, with their
+ * Monte Carlo errors; all are NaN if a draw is not finite. Leaves the name and the convergence
+ * alone. */
+tokui_status tk_marginal_of(const double *x, size_t chains, size_t draws, double level,
+                            tk_marginal *marginal, tokui_error *err);
 
 #endif

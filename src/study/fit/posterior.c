@@ -12,7 +12,8 @@ static tokui_status align(tokui_posterior *self, tokui_error *err)
     self->aligned = self->sampled;
     if (!model->type->latent.align || self->sampled.beta == 0)
         return TOKUI_OK;
-    self->aligned.w = tk_arena_copy(&self->arena, self->sampled.w, count * model->dim, sizeof(double));
+    self->aligned.w =
+        tk_arena_copy(&self->arena, self->sampled.w, count * model->dim, sizeof(double));
     return self->aligned.w ? model->type->latent.align(model, self->aligned.w, count, err)
                            : tk_no_memory(err);
 }
@@ -105,10 +106,14 @@ tokui_status tk_summarise_posterior(const tokui_posterior *posterior, tk_pool *p
 {
     const tk_model *model = posterior->model;
     tk_model_result *result = fit->models;
-    summary self = {posterior, fit->level, TK_NEW(&result->arena, tk_marginal, model->output_count)};
+    summary self = {posterior, fit->level,
+                    TK_NEW(&result->arena, tk_marginal, model->output_count)};
     for (size_t p = 0; self.parameters && p < model->output_count; p++)
-        self.parameters[p] = (tk_marginal){tk_arena_strdup(&result->arena, model->output_names[p]),
-                                           .role = model->is_of_group && model->is_of_group[p] ? TK_GROUP_EFFECT : p < model->coefficient_outputs ? TK_COEFFICIENT : TK_PARAMETER};
+        self.parameters[p] =
+            (tk_marginal){tk_arena_strdup(&result->arena, model->output_names[p]),
+                          .role = model->is_of_group && model->is_of_group[p] ? TK_GROUP_EFFECT
+                                  : p < model->coefficient_outputs            ? TK_COEFFICIENT
+                                                                              : TK_PARAMETER};
     if (result->arena.failed)
         return tk_no_memory(err);
     TK_TRY(tk_pool_for(pool, model->output_count, summarise, &self, err));
@@ -151,13 +156,14 @@ const char *const tk_statistic_names[TK_STATISTIC_COUNT] = {
 double tk_statistic(const tokui_posterior *posterior, size_t statistic, size_t draw)
 {
     const tk_draw_record *record = &posterior->aligned.records[draw];
-    const double values[TK_STATISTIC_COUNT] = {tk_tempered(record->density, posterior->aligned.beta),
-                                               record->acceptance,
-                                               posterior->aligned.step,
-                                               (double)record->depth,
-                                               (double)record->gradients,
-                                               record->diverged,
-                                               record->energy};
+    const double values[TK_STATISTIC_COUNT] = {
+        tk_tempered(record->density, posterior->aligned.beta),
+        record->acceptance,
+        posterior->aligned.step,
+        (double)record->depth,
+        (double)record->gradients,
+        record->diverged,
+        record->energy};
     return values[statistic];
 }
 

@@ -66,7 +66,8 @@ tokui_status tokui_posterior_replicates(const tokui_posterior *posterior, const 
 
 const char *tokui_posterior_response(const tokui_posterior *posterior, size_t index)
 {
-    return index < posterior->model->response_count ? posterior->model->response_names[index] : NULL;
+    return index < posterior->model->response_count ? posterior->model->response_names[index]
+                                                    : NULL;
 }
 
 tokui_status tokui_posterior_observed(const tokui_posterior *posterior, double *values,
@@ -77,7 +78,8 @@ tokui_status tokui_posterior_observed(const tokui_posterior *posterior, double *
     tokui_status status = TOKUI_OK;
     for (size_t r = 0; r < model->response_count && status == TOKUI_OK; r++) {
         tk_observed observed = {0};
-        if ((status = tk_observed_response(posterior->fitted, r, &arena, &observed, err)) == TOKUI_OK)
+        if ((status = tk_observed_response(posterior->fitted, r, &arena, &observed, err)) ==
+            TOKUI_OK)
             memcpy(values + r * model->n, observed.values, model->n * sizeof *values);
     }
     tk_arena_free(&arena);

@@ -76,8 +76,8 @@ static size_t choose_columns(const subject *of, const char **names)
     return count;
 }
 
-static tokui_status show_rows(const subject *of, const tk_latent_rows *found,
-                              tk_arena *scratch, tk_structure *self, tokui_error *err)
+static tokui_status show_rows(const subject *of, const tk_latent_rows *found, tk_arena *scratch,
+                              tk_structure *self, tokui_error *err)
 {
     tk_arena *arena = &of->result->arena;
     const tk_frame *frame = of->frame;
@@ -124,16 +124,15 @@ static tokui_status summarise(const subject *of, const tokui_posterior *posterio
             return tk_no_memory(err);
     }
     of->result->structure = self;
-    return self->classes && of->has_figures
-               ? show_rows(of, &found, scratch, self, err)
-               : TOKUI_OK;
+    return self->classes && of->has_figures ? show_rows(of, &found, scratch, self, err) : TOKUI_OK;
 }
 
 tokui_status tk_summarise_structure(const tokui_posterior *posterior, bool has_figures,
                                     tk_pool *pool, tk_model_result *result, tokui_error *err)
 {
     const tk_fitted *fitted = posterior->fitted;
-    const subject of = {fitted->model, &fitted->store->frame, &fitted->columns, pool, result, has_figures};
+    const subject of = {fitted->model, &fitted->store->frame, &fitted->columns, pool, result,
+                        has_figures};
     if ((of.model->class_count < 2 && of.model->factor_count == 0) || posterior->sampled.beta == 0)
         return TOKUI_OK;
     tk_arena scratch = {0};

@@ -6,6 +6,7 @@
 
 /* Sets the result's structure, after its parameters, if the model has factors or several classes.
  */
-tokui_status tk_summarise_structure(const tokui_posterior *posterior, bool has_figures, tk_pool *pool, tk_model_result *result, tokui_error *err);
+tokui_status tk_summarise_structure(const tokui_posterior *posterior, bool has_figures,
+                                    tk_pool *pool, tk_model_result *result, tokui_error *err);
 
 #endif

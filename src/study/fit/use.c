@@ -57,7 +57,8 @@ static void copy_names(const tk_model_result *from, tk_model_result *to)
     to->dim = from->dim;
 }
 
-static tokui_status hand_back(call *self, const tokui_result *result, size_t model, tokui_error *err)
+static tokui_status hand_back(call *self, const tokui_result *result, size_t model,
+                              tokui_error *err)
 {
     if (model >= result->model_count)
         return tk_fail(err, TOKUI_EINVAL, "there is no model %zu among %zu", model,
@@ -76,8 +77,9 @@ static tokui_status hand_back(call *self, const tokui_result *result, size_t mod
         err);
 }
 
-tokui_status tokui_result_fit(const tokui_result *result, size_t model, const tokui_options *options,
-                              tokui_result **fit, tokui_posterior **posterior, tokui_error *err)
+tokui_status tokui_result_fit(const tokui_result *result, size_t model,
+                              const tokui_options *options, tokui_result **fit,
+                              tokui_posterior **posterior, tokui_error *err)
 {
     call self = {0};
     const tokui_status status = start(&self, result, TK_FIT, 1, options, err);

@@ -90,7 +90,8 @@ tokui_status tk_sketch_draws(const tk_fitted *fitted, const tk_draws *draws, boo
         return tk_no_memory(err);
     tk_arena arena = {0};
     tokui_error failure = {0};
-    tokui_status status = has_traces ? add_traces(draws, &arena, result->sketch, &failure) : TOKUI_OK;
+    tokui_status status =
+        has_traces ? add_traces(draws, &arena, result->sketch, &failure) : TOKUI_OK;
     if (status == TOKUI_OK && frame->table && !result->entries[TK_LOCAL_LAMBDA].applies)
         status = tk_sketch_prediction(draws, &fitted->random, frame, &fitted->columns,
                                       result->sketch, &failure);

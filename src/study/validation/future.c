@@ -36,8 +36,9 @@ typedef struct progression {
 
 /* Adds the rows' log-likelihoods from `start` on to `sums`, by draw. With `log_density` it sets
  * theirs, and stops after the row at which the weights fail. Sets `*end` to where it stopped. */
-static tokui_status pass_rows(const tk_assessment *of, const tk_draws *draws, size_t start, size_t *end,
-                              double *sums, double *log_density, tk_pool *pool, tokui_error *err)
+static tokui_status pass_rows(const tk_assessment *of, const tk_draws *draws, size_t start,
+                              size_t *end, double *sums, double *log_density, tk_pool *pool,
+                              tokui_error *err)
 {
     const tk_model *model = of->model;
     const size_t count = tk_draws_count(draws);
@@ -45,7 +46,8 @@ static tokui_status pass_rows(const tk_assessment *of, const tk_draws *draws, si
     void *work = model->type->work_new(model, &arena);
     double *block = TK_NEW(&arena, double, count *BLOCK_ROWS), before = log((double)count);
     tokui_status status = arena.failed ? tk_no_memory(err) : TOKUI_OK;
-    for (size_t first = start - start % TK_MAX_LANES; first < *end && status == TOKUI_OK; first += BLOCK_ROWS) {
+    for (size_t first = start - start % TK_MAX_LANES; first < *end && status == TOKUI_OK;
+         first += BLOCK_ROWS) {
         const size_t rows = tk_min_size(BLOCK_ROWS, *end - first);
         for (size_t s = 0; s < count && status == TOKUI_OK; s++)
             if (!(model->is_series ? model->type->pointwise_in_order : model->type->pointwise)(
@@ -105,7 +107,8 @@ static tokui_status advance(void *context, size_t fold, size_t thread, const tk_
     self->early = (tk_tempered_draws){0, draws->chains, draws->length, sums};
     self->start = self->end;
     self->end = self->refits.of->model->n;
-    return pass_rows(self->refits.of, draws, self->start, &self->end, sums, self->log_density, pool, err);
+    return pass_rows(self->refits.of, draws, self->start, &self->end, sums, self->log_density, pool,
+                     err);
 }
 
 static tokui_status progress_through(progression *self, tokui_error *err)
@@ -123,16 +126,18 @@ static tokui_status progress_through(progression *self, tokui_error *err)
         for (size_t i = 0; i < n; i++)
             self->refits.folds.of[i] = i < self->end ? SIZE_MAX : *count;
         const double stretch = (double)(self->end - self->start + 1);
-        const double share = tk_pool_claim(&of->pool, stretch / (stretch + (double)(n - self->end)));
+        const double share =
+            tk_pool_claim(&of->pool, stretch / (stretch + (double)(n - self->end)));
         TK_TRY(tk_refit_fold(&self->refits, *count, share, &unmixed, err));
     }
     tk_warn_of_refits(of->result, unmixed, *count);
     TK_TRY(close_stretch(self, &of->inference.draws, &of->pool, err));
     if (self->worst_error > MAX_BRIDGE_ERROR)
-        TK_WARN(of->result, "rare_prediction",
-                "a later observation is so surprising that its density rests on a few draws, so "
-                "elpd_future may be off by more than its error. Raise --future or --iterations, and "
-                "check the data for errors.");
+        TK_WARN(
+            of->result, "rare_prediction",
+            "a later observation is so surprising that its density rests on a few draws, so "
+            "elpd_future may be off by more than its error. Raise --future or --iterations, and "
+            "check the data for errors.");
     return TOKUI_OK;
 }
 
@@ -140,10 +145,11 @@ tokui_status tk_validate_future(tk_assessment *of, tokui_error *err)
 {
     const tk_model *model = of->model;
     const size_t first = of->study->settings.options.future;
-    progression self = {.refits = {of, .stream = TK_STREAM_FUTURE, .predict = advance, .context = &self},
-                        .start = first,
-                        .end = first,
-                        .log_density = TK_NEW(&of->result->arena, double, model->n)};
+    progression self = {
+        .refits = {of, .stream = TK_STREAM_FUTURE, .predict = advance, .context = &self},
+        .start = first,
+        .end = first,
+        .log_density = TK_NEW(&of->result->arena, double, model->n)};
     if (!self.log_density)
         return tk_no_memory(err);
     for (size_t i = 0; i < first; i++)

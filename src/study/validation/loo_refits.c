@@ -120,9 +120,13 @@ tokui_status tk_refit_rows(tk_assessment *of, const bool *is_chosen, tk_estimate
                            double *shared_error, tokui_error *err)
 {
     tk_arena arena = {0};
-    repair self = {{of, {.of = TK_NEW(&arena, size_t, of->model->n)}, TK_STREAM_REFITS, bridge, &self, false},
-                   TK_NEW(&arena, size_t, of->model->n), estimates, 0};
-    const tokui_status status = arena.failed ? tk_no_memory(err) : run_refits(&self, is_chosen, err);
+    repair self = {
+        {of, {.of = TK_NEW(&arena, size_t, of->model->n)}, TK_STREAM_REFITS, bridge, &self, false},
+        TK_NEW(&arena, size_t, of->model->n),
+        estimates,
+        0};
+    const tokui_status status =
+        arena.failed ? tk_no_memory(err) : run_refits(&self, is_chosen, err);
     *shared_error = self.shared_error;
     tk_arena_free(&arena);
     return status;

@@ -97,8 +97,10 @@ static tokui_status match(repair *self, tokui_error *err)
     for (size_t i = 0; i < self->n; i++)
         if (self->is_chosen[i] || (takes_more && pareto_k[i] > INFINITE_VARIANCE))
             count++;
-    const double work = 1e-9 * DENSITY_COST * tk_cost_of(of->model) * (double)tk_matching_evaluations(&of->inference.draws);
-    if (count == 0 || self->binding + self->pivotal > 0 || work == 0 || (double)count * work > fmax(self->budget, MATCHING_SECONDS))
+    const double work = 1e-9 * DENSITY_COST * tk_cost_of(of->model) *
+                        (double)tk_matching_evaluations(&of->inference.draws);
+    if (count == 0 || self->binding + self->pivotal > 0 || work == 0 ||
+        (double)count * work > fmax(self->budget, MATCHING_SECONDS))
         return TOKUI_OK;
     if (!(self->matched = TK_NEW(&self->arena, tk_matched_row, count)))
         return tk_no_memory(err);
@@ -133,7 +135,8 @@ static tokui_status refit(repair *self, tokui_error *err)
                 count, TK_MAX_REFITS);
         return TOKUI_OK;
     }
-    if (!is_asked && (count > TK_MAX_REFITS || (double)count * tk_refit_effort(of) > fmax(self->budget, REFIT_SECONDS))) {
+    if (!is_asked && (count > TK_MAX_REFITS ||
+                      (double)count * tk_refit_effort(of) > fmax(self->budget, REFIT_SECONDS))) {
         if (self->binding == 0 || self->binding > MAX_BINDING || self->pivotal > 0)
             return TOKUI_OK;
         count = count_open(self, rows = self->is_uncovered);
@@ -149,7 +152,8 @@ static void replace_shifts(const repair *self, tk_shifts *shifts)
     tk_random random = tk_random_for(&self->of->plan.random, TK_STREAM_REFITS, SIZE_MAX);
     for (size_t i = 0; i < self->n; i++)
         for (size_t s = 0; !isnan(self->estimates[i].value) && s < TK_STRETCHES; s++)
-            shifts[i].by[s] = (float)copysign(self->estimates[i].mcse, tk_random_uniform(&random) - 0.5);
+            shifts[i].by[s] =
+                (float)copysign(self->estimates[i].mcse, tk_random_uniform(&random) - 0.5);
     for (size_t k = 0; k < self->matched_count; k++)
         if (!isnan(self->matched[k].elpd.value))
             shifts[self->matched[k].row] = self->matched[k].shifts;
@@ -164,7 +168,8 @@ static double error_of_rest(const repair *self, const double *pareto_k, double b
     for (size_t k = 0; !shifts && k < self->matched_count; k++)
         before = hypot(before, fmax(0, self->matched[k].elpd.mcse));
     for (size_t i = 0; shifts && i < self->n; i++)
-        for (size_t s = 0; s < TK_STRETCHES && (isnan(self->estimates[i].value) || !isnan(pareto_k[i])); s++)
+        for (size_t s = 0;
+             s < TK_STRETCHES && (isnan(self->estimates[i].value) || !isnan(pareto_k[i])); s++)
             sums[s] += shifts[i].by[s];
     for (size_t s = 0; s < TK_STRETCHES; s++)
         variance += sums[s] * sums[s] / TK_STRETCHES;
@@ -177,12 +182,15 @@ static tokui_status take_repairs(const repair *self, tokui_error *err)
     const size_t n = self->n;
     double **series = result->pointwise, *pareto_k = series[TK_POINTWISE_PARETO_K];
     double of_refits = self->shared_error;
-    if (!(series[TK_POINTWISE_INFLUENCE] = tk_arena_copy(&result->arena, pareto_k, n, sizeof(double))))
+    if (!(series[TK_POINTWISE_INFLUENCE] =
+              tk_arena_copy(&result->arena, pareto_k, n, sizeof(double))))
         return tk_no_memory(err);
     for (size_t i = 0; i < n; i++)
         if (!isnan(self->estimates[i].value)) {
-            series[TK_POINTWISE_P_LOO][i] += series[TK_POINTWISE_ELPD_LOO][i] - self->estimates[i].value;
-            series[TK_POINTWISE_ELPD_LOO][i] = series[TK_POINTWISE_ELPD_IS][i] = self->estimates[i].value;
+            series[TK_POINTWISE_P_LOO][i] +=
+                series[TK_POINTWISE_ELPD_LOO][i] - self->estimates[i].value;
+            series[TK_POINTWISE_ELPD_LOO][i] = series[TK_POINTWISE_ELPD_IS][i] =
+                self->estimates[i].value;
             pareto_k[i] = NAN;
         }
     for (size_t k = 0; k < self->matched_count; k++)
@@ -194,12 +202,14 @@ static tokui_status take_repairs(const repair *self, tokui_error *err)
     if (result->loo_shifts)
         replace_shifts(self, result->loo_shifts);
     const tk_entry *entries = result->entries;
-    const double mcse = hypot(of_refits, error_of_rest(self, pareto_k, entries[TK_ELPD_LOO].estimate.mcse));
+    const double mcse =
+        hypot(of_refits, error_of_rest(self, pareto_k, entries[TK_ELPD_LOO].estimate.mcse));
     tk_result_set(result, TK_ELPD_LOO, tk_total(series[TK_POINTWISE_ELPD_LOO], NULL, n, mcse));
     tk_result_set(result, TK_CV_LOSS,
                   tk_scaled(tk_total(series[TK_POINTWISE_ELPD_IS], NULL, n, mcse), -1 / (double)n));
-    tk_result_set(result, TK_P_LOO, tk_total(series[TK_POINTWISE_P_LOO], NULL, n,
-                                             hypot(mcse, entries[TK_LPPD].estimate.mcse)));
+    tk_result_set(
+        result, TK_P_LOO,
+        tk_total(series[TK_POINTWISE_P_LOO], NULL, n, hypot(mcse, entries[TK_LPPD].estimate.mcse)));
     tk_assess_pareto(result, n, result->chains * result->draws, NULL, TK_REFIT_ADVICE);
     if (result->refitted_rows == n)
         tk_result_set_null(result, TK_MAX_PARETO_K, "every observation was refitted");
@@ -235,7 +245,8 @@ static void warn_of_rest(const repair *self)
                                                       : "Go by the free energy.";
     if (!can_refit(of) && result->warnings.count > 0)
         tk_assess_pareto(result, self->n, result->chains * result->draws, NULL,
-                         of->model->is_series ? TK_OUTLIER_ADVICE " Or go by --future." : TK_OUTLIER_ADVICE);
+                         of->model->is_series ? TK_OUTLIER_ADVICE " Or go by --future."
+                                              : TK_OUTLIER_ADVICE);
     if (is_asked && result->refitted_rows > 0)
         TK_WARN(result, "refitted",
                 "%zu observation%s refitted, which repairs elpd_loo and the cross-validation loss. "
@@ -270,9 +281,8 @@ static tokui_status repair_rows(repair *self, tokui_error *err)
     choose_by_pareto_k(self);
     /* No repair mends draws that are themselves in doubt, or too few to have a Pareto tail. */
     const bool is_worthwhile =
-        settings->options.refit ||
-        (settings->repairs && !tk_is_doubtful(of->result, TK_LPPD) &&
-         tk_draws_count(&of->inference.draws) >= MIN_DRAWS);
+        settings->options.refit || (settings->repairs && !tk_is_doubtful(of->result, TK_LPPD) &&
+                                    tk_draws_count(&of->inference.draws) >= MIN_DRAWS);
     if (is_worthwhile && !settings->options.refit)
         TK_TRY(match(self, err));
     if (is_worthwhile)
@@ -288,9 +298,7 @@ tokui_status tk_repair_leave_one_out(tk_assessment *of, tokui_error *err)
     if (of->model->dim == 0 || of->model->n < 2 || of->inference.exact ||
         !of->model->type->pointwise)
         return TOKUI_OK;
-    repair self = {.of = of,
-                   .n = of->model->n,
-                   .budget = tk_effort_of(of->model, &of->plan)};
+    repair self = {.of = of, .n = of->model->n, .budget = tk_effort_of(of->model, &of->plan)};
     const tokui_status status = repair_rows(&self, err);
     if (status != TOKUI_OK)
         of->result->matched_rows = of->result->refitted_rows = 0;

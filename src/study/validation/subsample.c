@@ -27,8 +27,8 @@ typedef struct subsample {
 } subsample;
 
 /* Over `count` of the draws. */
-static tokui_status mean_log_lik(subsample *self, const tk_draws *draws, size_t count, double **means,
-                                 tokui_error *err)
+static tokui_status mean_log_lik(subsample *self, const tk_draws *draws, size_t count,
+                                 double **means, tokui_error *err)
 {
     const tk_model *model = draws->model;
     double *log_lik = TK_NEW(&self->arena, double, tk_padded(model->n));
@@ -36,8 +36,9 @@ static tokui_status mean_log_lik(subsample *self, const tk_draws *draws, size_t 
     if (!(*means = TK_NEW(&self->arena, double, model->n)) || self->arena.failed)
         return tk_no_memory(err);
     for (size_t s = 0; s < count; s++) {
-        if (!model->type->pointwise(model, work, tk_draws_at(draws, s * tk_draws_count(draws) / count),
-                                    0, model->n, log_lik))
+        if (!model->type->pointwise(model, work,
+                                    tk_draws_at(draws, s * tk_draws_count(draws) / count), 0,
+                                    model->n, log_lik))
             return tk_model_failed(model, err);
         for (size_t i = 0; i < model->n; i++)
             (*means)[i] += log_lik[i] / (double)count;
@@ -127,7 +128,8 @@ static tokui_status set_totals(subsample *self, tokui_error *err)
     double *const *part = self->part.pointwise;
     const size_t n = self->of->model->n;
     const double each = 1 / (double)n;
-    double *lpd = TK_NEW(&self->arena, double, self->count), *spare = TK_NEW(&self->arena, double, n);
+    double *lpd = TK_NEW(&self->arena, double, self->count),
+           *spare = TK_NEW(&self->arena, double, n);
     double *loo = TK_NEW(&result->arena, double, n), *k = TK_NEW(&result->arena, double, n);
     if (self->arena.failed || result->arena.failed)
         return tk_no_memory(err);
@@ -148,10 +150,12 @@ static tokui_status set_totals(subsample *self, tokui_error *err)
     tk_result_set(result, TK_P_WAIC, p_waic);
     tk_result_set(result, TK_FUNCTIONAL_VARIANCE, tk_scaled(p_waic, each));
     tk_result_set(result, TK_NU_HAT, tk_scaled(p_waic, 0.5));
-    tk_result_set(result, TK_CV_LOSS, tk_scaled(extend(self, part[TK_POINTWISE_ELPD_IS], spare), -each));
+    tk_result_set(result, TK_CV_LOSS,
+                  tk_scaled(extend(self, part[TK_POINTWISE_ELPD_IS], spare), -each));
     tk_result_set(result, TK_ELPD_LOO, extend(self, part[TK_POINTWISE_ELPD_LOO], loo));
-    tk_result_set(result, TK_P_LOO, scaled_up(self, part[TK_POINTWISE_P_LOO], NULL,
-                                              self->part.entries[TK_P_LOO].estimate.mcse));
+    tk_result_set(result, TK_P_LOO,
+                  scaled_up(self, part[TK_POINTWISE_P_LOO], NULL,
+                            self->part.entries[TK_P_LOO].estimate.mcse));
     result->pointwise[TK_POINTWISE_ELPD_LOO] = loo;
     result->pointwise[TK_POINTWISE_PARETO_K] = k;
     result->subsample = self->count;
@@ -165,7 +169,8 @@ static tokui_status estimate(subsample *self, tokui_error *err)
     const tk_draws *draws = &self->of->inference.draws;
     TK_TRY(assess_sample(self, err));
     TK_TRY(find_total(self, err));
-    TK_TRY(mean_log_lik(self, draws, tk_min_size(FEW_DRAWS, tk_draws_count(draws)), &self->rough, err));
+    TK_TRY(mean_log_lik(self, draws, tk_min_size(FEW_DRAWS, tk_draws_count(draws)), &self->rough,
+                        err));
     return set_totals(self, err);
 }
 

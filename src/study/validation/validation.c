@@ -5,9 +5,9 @@
 
 #include "criteria/total.h"
 #include "predictive/densities.h"
+#include "study/validation/future.h"
 #include "study/validation/group_validation.h"
 #include "study/validation/loo_repair.h"
-#include "study/validation/future.h"
 #include "study/validation/refits.h"
 #include "study/validation/subsample.h"
 

@@ -58,7 +58,7 @@ typedef struct tk_regression {
     const char *words; /* the prior */
     tk_warnings warnings;
     size_t coefficients; /* the first so many of the population */
-    size_t noise; /* the place of sigma among the reported quantities, from 1; or 0 */
+    size_t noise;        /* the place of sigma among the reported quantities, from 1; or 0 */
     double response_spread;
     bool has_effects;
 } tk_regression;
