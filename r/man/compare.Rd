@@ -31,7 +31,13 @@ Each is the option of the same name of the \command{tokui} command.
   \item{\code{sampler}, \code{metric}, \code{acceptance}, \code{max_depth}}{the sampler and its
     tuning.}
   \item{\code{test}}{held-out rows, given as \code{data} is.}
-  \item{\code{refit}}{\code{TRUE} refits without each observation whose Pareto k is high.}
+  \item{\code{repair}, \code{refit}}{leave-one-out is repaired where Pareto k is high, within a
+    budget, unless \code{repair = "none"}. \code{refit = TRUE} refits without each such observation.}
+  \item{\code{future}}{predict each row after the first so many from the rows before it.}
+  \item{\code{subsample}}{estimate leave-one-out from so many random rows.}
+  \item{\code{check}}{against the data: \code{"quick"}, \code{"full"} or \code{"none"}.}
+  \item{\code{level}}{of the intervals; 0.9.}
+  \item{\code{save}}{a file to write, as \code{\link{save_fit}} does.}
   \item{\code{kfold}, \code{group}}{cross-validate by refitting: the number of folds, and a column
     whose groups are held out whole.}
   \item{\code{drop_missing}}{\code{TRUE} leaves out rows with a missing cell, for all models alike.
@@ -42,11 +48,14 @@ Each is the option of the same name of the \command{tokui} command.
 \code{compare} also takes \code{optimize}, the name of a prior's option to find the best value of, and
 \code{by}, which is \code{"evidence"} or \code{"cv"}. With \code{subsets = TRUE} it searches the terms
 of one regression, and the result's \code{subsets} has their \code{inclusion} probabilities and the
-averaged \code{coefficients}.
+averaged \code{coefficients}. The rows of \code{predict} are predicted with the weights that \code{average}
+names, \code{"stacking"} or \code{"probability"}. \code{keep = FALSE} saves the memory of the draws.
 
 \code{fit} also takes:
 \describe{
   \item{\code{temper}}{\code{TRUE} adds the free energy, WBIC and the learning coefficient.}
+  \item{\code{prior_only}}{\code{TRUE} draws from the prior, and fits nothing.}
+  \item{\code{replicates}}{a CSV file to write, of what \code{\link{posterior_predict}} gives.}
   \item{\code{beta}}{the power of the likelihood; 1.}
   \item{\code{predict}}{rows to give the predictive distribution of.}
   \item{\code{latent}, \code{latent_for}}{a CSV file to write what \code{\link{latent}} gives to, and
