@@ -26,7 +26,7 @@ enum {
     FOR_QUADRATIC = 24,
     FOR_COVARIANCE = 10,
     FOR_VARIANCES = 4,
-    ESTIMATING = 448
+    ESTIMATING = 352
 };
 enum { USUAL_STEPS = 3, MAX_STEPS = 24 };
 
@@ -104,7 +104,7 @@ size_t tk_matching_evaluations(const tk_draws *draws)
     if (tk_has_labels(draws->model) || fitting < MIN_FITTING ||
         fitting < FOR_VARIANCES * draws->model->dim)
         return 0;
-    return USUAL_STEPS * fitting + of_each_half(draws, ESTIMATING);
+    return USUAL_STEPS * fitting + 2 * of_each_half(draws, ESTIMATING);
 }
 
 static affine affine_new(const matcher *self, tk_arena *arena)
@@ -186,36 +186,96 @@ static tokui_status take_sample(matcher *self, size_t count, bool is_late, sampl
     return TOKUI_OK;
 }
 
-static void whiten(const matcher *self, const sample *own)
+/* Overwrites w with its z. */
+static void invert(const matcher *self, const affine *map, double *w)
 {
-    for (double *z = own->z; z < own->z + own->count * self->dim; z += self->dim) {
-        tk_add_scaled(z, -1, self->whitening.centre, self->dim);
-        if (self->is_dense)
-            tk_solve_lower(self->whitening.factor, self->dim, z);
-        for (size_t i = 0; !self->is_dense && i < self->dim; i++)
-            z[i] /= self->whitening.factor[i];
-    }
+    tk_add_scaled(w, -1, map->centre, self->dim);
+    if (self->is_dense)
+        tk_solve_lower(map->factor, self->dim, w);
+    for (size_t i = 0; !self->is_dense && i < self->dim; i++)
+        w[i] /= map->factor[i];
 }
 
-/* Without a map the draws stay where they are, which takes the row's density alone. */
-static tokui_status find_ratios(const matcher *self, attempt *own, const sample *of,
-                                const affine *map, double *log_ratios, tokui_error *err)
+static void whiten(const matcher *self, const sample *own)
+{
+    for (size_t s = 0; s < own->count; s++)
+        invert(self, &self->whitening, own->z + s * self->dim);
+}
+
+/* These are of the attempt's `w`. */
+static tokui_status log_posterior(const matcher *self, attempt *own, double *value,
+                                  tokui_error *err)
+{
+    tk_density density;
+    TK_TRY(tk_evaluate(self->draws->model, own->work, own->w, &density, err));
+    *value = isfinite(tk_tempered(density, 1)) ? tk_tempered(density, 1) : -INFINITY;
+    return TOKUI_OK;
+}
+
+static tokui_status log_lik_of_row(const matcher *self, attempt *own, double *value,
+                                   tokui_error *err)
 {
     const tk_model *model = self->draws->model;
     const size_t first = own->row - own->row % TK_MAX_LANES;
-    const double log_jacobian =
-        map ? log_determinant(self, map) - log_determinant(self, &self->whitening) : 0;
+    double log_lik[2 * TK_MAX_LANES];
+    if (!model->type->pointwise(model, own->work, own->w, first, own->row - first + 1, log_lik))
+        return tk_model_failed(model, err);
+    *value = log_lik[own->row - first];
+    return TOKUI_OK;
+}
+
+static double log_jacobian_of(const matcher *self, const affine *map)
+{
+    return log_determinant(self, map) - log_determinant(self, &self->whitening);
+}
+
+static double or_nothing(double log_ratio)
+{
+    return isfinite(log_ratio) ? log_ratio : -INFINITY;
+}
+
+/* Of the fitting draws. Without a map they stay, which takes the row's density alone. */
+static tokui_status find_ratios(const matcher *self, attempt *own, const affine *map,
+                                double *log_ratios, tokui_error *err)
+{
+    const sample *of = &self->fitting;
+    const double log_jacobian = map ? log_jacobian_of(self, map) : 0;
     for (size_t s = 0; s < of->count; s++) {
-        double log_lik[2 * TK_MAX_LANES];
-        tk_density density = {of->log_density[s], 0};
+        double moved = of->log_density[s], log_lik = 0;
         apply(self, map ? map : &self->whitening, of->z + s * self->dim, own->w);
         if (map)
-            TK_TRY(tk_evaluate(model, own->work, own->w, &density, err));
-        if (!model->type->pointwise(model, own->work, own->w, first, own->row - first + 1, log_lik))
-            return tk_model_failed(model, err);
-        const double log_ratio =
-            tk_tempered(density, 1) - log_lik[own->row - first] + log_jacobian - of->log_density[s];
-        log_ratios[s] = isfinite(log_ratio) ? log_ratio : -INFINITY;
+            TK_TRY(log_posterior(self, own, &moved, err));
+        TK_TRY(log_lik_of_row(self, own, &log_lik, err));
+        log_ratios[s] = or_nothing(moved - log_lik + log_jacobian - of->log_density[s]);
+    }
+    return tk_pool_poll(self->pool, err);
+}
+
+/* The ratio at x, from the log densities there and at T^-1 x. */
+static double split_ratio(double at_x, double log_lik, double at_source, double log_jacobian)
+{
+    return or_nothing(at_x - log_lik -
+                      tk_log_sum_exp((double[]){at_x, at_source - log_jacobian}, 2));
+}
+
+/* The sum of each estimating draw's two ratios. */
+static tokui_status find_split_ratios(const matcher *self, attempt *own, tokui_error *err)
+{
+    const sample *of = &self->estimating;
+    const double log_jacobian = log_jacobian_of(self, &own->map);
+    for (size_t s = 0; s < of->count; s++) {
+        double moved = 0, source = 0, log_lik[2];
+        apply(self, &own->map, of->z + s * self->dim, own->w);
+        TK_TRY(log_posterior(self, own, &moved, err));
+        TK_TRY(log_lik_of_row(self, own, &log_lik[0], err));
+        apply(self, &self->whitening, of->z + s * self->dim, own->w);
+        TK_TRY(log_lik_of_row(self, own, &log_lik[1], err));
+        invert(self, &own->map, memcpy(own->step.centre, own->w, self->dim * sizeof *own->w));
+        apply(self, &self->whitening, own->step.centre, own->w);
+        TK_TRY(log_posterior(self, own, &source, err));
+        const double both[] = {split_ratio(moved, log_lik[0], of->log_density[s], log_jacobian),
+                               split_ratio(of->log_density[s], log_lik[1], source, log_jacobian)};
+        own->log_ratios[s] = or_nothing(tk_log_sum_exp(both, 2));
     }
     return tk_pool_poll(self->pool, err);
 }
@@ -308,7 +368,7 @@ static bool propose_moments(const matcher *self, attempt *own, double power)
 static tokui_status try_step(const matcher *self, attempt *own, bool *is_kept, tokui_error *err)
 {
     double before = 0, after = 0;
-    TK_TRY(find_ratios(self, own, &self->fitting, &own->trial, own->trial_ratios, err));
+    TK_TRY(find_ratios(self, own, &own->trial, own->trial_ratios, err));
     for (size_t s = 0; s < self->fitting.count; s++) {
         before += own->log_ratios[s];
         after += own->trial_ratios[s];
@@ -321,7 +381,7 @@ static tokui_status try_step(const matcher *self, attempt *own, bool *is_kept, t
 static tokui_status fit_map(const matcher *self, attempt *own, tokui_error *err)
 {
     const sample *of = &self->fitting;
-    TK_TRY(find_ratios(self, own, of, NULL, own->log_ratios, err));
+    TK_TRY(find_ratios(self, own, NULL, own->log_ratios, err));
     double power = power_for(own->log_ratios, of->count), reach = 1;
     for (size_t step = 0; step < MAX_STEPS && (step == 0 || power < GOOD_POWER); step++) {
         bool is_kept = false;
@@ -351,7 +411,7 @@ static tokui_status estimate(const matcher *self, attempt *own, tk_matched_row *
         return tk_no_memory(err);
     for (size_t k = 0; k < self->factor_size; k++)
         own->map.factor[k] *= 1 + WIDENING / sqrt((double)self->dim);
-    TK_TRY(find_ratios(self, own, &self->estimating, &own->map, own->log_ratios, err));
+    TK_TRY(find_split_ratios(self, own, err));
     found->pareto_k = tk_psis_weights(&psis, own->log_ratios, 1, own->weights).pareto_k;
     const double efficiency = tk_importance_efficiency(own->log_ratios, count, 1, own->weights);
     const double threshold = tk_pareto_threshold(count);
