@@ -187,7 +187,7 @@ class Fit(Result):
         return [name.decode(errors="replace") for name in itertools.takewhile(bool, names)]
 
     def _by_row(self, values: Floats) -> Floats:
-        """From (..., response, row) to (..., row), or with several responses (..., row, response)."""
+        """From (..., response, row) to (..., row), or with several to (..., row, response)."""
         return values[..., 0, :] if values.shape[-2] == 1 else np.swapaxes(values, -1, -2)
 
     def observed(self) -> Floats:
@@ -204,7 +204,7 @@ class Fit(Result):
 
     def residuals(self) -> Floats:
         """observed() less fitted()."""
-        return self.observed() - self.fitted()
+        return np.subtract(self.observed(), self.fitted(), dtype=np.float64)
 
     @suggesting_names
     def posterior_predict(

@@ -9,6 +9,7 @@ as_loo <- function(model) {
   }
   elpd <- c(Estimate = model$elpd_loo, SE = model$se_elpd_loo)
   is_smoothed <- !is.null(series[["pareto_k"]])
+  influence <- if (is.null(series[["influence_pareto_k"]])) "pareto_k" else "influence_pareto_k"
   structure(
     list(
       estimates = rbind(
@@ -21,9 +22,7 @@ as_loo <- function(model) {
         mcse_elpd_loo = or_na(series[["mcse_elpd_loo"]]),
         p_loo = or_na(series[["p_loo"]]),
         looic = -2 * series$elpd_loo,
-        influence_pareto_k = or_na(
-          if (is.null(series[["influence_pareto_k"]])) series[["pareto_k"]] else series$influence_pareto_k
-        )
+        influence_pareto_k = or_na(series[[influence]])
       ),
       diagnostics = if (is_smoothed) {
         list(

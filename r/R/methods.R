@@ -14,7 +14,8 @@ coef.tokui_fit <- function(object, ...) {
 
 vcov.tokui_fit <- function(object, ...) {
   names <- coefficients_of(object)$name
-  stats::cov(matrix(object$posterior[, , names], ncol = length(names), dimnames = list(NULL, names)))
+  draws <- matrix(object$posterior[, , names], ncol = length(names), dimnames = list(NULL, names))
+  stats::cov(draws)
 }
 
 parameters_at <- function(x, level) {
@@ -114,7 +115,8 @@ tidy.tokui_result <- function(x, ...) { # nolint: object_name_linter.
 glance.tokui_result <- function(x, ...) { # nolint: object_name_linter.
   models <- as.data.frame(x, table = "models")
   keys <- c(
-    "elpd_loo", "elpd_kfold", "elpd_future", "p_loo", "elpd_waic", "free_energy", "wbic", "lambda_hat"
+    "elpd_loo", "elpd_kfold", "elpd_future", "p_loo", "elpd_waic", "free_energy", "wbic",
+    "lambda_hat"
   )
   keys <- c(rbind(keys, paste0("mcse_", keys)), "se_elpd_loo", "max_pareto_k", "rhat", "misfit")
   shown <- cbind(name = models$name, nobs = stats::nobs(x), models[intersect(keys, names(models))])

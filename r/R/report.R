@@ -1,7 +1,8 @@
 # What every verb gives back: a list of the command's JSON keys, which prints as the command does.
 
 new_report <- function(fields, text, class, ...) {
-  structure(fields, text = .Call(c_respell, text), ..., class = append(class, "tokui_report", after = 1))
+  text <- .Call(c_respell, text)
+  structure(fields, text = text, ..., class = append(class, "tokui_report", after = 1))
 }
 
 print.tokui_report <- function(x, ...) {

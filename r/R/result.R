@@ -58,13 +58,13 @@ as.data.frame.tokui_result <- function(x, row.names = NULL, # nolint: object_nam
                                        optional = FALSE, ..., table = NULL) {
   if (is.null(table)) table <- if (inherits(x, "tokui_fit")) "parameters" else "models"
   table <- match.arg(table, c("models", "pointwise", model_tables))
-  if (table == "predictions" && length(x$models) > 1 && !is.null(x$predictions)) {
+  if (table == "predictions" && !is.null(x$average)) {
     return(x$predictions)
   }
   if (table == "models") {
     return(frame_of(x$models))
   }
-  frames <- Filter(function(frame) is.list(frame) && length(frame) > 0, lapply(x$models, `[[`, table))
+  frames <- Filter(length, Filter(is.list, lapply(x$models, `[[`, table)))
   if (length(frames) == 0) fail("this result has no table of ", table)
   if (length(x$models) == 1) {
     return(frames[[1]])

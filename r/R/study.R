@@ -116,7 +116,10 @@ run_fit <- function(data, arguments, progress) {
       is.null(.Call(c_write_replicates, made$posterior, path))
     })
   }
-  result <- new_fit(made, derived = made$derived, data = data, specs = arguments$specs, options = given)
+  result <- new_fit(
+    made,
+    derived = made$derived, data = data, specs = arguments$specs, options = given
+  )
   saved_as_asked(result, given)
 }
 

@@ -78,7 +78,8 @@ format_result <- function(x, format = c("markdown", "latex", "csv", "methods", "
   format <- match.arg(format)
   form <- if (details && paste(format, "details") %in% render_forms) paste(format, "details")
   form <- c(form, format)[1]
-  text <- if (is.null(frozen(x))) render_form(result_handle(x), form) else frozen(x)$rendered[[form]]
+  stored <- frozen(x)$rendered
+  text <- if (is.null(stored)) render_form(result_handle(x), form) else stored[[form]]
   structure(if (format == "text") .Call(c_respell, text) else text, class = "tokui_text")
 }
 

@@ -1,7 +1,9 @@
 /* Importance weighted moment matching (Paananen, Piironen, Buerkner and Vehtari 2021). An affine
- * map T takes draws w of the posterior, p(w) / Z, towards that without row i, p_i(w) / Z_i. Then r
- * = p_i(T w) |T'| / p(w)   has the mean   Z_i / Z = 1 / p(y_i | the other rows). The moved draws
- * keep the constant Z, so this needs no second integral, as the paper's split proposal does.
+ * map T takes draws w of the posterior, p(w) / Z, towards that without row i, p_i(w) / Z_i. Then
+ *   r = p_i(T w) |T'| / p(w)   has the mean   Z_i / Z = 1 / p(y_i | the other rows).
+ * The moved draws keep the constant Z, so this needs no second integral. But T may lose a mode, so
+ * as in the paper the estimate takes the draws both moved and unmoved, each x with the ratio
+ *   p_i(x) / (p(x) + p(T^-1 x) / |T'|).
  *
  * T is fitted on draws from the chains' first halves, whitened to z, and used on the second halves.
  * The paper's step gives z the mean and covariance that the weights r^a give it; here a <= 1 keeps

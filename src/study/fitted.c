@@ -184,14 +184,6 @@ tokui_status tk_fitted_draws(const tk_fitted *fitted, size_t most, tk_arena *are
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-tokui_status tk_check_kept(const tokui_result *result, tokui_error *err)
-{
-    return result && result->models->fitted
-               ? TOKUI_OK
-               : tk_fail(err, TOKUI_EINVAL,
-                         "this needs a result of compare or fit that was made with keep");
-}
-
 static void move_record(tk_channel *channel, tk_draw_record *record)
 {
     tk_draw_record own = *record;

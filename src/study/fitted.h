@@ -57,7 +57,13 @@ static inline bool tk_fitted_has_draws(const tk_fitted *fitted)
 }
 
 /* Fails unless the result has kept its models. */
-tokui_status tk_check_kept(const tokui_result *result, tokui_error *err);
+static inline tokui_status tk_check_kept(const tokui_result *result, tokui_error *err)
+{
+    return result && result->models->fitted
+               ? TOKUI_OK
+               : tk_fail(err, TOKUI_EINVAL,
+                         "this needs a result of compare or fit that was made with keep");
+}
 
 /* Its random stream and draws, as the saved fit's format has them. The model must be in place. */
 void tk_move_fitted(tk_channel *channel, tk_fitted *fitted);

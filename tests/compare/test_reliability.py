@@ -15,6 +15,7 @@ RIGHT = [
     "far line, reference",
     "far regression, 25",
     "two roots, reference",
+    "narrow line, 0",
     "narrow line, 10",
     "narrow line in logs",
     "point source, 4",

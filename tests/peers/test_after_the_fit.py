@@ -28,7 +28,8 @@ for (plot in list(
   bayesplot::ppc_loo_pit_qq(rows$y, yrep, weights(weights))
 )) ggplot2::ggsave("plot.png", plot, width = 4, height = 3)
 cat(jsonlite::toJSON(digits = NA, list(
-  mean = expect(means), lower = ends[1, ], upper = ends[2, ], pareto_k = loo::pareto_k_values(weights),
+  mean = expect(means), lower = ends[1, ], upper = ends[2, ],
+  pareto_k = loo::pareto_k_values(weights),
   below = expect(0 + (yrep < y)), up_to = expect(0 + (yrep <= y))
 )))
 """

@@ -34,8 +34,8 @@ def test_long_names_leave_the_table_whole():
     "spec",
     [
         "y ~ x + (1 | g)",
-        "param z[g] ~ normal(0, 1)\nparam x_slope, m ~ normal(0, 5)\nparam sigma, s ~ half_normal(1)\n"
-        "u = s * z\ny ~ normal(m + x_slope * x + u[g], sigma)",
+        "param z[g] ~ normal(0, 1)\nparam x_slope, m ~ normal(0, 5)\n"
+        "param sigma, s ~ half_normal(1)\nu = s * z\ny ~ normal(m + x_slope * x + u[g], sigma)",
     ],
     ids=["formula", "file"],
 )

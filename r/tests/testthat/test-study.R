@@ -108,7 +108,8 @@ test_that("a report has the verdict and the figures", {
   paths <- save_report(result, tempfile(), plots = tempfile())
   expect_match(paste(readLines(paths["html"], warn = FALSE), collapse = " "), "predicts best")
   expect_match(vapply(paths[-1], readChar, "", 200), "<svg")
-  expect_error(save_report(unserialize(serialize(result, NULL, version = 2)), tempfile()), "run it again")
+  old_format <- unserialize(serialize(result, NULL, version = 2))
+  expect_error(save_report(old_format, tempfile()), "run it again")
 })
 
 test_that("a model may be its own text, however long", {

@@ -25,11 +25,13 @@ test_that("broom's generics give data frames", {
   terms <- generics::tidy(line, conf.int = TRUE)
   expect_named(terms, c("term", "estimate", "std.error", "conf.low", "conf.high"))
   expect_equal(terms$conf.low[1:2], unname(confint(line)[, 1]))
-  expect_equal(generics::glance(line)[c("nobs", "elpd_loo")], data.frame(nobs = 50L, elpd_loo = line$elpd_loo))
+  row <- generics::glance(line)
+  expect_equal(row[c("nobs", "elpd_loo")], data.frame(nobs = 50L, elpd_loo = line$elpd_loo))
 })
 
 test_that("update changes the formula, the options or the data", {
-  expect_named(coef(quietly(update(line, . ~ . + I(speed^2), iterations = 20))), c("(Intercept)", "speed", "I(speed^2)"))
+  curve <- quietly(update(line, . ~ . + I(speed^2), iterations = 20))
+  expect_named(coef(curve), c("(Intercept)", "speed", "I(speed^2)"))
   robust <- quietly(update(line, family = student, data = cars[1:30, ], iterations = 20))
   expect_true("nu" %in% robust$parameters$name && nobs(robust) == 30)
 })
@@ -49,7 +51,9 @@ test_that("results survive saveRDS, with terms that only R can work out", {
     saveRDS(x, path)
     readRDS(path)
   }
-  result <- quietly(compare(cars, dist ~ splines::ns(speed, 2), poisson = regression(dist ~ speed, family = student)))
+  result <- quietly(
+    compare(cars, dist ~ splines::ns(speed, 2), robust = regression(dist ~ speed, family = student))
+  )
   for (x in list(result, quietly(candidate(result, 1)))) {
     back <- stored(stored(x))
     expect_identical(quietly(predict(back, ahead)), quietly(predict(x, ahead)))
@@ -74,5 +78,6 @@ test_that("files are written as the command writes them", {
 test_that("messages spell options as R does", {
   expect_error(fit(airquality, Temp ~ Ozone), "drop_missing = TRUE")
   brief <- quietly(fit(cars, poisson(dist ~ speed), iterations = 20))
-  expect_false(any(grepl("--", c(attr(brief, "text"), unlist(brief$warnings), unlist(brief$reasons)))))
+  said <- c(attr(brief, "text"), unlist(brief$warnings), unlist(brief$reasons))
+  expect_false(any(grepl("--", said)))
 })

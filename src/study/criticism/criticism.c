@@ -397,13 +397,15 @@ tokui_status tk_criticise(const tk_fitted *fitted, const tk_settings *settings, 
                    .pool = pool,
                    .level = settings->options.level,
                    .width = fitted->model->response_count};
-    const tokui_status status = criticise(&self, &result->arena, found, err);
+    tokui_error failure;
+    const tokui_status status = criticise(&self, &result->arena, found, &failure);
     tk_arena_free(&self.arena);
     if (status == TOKUI_OK || status == TOKUI_ENOMEM)
-        return status;
+        return status == TOKUI_OK ? TOKUI_OK : tk_no_memory(err);
     *found = (tk_criticism){.reason = status == TOKUI_ECANCELLED
                                           ? TK_STOPPED_REASON
                                           : "the model cannot be put on a part of its rows"};
-    return status == TOKUI_ECANCELLED && atomic_load(&pool->progress->is_interrupted) ? status
-                                                                                      : TOKUI_OK;
+    return status == TOKUI_ECANCELLED && atomic_load(&pool->progress->is_interrupted)
+               ? tk_fail(err, status, "interrupted")
+               : TOKUI_OK;
 }

@@ -5,7 +5,7 @@
  * total is taken from bridge sampling between the fits at its two ends (Meng and Wong 1996), which
  * holds where the weights have failed. The stretch's last row takes up the difference.
  *
- * A regular model with d parameters needs about d log(n / M) / 4 refits. */
+ * In a regular model the refits grow with the parameters and with log(n / M). */
 #include "study/validation/future.h"
 
 #include <string.h>
