@@ -41,6 +41,7 @@ typedef struct repair {
     tk_estimate *estimates; /* by row; NaN unless it is repaired */
     size_t binding, pivotal, matched_count;
     tk_matched_row *matched;
+    bool is_flexible; /* before any repair */
     double shared_error, budget;
 } repair;
 
@@ -92,10 +93,9 @@ static tokui_status match(repair *self, tokui_error *err)
 {
     tk_assessment *of = self->of;
     const double *pareto_k = of->result->pointwise[TK_POINTWISE_PARETO_K];
-    const bool takes_more = is_flexible(of->result, self->n);
     size_t count = 0;
     for (size_t i = 0; i < self->n; i++)
-        if (self->is_chosen[i] || (takes_more && pareto_k[i] > INFINITE_VARIANCE))
+        if (self->is_chosen[i] || (self->is_flexible && pareto_k[i] > INFINITE_VARIANCE))
             count++;
     const double work = 1e-9 * DENSITY_COST * tk_cost_of(of->model) *
                         (double)tk_matching_evaluations(&of->inference.draws);
@@ -105,7 +105,7 @@ static tokui_status match(repair *self, tokui_error *err)
     if (!(self->matched = TK_NEW(&self->arena, tk_matched_row, count)))
         return tk_no_memory(err);
     for (size_t i = 0; i < self->n; i++)
-        if (self->is_chosen[i] || (takes_more && pareto_k[i] > INFINITE_VARIANCE))
+        if (self->is_chosen[i] || (self->is_flexible && pareto_k[i] > INFINITE_VARIANCE))
             self->matched[self->matched_count++].row = i;
     TK_TRY(tk_match_moments(&of->inference.draws, self->matched, count, &of->pool, err));
     for (size_t k = 0; k < count; k++) {
@@ -224,7 +224,7 @@ static void warn_of_flexibility(const repair *self)
         is_heavy |= isnan(self->estimates[i].value) &&
                     result->pointwise[TK_POINTWISE_PARETO_K][i] > INFINITE_VARIANCE &&
                     isfinite(result->pointwise[TK_POINTWISE_PARETO_K][i]);
-    if (is_heavy && is_flexible(result, self->n) && !tk_is_doubtful(result, TK_ELPD_LOO) &&
+    if (is_heavy && self->is_flexible && !tk_is_doubtful(result, TK_ELPD_LOO) &&
         !(self->of->study->settings.options.refit && result->refitted_rows > 0))
         TK_WARN(
             result, "few_rows",
@@ -298,7 +298,10 @@ tokui_status tk_repair_leave_one_out(tk_assessment *of, tokui_error *err)
     if (of->model->dim == 0 || of->model->n < 2 || of->inference.exact ||
         !of->model->type->pointwise)
         return TOKUI_OK;
-    repair self = {.of = of, .n = of->model->n, .budget = tk_effort_of(of->model, &of->plan)};
+    repair self = {.of = of,
+                   .n = of->model->n,
+                   .is_flexible = is_flexible(of->result, of->model->n),
+                   .budget = tk_effort_of(of->model, &of->plan)};
     const tokui_status status = repair_rows(&self, err);
     if (status != TOKUI_OK)
         of->result->matched_rows = of->result->refitted_rows = 0;
