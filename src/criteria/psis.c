@@ -34,8 +34,9 @@ static double smooth_tail(const tk_psis_work *work, const tk_extent *extent, siz
         work->tail[m] = exp(-least[m]);
     const double k = tk_pareto_smooth(work->pareto, work->tail, length, work->smoothed);
     size_t found = 0;
+    /* Of equal ratios the later counts as the larger, as in R's loo. */
     for (int takes_ties = 0; takes_ties < 2; takes_ties++)
-        for (size_t s = 0; s < work->count && found < length; s++)
+        for (size_t s = work->count; s-- > 0 && found < length;)
             if (takes_ties ? work->losses[s] == least[length] : work->losses[s] < least[length])
                 work->ranked[found++] = (tk_ranked){work->losses[s], s};
     tk_sort_ranked(work->ranked, found, work->ranked + found);
