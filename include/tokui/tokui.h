@@ -5,6 +5,7 @@
 #include "tokui/cluster.h"
 #include "tokui/compare.h"
 #include "tokui/core.h"
+#include "tokui/evidence.h"
 #include "tokui/families.h"
 #include "tokui/fit.h"
 #include "tokui/kl.h"

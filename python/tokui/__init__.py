@@ -8,10 +8,12 @@
 
 from ._abi import library as _library
 from ._call import Error, InputError, TokuiWarning
+from ._evidence import evidence
 from ._fit import Fit
 from ._kl import KLResult, kl
 from ._loo import loo
 from ._model import Model
+from ._numpyro import from_numpyro
 from ._pymc import from_pymc
 from ._report import Record
 from ._result import Predictions, Result
@@ -33,7 +35,9 @@ __all__ = [
     "RLCTResult",
     "TokuiWarning",
     "compare",
+    "evidence",
     "fit",
+    "from_numpyro",
     "from_pymc",
     "kl",
     "load",

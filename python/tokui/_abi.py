@@ -34,6 +34,7 @@ Density = CFUNCTYPE(c_int, pointer, pointer, POINTER(c_double), pointer)
 Pointwise = CFUNCTYPE(c_int, pointer, pointer, pointer, size, pointer)
 DensityOf = CFUNCTYPE(c_int, pointer, pointer, pointer, size, POINTER(c_double), pointer)
 Outputs = CFUNCTYPE(c_int, pointer, pointer, pointer)
+LogDensity = CFUNCTYPE(c_int, pointer, pointer, size, pointer, pointer)
 DrawPrior = CFUNCTYPE(c_int, pointer, c_uint64, pointer)
 
 ErrorRecord = _struct("tokui_error", status=c_int, message=c_char * 1024)
@@ -142,6 +143,37 @@ LogLik = _struct(
 DrawsOptions = _struct(
     "tokui_draws_options", size=size, separator=c_char, decimal=c_char, variable=text
 )
+Sample = _struct(
+    "tokui_sample",
+    size=size,
+    name=text,
+    chains=size,
+    draws=size,
+    dim=size,
+    values=pointer,
+    user=pointer,
+    log_density=LogDensity,
+    has_gradient=size,
+    lower=pointer,
+    upper=pointer,
+    parameter_names=texts,
+    n=size,
+    improper=text,
+    unnormalised=text,
+    stan_program=text,
+    stan_propto=size,
+    stan_trusted=size,
+)
+EvidenceOptions = _struct(
+    "tokui_evidence_options",
+    size=size,
+    seed=c_uint64,
+    threads=size,
+    precision=c_double,
+    budget=size,
+    progress=Progress,
+    user=pointer,
+)
 RlctOptions = _struct(
     "tokui_rlct_options",
     size=size,
@@ -240,6 +272,8 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "result_read": _fallible(text, pointer),
     "result_load": _fallible(text, text, size, pointer),
     "result_free": (None, pointer),
+    "evidence": _fallible(pointer, pointer, pointer),
+    "evidence_compare": _fallible(texts, texts, size, pointer),
     "rlct": _fallible(pointer, pointer),
     "rlct_render": _fallible(pointer, c_int, pointer),
     "rlct_free": (None, pointer),

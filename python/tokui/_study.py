@@ -2,10 +2,12 @@
 
 import contextlib
 import ctypes
+import inspect
 from collections.abc import Iterator, Mapping, Sequence
 
 from ._arguments import FilePath, encode, encode_all, encode_path, suggesting_names
 from ._call import Handle, InputError, call, call_for_text
+from ._evidence import compare_results, results_among
 from ._fit import Fit
 from ._model import Callbacks, Model
 from ._report import whole_file, write_whole
@@ -30,6 +32,8 @@ def _own_models(operands: Sequence[object]) -> list[Model]:
     models = [operand for operand in operands if isinstance(operand, Model)]
     if any(hasattr(operand, "observed_RVs") for operand in operands):
         raise TypeError("wrap a PyMC model in tokui.from_pymc()")
+    if any(inspect.isfunction(operand) for operand in operands):
+        raise TypeError("wrap a NumPyro model in tokui.from_numpyro()")
     if 0 < len(models) < len(operands):
         raise TypeError("a tokui.Model holds its own data: give it with other Models only")
     if not models and len(operands) < 2:
@@ -49,8 +53,8 @@ def _specs_of(models: Sequence[object]) -> Iterator[object]:
 
 @suggesting_names
 def compare(
-    data: Data | Model,
-    *models: FilePath | Model | Mapping[str, FilePath],
+    data: Data | Model | Result | Mapping[str, Result],
+    *models: FilePath | Model | Result | Mapping[str, FilePath] | Mapping[str, Result],
     subsets: bool = False,
     optimize: str | None = None,
     by: str | None = None,
@@ -92,7 +96,8 @@ def compare(
 
     Args:
         data: a delimited text file, a dict of columns, or a pandas or polars DataFrame. Leave it
-            out where the models are tokui.Model objects.
+            out where the models are tokui.Model objects, or results such as those of evidence(),
+            which are then ranked by the free energies that they have.
         models: formulas such as "y ~ x + (1 | g)", specs such as "mixture(velocity, k=1:6)", model
             files, or such files' text. A dict of them gives each a name.
         subsets: search the subsets of one regression's terms, and give the best ten.
@@ -136,6 +141,8 @@ def compare(
     If one candidate fails, or after Ctrl-C, the exception's `result` holds what was found.
     """
     options = {**locals(), "keep": keep or save is not None}
+    if results := results_among([data, *models]):
+        return compare_results(results)
     own = _own_models([data, *models])
     settings, found = Settings(options, bool(own)), Handle("result")
     callbacks = [Callbacks(model, settings.watch) for model in own]

@@ -16,6 +16,7 @@ render_form <- function(handle, form) {
 freeze <- function(handle) {
   list(
     bytes = tryCatch(.Call(c_result_bytes, handle), tokui_error = function(failure) NULL),
+    json = .Call(c_result_json, handle),
     page = .Call(c_page, handle),
     rendered = sapply(render_forms, render_form, handle = handle)
   )

@@ -77,6 +77,9 @@ check_paths <- function(options) {
 }
 
 compare <- function(data, ..., progress = interactive()) {
+  if (missing(data) || inherits(data, "tokui_result")) {
+    return(compare_results(c(if (!missing(data)) list(data), list(...))))
+  }
   arguments <- split_arguments(compare_options, parent.frame(), ...)
   check_paths(arguments$options)
   parts <- run_study(function(table, specs, options, derived) {

@@ -45,6 +45,9 @@
     X(result_contents, 1)                                                                          \
     X(result_pointwise, 3)                                                                         \
     X(result_labels, 2)                                                                            \
+    X(result_json, 1) \
+    X(evidence, 3) \
+    X(evidence_compare, 2) \
     X(rlct, 2)                                                                                     \
     X(kl, 4)                                                                                       \
     X(simulate, 4)                                                                                 \
@@ -106,6 +109,13 @@ int watch_work(void *user, double done, double seconds_left, const char *model, 
 void *watch_start(SEXP show_bar);
 void watch_end(void);
 
+/* Runs R code from a callback, which must not jump over the library's frames. False after an error,
+ * which watch_end then raises. */
+bool run_in_callback(SEXP (*body)(void *), void *data);
+
+/* A list from new_sample(), which must outlive the struct. */
+tokui_sample sample_of(SEXP list);
+
 void register_keeper(DllInfo *library);
 
 /* Each reads a named list as the library wants it. */
@@ -115,6 +125,8 @@ tokui_loo_options loo_options(SEXP list, SEXP show_bar);
 tokui_draws_options draws_options(SEXP list);
 tokui_rlct_options rlct_options(SEXP list, SEXP show_bar);
 tokui_experiment experiment_options(SEXP list);
+tokui_evidence_options evidence_options(SEXP list, SEXP show_bar);
+tokui_sample sample_fields(SEXP list);
 tokui_kl_options kl_options(SEXP list, SEXP show_bar);
 
 #endif

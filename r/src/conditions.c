@@ -1,5 +1,6 @@
 /* Errors, interrupts and the progress bar. */
 #include <math.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
 #include <time.h>
@@ -15,14 +16,59 @@ static struct {
     bool is_interrupted;
 } bar;
 
-static void poll(void *unused)
+/* An error's way out of R code that the library called, held until the library has returned. */
+static struct {
+    SEXP token;
+    bool is_held;
+} exit_path;
+
+static void catch_exit(void *place, Rboolean is_leaving)
+{
+    if (is_leaving)
+        longjmp(*(jmp_buf *)place, 1);
+}
+
+bool run_in_callback(SEXP (*body)(void *), void *data)
+{
+    jmp_buf place;
+    if (exit_path.is_held)
+        return false;
+    if (setjmp(place)) {
+        exit_path.is_held = true;
+        return false;
+    }
+    R_UnwindProtect(body, data, catch_exit, &place, exit_path.token);
+    return true;
+}
+
+/* This is also where R enforces setTimeLimit(). */
+static SEXP poll(void *unused)
 {
     (void)unused;
     R_CheckUserInterrupt();
+    return R_NilValue;
+}
+
+static SEXP note_interrupt(SEXP condition, void *unused)
+{
+    (void)unused;
+    bar.is_interrupted = true;
+    return condition;
+}
+
+/* An interrupt is raised later, with any results so far. */
+static SEXP listen(void *unused)
+{
+    SEXP classes = PROTECT(Rf_mkString("interrupt"));
+    R_tryCatch(poll, unused, classes, note_interrupt, NULL, NULL, NULL);
+    UNPROTECT(1);
+    return R_NilValue;
 }
 
 void *watch_start(SEXP show_bar)
 {
+    if (!exit_path.token)
+        R_PreserveObject(exit_path.token = R_MakeUnwindCont());
     bar.start = time(NULL);
     bar.is_interrupted = false;
     return Rf_asLogical(show_bar) == TRUE ? &bar : NULL;
@@ -43,9 +89,7 @@ int watch_work(void *user, double done, double seconds_left, const char *model, 
         REprintf("\r%-*s", LINE_WIDTH, length > 0 ? line : "");
         bar.drawn = 1;
     }
-    /* An interrupt must not jump over the library's frames while its threads run. */
-    bar.is_interrupted |= !R_ToplevelExec(poll, NULL);
-    return bar.is_interrupted;
+    return !run_in_callback(listen, NULL) || bar.is_interrupted;
 }
 
 int watch(void *user, double done)
@@ -58,6 +102,10 @@ void watch_end(void)
     if (bar.drawn)
         REprintf("\r%*s\r", LINE_WIDTH, "");
     bar.drawn = 0;
+    if (exit_path.is_held) {
+        exit_path.is_held = false;
+        R_ContinueUnwind(exit_path.token);
+    }
 }
 
 void check(tokui_status status, const tokui_error *err)

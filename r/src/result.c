@@ -14,6 +14,15 @@ SEXP r_result_contents(SEXP handle)
     return contents;
 }
 
+SEXP r_result_json(SEXP handle)
+{
+    SEXP json = PROTECT(handle_new(TEXT));
+    CALL_INTO(json, char, tokui_result_json, handle_get(handle, RESULT), 0);
+    SEXP text = Rf_ScalarString(utf8(handle_get(json, TEXT)));
+    UNPROTECT(1);
+    return text;
+}
+
 SEXP r_result_pointwise(SEXP handle, SEXP model, SEXP key)
 {
     const tokui_result *result = handle_get(handle, RESULT);

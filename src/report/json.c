@@ -160,7 +160,10 @@ static void add_model(tk_json *json, json_t *object, const tokui_result *result,
     for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++)
         if (tk_is_doubtful(model, q))
             tk_json_text(json, doubtful, NULL, tk_quantity_keys[q]);
-    if (model->chains > 0 && result->command != TK_LOO)
+    if (result->command == TK_EVIDENCE) {
+        tk_json_count(json, object, "evaluations", model->sampling.gradients);
+        tk_json_count(json, object, "annealing_rungs", model->annealing_rungs);
+    } else if (model->chains > 0 && result->command != TK_LOO)
         add_sampling(json, object, &model->sampling);
     if (result->command == TK_FIT)
         add_posterior(json, object, model);
@@ -209,13 +212,16 @@ tokui_status tokui_result_json(const tokui_result *result, unsigned flags, char 
                        tokui_version());
     tk_json json = tk_json_start();
     tk_json_text(&json, json.root, "command",
-                 (const char *[]){"compare", "fit", "loo", "predict"}[result->command]);
+                 (const char *[]){"compare", "fit", "loo", "predict", "evidence"}[result->command]);
     if (result->data)
         tk_json_text(&json, json.root, "data", result->data);
-    tk_json_count(&json, json.root, "n", result->n);
+    if (result->n > 0 || result->command != TK_EVIDENCE)
+        tk_json_count(&json, json.root, "n", result->n);
+    else
+        tk_json_number(&json, json.root, "n", NAN);
     if (result->grouped_observations)
         tk_json_count(&json, json.root, "grouped_observations", result->grouped_observations);
-    if (result->command != TK_LOO)
+    if (result->command != TK_LOO && result->command != TK_EVIDENCE)
         tk_json_count(&json, json.root, "dropped_rows", result->dropped_rows);
     if (result->missing_cells > 0)
         tk_json_count(&json, json.root, "missing_cells", result->missing_cells);

@@ -8,12 +8,14 @@
 
 /* In the order of the list. */
 typedef enum source {
+    BENNETT,
     BUERKNER,
     DRTON,
     HOFFMAN,
     IMAI,
     LAU,
     MAGNUSSON,
+    NEAL,
     NEYMAN,
     PAANANEN,
     SHIRTS,
@@ -29,6 +31,8 @@ typedef enum source {
 static const struct {
     const char *citation, *reference;
 } BIBLIOGRAPHY[SOURCES] = {
+    {"Bennett 1976", "Bennett, C. H. (1976). Efficient estimation of free energy differences from "
+                     "Monte Carlo data. Journal of Computational Physics 22, 245–268."},
     {"Bürkner et al. 2020", "Bürkner, P.-C., Gabry, J. and Vehtari, A. (2020). Approximate "
                             "leave-future-out cross-validation for Bayesian time series models. "
                             "Journal of Statistical Computation and Simulation 90, 2499–2523."},
@@ -46,6 +50,8 @@ static const struct {
      "Magnusson, M., Andersen, M. R., Jonasson, J. and Vehtari, A. (2020). Leave-one-out "
      "cross-validation for Bayesian model comparison in large data. Proceedings of Machine "
      "Learning Research 108, 341–351."},
+    {"Neal 2001", "Neal, R. M. (2001). Annealed importance sampling. Statistics and Computing 11, "
+                  "125–139."},
     {"Neyman 1937", "Neyman, J. (1937). Smooth test for goodness of fit. Skandinavisk "
                     "Aktuarietidskrift 20, 149–199."},
     {"Paananen et al. 2021",
@@ -149,6 +155,26 @@ static void say_sampling(paragraph *self)
     if (has(result, TK_RHAT))
         tk_text_printf(self->text, " The largest R-hat of the monitored quantities was %.3f (%s).",
                        largest(result, TK_RHAT, false), cite(self, RHAT));
+}
+
+static void say_bridge(paragraph *self)
+{
+    bool has_bridge = false, has_rungs = false;
+    for (size_t m = 0; m < self->result->model_count; m++) {
+        const tk_model_result *model = &self->result->models[m];
+        has_bridge |= model->method && strstr(model->method, "bridge");
+        has_rungs |= model->annealing_rungs > 0;
+    }
+    if (!has_bridge)
+        return;
+    tk_text_printf(self->text,
+                   " Marginal likelihoods were estimated from existing posterior draws by bridge "
+                   "sampling (%s), against a reference distribution fitted to other draws",
+                   cite(self, BENNETT));
+    if (has_rungs)
+        tk_text_printf(self->text, ", with annealed runs in both directions (%s)",
+                       cite(self, NEAL));
+    tk_text_printf(self->text, ".");
 }
 
 static void say_leave_one_out(paragraph *self)
@@ -260,19 +286,22 @@ void tk_write_methods(const tokui_result *result, tk_text *text)
     paragraph self = {result->whole ? result->whole : result, text, {0}};
     result = self.result;
     const bool is_prior = result->models->is_prior;
+    const bool from_draws = result->command == TK_LOO || result->command == TK_EVIDENCE;
     if (result->model_count > 1)
-        tk_text_printf(text, "We compared %zu Bayesian models of", result->model_count);
+        tk_text_printf(text, "We compared %zu Bayesian models", result->model_count);
     else
-        tk_text_printf(text, "We %s a Bayesian model %s",
-                       is_prior                    ? "drew from the prior of"
-                       : result->command == TK_LOO ? "assessed"
-                                                   : "fitted",
-                       is_prior || result->command == TK_LOO ? "of" : "to");
-    tk_text_printf(text, " %zu %s with tokui %s (seed %" PRIu64 ").", result->n,
-                   result->grouped_observations ? "groups" : "observations", tokui_version(),
-                   result->seed);
-    if (result->command != TK_LOO && !is_prior)
+        tk_text_printf(text, "We %s a Bayesian model",
+                       is_prior     ? "drew from the prior of"
+                       : from_draws ? "assessed"
+                                    : "fitted");
+    if (result->n > 0)
+        tk_text_printf(text, " %s %zu %s",
+                       result->model_count > 1 || is_prior || from_draws ? "of" : "to", result->n,
+                       result->grouped_observations ? "groups" : "observations");
+    tk_text_printf(text, " with tokui %s (seed %" PRIu64 ").", tokui_version(), result->seed);
+    if (!from_draws && !is_prior)
         say_sampling(&self);
+    say_bridge(&self);
     say_prediction(&self);
     say_evidence(&self);
     say_checks(&self);

@@ -33,6 +33,25 @@ void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_tex
         tk_text_printf(text, "%s: %s\n", labels->of[m], result->models[m].name);
 }
 
+void tk_note_samples(const tokui_result *result, const tk_labels *labels, tk_text *text)
+{
+    for (size_t m = 0; m < result->model_count; m++) {
+        const tk_model_result *model = &result->models[m];
+        if (labels->numbered && result->model_count > 1)
+            tk_text_printf(text, "%s is ", labels->of[m]);
+        tk_text_printf(text, "%s: %zu parameter%s", model->name, model->dim,
+                       model->dim == 1 ? "" : "s");
+        if (model->chains > 0)
+            tk_text_printf(text, ", %zu chain%s of %zu draws", model->chains,
+                           model->chains == 1 ? "" : "s", model->draws);
+        if (model->sampling.gradients > 0)
+            tk_text_printf(text, ", %zu evaluations", model->sampling.gradients);
+        if (model->annealing_rungs > 0)
+            tk_text_printf(text, " over %zu rungs", model->annealing_rungs);
+        tk_text_printf(text, "\n");
+    }
+}
+
 /* Beside the quantities, whose notes are their reasons for being null. */
 enum { PRIOR = TK_QUANTITY_COUNT, METHOD, MARGINAL, UNCHECKED, ACCURACY };
 
@@ -142,7 +161,7 @@ void tk_note_main_nulls(const tokui_result *result, const tk_labels *labels, tk_
     note_nulls(result, labels, false, text);
     if (first && first->is_full)
         group_notes(result, labels, UNCHECKED, "No checks of fit", text);
-    if (result->command != TK_PREDICT && !result->models->is_prior)
+    if (result->command != TK_PREDICT && result->command != TK_EVIDENCE && !result->models->is_prior)
         tk_text_printf(text, "--details gives the other criteria%s.\n",
                        result->command == TK_LOO ? " and Pareto k"
                                                  : ", the checks of fit and the priors");

@@ -8,6 +8,9 @@
 /* The data, the models, and the legend that numbered labels need. */
 void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_text *text);
 
+/* The same for other samplers' posteriors: their sizes, and the work on each. */
+void tk_note_samples(const tokui_result *result, const tk_labels *labels, tk_text *text);
+
 /* Each distinct prior once, with the models that have it. */
 void tk_note_priors(const tokui_result *result, const tk_labels *labels, tk_text *text);
 

@@ -1,4 +1,4 @@
-/* What a report of compare, fit, loo or predict says, and that in each format. */
+/* What a report of compare, fit, loo, predict or evidence says, and that in each format. */
 #include <string.h>
 
 #include "report/criticism.h"
@@ -80,11 +80,12 @@ static void add_criteria(const writer *self)
 {
     const tokui_result *result = self->result;
     const tk_criticism *first = result->models->criticism;
-    if (self->is_brief || result->command == TK_PREDICT)
+    const bool has_one_table = result->command == TK_PREDICT || result->command == TK_EVIDENCE;
+    if (self->is_brief || has_one_table)
         add_table(self, tk_summary_grid(result, &self->labels, self->arena), 0);
     add_table(self, tk_inclusion_grid(result, MOST_ROWS, self->arena),
               result->subsets ? result->subsets->term_count : 0);
-    if (self->has_details && result->command != TK_PREDICT)
+    if (self->has_details && !has_one_table)
         add_details(self);
     if (result->command == TK_LOO && (self->has_details || has_high_k(result)))
         add_table(self, tk_worst_grid(result, &self->labels, self->arena), 0);
@@ -102,7 +103,11 @@ void tk_document_result(const tokui_result *result, unsigned parts, tk_document 
     if (self.arena->failed)
         return;
     say(&self, tk_verdict, TK_VERDICT);
-    say(&self, result->command == TK_LOO ? tk_loo_heading : tk_note_heading, TK_HEADING);
+    say(&self,
+        result->command == TK_LOO        ? tk_loo_heading
+        : result->command == TK_EVIDENCE ? tk_note_samples
+                                         : tk_note_heading,
+        TK_HEADING);
     add_posterior(&self);
     add_criteria(&self);
     add_table(&self, tk_prediction_grid(result, MOST_ROWS, self.arena),

@@ -37,6 +37,7 @@ static const struct {
               {"summed_log_lik", PREDICTION},
               {"unnormalised", PREDICTION | EVIDENCE | TEMPERED | PENALISED},
               {"precision_not_reached", EVIDENCE},
+              {"draws_mismatch", EVIDENCE},
               {"sparse_ladder", EVIDENCE},
               {"heavy_ties", EVIDENCE | PENALISED},
               {"collinear_responses", EVIDENCE | PENALISED},

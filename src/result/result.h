@@ -110,6 +110,7 @@ typedef struct tk_model_result {
     size_t draws;                       /* in each chain */
     size_t matched_rows, refitted_rows; /* whose leave-one-out densities were so repaired */
     size_t future_refits;
+    size_t annealing_rungs; /* between a reference and another sampler's posterior */
     size_t subsample; /* the rows that leave-one-out rests on, unless that is all */
     tk_entry entries[TK_QUANTITY_COUNT];
     double *pointwise[TK_SERIES_COUNT]; /* n values each, or NULL */
@@ -132,14 +133,14 @@ typedef struct tk_optimum {
     tk_estimate value;
 } tk_optimum;
 
-typedef enum tk_command { TK_COMPARE, TK_FIT, TK_LOO, TK_PREDICT } tk_command;
+typedef enum tk_command { TK_COMPARE, TK_FIT, TK_LOO, TK_PREDICT, TK_EVIDENCE } tk_command;
 
 struct tokui_result {
     tk_arena arena;
     tk_command command;
     const char *data; /* the table's name, or NULL */
     uint64_t seed;
-    size_t n, dropped_rows;
+    size_t n, dropped_rows; /* n is 0 where it is not known */
     size_t missing_cells;        /* responses that were integrated out */
     size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t group_count, *groups; /* each observation's, where whole groups are held out; or NULL */

@@ -94,7 +94,7 @@ TEST(a_fit_finds_a_hierarchy)
         }
     tk_reference reference;
     tokui_error err;
-    assert_ok(tk_reference_fit(&(tk_weighted_draws){DRAWS, DIM, w, NULL, DRAWS}, NULL, NULL, &arena,
+    assert_ok(tk_reference_fit(&(tk_weighted_draws){DRAWS, DIM, w, NULL, DRAWS, false}, NULL, NULL, &arena,
                                &reference, &err),
               err);
     tk_reference_work work = tk_reference_work_new(&reference, &arena);

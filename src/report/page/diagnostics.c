@@ -138,6 +138,8 @@ static void add_ladder_figure(const tokui_result *result, const tk_labels *label
 
 void tk_diagnostic_figures(const tokui_result *result, const tk_labels *labels, tk_gallery *gallery)
 {
+    if (result->command == TK_EVIDENCE)
+        return;
     add_pareto_figure(result, labels, gallery);
     add_trace_figure(result, labels, gallery);
     add_ladder_figure(result, labels, gallery);

@@ -164,7 +164,7 @@ static tokui_status refit(adaptation *self, size_t count, tokui_error *err)
     const double efficiency =
         tk_importance_efficiency(self->log_weights, self->count, tempering_power(self), weights);
     const tk_weighted_draws draws = {self->count, self->model->dim, self->w, weights,
-                                     efficiency * (double)self->count};
+                                     .effective_size = efficiency * (double)self->count};
     tk_reference fitted;
     TK_TRY(tk_reference_fit(&draws, &self->rounds[self->round_count - 1].reference, self->pool,
                             self->arena, &fitted, err));

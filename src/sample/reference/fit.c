@@ -1,7 +1,7 @@
 /* The order of the coordinates, and the parents that each may have.
  *
  * A coordinate's influence is the sum of its squared correlations with the others, over those that
- * stand out from noise; in few dimensions, with their squares too, which finds a funnel's scale.
+ * stand out from noise; in few dimensions or on request, with their sizes too, which finds a funnel's scale.
  * The most influential come first, and every later one may follow them: the shape of an arrow. It
  * may also follow the earlier ones among its closest neighbours (Vecchia 1988). */
 #include "sample/reference/fit.h"
@@ -34,6 +34,7 @@ typedef struct node {
 typedef struct fitting {
     tk_columns_of_draws draws;
     double *unit; /* the columns centred, weighted and of length 1, and not padded */
+    double *unit_sizes; /* the same of their distances from their means */
     node *nodes;  /* by coordinate, and then in order */
     size_t *place;
     tk_conditional_work **works;
@@ -99,21 +100,35 @@ static tokui_status correlate_tile(void *context, size_t tile, size_t thread, to
     return TOKUI_OK;
 }
 
-static void add_influence_on_scales(const fitting *self, double *scratch)
+static tokui_status correlate_sizes(void *context, size_t tile, size_t thread, tokui_error *err)
+{
+    const fitting *self = context;
+    const size_t dim = self->draws.dim, n = self->draws.count, first = tile * TILE;
+    const size_t width = tk_min_size(TILE, dim - first);
+    double *products = self->tiles + thread * TILE * dim;
+    if (!tk_dense_kernels_for(tk_isa_best())
+             ->cross_product(self->unit_sizes, dim, self->unit + first * n, width, n, products))
+        return tk_no_memory(err);
+    for (size_t j = first; j < first + width; j++, products += dim)
+        for (size_t k = 0; k < dim; k++)
+            if (k != j && products[k] * products[k] > noise_level(&self->draws))
+                self->nodes[j].influence += products[k] * products[k];
+    return TOKUI_OK;
+}
+
+static tokui_status add_influence_on_scales(fitting *self, tk_pool *pool, tk_arena *scratch,
+                                            tokui_error *err)
 {
     const size_t dim = self->draws.dim, n = self->draws.count;
+    if (!(self->unit_sizes = TK_NEW(scratch, double, dim *n)))
+        return tk_no_memory(err);
     for (size_t k = 0; k < dim; k++) {
+        double *sizes = self->unit_sizes + k * n;
         for (size_t s = 0; s < n; s++)
-            scratch[s] = fabs(tk_column_at(&self->draws, k)[s] - self->draws.mean[k]);
-        make_unit(scratch, self->draws.weights, n, scratch);
-        for (size_t j = 0; j < dim; j++) {
-            double correlation = 0;
-            for (size_t s = 0; s < n; s++)
-                correlation += self->unit[j * n + s] * scratch[s];
-            if (j != k && correlation * correlation > noise_level(&self->draws))
-                self->nodes[j].influence += correlation * correlation;
-        }
+            sizes[s] = fabs(tk_column_at(&self->draws, k)[s] - self->draws.mean[k]);
+        make_unit(sizes, self->draws.weights, n, sizes);
     }
+    return tk_pool_for(pool, (dim + TILE - 1) / TILE, correlate_sizes, self, err);
 }
 
 static int by_influence(const void *first, const void *second)
@@ -174,7 +189,7 @@ static tokui_status fit(const tk_weighted_draws *draws, bool has_base, tk_pool *
                         tokui_error *err)
 {
     const size_t dim = draws->dim, threads = tk_pool_threads(pool);
-    fitting self = {.unit = TK_NEW(scratch, double, (dim + 1) * draws->count),
+    fitting self = {.unit = TK_NEW(scratch, double, dim * draws->count),
                     .nodes = TK_NEW(scratch, node, dim),
                     .place = TK_NEW(scratch, size_t, dim),
                     .works = TK_NEW(scratch, tk_conditional_work *, threads),
@@ -187,8 +202,8 @@ static tokui_status fit(const tk_weighted_draws *draws, bool has_base, tk_pool *
     if (scratch->failed)
         return tk_no_memory(err);
     TK_TRY(tk_pool_for(pool, (dim + TILE - 1) / TILE, correlate_tile, &self, err));
-    if (dim <= SMALL_DIM)
-        add_influence_on_scales(&self, self.unit + dim * draws->count);
+    if (dim <= SMALL_DIM || draws->may_have_funnel)
+        TK_TRY(add_influence_on_scales(&self, pool, scratch, err));
     qsort(self.nodes, dim, sizeof *self.nodes, by_influence);
     for (size_t p = 0; p < dim; p++)
         self.place[self.nodes[p].coordinate] = p;

@@ -9,6 +9,7 @@ typedef struct tk_weighted_draws {
     const double *w;
     const double *weights; /* that sum to 1; NULL for equal ones */
     double effective_size;
+    bool may_have_funnel; /* look for one in many dimensions too, at twice the cost */
 } tk_weighted_draws;
 
 /* Keeps the centre, the L and the wide share of `base`; if that is NULL, takes the draws' means and

@@ -150,18 +150,12 @@ static double log_scale_of(const tk_conditional *own, const double *x)
     return sum;
 }
 
-void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, tk_random *random,
-                       double *w)
+/* Overwrites z with w. */
+static void map_from_normal(const tk_reference *reference, bool is_shaped, double *x, double *w)
 {
     const size_t dim = reference->dim;
-    double width = 1, *x = work->x;
-    const double part = tk_random_uniform(random);
-    const bool is_shaped = part >= reference->wide_share / 2;
-    const double shape = (is_shaped ? SHAPED_FREEDOM : PLAIN_FREEDOM) / 2;
-    if (part < reference->wide_share)
-        width = sqrt(shape) * exp(-tk_random_log_gamma(random, shape) / 2);
     for (size_t p = 0; p < dim; p++) {
-        const double z = width * tk_random_normal(random);
+        const double z = w[p];
         const tk_conditional *own =
             is_shaped && reference->conditionals ? &reference->conditionals[p] : NULL;
         if (!own) {
@@ -181,6 +175,27 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
         w[j] = reference->centre[j] + (reference->lower
                                            ? tk_long_dot(reference->lower + j * dim, x, j + 1)
                                            : reference->diagonal[j] * x[j]);
+}
+
+void tk_reference_point(const tk_reference *reference, tk_reference_work *work, const double *z,
+                        double *w)
+{
+    memcpy(w, z, reference->dim * sizeof *w);
+    map_from_normal(reference, true, work->x, w);
+}
+
+void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, tk_random *random,
+                       double *w)
+{
+    double width = 1;
+    const double part = tk_random_uniform(random);
+    const bool is_shaped = part >= reference->wide_share / 2;
+    const double shape = (is_shaped ? SHAPED_FREEDOM : PLAIN_FREEDOM) / 2;
+    if (part < reference->wide_share)
+        width = sqrt(shape) * exp(-tk_random_log_gamma(random, shape) / 2);
+    for (size_t p = 0; p < reference->dim; p++)
+        w[p] = width * tk_random_normal(random);
+    map_from_normal(reference, is_shaped, work->x, w);
 }
 
 /* Student's t at |z|^2 = `squares`, times (2 pi)^(dim / 2). */
@@ -257,7 +272,7 @@ double tk_reference_log_density(const tk_reference *reference, tk_reference_work
     const double whitened_squares = tk_dot(work->x, work->x, reference->dim);
     double log_jacobian = undo_funnel(reference, work->x);
     log_jacobian += reference->conditionals ? map_to_normal(reference, work) : 0;
-    const double *z = reference->conditionals ? work->map.z : work->x;
+    const double *z = tk_reference_normal(reference, work);
     work->squares = tk_dot(z, z, reference->dim);
     if (gradient) {
         gradient_in_x(reference, work, gradient);
@@ -269,4 +284,32 @@ double tk_reference_log_density(const tk_reference *reference, tk_reference_work
             gradient[j] /= reference->diagonal[j];
     }
     return work->log_constant + mix_parts(reference, work, whitened_squares, log_jacobian);
+}
+
+void tk_reference_pull_back(const tk_reference *reference, const tk_reference_work *work,
+                            double *in_w, double *in_z)
+{
+    const size_t dim = reference->dim;
+    double *in_x = in_w;
+    for (size_t j = 0; j < dim; j++) {
+        if (reference->lower)
+            tk_add_scaled(in_x, in_w[j], reference->lower + j * dim, j);
+        in_x[j] = in_w[j] * reference->diagonal[j];
+    }
+    if (!reference->conditionals)
+        memcpy(in_z, in_x, dim * sizeof *in_z);
+    for (size_t p = dim; reference->conditionals && p-- > 0;) {
+        const tk_conditional *own = &reference->conditionals[p];
+        const double in_location = in_x[own->coordinate];
+        const double in_r = in_location / work->inverse_scale[p];
+        in_z[p] = in_r * exp(-work->map.log_jacobian[p]);
+        for (size_t k = 0; k < own->location_terms + own->scale_terms; k++) {
+            const tk_reference_term *term = &own->terms[k];
+            in_x[term->parent] +=
+                term->coefficient *
+                (k < own->location_terms
+                     ? in_location
+                     : in_r * work->map.r[p] * feature_derivative(work->x[term->parent]));
+        }
+    }
 }

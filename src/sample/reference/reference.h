@@ -76,6 +76,20 @@ void tk_reference_draw(const tk_reference *reference, tk_reference_work *work, t
 double tk_reference_log_density(const tk_reference *reference, tk_reference_work *work,
                                 const double *w, double *gradient);
 
+/* The z of the last density's point, and the point of a z. */
+static inline const double *tk_reference_normal(const tk_reference *reference,
+                                                const tk_reference_work *work)
+{
+    return reference->conditionals ? work->map.z : work->x;
+}
+void tk_reference_point(const tk_reference *reference, tk_reference_work *work, const double *z,
+                        double *w);
+
+/* Turns a gradient in w at the last density's point, which it destroys, into that in z. The
+ * reference must have no funnel. */
+void tk_reference_pull_back(const tk_reference *reference, const tk_reference_work *work,
+                            double *in_w, double *in_z);
+
 /* h, which is about x near 0. */
 double tk_scale_feature(double x);
 

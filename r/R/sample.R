@@ -1,0 +1,110 @@
+# Another sampler's draws with their log density, as the library takes them.
+
+# `draws` is iterations by chains by parameters. `value` takes one point, and `both`, which may be
+# NULL, gives the value and then the gradient.
+new_sample <- function(draws, value, both, ...) {
+  shape <- dim(draws)
+  names <- dimnames(draws)[[3]]
+  density <- function(points, with_gradient) {
+    rownames(points) <- names
+    at <- if (with_gradient) both else value
+    found <- matrix(0, if (with_gradient) 1 + nrow(points) else 1, ncol(points))
+    for (s in seq_len(ncol(points))) {
+      own <- at(points[, s])
+      if (!is.numeric(own) || length(own) != nrow(found)) {
+        if (with_gradient) fail("the gradient must be ", nrow(points), " numbers")
+        fail("the log density must be one number, not ", length(own), " of type ", typeof(own))
+      }
+      found[, s] <- own
+    }
+    found
+  }
+  list(
+    values = as.double(aperm(draws, c(3, 1, 2))), draws = shape[1], chains = shape[2],
+    dim = shape[3], parameter_names = names, density = density,
+    has_gradient = if (!is.null(both)) 1, ...
+  )
+}
+
+stack_chains <- function(chains) {
+  if (length(unique(lapply(chains, dim))) != 1) fail("the chains must have the same shape")
+  stacked <- aperm(simplify2array(chains, except = NULL), c(1, 3, 2))
+  dimnames(stacked) <- list(NULL, NULL, colnames(chains[[1]]))
+  stacked
+}
+
+draws_array_of <- function(x) {
+  draws <- if (inherits(x, "draws")) {
+    unclass(posterior::as_draws_array(x))
+  } else if (is.matrix(x) || is.data.frame(x)) {
+    stack_chains(list(as.matrix(x)))
+  } else if (inherits(x, "mcmc.list")) {
+    stack_chains(lapply(x, function(chain) as.matrix(unclass(chain))))
+  } else {
+    x
+  }
+  if (!is.numeric(draws) || length(dim(draws)) != 3 || length(draws) == 0) {
+    fail(
+      "x must be a fit of rstan, brms or cmdstanr, or numbers: a matrix with a row for each draw, ",
+      "an mcmc.list, or an array of iterations by chains by parameters"
+    )
+  }
+  draws
+}
+
+# Bounds go by name where they have names, and a parameter that is not named has none.
+bounds_of <- function(given, draws, what, none) {
+  names <- dimnames(draws)[[3]]
+  if (is.null(given)) {
+    return(NULL)
+  }
+  if (is.null(names(given)) && is.numeric(given) && length(given) == dim(draws)[3]) {
+    return(as.double(given))
+  }
+  if (!is.numeric(given) || is.null(names(given))) {
+    fail(what, " must be numbers with the parameters' names, or one for each of the ", dim(draws)[3])
+  }
+  unknown <- setdiff(names(given), names)
+  if (length(unknown)) fail(what, " names '", unknown[1], "', which is not among the draws")
+  unname(ifelse(names %in% names(given), as.double(given[names]), none))
+}
+
+# The functions take a named vector, and then `data` if there is any or they ask for it.
+function_sample <- function(x, log_posterior, gradient, data, lb, ub, ...) {
+  draws <- draws_array_of(x)
+  if (!is.function(log_posterior)) fail("draws need log_posterior, a function of the parameters")
+  if (!is.null(gradient) && !is.function(gradient)) fail("gradient must be a function")
+  # JAGS monitors more than the parameters, so there the bounds say which they are.
+  if (inherits(x, "mcmc.list") && all(names(lb) %in% dimnames(draws)[[3]]) && length(names(lb))) {
+    draws <- draws[, , names(lb), drop = FALSE]
+  }
+  bind <- function(f) {
+    if (is.null(data) && !"data" %in% names(formals(f))) {
+      function(point) f(point, ...)
+    } else {
+      function(point) f(point, data, ...)
+    }
+  }
+  value <- bind(log_posterior)
+  slope <- if (!is.null(gradient)) bind(gradient)
+  new_sample(
+    draws, value, if (!is.null(gradient)) function(point) c(value(point), slope(point)),
+    lower = bounds_of(lb, draws, "lb", -Inf), upper = bounds_of(ub, draws, "ub", Inf)
+  )
+}
+
+sample_of <- function(x, log_posterior, gradient, data, lb, ub, ...) {
+  if (!inherits(x, c("stanfit", "brmsfit", "CmdStanFit"))) {
+    return(function_sample(x, log_posterior, gradient, data, lb, ub, ...))
+  }
+  if (length(c(log_posterior, gradient, lb, ub, list(...)))) {
+    fail("a Stan fit has its own density and bounds, and takes no further arguments")
+  }
+  if (inherits(x, "brmsfit")) {
+    brms_sample(x)
+  } else if (inherits(x, "stanfit")) {
+    rstan_sample(x, data)
+  } else {
+    cmdstanr_sample(x)
+  }
+}

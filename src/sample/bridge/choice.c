@@ -1,0 +1,154 @@
+/* Over held-out draws, the mean of l = log p - log q is log Z plus the divergence of the reference
+ * q from the posterior, so the candidate with the least mean is the closest. Half the variance of l
+ * estimates the divergence itself, and says whether a dearer candidate could pay.
+ *
+ * 1. Sparse conditionals, which suit hierarchical and nearly independent parameters.
+ * 2. A dense normal by moments, and with gradients one by score matching.
+ * 3. The better of those two, with conditionals for what is left. */
+#include "sample/bridge/choice.h"
+
+#include <string.h>
+
+#include "base/special.h"
+#include "sample/bridge/normal.h"
+
+/* Longer runs are thinned to these, as more draws cost time and gain little. */
+enum { MOST_FITTED = 5000, FITTED_A_DIMENSION = 10, MOST_JUDGED = 512, MAX_DENSE_DIM = 2000 };
+
+/* Divergences in nats: below the first nothing is left to gain, and the second does not pay for the
+ * gradients. */
+static const double NEGLIGIBLE = 0.02, WORTH_GRADIENTS = 0.125;
+
+/* A covariance needs this many draws for each dimension. */
+static const double DENSE_MARGIN = 1.2;
+
+typedef struct candidate {
+    tk_reference reference;
+    double mean, divergence;
+} candidate;
+
+typedef struct contest {
+    tk_arena scratch;
+    tk_given *given;
+    size_t *fitted; /* the numbers of `draws` */
+    tk_weighted_draws draws;
+    size_t judged;
+    double *w, *log_density; /* of the held-out draws */
+} contest;
+
+static tokui_status evaluate_all(tk_given *given, const size_t *draws, size_t count, double *w,
+                                 double *values, double *gradients, tokui_error *err)
+{
+    for (size_t s = 0; s < count; s += TK_GIVEN_BATCH)
+        TK_TRY(tk_given_evaluate_draws(given, draws + s, tk_min_size(TK_GIVEN_BATCH, count - s),
+                                       w + s * given->dim, values + s,
+                                       gradients ? gradients + s * given->dim : NULL, err));
+    return TOKUI_OK;
+}
+
+static tokui_status gather(contest *self, tk_chain_part fitting, tk_chain_part judging, double efficiency,
+                           tokui_error *err)
+{
+    const tk_given *given = self->given;
+    const size_t dim = given->dim, all = given->chains * fitting.length;
+    const double wanted = (double)tk_max_size(MOST_FITTED, FITTED_A_DIMENSION * dim) / efficiency;
+    const size_t count = (size_t)fmin((double)all, wanted);
+    size_t judged[MOST_JUDGED];
+    self->judged = tk_given_spread(given, judging, MOST_JUDGED, judged);
+    self->fitted = TK_NEW(&self->scratch, size_t, count);
+    self->w = TK_NEW(&self->scratch, double, self->judged *dim);
+    self->log_density = TK_NEW(&self->scratch, double, self->judged);
+    double *w = TK_NEW(&self->scratch, double, count *dim);
+    if (self->scratch.failed)
+        return tk_no_memory(err);
+    tk_given_spread(given, fitting, count, self->fitted);
+    for (size_t s = 0; s < count; s++)
+        memcpy(w + s * dim, given->w + self->fitted[s] * dim, dim * sizeof *w);
+    self->draws = (tk_weighted_draws){count, dim, w, NULL,
+                                      fmin((double)count, efficiency * (double)all), true};
+    return evaluate_all(self->given, judged, self->judged, self->w, self->log_density, NULL, err);
+}
+
+/* Makes `best` the better of itself and the reference, which may be absent. */
+static void offer(contest *self, const tk_reference *reference, candidate *best)
+{
+    if (reference->dim == 0)
+        return;
+    tk_reference_work work = tk_reference_work_new(reference, &self->scratch);
+    double mean = 0, squares = 0;
+    for (size_t s = 0; s < self->judged && !self->scratch.failed; s++) {
+        const double *w = self->w + s * reference->dim;
+        const double l = self->log_density[s] - tk_reference_log_density(reference, &work, w, NULL);
+        const double gap = l - mean;
+        mean += gap / (double)(s + 1);
+        squares += gap * (l - mean);
+    }
+    if (best->reference.dim == 0 || mean < best->mean || isnan(best->mean))
+        *best = (candidate){*reference, mean, squares / (double)(2 * self->judged)};
+}
+
+static tokui_status offer_conditionals(contest *self, const tk_reference *base, tk_arena *arena,
+                                       candidate *best, tokui_error *err)
+{
+    tk_reference fitted;
+    TK_TRY(tk_reference_fit(&self->draws, base, self->given->pool, arena, &fitted, err));
+    offer(self, &fitted, best);
+    return TOKUI_OK;
+}
+
+static tokui_status offer_scores(contest *self, const tk_reference *moments, tk_arena *arena,
+                                 candidate *best, tokui_error *err)
+{
+    const size_t count = self->draws.count, size = count * self->draws.dim;
+    double *gradients = TK_NEW(&self->scratch, double, size);
+    double *values = TK_NEW(&self->scratch, double, count);
+    if (self->scratch.failed)
+        return tk_no_memory(err);
+    tk_reference normal;
+    TK_TRY(evaluate_all(self->given, self->fitted, count, (double *)self->draws.w, values,
+                        gradients, err));
+    TK_TRY(tk_normal_by_scores(&self->draws, gradients, moments, arena, &normal, err));
+    offer(self, &normal, best);
+    return TOKUI_OK;
+}
+
+static tokui_status choose(contest *self, tk_arena *arena, candidate *best, tokui_error *err)
+{
+    TK_TRY(offer_conditionals(self, NULL, arena, best, err));
+    const double dim = (double)self->draws.dim;
+    const double of_moments = dim * dim / (4 * self->draws.effective_size);
+    const bool with_scores = self->given->has_gradient && !(best->divergence < WORTH_GRADIENTS);
+    if (dim > MAX_DENSE_DIM || (double)self->draws.count < DENSE_MARGIN * dim ||
+        (!with_scores && best->divergence < of_moments + NEGLIGIBLE))
+        return TOKUI_OK;
+    candidate dense = {0};
+    tk_reference moments;
+    TK_TRY(tk_normal_by_moments(&self->draws, arena, &moments, err));
+    if (moments.dim == 0)
+        return TOKUI_OK;
+    offer(self, &moments, &dense);
+    if (with_scores)
+        TK_TRY(offer_scores(self, &moments, arena, &dense, err));
+    const tk_reference base = dense.reference;
+    if (dense.divergence > WORTH_GRADIENTS)
+        TK_TRY(offer_conditionals(self, &base, arena, &dense, err));
+    if (dense.mean < best->mean)
+        *best = dense;
+    return TOKUI_OK;
+}
+
+tokui_status tk_choose_reference(tk_given *given, tk_chain_part fitting, tk_chain_part judging,
+                                 double efficiency, tk_arena *arena, tk_reference *reference,
+                                 tokui_error *err)
+{
+    contest self = {.given = given};
+    candidate best = {0};
+    tokui_status status = gather(&self, fitting, judging, efficiency, err);
+    if (status == TOKUI_OK)
+        status = choose(&self, arena, &best, err);
+    if (status == TOKUI_OK && self.scratch.failed)
+        status = tk_no_memory(err);
+    *reference = best.reference;
+    tk_arena_free(&self.scratch);
+    return status;
+}
