@@ -19,26 +19,17 @@ Sites = dict[str, dict[str, Any]]
 
 
 class _Program:
-    """A model with its arguments, as functions of one flat vector in double precision."""
+    """A model with its arguments, as functions of one flat vector."""
 
     def __init__(self, model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         self.numpyro = optional("numpyro", "a NumPyro model")
         self.jax = optional("jax", "a NumPyro model")
         self.families = self.numpyro.distributions
         self.call = functools.partial(model, *args, **kwargs)
-        self.in_double(self._survey)()
-
-    def in_double(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        scope = getattr(self.jax, "enable_x64", None) or self.jax.experimental.enable_x64
-
-        def wrapped(*arguments: Any) -> Any:
-            with scope(True):
-                return function(*arguments)
-
-        return wrapped
+        self._survey()
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        compiled = self.in_double(self.jax.jit(function))
+        compiled = self.jax.jit(function)
         return lambda *arguments: self.jax.tree_util.tree_map(np.asarray, compiled(*arguments))
 
     def _sites(self, value_of: Callable[[dict[str, Any]], Any], key: Any = 0) -> Sites:
@@ -188,7 +179,7 @@ def from_numpyro(
         log_prior=density(prior),
         log_lik=density(likelihood),
         pointwise=pointwise,
-        draw_prior=(lambda rng: draw(rng.integers(2**63))) if is_drawn_as_written else None,
+        draw_prior=(lambda rng: draw(rng.integers(2**31))) if is_drawn_as_written else None,
         improper=improper,
         outputs=program.compile(outputs),
         parameter_names=_names({each: np.shape(program.sites[each]["value"]) for each in shown}),
