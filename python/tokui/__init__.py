@@ -8,6 +8,7 @@
 
 from ._abi import library as _library
 from ._call import Error, InputError, TokuiWarning
+from ._expect import loo_expect, loo_pit, psis_weights
 from ._fit import Fit
 from ._kl import KLResult, kl
 from ._loo import loo
@@ -38,6 +39,9 @@ __all__ = [
     "kl",
     "load",
     "loo",
+    "loo_expect",
+    "loo_pit",
+    "psis_weights",
     "rlct",
     "show_model",
     "simulate",

@@ -138,9 +138,27 @@ LogLik = _struct(
     labels=texts,
     r_eff=pointer,
     chain=size,
+    dimensions=pointer,
+    dimension_count=size,
+    observed=pointer,
+)
+Dimension = _struct("tokui_dimension", name=text, length=size, coordinates=texts)
+LooQuery = _struct(
+    "tokui_loo_query",
+    size=size,
+    kind=text,
+    values=pointer,
+    probabilities=pointer,
+    probability_count=size,
+    **dict.fromkeys(["estimates", "mcse", "pareto_k", "n_eff"], pointer),
 )
 DrawsOptions = _struct(
-    "tokui_draws_options", size=size, separator=c_char, decimal=c_char, variable=text
+    "tokui_draws_options",
+    size=size,
+    separator=c_char,
+    decimal=c_char,
+    variable=text,
+    fitted_params=text,
 )
 RlctOptions = _struct(
     "tokui_rlct_options",
@@ -229,6 +247,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "loo_add_file": _fallible(pointer, text, pointer),
     "loo_finish": _fallible(pointer, pointer),
     "loo_free": (None, pointer),
+    "loo_expect": _fallible(pointer, pointer, pointer, pointer),
     "result_pointwise": (pointer, pointer, size, text),
     "result_label": (text, pointer, size, size),
     "result_json": _fallible(pointer, c_uint, pointer),

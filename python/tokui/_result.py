@@ -40,6 +40,7 @@ _FORMS = [(form, details) for form in ("text", "markdown", "latex") for details 
 _FORMS += [("csv", False), ("methods", False)]
 
 _SERIES = (
+    "partner",
     *("elpd_loo", "mcse_elpd_loo", "p_loo", "pareto_k", "r_eff", "n_eff"),
     *("elpd_waic", "p_waic", "elpd_is", "elpd_kfold", "elpd_future", "influence_pareto_k"),
 )

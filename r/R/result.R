@@ -2,6 +2,7 @@
 
 series_keys <- c(
   "elpd_loo", "mcse_elpd_loo", "p_loo", "pareto_k", "r_eff", "n_eff", "elpd_waic", "p_waic",
+  "partner",
   "elpd_is", "elpd_kfold", "elpd_future", "influence_pareto_k"
 )
 model_tables <- c(

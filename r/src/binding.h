@@ -39,7 +39,8 @@
     X(loo_new, 3)                                                                                  \
     X(loo_begin_model, 2)                                                                          \
     X(loo_set_beta, 2)                                                                             \
-    X(loo_add_observations, 4)                                                                     \
+    X(loo_add_observations, 2)                                                                     \
+    X(loo_expect, 4)                                                                               \
     X(loo_add_file, 3)                                                                             \
     X(loo_finish, 1)                                                                               \
     X(result_contents, 1)                                                                          \

@@ -35,6 +35,7 @@ static const struct {
               {"approximate_draws", SAMPLED},
               {"identical_draws", SAMPLED},
               {"summed_log_lik", PREDICTION},
+              {"different_data", PREDICTION | EVIDENCE | TEMPERED},
               {"unnormalised", PREDICTION | EVIDENCE | TEMPERED | PENALISED},
               {"precision_not_reached", EVIDENCE},
               {"sparse_ladder", EVIDENCE},

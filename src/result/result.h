@@ -59,6 +59,7 @@
     X(POINTWISE_P_LOO, "p_loo")                                                                    \
     X(POINTWISE_P_WAIC, "p_waic")                                                                  \
     X(POINTWISE_ELPD_IS, "elpd_is")                                                                \
+    X(POINTWISE_PARTNER, "partner")                                                                \
     X(POINTWISE_ELPD_FUTURE, "elpd_future")                                                        \
     X(POINTWISE_INFLUENCE, "influence_pareto_k")
 
