@@ -30,6 +30,13 @@ typedef struct tokui_loo_options {
 
 typedef enum tokui_number_type { TOKUI_FLOAT64, TOKUI_FLOAT32 } tokui_number_type;
 
+/** One dimension of a grid of observations, as xarray has it. */
+typedef struct tokui_dimension {
+    const char *name;
+    size_t length;
+    const char *const *coordinates; /* in UTF-8; NULL counts from 0 */
+} tokui_dimension;
+
 /** An array of log-likelihoods, borrowed for the length of a call. */
 typedef struct tokui_log_lik {
     size_t size;
@@ -43,6 +50,11 @@ typedef struct tokui_log_lik {
     const char *const *labels; /* one an observation, in UTF-8; or NULL */
     const double *r_eff;       /* one an observation; or NULL. For tokui_loo_add_observations */
     size_t chain;              /* for tokui_loo_add_draws, where chains come one after another */
+    /* The block as one variable on a grid, whose last dimension varies fastest. Its observations
+     * then pair across models as NetCDF's do, and `labels` only name them. Or NULL. */
+    const tokui_dimension *dimensions;
+    size_t dimension_count;
+    const double *observed; /* the data, one an observation, to check that models share them */
 } tokui_log_lik;
 #define TOKUI_LOG_LIK_INIT                                                                         \
     {                                                                                              \
@@ -54,6 +66,9 @@ typedef struct tokui_draws_options {
     char separator;       /* of CSV; 0 tells it from the file */
     char decimal;         /* likewise */
     const char *variable; /* of Stan CSV or NetCDF; "a,b" joins two. NULL finds it */
+    /* The Stan CSV that generated quantities were made from, which tells their warm-up. NULL takes
+     * the file that they name. */
+    const char *fitted_params;
 } tokui_draws_options;
 #define TOKUI_DRAWS_OPTIONS_INIT                                                                   \
     {                                                                                              \
@@ -91,5 +106,33 @@ TOKUI_API tokui_status tokui_loo_add_file(tokui_loo *loo, const char *path,
 TOKUI_API tokui_status tokui_loo_finish(tokui_loo *loo, tokui_result **result, tokui_error *err);
 
 TOKUI_API void tokui_loo_free(tokui_loo *loo);
+
+/** What to estimate for each observation as if it had been left out, and where to put it. */
+typedef struct tokui_loo_query {
+    size_t size;
+    /* "log_weights", which are normalised; "mean", "variance", "sd" or "quantile" of `values`; or
+     * "pit", the probability that `values` give to less than log_lik->observed. */
+    const char *kind;
+    /* Replicates or any other function of the draws, for the same draws and observations as the
+     * log-likelihood, with or without chains. Not needed for the weights. */
+    const tokui_log_lik *values;
+    const double *probabilities; /* of the quantiles */
+    size_t probability_count;
+    /* Each observation's estimates in turn: one; one a probability; or for the weights one a draw,
+     * chain after chain. `mcse` is as long or NULL, and is not written for the weights. */
+    double *estimates, *mcse;
+    double *pareto_k, *n_eff; /* one an observation, or NULL */
+} tokui_loo_query;
+#define TOKUI_LOO_QUERY_INIT                                                                       \
+    {                                                                                              \
+        .size = sizeof(tokui_loo_query)                                                            \
+    }
+
+/** Answers a query by Pareto-smoothed importance sampling; it needs no tokui_loo. `options` may be
+ *  NULL, and has no groups; its seed breaks the ties of PIT values. Unless `warnings` is NULL it
+ *  receives lines of a code, a blank and a message, or no lines, for tokui_text_free. */
+TOKUI_API tokui_status tokui_loo_expect(const tokui_log_lik *log_lik, const tokui_loo_query *query,
+                                        const tokui_loo_options *options, char **warnings,
+                                        tokui_error *err);
 
 #endif

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from ._call import Floats, InputError
 from ._report import Record, optional
 
@@ -56,6 +58,8 @@ def _loo_fields(model: Record) -> dict[str, Any]:
     n = len(series.elpd_loo)
     coords = {"observation": series.get("label", range(n))}
     k = series.get("pareto_k")
+    # az.compare pairs by position, so every model takes the first one's order.
+    order = np.argsort(series.get("partner", range(n)))
     return {
         "elpd": model.elpd_loo,
         "se": model.se_elpd_loo,
@@ -63,8 +67,8 @@ def _loo_fields(model: Record) -> dict[str, Any]:
         "n_samples": model.get("total_draws", 0),
         "n_data_points": n,
         "warning": any(warning.code == "high_pareto_k" for warning in model.warnings),
-        "elpd_i": array(series.elpd_loo, coords, name="elpd_i"),
-        "pareto_k": None if k is None else array(k, coords, name="pareto_k"),
+        "elpd_i": array(series.elpd_loo, coords, name="elpd_i")[order],
+        "pareto_k": None if k is None else array(k, coords, name="pareto_k")[order],
         "scale": "log",
         "good_k": model.get("k_threshold", 0.7),
     }

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
-from ._arguments import FilePath, encode, encode_all, encode_path, filled
+from ._arguments import encode, encode_all, encode_path, filled
 from ._call import Floats, Handle, InputError, call
-from ._draws import Block, parts_of
+from ._draws import Block, File, parts_of
 from ._result import Result
 from ._table import as_text, cells_of
 from ._watch import ProgressOption, Watch
 
 # A model's draws at each of its inverse temperatures; None where they are not tempered.
-_Rungs = list[tuple[float | None, list[Block] | list[FilePath]]]
+_Rungs = list[tuple[float | None, list[Block] | list[File]]]
 
 
 def _named(models: Sequence[Any]) -> list[tuple[str | None, Any]]:
@@ -46,7 +46,9 @@ def _group_labels(groups: ArrayLike) -> "ctypes.Array[ctypes.c_char_p]":
     return encode_all(map(as_text, values), "groups")
 
 
-def _add_blocks(run: Handle, blocks: list[Block], r_eff: Floats | None, labelled: bool) -> None:
+def _add_blocks(
+    run: Handle, blocks: list[Block], r_eff: Floats | None, labelled: bool, paired: bool
+) -> None:
     n = sum(block.values.shape[-1] for block in blocks)
     if r_eff is not None and r_eff.shape != (n,):
         raise InputError(f"r_eff has shape {r_eff.shape}, but there are {n} observations")
@@ -55,6 +57,10 @@ def _add_blocks(run: Handle, blocks: list[Block], r_eff: Floats | None, labelled
         struct = block.struct()
         if labelled and (block.coords or block.prefix):
             struct.labels = encode_all(block.labels(), "a coordinate")
+        if paired and (block.coords or block.prefix):
+            dimensions = block.dimensions()
+            struct.dimensions = ctypes.addressof(dimensions)
+            struct.dimension_count = len(dimensions)
         if r_eff is not None:
             struct.r_eff = r_eff[first:].ctypes.data
         call("loo_add_observations", run, ctypes.byref(struct))
@@ -69,18 +75,20 @@ def _add_models(
 ) -> None:
     every_part = (part for _, rungs in models for _, parts in rungs for part in parts)
     labelled = any(isinstance(part, Block) and part.has_names() for part in every_part)
-    file_options = ctypes.byref(filled(_abi.DrawsOptions, reading))
     for name, rungs in models:
         call("loo_begin_model", run, None if name is None else encode(name, "a model's name"))
         for beta, parts in rungs:
             if beta is not None:
                 call("loo_set_beta", run, beta)
             if blocks := [part for part in parts if isinstance(part, Block)]:
-                _add_blocks(run, blocks, r_eff, labelled)
+                _add_blocks(run, blocks, r_eff, labelled, paired=len(models) > 1)
             elif r_eff is not None:
                 raise InputError("for draws in files, r_eff can only be one number")
-            for path in (part for part in parts if not isinstance(part, Block)):
-                call("loo_add_file", run, encode_path(path), file_options)
+            for file in (part for part in parts if isinstance(part, File)):
+                options = filled(
+                    _abi.DrawsOptions, {**reading, "fitted_params": file.fitted_params}
+                )
+                call("loo_add_file", run, encode_path(file.path), ctypes.byref(options))
 
 
 def loo(

@@ -50,18 +50,42 @@ as_log_lik <- function(draws, var) {
   only_log_lik(draws, var)
 }
 
+# The observations' names, if each has its own.
+labels_of <- function(draws) {
+  labels <- dimnames(draws)[[length(dim(draws))]]
+  if (!anyNA(labels) && all(nzchar(labels)) && !anyDuplicated(labels)) labels
+}
+
+# What puts the names `own` in the order of `labels`; NULL unless they are those in another order.
+by_label <- function(own, labels) {
+  is_shuffled <- length(own) == length(labels) && !identical(own, labels) && setequal(own, labels)
+  if (is_shuffled && !anyDuplicated(own)) match(labels, own)
+}
+
+one_each <- function(numbers, n, what) {
+  if (!is.null(numbers) && length(numbers) != n) {
+    fail(what, " has ", length(numbers), " values, but there are ", n, " observations")
+  }
+  numbers
+}
+
+# A matrix or an array of doubles, as the C code takes it.
+block_of <- function(draws, r_eff = NULL, observed = NULL) {
+  shape <- if (is.matrix(draws)) c(nrow(draws), 0L, ncol(draws)) else dim(draws)
+  if (any(dim(draws) == 0)) fail("the draws are empty")
+  list(
+    draws, shape, one_each(r_eff, shape[3], "r_eff"), labels_of(draws),
+    one_each(observed, shape[3], "observed")
+  )
+}
+
 add_draws <- function(run, draws, r_eff, options) {
   if (is.character(draws)) {
     if (!is.null(r_eff)) fail("for draws in files, r_eff can only be one number")
     for (path in draws) .Call(c_loo_add_file, run, path, options)
     return()
   }
-  shape <- if (is.matrix(draws)) c(nrow(draws), 0L, ncol(draws)) else dim(draws)
-  if (any(dim(draws) == 0)) fail("the log-likelihood is empty")
-  if (!is.null(r_eff) && length(r_eff) != shape[3]) {
-    fail("r_eff has ", length(r_eff), " values, but there are ", shape[3], " observations")
-  }
-  .Call(c_loo_add_observations, run, draws, shape, r_eff)
+  .Call(c_loo_add_observations, run, block_of(draws, r_eff))
 }
 
 is_plain_list <- function(value) is.list(value) && !is.object(value)

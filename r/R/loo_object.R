@@ -7,6 +7,8 @@ as_loo <- function(model) {
   if (is.na(or_na(model[["elpd_loo"]])) || is.null(series[["elpd_loo"]])) {
     return(NULL)
   }
+  # loo_compare() pairs by position, so every model takes the first one's order.
+  if (!is.null(series[["partner"]])) series <- series[order(series$partner), ]
   elpd <- c(Estimate = model$elpd_loo, SE = model$se_elpd_loo)
   is_smoothed <- !is.null(series[["pareto_k"]])
   influence <- if (is.null(series[["influence_pareto_k"]])) "pareto_k" else "influence_pareto_k"
@@ -39,4 +41,24 @@ as_loo <- function(model) {
 
 loo_compare.tokui_comparison <- function(x, ...) { # nolint: object_name_linter.
   loo::loo_compare(x$loo, ...)
+}
+
+result_labels <- function(result) {
+  if (inherits(result, "tokui_result") && inherits(result, "loo")) {
+    result$models[[1]]$pointwise[["label"]]
+  }
+}
+
+# Results of separate calls are paired by their labels, where those are the same.
+loo_compare.tokui_result <- function(x, ...) { # nolint: object_name_linter.
+  others <- list(...)
+  orders <- lapply(others, function(other) by_label(result_labels(other), result_labels(x)))
+  if (all(lengths(orders) == 0)) {
+    return(NextMethod())
+  }
+  for (at in which(lengths(orders) > 0)) {
+    others[[at]]$pointwise <- others[[at]]$pointwise[orders[[at]], , drop = FALSE]
+  }
+  class(x) <- setdiff(class(x), "tokui_result")
+  do.call(loo::loo_compare, c(list(x), others))
 }

@@ -2,6 +2,7 @@
  * generalised Pareto distribution that is fitted to them (Vehtari et al. 2024). O(S). */
 #include "criteria/psis.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "criteria/ranks.h"
@@ -9,6 +10,9 @@
 
 /* Of the log ratios: less differs by rounding only, and past the second a weight is 0. */
 static const double NEGLIGIBLE_RANGE = 1e-12, WIDEST_RANGE = 800;
+
+/* Below this a weight loses digits, and then underflows. */
+static const double LEAST_LOG_WEIGHT = -700;
 
 tk_psis_work tk_psis_work_new(tk_arena *arena, size_t count)
 {
@@ -45,8 +49,13 @@ static double smooth_tail(const tk_psis_work *work, const tk_extent *extent, siz
     return k;
 }
 
-tk_weighting tk_psis_weights(const tk_psis_work *work, const double *log_ratios, double r_eff,
-                             double *weights)
+/* What divides the smoothed ratios to make the weights: exp(top) sum. */
+typedef struct divisor {
+    double top, sum;
+} divisor;
+
+static tk_weighting weigh(const tk_psis_work *work, const double *log_ratios, double r_eff,
+                          double *weights, divisor *by)
 {
     const size_t count = work->count, length = tk_pareto_tail_length(count, r_eff);
     double top = -INFINITY, sum = 0, squares = 0;
@@ -68,5 +77,71 @@ tk_weighting tk_psis_weights(const tk_psis_work *work, const double *log_ratios,
         weights[s] /= sum;
         squares += weights[s] * weights[s];
     }
+    *by = (divisor){top, sum};
     return (tk_weighting){k, isinf(top) ? 0 : 1 / (squares * (double)count)};
+}
+
+tk_weighting tk_psis_weights(const tk_psis_work *work, const double *log_ratios, double r_eff,
+                             double *weights)
+{
+    return weigh(work, log_ratios, r_eff, weights, &(divisor){0});
+}
+
+tk_weighting tk_psis_log_weights(const tk_psis_work *work, const double *log_ratios, double r_eff,
+                                 double *log_weights)
+{
+    divisor by;
+    const tk_weighting weighting = weigh(work, log_ratios, r_eff, log_weights, &by);
+    const double log_sum = log(by.sum);
+    tk_elementwise_kernels_for(tk_isa_best())->log(log_weights, work->count, log_weights);
+    for (size_t s = 0; s < work->count; s++)
+        if (log_weights[s] < LEAST_LOG_WEIGHT)
+            log_weights[s] = log_ratios[s] - by.top - log_sum;
+    return weighting;
+}
+
+/* Of the lower tail of work->losses; NaN where its values are all alike. */
+static double lower_tail_shape(const tk_psis_work *work, size_t length)
+{
+    const tk_extent extent =
+        tk_series_kernels_for(tk_isa_best())->extent(work->losses, work->count);
+    const double *least =
+        tk_smallest(&work->smallest, work->losses, work->count, &extent, length + 1);
+    if (!(least[length - 1] - least[0] >= DBL_EPSILON))
+        return NAN;
+    for (size_t m = 0; m <= length; m++)
+        work->tail[m] = -least[m];
+    return tk_pareto_smooth(work->pareto, work->tail, length, work->smoothed);
+}
+
+static bool has_three_values(const double *x, size_t count)
+{
+    double second = x[0];
+    for (size_t s = 1; s < count; s++) {
+        if (x[s] != x[0] && x[s] != second && second != x[0])
+            return true;
+        second = x[s] != x[0] ? x[s] : second;
+    }
+    return false;
+}
+
+double tk_psis_product_shape(const tk_psis_work *work, const double *log_ratios, const double *x,
+                             unsigned power, double r_eff)
+{
+    const size_t count = work->count, length = tk_pareto_tail_length(count, r_eff);
+    const tk_series_kernels *series = tk_series_kernels_for(tk_isa_best());
+    const tk_extent of_x = series->extent(x, count);
+    const double top = series->extent(log_ratios, count).high;
+    const double largest = fmax(of_x.high, -of_x.low);
+    double *products = work->losses;
+    for (size_t s = 0; s < count; s++)
+        products[s] = power == 1 ? x[s] / largest : (x[s] / largest) * (x[s] / largest);
+    if (length < TK_MIN_TAIL || largest == 0 || !has_three_values(products, count))
+        return NAN;
+    for (size_t s = 0; s < count; s++)
+        products[s] *= exp(log_ratios[s] - top);
+    const double lower = lower_tail_shape(work, length);
+    for (size_t s = 0; s < count; s++)
+        products[s] = -products[s];
+    return fmax(lower, lower_tail_shape(work, length));
 }

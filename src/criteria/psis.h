@@ -27,4 +27,14 @@ typedef struct tk_weighting {
 tk_weighting tk_psis_weights(const tk_psis_work *work, const double *log_ratios, double r_eff,
                              double *weights);
 
+/* Their logarithms, which stay finite where the weights underflow. For finite log ratios. */
+tk_weighting tk_psis_log_weights(const tk_psis_work *work, const double *log_ratios, double r_eff,
+                                 double *log_weights);
+
+/* The Pareto k of the heavier tail of the ratios times x^power, for a power of 1 or 2: with the
+ * ratios' own, it tells how far a weighted mean can be trusted. NaN where x^power takes under three
+ * values, or there is no tail. */
+double tk_psis_product_shape(const tk_psis_work *work, const double *log_ratios, const double *x,
+                             unsigned power, double r_eff);
+
 #endif

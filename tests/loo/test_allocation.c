@@ -99,5 +99,37 @@ TEST(tempered_draws)
     unlink(draws);
 }
 
+TEST(generated_quantities)
+{
+    const char *origin = TEMPORARY("# stan_version_major = 2\nlp__,a,b,c\n", 30);
+    char header[128];
+    snprintf(header, sizeof header,
+             "# stan_version_major = 2\n# method = generate_quantities\n# fitted_params = %s\n"
+             "y.1,y.2,y.3,y.4\n",
+             origin);
+    const char *draws = TEMPORARY(header, 30);
+    fail_each_place(compare_files, &(job){.files = {draws}, .variable = "y"});
+    unlink(origin);
+    unlink(draws);
+}
+
+static tokui_status expect(const void *input, char **report, tokui_error *err)
+{
+    enum { DRAWS = 60, N = 2 };
+    double values[DRAWS * N], means[N];
+    for (int at = 0; at < DRAWS * N; at++)
+        values[at] = -exp(3 * sin(at * at));
+    const tokui_log_lik block = {sizeof block, values, .chains = 1, .draws = DRAWS,
+                                 .observations = N};
+    const tokui_loo_query query = {sizeof query, input, &block, .estimates = means};
+    return tokui_loo_expect(&block, &query, NULL, report, err);
+}
+
+TEST(expectations)
+{
+    fail_each_place(expect, "mean");
+}
+
 TEST_MAIN(CASE(stan_chains), CASE(arrays), CASE(netcdf), CASE(plain_files_paired_by_label),
-          CASE(groups_of_an_interrupted_run_on_disk), CASE(tempered_draws))
+          CASE(groups_of_an_interrupted_run_on_disk), CASE(tempered_draws),
+          CASE(generated_quantities), CASE(expectations))

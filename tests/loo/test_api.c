@@ -216,6 +216,39 @@ TEST(misuse_is_refused_and_spends_the_handle)
     assert_refused(loo, tokui_loo_set_beta(loo, 0.5, &err), &err, "before a model's first draws");
 }
 
+TEST(dimensions_must_make_up_the_observations)
+{
+    tokui_error err;
+    tokui_log_lik block = whole();
+    tokui_dimension dimension = {"site", .length = block.observations + 1};
+    block.dimensions = &dimension;
+    block.dimension_count = 1;
+    tokui_loo *loo = start(NULL);
+    assert_refused(loo, tokui_loo_add_observations(loo, &block, &err), &err, "dimensions make");
+    dimension = (tokui_dimension){.length = block.observations};
+    loo = start(NULL);
+    assert_refused(loo, tokui_loo_add_observations(loo, &block, &err), &err, "has no name");
+}
+
+TEST(a_query_must_be_whole)
+{
+    tokui_error err;
+    double estimate = 0;
+    tokui_log_lik block = whole();
+    block.observations = 1;
+    const struct {
+        tokui_loo_query query;
+        const char *cause;
+    } cases[] = {{{sizeof(tokui_loo_query), .kind = "mean"}, "a place for its estimates"},
+                 {{sizeof(tokui_loo_query), "meen", .estimates = &estimate}, "did you mean 'mean'"},
+                 {{sizeof(tokui_loo_query), "mean", .estimates = &estimate}, "needs values"},
+                 {{sizeof(tokui_loo_query), "pit", &block, .estimates = &estimate}, "observed"}};
+    for (size_t c = 0; c < COUNT(cases); c++) {
+        assert_int_equal(tokui_loo_expect(&block, &cases[c].query, NULL, NULL, &err), TOKUI_EINVAL);
+        assert_non_null(strstr(err.message, cases[c].cause));
+    }
+}
+
 static int stop(void *user, double done)
 {
     (void)user, (void)done;
@@ -232,4 +265,6 @@ TEST(the_callback_cancels)
 
 TEST_MAIN(CASE(arrays_and_blocks_agree), CASE(arrays_and_blocks_agree_in_groups),
           CASE(a_reversed_view_is_paired_by_its_labels),
-          CASE(misuse_is_refused_and_spends_the_handle), CASE(the_callback_cancels))
+          CASE(misuse_is_refused_and_spends_the_handle),
+          CASE(dimensions_must_make_up_the_observations), CASE(a_query_must_be_whole),
+          CASE(the_callback_cancels))

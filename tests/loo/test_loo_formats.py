@@ -7,7 +7,16 @@ import subprocess
 
 import numpy as np
 import pytest
-from support.draws import assert_criteria_of, log_lik, loo, rows, save, stan_csv, stan_files
+from support.draws import (
+    assert_criteria_of,
+    generated_csv,
+    log_lik,
+    loo,
+    rows,
+    save,
+    stan_csv,
+    stan_files,
+)
 from support.program import TOKUI, refusal, run, run_json, warning_codes
 
 ON_DISK = {"TOKUI_MEMORY_MB": "0"}
@@ -143,6 +152,52 @@ def test_variational_draws_lose_their_mean_row_and_are_warned_of():
     model = piped(text.replace("num_samples", "output_samples").encode())
     assert "approximate_draws" in warning_codes(model)
     assert_criteria_of(model, array[1:])
+
+
+def test_rstan_tells_its_method_by_its_algorithm():
+    array = log_lik(1, n=2)[0]
+    text = "# stan_version_major=2\n# iter=10000\n# algorithm={}\nlp__,log_lik.1,log_lik.2\n"
+    text += rows(np.hstack([np.zeros((100, 1)), array]))
+    model = piped(text.format("fullrank").encode())
+    assert "approximate_draws" in warning_codes(model)
+    assert_criteria_of(model, array[1:])
+
+
+def test_an_approximation_shows_in_its_columns():
+    array = log_lik(1, n=2)[0]
+    text = "lp_approx__,lp__,log_lik.1,log_lik.2\n" + rows(np.hstack([array, array]))
+    model = piped(text.encode())
+    assert "approximate_draws" in warning_codes(model)
+    assert_criteria_of(model, array)
+
+
+@pytest.mark.parametrize("setting", ["method = optimize", "algorithm=LBFGS"])
+def test_an_optimisers_steps_are_refused(tmp_path, setting):
+    path = tmp_path / "steps.csv"
+    path.write_text(f"# stan_version_major=2\n# {setting}\nlp__,log_lik.1\n-3,-2.5\n-2,-1.5\n")
+    assert "steps.csv comes from Stan's optimize method" in refusal("loo", path)
+
+
+def test_generated_quantities_take_after_the_run_they_are_of(tmp_path):
+    array = log_lik(1)
+    (origin,) = stan_files(tmp_path, array[:, 8:], "the fit", warmup=15, thin=2)
+    path = tmp_path / "generated.csv"
+    for named, chains in [(origin, 1), ("/moved/the fit_1.csv", 1), ("the fit.csv", 2)]:
+        path.write_text(generated_csv(array[0], named, chains))
+        model = loo(path)
+        assert_criteria_of(model, array[:, 8:])
+        assert not {"unknown_origin", "interrupted_run"} & warning_codes(model)
+    text = origin.read_text()
+    origin.write_text(text.replace("num_samples = 184", "num_samples = 100"))
+    assert "unknown_origin" in warning_codes(loo(path))
+    origin.write_text(text.replace("= sample", "= variational"))
+    assert_criteria_of(loo(path), array[0, 1:])
+    assert "approximate_draws" in warning_codes(loo(path))
+    origin.write_text(text.replace("= sample", "= optimize"))
+    assert "optimize method" in refusal("loo", path)
+    origin.unlink()
+    assert_criteria_of(loo(path), array)
+    assert "unknown_origin" in warning_codes(loo(path))
 
 
 DRAWS = log_lik(1, 40, 3)[0]

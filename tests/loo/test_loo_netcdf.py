@@ -124,3 +124,116 @@ def test_csv_pairs_by_its_header(tmp_path, assert_paired):
     assert_paired(first, csv("b.csv", SECOND[..., ::-1], "fedcba"))
     assert_paired(first, csv("b.csv", SECOND, "uvwxyz"), warns=True)
     assert "only the second has g" in refusal("loo", first, csv("b.csv", SECOND, "bcdefg"))
+
+
+def annotate(path, name, **attributes):
+    with netCDF4.Dataset(path, "a") as file:
+        file["log_likelihood"][name].setncatts(attributes)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes", "value_of"),
+    [
+        ((FIRST + 1) * 2, {"scale_factor": 0.5, "add_offset": -1.0}, lambda x: x / 2 - 1),
+        (FIRST + 3, {"add_offset": -3.0}, lambda x: x - 3),
+        ((FIRST * 1000).astype("i2"), {"scale_factor": 0.001}, lambda x: x * 0.001),
+        (
+            (FIRST * -15000).astype("u2").view("i2"),
+            {"scale_factor": -1 / 15000, "_Unsigned": "true"},
+            lambda x: x.view("u2") * (-1 / 15000),
+        ),
+    ],
+)
+def test_packed_values_are_decoded(tmp_path, stored, attributes, value_of):
+    path = annotate(netcdf(tmp_path / "a.nc", vector(stored)), "y", **attributes)
+    assert_criteria_of(loo(path), value_of(stored))
+
+
+def test_marks_of_missing_values_are_refused(tmp_path):
+    path, stored = tmp_path / "a.nc", (FIRST * 1000).astype("i2")
+    stored[1, 7, 2] = 0
+    place = "a.nc: chain 2: draw 8, observation 3 (y[2])"
+    annotate(netcdf(path, vector(stored), fill_value=0), "y", scale_factor=0.001)
+    assert place in refusal("loo", path)
+    annotate(netcdf(path, vector(stored.astype("f4"))), "y", missing_value=np.float32([-99, 0]))
+    assert place in refusal("loo", path)
+    annotate(netcdf(path, vector(FIRST)), "y", scale_factor="half")
+    assert "a.nc: the attribute scale_factor of y is not one number" in refusal("loo", path)
+
+
+def test_log_lik_is_the_default_and_coordinates_are_not_offered(tmp_path):
+    path = netcdf(tmp_path / "a.nc", vector(SECOND) | {"log_lik": vector(FIRST)["y"]})
+    assert_criteria_of(loo(path), FIRST)
+    netcdf(path, {"seconds": (["draw"], np.arange(100.0))} | vector(FIRST))
+    assert_criteria_of(loo(annotate(path, "y", coordinates="other seconds")), FIRST)
+
+
+CALENDARS = ["standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"]
+
+
+@pytest.mark.parametrize("calendar", CALENDARS)
+def test_dates_are_labelled_as_cftime_reads_them(tmp_path, calendar):
+    hours = np.array([-3_700_000, -3_662_329, -876_000, 24, 1416, 5_000_000])
+    units = "hours since 2000-01-01 00:00:00"
+    path = netcdf(tmp_path / "a.nc", vector(FIRST), {"id": hours})
+    labels = loo(annotate(path, "id", units=units, calendar=calendar))["pointwise"]["label"]
+    dates = [d.isoformat(timespec="minutes") for d in netCDF4.num2date(hours, units, calendar)]
+    assert labels == [f"y[{date.removesuffix('T00:00')}]" for date in dates]
+
+
+@pytest.mark.parametrize(
+    ("offsets", "units", "warns"),
+    [
+        (-np.arange(6), "days since 2020-03-03", False),
+        (np.arange(5.5, 0, -1), "days since 2020-02-26T21:00:00+09:00", False),
+        (
+            np.arange(5, -1, -1) * 86_400 * 10**9 + 1,
+            "nanoseconds since 2020-2-26 23:59:59.999999999",
+            False,
+        ),
+        (np.arange(6), "days since 2021-06-01", True),
+        (np.arange(6), "months since 2020-02-27", True),
+    ],
+)
+def test_dates_pair_whatever_their_origin(tmp_path, assert_paired, offsets, units, warns):
+    first = netcdf(tmp_path / "a.nc", vector(FIRST), {"id": range(6)})
+    second = netcdf(tmp_path / "b.nc", vector(SECOND[..., :: 1 if warns else -1]), {"id": offsets})
+    annotate(first, "id", units="days since 2020-02-27 00:00:00")
+    assert_paired(first, annotate(second, "id", units=units), warns=bool(warns))
+
+
+def test_large_unsigned_coordinates_keep_their_digits(tmp_path):
+    ids = np.arange(6, dtype="u8") + np.uint64(2**64 - 7)
+    labels = loo(netcdf(tmp_path / "a.nc", vector(FIRST), {"id": ids}))["pointwise"]["label"]
+    assert labels == [f"y[{value}]" for value in ids]
+
+
+def test_coordinates_are_inherited_and_partners_are_told(tmp_path, assert_paired):
+    order = [4, 2, 0, 5, 1, 3]
+    paths = [netcdf(tmp_path / "a.nc", vector(FIRST))]
+    paths += [netcdf(tmp_path / "b.nc", vector(SECOND[..., order]))]
+    for path, places in zip(paths, [range(6), order], strict=True):
+        with netCDF4.Dataset(path, "a") as file:
+            file.createDimension("id", 6)
+            file.createVariable("id", str, ["id"])[:] = np.array(list("abcdef"))[list(places)]
+    assert_paired(*paths)
+    first, second = (m["pointwise"] for m in run_json("loo", *paths, "--pointwise")["models"])
+    assert "partner" not in first and second["partner"] == [place + 1 for place in order]
+
+
+def test_models_of_different_data_are_warned_of(tmp_path):
+    def with_data(stem, name, values):
+        path = netcdf(tmp_path / f"{stem}.nc", vector(FIRST))
+        with netCDF4.Dataset(path, "a") as file:
+            group = file.createGroup("observed_data")
+            group.createDimension("id", 6)
+            group.createVariable(name, values.dtype, ["id"])[:] = values
+        return path
+
+    y = np.array([3.1, 0.7, np.nan, 12.9, 5.3, 1.9])
+    paths = [with_data("a", "y", y), with_data("b", "y", y[::-1].astype("f4"))]
+    paths += [netcdf(tmp_path / "c.nc", vector(FIRST)), with_data("d", "log_y", np.log(y))]
+    models = run_json("loo", *paths)["models"]
+    assert ["different_data" in warning_codes(m) for m in models] == [False, False, False, True]
+    assert any("a.nc" in w["message"] and "Jacobian" in w["message"] for w in models[3]["warnings"])

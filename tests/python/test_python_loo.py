@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support.draws import assert_criteria_of, log_lik, save, stan_files
+from support.draws import assert_criteria_of, generated_csv, log_lik, save, stan_csv, stan_files
 from support.program import run_json
 from support.python import import_tokui
 
@@ -53,6 +53,20 @@ def test_arrays_and_files_give_what_the_command_does(tmp_path):
     assert tokui.loo({"a": DRAWS, "b": other}, seed=3).to_dict() == want
     assert tokui.loo(*paths, seed=3).to_dict() == want
     assert_criteria_of(tokui.loo(stan_files(tmp_path, DRAWS))[0], DRAWS)
+
+
+def test_cmdstanpy_fits_are_read_from_their_files(tmp_path):
+    """The fits are told by their classes' names, and only their paths are used."""
+    (origin,) = stan_files(tmp_path, DRAWS[:1, 20:], warmup=20)
+    path = tmp_path / "generated.csv"
+    path.write_text(generated_csv(DRAWS[0], "/moved/since.csv"))
+    sampled = type("CmdStanMCMC", (), {"csv_files": [origin]})()
+    generated = type("CmdStanGQ", (), {"csv_files": [path], "previous_fit": sampled})()
+    assert_criteria_of(tokui.loo(generated)[0], DRAWS[:1, 20:])
+    origin.write_text(stan_csv(DRAWS[0]).replace("= sample", "= pathfinder"))
+    model = tokui.loo(type("CmdStanPathfinder", (), {"csv_file": origin})())[0]
+    assert_criteria_of(model, DRAWS[0])
+    assert "approximate_draws" in [warning.code for warning in model.warnings]
 
 
 def test_r_eff_is_one_number_or_one_an_observation():

@@ -39,6 +39,17 @@ def stan_csv(chain, names=None, warmup=0, thin=1, model="m", settings=""):
     )
 
 
+def generated_csv(chain, fitted_params, chains=1):
+    """As CmdStan's generate_quantities writes it: a row for each of another run's, and no marks."""
+    return (
+        "# stan_version_major = 2\n# model = m\n# method = generate_quantities\n"
+        f"#     fitted_params = {fitted_params}\n#     num_chains = {chains}\n# id = 1 (Default)\n"
+        + ",".join(f"log_lik.{i + 1}" for i in range(chain.shape[1]))
+        + "\n"
+        + rows(chain)
+    )
+
+
 def stan_files(folder, chains, stem="fit", **options):
     paths = [folder / f"{stem}_{c + 1}.csv" for c in range(len(chains))]
     for path, chain in zip(paths, chains, strict=True):

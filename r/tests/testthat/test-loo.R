@@ -59,3 +59,51 @@ test_that("bad draws name their cause", {
   flat[3, 5] <- NA
   expect_error(loo(flat), "observation 5", class = "tokui_error")
 })
+
+test_that("column names pair the observations, in the loo package's comparison too", {
+  colnames(flat) <- paste0("car", 1:32)
+  shuffled <- 1.1 * flat[, c(5:32, 2, 4, 1, 3)]
+  want <- quiet(loo(flat, 1.1 * flat))$models[[2]]$se_diff
+  both <- quiet(loo(flat, shuffled))
+  expect_equal(both$models$shuffled$se_diff, want)
+  expect_equal(both$models$shuffled$pointwise$label, colnames(shuffled))
+  apart <- loo::loo_compare(quiet(loo(flat)), quiet(loo(shuffled)))
+  for (table in list(loo::loo_compare(both), loo::loo_compare(both$loo), apart)) {
+    expect_equal(as.numeric(table[2, "se_diff"]), want)
+  }
+  colnames(shuffled)[1] <- "bus"
+  expect_error(quiet(loo(flat, shuffled)), "only the second has bus")
+})
+
+test_that("weights and expectations are the loo package's", {
+  r_eff <- loo::relative_eff(exp(draws))
+  theirs <- quiet(loo::psis(-flat, r_eff = r_eff))
+  ours <- quiet(psis_weights(draws))
+  expect_equal(dim(ours$log_weights), dim(draws))
+  expect_equal(c(quiet(psis_weights(flat, r_eff = r_eff))$log_weights), c(weights(theirs)))
+  expect_equal(ours$n_eff, quiet(loo(draws))$diagnostics$n_eff)
+  set.seed(1)
+  x <- matrix(stats::rt(length(flat), 5), nrow(flat)) + flat
+  for (kind in c("mean", "variance", "quantile")) {
+    probs <- if (kind == "quantile") c(0.1, 0.9)
+    want <- quiet(loo::E_loo(x, theirs, type = kind, probs = probs, log_ratios = -flat))
+    found <- quiet(loo_expect(flat, x, kind, probs, r_eff = r_eff))
+    # Older versions of the loo package divide variances otherwise, and have another Pareto k.
+    is_current <- utils::packageVersion("loo") >= "2.9.0"
+    if (is_current || kind != "variance") expect_equal(found$value, want$value)
+    if (is_current) expect_equal(found$pareto_k, want$pareto_k)
+  }
+  y <- colMeans(flat)
+  pit <- quiet(loo_pit(flat, x, y, r_eff = r_eff))$value
+  expect_equal(pit, colSums(weights(theirs, log = FALSE) * sweep(x, 2, y, "<")))
+  colnames(flat) <- colnames(x) <- names(y) <- paste0("car", 1:32)
+  expect_equal(quiet(loo_pit(flat, x[, 32:1], y[c(2:32, 1)], r_eff = r_eff))$value, pit)
+})
+
+test_that("expectations warn of heavy tails and refuse what does not fit", {
+  heavy <- matrix(1.5 * log(stats::ppoints(1000)))
+  expect_warning(psis_weights(heavy), "Pareto k is above", class = "tokui_warning")
+  expect_error(loo_expect(flat, flat[, 1:3]), "of 3 observations", class = "tokui_error")
+  expect_error(loo_expect(flat, flat, "quantile"), "need probabilities")
+  expect_error(loo_pit(flat, flat, 1:3), "observed has 3 values")
+})

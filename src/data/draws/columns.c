@@ -5,8 +5,6 @@
 
 #include "base/suggest.h"
 
-static const char DEFAULT_VARIABLE[] = "log_lik";
-
 /* "y.2.3" and "y[2,3]" are the variable "y" with indices "2.3" and "2,3". */
 typedef struct column_name {
     tk_field whole, variable, indices;
@@ -251,10 +249,10 @@ static tokui_status choose(const tk_outline *outline, const header *h, const cha
     }
     if (variables && outline->header && !outline->header_is_numbers)
         return take_requested(h, variables, columns, err);
-    if (take_variable(h, DEFAULT_VARIABLE, 0, columns) > 0)
+    if (take_variable(h, TK_DEFAULT_VARIABLE, 0, columns) > 0)
         return TOKUI_OK;
     if (is_stan)
-        return refuse_variable(h, DEFAULT_VARIABLE, false, err);
+        return refuse_variable(h, TK_DEFAULT_VARIABLE, false, err);
     take_all(outline, h, columns);
     return TOKUI_OK;
 }

@@ -47,6 +47,10 @@ tokui_status tk_csv_open(tk_draws_input *input, const tk_draws_request *request,
         if (tk_line_is_comment(&csv->lines.batch[i]))
             tk_stan_read_comment(&csv->settings, &csv->lines.batch[i]);
     csv->is_stan = csv->settings.seen || tk_header_has(&csv->outline, "lp__");
+    /* These columns outlast the comments, which pandas and R's posterior drop. */
+    csv->has_approximation = tk_header_has(&csv->outline, "lp_approx__") ||
+                             tk_header_has(&csv->outline, "log_g__") ||
+                             tk_header_has(&csv->outline, "log_q__");
     return TOKUI_OK;
 }
 
@@ -129,9 +133,48 @@ static tokui_status check_same_model(reading *r, tokui_error *err)
     return TOKUI_OK;
 }
 
+static bool is_noted(const tk_given_draws *draws, const char *code)
+{
+    for (size_t i = 0; i < draws->note_count; i++)
+        if (strcmp(draws->notes[i].code, code) == 0)
+            return true;
+    return false;
+}
+
+/* Settles what kind of rows the part has. */
+static tokui_status check_method(reading *r, tokui_error *err)
+{
+    tk_stan_settings *part = &r->part;
+    const char *given = r->csv->request->fitted_params;
+    if (tk_stan_is_generated(part))
+        TK_TRY(tk_stan_inherit(part, r->name, given, err));
+    if (tk_stan_is_optimum(part))
+        return tk_fail(err, TOKUI_EDATA,
+                       "%s comes from Stan's optimize method, whose rows are steps towards one "
+                       "point and not draws; run method=sample",
+                       r->name);
+    if (tk_stan_is_generated(part) && !is_noted(r->draws, "unknown_origin"))
+        tk_draws_note(r->draws, "unknown_origin",
+                      "%s was generated from %s, which is not there or has no comments of Stan's, "
+                      "so every row counts as a draw. If that run saved its warm-up or was not "
+                      "MCMC, put its file beside this one.",
+                      r->name, given ? given : part->fitted_params);
+    if (!tk_stan_is_approximate(part) && !r->csv->has_approximation)
+        return TOKUI_OK;
+    r->draws->has_chains = r->format.columns.has_chain;
+    if (!is_noted(r->draws, "approximate_draws"))
+        tk_draws_note(r->draws, "approximate_draws",
+                      "The draws come from Stan's %s method, and the criteria describe that "
+                      "approximation. Use method=sample for the posterior's.",
+                      tk_stan_is_approximate(part) ? part->method
+                                                   : "variational, pathfinder or laplace");
+    return TOKUI_OK;
+}
+
 static tokui_status start_part(reading *r, tokui_error *err)
 {
     r->part = r->csv->settings;
+    TK_TRY(check_method(r, err));
     r->rows_to_skip = r->csv->is_stan ? tk_stan_leading_rows(&r->part) : 0;
     r->first_row = r->draws->rows;
     r->chain_id_count = 0;
@@ -156,6 +199,13 @@ static tokui_status end_part(reading *r, tokui_error *err)
                       "incomplete row is dropped, and the %zu draws before it are used. Run the "
                       "chain to its end for the full result.",
                       r->name, r->cut_line, rows);
+    else if (r->part.fitted_params[0] && planned > 0 && rows != planned)
+        tk_draws_note(r->draws, "unknown_origin",
+                      "%s has %zu draws once its first %zu rows are left out, but %s, from which "
+                      "it was generated, plans %zu. Check that both runs ended, and that neither "
+                      "file was replaced.",
+                      r->name, rows, tk_stan_leading_rows(&r->part), r->part.fitted_params,
+                      planned);
     else if (rows < planned)
         tk_draws_note(
             r->draws, "interrupted_run",
@@ -245,11 +295,6 @@ static void note_guesses(const reading *r)
                       "Line %zu of %s is one whole number, and is taken as the header. If it is a "
                       "draw, put a name above it.",
                       csv->outline.header->number, r->name);
-    if (tk_stan_is_approximate(&csv->settings) && r->draws->rows == 0)
-        tk_draws_note(r->draws, "approximate_draws",
-                      "The draws come from Stan's %s method, and the criteria describe that "
-                      "approximation. Use method=sample for the posterior's.",
-                      csv->settings.method);
 }
 
 static tokui_status prepare(reading *r, tokui_error *err)
@@ -272,8 +317,7 @@ static tokui_status prepare(reading *r, tokui_error *err)
     r->chain_ids = TK_NEW(&r->arena, double, MOST_CHAIN_IDS);
     if (first) {
         draws->matrix.n = r->format.columns.n;
-        draws->has_chains = r->format.columns.has_chain ||
-                            (csv->is_stan && !tk_stan_is_approximate(&csv->settings));
+        draws->has_chains = r->format.columns.has_chain || csv->is_stan;
     }
     note_guesses(r);
     return r->arena.failed ? tk_no_memory(err) : TOKUI_OK;

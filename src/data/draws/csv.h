@@ -11,6 +11,7 @@ typedef struct tk_csv {
     tk_outline outline;
     tk_stan_settings settings;
     bool is_stan;
+    bool has_approximation; /* a column holds the density of one */
 } tk_csv;
 
 /* Reads up to the first rows. Close it after a failure too. */

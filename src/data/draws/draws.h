@@ -5,6 +5,8 @@
 #include "data/draws/input.h"
 #include "data/draws/roster.h"
 
+#define TK_DEFAULT_VARIABLE "log_lik"
+
 /* Something about the input that the user should know. */
 typedef struct tk_note {
     const char *code, *message;
@@ -16,6 +18,8 @@ typedef struct tk_given_draws {
     tk_matrix matrix;
     bool has_chains; /* whether the draws are known to be in the order of Markov chains */
     tk_roster labels;
+    double *observed; /* the data that the likelihoods are of, in any order; or NULL */
+    size_t observed_count;
     size_t note_count;
     tk_note *notes;
 
@@ -36,7 +40,8 @@ typedef struct tk_draws_request {
     const char *variables; /* names with commas between, or NULL */
     const char *encoding;  /* of text, or NULL */
     char separator, decimal;
-    bool from_prior; /* then a likelihood may be zero */
+    bool from_prior;           /* then a likelihood may be zero */
+    const char *fitted_params; /* what Stan's generated quantities were made from, or NULL */
 } tk_draws_request;
 
 /* `code` is a string literal. A failure shows in the arena. */

@@ -1,6 +1,5 @@
 /* ArviZ's NetCDF files. The library is handed bytes, never a path, which it might take for a URL.
  */
-#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -18,6 +17,7 @@ typedef struct reading {
     tk_given_draws image; /* holds the file's bytes */
     size_t offered, chosen;
     tk_netcdf_variable *offers, *variables;
+    tk_netcdf_coding *codings; /* of the chosen variables */
     size_t chains, length;
 } reading;
 
@@ -36,6 +36,29 @@ static tokui_status find_group(reading *r, int file, tokui_error *err)
                    "before saving; in ArviZ's converters, pass log_likelihood=");
 }
 
+/* Whether the attribute `coordinates` of a variable or of the group has this name in it. */
+static bool lists_as_coordinate(const tk_netcdf_group *group, int id, const char *name)
+{
+    const char *at = tk_netcdf_text(group, id, "coordinates");
+    for (size_t length = 0; at && *at; at += length + strspn(at + length, " ")) {
+        length = strcspn(at, " ");
+        if (length == strlen(name) && memcmp(at, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether xarray takes it for data, rather than for the coordinates of some. */
+static bool is_data(const tk_netcdf_group *group, const tk_netcdf_variable *v, int count)
+{
+    if (!tk_netcdf_is_numeric(v) || (v->axis_count == 1 && strcmp(v->name, v->axes[0].name) == 0))
+        return false;
+    for (int id = NC_GLOBAL; id < count; id++)
+        if (lists_as_coordinate(group, id, v->name))
+            return false;
+    return true;
+}
+
 static tokui_status list_offers(reading *r, tokui_error *err)
 {
     int count = 0;
@@ -47,8 +70,8 @@ static tokui_status list_offers(reading *r, tokui_error *err)
     for (int id = 0; id < count; id++) {
         tk_netcdf_variable *v = &r->offers[r->offered];
         TK_TRY(tk_netcdf_describe(&r->group, id, v, err));
-        r->offered += v->draw_axis < TK_MOST_AXES && strcmp(v->name, "draw") != 0 &&
-                      (v->type == NC_FLOAT || v->type == NC_DOUBLE);
+        r->offered += v->draw_axis < TK_MOST_AXES && is_data(&r->group, v, count) &&
+                      (tk_netcdf_is_real(v) || tk_netcdf_is_packed(&r->group, v));
     }
     if (r->offered == 0)
         return tk_fail(err, TOKUI_EDATA,
@@ -84,8 +107,11 @@ static tokui_status choose(reading *r, const char *requested, tokui_error *err)
     if (count > 0 || r->offered == 1)
         return count > 0 ? TOKUI_OK : choose_one(r, r->offers[0].name, err);
     tk_suggest all = {.typed = ""};
-    for (size_t v = 0; v < r->offered; v++)
+    for (size_t v = 0; v < r->offered; v++) {
+        if (strcmp(r->offers[v].name, TK_DEFAULT_VARIABLE) == 0)
+            return choose_one(r, TK_DEFAULT_VARIABLE, err);
         tk_suggest_offer(&all, r->offers[v].name);
+    }
     return tk_fail(err, TOKUI_EDATA,
                    "there are %zu observed variables (%s); choose one with --var %s, or join their "
                    "observations with --var %s,%s",
@@ -122,20 +148,6 @@ static size_t slab_rows(const reading *r)
     return tk_min_size(tk_min_size(rows, LARGE_SLAB / n + 1), r->length);
 }
 
-/* Values that were never written read as the fill value, which ArviZ's own files make NaN. */
-static double fill_value(const tk_netcdf_group *group, const tk_netcdf_variable *v)
-{
-    union {
-        double wide;
-        float narrow;
-    } fill = {0};
-    int unfilled = 0;
-    if (group->library.inq_var_fill(group->id, v->id, &unfilled, &fill) != NC_NOERR || unfilled)
-        return NAN;
-    const double value = v->type == NC_FLOAT ? fill.narrow : fill.wide;
-    return value == 0 ? NAN : value;
-}
-
 /* Copies one variable's part of `count` rows, wherever the draws are among its axes. */
 static tokui_status read_slab(const reading *r, const tk_netcdf_variable *v, size_t chain,
                               size_t first, size_t count, double *slab, double *rows,
@@ -147,14 +159,12 @@ static tokui_status read_slab(const reading *r, const tk_netcdf_variable *v, siz
         counts[a] = a == v->chain_axis ? 1 : a == v->draw_axis ? count : v->axes[a].length;
         inner *= a > v->draw_axis ? counts[a] : 1;
     }
-    TK_NETCDF_TRY(&r->group, get_vara_double(r->group.id, v->id, starts, counts, slab), err);
-    const double fill = fill_value(&r->group, v);
+    const int code = r->group.library.get_vara_double(r->group.id, v->id, starts, counts, slab);
+    TK_TRY(tk_netcdf_check_read(&r->group, v, code, err));
+    tk_netcdf_decode(&r->codings[v - r->variables], slab, count * v->n);
     for (size_t outer = 0; outer < v->n; outer += inner)
-        for (size_t row = 0; row < count; row++, slab += inner) {
-            double *to = rows + row * r->draws->matrix.n + outer;
-            for (size_t i = 0; i < inner; i++)
-                to[i] = slab[i] == fill ? NAN : slab[i];
-        }
+        for (size_t row = 0; row < count; row++, slab += inner)
+            memcpy(rows + row * r->draws->matrix.n + outer, slab, inner * sizeof *slab);
     return TOKUI_OK;
 }
 
@@ -177,6 +187,43 @@ static tokui_status read_chain(reading *r, size_t chain, size_t step, double *sl
     return TOKUI_OK;
 }
 
+/* The variable of the same name, or else the group's only one, as Stan's y beside its log_lik. */
+static bool find_observed(const tk_netcdf_group *group, const tk_netcdf_variable *of, bool by_name,
+                          tk_netcdf_variable *found)
+{
+    int count = 0, others = 0;
+    group->library.inq_nvars(group->id, &count);
+    for (int id = 0; id < count; id++) {
+        tk_netcdf_variable v;
+        if (tk_netcdf_describe(group, id, &v, NULL) != TOKUI_OK || !is_data(group, &v, count))
+            continue;
+        *found = v;
+        if (strcmp(v.name, of->name) == 0)
+            return true;
+        others++;
+    }
+    return others == 1 && !by_name;
+}
+
+/* The criteria do not need the data, so any that are not one an observation are passed over. */
+static void read_observed(const reading *r, int file)
+{
+    tk_netcdf_group group = r->group;
+    if (group.library.inq_grp_ncid(file, "observed_data", &group.id) != NC_NOERR)
+        return;
+    double *values = TK_NEW(&r->draws->arena, double, r->draws->matrix.n), *at = values;
+    for (const tk_netcdf_variable *v = r->variables; at && v < r->variables + r->chosen; v++) {
+        tk_netcdf_variable data;
+        if (!find_observed(&group, v, r->offered > 1, &data) || data.n != v->n ||
+            data.chain_axis < TK_MOST_AXES || data.draw_axis < TK_MOST_AXES ||
+            tk_netcdf_read_all(&group, &data, at, NULL) != TOKUI_OK)
+            return;
+        at += v->n;
+    }
+    r->draws->observed = values;
+    r->draws->observed_count = values ? r->draws->matrix.n : 0;
+}
+
 static tokui_status read_file(reading *r, int file, const char *requested, tokui_error *err)
 {
     TK_TRY(find_group(r, file, err));
@@ -186,11 +233,15 @@ static tokui_status read_file(reading *r, int file, const char *requested, tokui
     TK_TRY(tk_netcdf_label(&r->group, r->variables, r->chosen, &r->draws->labels, err));
     const size_t step = slab_rows(r);
     double *slab = TK_NEW(r->group.scratch, double, step * r->draws->matrix.n);
-    if (!slab)
+    r->codings = TK_NEW(r->group.scratch, tk_netcdf_coding, r->chosen);
+    if (r->group.scratch->failed)
         return tk_no_memory(err);
+    for (size_t v = 0; v < r->chosen; v++)
+        TK_TRY(tk_netcdf_coding_of(&r->group, &r->variables[v], &r->codings[v], err));
     for (size_t chain = 0; chain < r->chains; chain++)
         TK_TRY(read_chain(r, chain, step, slab, err));
-    return TOKUI_OK;
+    read_observed(r, file);
+    return r->group.scratch->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
 static tokui_status load_image(reading *r, void **bytes, size_t *size, tokui_error *err)

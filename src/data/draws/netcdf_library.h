@@ -11,7 +11,9 @@
 #define TK_NETCDF_FUNCTIONS(X)                                                                     \
     X(open_mem) X(close) X(strerror) X(inq_grps) X(inq_grp_ncid) X(inq_nvars) X(inq_varid)         \
     X(inq_var) X(inq_varndims) X(inq_dim) X(inq_var_chunking) X(inq_var_fill) X(get_vara_double)   \
-    X(get_var_double) X(get_var_longlong) X(get_var_text) X(get_var_string) X(free_string)
+    X(get_var_double) X(get_var_longlong) X(get_var_text) X(get_var_string) X(free_string)    \
+    X(get_var_ulonglong) X(inq_grp_parent) X(inq_var_filter) X(inq_att) X(get_att_text)            \
+    X(get_att_string) X(get_att_double)
 /* clang-format on */
 
 #define TK_AS_POINTER(name) __typeof__(&nc_##name) name; /* NOLINT(bugprone-macro-parentheses) */

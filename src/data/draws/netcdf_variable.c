@@ -1,9 +1,10 @@
 #include "data/draws/netcdf_variable.h"
 
-#include <stdlib.h>
+#include <limits.h>
+#include <math.h>
 #include <string.h>
 
-enum { LONGEST_COORDINATE = 1024 };
+enum { LONGEST_ATTRIBUTE = 1 << 16 };
 
 tokui_status tk_netcdf_describe(const tk_netcdf_group *group, int id, tk_netcdf_variable *variable,
                                 tokui_error *err)
@@ -20,8 +21,7 @@ tokui_status tk_netcdf_describe(const tk_netcdf_group *group, int id, tk_netcdf_
     variable->axis_count = (size_t)count;
     for (size_t a = 0; a < variable->axis_count; a++) {
         tk_netcdf_axis *axis = &variable->axes[a];
-        axis->id = ids[a];
-        TK_NETCDF_TRY(group, inq_dim(group->id, axis->id, axis->name, &axis->length), err);
+        TK_NETCDF_TRY(group, inq_dim(group->id, ids[a], axis->name, &axis->length), err);
         if (strcmp(axis->name, "chain") == 0 && variable->chain_axis == TK_MOST_AXES)
             variable->chain_axis = a;
         else if (strcmp(axis->name, "draw") == 0 && variable->draw_axis == TK_MOST_AXES)
@@ -32,169 +32,154 @@ tokui_status tk_netcdf_describe(const tk_netcdf_group *group, int id, tk_netcdf_
     return TOKUI_OK;
 }
 
-/* The values along one axis of observations. */
-typedef struct coordinates {
-    const tk_netcdf_axis *axis;
-    long long *integers; /* or else `texts` */
-    const char **texts;
-    long long to_index; /* added to integers that number the axis from 0 */
-    bool are_indices;   /* the integers are 0 or 1 up to the length, in order */
-    size_t at;
-} coordinates;
+const char *tk_netcdf_text(const tk_netcdf_group *group, int id, const char *name)
+{
+    const tk_netcdf *library = &group->library;
+    nc_type type = NC_NAT;
+    size_t length = 0;
+    char *text = NULL;
+    if (library->inq_att(group->id, id, name, &type, &length) != NC_NOERR)
+        return NULL;
+    if (type == NC_CHAR && length < LONGEST_ATTRIBUTE) {
+        text = TK_NEW(group->scratch, char, length + 1);
+        return text && library->get_att_text(group->id, id, name, text) == NC_NOERR ? text : NULL;
+    }
+    if (type != NC_STRING || length != 1 ||
+        library->get_att_string(group->id, id, name, &text) != NC_NOERR)
+        return NULL;
+    const char *copy = tk_arena_strdup(group->scratch, text);
+    library->free_string(1, &text);
+    return copy;
+}
 
-static tokui_status read_strings(const tk_netcdf_group *group, int id, coordinates *c,
+static bool has_attribute(const tk_netcdf_group *group, int id, const char *name)
+{
+    return group->library.inq_att(group->id, id, name, NULL, NULL) == NC_NOERR;
+}
+
+bool tk_netcdf_is_packed(const tk_netcdf_group *group, const tk_netcdf_variable *v)
+{
+    return has_attribute(group, v->id, "scale_factor") || has_attribute(group, v->id, "add_offset");
+}
+
+/* Reads the attribute if there is one, and adds its length to `*count` unless that is NULL. */
+static tokui_status read_numbers(const tk_netcdf_group *group, const tk_netcdf_variable *v,
+                                 const char *name, size_t most, double *numbers, size_t *count,
                                  tokui_error *err)
 {
-    char **strings = TK_NEW(group->scratch, char *, c->axis->length);
-    if (!strings)
-        return tk_no_memory(err);
-    TK_NETCDF_TRY(group, get_var_string(group->id, id, strings), err);
-    for (size_t i = 0; i < c->axis->length; i++)
-        c->texts[i] = tk_arena_strdup(group->scratch, strings[i] ? strings[i] : "");
-    group->library.free_string(c->axis->length, strings);
+    size_t length = 0;
+    if (group->library.inq_att(group->id, v->id, name, NULL, &length) != NC_NOERR)
+        return TOKUI_OK;
+    if (length > most || group->library.get_att_double(group->id, v->id, name, numbers) != NC_NOERR)
+        return tk_fail(err, TOKUI_EDATA, "the attribute %s of %s is not %s", name, v->name,
+                       most == 1 ? "one number" : "a few numbers");
+    if (count)
+        *count += length;
     return TOKUI_OK;
 }
 
-static tokui_status read_characters(const tk_netcdf_group *group, const tk_netcdf_variable *v,
-                                    coordinates *c, tokui_error *err)
+/* What reals that were never written read as. HDF5's own default of 0 is a value like any other. */
+static double default_fill(const tk_netcdf_group *group, const tk_netcdf_variable *v)
 {
-    const size_t width = v->axes[1].length;
-    char *all = tk_arena_alloc(group->scratch, c->axis->length, width);
-    if (!all)
-        return tk_no_memory(err);
-    TK_NETCDF_TRY(group, get_var_text(group->id, v->id, all), err);
-    for (size_t i = 0; i < c->axis->length; i++)
-        c->texts[i] = tk_arena_strndup(group->scratch, all + i * width, width);
-    return TOKUI_OK;
+    union {
+        double wide;
+        float narrow;
+    } fill = {0};
+    int unfilled = 0;
+    if (!tk_netcdf_is_real(v) ||
+        group->library.inq_var_fill(group->id, v->id, &unfilled, &fill) != NC_NOERR || unfilled)
+        return NAN;
+    const double value = v->type == NC_FLOAT ? fill.narrow : fill.wide;
+    return value == 0 ? NAN : value;
 }
 
-static tokui_status read_reals(const tk_netcdf_group *group, int id, coordinates *c,
-                               tokui_error *err)
+static void find_range(const tk_netcdf_group *group, const tk_netcdf_variable *v,
+                       tk_netcdf_coding *coding)
 {
-    double *values = TK_NEW(group->scratch, double, c->axis->length);
-    if (!values)
-        return tk_no_memory(err);
-    TK_NETCDF_TRY(group, get_var_double(group->id, id, values), err);
-    for (size_t i = 0; i < c->axis->length; i++)
-        c->texts[i] = tk_arena_printf(group->scratch, "%.15g", values[i]);
-    return TOKUI_OK;
-}
-
-/* `id` is negative for an axis without coordinates, which is numbered from 0. */
-static tokui_status read_integers(const tk_netcdf_group *group, int id, coordinates *c,
-                                  tokui_error *err)
-{
-    const long long length = (long long)c->axis->length;
-    long long *values = c->integers = TK_NEW(group->scratch, long long, c->axis->length);
-    if (!values)
-        return tk_no_memory(err);
-    for (long long i = 0; i < length; i++)
-        values[i] = i;
-    if (id >= 0)
-        TK_NETCDF_TRY(group, get_var_longlong(group->id, id, values), err);
-    c->are_indices = values[0] == 0 || values[0] == 1;
-    c->to_index = 1;
-    for (long long i = 0; i < length; i++) {
-        c->are_indices = c->are_indices && values[i] == values[0] + i;
-        c->to_index &= values[i] >= 0 && values[i] < length;
-    }
-    return TOKUI_OK;
-}
-
-static tokui_status read_coordinates(const tk_netcdf_group *group, coordinates *c, tokui_error *err)
-{
-    tk_netcdf_variable v = {0};
-    int id = -1;
-    if (group->library.inq_varid(group->id, c->axis->name, &id) == NC_NOERR)
-        TK_TRY(tk_netcdf_describe(group, id, &v, err));
-    const bool characters =
-        v.type == NC_CHAR && v.axis_count == 2 && v.axes[1].length <= LONGEST_COORDINATE;
-    if (v.axis_count != 1U + characters || v.axes[0].id != c->axis->id || v.type > NC_STRING ||
-        (v.type == NC_CHAR && !characters))
-        return read_integers(group, -1, c, err);
-    if (v.type != NC_STRING && v.type != NC_FLOAT && v.type != NC_DOUBLE && !characters)
-        return read_integers(group, id, c, err);
-    c->texts = TK_NEW(group->scratch, const char *, c->axis->length);
-    if (c->texts)
-        TK_TRY(characters            ? read_characters(group, &v, c, err)
-               : v.type == NC_STRING ? read_strings(group, id, c, err)
-                                     : read_reals(group, id, c, err));
-    return group->scratch->failed ? tk_no_memory(err) : TOKUI_OK;
-}
-
-static void write_value(tk_text *key, const coordinates *c)
-{
-    if (c->texts) {
-        tk_key_append(key, c->texts[c->at], strlen(c->texts[c->at]));
+    static const int BYTES[NC_STRING] = {
+        [NC_BYTE] = 1, [NC_UBYTE] = 1, [NC_SHORT] = 2, [NC_USHORT] = 2,
+        [NC_INT] = 4,  [NC_UINT] = 4,  [NC_INT64] = 8, [NC_UINT64] = 8};
+    const char *is_unsigned = tk_netcdf_text(group, v->id, "_Unsigned");
+    if (!is_unsigned || !tk_netcdf_is_numeric(v) || tk_netcdf_is_real(v) ||
+        (strcmp(is_unsigned, "true") != 0 && strcmp(is_unsigned, "false") != 0))
         return;
-    }
-    if (c->integers[c->at] < 0)
-        tk_text_append(key, "-", 1);
-    const size_t bits = (size_t)(c->integers[c->at] + c->to_index);
-    tk_key_append_number(key, c->integers[c->at] < 0 ? -bits : bits);
+    coding->span = ldexp(1, CHAR_BIT * BYTES[v->type]);
+    coding->lowest = strcmp(is_unsigned, "true") == 0 ? 0 : -coding->span / 2;
 }
 
-static int compare_names(const void *a, const void *b)
+static double within_range(const tk_netcdf_coding *coding, double stored)
 {
-    return strcmp((*(const coordinates *const *)a)->axis->name,
-                  (*(const coordinates *const *)b)->axis->name);
+    return stored < coding->lowest                   ? stored + coding->span
+           : stored >= coding->lowest + coding->span ? stored - coding->span
+                                                     : stored;
 }
 
-static void write_label(tk_roster_writer *writer, const char *variable, size_t ordinal,
-                        const coordinates *axes, const coordinates *const *by_name, size_t count)
+tokui_status tk_netcdf_coding_of(const tk_netcdf_group *group, const tk_netcdf_variable *v,
+                                 tk_netcdf_coding *coding, tokui_error *err)
 {
-    tk_text_append(&writer->shown, variable, strlen(variable));
-    for (size_t key = 0; key < TK_KEY_COUNT; key++)
-        tk_key_append_number(&writer->keys[key], ordinal);
-    for (size_t a = 0; a < count; a++) {
-        const coordinates *c = &axes[a];
-        const char *name = by_name[a]->axis->name, *before = a ? "," : "[";
-        const char *after = a + 1 == count ? "]" : "";
-        if (c->texts)
-            tk_text_printf(&writer->shown, "%s%s%s", before, c->texts[c->at], after);
-        else
-            tk_text_printf(&writer->shown, "%s%lld%s", before, c->integers[c->at], after);
-        tk_key_append(&writer->keys[TK_KEY_NAME], name, strlen(name));
-        write_value(&writer->keys[TK_KEY_NAME], by_name[a]);
-        write_value(&writer->keys[TK_KEY_VALUES], c);
-        tk_key_append_number(&writer->keys[TK_KEY_PLACE], c->at + 1);
-    }
-    tk_roster_next(writer);
-}
-
-static tokui_status label_variable(const tk_netcdf_group *group, const tk_netcdf_variable *v,
-                                   size_t ordinal, tk_roster_writer *writer, bool *are_names,
-                                   tokui_error *err)
-{
-    coordinates axes[TK_MOST_AXES];
-    const coordinates *by_name[TK_MOST_AXES];
-    size_t count = 0;
-    for (size_t a = 0; a < v->axis_count; a++) {
-        if (a == v->chain_axis || a == v->draw_axis)
-            continue;
-        axes[count] = (coordinates){.axis = &v->axes[a]};
-        by_name[count] = &axes[count];
-        TK_TRY(read_coordinates(group, &axes[count], err));
-        *are_names |= !axes[count++].are_indices;
-    }
-    qsort(by_name, count, sizeof(const coordinates *), compare_names);
-    for (size_t i = 0; i < v->n; i++) {
-        write_label(writer, v->name, ordinal, axes, by_name, count);
-        for (size_t a = count; a-- > 0 && ++axes[a].at == axes[a].axis->length;)
-            axes[a].at = 0;
-    }
+    double marks[TK_MOST_MISSING_MARKS] = {default_fill(group, v)};
+    size_t count = 1;
+    *coding = (tk_netcdf_coding){.scale = 1};
+    TK_TRY(read_numbers(group, v, "scale_factor", 1, &coding->scale, NULL, err));
+    TK_TRY(read_numbers(group, v, "add_offset", 1, &coding->offset, NULL, err));
+    TK_TRY(read_numbers(group, v, "_FillValue", 1, marks, NULL, err));
+    TK_TRY(
+        read_numbers(group, v, "missing_value", TK_MOST_MISSING_MARKS - 1, marks + 1, &count, err));
+    find_range(group, v, coding);
+    for (size_t m = 0; m < count; m++)
+        if (!isnan(marks[m]))
+            coding->missing[coding->missing_count++] =
+                v->type == NC_FLOAT ? (float)marks[m] : within_range(coding, marks[m]);
     return TOKUI_OK;
 }
 
-tokui_status tk_netcdf_label(const tk_netcdf_group *group, const tk_netcdf_variable *variables,
-                             size_t count, tk_roster *labels, tokui_error *err)
+void tk_netcdf_decode(const tk_netcdf_coding *coding, double *values, size_t count)
 {
-    tk_roster_writer writer = {0};
-    tokui_status status = TOKUI_OK;
-    for (size_t v = 0; v < count && status == TOKUI_OK; v++)
-        status = label_variable(group, &variables[v], v, &writer, &labels->are_names, err);
-    if (status == TOKUI_OK)
-        return tk_roster_finish(&writer, labels, err);
-    tk_roster_writer_free(&writer);
-    return status;
+    for (size_t i = 0; coding->span > 0 && i < count; i++)
+        values[i] = within_range(coding, values[i]);
+    for (size_t m = 0; m < coding->missing_count; m++)
+        for (size_t i = 0; i < count; i++)
+            values[i] = values[i] == coding->missing[m] ? NAN : values[i];
+    for (size_t i = 0; (coding->scale != 1 || coding->offset != 0) && i < count; i++)
+        values[i] = values[i] * coding->scale + coding->offset;
+}
+
+/* By the numbers that HDF5 has registered for them. */
+static const char *filter_name(unsigned id)
+{
+    static const struct {
+        unsigned id;
+        const char *name;
+    } FILTERS[] = {{4, "szip"},      {307, "bzip2"},    {32000, "lzf"},
+                   {32001, "blosc"}, {32004, "lz4"},    {32013, "zfp"},
+                   {32015, "zstd"},  {32026, "blosc2"}, {32008, "bitshuffle"}};
+    for (size_t f = 0; f < sizeof FILTERS / sizeof *FILTERS; f++)
+        if (FILTERS[f].id == id)
+            return FILTERS[f].name;
+    return "of a plugin";
+}
+
+tokui_status tk_netcdf_check_read(const tk_netcdf_group *group, const tk_netcdf_variable *v,
+                                  int code, tokui_error *err)
+{
+    if (code != NC_ENOFILTER && code != NC_EFILTER)
+        return tk_netcdf_check(&group->library, code, err);
+    unsigned id = 0;
+    size_t parameters = 0;
+    group->library.inq_var_filter(group->id, v->id, &id, &parameters, NULL);
+    return tk_fail(err, TOKUI_EDATA,
+                   "%s is compressed with the filter %s (HDF5's number %u), which libnetcdf cannot "
+                   "load; save it with zlib, or set HDF5_PLUGIN_PATH to that filter's folder",
+                   v->name, filter_name(id), id);
+}
+
+tokui_status tk_netcdf_read_all(const tk_netcdf_group *group, const tk_netcdf_variable *v,
+                                double *values, tokui_error *err)
+{
+    tk_netcdf_coding coding;
+    TK_TRY(tk_netcdf_coding_of(group, v, &coding, err));
+    TK_TRY(tk_netcdf_check_read(group, v, group->library.get_var_double(group->id, v->id, values),
+                                err));
+    tk_netcdf_decode(&coding, values, v->n);
+    return TOKUI_OK;
 }

@@ -29,6 +29,23 @@ static void keep_count(size_t *to, tk_field word)
         *to = (size_t)value;
 }
 
+static void set_method(tk_stan_settings *settings, const char *method)
+{
+    keep_word(settings->method, sizeof settings->method, (tk_field){method, strlen(method)});
+}
+
+/* RStan names no method, but its algorithm tells. */
+static void read_algorithm(tk_stan_settings *settings, tk_field name)
+{
+    settings->fixed_parameters = tk_field_is(name, "fixed_param");
+    if (settings->method[0])
+        return;
+    if (tk_field_is(name, "meanfield") || tk_field_is(name, "fullrank"))
+        set_method(settings, "variational");
+    if (tk_field_is(name, "lbfgs") || tk_field_is(name, "bfgs") || tk_field_is(name, "newton"))
+        set_method(settings, "optimize");
+}
+
 void tk_stan_read_comment(tk_stan_settings *settings, const tk_line *comment)
 {
     const char *at = comment->start;
@@ -39,7 +56,7 @@ void tk_stan_read_comment(tk_stan_settings *settings, const tk_line *comment)
         keep_word(settings->model, sizeof settings->model, value);
     else if (tk_field_is(key, "method"))
         keep_word(settings->method, sizeof settings->method, value);
-    else if (tk_field_is(key, "num_samples"))
+    else if (tk_field_is(key, "num_samples") || tk_field_is(key, "output_samples"))
         keep_count(&settings->samples, value);
     else if (tk_field_is(key, "iter"))
         keep_count(&settings->iterations, value);
@@ -50,7 +67,14 @@ void tk_stan_read_comment(tk_stan_settings *settings, const tk_line *comment)
     else if (tk_field_is(key, "save_warmup"))
         settings->saves_warmup = tk_field_is(value, "1") || tk_field_is(value, "true");
     else if (tk_field_is(key, "algorithm") || tk_field_is(key, "sampler_t"))
-        settings->fixed_parameters = tk_field_is(value, "fixed_param");
+        read_algorithm(settings, value);
+    else if (tk_field_is(key, "num_chains"))
+        keep_count(&settings->chains, value);
+    else if (tk_field_is(key, "id"))
+        keep_count(&settings->id, value);
+    else if (tk_field_is(key, "fitted_params")) /* a path may have blanks in it */
+        keep_word(settings->fitted_params, sizeof settings->fitted_params,
+                  (tk_field){value.start, (size_t)(comment->end - value.start)});
 }
 
 bool tk_stan_ends_warmup(const tk_line *comment)
@@ -78,6 +102,16 @@ bool tk_stan_is_approximate(const tk_stan_settings *settings)
 {
     return strcmp(settings->method, "variational") == 0 ||
            strcmp(settings->method, "pathfinder") == 0 || strcmp(settings->method, "laplace") == 0;
+}
+
+bool tk_stan_is_optimum(const tk_stan_settings *settings)
+{
+    return strcmp(settings->method, "optimize") == 0;
+}
+
+bool tk_stan_is_generated(const tk_stan_settings *settings)
+{
+    return strcmp(settings->method, "generate_quantities") == 0;
 }
 
 size_t tk_stan_planned_draws(const tk_stan_settings *settings)

@@ -2,13 +2,16 @@
 #ifndef TK_DATA_DRAWS_STAN_H
 #define TK_DATA_DRAWS_STAN_H
 
+#include <limits.h>
+
 #include "data/draws/lines.h"
 
 /* Starts as {0}. */
 typedef struct tk_stan_settings {
     bool seen; /* whether any comment was Stan's */
-    char model[128], method[16];
-    size_t samples, iterations, warmup, thin;
+    char model[128], method[32];
+    char fitted_params[PATH_MAX]; /* the run that generated quantities were made from */
+    size_t samples, iterations, warmup, thin, chains, id;
     bool saves_warmup, fixed_parameters;
 } tk_stan_settings;
 
@@ -25,5 +28,17 @@ size_t tk_stan_planned_draws(const tk_stan_settings *settings);
 
 /* Whether the draws come from an approximation, not from a Markov chain. */
 bool tk_stan_is_approximate(const tk_stan_settings *settings);
+
+/* Whether the rows are the steps of an optimiser. */
+bool tk_stan_is_optimum(const tk_stan_settings *settings);
+
+/* Whether each row was computed from a row of another run, warm-up and all. */
+bool tk_stan_is_generated(const tk_stan_settings *settings);
+
+/* Gives generated quantities, which are in the file `name`, the method and lengths of the run that
+ * they were made from. That is the file `given`; or for NULL, the one that their comments name,
+ * where they say or beside them. Leaves them as they are if there is no such run. */
+tokui_status tk_stan_inherit(tk_stan_settings *settings, const char *name, const char *given,
+                             tokui_error *err);
 
 #endif

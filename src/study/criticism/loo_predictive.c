@@ -80,7 +80,7 @@ static double error_of_share(const tk_loo_predictive *self, double probability)
     return sqrt(variance / self->r_eff);
 }
 
-static tk_estimate quantile_of(const tk_loo_predictive *self, double probability)
+tk_estimate tk_loo_quantile_estimate(const tk_loo_predictive *self, double probability)
 {
     const double error = error_of_share(self, probability);
     const double low = fmax(0, probability - 2 * error), high = fmin(1, probability + 2 * error);
@@ -89,20 +89,42 @@ static tk_estimate quantile_of(const tk_loo_predictive *self, double probability
         (tk_loo_quantile(self, high) - tk_loo_quantile(self, low)) * error / (high - low), NAN};
 }
 
-void tk_loo_summarise(const tk_loo_predictive *self, const double *means, double level,
-                      double uniform, tk_loo_prediction *prediction)
+tk_estimate tk_loo_mean(const tk_loo_predictive *self, const double *x)
 {
     double mean = 0, variance = 0;
     for (size_t s = 0; s < self->count; s++)
-        mean += self->weights[s] * means[s];
+        mean += self->weights[s] * x[s];
     for (size_t s = 0; s < self->count; s++)
-        variance += pow(self->weights[s] * (means[s] - mean), 2);
-    prediction->mean = (tk_estimate){mean, sqrt(variance / self->r_eff), NAN};
-    prediction->lower = quantile_of(self, (1 - level) / 2);
-    prediction->upper = quantile_of(self, (1 + level) / 2);
-    const tk_loo_step step = tk_loo_step_at(self, prediction->observed);
+        variance += pow(self->weights[s] * (x[s] - mean), 2);
+    return (tk_estimate){mean, sqrt(variance / self->r_eff), NAN};
+}
+
+tk_estimate tk_loo_variance(const tk_loo_predictive *self, const double *x, double *squares)
+{
+    const double mean = tk_loo_mean(self, x).value;
+    double unshared = 0;
+    for (size_t s = 0; s < self->count; s++) {
+        squares[s] = (x[s] - mean) * (x[s] - mean);
+        unshared += self->weights[s] * (1 - self->weights[s]);
+    }
+    const tk_estimate spread = tk_loo_mean(self, squares);
+    return (tk_estimate){spread.value / unshared, spread.mcse / unshared, NAN};
+}
+
+tk_estimate tk_loo_pit(const tk_loo_predictive *self, double observed, double uniform)
+{
+    const tk_loo_step step = tk_loo_step_at(self, observed);
     const double pit = fmin(1, step.below + uniform * (step.up_to - step.below));
-    prediction->pit = (tk_estimate){pit, error_of_share(self, pit), NAN};
+    return (tk_estimate){pit, error_of_share(self, pit), NAN};
+}
+
+void tk_loo_summarise(const tk_loo_predictive *self, const double *means, double level,
+                      double uniform, tk_loo_prediction *prediction)
+{
+    prediction->mean = tk_loo_mean(self, means);
+    prediction->lower = tk_loo_quantile_estimate(self, (1 - level) / 2);
+    prediction->upper = tk_loo_quantile_estimate(self, (1 + level) / 2);
+    prediction->pit = tk_loo_pit(self, prediction->observed, uniform);
 }
 
 static double share_within(tk_loo_step step, double shift, double level)

@@ -25,6 +25,12 @@ bool tk_loo_predictive_sort(tk_loo_predictive *self, const double *replicates);
 void tk_loo_predictive_reweigh(tk_loo_predictive *self);
 
 double tk_loo_quantile(const tk_loo_predictive *self, double probability);
+tk_estimate tk_loo_quantile_estimate(const tk_loo_predictive *self, double probability);
+
+/* Of one value a draw; they need no sort. The variance is divided by 1 - sum w^2, and overwrites
+ * `squares`, which is as long. */
+tk_estimate tk_loo_mean(const tk_loo_predictive *self, const double *x);
+tk_estimate tk_loo_variance(const tk_loo_predictive *self, const double *x, double *squares);
 
 /* The weight below a value, and that up to it. */
 typedef struct tk_loo_step {
@@ -32,8 +38,11 @@ typedef struct tk_loo_step {
 } tk_loo_step;
 tk_loo_step tk_loo_step_at(const tk_loo_predictive *self, double value);
 
-/* Sets the mean, the interval and the PIT value of `observed`, which the uniform variate places
- * within its step. `means` are the response's, given each draw. */
+/* The uniform variate places the observed value within its step. */
+tk_estimate tk_loo_pit(const tk_loo_predictive *self, double observed, double uniform);
+
+/* Sets the mean, the interval and the PIT value of the prediction's `observed`. `means` are the
+ * response's, given each draw. */
 void tk_loo_summarise(const tk_loo_predictive *self, const double *means, double level,
                       double uniform, tk_loo_prediction *prediction);
 

@@ -65,6 +65,19 @@ static tokui_status rank(tokui_loo *loo, tokui_result *result, tokui_error *err)
     return TOKUI_OK;
 }
 
+/* So that other programs can line the models up as they are here. */
+static void keep_partners(const tk_loo_model *from, tk_model_result *model, size_t n)
+{
+    size_t same = 0;
+    while (from->partners && same < n && from->partners[same] == same)
+        same++;
+    if (!from->partners || same == n)
+        return;
+    double *places = model->pointwise[TK_POINTWISE_PARTNER] = TK_NEW(&model->arena, double, n);
+    for (size_t i = 0; places && i < n; i++)
+        places[i] = (double)(from->partners[i] + 1);
+}
+
 /* The comparison uses the calibrated error of elpd_loo; the one reported is R's. */
 static void report_conventional_errors(const tokui_loo *loo, tokui_result *result)
 {
@@ -135,6 +148,8 @@ tokui_status tk_loo_conclude(tokui_loo *loo, tokui_result **result, tokui_error 
     self->n = loo->levels ? loo->levels->count : loo->n;
     self->grouped_observations = loo->levels ? loo->n : 0;
     warn_of_pairing(loo, self);
+    for (size_t m = 0; m < self->model_count; m++)
+        keep_partners(&loo->models[m], &self->models[m], self->n);
     for (size_t m = 0; loo->n == 1 && m < self->model_count; m++)
         warn_of_sums(&self->models[m]);
     if (loo->levels)

@@ -11,14 +11,6 @@ enum { GROUP_BATCH_VALUES = 1 << 23, FEW_EFFECTIVE_DRAWS = 100 };
 /* Above this posterior variance of one log-likelihood, WAIC is unreliable (Vehtari et al. 2017). */
 static const double LARGE_P_WAIC = 0.4;
 
-static const char *first_model_name(const tokui_loo *loo)
-{
-    const tk_loo_model *first = &loo->models[0];
-    return first->file_count    ? first->files[0]
-           : first->result.name ? first->result.name
-                                : "model 1";
-}
-
 static tokui_status pair_observations(tokui_loo *loo, tk_loo_model *model, tokui_error *err)
 {
     const size_t n = loo->draws.matrix.n;
@@ -26,19 +18,22 @@ static tokui_status pair_observations(tokui_loo *loo, tk_loo_model *model, tokui
         loo->n = n;
         return loo->groups.source ? tk_groups_for(&loo->groups, n, &loo->levels, err) : TOKUI_OK;
     }
+    const char *first = tk_loo_mention(loo, 0);
+    if (!first)
+        return tk_no_memory(err);
     if (n != loo->n)
         return tk_fail(
             err, TOKUI_EDATA,
             "it has %zu observations, but %s has %zu; models can only be compared on the "
             "same observations",
-            n, first_model_name(loo), loo->n);
+            n, first, loo->n);
     size_t *partners = TK_NEW(&loo->arena, size_t, n);
     if (!partners)
         return tk_no_memory(err);
     const tokui_status status =
         tk_roster_pair(&loo->labels, &loo->draws.labels, n, partners, &model->pairing, err);
     if (status == TOKUI_EDATA)
-        tk_error_prefix(err, "its observations are not those of %s", first_model_name(loo));
+        tk_error_prefix(err, "its observations are not those of %s", first);
     if (isnan(loo->beta) || loo->beta == 1)
         model->partners = partners;
     return status;
@@ -180,6 +175,7 @@ tokui_status tk_loo_digest(tokui_loo *loo, tokui_error *err)
     tk_given_draws *draws = &loo->draws;
     const bool is_first = loo->n == 0, is_posterior = isnan(loo->beta) || loo->beta == 1;
     TK_TRY(pair_observations(loo, model, err));
+    TK_TRY(tk_loo_check_observed(loo, err));
     for (size_t i = 0; i < draws->note_count; i++)
         TK_WARN(&model->result, draws->notes[i].code, "%s", draws->notes[i].message);
     if (is_posterior || model->result.draws == 0) {

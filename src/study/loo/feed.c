@@ -2,9 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "data/draws/grid.h"
 #include "study/loo/state.h"
 
-static tokui_status matrix_of(const tokui_log_lik *block, tk_matrix *matrix, tokui_error *err)
+tokui_status tk_loo_matrix_of(const tokui_log_lik *block, tk_matrix *matrix, tokui_error *err)
 {
     const size_t chains = block->chains ? block->chains : 1, n = block->observations;
     const size_t item = block->type == TOKUI_FLOAT32 ? sizeof(float) : sizeof(double);
@@ -25,15 +26,61 @@ static tokui_status matrix_of(const tokui_log_lik *block, tk_matrix *matrix, tok
     return TOKUI_OK;
 }
 
+static tokui_status check_texts(const char *const *texts, size_t count, const char *what,
+                                tokui_error *err)
+{
+    for (size_t i = 0; texts && i < count; i++)
+        if (!texts[i])
+            return tk_fail(err, TOKUI_EINVAL, "%s %zu of the block is NULL", what, i + 1);
+    return TOKUI_OK;
+}
+
+static tokui_status take_grid(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err)
+{
+    tk_observation_grid grid = {"", loo->fed_grids++, block->dimension_count,
+                                .shown = block->labels};
+    size_t n = 1;
+    if (grid.axis_count > TK_MOST_AXES)
+        return tk_fail(err, TOKUI_EINVAL, "the block has %zu dimensions; the limit is %d",
+                       grid.axis_count, TK_MOST_AXES);
+    for (size_t a = 0; a < grid.axis_count; a++) {
+        const tokui_dimension *given = &block->dimensions[a];
+        if (!given->name)
+            return tk_fail(err, TOKUI_EINVAL, "dimension %zu of the block has no name", a + 1);
+        TK_TRY(check_texts(given->coordinates, given->length, "coordinate", err));
+        grid.axes[a] = (tk_grid_axis){given->name, given->length, .texts = given->coordinates};
+        if (__builtin_mul_overflow(n, given->length, &n))
+            n = SIZE_MAX;
+    }
+    if (n != block->observations)
+        return tk_fail(err, TOKUI_EINVAL,
+                       "the block's dimensions make %zu observations, but it has %zu", n,
+                       block->observations);
+    loo->draws.labels.are_names |= tk_write_grid_labels(&grid, &loo->fed_labels);
+    return TOKUI_OK;
+}
+
+static tokui_status take_observed(tk_given_draws *draws, const tokui_log_lik *block,
+                                  tokui_error *err)
+{
+    for (size_t i = 0; block->observed && i < block->observations; i++)
+        if (!TK_PUSH(&draws->arena, draws->observed, draws->observed_count, block->observed[i]))
+            return tk_no_memory(err);
+    return TOKUI_OK;
+}
+
 static tokui_status take_labels(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err)
 {
     tk_roster_writer *writer = &loo->fed_labels;
-    for (size_t i = 0; block->labels && i < block->observations; i++, tk_roster_next(writer)) {
-        const char *label = block->labels[i];
-        if (!label)
-            return tk_fail(err, TOKUI_EINVAL, "label %zu of the block is NULL", i + 1);
-        tk_roster_write_name(writer, label, strlen(label));
-    }
+    TK_TRY(take_observed(&loo->draws, block, err));
+    TK_TRY(check_texts(block->labels, block->observations, "label", err));
+    if (writer->count > 0 && (block->dimensions || block->labels) &&
+        !block->dimensions != !loo->fed_grids)
+        return tk_fail(err, TOKUI_EINVAL, "only some of the model's blocks have dimensions");
+    if (block->dimensions)
+        return take_grid(loo, block, err);
+    for (size_t i = 0; block->labels && i < block->observations; i++, tk_roster_next(writer))
+        tk_roster_write_name(writer, block->labels[i], strlen(block->labels[i]));
     return TOKUI_OK;
 }
 
@@ -53,10 +100,8 @@ static tokui_status spool_columns(tk_spool *spool, const tk_matrix *matrix, toku
     return TOKUI_OK;
 }
 
-static tokui_status check_r_eff(const tokui_loo *loo, const tokui_log_lik *block, tokui_error *err)
+tokui_status tk_loo_check_r_eff(const tokui_log_lik *block, tokui_error *err)
 {
-    if (block->r_eff && keeps_columns(loo))
-        return tk_fail(err, TOKUI_EINVAL, "with groups or a beta, r_eff can only be one number");
     for (size_t i = 0; block->r_eff && i < block->observations; i++)
         if (!(block->r_eff[i] > 0 && isfinite(block->r_eff[i])))
             return tk_fail(err, TOKUI_EINVAL, "r_eff %zu of the block is %g; it must be above 0",
@@ -64,10 +109,17 @@ static tokui_status check_r_eff(const tokui_loo *loo, const tokui_log_lik *block
     return TOKUI_OK;
 }
 
+static tokui_status check_r_eff(const tokui_loo *loo, const tokui_log_lik *block, tokui_error *err)
+{
+    if (block->r_eff && keeps_columns(loo))
+        return tk_fail(err, TOKUI_EINVAL, "with groups or a beta, r_eff can only be one number");
+    return tk_loo_check_r_eff(block, err);
+}
+
 tokui_status tk_loo_feed_observations(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err)
 {
     tk_matrix matrix, *all = &loo->draws.matrix;
-    TK_TRY(matrix_of(block, &matrix, err));
+    TK_TRY(tk_loo_matrix_of(block, &matrix, err));
     TK_TRY(check_r_eff(loo, block, err));
     if (all->n > 0 && (matrix.chains != all->chains || matrix.draws != all->draws))
         return tk_fail(err, TOKUI_EINVAL,
@@ -107,7 +159,7 @@ tokui_status tk_loo_feed_draws(tokui_loo *loo, const tokui_log_lik *block, tokui
 {
     tk_given_draws *draws = &loo->draws;
     tk_matrix matrix;
-    TK_TRY(matrix_of(block, &matrix, err));
+    TK_TRY(tk_loo_matrix_of(block, &matrix, err));
     const bool is_first = draws->rows == 0;
     if (is_first) {
         draws->matrix = tk_matrix_of_rows(NULL, matrix.chains, 0, matrix.n);
@@ -135,7 +187,7 @@ tokui_status tk_loo_end_feeding(tokui_loo *loo, tokui_error *err)
     if (loo->fed_labels.count > 0 && loo->fed_labels.count != all->n)
         return tk_fail(err, TOKUI_EINVAL, "only %zu of the %zu observations have labels",
                        loo->fed_labels.count, all->n);
-    draws->labels.are_names = true;
+    draws->labels.are_names |= loo->fed_grids == 0;
     TK_TRY(tk_roster_finish(&loo->fed_labels, &draws->labels, err));
     if (loo->feed == TK_FEED_DRAWS && all->chains == 1)
         return tk_draws_close_rows(draws, err);

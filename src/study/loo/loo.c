@@ -56,6 +56,7 @@ static void drop_set(tokui_loo *loo)
     tk_draws_free(&loo->draws);
     tk_roster_writer_free(&loo->fed_labels);
     loo->feed = TK_FEED_NONE;
+    loo->fed_grids = 0;
 }
 
 void tokui_loo_free(tokui_loo *loo)
@@ -229,8 +230,9 @@ static tokui_status add_file(tokui_loo *loo, const char *path, const tokui_draws
     if (!path)
         return tk_fail(err, TOKUI_EINVAL, "the path of the draws is NULL");
     TK_TRY(tk_check_decimal(options.decimal, err));
-    const tk_draws_request request = {options.variable, loo->options.encoding, options.separator,
-                                      options.decimal, .from_prior = loo->beta == 0};
+    const tk_draws_request request = {options.variable,  loo->options.encoding,
+                                      options.separator, options.decimal,
+                                      loo->beta == 0,    options.fitted_params};
     tk_draws_file *file = NULL;
     TK_TRY(tk_draws_file_open(path, &request, loo->pool, READING_SHARE, &file, err));
     const tokui_status status = read_file(loo, path, file, err);

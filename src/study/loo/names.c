@@ -41,6 +41,14 @@ static const char *short_name(tk_loo_model *model)
     return tk_arena_strndup(&model->result.arena, first, length > 0 ? length : whole);
 }
 
+const char *tk_loo_mention(tokui_loo *loo, size_t model)
+{
+    const tk_loo_model *of = &loo->models[model];
+    return of->file_count    ? of->files[0]
+           : of->result.name ? of->result.name
+                             : tk_arena_printf(&loo->arena, "model %zu", model + 1);
+}
+
 static bool same_name(const tk_loo_model *a, const tk_loo_model *b)
 {
     return a != b && a->result.name && b->result.name &&

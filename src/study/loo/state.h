@@ -41,7 +41,9 @@ struct tokui_loo {
     tk_pool *pool; /* during a call */
 
     size_t n;
-    tk_roster labels; /* the first model's */
+    tk_roster labels;       /* the first model's */
+    const double *observed; /* the first data that came with a model, sorted; or NULL */
+    const char *observed_in;
     size_t model_count;
     tk_loo_model *models;
     bool model_is_open;
@@ -51,7 +53,7 @@ struct tokui_loo {
     tk_feed feed;
     tk_given_draws draws;
     tk_roster_writer fed_labels;
-    size_t fed_chain;
+    size_t fed_chain, fed_grids;
     tk_sweep sweep;
 };
 
@@ -66,6 +68,10 @@ static inline double tk_loo_r_eff(const tokui_loo *loo)
     return loo->options.r_eff > 0 ? loo->options.r_eff : loo->draws.has_chains ? 0 : 1;
 }
 
+/* Check a block's values and shape, and its own r_eff. */
+tokui_status tk_loo_matrix_of(const tokui_log_lik *block, tk_matrix *matrix, tokui_error *err);
+tokui_status tk_loo_check_r_eff(const tokui_log_lik *block, tokui_error *err);
+
 /* Take a checked block into the open set. */
 tokui_status tk_loo_feed_observations(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err);
 tokui_status tk_loo_feed_draws(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err);
@@ -75,6 +81,12 @@ tokui_status tk_loo_end_feeding(tokui_loo *loo, tokui_error *err);
 
 /* Turns the complete set into the current model's criteria, or one of its rungs. */
 tokui_status tk_loo_digest(tokui_loo *loo, tokui_error *err);
+
+/* Warns if the complete set's data are not those of an earlier model. */
+tokui_status tk_loo_check_observed(tokui_loo *loo, tokui_error *err);
+
+/* What messages call a model before it has its name. NULL for lack of memory. */
+const char *tk_loo_mention(tokui_loo *loo, size_t model);
 
 /* Sets WBIC, lambda and the free energy from the model's rungs. */
 tokui_status tk_loo_temper(tk_loo_model *model, size_t n, tokui_error *err);
