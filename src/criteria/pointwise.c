@@ -40,8 +40,11 @@ struct tk_pointwise_work {
     tk_smallest_work smallest;
     double *densities, *ratios; /* one a draw */
     double top_ratio;           /* the largest of them; weights are in units of it */
-    tk_draw_sums *batches;
+    tk_upcoming upcoming;
+    size_t batch_count;
+    tk_batch_sums batches;
     double *batch_sizes;
+    double stretch_shares[TK_STRETCHES]; /* of the draws */
     double *tail, *smoothed;
 };
 
@@ -62,7 +65,10 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
                                 .smallest = tk_smallest_work_new(arena, count),
                                 .densities = TK_NEW(arena, double, count),
                                 .ratios = TK_NEW(arena, double, count),
-                                .batches = TK_NEW(arena, tk_draw_sums, batches),
+                                .batch_count = batches,
+                                .batches = {TK_NEW(arena, double, batches),
+                                            TK_NEW(arena, double, batches),
+                                            TK_NEW(arena, double, batches)},
                                 .batch_sizes = TK_NEW(arena, double, batches),
                                 .tail = TK_NEW(arena, double, longest_tail + 1),
                                 .smoothed = TK_NEW(arena, double, longest_tail)};
@@ -71,40 +77,55 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
     for (size_t b = 0; b < batches; b++)
         work->batch_sizes[b] =
             (double)(batching.size + ((b + 1) % batching.count ? 0 : draws % batching.size));
+    for (size_t s = 0, b = 0; s < TK_STRETCHES; work->stretch_shares[s++] /= (double)count)
+        for (; b < (s + 1) * batches / TK_STRETCHES; b++)
+            work->stretch_shares[s] += work->batch_sizes[b];
     return work;
 }
 
-/* For batches of one draw, which the kernel would take a vector at a time. */
-static tk_draw_sums exponentiate_singly(tk_pointwise_work *work, const double *log_lik,
-                                        const tk_origins *origins)
+void tk_pointwise_prefetch(tk_pointwise_work *work, uintptr_t first, ptrdiff_t step)
 {
-    tk_draw_sums total;
-    work->importance->exponentiate(log_lik, work->count, work->count, origins, work->densities,
-                                   work->ratios, &total);
-    for (size_t s = 0; s < work->count; s++) {
-        const double offset = log_lik[s] - origins->mean;
-        work->batches[s] = (tk_draw_sums){work->densities[s], work->ratios[s], offset * offset};
-    }
-    return total;
+    work->upcoming = (tk_upcoming){first, (uintptr_t)step};
 }
 
+/* For batches of one draw, which the kernel would take a vector at a time. */
+static void exponentiate_singly(tk_pointwise_work *work, const double *log_lik,
+                                const tk_origins *origins)
+{
+    const tk_batch_sums *batches = &work->batches;
+    work->importance->exponentiate(log_lik, work->count, work->count, origins, work->upcoming,
+                                   work->densities, work->ratios, batches);
+    for (size_t s = 0; s < work->count; s++) {
+        batches->density[s] = work->densities[s];
+        batches->ratio[s] = work->ratios[s];
+        batches->squares[s] = (log_lik[s] - origins->mean) * (log_lik[s] - origins->mean);
+    }
+}
+
+static double sum_of_batches(const tk_pointwise_work *work, const double *sums)
+{
+    return work->importance->capped_sums(sums, work->batch_count, INFINITY, 0, 1).first;
+}
+
+/* The densities are kept only if asked for, as they would crowd the nearest cache. */
 static tk_draw_sums exponentiate(tk_pointwise_work *work, const double *log_lik,
-                                 const tk_origins *origins)
+                                 const tk_origins *origins, bool keeps_densities)
 {
     const tk_batching *batching = &work->batching;
-    tk_draw_sums total = {0};
+    const tk_batch_sums *all = &work->batches;
     if (batching->size == 1)
-        return exponentiate_singly(work, log_lik, origins);
-    for (size_t chain = 0, at = 0; chain < batching->chains; chain++, at += batching->draws)
-        work->importance->exponentiate(log_lik + at, batching->draws, batching->size, origins,
-                                       work->densities + at, work->ratios + at,
-                                       work->batches + chain * batching->count);
-    for (size_t b = 0; b < batching->chains * batching->count; b++) {
-        total.density += work->batches[b].density;
-        total.ratio += work->batches[b].ratio;
-        total.squares += work->batches[b].squares;
+        exponentiate_singly(work, log_lik, origins);
+    for (size_t chain = 0; chain < batching->chains && batching->size > 1; chain++) {
+        const size_t at = chain * batching->draws, b = chain * batching->count;
+        const tk_upcoming upcoming = {
+            work->upcoming.first + at / TK_MAX_LANES * work->upcoming.step, work->upcoming.step};
+        work->importance->exponentiate(
+            log_lik + at, batching->draws, batching->size, origins, upcoming,
+            keeps_densities ? work->densities + at : NULL, work->ratios + at,
+            &(tk_batch_sums){all->density + b, all->ratio + b, all->squares + b});
     }
-    return total;
+    return (tk_draw_sums){sum_of_batches(work, all->density), sum_of_batches(work, all->ratio),
+                          sum_of_batches(work, all->squares)};
 }
 
 /* Importance weights: `length` smoothed ones, and the raw ratios up to `cutoff` for the rest. */
@@ -189,12 +210,10 @@ static double truncation(const tk_pointwise_work *work, double ratio_sum)
 }
 
 /* Adds each batch's sum over the mean, less its size: the derivative of the log of a mean. */
-static void add_ratio_influence(const tk_pointwise_work *work, double ratio_sum,
-                                double *restrict series)
+static void add_ratio_influence(const tk_pointwise_work *work, double ratio_sum, double *series)
 {
-    const double scale = (double)work->count / ratio_sum;
-    for (size_t b = 0; b < work->batching.chains * work->batching.count; b++)
-        series[b] += scale * work->batches[b].ratio - work->batch_sizes[b];
+    work->importance->add_influence(work->batches.ratio, (double)work->count / ratio_sum,
+                                    work->batch_sizes, -1, work->batch_count, series);
 }
 
 /* No draw weighs more than the largest smoothed weight. Returns the new sum. */
@@ -202,11 +221,11 @@ static double cap_batches(const tk_pointwise_work *work, double cap)
 {
     const double *ratios = work->ratios;
     double sum = 0;
-    for (size_t b = 0; b < work->batching.chains * work->batching.count; b++) {
+    for (size_t b = 0; b < work->batch_count; b++) {
         const size_t size = (size_t)work->batch_sizes[b];
-        if (work->batches[b].ratio > cap)
-            work->batches[b].ratio = work->importance->capped_sums(ratios, size, cap, 0, 1).first;
-        sum += work->batches[b].ratio;
+        if (work->batches.ratio[b] > cap)
+            work->batches.ratio[b] = work->importance->capped_sums(ratios, size, cap, 0, 1).first;
+        sum += work->batches.ratio[b];
         ratios += size;
     }
     return sum;
@@ -216,11 +235,10 @@ static void add_fit_influence(const tk_pointwise_work *work, const tk_draw_sums 
                               const tk_influence *influence)
 {
     const double draws = (double)work->count;
-    const double scale = draws / sums->density, variance = sums->squares / draws;
-    for (size_t b = 0; b < work->batching.chains * work->batching.count; b++) {
-        influence->lpd[b] += scale * work->batches[b].density - work->batch_sizes[b];
-        influence->variance[b] += work->batches[b].squares - variance * work->batch_sizes[b];
-    }
+    work->importance->add_influence(work->batches.density, draws / sums->density, work->batch_sizes,
+                                    -1, work->batch_count, influence->lpd);
+    work->importance->add_influence(work->batches.squares, 1, work->batch_sizes,
+                                    -sums->squares / draws, work->batch_count, influence->variance);
 }
 
 /* One series of log densities, with the sums of their exponentials. */
@@ -231,15 +249,15 @@ typedef struct summed {
     tk_draw_sums sums;
 } summed;
 
-/* Sets the work's densities, ratios and batches too. */
-static bool sum_series(tk_pointwise_work *work, const double *values, summed *series)
+/* Sets the work's ratios and batches too, and its densities if r_eff is to be estimated. */
+static bool sum_series(tk_pointwise_work *work, const double *values, double r_eff, summed *series)
 {
     series->values = values;
     series->extent = work->series->extent(values, work->count);
     if (!tk_extent_is_usable(&series->extent))
         return false;
-    series->origins = tk_origins_for(&series->extent, work->count);
-    series->sums = exponentiate(work, values, &series->origins);
+    series->origins = tk_origins_for(&series->extent);
+    series->sums = exponentiate(work, values, &series->origins, r_eff == 0);
     return true;
 }
 
@@ -269,13 +287,13 @@ bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const doubl
 {
     const double draws = (double)work->count;
     summed series;
-    if (!sum_series(work, log_lik, &series))
+    if (!sum_series(work, log_lik, r_eff, &series))
         return false;
     *point = (tk_pointwise){.lpd = series.origins.density + log(series.sums.density / draws),
                             .variance = series.sums.squares / (draws - 1)};
     add_fit_influence(work, &series.sums, influence);
     if (integrated && memcmp(integrated, log_lik, work->count * sizeof *log_lik) != 0 &&
-        !sum_series(work, integrated, &series))
+        !sum_series(work, integrated, r_eff, &series))
         return false;
     cross_validate(work, &series, r_eff, point, influence);
     if (integrated && point->pareto_k <= LIGHT_TAIL)
@@ -285,16 +303,13 @@ bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const doubl
 
 tk_shifts tk_pointwise_shifts(const tk_pointwise_work *work)
 {
-    const size_t batches = work->batching.chains * work->batching.count;
     const double scale = TK_STRETCHES / sqrt(TK_STRETCHES - 1);
-    double ratios[TK_STRETCHES] = {0}, sizes[TK_STRETCHES] = {0}, total = 0;
+    double ratios[TK_STRETCHES], total = 0;
     for (size_t s = 0, b = 0; s < TK_STRETCHES; total += ratios[s++])
-        for (; b < (s + 1) * batches / TK_STRETCHES; b++) {
-            ratios[s] += work->batches[b].ratio;
-            sizes[s] += work->batch_sizes[b];
-        }
+        for (ratios[s] = 0; b < (s + 1) * work->batch_count / TK_STRETCHES; b++)
+            ratios[s] += work->batches.ratio[b];
     tk_shifts shifts;
     for (size_t s = 0; s < TK_STRETCHES; s++)
-        shifts.by[s] = (float)(scale * (sizes[s] / (double)work->count - ratios[s] / total));
+        shifts.by[s] = (float)(scale * (work->stretch_shares[s] - ratios[s] / total));
     return shifts;
 }

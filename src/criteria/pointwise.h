@@ -2,6 +2,8 @@
 #ifndef TK_CRITERIA_POINTWISE_H
 #define TK_CRITERIA_POINTWISE_H
 
+#include <stdint.h>
+
 #include "criteria/estimate.h"
 #include "criteria/influence.h"
 
@@ -20,6 +22,10 @@ typedef struct tk_pointwise_work tk_pointwise_work;
 
 /* NULL, with the arena's `failed` set, for lack of memory. */
 tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t draws);
+
+/* Has the next call fetch a cache line for every TK_MAX_LANES draws while it computes: the one at
+ * the address `first`, and then every `step` bytes. They need not exist. */
+void tk_pointwise_prefetch(tk_pointwise_work *work, uintptr_t first, ptrdiff_t step);
 
 /* Unless `integrated` is NULL, leave-one-out rests on it: the observation's log density given the
  * other observations and a part of each draw. An `r_eff` of 0 is estimated from the chains. Adds to

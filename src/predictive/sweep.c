@@ -78,6 +78,22 @@ static tokui_status run_column(job *self, const workspace *work, size_t part, co
                            input->labels ? input->labels[i] : NULL, false, err);
 }
 
+/* The exponentials hide some of the wait for memory. Each column fetches the next; or where the
+ * panel lies in rows, column `i` of a gather fetches its share of the one that starts at `next`. */
+static void look_ahead(tk_pointwise_work *work, const tk_matrix *panel, size_t next, size_t i,
+                       const double *column, ptrdiff_t stride)
+{
+    enum { LINE = TK_MAX_LANES * sizeof(double) };
+    if (panel->observation_stride != (ptrdiff_t)panel->item_size) {
+        tk_pointwise_prefetch(work, (uintptr_t)column + (uintptr_t)stride * sizeof *column, LINE);
+        return;
+    }
+    const size_t row = i % TK_MAX_LANES * (panel->chains * panel->draws / TK_MAX_LANES);
+    const size_t end_of_line = (next + i) | (TK_MAX_LANES - 1);
+    const uintptr_t offset = row * (uintptr_t)panel->draw_stride + end_of_line * panel->item_size;
+    tk_pointwise_prefetch(work, (uintptr_t)panel->memory + offset, panel->draw_stride);
+}
+
 static tokui_status run_panel(job *self, size_t part, size_t thread, size_t first, size_t count,
                               tokui_error *err)
 {
@@ -100,10 +116,13 @@ static tokui_status run_panel(job *self, size_t part, size_t thread, size_t firs
         const double *integrated =
             self->kinds > 1 ? tk_matrix_columns(&second, done, width, work->columns[1], &stride)
                             : NULL;
-        for (size_t i = 0; i < width; i++)
-            TK_TRY(run_column(self, work, part, columns + (ptrdiff_t)i * stride,
+        for (size_t i = 0; i < width; i++) {
+            const double *column = columns + (ptrdiff_t)i * stride;
+            look_ahead(work->pointwise, &panel, done + width, i, column, stride);
+            TK_TRY(run_column(self, work, part, column,
                               integrated ? integrated + (ptrdiff_t)i * stride : NULL,
                               first + done + i, err));
+        }
         tk_pool_advance(self->pool, input->share * (double)width / (double)input->matrix.n);
         TK_TRY(tk_pool_poll(self->pool, err));
     }

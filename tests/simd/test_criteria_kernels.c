@@ -91,19 +91,25 @@ TEST(densities_and_ratios_match_libm)
         for (size_t k = 0; k < COUNT(SPREADS); k++) {
             fill(x, 1001, -40, SPREADS[k]);
             const tk_extent extent = tk_series_kernels_for(isa)->extent(x, 1001);
-            const tk_origins origins = tk_origins_for(&extent, 0);
-            tk_draw_sums sums[1001 / 32];
-            tk_importance_kernels_for(isa)->exponentiate(x, 1001, 32, &origins, densities, ratios,
-                                                         sums);
-            double last_batch = 0;
+            const tk_origins origins = tk_origins_for(&extent);
+            double sums[3][1001 / 32];
+            tk_importance_kernels_for(isa)->exponentiate(
+                x, 1001, 32, &origins, (tk_upcoming){0}, densities, ratios,
+                &(tk_batch_sums){sums[0], sums[1], sums[2]});
+            double want[3][1001 / 32] = {{0}};
             for (size_t s = 0; s < 1001; s++) {
                 const double density = exp(x[s] - origins.density),
                              ratio = exp(origins.ratio - x[s]);
                 assert_near(densities[s], density, 1e-13 * density + 1e-320);
                 assert_near(ratios[s], ratio, 1e-13 * ratio + 1e-320);
-                last_batch += s >= 960 ? ratio : 0;
+                const size_t batch = s < 960 ? s / 32 : 30;
+                want[0][batch] += density;
+                want[1][batch] += ratio;
+                want[2][batch] += pow(x[s] - origins.mean, 2);
             }
-            assert_near(sums[30].ratio, last_batch, 1e-13 * last_batch);
+            for (size_t sum = 0; sum < 3; sum++)
+                for (size_t b = 0; b < 1001 / 32; b++)
+                    assert_near(sums[sum][b], want[sum][b], 1e-13 * want[sum][b] + 1e-320);
         }
 }
 

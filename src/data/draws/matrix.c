@@ -12,7 +12,7 @@ enum {
     PANELS_BYTES = 128 << 20, /* of all threads together */
     COLUMN_PANEL_BYTES = 1 << 18,
     ROW_READ_BYTES = 1 << 13, /* enough to pay for a system call */
-    GATHER_BYTES = 1 << 21,
+    GATHER_BYTES = 1 << 20,
     COLUMNS_A_STEP = 4,
     TILE_ROWS = 8,
     DOUBLE = sizeof(double)
@@ -171,23 +171,25 @@ static bool holds_plain_doubles(const tk_matrix *m)
 static void prefetch_rows(const char *from, ptrdiff_t stride, size_t rows, size_t bytes)
 {
     enum { CACHE_LINE = 64 };
-    for (size_t r = 0; r < rows; r++)
+    for (size_t r = 0; r < rows; r++) {
+        const char *row = from + (ptrdiff_t)r * stride;
         for (size_t at = 0; at < bytes; at += CACHE_LINE)
-            __builtin_prefetch(from + (ptrdiff_t)r * stride + at, 0, 2);
+            __builtin_prefetch(row + at);
+        __builtin_prefetch(row + bytes - 1);
+    }
 }
 
 static void gather_rows(const tk_matrix *m, const char *from, size_t count, double *to,
                         size_t to_stride)
 {
-    enum { AHEAD = 2 * TILE_ROWS };
+    enum { AHEAD = 4 * TILE_ROWS };
     const tk_series_kernels *series = tk_series_kernels_for(tk_isa_best());
     const bool in_place = holds_plain_doubles(m) && lies_in_rows(m) && m->draw_stride > 0;
-    const bool needs_prefetch = lies_in_rows(m) && (!in_place || count < TK_WIDEST_GATHER / 2);
     double tile[TILE_ROWS * TK_WIDEST_GATHER];
     for (size_t draw = 0; draw < m->draws; draw += TILE_ROWS) {
         const char *at = from + (ptrdiff_t)draw * m->draw_stride;
         const size_t rows = tk_min_size(TILE_ROWS, m->draws - draw);
-        if (draw + AHEAD + TILE_ROWS <= m->draws && needs_prefetch)
+        if (draw + AHEAD + TILE_ROWS <= m->draws && lies_in_rows(m))
             prefetch_rows(at + AHEAD * m->draw_stride, m->draw_stride, rows, count * m->item_size);
         for (size_t r = 0; r < rows && !in_place; r++)
             widen(m, at + (ptrdiff_t)r * m->draw_stride, m->observation_stride, count,

@@ -1,6 +1,7 @@
 #include "simd/importance.h"
 
 #include "simd/kernels/functions.h"
+#include "simd/kernels/square.h"
 
 /* Independent vectors in flight, to hide the latency of each one's chain of operations. */
 enum { PAIR = 2, CHAINS = 4 };
@@ -40,22 +41,24 @@ VEC_INLINE void exp_both_ways(const vec *x, size_t count, vec *up, vec *down)
 
 /* Takes whole pairs of vectors, and returns how many values that was. */
 VEC_INLINE size_t exponentiate_pairs(const double *log_lik, size_t count, double mean,
-                                     const double *next, double *densities, double *ratios,
+                                     tk_upcoming *next, double *densities, double *ratios,
                                      running_sums *sums)
 {
     enum { STEP = PAIR * LANES };
     size_t i = 0;
     for (; i + STEP <= count; i += STEP) {
         vec x[PAIR], up[PAIR], down[PAIR];
-        for (size_t line = 0; line < STEP; line += TK_MAX_LANES)
-            __builtin_prefetch(next + i + line, 0, 2);
+        for (size_t line = 0; line < STEP; line += TK_MAX_LANES, next->first += next->step)
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            __builtin_prefetch((const void *)next->first, 0, 2);
         for (size_t v = 0; v < PAIR; v++) {
             x[v] = vec_load(log_lik + i + v * LANES) - mean;
             sums->squares = vec_fma(x[v], x[v], sums->squares);
         }
         exp_both_ways(x, PAIR, up, down);
         for (size_t v = 0; v < PAIR; v++) {
-            vec_store(densities + i + v * LANES, up[v]);
+            if (densities)
+                vec_store(densities + i + v * LANES, up[v]);
             vec_store(ratios + i + v * LANES, down[v]);
         }
         sums->density += up[0] + up[1];
@@ -65,41 +68,80 @@ VEC_INLINE size_t exponentiate_pairs(const double *log_lik, size_t count, double
 }
 
 /* Any count and any origins. Out of line, as its calls would cost the main loop its registers. */
-__attribute__((noinline)) static void exponentiate_rest(const double *log_lik, size_t count,
-                                                        const tk_origins *origins,
-                                                        double *densities, double *ratios,
-                                                        tk_draw_sums *sums)
+__attribute__((noinline)) static running_sums exponentiate_rest(const double *log_lik, size_t count,
+                                                                const tk_origins *origins,
+                                                                double *densities, double *ratios)
 {
+    running_sums sums = {0};
     for (size_t i = 0; i < count; i += LANES) {
         const vec l = vec_load_some(log_lik + i, count - i, origins->mean);
-        vec_store_some(densities + i, count - i, vec_exp_any(l - origins->density));
-        vec_store_some(ratios + i, count - i, vec_exp_any(origins->ratio - l));
+        const vec up = vec_exp_any(l - origins->density), down = vec_exp_any(origins->ratio - l);
+        if (densities)
+            vec_store_some(densities + i, count - i, up);
+        vec_store_some(ratios + i, count - i, down);
+        sums.density += vec_where(vec_within(count - i), up);
+        sums.ratio += vec_where(vec_within(count - i), down);
+        sums.squares += (l - origins->mean) * (l - origins->mean);
     }
-    for (size_t i = 0; i < count; i++) {
-        sums->density += densities[i];
-        sums->ratio += ratios[i];
-        sums->squares += (log_lik[i] - origins->mean) * (log_lik[i] - origins->mean);
+    return sums;
+}
+
+VEC_INLINE running_sums exponentiate_batch(const double *log_lik, size_t count,
+                                           const tk_origins *origins, tk_upcoming *next,
+                                           double *densities, double *ratios)
+{
+    running_sums sums = {0};
+    const size_t at =
+        origins->density == origins->ratio
+            ? exponentiate_pairs(log_lik, count, origins->mean, next, densities, ratios, &sums)
+            : 0;
+    if (__builtin_expect(at == count, 1))
+        return sums;
+    const running_sums rest = exponentiate_rest(log_lik + at, count - at, origins,
+                                                densities ? densities + at : NULL, ratios + at);
+    return (running_sums){sums.density + rest.density, sums.ratio + rest.ratio,
+                          sums.squares + rest.squares};
+}
+
+/* The lanes of LANES batches are added up together, which takes a fraction of the shuffles. */
+VEC_INLINE void exponentiate_batches(const double *log_lik, size_t count, size_t batch,
+                                     const tk_origins *given, tk_upcoming next, double *densities,
+                                     double *ratios, const tk_batch_sums *sums)
+{
+    const size_t batches = count / batch;
+    const tk_origins origins = *given;
+    vec density[LANES] = {{0}}, ratio[LANES] = {{0}}, squares[LANES] = {{0}};
+    for (size_t first = 0; first < batches; first += LANES) {
+        for (size_t b = first; b < first + LANES && b < batches; b++) {
+            const size_t at = b * batch;
+            const running_sums own =
+                exponentiate_batch(log_lik + at, b + 1 < batches ? batch : count - at, &origins,
+                                   &next, densities ? densities + at : NULL, ratios + at);
+            density[b - first] = own.density;
+            ratio[b - first] = own.ratio;
+            squares[b - first] = own.squares;
+        }
+        vec_store_some(sums->density + first, batches - first, vec_row_sums(density));
+        vec_store_some(sums->ratio + first, batches - first, vec_row_sums(ratio));
+        vec_store_some(sums->squares + first, batches - first, vec_row_sums(squares));
     }
 }
 
 static void exponentiate(const double *log_lik, size_t count, size_t batch,
-                         const tk_origins *origins, double *densities, double *ratios,
-                         tk_draw_sums *sums)
+                         const tk_origins *origins, tk_upcoming next, double *densities,
+                         double *ratios, const tk_batch_sums *sums)
 {
-    const bool shared = origins->density == origins->ratio;
-    for (size_t first = 0; first + batch <= count; first += batch, sums++) {
-        const size_t end = first + 2 * batch > count ? count : first + batch;
-        running_sums running = {0};
-        const size_t at =
-            first + (shared ? exponentiate_pairs(log_lik + first, end - first, origins->mean,
-                                                 log_lik + first + origins->ahead,
-                                                 densities + first, ratios + first, &running)
-                            : 0);
-        *sums = (tk_draw_sums){vec_sum(running.density), vec_sum(running.ratio),
-                               vec_sum(running.squares)};
-        if (at < end)
-            exponentiate_rest(log_lik + at, end - at, origins, densities + at, ratios + at, sums);
-    }
+    if (densities)
+        exponentiate_batches(log_lik, count, batch, origins, next, densities, ratios, sums);
+    else
+        exponentiate_batches(log_lik, count, batch, origins, next, NULL, ratios, sums);
+}
+
+static void add_influence(const double *sums, double sum_scale, const double *sizes,
+                          double size_scale, size_t count, double *restrict series)
+{
+    for (size_t b = 0; b < count; b++)
+        series[b] += sum_scale * sums[b] + size_scale * sizes[b];
 }
 
 static void exp_about(const double *x, size_t count, double origin, double sign, double *out)
@@ -184,6 +226,7 @@ static void pareto_quantiles(const double *x, size_t count, double origin, doubl
 }
 
 TK_KERNELS(tk_importance_kernels) = {.exponentiate = exponentiate,
+                                     .add_influence = add_influence,
                                      .exp_about = exp_about,
                                      .capped_sums = capped_sums,
                                      .log_products = log_products,

@@ -1,6 +1,6 @@
 #include "simd/order.h"
 
-#include "simd/kernels/vec.h"
+#include "simd/kernels/square.h"
 
 static size_t count_below(const double *x, size_t count, double bound)
 {
@@ -20,7 +20,8 @@ VEC_INLINE size_t store_below(double *out, vec x, double bound)
 {
 #if defined(TK_BUILD_AVX512)
     const __mmask8 bits = _mm512_cmp_pd_mask(x, vec_all(bound), _CMP_LT_OQ);
-    vec_store(out, _mm512_maskz_compress_pd(bits, x));
+    /* Merging into x, as zeroing would wait for the register's last use on AMD's processors. */
+    vec_store(out, _mm512_mask_compress_pd(x, bits, x));
     return (size_t)__builtin_popcount(bits);
 #elif defined(TK_BUILD_AVX2)
 #define LANE(lane) ((2LL * (lane) + 1) << 32 | 2LL * (lane))
@@ -164,9 +165,8 @@ static void sort(double *x, size_t count, double *out)
             order_lanes(x, vectors, half, false);
         finish_merge(x, vectors, vectors / 2);
     }
-    for (size_t i = 0; i < vectors; i++)
-        for (size_t lane = 0; lane < LANES; lane++)
-            out[lane * vectors + i] = x[i * LANES + lane];
+    for (size_t i = 0; i < vectors; i += LANES)
+        vec_transpose(x + i * LANES, LANES, out + i, vectors);
 }
 
 TK_KERNELS(tk_order_kernels) = {.count_below = count_below, .keep_below = keep_below, .sort = sort};

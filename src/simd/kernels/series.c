@@ -1,6 +1,6 @@
 #include "simd/series.h"
 
-#include "simd/kernels/vec.h"
+#include "simd/kernels/square.h"
 
 /* Independent accumulators, to hide the latency of an addition. */
 enum { CHAINS = 4 };
@@ -98,26 +98,6 @@ static size_t lag_products(const double *x, size_t runs, size_t count, size_t st
     return LAGS;
 }
 
-VEC_INLINE void transpose_square(const double *rows, size_t row_stride, double *columns,
-                                 size_t column_stride)
-{
-#if defined(TK_BUILD_AVX2) || defined(TK_BUILD_AVX512)
-    /* Loading halves from rows two apart leaves only the cheap shuffles, within a half. */
-    for (size_t r = 0; r < LANES; r += 4)
-        for (size_t c = 0; c < LANES; c += 2) {
-            const double *at = rows + r * row_stride + c;
-            const __m256d even = _mm256_loadu2_m128d(at + 2 * row_stride, at);
-            const __m256d odd = _mm256_loadu2_m128d(at + 3 * row_stride, at + row_stride);
-            _mm256_storeu_pd(columns + c * column_stride + r, _mm256_unpacklo_pd(even, odd));
-            _mm256_storeu_pd(columns + (c + 1) * column_stride + r, _mm256_unpackhi_pd(even, odd));
-        }
-#else
-    for (size_t c = 0; c < LANES; c++)
-        for (size_t r = 0; r < LANES; r++)
-            columns[c * column_stride + r] = rows[r * row_stride + c];
-#endif
-}
-
 static void transpose(const double *rows, size_t row_count, size_t row_stride, size_t column_count,
                       double *columns, size_t column_stride)
 {
@@ -125,8 +105,8 @@ static void transpose(const double *rows, size_t row_count, size_t row_stride, s
     const size_t whole_columns = column_count / LANES * LANES;
     for (size_t r = 0; r < whole_rows; r += LANES)
         for (size_t c = 0; c < whole_columns; c += LANES)
-            transpose_square(rows + r * row_stride + c, row_stride, columns + c * column_stride + r,
-                             column_stride);
+            vec_transpose(rows + r * row_stride + c, row_stride, columns + c * column_stride + r,
+                          column_stride);
     for (size_t r = whole_columns < column_count ? 0 : whole_rows; r < row_count; r++)
         for (size_t c = r < whole_rows ? whole_columns : 0; c < column_count; c++)
             columns[c * column_stride + r] = rows[r * row_stride + c];

@@ -57,10 +57,14 @@ VEC_INLINE vec vec_load_some(const double *from, size_t count, double filler)
 {
     if (count >= LANES)
         return vec_load(from);
+#ifdef TK_BUILD_AVX512
+    return _mm512_mask_loadu_pd(vec_all(filler), (__mmask8)((1U << count) - 1), from);
+#else
     vec x = vec_all(filler);
     for (size_t lane = 0; lane < count; lane++)
         x[lane] = from[lane];
     return x;
+#endif
 }
 
 VEC_INLINE void vec_store_some(double *to, size_t count, vec x)
@@ -69,8 +73,12 @@ VEC_INLINE void vec_store_some(double *to, size_t count, vec x)
         vec_store(to, x);
         return;
     }
+#ifdef TK_BUILD_AVX512
+    _mm512_mask_storeu_pd(to, (__mmask8)((1U << count) - 1), x);
+#else
     for (size_t lane = 0; lane < count; lane++)
         to[lane] = x[lane];
+#endif
 }
 
 VEC_INLINE vec vec_select(vec_mask where, vec yes, vec no)
