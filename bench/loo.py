@@ -3,8 +3,8 @@
     bench/install-peers
     ~/.cache/tokui-peers/bin/python bench/loo.py [speed] [csv] [memory]
 
-tokui is timed as a whole process, file included; the peers only over their one call, with the
-matrix in memory. `memory` writes files of 8 GB into TMPDIR, one at a time.
+On a file, tokui is timed as a whole process; on an array, it and the peers are timed over their one
+call. `memory` writes files of 8 GB into TMPDIR, one at a time.
 """
 
 import json
@@ -13,9 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
@@ -77,44 +80,53 @@ def show(label: str, timing: Timing, remark: str = "") -> None:
     print(f"{label:<44}{timing.wall:8.3f} s wall{timing.cpu:8.3f} s CPU  {remark}", flush=True)
 
 
-def time_arviz(array: Array) -> Timing:
-    import arviz
-
-    data = arviz.from_dict({"posterior": {"m": array[..., 0]}, "log_likelihood": {"y": array}})
-    results = []
-    timing = best_of(2, lambda: results.append(arviz.loo(data, reff=1.0)))
-    show(f"ArviZ {arviz.__version__} loo", timing, f"elpd_loo {results[0].elpd:.6f}")
-    return timing
-
-
-def time_r(folder: Path, matrix: Array) -> Timing:
+def time_r(folder: Path, matrix: Array) -> None:
     matrix.T.tofile(folder / "columns.bin")
     rscript = Path(sys.executable).with_name("Rscript")
     output = subprocess.check_output([rscript, "-e", R_LOO, folder / "columns.bin"])
     wall, cpu, elpd = map(float, output.split())
     show("R loo", Timing(wall, cpu), f"elpd_loo {elpd:.6f}")
-    return Timing(wall, cpu)
+
+
+def in_turns(works: dict[str, Callable[[], Timing]], rounds: int) -> dict[str, Timing]:
+    """Each one's least CPU time. Taking turns lets them all meet the same load on the machine."""
+    timings = [[work() for work in works.values()] for _ in range(rounds)]
+    each = zip(works, zip(*timings, strict=True), strict=True)
+    return {label: min(own, key=lambda timing: timing.cpu) for label, own in each}
+
+
+def with_kernels(simd: str, work: Callable[[], Timing]) -> Timing:
+    with mock.patch.dict(os.environ, TOKUI_SIMD=simd):
+        return work()
 
 
 def speed(folder: Path) -> None:
-    array, path = log_lik(N), folder / "draws.npy"
+    import arviz
+
+    os.environ["TOKUI_LIBRARY"] = str(TOKUI.with_name("libtokui.so"))
+    sys.path.insert(0, str(Path(__file__).parents[1] / "python"))
+    import tokui
+
+    warnings.simplefilter("ignore", tokui.TokuiWarning)
+    array = log_lik(N)
     matrix = array.reshape(-1, N)
-    arviz, r = time_arviz(array), time_r(folder, matrix)
-    read = best_of(9, matrix.max)
-    show("one read of the matrix (NumPy's max)", read)
-    for order, arrange in [("C", np.ascontiguousarray), ("Fortran", np.asfortranarray)]:
-        np.save(path, arrange(matrix))
-        timings = [time_tokui(path, "--threads", threads) for threads in (1, 2)]
-        for threads, t in enumerate(timings, 1):
-            remark = f"{arviz.wall / t.wall:.0f} x ArviZ, {r.wall / t.wall:.0f} x R"
-            remark += f", {t.wall / read.wall:.1f} reads"
-            show(f"tokui, {order} order, --threads {threads}", t, remark)
-        print(f"  elpd_loo {run_tokui(path)[2]:.6f}")
-        np.save(path, arrange(array))
-        chained = time_tokui(path, "--threads", 1)
-        show(
-            "  with r_eff from 4 chains", chained, f"{chained.wall / timings[0].wall:.2f} x without"
-        )
+    data = arviz.from_dict({"posterior": {"m": array[..., 0]}, "log_likelihood": {"y": array}})
+    layouts = {"C order": matrix, "Fortran order": np.asfortranarray(matrix), "4 chains": array}
+    ours: dict[str, Callable[[], Timing]] = {}
+    for name, values in layouts.items():
+        np.save(folder / f"{name}.npy", values)
+        ours[f"array, {name}"] = partial(best_of, 3, partial(tokui.loo, values, threads=1))
+        ours[f".npy, {name}"] = partial(time_tokui, folder / f"{name}.npy", "--threads", 1)
+    works = {"ArviZ": partial(best_of, 1, partial(arviz.loo, data, reff=1.0)), **ours}
+    for label in ("array, C order", ".npy, C order"):
+        works[f"{label}, TOKUI_SIMD=avx2"] = partial(with_kernels, "avx2", ours[label])
+    works[".npy, C order, two threads"] = partial(time_tokui, folder / "C order.npy", "--threads", 2)
+    works["one read of the matrix (NumPy's max)"] = partial(best_of, 3, matrix.max)
+    timings = in_turns(works, rounds=5)
+    print(f"ArviZ {arviz.__version__}; our elpd_loo is {tokui.loo(matrix).elpd_loo:.6f}")
+    time_r(folder, matrix)
+    for label, timing in timings.items():
+        show(label, timing, f"{timings['ArviZ'].cpu / timing.cpu:.0f} x ArviZ")
 
 
 def write_stan(path: Path, chain: Array, digits: int, copies: int = 1) -> None:
