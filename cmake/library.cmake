@@ -10,6 +10,12 @@ target_link_libraries(tokui_headers INTERFACE tokui_dependencies)
 add_library(tokui_objects OBJECT ${library_sources})
 target_compile_definitions(tokui_objects PRIVATE TK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tokui_objects PRIVATE tokui_headers)
+# The host's locale must not reach the library. As this header comes first, a file that needs a
+# feature macro gets it from the build.
+set(in_c_locale "$<$<COMPILE_LANGUAGE:C>:SHELL:-include base/c_locale.h>")
+target_compile_options(tokui_objects PRIVATE ${in_c_locale})
+set_property(SOURCE src/base/pool.c src/theory/threshold.c APPEND PROPERTY COMPILE_OPTIONS
+                                                                          -D_GNU_SOURCE)
 set(objects $<TARGET_OBJECTS:tokui_objects>)
 set(object_targets tokui_objects)
 

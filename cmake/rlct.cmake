@@ -14,9 +14,11 @@ if(NOT (FLINT_INCLUDE AND FLINT_LIBRARY AND GMP_LIBRARY))
 endif()
 
 file(GLOB exact_sources CONFIGURE_DEPENDS src/theory/exact/*.c)
-add_library(tokui_exact MODULE ${exact_sources} src/base/arena.c src/base/error.c src/base/text.c)
+add_library(tokui_exact MODULE ${exact_sources} src/base/arena.c src/base/c_locale.c
+                               src/base/error.c src/base/text.c)
 set_target_properties(tokui_exact PROPERTIES OUTPUT_NAME tokui-exact PREFIX "" SUFFIX .so)
 target_compile_definitions(tokui_exact PRIVATE TK_VERSION="${PROJECT_VERSION}")
+target_compile_options(tokui_exact PRIVATE ${in_c_locale})
 target_include_directories(tokui_exact PRIVATE include src)
 target_include_directories(tokui_exact SYSTEM PRIVATE ${FLINT_INCLUDE})
 target_link_libraries(tokui_exact PRIVATE ${FLINT_LIBRARY} ${GMP_LIBRARY} m)

@@ -1,8 +1,9 @@
 #include "base/number.h"
 
-#include <algorithm>
-#include <cstdio>
 #include <fast_float/fast_float.h>
+#include <initializer_list>
+
+#include "base/c_locale.h"
 
 const char *tk_parse_number(const char *first, const char *last, double *value)
 {
@@ -15,9 +16,8 @@ const char *tk_parse_number(const char *first, const char *last, double *value)
 const char *tk_spell_number(double value, char text[TK_NUMBER_BYTES])
 {
     for (const int digits : {15, 17}) {
-        char *end = text + std::snprintf(text, TK_NUMBER_BYTES, "%.*g", digits, value);
+        char *end = text + tk_c_snprintf(text, TK_NUMBER_BYTES, "%.*g", digits, value);
         double back = 0;
-        std::replace(text, end, ',', '.');
         if (tk_parse_number(text, end, &back) && back == value)
             break;
     }

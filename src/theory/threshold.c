@@ -1,4 +1,3 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
 #include "theory/threshold.h"
 
 #include <dlfcn.h>

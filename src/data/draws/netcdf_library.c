@@ -41,5 +41,5 @@ tokui_status tk_netcdf_check(const tk_netcdf *netcdf, int code, tokui_error *err
     if (code == NC_ENOMEM)
         return tk_no_memory(err);
     return tk_fail(err, TOKUI_EDATA, "the file is cut short, damaged or not NetCDF-4 (%s)",
-                   netcdf->strerror(code));
+                   (netcdf->strerror)(code));
 }
