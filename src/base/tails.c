@@ -74,9 +74,9 @@ static bool fraction_extend(fraction *f, double a, double b)
 }
 
 /* Abramowitz and Stegun 6.5.29 for the lower tail and 6.5.31 for the upper. */
-static double gamma_tail(double a, double x, bool lower)
+static double log_gamma_tail(double a, double x, bool lower)
 {
-    const double front = exp(a * log(x) - x - tk_lgamma(a));
+    const double log_front = a * log(x) - x - tk_lgamma(a);
     fraction f = fraction_start(x + 1 - a);
     double term = 1 / a, sum = term;
     for (int k = 1; k < MOST_TERMS; k++) {
@@ -84,48 +84,64 @@ static double gamma_tail(double a, double x, bool lower)
             term *= x / (a + k);
             sum += term;
             if (!(term > sum * 1e-16))
-                return front * sum;
+                return log_front + log(sum);
         } else if (fraction_extend(&f, k * (a - k), x + 1 - a + 2 * k)) {
-            return front * f.value;
+            return log_front + log(f.value);
         }
     }
     return NAN;
 }
 
-static double gamma_share(double a, double x, bool lower)
+/* log(1 - exp(x)), by Maechler's (2012) two cases. A tail may have rounded to just above 1. */
+static double log_complement(double x)
+{
+    return x > -M_LN2 ? log(-expm1(fmin(x, 0))) : log1p(-exp(x));
+}
+
+static double log_gamma_share(double a, double x, bool lower)
 {
     if (a <= 0 || x == INFINITY)
-        return lower;
+        return lower ? 0 : -INFINITY;
     if (x <= 0)
-        return !lower;
+        return lower ? -INFINITY : 0;
     const bool sum_lower = x < a + 1;
-    const double tail = gamma_tail(a, x, sum_lower);
-    return sum_lower == lower ? tail : 1 - tail;
+    const double tail = log_gamma_tail(a, x, sum_lower);
+    return sum_lower == lower ? tail : log_complement(tail);
+}
+
+double tk_log_gamma_p(double a, double x)
+{
+    return log_gamma_share(a, x, true);
+}
+
+double tk_log_gamma_q(double a, double x)
+{
+    return log_gamma_share(a, x, false);
 }
 
 double tk_gamma_p(double a, double x)
 {
-    return gamma_share(a, x, true);
+    return exp(tk_log_gamma_p(a, x));
 }
 
 double tk_gamma_q(double a, double x)
 {
-    return gamma_share(a, x, false);
+    return exp(tk_log_gamma_q(a, x));
 }
 
 /* Abramowitz and Stegun 26.5.8, for x below about the mean; `rest` is 1 - x. */
-static double beta_tail(double a, double b, double x, double rest)
+static double log_beta_tail(double a, double b, double x, double rest)
 {
     const double large = fmax(a, b), small = fmin(a, b);
     const double log_beta = tk_lgamma(small) - tk_log_rising(large, small) - small * log(large);
-    const double front = exp(a * log(x) + b * log(rest) - log_beta) / a;
+    const double log_front = a * log(x) + b * log(rest) - log_beta;
     fraction f = fraction_start(1 - (a + b) * x / (a + 1));
     f.above = 1; /* the start has taken the first two terms at once */
     for (int k = 1; k < MOST_TERMS; k++) {
         const double at = a + 2 * k;
         fraction_extend(&f, k * (b - k) * x / ((at - 1) * at), 1);
         if (fraction_extend(&f, -(a + k) * (a + b + k) * x / (at * (at + 1)), 1))
-            return front * f.value;
+            return log_front + log(f.value / a);
     }
     return NAN;
 }
@@ -135,13 +151,19 @@ static bool beta_is_lower(double a, double b, double x)
     return x < (a + 1) / (a + b + 2);
 }
 
-double tk_beta_i(double a, double b, double x)
+double tk_log_beta_i(double a, double b, double x)
 {
     if (a <= 0 || b <= 0)
-        return a <= 0;
+        return a <= 0 ? 0 : -INFINITY;
     if (x <= 0 || x >= 1)
-        return x >= 1;
-    return beta_is_lower(a, b, x) ? beta_tail(a, b, x, 1 - x) : 1 - beta_tail(b, a, 1 - x, x);
+        return x >= 1 ? 0 : -INFINITY;
+    return beta_is_lower(a, b, x) ? log_beta_tail(a, b, x, 1 - x)
+                                  : log_complement(log_beta_tail(b, a, 1 - x, x));
+}
+
+double tk_beta_i(double a, double b, double x)
+{
+    return exp(tk_log_beta_i(a, b, x));
 }
 
 /* Derivatives in a shape have no closed form. A tail's logarithm is nearly linear in the shape,
@@ -156,12 +178,12 @@ static double shape_step(double a)
 double tk_gamma_p_slope(double a, double x)
 {
     const bool lower = x < a + 1;
-    const double tail = gamma_share(a, x, lower), step = shape_step(a);
+    const double tail = exp(log_gamma_share(a, x, lower)), step = shape_step(a);
     if (a <= 0 || tail < 1e-300)
         return 0;
     double sum = 0;
     for (int k = 0; k < 4; k++)
-        sum += STENCIL[k][1] * log(gamma_tail(a + STENCIL[k][0] * step, x, lower));
+        sum += STENCIL[k][1] * log_gamma_tail(a + STENCIL[k][0] * step, x, lower);
     return (lower ? tail : -tail) * sum / (12 * step);
 }
 
@@ -170,7 +192,7 @@ double tk_beta_i_slope(double a, double b, double x)
     if (a <= 0 || b <= 0 || x <= 0 || x >= 1)
         return 0;
     const bool lower = beta_is_lower(a, b, x);
-    const double tail = lower ? beta_tail(a, b, x, 1 - x) : beta_tail(b, a, 1 - x, x);
+    const double tail = exp(lower ? log_beta_tail(a, b, x, 1 - x) : log_beta_tail(b, a, 1 - x, x));
     const double step = shape_step(a);
     if (tail < 1e-300)
         return 0;
@@ -178,7 +200,7 @@ double tk_beta_i_slope(double a, double b, double x)
     for (int k = 0; k < 4; k++) {
         const double moved = a + STENCIL[k][0] * step;
         sum += STENCIL[k][1] *
-               log(lower ? beta_tail(moved, b, x, 1 - x) : beta_tail(b, moved, 1 - x, x));
+               (lower ? log_beta_tail(moved, b, x, 1 - x) : log_beta_tail(b, moved, 1 - x, x));
     }
     return (lower ? tail : -tail) * sum / (12 * step);
 }

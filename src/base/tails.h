@@ -13,8 +13,13 @@ double tk_gamma_p(double a, double x);
 double tk_gamma_q(double a, double x);
 double tk_gamma_p_slope(double a, double x);
 
-/* The regularised incomplete beta function, and its derivative in a. */
+/* Their logarithms, which stay finite where they underflow. */
+double tk_log_gamma_p(double a, double x);
+double tk_log_gamma_q(double a, double x);
+
+/* The regularised incomplete beta function, its logarithm, and its derivative in a. */
 double tk_beta_i(double a, double b, double x);
+double tk_log_beta_i(double a, double b, double x);
 double tk_beta_i_slope(double a, double b, double x);
 
 #endif

@@ -83,6 +83,8 @@ TEST(every_function)
         "inv_sqrt(P)", "inv_square(P)", "log1m_exp(-P)", "min(R, U)", "max(R, U)", "relu(R)",
         "hypot(R, P)", "lbeta(P, Q)", "lchoose(P + Q, Q)", "log_sum_exp(R, P)", "floor(x) * R",
         "log_diff_exp(P + Q, Q)", "gamma_p(P, Q)", "gamma_q(P, 4 * Q)", "inc_beta(P, Q, U)",
+        "log_gamma_p(P, Q)", "log_gamma_q(P, Q)", "log_inc_beta(P, Q, U)", "1 / (1 + exp(R))",
+        "log1m(inc_beta(P, Q, U))", "log1m(gamma_q(P, Q))", "log(inv_cloglog(R))",
         "log_rising(P, Q)", "log_rising(100 * P, Q)", "weigh(R, P)", "R > U ? P : Q",
         "x > 0 ? sqrt(P * x) : R", "x > 0 ? log(x) * R : 0", "log_sum_exp([R, P, 2, x])",
         "sum([R, P] .* [Q, U])", "prod([R, P, U])", "mean([R, P, U])", "sd([R, P, U])",

@@ -83,8 +83,9 @@ static double typical_integral(const tk_simulation *simulation, const tk_respons
                           self.work.values);
         self.low = self.work.values[law->low];
         self.high = self.work.values[law->high];
-        const double total =
-            law->is_discrete ? sum_counts(&self) : integrate(&self, inputs[response->input][0]);
+        /* A column that the formula leaves out is not read. */
+        const double own = inputs[response->input] ? inputs[response->input][0] : 0;
+        const double total = law->is_discrete ? sum_counts(&self) : integrate(&self, own);
         const bool is_off = fabs(total - 1) > TOLERANCE;
         off = is_off ? total : off;
         balance += isnan(total) ? 0 : is_off ? 1 : -1;

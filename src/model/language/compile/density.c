@@ -85,8 +85,9 @@ static tk_value category_logs(tk_compiler *c, const tk_law *law)
         from_logits ? tk_graph_log_sum_exp(g, law->arguments, law->count) : TK_ZERO;
     const tk_value logs = tk_value_vector(c, law->count);
     for (size_t k = 0; k < logs.count; k++)
-        logs.refs[k] = from_logits ? tk_binary(g, TK_OP_SUBTRACT, law->arguments[k], total)
-                                   : tk_unary(g, TK_OP_LOG, law->arguments[k]);
+        logs.refs[k] = law->log_chances ? law->log_chances[k]
+                       : from_logits    ? tk_binary(g, TK_OP_SUBTRACT, law->arguments[k], total)
+                                        : tk_unary(g, TK_OP_LOG, law->arguments[k]);
     return logs;
 }
 

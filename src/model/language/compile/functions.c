@@ -96,19 +96,34 @@ static tk_value moment(tk_compiler *c, const tk_application *call)
                                                      : variance);
 }
 
-static tk_value log_sum_exp(tk_compiler *c, const tk_application *call)
+static tk_value log_total(tk_compiler *c, const tk_application *call)
 {
-    if (call->count == 2)
-        return elementwise(c, call);
     const tk_value items = items_of(c, call);
     return tk_value_scalar(c, tk_graph_log_sum_exp(c->graph, items.refs, items.count));
+}
+
+/* Of two, the larger and what the smaller adds. Unlike max and min, the choices here keep both
+ * slopes at a tie. An infinite largest term is the result, as no gap from it is a number. */
+static tk_value log_sum_exp(tk_compiler *c, const tk_application *call)
+{
+    const tk_value *pair = call->values;
+    if (call->count == 2) {
+        const tk_value sorted[] = {tk_map(c, call->at, TK_OP_CONSTANT, "a < b ? b : a", pair, 2),
+                                   tk_map(c, call->at, TK_OP_CONSTANT, "a < b ? a : b", pair, 2)};
+        return tk_map(c, call->at, TK_OP_CONSTANT, "b == -inf ? a : a + log1p_exp(b - a)", sorted,
+                      2);
+    }
+    const tk_value total = log_total(c, call);
+    const tk_ref peak = tk_reduce(c->graph, TK_OP_PEAK, pair->refs, pair->count);
+    const tk_value parts[] = {tk_value_scalar(c, peak), total};
+    return tk_map(c, call->at, TK_OP_CONSTANT, "abs(a) == inf ? a : b", parts, 2);
 }
 
 static tk_value softmax(tk_compiler *c, const tk_application *call)
 {
     if (call->values[0].shape.rank != 1)
         tk_refuse(c, call->at, "%s takes a vector", call->name);
-    const tk_value pair[] = {call->values[0], log_sum_exp(c, call)};
+    const tk_value pair[] = {call->values[0], log_total(c, call)};
     tk_value result = tk_map(c, call->at, TK_OP_CONSTANT, call->formula, pair, 2);
     result.is_simplex = call->op == TK_OP_EXP;
     return result;
@@ -233,7 +248,7 @@ static const function FUNCTIONS[] = {
     {"dot", 2, 2, .compile = dot},
     {"dot_product", 2, 2, .compile = dot},
     {"dot_self", 1, 1, .compile = dot},
-    {"log_sum_exp", 1, 2, .formula = "a + log1p_exp(b - a)", .compile = log_sum_exp},
+    {"log_sum_exp", 1, 2, .compile = log_sum_exp},
     {"softmax", 1, 1, TK_OP_EXP, "exp(a - b)", .compile = softmax},
     {"log_softmax", 1, 1, .formula = "a - b", .compile = softmax},
     {"cumulative_sum", 1, 1, .compile = cumulative_sum},
@@ -265,6 +280,9 @@ static const function FUNCTIONS[] = {
     {"gamma_p", 2, 2, .op = TK_OP_GAMMA_P},
     {"gamma_q", 2, 2, .op = TK_OP_GAMMA_Q},
     {"inc_beta", 3, 3, .op = TK_OP_BETA_I},
+    {"log_gamma_p", 2, 2, .op = TK_OP_LOG_GAMMA_P},
+    {"log_gamma_q", 2, 2, .op = TK_OP_LOG_GAMMA_Q},
+    {"log_inc_beta", 3, 3, .op = TK_OP_LOG_BETA_I},
     {"log_rising", 2, 2, .op = TK_OP_LOG_RISING},
     {"weigh", 2, 2, .op = TK_OP_WEIGH},
     FORMULA("pi", 0, "pi"),

@@ -206,25 +206,28 @@ static tk_laws compile_vector_law(tk_compiler *c, const tk_expr *call, const tk_
     return laws;
 }
 
-/* The chance of each gap between the cutpoints, as a product that keeps its digits. */
+/* The log chance of each gap between the cutpoints, as a sum that keeps its digits. */
 static tk_laws compile_ordinal(tk_compiler *c, const tk_expr *call)
 {
     static const char *const NAMES[] = {"low", "high", NULL};
-    static const char *const CHANCES[] = {
-        "inv_logit(high - y)",
-        "exp(log_inv_logit(y - low) + log_inv_logit(high - y) + log1m_exp(low - high))",
-        "inv_logit(y - low)"};
+    static const char *const LOGS[] = {
+        "log_inv_logit(high - y)",
+        "log_inv_logit(y - low) + log_inv_logit(high - y) + log1m_exp(low - high)",
+        "log_inv_logit(y - low)"};
     const tk_ref eta = tk_compile_scalar(c, call->first, "ordered_logistic's eta");
     const tk_value cuts = tk_compile_expr(c, call->last);
     if (cuts.shape.rank == 2)
         tk_refuse(c, call->last->at, "the cutpoints are a vector, not a matrix");
     tk_laws laws = new_laws(c, tk_find_distribution("categorical"), (tk_shape){0}, cuts.count + 1);
     tk_law *law = laws.items;
-    for (size_t k = 0; law && k <= cuts.count; k++) {
+    tk_ref *logs = TK_NEW(c->arena, tk_ref, cuts.count + 1);
+    for (size_t k = 0; law && logs && k <= cuts.count; k++) {
         const bool is_inner = k > 0 && k < cuts.count;
         const tk_ref ends[] = {eta, cuts.refs[k - (k > 0)], cuts.refs[k - (k == cuts.count)]};
-        const tk_ref formula = tk_compile_formula(c, CHANCES[is_inner ? 1 : k ? 2 : 0], NAMES);
-        law->arguments[k] = tk_substitute(c->graph, formula, ends);
+        const tk_ref formula = tk_compile_formula(c, LOGS[is_inner ? 1 : k ? 2 : 0], NAMES);
+        logs[k] = tk_substitute(c->graph, formula, ends);
+        law->log_chances = logs;
+        law->arguments[k] = tk_unary(c->graph, TK_OP_EXP, logs[k]);
         if (is_inner)
             law->is_valid = tk_both(c, law->is_valid,
                                     tk_require(c, call->last->at,

@@ -66,7 +66,21 @@ tk_ref tk_square(tk_graph *g, tk_ref a)
     return tk_times(g, outer, tk_unary(g, TK_OP_SQUARE, rest));
 }
 
-/* 1 / exp(u) as exp(-u) has a finite derivative where exp(u) overflows. */
+static bool is_one_plus_exp(const tk_graph *g, tk_ref a)
+{
+    const tk_node *node = &g->nodes[a];
+    return node->op == TK_OP_ADD && node->operand[0] == TK_ONE &&
+           g->nodes[node->operand[1]].op == TK_OP_EXP;
+}
+
+/* The u of 1 + exp(u). */
+static tk_ref exponent_in(const tk_graph *g, tk_ref a)
+{
+    return g->nodes[g->nodes[a].operand[1]].operand[0];
+}
+
+/* As exp(-u) and inv_logit(-u), 1 / exp(u) and 1 / (1 + exp(u)) have finite derivatives where
+ * exp(u) overflows. */
 tk_ref tk_inverse(tk_graph *g, tk_ref a)
 {
     tk_ref rest = a;
@@ -77,6 +91,8 @@ tk_ref tk_inverse(tk_graph *g, tk_ref a)
     }
     if (g->nodes[a].op == TK_OP_EXP)
         return tk_unary(g, TK_OP_EXP, tk_scale(g, -1, g->nodes[a].operand[0]));
+    if (is_one_plus_exp(g, a))
+        return tk_logistic(g, TK_OP_INV_LOGIT_FROM, tk_scale(g, -1, exponent_in(g, a)));
     return tk_unary(g, TK_OP_INVERSE, a);
 }
 
@@ -87,7 +103,53 @@ tk_ref tk_logistic(tk_graph *g, tk_op op, tk_ref a)
     return tk_binary(g, op, a, tk_unary(g, TK_OP_DECAY, is_negated ? rest : a));
 }
 
-/* Undoes the transforms of parameters, whose logarithms are known better than they are. */
+/* The node that `a` is the negative of, if that is an `op`; else TK_ZERO. */
+static tk_ref negative_of(const tk_graph *g, tk_ref a, tk_op op)
+{
+    tk_ref rest = a;
+    return tk_equals(g, tk_split_factor(g, a, &rest), -1) && g->nodes[rest].op == op ? rest
+                                                                                     : TK_ZERO;
+}
+
+/* log(1 - exp(-exp(u))), which rounds to u before exp(u) underflows. */
+static tk_ref log_inv_cloglog(tk_graph *g, tk_ref chance, tk_ref u)
+{
+    static const double LINEAR_BELOW = -40;
+    const tk_ref is_far = tk_binary(g, TK_OP_LESS, u, tk_constant(g, LINEAR_BELOW));
+    return tk_ternary(g, TK_OP_SELECT, is_far, u, tk_unary(g, TK_OP_LOG, chance));
+}
+
+/* log(1 + a) where that has a form that neither overflows nor rounds to log(0); else TK_ZERO. */
+static tk_ref known_log1p(tk_graph *g, tk_ref a)
+{
+    tk_ref rest = a;
+    const bool is_negated = tk_equals(g, tk_split_factor(g, a, &rest), -1);
+    const tk_node node = g->nodes[is_negated ? rest : a];
+    const tk_ref x = node.operand[0], y = node.operand[1];
+    if (!is_negated)
+        return node.op == TK_OP_EXPM1 ? x
+               : node.op == TK_OP_EXP ? tk_logistic(g, TK_OP_SOFTPLUS_FROM, x)
+                                      : TK_ZERO;
+    /* clang-format off */
+    switch (node.op) {
+    case TK_OP_INV_LOGIT_FROM: return tk_scale(g, -1, tk_logistic(g, TK_OP_SOFTPLUS_FROM, x));
+    case TK_OP_PHI: return tk_unary(g, TK_OP_LOG_PHI, tk_scale(g, -1, x));
+    case TK_OP_GAMMA_P: return tk_binary(g, TK_OP_LOG_GAMMA_Q, x, y);
+    case TK_OP_GAMMA_Q: return tk_binary(g, TK_OP_LOG_GAMMA_P, x, y);
+    case TK_OP_BETA_I: return tk_ternary(g, TK_OP_LOG_BETA_I, y, x, tk_minus(g, TK_ONE, node.operand[2]));
+    default: return TK_ZERO;
+    }
+    /* clang-format on */
+}
+
+tk_ref tk_log1p(tk_graph *g, tk_ref a)
+{
+    const tk_ref known = known_log1p(g, a);
+    return known != TK_ZERO ? known : tk_unary(g, TK_OP_LOG1P, a);
+}
+
+/* Undoes links and the transforms of parameters, whose logarithms are known better than they are.
+ */
 static tk_ref known_log(tk_graph *g, tk_ref a, unsigned depth)
 {
     const tk_node node = g->nodes[a];
@@ -96,6 +158,12 @@ static tk_ref known_log(tk_graph *g, tk_ref a, unsigned depth)
         return x;
     if (node.op == TK_OP_INV_LOGIT_FROM)
         return tk_scale(g, -1, tk_logistic(g, TK_OP_SOFTPLUS_FROM, tk_scale(g, -1, x)));
+    if (node.op == TK_OP_PHI)
+        return tk_unary(g, TK_OP_LOG_PHI, x);
+    if (node.op == TK_OP_GAMMA_P || node.op == TK_OP_GAMMA_Q)
+        return tk_binary(g, node.op == TK_OP_GAMMA_P ? TK_OP_LOG_GAMMA_P : TK_OP_LOG_GAMMA_Q, x, y);
+    if (node.op == TK_OP_BETA_I)
+        return tk_ternary(g, TK_OP_LOG_BETA_I, x, y, node.operand[2]);
     if (node.op == TK_OP_SQRT && depth > 0)
         return tk_scale(g, 0.5, known_log(g, x, depth - 1));
     if (node.op == TK_OP_INVERSE && depth > 0)
@@ -105,11 +173,12 @@ static tk_ref known_log(tk_graph *g, tk_ref a, unsigned depth)
         const tk_ref first = known_log(g, x, depth - 1);
         return tk_plus(g, first, known_log(g, y, depth - 1));
     }
-    tk_ref rest = y;
-    if (node.op == TK_OP_ADD && x == TK_ONE && tk_equals(g, tk_split_factor(g, y, &rest), -1) &&
-        g->nodes[rest].op == TK_OP_INV_LOGIT_FROM)
-        return tk_scale(g, -1, tk_logistic(g, TK_OP_SOFTPLUS_FROM, g->nodes[rest].operand[0]));
-    return tk_unary(g, TK_OP_LOG, a);
+    const tk_ref drop = negative_of(g, a, TK_OP_EXPM1);
+    const tk_ref hazard = negative_of(g, g->nodes[drop].operand[0], TK_OP_EXP);
+    if (hazard != TK_ZERO)
+        return log_inv_cloglog(g, a, g->nodes[hazard].operand[0]);
+    const tk_ref known = node.op == TK_OP_ADD && x == TK_ONE ? known_log1p(g, y) : TK_ZERO;
+    return known != TK_ZERO ? known : tk_unary(g, TK_OP_LOG, a);
 }
 
 tk_ref tk_log(tk_graph *g, tk_ref a)

@@ -15,6 +15,7 @@ tk_ref tk_scale(tk_graph *graph, double factor, tk_ref a);
 tk_ref tk_square(tk_graph *graph, tk_ref a);
 tk_ref tk_inverse(tk_graph *graph, tk_ref a);
 tk_ref tk_log(tk_graph *graph, tk_ref a);
+tk_ref tk_log1p(tk_graph *graph, tk_ref a);
 tk_ref tk_power(tk_graph *graph, tk_ref a, tk_ref b);
 
 /* `op` is TK_OP_SOFTPLUS_FROM or TK_OP_INV_LOGIT_FROM, which share their exponential. */

@@ -11,14 +11,21 @@ typedef struct term {
     uint32_t next;
 } term;
 
+/* Where an adjoint may be 0, it must stay 0 beside an infinite slope. That is so all through a
+ * branch that is not taken; and from a function that has levelled off, down to the exp that
+ * overflowed. */
+enum { IN_BRANCH = 1, BEFORE_EXP = 2 };
+
+/* How far into a product that exp is looked for. */
+enum { FACTOR_DEPTH = 3 };
+
 typedef struct sweep {
     tk_graph *g;
     tk_arena *scratch;
     term *terms;
     size_t term_count;
     uint32_t *first_term;
-    /* In a branch that is not taken the adjoint is 0, and must stay 0 beside an infinite slope. */
-    bool *may_vanish;
+    uint8_t *may_vanish;
 } sweep;
 
 static bool needs_slope(const tk_graph *g, tk_ref ref)
@@ -27,7 +34,7 @@ static bool needs_slope(const tk_graph *g, tk_ref ref)
            g->nodes[ref].op != TK_OP_ARGUMENT;
 }
 
-static void add_term(sweep *s, tk_ref to, tk_ref adjoint, bool may_vanish)
+static void add_term(sweep *s, tk_ref to, tk_ref adjoint, unsigned may_vanish)
 {
     if (adjoint == TK_ZERO || !needs_slope(s->g, to))
         return;
@@ -37,7 +44,7 @@ static void add_term(sweep *s, tk_ref to, tk_ref adjoint, bool may_vanish)
     s->terms = terms;
     terms[++s->term_count] = (term){adjoint, s->first_term[to]};
     s->first_term[to] = (uint32_t)s->term_count;
-    s->may_vanish[to] |= may_vanish;
+    s->may_vanish[to] |= (uint8_t)may_vanish;
 }
 
 /* Short chains fuse into multiply-adds, and a tree over them keeps the latency low. */
@@ -57,6 +64,15 @@ static tk_ref gaussian(tk_graph *g, tk_ref x, tk_ref less)
 {
     const tk_ref exponent = tk_minus(g, tk_scale(g, -0.5, tk_square(g, x)), less);
     return tk_scale(g, 1 / sqrt(2 * TK_PI), tk_unary(g, TK_OP_EXP, exponent));
+}
+
+/* Far out the two terms of the exponent cancel, and Mills' series takes over. */
+static tk_ref log_phi_slope(tk_graph *g, tk_ref a, tk_ref out)
+{
+    static const double SERIES_BELOW = -3000;
+    const tk_ref is_far = tk_binary(g, TK_OP_LESS, a, tk_constant(g, SERIES_BELOW));
+    const tk_ref series = tk_scale(g, -1, tk_plus(g, a, tk_inverse(g, a)));
+    return tk_ternary(g, TK_OP_SELECT, is_far, series, gaussian(g, a, out));
 }
 
 /* A root or a power of 0, as of (dose / half)^hill at no dose, has a slope of 0, as in Stan. */
@@ -97,7 +113,7 @@ static tk_ref unary_slope(tk_graph *g, tk_op op, tk_ref a, tk_ref out)
     case TK_OP_ABS: return tk_plus(g, TK_ONE, tk_scale(g, -2, is_least(g, a, TK_ZERO, 0)));
     case TK_OP_ERF: return tk_scale(g, sqrt(8), gaussian(g, tk_scale(g, M_SQRT2, a), TK_ZERO));
     case TK_OP_PHI: return gaussian(g, a, TK_ZERO);
-    case TK_OP_LOG_PHI: return gaussian(g, a, out);
+    case TK_OP_LOG_PHI: return log_phi_slope(g, a, out);
     case TK_OP_LGAMMA: return tk_unary(g, TK_OP_DIGAMMA, a);
     default: return TK_ZERO;
     }
@@ -111,12 +127,25 @@ static tk_ref shape_term(tk_graph *g, tk_ref shape, tk_ref x)
     return tk_binary(g, TK_OP_WEIGH, power, tk_log(g, x));
 }
 
+static tk_ref log_gamma_density(tk_graph *g, tk_ref a, tk_ref x)
+{
+    const tk_ref kernel = tk_minus(g, shape_term(g, a, x), x);
+    return tk_minus(g, kernel, tk_unary(g, TK_OP_LGAMMA, a));
+}
+
+static tk_ref log_beta_density(tk_graph *g, tk_ref a, tk_ref b, tk_ref x)
+{
+    tk_ref total = tk_unary(g, TK_OP_LGAMMA, tk_plus(g, a, b));
+    total = tk_minus(g, total, tk_unary(g, TK_OP_LGAMMA, a));
+    total = tk_minus(g, total, tk_unary(g, TK_OP_LGAMMA, b));
+    total = tk_plus(g, total, shape_term(g, a, x));
+    return tk_plus(g, total, shape_term(g, b, tk_minus(g, TK_ONE, x)));
+}
+
 static tk_ref gamma_slope(tk_graph *g, tk_ref a, tk_ref x, unsigned k)
 {
-    if (k == 0)
-        return tk_binary(g, TK_OP_GAMMA_P_SLOPE, a, x);
-    const tk_ref kernel = tk_minus(g, shape_term(g, a, x), x);
-    return tk_unary(g, TK_OP_EXP, tk_minus(g, kernel, tk_unary(g, TK_OP_LGAMMA, a)));
+    return k == 0 ? tk_binary(g, TK_OP_GAMMA_P_SLOPE, a, x)
+                  : tk_unary(g, TK_OP_EXP, log_gamma_density(g, a, x));
 }
 
 static tk_ref beta_slope(tk_graph *g, tk_ref a, tk_ref b, tk_ref x, unsigned k)
@@ -125,11 +154,35 @@ static tk_ref beta_slope(tk_graph *g, tk_ref a, tk_ref b, tk_ref x, unsigned k)
     if (k < 2)
         return k == 0 ? tk_ternary(g, TK_OP_BETA_I_SLOPE, a, b, x)
                       : tk_scale(g, -1, tk_ternary(g, TK_OP_BETA_I_SLOPE, b, a, rest));
-    tk_ref total = tk_unary(g, TK_OP_LGAMMA, tk_plus(g, a, b));
-    total = tk_minus(g, total, tk_unary(g, TK_OP_LGAMMA, a));
-    total = tk_minus(g, total, tk_unary(g, TK_OP_LGAMMA, b));
-    total = tk_plus(g, total, shape_term(g, a, x));
-    return tk_unary(g, TK_OP_EXP, tk_plus(g, total, shape_term(g, b, rest)));
+    return tk_unary(g, TK_OP_EXP, log_beta_density(g, a, b, x));
+}
+
+/* A tail's logarithm is nearly linear in a shape, so a five-point difference is good to 1e-9. */
+static tk_ref shape_slope(tk_graph *g, tk_node tail, unsigned k)
+{
+    static const double STENCIL[4][2] = {{-2, 1}, {-1, -8}, {1, 8}, {2, -1}}, STEP = 1e-3;
+    const tk_ref shape = tail.operand[k];
+    const tk_ref step =
+        tk_scale(g, STEP, tk_binary(g, TK_OP_MIN, shape, tk_unary(g, TK_OP_SQRT, shape)));
+    tk_ref sum = TK_ZERO;
+    for (size_t i = 0; i < 4; i++) {
+        tail.operand[k] = tk_plus(g, shape, tk_scale(g, STENCIL[i][0], step));
+        sum = tk_plus(g, sum, tk_scale(g, STENCIL[i][1] / 12, tk_graph_add(g, tail)));
+    }
+    return tk_times(g, sum, tk_inverse(g, step));
+}
+
+/* In its last operand, the density over the tail. */
+static tk_ref log_tail_slope(tk_graph *g, tk_ref out, unsigned k)
+{
+    const tk_node tail = g->nodes[out];
+    const tk_ref *x = tail.operand;
+    if (k + 1 < tk_op_arity(tail.op))
+        return shape_slope(g, tail, k);
+    const tk_ref density = tail.op == TK_OP_LOG_BETA_I ? log_beta_density(g, x[0], x[1], x[2])
+                                                       : log_gamma_density(g, x[0], x[1]);
+    return tk_scale(g, tail.op == TK_OP_LOG_GAMMA_Q ? -1 : 1,
+                    tk_unary(g, TK_OP_EXP, tk_minus(g, density, out)));
 }
 
 static tk_ref power_slope(tk_graph *g, tk_ref a, tk_ref b, tk_ref out, unsigned k)
@@ -172,6 +225,9 @@ static tk_ref slope(tk_graph *g, tk_ref out, unsigned k)
     case TK_OP_GAMMA_P: return gamma_slope(g, a, b, k);
     case TK_OP_GAMMA_Q: return tk_scale(g, -1, gamma_slope(g, a, b, k));
     case TK_OP_BETA_I: return beta_slope(g, a, b, node.operand[2], k);
+    case TK_OP_LOG_GAMMA_P:
+    case TK_OP_LOG_GAMMA_Q:
+    case TK_OP_LOG_BETA_I: return log_tail_slope(g, out, k);
     default: return unary_slope(g, node.op, a, out);
     }
     /* clang-format on */
@@ -213,28 +269,50 @@ static void pull_back_gather(sweep *s, tk_ref out, tk_ref adjoint)
     }
 }
 
+static bool has_exp_factor(const tk_graph *g, tk_ref ref, unsigned depth)
+{
+    const tk_node *node = &g->nodes[ref];
+    if (node->op != TK_OP_MULTIPLY || depth == 0)
+        return node->op == TK_OP_EXP;
+    return has_exp_factor(g, node->operand[0], depth - 1) ||
+           has_exp_factor(g, node->operand[1], depth - 1);
+}
+
+static unsigned vanishing_at(const sweep *s, tk_ref out, tk_ref to)
+{
+    const tk_op op = s->g->nodes[out].op;
+    const bool levels_off = op == TK_OP_EXP || op == TK_OP_EXPM1 || op == TK_OP_MIN ||
+                            op == TK_OP_TANH || op == TK_OP_ATAN || op == TK_OP_PHI ||
+                            op == TK_OP_INV_LOGIT_FROM;
+    const bool is_passed_on = op == TK_OP_MULTIPLY && s->may_vanish[out] & BEFORE_EXP;
+    const unsigned branch =
+        op == TK_OP_SELECT || op == TK_OP_WEIGH ? IN_BRANCH : s->may_vanish[out] & IN_BRANCH;
+    return branch |
+           ((levels_off || is_passed_on) && has_exp_factor(s->g, to, FACTOR_DEPTH) ? BEFORE_EXP
+                                                                                   : 0);
+}
+
 static void pull_back_all(sweep *s, tk_ref out, tk_ref adjoint)
 {
     tk_graph *g = s->g;
     const tk_node node = g->nodes[out];
-    const bool may_vanish = s->may_vanish[out] || node.op == TK_OP_SELECT || node.op == TK_OP_WEIGH;
     for (unsigned k = 0; k < tk_op_arity(node.op); k++) {
         const tk_ref to = node.operand[k];
         if (!needs_slope(g, to))
             continue;
         const tk_ref part = pull_back(s, out, k, adjoint);
         const bool leaves_rows = node.varies & TK_BY_ROW && tk_grade(g, to) < 2;
-        add_term(s, to, leaves_rows ? tk_row_sum(g, part) : part, may_vanish);
+        add_term(s, to, leaves_rows ? tk_row_sum(g, part) : part, vanishing_at(s, out, to));
     }
 }
 
 void tk_derive(tk_graph *graph, tk_ref root, tk_arena *scratch, tk_ref *gradient, tk_ref *by_row)
 {
     sweep s = {graph, scratch, .first_term = TK_NEW(scratch, uint32_t, (size_t)root + 1),
-               .may_vanish = TK_NEW(scratch, bool, (size_t)root + 1)};
+               .may_vanish = TK_NEW(scratch, uint8_t, (size_t)root + 1)};
     if (scratch->failed)
         return;
-    add_term(&s, root, TK_ONE, false);
+    add_term(&s, root, TK_ONE, 0);
     for (tk_ref ref = root; ref > TK_ONE && s.terms; ref--) {
         if (s.first_term[ref] == 0)
             continue;

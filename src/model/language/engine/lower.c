@@ -31,14 +31,6 @@ static tk_ref lower_exp(lowering *l, tk_ref exponent)
     return tk_unary(l->to, TK_OP_EXP, l->map[exponent]);
 }
 
-static tk_ref lower_log1p(tk_graph *g, tk_ref a)
-{
-    tk_ref rest = a;
-    const bool is_complement =
-        tk_equals(g, tk_split_factor(g, a, &rest), -1) && g->nodes[rest].op == TK_OP_INV_LOGIT_FROM;
-    return is_complement ? tk_log(g, tk_plus(g, TK_ONE, a)) : tk_unary(g, TK_OP_LOG1P, a);
-}
-
 /* y log(x) needs care at x = 0 only if the logarithm of x is still taken. */
 static tk_ref lower_weigh(lowering *l, const tk_node *node, tk_ref a, tk_ref b)
 {
@@ -46,8 +38,10 @@ static tk_ref lower_weigh(lowering *l, const tk_node *node, tk_ref a, tk_ref b)
     const tk_op op = l->to->nodes[b].op;
     const bool is_log = term->op == TK_OP_LOG || term->op == TK_OP_LOG1P;
     const tk_node *x = &l->from->nodes[term->operand[0]];
-    const bool is_finite =
-        is_log && (x->range & TK_POSITIVE || (x->op == TK_OP_NEGATE && op != TK_OP_LOG1P));
+    const bool is_complement = x->op == TK_OP_NEGATE && op != TK_OP_LOG1P &&
+                               term->op == TK_OP_LOG1P &&
+                               l->from->nodes[x->operand[0]].range & TK_BELOW_ONE;
+    const bool is_finite = is_log && (x->range & TK_POSITIVE || is_complement);
     return is_finite ? tk_times(l->to, a, b) : tk_binary(l->to, TK_OP_WEIGH, a, b);
 }
 
@@ -77,7 +71,7 @@ static tk_ref lower_node(lowering *l, tk_ref ref)
     case TK_OP_SQUARE: return tk_square(g, a);
     case TK_OP_EXP: return lower_exp(l, from->operand[0]);
     case TK_OP_LOG: return tk_log(g, a);
-    case TK_OP_LOG1P: return lower_log1p(g, a);
+    case TK_OP_LOG1P: return tk_log1p(g, a);
     case TK_OP_WEIGH: return lower_weigh(l, from, a, b);
     case TK_OP_SOFTPLUS: return tk_logistic(g, TK_OP_SOFTPLUS_FROM, a);
     case TK_OP_INV_LOGIT: return tk_logistic(g, TK_OP_INV_LOGIT_FROM, a);

@@ -110,20 +110,21 @@ GENERATOR(neg_binomial_2_log, gamma_poisson(r, a[0], a[1]))
 #define GAUSS(z) "-0.5 * " z "^2 - 0.5 * log(2 * pi)"
 #define STUDENT(z) \
     "log_rising(nu / 2, 0.5) - 0.5 * log(2 * pi) - log(sigma) - (nu + 1) / 2 * log1p(" z "^2 / nu)"
+#define STUDENT_OUTSIDE(z) "log_inc_beta(nu / 2, 0.5, nu / (nu + " z "^2))"
 /* Near 0 the tail's derivative is 0 times infinity, and the tangent is as exact. */
 #define STUDENT_BELOW(z) \
-    "log(abs(" z ") < 1e-5 ? 0.5 + " z " * exp(log_rising(nu / 2, 0.5)) / sqrt(2 * pi) : " \
-    "(" z " > 0) + sign(-" z ") * inc_beta(nu / 2, 0.5, nu / (nu + " z "^2)) / 2)"
+    "abs(" z ") < 1e-5 ? log(0.5 + " z " * exp(log_rising(nu / 2, 0.5)) / sqrt(2 * pi)) : " \
+    z " < 0 ? " STUDENT_OUTSIDE(z) " - log(2) : log1m(exp(" STUDENT_OUTSIDE(z) ") / 2)"
 #define CAUCHY_BELOW(z) "log(" z " < -1 ? atan(-1 / " z ") / pi : 0.5 + atan(" z ") / pi)"
 #define LAPLACE_BELOW(z) z " < 0 ? " z " - log(2) : log1m(exp(-" z ") / 2)"
 #define BINOMIAL_TAILS(p, q) \
-    .log_below = "log(inc_beta(N - y, y + 1, " q "))", \
-    .log_above = "log(inc_beta(y + 1, N - y, " p "))"
+    .log_below = "log_inc_beta(N - y, y + 1, " q ")", \
+    .log_above = "log_inc_beta(y + 1, N - y, " p ")"
 #define POISSON_TAILS(mean) \
-    .log_below = "log(gamma_q(y + 1, " mean "))", .log_above = "log(gamma_p(y + 1, " mean "))"
+    .log_below = "log_gamma_q(y + 1, " mean ")", .log_above = "log_gamma_p(y + 1, " mean ")"
 #define NEG_BINOMIAL_TAILS(mean) \
-    .log_below = "log(inc_beta(phi, y + 1, phi / (phi + " mean ")))", \
-    .log_above = "log(inc_beta(y + 1, phi, " mean " / (phi + " mean ")))"
+    .log_below = "log_inc_beta(phi, y + 1, phi / (phi + " mean "))", \
+    .log_above = "log_inc_beta(y + 1, phi, " mean " / (phi + " mean "))"
 #define LOCATION_SCALE {"mu", "sigma"}, {TK_IS_FINITE, TK_IS_POSITIVE}
 #define TWO_POSITIVE(a, b) {a, b}, {TK_IS_POSITIVE, TK_IS_POSITIVE}
 
@@ -158,8 +159,8 @@ const tk_distribution tk_distributions[] = {
     {"half_student_t", TWO_POSITIVE("nu", "sigma"), .low = "0", .draw = draw_half_student_t,
      .mean = "nu > 1 ? sigma * sqrt(2 / pi) * nu / (nu - 1) * exp(log_rising(nu / 2, 0.5)) : 0 / 0",
      .log_density = STUDENT("(y / sigma)") " + log(2)",
-     .log_below = "log(inc_beta(0.5, nu / 2, y^2 / (nu * sigma^2 + y^2)))",
-     .log_above = "log(inc_beta(nu / 2, 0.5, nu / (nu + (y / sigma)^2)))"},
+     .log_below = "log_inc_beta(0.5, nu / 2, y^2 / (nu * sigma^2 + y^2))",
+     .log_above = STUDENT_OUTSIDE("(y / sigma)")},
     {"lognormal", LOCATION_SCALE, .low = "0", .is_open = true, .draw = draw_normal,
      .mean = "exp(mu + sigma^2 / 2)", .log_density = GAUSS(LOG_Z) " - log(sigma) - log(y)",
      .log_below = "log_Phi(" LOG_Z ")", .log_above = "log_Phi(-" LOG_Z ")"},
@@ -169,15 +170,15 @@ const tk_distribution tk_distributions[] = {
     {"gamma", TWO_POSITIVE("alpha", "beta"), .low = "0", .is_open = true, .draw = draw_gamma,
      .mean = "alpha / beta",
      .log_density = "alpha * log(beta) - lgamma(alpha) + (alpha - 1) * log(y) - beta * y",
-     .log_below = "log(gamma_p(alpha, beta * y))", .log_above = "log(gamma_q(alpha, beta * y))"},
+     .log_below = "log_gamma_p(alpha, beta * y)", .log_above = "log_gamma_q(alpha, beta * y)"},
     {"inv_gamma", TWO_POSITIVE("alpha", "beta"), .low = "0", .is_open = true,
      .draw = draw_inv_gamma, .mean = "alpha > 1 ? beta / (alpha - 1) : 0 / 0",
      .log_density = "alpha * log(beta) - lgamma(alpha) - (alpha + 1) * log(y) - beta / y",
-     .log_below = "log(gamma_q(alpha, beta / y))", .log_above = "log(gamma_p(alpha, beta / y))"},
+     .log_below = "log_gamma_q(alpha, beta / y)", .log_above = "log_gamma_p(alpha, beta / y)"},
     {"chi_square", {"nu"}, {TK_IS_POSITIVE}, .low = "0", .is_open = true, .draw = draw_chi_square,
      .mean = "nu",
      .log_density = "(nu / 2 - 1) * log(y) - y / 2 - nu / 2 * log(2) - lgamma(nu / 2)",
-     .log_below = "log(gamma_p(nu / 2, y / 2))", .log_above = "log(gamma_q(nu / 2, y / 2))"},
+     .log_below = "log_gamma_p(nu / 2, y / 2)", .log_above = "log_gamma_q(nu / 2, y / 2)"},
     {"weibull", TWO_POSITIVE("alpha", "sigma"), .low = "0", .is_open = true, .draw = draw_weibull,
      .mean = "sigma * exp(lgamma(1 + 1 / alpha))",
      .log_density = "log(alpha) - log(y) + " WEIBULL_Z " - exp(" WEIBULL_Z ")",
@@ -193,8 +194,8 @@ const tk_distribution tk_distributions[] = {
     {"beta", TWO_POSITIVE("alpha", "beta"), .low = "0", .high = "1", .is_open = true,
      .draw = draw_beta, .mean = "alpha / (alpha + beta)",
      .log_density = "(alpha - 1) * log(y) + (beta - 1) * log1m(y) - lbeta(alpha, beta)",
-     .log_below = "log(inc_beta(alpha, beta, y))",
-     .log_above = "log(inc_beta(beta, alpha, 1 - y))"},
+     .log_below = "log_inc_beta(alpha, beta, y)",
+     .log_above = "log_inc_beta(beta, alpha, 1 - y)"},
     {"uniform", {"alpha", "beta"}, {TK_IS_FINITE, TK_IS_ABOVE_FIRST}, .low = "alpha",
      .high = "beta",
      .draw = draw_uniform, .mean = "(alpha + beta) / 2", .log_density = "-log(beta - alpha)",
@@ -202,7 +203,8 @@ const tk_distribution tk_distributions[] = {
      .log_above = "log((beta - y) / (beta - alpha))"},
 
     {"bernoulli", {"theta"}, {TK_IS_PROBABILITY}, .is_discrete = true, .low = "0", .high = "1",
-     .draw = draw_bernoulli, .mean = "theta", .log_density = "log(1 - y + (2 * y - 1) * theta)"},
+     .draw = draw_bernoulli, .mean = "theta",
+     .log_density = "weigh(y, log(theta)) + weigh(1 - y, log1m(theta))"},
     {"bernoulli_logit", {"alpha"}, .is_discrete = true, .low = "0", .high = "1",
      .draw = draw_bernoulli_logit, .mean = "inv_logit(alpha)",
      .log_density = "-log1p_exp((1 - 2 * y) * alpha)"},

@@ -17,6 +17,7 @@ typedef struct tk_law {
     const tk_distribution *distribution;
     size_t count;
     tk_ref *arguments;         /* for a mixture, the weights */
+    tk_ref *log_chances;       /* of categories, where they are known better; or NULL */
     struct tk_law *components; /* of a mixture, one a weight */
     bool is_discrete, is_truncated;
     tk_ref low, high;             /* the support, after truncation */

@@ -62,6 +62,8 @@ double tk_op_apply(tk_op op, double a, double b, double c)
     case TK_OP_LOG_RISING: return tk_log_rising(a, b);
     case TK_OP_GAMMA_P: return tk_gamma_p(a, b);
     case TK_OP_GAMMA_Q: return tk_gamma_q(a, b);
+    case TK_OP_LOG_GAMMA_P: return tk_log_gamma_p(a, b);
+    case TK_OP_LOG_GAMMA_Q: return tk_log_gamma_q(a, b);
     case TK_OP_LOG_RISING_SLOPE: return tk_log_rising_slope(a, b);
     case TK_OP_GAMMA_P_SLOPE: return tk_gamma_p_slope(a, b);
     case TK_OP_SOFTPLUS_FROM: return softplus_from(a, b);
@@ -71,6 +73,7 @@ double tk_op_apply(tk_op op, double a, double b, double c)
     case TK_OP_SELECT: return a != 0 ? b : c;
     case TK_OP_BETA_I: return tk_beta_i(a, b, c);
     case TK_OP_BETA_I_SLOPE: return tk_beta_i_slope(a, b, c);
+    case TK_OP_LOG_BETA_I: return tk_log_beta_i(a, b, c);
     default: return NAN;
     }
     /* clang-format on */

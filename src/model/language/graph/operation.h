@@ -53,11 +53,13 @@ typedef enum tk_op {
     TK_OP_LESS, /* comparisons give 1 or 0 */
     TK_OP_LESS_EQUAL,
     TK_OP_EQUAL,
-    TK_OP_PEAK,             /* the larger, with no derivative: the shift in a log-sum-exp */
-    TK_OP_WEIGH,            /* a b, but 0 where a is 0 whatever b is */
-    TK_OP_LOG_RISING,       /* lgamma(a + b) - lgamma(a) - b log(a) */
-    TK_OP_GAMMA_P,          /* the share of Gamma(a, 1) below b */
-    TK_OP_GAMMA_Q,          /* and above b */
+    TK_OP_PEAK,       /* the larger, with no derivative: the shift in a log-sum-exp */
+    TK_OP_WEIGH,      /* a b, but 0 where a is 0 whatever b is */
+    TK_OP_LOG_RISING, /* lgamma(a + b) - lgamma(a) - b log(a) */
+    TK_OP_GAMMA_P,    /* the share of Gamma(a, 1) below b */
+    TK_OP_GAMMA_Q,    /* and above b */
+    TK_OP_LOG_GAMMA_P,
+    TK_OP_LOG_GAMMA_Q,
     TK_OP_LOG_RISING_SLOPE, /* engine only, as are the next seven; two derivatives in a */
     TK_OP_GAMMA_P_SLOPE,
     TK_OP_SOFTPLUS_FROM,  /* softplus(a), given b = exp(-|a|) */
@@ -67,9 +69,10 @@ typedef enum tk_op {
     TK_OP_BESIDE,         /* a list of columns: a, then the list b */
     TK_OP_SCATTER,        /* `index` sums of a over the rows, grouped by b */
 
-    TK_OP_SELECT,      /* b where a is not 0, else c */
-    TK_OP_BETA_I,      /* the share of Beta(a, b) below c */
-    TK_OP_BETA_I_SLOPE /* engine only: its derivative in a */
+    TK_OP_SELECT,       /* b where a is not 0, else c */
+    TK_OP_BETA_I,       /* the share of Beta(a, b) below c */
+    TK_OP_BETA_I_SLOPE, /* engine only: its derivative in a */
+    TK_OP_LOG_BETA_I
 } tk_op;
 
 static inline unsigned tk_op_arity(tk_op op)
