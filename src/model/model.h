@@ -211,6 +211,7 @@ struct tk_model {
     size_t coefficient_outputs; /* the first so many are a regression's coefficients */
     size_t effect_outputs;      /* the last so many are a regression's group effects */
     const bool *is_of_group;    /* by output: one group's own, and not the population's; or NULL */
+    const bool *is_constant;    /* by output: it only fills its place in an array; or NULL */
     size_t discrete_responses;  /* those that have a probability, not a density */
     uint64_t outcome_key; /* a checksum of the rows that count as an event, as if censored; or 0 */
     bool is_censored;     /* what draw_responses gives is then not what a table holds */
@@ -224,6 +225,7 @@ struct tk_model {
 
     tk_geometry geometry;
     bool is_regular;              /* by its form, so its posterior tends to a normal one */
+    bool is_unnormalised;         /* its prior's mass is finite, but unknown */
     bool has_constant_likelihood; /* by its form */
     bool is_series;               /* its rows depend on their neighbours, so none can be left out */
     double cost;          /* of a gradient in rough nanoseconds, to choose routes by; or 0 */

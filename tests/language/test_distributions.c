@@ -281,17 +281,18 @@ TEST(every_correlation_has_the_same_margin)
     char text[256];
     const subject s = prior_model("param R[4, 4] ~ lkj_corr(1.5)", text, sizeof text);
     tk_random random = tk_random_seed(5);
-    double w[6], r[12], sums[12] = {0}, squares[12] = {0};
-    assert_int_equal(s.model->output_count, 12);
+    double w[6], r[16], sums[16] = {0}, squares[16] = {0};
+    assert_int_equal(s.model->output_count, 16);
     for (int draw = 0; draw < DRAWS; draw++) {
         s.model->type->draw_prior(s.model, s.work, &random, w);
         s.model->type->outputs(s.model, s.work, w, r);
-        for (size_t i = 0; i < 12; i++) {
-            sums[i] += r[i] * r[i] - 1.0 / 6;
-            squares[i] += pow(r[i] * r[i] - 1.0 / 6, 2);
+        for (size_t i = 0; i < 16; i++) {
+            const double miss = r[i] * r[i] - (i / 4 == i % 4 ? 1 : 1.0 / 6);
+            sums[i] += miss;
+            squares[i] += miss * miss;
         }
     }
-    for (size_t i = 0; i < 12; i++)
+    for (size_t i = 0; i < 16; i++)
         assert_near(sums[i], 0, 4.5 * sqrt(squares[i]));
     tk_model_free(s.model);
 }

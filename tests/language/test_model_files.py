@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import pytest
 from support.program import EXAMPLES, ROOT, refusal, run_json
+from support.tables import read_draws
 
 SCHOOLS = EXAMPLES / "eight_schools.csv"
 QUICK = ("--chains", 2, "--warmup", 100, "--iterations", 100, "--budget", 100, "--quiet")
@@ -26,6 +28,38 @@ def fit(folder, content, spec="m.model", data=SCHOOLS):
 def test_the_way_of_saving_does_not_matter(tmp_path, save):
     text = b"const s = 5  # scale\nparam mu ~ normal(0, s)\ny ~ normal(mu, sigma)\n"
     assert fit(tmp_path, save(text)) == fit(tmp_path, text)
+
+
+def test_every_element_is_written_under_its_own_index(tmp_path):
+    (tmp_path / "m.model").write_text(
+        "param b[2] ~ normal([10, 20], 0.01)\na = append_row(0, b)\n"
+        "param L[3, 3] ~ lkj_corr_cholesky(2)\ny ~ normal(a[1], 10)"
+    )
+    (model,) = run_json("fit", SCHOOLS, "m.model", *QUICK, "--draws", "o.csv", cwd=tmp_path)[
+        "models"
+    ]
+    draws = read_draws(tmp_path / "o.csv")
+    assert [draws[f"a.{i}"].mean() for i in (1, 2, 3)] == pytest.approx([0, 10, 20], abs=0.01)
+    factor = np.array([[draws[f"L.{i}.{j}"] for j in (1, 2, 3)] for i in (1, 2, 3)])
+    assert np.all(factor[np.triu_indices(3, 1)] == 0)
+    np.testing.assert_allclose((factor**2).sum(1), 1)
+    first = next(each for each in model["parameters"] if each["name"] == "a[1]")
+    assert (first["mean"], first["sd"], first["rhat"]) == (0, 0, None)
+
+
+@pytest.mark.parametrize("given", ["R=0.3", "R=[0.3, 0.3]", "R=[[1, 0.3], [0.3, 1]]"])
+def test_a_truth_is_given_with_or_without_its_constant_elements(tmp_path, given):
+    (tmp_path / "m.model").write_text("param R[2, 2] ~ lkj_corr(2)\ny ~ normal(R[2, 1], 1)")
+    small = ["--n", 5, "--repeats", 2, "--no-ladder", "--iterations", 50]
+    found = run_json("simulate", "--truth", "m.model", "--at", given, *small, cwd=tmp_path)
+    values = [each["value"] for each in found["truth"]["parameters"]]
+    assert values == pytest.approx([1, 0.3, 0.3, 1])
+
+
+def test_a_written_density_may_leave_out_its_column(tmp_path):
+    model = fit(tmp_path, b"param b ~ normal(0, 1)\ny ~ log_density(-b^2)")
+    (b,) = model["parameters"]
+    assert abs(b["sd"] - 17**-0.5) < 4 * b["mcse_sd"]
 
 
 def test_options_override_const_lines(tmp_path):

@@ -234,15 +234,18 @@ static bool are_groups(const compiled *code, const tk_levels *levels)
     return false;
 }
 
-static void mark_groups(tk_model *model, const compiled *code)
+static void mark_outputs(tk_model *model, const compiled *code)
 {
     bool *is_of_group = TK_NEW(&model->arena, bool, model->output_count);
-    for (size_t i = 0; is_of_group && i < model->output_count; i++) {
+    bool *is_constant = TK_NEW(&model->arena, bool, model->output_count);
+    for (size_t i = 0; is_of_group && is_constant && i < model->output_count; i++) {
         const tk_output *output = &code->graph.outputs[i];
+        is_constant[i] = !tk_varies(&code->graph.graph, output->ref);
         is_of_group[i] = i + model->effect_outputs >= model->output_count ||
                          are_groups(code, output->levels[0]) || are_groups(code, output->levels[1]);
     }
     model->is_of_group = is_of_group;
+    model->is_constant = is_constant;
 }
 
 /* All that follows from the graph and its effects. */
@@ -254,7 +257,7 @@ static tokui_status prepare(language_model *self, compiled *code, size_t n, toku
     code->residuals = tk_residuals_find(&code->graph, arena);
     code->widening = tk_widening_make(&code->graph, code->effects, arena);
     describe(self, &code->graph);
-    mark_groups(&self->base, code);
+    mark_outputs(&self->base, code);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }
 

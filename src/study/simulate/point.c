@@ -66,23 +66,35 @@ static tokui_status read_values(const char **at, double *values, size_t room, si
     return TOKUI_OK;
 }
 
+static bool is_constant(const tk_model *model, size_t output)
+{
+    return model->is_constant && model->is_constant[output];
+}
+
+/* Values for an array may pass over its constant elements, such as a correlation's diagonal. */
 static tokui_status read_assignment(problem *self, const char **at, tokui_error *err)
 {
     const tk_model *model = self->model;
     const char *name = *at;
-    size_t length = strcspn(name, "=["), given = 0, elements = 0;
+    size_t length = strcspn(name, "=["), given = 0, elements = 0, varying = 0;
     length += name[length] == '[' ? strcspn(name + length, "]") : 0; /* an index may hold a '=' */
     length += strcspn(name + length, "=");
     if (!name[length] || length == 0)
         return tk_fail(err, TOKUI_EINVAL, "at: expected name=value at \"%.20s\"", name);
     *at += length + 1;
     TK_TRY(read_values(at, self->outputs, model->output_count, &given, err));
-    for (size_t o = 0; o < model->output_count; o++)
-        if (is_named(model->output_names[o], name, length))
-            self->wanted[o] = self->outputs[elements++ % given];
+    for (size_t o = 0; o < model->output_count; o++) {
+        const bool is_meant = is_named(model->output_names[o], name, length);
+        elements += is_meant;
+        varying += is_meant && !is_constant(model, o);
+    }
+    const bool takes_all = given == elements || varying == 0;
+    for (size_t o = 0, taken = 0; o < model->output_count; o++)
+        if (is_named(model->output_names[o], name, length) && (takes_all || !is_constant(model, o)))
+            self->wanted[o] = self->outputs[taken++ % given];
     if (elements == 0)
         return no_such_name(model, name, length, err);
-    if (given > 1 && given != elements)
+    if (given > 1 && given != elements && given != varying)
         return tk_fail(err, TOKUI_EINVAL, "at: '%.*s' has %zu element%s, not %zu", (int)length,
                        name, elements, elements == 1 ? "" : "s", given);
     return TOKUI_OK;

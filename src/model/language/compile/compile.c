@@ -28,15 +28,13 @@ static const char *output_name(tk_compiler *c, const tk_reported *asked, tk_shap
                            asked->labels ? asked->labels[column] : place_name(c, axes[1], column));
 }
 
-/* A line's constant elements are left out, and a caller's are kept. */
+/* Constant elements are kept, so that the others keep their places in an array. */
 static void add_outputs(tk_compiler *c, const tk_reported *asked, const tk_value *value)
 {
     if (c->model->output_count + value->count > (size_t)10 * TK_MAX_PARAMETERS)
         tk_refuse(c, c->statement->left->at,
                   "this brings the reported quantities past %d, the limit", 10 * TK_MAX_PARAMETERS);
     for (size_t i = 0; i < value->count && !tk_failed(c); i++) {
-        if (!asked->expr && !tk_varies(c->graph, value->refs[i]))
-            continue;
         tk_output output = {.name = output_name(c, asked, value->shape, i), .ref = value->refs[i]};
         for (size_t axis = 0; !asked->expr && axis < value->shape.rank; axis++)
             output.levels[axis] = value->shape.axes[axis].levels;
