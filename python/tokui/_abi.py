@@ -109,6 +109,7 @@ Model = _struct(
     start=pointer,
     output_count=size,
     outputs=Outputs,
+    unnormalised=size,
 )
 LooOptions = _struct(
     "tokui_loo_options",
