@@ -42,6 +42,10 @@ typedef struct tokui_model {
      */
     size_t output_count;
     int (*outputs)(void *user, const double *w, double *values);
+
+    /** Nonzero where log_prior lacks its constant, but has a finite integral. The free energy is
+     *  then that of the normalised prior, and only the ladder gives it. */
+    size_t unnormalised;
 } tokui_model;
 #define TOKUI_MODEL_INIT                                                                           \
     {                                                                                              \

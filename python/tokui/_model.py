@@ -35,6 +35,8 @@ class Model:
         draw_prior: a NumPy generator -> w. It lets a tempered run forget its past sooner.
         start: where chains start, in place of a random point near the origin.
         improper: the prior has no finite integral, so there is no free energy.
+        unnormalised: log_prior lacks its constant, but has a finite integral. The free energy is
+            that of the normalised prior, and only the ladder gives it.
         name: what results call the model.
         outputs: w -> the values that summaries and draws show in place of w.
         parameter_names: one for each of those, or of w, such as "mu" or "z[3]".
@@ -51,6 +53,7 @@ class Model:
     draw_prior: Callable[["np.random.Generator"], ArrayLike] | None = None
     start: ArrayLike | None = None
     improper: bool = False
+    unnormalised: bool = False
     name: str | None = None
     outputs: Callable[[Floats], ArrayLike] | None = None
     parameter_names: Sequence[str] | None = None
@@ -84,6 +87,7 @@ class Callbacks:
         self._has_worked: set[str] = set()
         plain = ("name", "dim", "n", "improper")
         self.struct = filled(_abi.Model, {name: getattr(model, name) for name in plain})
+        self.struct.unnormalised = bool(model.unnormalised)
         for name, kind in self.struct._fields_:
             if hasattr(self, f"_{name}_callback") and (name == "log_lik" or getattr(model, name)):
                 setattr(self.struct, name, kind(watch.guarded(getattr(self, f"_{name}_callback"))))

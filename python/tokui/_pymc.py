@@ -1,7 +1,7 @@
 """A PyMC model as a tokui.Model."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +10,9 @@ from ._call import Floats, InputError
 from ._model import Model, ValueAndGradient
 from ._report import optional
 
+# By the start of their operation's name. An angle's density repeats along the whole line.
+_LOOSE_DENSITIES = ("CustomDist", "CAR", "LKJ", "VonMises")
+
 
 class _Graph:
     """Compiles expressions of a model's free variables as functions of one flat vector."""
@@ -17,6 +20,7 @@ class _Graph:
     def __init__(self, model: Any) -> None:
         self.pymc = optional("pymc", "from_pymc()")
         self.tensor = optional("pytensor.tensor", "from_pymc()")
+        self.tools = optional("pytensor.graph", "from_pymc()")
         self.model = model
         point = model.initial_point(random_seed=0)
         self.point = {value.name: point[value.name] for value in model.value_vars}
@@ -47,14 +51,30 @@ class _Graph:
         function = self.compile(lambda: [self.flat(build())])
         return lambda point: function(point)[0]
 
-    def prior_sampler(self) -> Callable[["np.random.Generator"], Any]:
+    def given_data(self, expressions: list[Any]) -> list[Any]:
+        """With the data in place of each observed variable, as the prior's density has them."""
+        data = {
+            variable: variable.type.filter_variable(self.model.rvs_to_values[variable])
+            for variable in self.model.observed_RVs
+        }
+        return list(self.tools.graph_replace(expressions, data, strict=False))
+
+    def nodes_behind(self, expressions: list[Any]) -> Iterator[Any]:
+        """Those within a distribution that is made of others too."""
+        for variable in self.tools.ancestors(expressions, self.model.observed_RVs):
+            if variable.owner and variable not in self.model.observed_RVs:
+                yield variable.owner
+                yield from self.nodes_behind(getattr(variable.owner.op, "inner_outputs", []))
+
+    def prior_sampler(self) -> Callable[["np.random.Generator"], Any] | None:
+        """None where PyMC cannot draw, so that the library samples the prior by its density."""
         drawn = []
         for variable in self.model.free_RVs:
             transform = self.model.rvs_to_transforms[variable]
             drawn.append(
                 transform.forward(variable, *variable.owner.inputs) if transform else variable
             )
-        function = self.function([], self.flat(drawn))
+        function = self.function([], self.given_data([self.flat(drawn)])[0])
         streams = [
             shared
             for shared in function.get_shared()
@@ -65,6 +85,10 @@ class _Graph:
             self.pymc.pytensorf.reseed_rngs(streams, int(generator.integers(2**63)))
             return function()
 
+        try:
+            draw(np.random.default_rng(0))
+        except NotImplementedError:
+            return None
         return draw
 
     def outputs(self, start: Floats) -> tuple[Callable[[Floats], Any], list[str]]:
@@ -101,6 +125,36 @@ def _check(model: Any, potentials: str | None) -> None:
         )
 
 
+def _is_connected(adjacency: Any) -> bool:
+    reached, frontier = {0}, [0]
+    while frontier:
+        new = set(np.flatnonzero(adjacency[frontier.pop()]).tolist()) - reached
+        reached |= new
+        frontier += new
+    return len(reached) == len(adjacency)
+
+
+def _is_improper(graph: _Graph) -> bool:
+    """Whether the prior is flat in some direction."""
+    pymc = graph.pymc
+    # PyMC counts the whole density of a partly observed vector as likelihood.
+    flat = (pymc.Flat, pymc.HalfFlat, pymc.distributions.distribution.PartialObservedRV)
+    for node in graph.nodes_behind(graph.model.free_RVs):
+        if isinstance(node.op, flat):
+            return True
+        if isinstance(node.op, pymc.ICAR):
+            adjacency = node.inputs[-3].eval()  # before sigma and zero_sum_stdev
+            if not _is_connected(adjacency.reshape(-1, *adjacency.shape[-2:])[0]):
+                return True
+    return False
+
+
+def _may_lack_constant(graph: _Graph) -> bool:
+    """Whether a prior's density is the user's own, or one that PyMC does not normalise."""
+    names = (type(node.op).__name__ for node in graph.nodes_behind(graph.model.free_RVs))
+    return any(name.lstrip("_").startswith(_LOOSE_DENSITIES) for name in names)
+
+
 def _is_drawn_as_written(graph: _Graph) -> bool:
     """Whether forward draws follow the prior: a transform such as `ordered` truncates it."""
     default = graph.pymc.distributions.transforms._default_transform
@@ -133,8 +187,8 @@ def from_pymc(
     """
     _check(model, potentials)
     graph = _Graph(model)
-    flat = (graph.pymc.Flat, graph.pymc.HalfFlat)
-    improper = any(isinstance(variable.owner.op, flat) for variable in model.free_RVs)
+    improper = _is_improper(graph)
+    draw_prior = graph.prior_sampler() if not improper and _is_drawn_as_written(graph) else None
     pointwise = graph.values(lambda: model.logp(model.observed_RVs, sum=False))
     start = np.concatenate([value.ravel() for value in graph.point.values()]).astype(np.float64)
     outputs, names = graph.outputs(start)
@@ -145,9 +199,10 @@ def from_pymc(
         log_prior=graph.density(model.free_RVs + model.potentials),
         log_lik=graph.density(model.observed_RVs),
         pointwise=pointwise,
-        draw_prior=graph.prior_sampler() if not improper and _is_drawn_as_written(graph) else None,
+        draw_prior=draw_prior,
         start=start,
         improper=improper,
+        unnormalised=draw_prior is None or _may_lack_constant(graph),
         outputs=outputs,
         parameter_names=names,
     )

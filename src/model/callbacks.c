@@ -104,6 +104,7 @@ static tokui_status fill(callbacks *self, const tokui_model *from, tokui_error *
     base->dim = given->dim;
     base->cost = CALL_COST + TERM_COST * (double)(given->n + given->dim);
     base->improper = given->improper ? "its prior is improper" : NULL;
+    base->is_unnormalised = given->unnormalised && !given->improper;
     if (given->start)
         base->start = tk_arena_copy(&base->arena, given->start, given->dim, sizeof(double));
     self->rows = TK_NEW(&base->arena, size_t, given->n);

@@ -321,6 +321,9 @@ static void take_findings(route *self)
     inference->free_energy = found->free_energy;
     if (plan->wanted & TK_WANT_EVIDENCE && self->request->model->improper)
         inference->free_energy = tk_null_entry(self->request->model->improper);
+    if (inference->free_energy.applies && self->request->model->is_unnormalised)
+        inference->free_energy =
+            tk_null_entry("its prior is not normalised, which only --route ladder allows for");
     if (self->targets[POSTERIOR].adapted.mixture.count > 1)
         inference->free_energy.estimate.mcse =
             hypot(inference->free_energy.estimate.mcse, tk_survey_unseen(self->request->survey));

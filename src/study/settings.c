@@ -219,6 +219,9 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
     const bool gibbs = settings->automatic && settings->routes & TK_ROUTE_LADDER && latent->gibbs &&
                        (!latent->prefers_gibbs || latent->prefers_gibbs(model)) &&
                        (latent->at_any_beta || given->beta == 1);
+    const bool needs_ladder = model->is_unnormalised && temper &&
+                              settings->wanted & TK_WANT_EVIDENCE &&
+                              settings->routes & TK_ROUTE_LADDER;
     const size_t effort = langevin ? 10 : 1;
     tk_plan plan = {.random = tk_random_child(&root, stream_key(name)),
                     .sampler = gibbs ? TK_GIBBS : settings->sampler,
@@ -228,7 +231,7 @@ tk_plan tk_plan_for(const tk_settings *settings, const tk_model *model, const ch
                     .step_factor = 1,
                     .temper = temper,
                     .wanted = settings->wanted,
-                    .routes = settings->routes,
+                    .routes = needs_ladder ? TK_ROUTE_LADDER : settings->routes,
                     .may_propose = settings->automatic,
                     .may_draw_fewer = !given->iterations,
                     .plain_depth = or_else(given->max_depth, 10),

@@ -94,7 +94,9 @@ def test_eight_schools_has_the_free_energy_of_quadrature(our_fit):
 
 def test_eight_schools_has_the_criteria_of_its_model_file(our_fit):
     """With a sampler named, the file's group effects are not integrated out, as PyMC's are not."""
-    file = tokui.fit(SCHOOLS, EXAMPLES / "schools.model", temper=True, precision=0.02, sampler="nuts")
+    file = tokui.fit(
+        SCHOOLS, EXAMPLES / "schools.model", temper=True, precision=0.02, sampler="nuts"
+    )
     for key in ("wbic", "lambda_hat", "elpd_waic"):
         error = np.hypot(our_fit[0][f"mcse_{key}"], file[0][f"mcse_{key}"])
         assert abs(our_fit[0][key] - file[0][key]) < 4 * error
@@ -127,6 +129,75 @@ def test_a_potential_must_be_declared_part_of_the_prior():
         tokui.from_pymc(model)
     exact = -multivariate_normal(cov=np.eye(3) + 0.5).logpdf(y)
     assert_free_energy(model, exact, potentials="prior")
+    fit = tokui.fit(tokui.from_pymc(model, potentials="prior"), route="reference")
+    assert fit.free_energy is None
+
+
+def test_a_car_prior_is_normalised_though_pymc_leaves_out_its_constant():
+    y, edges = np.array([1.0, -0.5, 0.4]), 1 - np.eye(3)
+    with pm.Model() as model:
+        pm.Normal("y", pm.CAR("w", np.zeros(3), edges, 0.5, 1.0), 1, observed=y)
+    covariance = np.linalg.inv(2 * np.eye(3) - 0.5 * edges) + np.eye(3)
+    assert_free_energy(model, -multivariate_normal(cov=covariance).logpdf(y))
+
+
+@pytest.mark.parametrize("as_data", [False, True])
+def test_a_prior_may_depend_on_an_observed_variable(as_data):
+    x, y = np.array([0.3, 1.9, 1.1]), np.array([2.6, 4.2, 3.8])
+    with pm.Model() as model:
+        seen = pm.Normal("x", pm.Normal("a"), 1, observed=pm.Data("d", x) if as_data else x)
+        pm.Normal("y", pm.Normal("b", seen.sum(), 1), 1, observed=y)
+    marginal = multivariate_normal(cov=np.eye(3) + 1)
+    assert_free_energy(model, -marginal.logpdf(x) - marginal.logpdf(y - x.sum()))
+    b = tokui.fit(tokui.from_pymc(model), prior_only=True).posterior["b"]
+    assert abs(b.mean() - x.sum()) < 4 / np.sqrt(b.size)
+    assert abs(b.var() - 1) < 4 * np.sqrt(2 / b.size)
+
+
+def test_a_prior_with_only_a_density_is_sampled():
+    y = np.array([1.0, 2.5, 0.4])
+    with pm.Model() as model:
+        w = pm.CustomDist("w", 2.0, logp=lambda w, s: -0.5 * (w / s) ** 2)
+        pm.Normal("y", w, 1, observed=y)
+    assert_free_energy(model, -multivariate_normal(cov=np.eye(3) + 4).logpdf(y))
+
+
+def test_an_icar_prior_is_proper_on_a_connected_map_alone():
+    y, path = np.array([1.0, -0.5, 0.4, -1.2]), np.eye(4, k=1, dtype=int)
+
+    def on(edges):
+        with pm.Model() as model:
+            pm.Normal("y", pm.ICAR("w", W=edges + edges.T, zero_sum_stdev=0.25), 1, observed=y)
+        return model
+
+    edges = path + path.T
+    precision = np.diag(edges.sum(0)) - edges + 1  # the sum of the four has the sd 1
+    exact = -multivariate_normal(cov=np.linalg.inv(precision) + np.eye(4)).logpdf(y)
+    assert_free_energy(on(path), exact)
+    path[1, 2] = 0
+    assert tokui.from_pymc(on(path)).improper
+
+
+def test_a_random_walk_from_a_flat_start_has_a_posterior_and_no_free_energy():
+    y = np.array([1.0, 2.5, 0.4, 3.0])
+    with pm.Model() as model:
+        w = pm.GaussianRandomWalk("w", init_dist=pm.Flat.dist(), steps=3)
+        pm.Normal("y", w, 1, observed=y)
+    fit = tokui.fit(tokui.from_pymc(model), temper=True)
+    assert fit.to_dict()["models"][0].get("free_energy") is None
+    steps, ours = np.diff(np.eye(4), axis=0), fit.to_pandas()
+    exact = np.linalg.solve(steps.T @ steps + np.eye(4), y)
+    assert np.all(abs(ours["mean"] - exact) < 4 * ours.mcse_mean)
+
+
+def test_missing_values_count_as_parameters():
+    y = np.ma.masked_invalid([[1.0, np.nan], [0.4, 2.5]])
+    with pm.Model() as apart:
+        pm.Normal("y", pm.Normal("w"), 1, observed=y)
+    assert_free_energy(apart, -multivariate_normal(cov=np.eye(3) + 1).logpdf(y.compressed()))
+    with pm.Model() as joint:
+        pm.MvNormal("y", pm.Normal("w", shape=2), np.eye(2), observed=y)
+    assert tokui.from_pymc(joint).improper
 
 
 def test_flat_priors_and_discrete_variables_are_told():
@@ -141,7 +212,9 @@ def test_flat_priors_and_discrete_variables_are_told():
 
 
 def test_arviz_summarises_and_plots_our_draws():
-    fit = tokui.fit(SCHOOLS.assign(school=NAMES), EXAMPLES / "schools.model", sampler="nuts", repair="none")
+    fit = tokui.fit(
+        SCHOOLS.assign(school=NAMES), EXAMPLES / "schools.model", sampler="nuts", repair="none"
+    )
     tree, ours = fit.to_arviz(), fit.to_pandas()
     summary = az.summary(tree, round_to="none").loc[ours.index]
     for theirs, column in (("mean", "mean"), ("r_hat", "rhat"), ("ess_bulk", "ess_bulk")):

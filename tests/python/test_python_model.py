@@ -48,6 +48,16 @@ def test_compare_finds_the_free_energy_and_loo():
     assert result.best.evidence == "sd 1"
 
 
+def test_a_prior_without_its_constant_is_normalised_or_gives_no_free_energy():
+    model = normal_mean(
+        1, log_prior=lambda w: (7 - 0.5 * w @ w, -w), draw_prior=None, unnormalised=True
+    )
+    fit = tokui.fit(model, temper=True, **SHORT)
+    exact = -multivariate_normal(cov=np.eye(6) + 1).logpdf(Y)
+    assert abs(fit.free_energy - exact) < 4 * fit.mcse_free_energy < 0.4
+    assert tokui.fit(model, route="reference", **SHORT).free_energy is None
+
+
 def test_refits_use_the_rows_they_are_given():
     fit = tokui.fit(normal_mean(1), kfold=6, **SHORT)
     assert abs(fit.elpd_kfold - exact_elpd(1)) < 4 * fit.mcse_elpd_kfold
