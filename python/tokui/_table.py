@@ -16,6 +16,7 @@ from ._arguments import FilePath, encode, encode_all, encode_path, filled
 from ._call import Handle, InputError, call
 
 _LARGEST_EXACT = 2**53
+_READABLE_DATES = np.datetime64("1000-01-01"), np.datetime64("2501-01-01")
 
 
 class Frame(Protocol):
@@ -100,10 +101,20 @@ def _all_are(kind: type, values: NDArray[Any]) -> bool:
     return values.dtype == object and len(values) > 0 and all(isinstance(x, kind) for x in values)
 
 
+def _readable_dates(dates: NDArray[Any]) -> NDArray[Any]:
+    """Dates whose text the library knows for a date, or else their distance from 1970."""
+    days = dates.astype("M8[D]")
+    if np.any((days < _READABLE_DATES[0]) | (days >= _READABLE_DATES[1])):
+        return np.asarray(dates.astype("M8[us]") - np.datetime64("1970-01-01"))
+    return dates.astype("M8[m]") if dates.dtype == "M8[h]" else dates
+
+
 def _add_column(
     table: Handle, name: str, values: NDArray[Any], missing: NDArray[np.bool_], is_typed: bool
 ) -> None:
     encoded = encode(name, "a column's name")
+    if values.dtype.kind == "M":
+        values = _readable_dates(values)
     if values.dtype.kind == "m" or _all_are(datetime.timedelta, values[~missing]):
         durations, values = values[~missing], np.zeros(len(values))
         values[~missing] = durations.astype("m8[us]") / np.timedelta64(1, "D")

@@ -65,12 +65,19 @@ is_native_polynomial <- function(expression, data) {
     all(names(arguments) %in% c("", "degree", "raw"))
 }
 
+# A condition is a factor, so it follows the option `contrasts` too.
+is_coded_condition <- function(expression, data) {
+  has_contrasts(TRUE) && is.logical(eval(expression, data, asNamespace("stats")))
+}
+
 is_native_variable <- function(expression, data) {
   if (is.name(expression)) {
     return(NCOL(column_of(expression, data)) == 1 && !has_contrasts(column_of(expression, data)))
   }
-  is_arithmetic(expression, data) || is_native_factor(expression, data) ||
-    is_native_polynomial(expression, data)
+  if (is_arithmetic(expression, data)) {
+    return(!is_coded_condition(expression, data))
+  }
+  is_native_factor(expression, data) || is_native_polynomial(expression, data)
 }
 
 is_native_response <- function(expression, data) {

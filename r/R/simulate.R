@@ -49,6 +49,9 @@ is_for_stats <- function(expression, value, env) {
 
 simulate <- function(truth = NULL, ..., progress = interactive()) {
   env <- parent.frame()
+  if (!all(is.na(pmatch(names(substitute(list(...))), "object")))) {
+    return(eval(`[[<-`(sys.call(), 1, quote(stats::simulate)), env))
+  }
   if (is_for_stats(substitute(truth), truth, env)) {
     return(stats::simulate(truth, ...))
   }

@@ -2,11 +2,44 @@
 
 is_string <- function(data) is.character(data) && length(data) == 1 && !is.na(data)
 
-as_cells <- function(column) {
-  # Dates go as text, which the library reads as days. bit64's long integers would lose digits.
-  if (inherits(column, "POSIXt")) {
-    return(format(as.POSIXct(column), "%Y-%m-%d %H:%M:%OS6", tz = "UTC"))
+# More labels than these are too many to be a formula's factor.
+most_levels <- 10000
+seconds_a_day <- 86400
+readable_days <- as.double(as.Date(c("1000-01-01", "2501-01-01")))
+
+# Dates go as text that the library reads as a file's: as days, or by name where they are groups.
+# Those that it would not know for dates go as days.
+date_cells <- function(column) {
+  is_date <- inherits(column, "Date")
+  seconds <- if (is_date) as.double(column) * seconds_a_day else as.double(as.POSIXct(column))
+  days <- seconds / seconds_a_day
+  if (any(days < readable_days[1] | days >= readable_days[2], na.rm = TRUE)) {
+    return(days)
   }
+  form <- if (is_date && all(days %% 1 == 0, na.rm = TRUE)) "%Y-%m-%d" else "%Y-%m-%d %H:%M:%OS6"
+  structure(format(.POSIXct(seconds, "UTC"), form), class = "tokui_cells")
+}
+
+# The library sorts labels by their bytes. Where R's order differs, it is given as a factor's.
+text_cells <- function(column) {
+  labels <- enc2utf8(setdiff(column, c(NA, "")))
+  is_in_doubt <- length(labels) <= most_levels && all(validUTF8(labels)) &&
+    !any(Encoding(labels) == "bytes") && is.unsorted(sort(labels, method = "radix"))
+  if (is_in_doubt) factor(column, sort(labels)) else column
+}
+
+# The level that addNA() makes is no missing value.
+factor_cells <- function(column) {
+  names <- levels(column)
+  names[is.na(names)] <- if ("NA" %in% names) "<NA>" else "NA"
+  `attr<-`(column, "levels", names)
+}
+
+as_cells <- function(column) {
+  if (inherits(column, c("Date", "POSIXt"))) {
+    return(date_cells(column))
+  }
+  # bit64's long integers would lose digits.
   if (inherits(column, "integer64")) {
     digits <- as.character(column)
     return(if (all(nchar(digits) <= 15, na.rm = TRUE)) as.double(digits) else digits)
@@ -14,8 +47,10 @@ as_cells <- function(column) {
   if (is.logical(column)) {
     return(as.vector(column))
   }
-  is_number <- is.numeric(column) || inherits(column, "difftime")
-  if (is_number) as.double(column) else if (is.factor(column)) column else as.character(column)
+  if (is.numeric(column) || inherits(column, "difftime")) {
+    return(as.double(column))
+  }
+  if (is.factor(column)) factor_cells(column) else text_cells(as.character(column))
 }
 
 # A matrix in a data frame, such as scale() leaves there, gives a column for each of its own.

@@ -23,6 +23,8 @@ static tokui_status add_column(tokui_table *table, const char *name, SEXP column
                 LOGICAL_ELT(column, row) == NA_LOGICAL ? NA_REAL : LOGICAL_ELT(column, row) != 0;
         return tokui_table_add_logicals(table, name, values, err);
     }
+    if (Rf_inherits(column, "tokui_cells"))
+        return tokui_table_add_text(table, name, texts_of(column), err);
     if (!Rf_isFactor(column))
         return tokui_table_add_strings(table, name, texts_of(column), err);
     int *codes = (int *)R_alloc((size_t)Rf_xlength(column) + 1, sizeof *codes);

@@ -95,8 +95,8 @@ bool tk_table_holds_labels(const tokui_table *table, size_t column)
     const tk_column *own = &table->columns[column];
     if (own->levels)
         return true;
-    if (!own->offsets || tk_notation_of(table, column).kind != TK_BARE ||
-        (!own->is_typed && tk_table_is_numeric(table, column)))
+    if (!own->offsets || (!own->is_typed && (tk_notation_of(table, column).kind != TK_BARE ||
+                                             tk_table_is_numeric(table, column))))
         return false;
     double value = 0;
     for (size_t row = 0; row < table->rows; row++)
@@ -254,8 +254,9 @@ static bool is_usable(const tokui_table *table, size_t row, size_t column,
 void tk_table_mark_unusable(const tokui_table *table, size_t column, bool *unusable)
 {
     const tk_notation notation = tk_notation_of(table, column);
-    const bool numeric = notation.kind != TK_BARE ||
-                         (!table->columns[column].levels && tk_table_is_numeric(table, column));
+    const tk_column *own = &table->columns[column];
+    const bool numeric = !own->levels && !own->is_typed &&
+                         (notation.kind != TK_BARE || tk_table_is_numeric(table, column));
     for (size_t row = 0; row < table->rows; row++)
         unusable[row] |= tk_table_is_missing(table, row, column) ||
                          (numeric && !is_usable(table, row, column, &notation));

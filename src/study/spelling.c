@@ -30,12 +30,13 @@ static tokui_status check_column(const tk_frame *frame, size_t column, bool is_p
     if (table->columns[column].levels || !tk_table_holds_labels(table, column))
         return TOKUI_OK;
     warn_of_dropped_word(frame, column, result);
-    if (is_predictor && table->columns[column].is_typed && tk_table_is_numeric(table, column)) {
-        TK_WARN(
-            result, "digits_as_labels",
-            "column '%s' holds numbers, but its type is text, so as a predictor it is a factor. "
-            "Convert it to numbers, or to a factor to say that this is meant.",
-            table->columns[column].name);
+    if (is_predictor && table->columns[column].is_typed &&
+        (notation.kind != TK_BARE || tk_table_is_numeric(table, column))) {
+        const char *kind = notation.kind == TK_DATES ? "dates" : "numbers";
+        TK_WARN(result, "digits_as_labels",
+                "column '%s' holds %s, but its type is text, so as a predictor it is a factor. "
+                "Convert it to %s, or to a factor to say that this is meant.",
+                table->columns[column].name, kind, kind);
         return TOKUI_OK;
     }
     tk_levels levels = {0};

@@ -126,6 +126,30 @@ def test_typed_columns_keep_their_types():
     assert [warning.code for warning in result.warnings] == ["digits_as_labels"]
 
 
+def test_text_is_never_a_date_or_an_amount_and_dates_are_never_text():
+    pandas = pytest.importorskip("pandas")
+    steps = np.tile([0, 1, 5], 10)
+    y = np.sin(np.arange(30)) + (steps == 1)
+    texts = {"stamp": [f"2023-0{1 + s}-01" for s in steps], "share": [f"{s}%" for s in steps]}
+    for name, cells in texts.items():
+        fit = tokui.fit(pandas.DataFrame({"y": y, name: cells}), f"linear(y ~ {name})")
+        assert fit.dim == 4 and "digits_as_labels" in [each.code for each in fit.warnings]
+    residuals = y - np.polyval(np.polyfit(steps, y, 1), steps)
+    line = -15 * np.log(2 * np.pi * np.e * residuals.var())
+    for start in ("0900-01-01", "9999-01-01", "2023-01-02T05"):
+        result = tokui.compare({"y": y, "t": np.datetime64(start) + steps}, "linear(y ~ t)")
+        assert result.max_log_lik == pytest.approx(line)
+
+
+def test_a_constant_element_keeps_its_place():
+    model = "param b[2] ~ normal([10, 20], 0.01)\na = append_row(0, b)\ny ~ normal(a[1], 1)"
+    fit = tokui.fit({"y": [0, 1]}, model + "\nparam R[3, 3] ~ lkj_corr(2)", iterations=100)
+    a, correlations = fit.posterior["a"], fit.posterior["R"]
+    assert np.all(a[..., 0] == 0) and np.array_equal(a[..., 1:], fit.posterior["b"])
+    assert np.all(np.diagonal(correlations, axis1=2, axis2=3) == 1)
+    np.testing.assert_allclose(correlations, np.swapaxes(correlations, 2, 3))
+
+
 def test_results_are_read_by_name_and_position(cars):
     result = tokui.compare(cars, CURVES, test=cars)
     assert result[1] is result[LINE] is result.models[1]

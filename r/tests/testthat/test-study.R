@@ -148,6 +148,45 @@ test_that("typed columns mean what they mean to lm", {
   expect_equal(ours$parameters$name[2:6], names(stats::coef(theirs))[-1])
 })
 
+test_that("text, dates and contrasts get lm's columns", {
+  days <- (0:59)^2 %% 31
+  data <- data.frame(
+    y = sin(1:60) + days / 10, x = cos(1:60), stamp = paste0("2023-0", c(1, 2, 6), "-01"),
+    share = c("5%", "10%", "20%"), cased = c("a", "B", "c"), known = addNA(c("a", "b", NA)),
+    old = as.Date("0900-01-01") + days, noon = as.Date("2023-01-02") + days / 2,
+    grade = ordered(rep(1:3, each = 20))
+  )
+  expect_as_lm <- function(formula) {
+    ours <- suppressWarnings(fit(data, regression(formula), iterations = 50, check = "none"))
+    theirs <- stats::lm(formula, data)
+    expect_equal(names(coef(ours)), names(coef(theirs)))
+    expect_equal(ours$max_log_lik, as.numeric(stats::logLik(theirs)), tolerance = 1e-6)
+  }
+  formulas <- c(y ~ stamp, y ~ share, y ~ cased, y ~ known, y ~ old, y ~ noon, y ~ grade:x)
+  for (formula in formulas) expect_as_lm(formula)
+  usual <- options(contrasts = c("contr.sum", "contr.poly"))
+  on.exit(options(usual))
+  expect_as_lm(y ~ I(x > 0) * cased)
+  expect_as_lm(y ~ share * grade)
+})
+
+test_that("simulate leaves other packages' models to stats, however they are given", {
+  line <- stats::lm(dist ~ speed, cars)
+  want <- stats::simulate(line, 2, seed = 1)
+  passing_on <- function(...) simulate(...)
+  expect_equal(simulate(line, 2, seed = 1), want)
+  expect_equal(simulate(object = line, 2, seed = 1), want)
+  expect_equal(simulate(nsim = 2, seed = 1, obj = line), want)
+  expect_equal(passing_on(object = line, nsim = 2, seed = 1), want)
+})
+
+test_that("a constant element keeps its place", {
+  model <- "param b[2] ~ normal([10, 20], 0.01)\na = append_row(0, b)\ny ~ normal(a[1], 1)"
+  draws <- suppressWarnings(fit(list(y = 0:1), model, iterations = 100))$posterior
+  expect_true(all(draws[, , "a[1]"] == 0))
+  expect_equal(draws[, , "a[3]"], draws[, , "b[2]"])
+})
+
 test_that("each row has its class, and new rows too", {
   eruptions <- fit(faithful, mixture(eruptions + waiting, k = 2))
   rows <- latent(eruptions)
