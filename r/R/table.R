@@ -2,8 +2,6 @@
 
 is_string <- function(data) is.character(data) && length(data) == 1 && !is.na(data)
 
-# More labels than these are too many to be a formula's factor.
-most_levels <- 10000
 seconds_a_day <- 86400
 readable_days <- as.double(as.Date(c("1000-01-01", "2501-01-01")))
 
@@ -18,14 +16,6 @@ date_cells <- function(column) {
   }
   form <- if (is_date && all(days %% 1 == 0, na.rm = TRUE)) "%Y-%m-%d" else "%Y-%m-%d %H:%M:%OS6"
   structure(format(.POSIXct(seconds, "UTC"), form), class = "tokui_cells")
-}
-
-# The library sorts labels by their bytes. Where R's order differs, it is given as a factor's.
-text_cells <- function(column) {
-  labels <- enc2utf8(setdiff(column, c(NA, "")))
-  is_in_doubt <- length(labels) <= most_levels && all(validUTF8(labels)) &&
-    !any(Encoding(labels) == "bytes") && is.unsorted(sort(labels, method = "radix"))
-  if (is_in_doubt) factor(column, sort(labels)) else column
 }
 
 # The level that addNA() makes is no missing value.
@@ -50,7 +40,7 @@ as_cells <- function(column) {
   if (is.numeric(column) || inherits(column, "difftime")) {
     return(as.double(column))
   }
-  if (is.factor(column)) factor_cells(column) else text_cells(as.character(column))
+  if (is.factor(column)) factor_cells(column) else as.character(column)
 }
 
 # A matrix in a data frame, such as scale() leaves there, gives a column for each of its own.

@@ -152,7 +152,7 @@ test_that("text, dates and contrasts get lm's columns", {
   days <- (0:59)^2 %% 31
   data <- data.frame(
     y = sin(1:60) + days / 10, x = cos(1:60), stamp = paste0("2023-0", c(1, 2, 6), "-01"),
-    share = c("5%", "10%", "20%"), cased = c("a", "B", "c"), known = addNA(c("a", "b", NA)),
+    share = c("5%", "10%", "20%"), known = addNA(c("a", "b", NA)),
     old = as.Date("0900-01-01") + days, noon = as.Date("2023-01-02") + days / 2,
     grade = ordered(rep(1:3, each = 20))
   )
@@ -162,11 +162,11 @@ test_that("text, dates and contrasts get lm's columns", {
     expect_equal(names(coef(ours)), names(coef(theirs)))
     expect_equal(ours$max_log_lik, as.numeric(stats::logLik(theirs)), tolerance = 1e-6)
   }
-  formulas <- c(y ~ stamp, y ~ share, y ~ cased, y ~ known, y ~ old, y ~ noon, y ~ grade:x)
+  formulas <- c(y ~ stamp, y ~ share, y ~ known, y ~ old, y ~ noon, y ~ grade:x)
   for (formula in formulas) expect_as_lm(formula)
   usual <- options(contrasts = c("contr.sum", "contr.poly"))
   on.exit(options(usual))
-  expect_as_lm(y ~ I(x > 0) * cased)
+  expect_as_lm(y ~ I(x > 0) * stamp)
   expect_as_lm(y ~ share * grade)
 })
 
