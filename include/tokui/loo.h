@@ -1,11 +1,11 @@
 /* The criteria from another sampler's draws of the pointwise log-likelihood.
  *
- * Make a tokui_loo, give it each model's draws in one of three ways, and finish it. After a failure
+ * Make a tokui_loo, give it each model's draws in one of four ways, and finish it. After a failure
  * it can only be freed. One thread at a time may use it. */
 #ifndef TOKUI_LOO_H
 #define TOKUI_LOO_H
 
-#include "tokui/result.h"
+#include "tokui/evidence.h"
 
 typedef struct tokui_loo tokui_loo;
 
@@ -101,6 +101,11 @@ TOKUI_API tokui_status tokui_loo_add_draws(tokui_loo *loo, const tokui_log_lik *
  *  own. `options` may be NULL. */
 TOKUI_API tokui_status tokui_loo_add_file(tokui_loo *loo, const char *path,
                                           const tokui_draws_options *options, tokui_error *err);
+
+/** A whole model, from a sample with `n` and `pointwise`. Observations of high Pareto k are repaired
+ *  by moment matching. The density needs no constants. There may be no groups and no beta. */
+TOKUI_API tokui_status tokui_loo_add_sample(tokui_loo *loo, const tokui_sample *sample,
+                                            tokui_error *err);
 
 /** Ends the last model and compares them all. The result outlives `loo`. */
 TOKUI_API tokui_status tokui_loo_finish(tokui_loo *loo, tokui_result **result, tokui_error *err);

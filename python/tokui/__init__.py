@@ -8,7 +8,7 @@
 
 from ._abi import library as _library
 from ._call import Error, InputError, TokuiWarning
-from ._evidence import evidence
+from ._evidence import evidence, sampled
 from ._expect import loo_expect, loo_pit, psis_weights
 from ._fit import Fit
 from ._kl import KLResult, kl
@@ -47,6 +47,7 @@ __all__ = [
     "loo_pit",
     "psis_weights",
     "rlct",
+    "sampled",
     "show_model",
     "simulate",
 ]

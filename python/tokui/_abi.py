@@ -182,6 +182,7 @@ Sample = _struct(
     stan_program=text,
     stan_propto=size,
     stan_trusted=size,
+    pointwise=Outputs,
 )
 EvidenceOptions = _struct(
     "tokui_evidence_options",
@@ -278,6 +279,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "loo_set_beta": _fallible(pointer, c_double),
     "loo_add_observations": _fallible(pointer, pointer),
     "loo_add_file": _fallible(pointer, text, pointer),
+    "loo_add_sample": _fallible(pointer, pointer),
     "loo_finish": _fallible(pointer, pointer),
     "loo_free": (None, pointer),
     "loo_expect": _fallible(pointer, pointer, pointer, pointer),

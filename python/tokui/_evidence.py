@@ -21,10 +21,13 @@ def _is_model(value: Any) -> bool:
     return callable(value) or hasattr(value, "observed_RVs") or hasattr(value, "param_unc_names")
 
 
-def sample_of(
-    draws: Any, source: Any, args: Sequence[Any], kwargs: Mapping[str, Any], vectorized: bool
+def _sample_of(
+    draws: Any, log_density: Any, model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], vectorized: bool
 ) -> Sample:
-    """`source` is a model or a function; it may also come first."""
+    """A model may also take the function's place, or come first."""
+    if model is not None and log_density is not None:
+        raise TypeError("give log_density or model, not both")
+    source = log_density if model is None else model
     if _is_model(draws) and source is not None:
         draws, source = source, draws
     if hasattr(source, "observed_RVs"):
@@ -83,10 +86,7 @@ def evidence(
         threads: by default one for each core. The density is called on this thread alone.
         progress: True for a bar, False for none, or a function of the share done.
     """
-    if model is not None and log_density is not None:
-        raise TypeError("give log_density or model, not both")
-    source = log_density if model is None else model
-    sample = sample_of(draws, source, args, kwargs or {}, vectorized)
+    sample = _sample_of(draws, log_density, model, args, kwargs or {}, vectorized)
     for field, value in {"lower": lower, "upper": upper, "name": name, "n": n}.items():
         if value is not None:
             setattr(sample, field, value)
@@ -101,6 +101,31 @@ def evidence(
     result = Result(handle)
     result._warn()
     return result
+
+
+@suggesting_names
+def sampled(
+    draws: Any,
+    log_density: Callable[[Floats], Any] | None = None,
+    pointwise: Callable[[Floats], ArrayLike] | None = None,
+    *,
+    model: Any = None,
+    args: Sequence[Any] = (),
+    kwargs: Mapping[str, Any] | None = None,
+    lower: ArrayLike | None = None,
+    upper: ArrayLike | None = None,
+) -> Sample:
+    """Draws with their density, for loo(), which then repairs high Pareto k by moment matching.
+
+    With an array of draws, `pointwise` gives each observation's log-likelihood at one point. The
+    other arguments are those of evidence(), but here the density needs no constants.
+    """
+    keywords = kwargs or {}
+    sample = _sample_of(draws, log_density, model, args, keywords, vectorized=False)
+    sample.lower, sample.upper = lower, upper
+    if pointwise is not None:
+        sample.make_pointwise = lambda _: lambda point: pointwise(point, *args, **keywords)
+    return sample
 
 
 def results_among(operands: Sequence[object]) -> list[tuple[str | None, Result]]:

@@ -12,11 +12,12 @@ from ._arguments import encode, encode_all, encode_path, filled
 from ._call import Floats, Handle, InputError, call
 from ._draws import Block, File, parts_of
 from ._result import Result
+from ._sample import Sample, SampleStruct
 from ._table import as_text, cells_of
 from ._watch import ProgressOption, Watch
 
 # A model's draws at each of its inverse temperatures; None where they are not tempered.
-_Rungs = list[tuple[float | None, list[Block] | list[File]]]
+_Rungs = list[tuple[float | None, list[Block] | list[File] | list[Sample]]]
 
 
 def _named(models: Sequence[Any]) -> list[tuple[str | None, Any]]:
@@ -30,6 +31,10 @@ def _named(models: Sequence[Any]) -> list[tuple[str | None, Any]]:
 
 
 def _rungs(draws: Any, beta: float | Sequence[float] | None, var: Sequence[str]) -> _Rungs:
+    if isinstance(draws, Sample):
+        if beta is not None or len(var) > 1:
+            raise InputError("moment matching serves neither a beta nor several variables")
+        return [(None, [draws])]
     if beta is None or np.ndim(beta) == 0:
         return [(None if beta is None else np.asarray(beta, float).item(), parts_of(draws, var))]
     betas = [float(each) for each in np.asarray(beta)]
@@ -72,6 +77,7 @@ def _add_models(
     models: list[tuple[str | None, _Rungs]],
     r_eff: Floats | None,
     reading: Mapping[str, Any],
+    watch: Watch,
 ) -> None:
     every_part = (part for _, rungs in models for _, parts in rungs for part in parts)
     labelled = any(isinstance(part, Block) and part.has_names() for part in every_part)
@@ -84,6 +90,10 @@ def _add_models(
                 _add_blocks(run, blocks, r_eff, labelled, paired=len(models) > 1)
             elif r_eff is not None:
                 raise InputError("for draws in files, r_eff can only be one number")
+            for sample in (part for part in parts if isinstance(part, Sample)):
+                struct = SampleStruct(sample, watch)
+                struct.add_pointwise(reading["variable"] or "log_lik", watch)
+                call("loo_add_sample", run, struct)
             for file in (part for part in parts if isinstance(part, File)):
                 options = filled(
                     _abi.DrawsOptions, {**reading, "fitted_params": file.fitted_params}
@@ -110,7 +120,8 @@ def loo(
         models: each is an array with shape (draw, observation) or (chain, draw, observation), an
             ArviZ DataTree or InferenceData, a CmdStanPy fit, a tokui.Fit, a path, or a list of one
             model's Stan files. A dict of these names the models. Arrays of float64 and float32
-            are not copied, whatever their strides.
+            are not copied, whatever their strides. What sampled() gives has its observations of
+            high Pareto k repaired by moment matching.
         var: the log-likelihood variable, or several to join.
         r_eff: the draws' relative efficiency, as one number or one an observation. By default it
             is estimated where there are chains, and is 1 elsewhere.
@@ -136,7 +147,7 @@ def loo(
     try:
         with watch:
             call("loo_new", ctypes.byref(options), run.place)
-            _add_models(run, found, each_r_eff, reading)
+            _add_models(run, found, each_r_eff, reading, watch)
             call("loo_finish", run, handle.place)
     finally:
         run.free()

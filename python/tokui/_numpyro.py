@@ -181,6 +181,7 @@ def from_numpyro(
         pointwise=pointwise,
         draw_prior=(lambda rng: draw(rng.integers(2**31))) if is_drawn_as_written else None,
         improper=improper,
+        unnormalised=not is_drawn_as_written,
         outputs=program.compile(outputs),
         parameter_names=_names({each: np.shape(program.sites[each]["value"]) for each in shown}),
     )
@@ -233,6 +234,9 @@ def numpyro_sample(
         density=density,
         name=getattr(model, "__name__", None),
         parameter_names=_names(program.shapes),
+        make_pointwise=lambda _: program.compile(
+            functools.partial(program.pointwise, program.observed or program.factors)
+        ),
         improper=f"'{flat}' has a flat prior, which makes a Bayes factor arbitrary. Give it a "
         f"proper prior, and sample again. {OVERRIDE}"
         if flat

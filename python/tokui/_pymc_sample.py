@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._call import Floats, InputError
-from ._pymc import _Graph, _is_drawn_as_written
+from ._pymc import _Graph, _is_drawn_as_written, _is_improper, _may_lack_constant
 from ._sample import OVERRIDE, Sample, one_at_a_time
 
 
@@ -42,13 +42,14 @@ def pymc_sample(trace: Any, model: Any) -> Sample:
     ]
     if values.shape[-1] != len(names):
         raise InputError(f"the trace has {values.shape[-1]} parameters, and the model {len(names)}")
+    is_normalised = _is_drawn_as_written(graph) and not _may_lack_constant(graph)
     improper = (
         "the model has a flat prior, which makes a Bayes factor arbitrary. Give it a proper one, "
         f"and sample again. {OVERRIDE}"
     )
     unnormalised = (
-        "the model has a potential, or a transform such as `ordered` that truncates a prior. Add "
-        f"the missing constant as a potential, or use from_pymc(), which finds it. {OVERRIDE}"
+        "the model has a potential, a custom or ICAR prior, or a transform such as `ordered` that "
+        f"truncates one. from_pymc() finds a prior's missing constant. {OVERRIDE}"
     )
     return Sample(
         values=values,
@@ -56,9 +57,6 @@ def pymc_sample(trace: Any, model: Any) -> Sample:
         name=model.name or None,
         parameter_names=names,
         improper=improper if _is_improper(graph) else None,
-        unnormalised=None if _is_drawn_as_written(graph) else unnormalised,
+        unnormalised=None if is_normalised else unnormalised,
+        make_pointwise=lambda _: graph.values(lambda: model.logp(model.observed_RVs, sum=False)),
     )
-
-
-def _is_improper(graph: _Graph) -> bool:
-    return any(isinstance(v.owner.op, graph.pymc.Flat) for v in graph.model.free_RVs)

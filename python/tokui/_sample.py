@@ -35,6 +35,11 @@ class Sample:
     unnormalised: str | None = None
     stan_program: str | None = None
     stan_trusted: bool = False
+    # Compiling it takes time, so it is made only for loo(), from the name of a Stan variable.
+    make_pointwise: Callable[[str], Callable[[Floats], ArrayLike]] | None = None
+
+    def __repr__(self) -> str:
+        return "<{} chains of {} draws of {} parameters>".format(*self.values.shape)
 
 
 def one_at_a_time(function: Callable[[Floats], Any]) -> Density:
@@ -113,6 +118,19 @@ class SampleStruct:
         if sample.parameter_names is not None:
             self.struct.parameter_names = encode_all(sample.parameter_names, "a parameter's name")
         self._as_parameter_ = ctypes.byref(self.struct)
+
+    def add_pointwise(self, variable: str, watch: Watch) -> None:
+        if self._sample.make_pointwise is None:
+            raise InputError("loo() needs the `pointwise` function of sampled()")
+        function = self._sample.make_pointwise(variable)
+        n = self.struct.n = np.size(function(self._sample.values[0, 0].copy()))
+
+        def pointwise(point: int, values: int) -> None:
+            with np.errstate(all="ignore"):
+                found = np.ravel(function(copy_of(point, self.struct.dim)))
+            _write(values, found, (n,), "the log-likelihoods")
+
+        self.struct.pointwise = _abi.Outputs(watch.guarded(pointwise))
 
     def _log_density(self, address: int, count: int, values: int, gradients: int | None) -> None:
         points = copy_of(address, count * self.struct.dim).reshape(count, -1)

@@ -1,5 +1,6 @@
 """A CmdStanPy fit with the BridgeStan model of its program, on Stan's unconstrained scale."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,22 @@ def stan_sample(fit: Any, model: Any) -> Sample:
 
         return one_at_a_time(at)
 
+    def make_pointwise(variable: str) -> Callable[[Floats], Floats]:
+        everything = {"include_tp": True, "include_gq": True}
+        names = model.param_names(**everything)
+        places = [at for at, name in enumerate(names) if name.split(".")[0] == variable]
+        if not places:
+            raise InputError(f"the Stan program has no variable '{variable}'")
+        stream = model.new_rng(1)
+
+        def pointwise(point: Floats) -> Floats:
+            try:
+                return np.array(model.param_constrain(point, rng=stream, **everything)[places])
+            except RuntimeError:
+                return np.full(len(places), np.nan)
+
+        return pointwise
+
     densities = [unless_rejected(model.log_density), unless_rejected(model.log_density_gradient)]
     program = _program_of(fit, model)
     unchecked = (
@@ -57,5 +74,6 @@ def stan_sample(fit: Any, model: Any) -> Sample:
         name=model.name().removesuffix("_model"),
         parameter_names=model.param_unc_names(),
         stan_program=program,
+        make_pointwise=make_pointwise,
         unnormalised=None if program else unchecked,
     )

@@ -5,7 +5,7 @@ evidence <- function(x, log_posterior = NULL, data = NULL, lb = NULL, ub = NULL,
                      budget = NULL, seed = 1, threads = NULL, progress = interactive()) {
   if (is.null(name) && is.name(substitute(x))) name <- as.character(substitute(x))
   if (!isTRUE(normalised) && !isFALSE(normalised)) fail("normalised must be TRUE or FALSE")
-  sample <- sample_of(x, log_posterior, gradient, data, lb, ub, ...)
+  sample <- sample_of(x, log_posterior, gradient, NULL, data, lb, ub, ...)
   sample$name <- name
   if (!is.null(n)) sample[["n"]] <- n
   if (normalised) sample$stan_trusted <- 1

@@ -143,7 +143,11 @@ loo <- function(..., var = NULL, r_eff = NULL, groups = NULL, beta = NULL, seed 
     runs <- runs_of(models[[at]], beta)
     for (rung in seq_along(runs)) {
       if (length(beta) > 0) .Call(c_loo_set_beta, run, beta[rung])
-      add_draws(run, as_log_lik(runs[[rung]], var), each_r_eff, options)
+      if (inherits(runs[[rung]], "tokui_sampled")) {
+        add_sampled(run, runs[[rung]], each_r_eff, var)
+      } else {
+        add_draws(run, as_log_lik(runs[[rung]], var), each_r_eff, options)
+      }
     }
   }
   new_result(.Call(c_loo_finish, run))

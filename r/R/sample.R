@@ -70,7 +70,7 @@ bounds_of <- function(given, draws, what, none) {
 }
 
 # The functions take a named vector, and then `data` if there is any or they ask for it.
-function_sample <- function(x, log_posterior, gradient, data, lb, ub, ...) {
+function_sample <- function(x, log_posterior, gradient, log_lik, data, lb, ub, ...) {
   draws <- draws_array_of(x)
   if (!is.function(log_posterior)) fail("draws need log_posterior, a function of the parameters")
   if (!is.null(gradient) && !is.function(gradient)) fail("gradient must be a function")
@@ -89,15 +89,16 @@ function_sample <- function(x, log_posterior, gradient, data, lb, ub, ...) {
   slope <- if (!is.null(gradient)) bind(gradient)
   new_sample(
     draws, value, if (!is.null(gradient)) function(point) c(value(point), slope(point)),
-    lower = bounds_of(lb, draws, "lb", -Inf), upper = bounds_of(ub, draws, "ub", Inf)
+    lower = bounds_of(lb, draws, "lb", -Inf), upper = bounds_of(ub, draws, "ub", Inf),
+    make_pointwise = if (is.function(log_lik)) function(variable) bind(log_lik)
   )
 }
 
-sample_of <- function(x, log_posterior, gradient, data, lb, ub, ...) {
+sample_of <- function(x, log_posterior, gradient, log_lik, data, lb, ub, ...) {
   if (!inherits(x, c("stanfit", "brmsfit", "CmdStanFit"))) {
-    return(function_sample(x, log_posterior, gradient, data, lb, ub, ...))
+    return(function_sample(x, log_posterior, gradient, log_lik, data, lb, ub, ...))
   }
-  if (length(c(log_posterior, gradient, lb, ub, list(...)))) {
+  if (length(c(log_posterior, gradient, log_lik, lb, ub, list(...)))) {
     fail("a Stan fit has its own density and bounds, and takes no further arguments")
   }
   if (inherits(x, "brmsfit")) {
@@ -107,4 +108,29 @@ sample_of <- function(x, log_posterior, gradient, data, lb, ub, ...) {
   } else {
     cmdstanr_sample(x)
   }
+}
+
+sampled <- function(x, log_posterior = NULL, log_lik = NULL, data = NULL, lb = NULL, ub = NULL,
+                    ...) {
+  if (inherits(x, "brmsfit")) {
+    fail("brms keeps its log-likelihood outside the Stan program; use brms::loo_moment_match()")
+  }
+  sample <- sample_of(x, log_posterior, NULL, log_lik, data, lb, ub, ...)
+  if (is.null(sample$make_pointwise)) fail("draws need log_lik, a function of the parameters")
+  structure(sample, class = "tokui_sampled")
+}
+
+print.tokui_sampled <- function(x, ...) {
+  cat(x$chains, "chains of", x$draws, "draws of", x$dim, "parameters, for loo()\n")
+  invisible(x)
+}
+
+add_sampled <- function(run, sample, r_eff, var) {
+  if (!is.null(r_eff) || length(var) > 1) fail("moment matching takes one r_eff and one variable")
+  log_lik <- sample$make_pointwise(if (is.null(var)) "log_lik" else var)
+  sample$pointwise <- function(point) {
+    as.double(log_lik(stats::setNames(point, sample$parameter_names)))
+  }
+  sample[["n"]] <- length(sample$pointwise(sample$values[seq_len(sample$dim)]))
+  .Call(c_loo_add_sample, run, sample)
 }

@@ -1,7 +1,7 @@
 # Fits of rstan and cmdstanr, on Stan's unconstrained scale.
 
 # Both leave out the constants of `~`, and raise an exception where a point is rejected.
-stan_sample <- function(draws, log_prob, grad_log_prob, program) {
+stan_sample <- function(draws, log_prob, grad_log_prob, program, constrain = NULL) {
   unless_rejected <- function(f, length) {
     function(point) tryCatch(f(point), "C++Error" = function(rejection) rep(-Inf, length))
   }
@@ -9,9 +9,14 @@ stan_sample <- function(draws, log_prob, grad_log_prob, program) {
     gradient <- grad_log_prob(point)
     c(attr(gradient, "log_prob"), gradient)
   }
+  make_pointwise <- function(variable) {
+    first <- constrain(draws[1, 1, ])[[variable]]
+    if (is.null(first)) fail("the Stan program has no variable '", variable, "'")
+    unless_rejected(function(point) constrain(point)[[variable]], length(first))
+  }
   new_sample(
     draws, unless_rejected(log_prob, 1), unless_rejected(both, 1 + dim(draws)[3]),
-    stan_program = paste(program, collapse = "\n"), stan_propto = 1
+    stan_program = paste(program, collapse = "\n"), stan_propto = 1, make_pointwise = make_pointwise
   )
 }
 
@@ -60,7 +65,8 @@ live_sample <- function(model, variables, shape, program) {
   stan_sample(
     array(t(free), c(shape, length(names)), list(NULL, NULL, names)),
     function(point) rstan::log_prob(model, point),
-    function(point) rstan::grad_log_prob(model, point), program
+    function(point) rstan::grad_log_prob(model, point), program,
+    function(point) rstan::constrain_pars(model, point)
   )
 }
 
@@ -84,5 +90,5 @@ cmdstanr_sample <- function(fit) {
   }
   fit$init_model_methods()
   draws <- unclass(fit$unconstrain_draws(format = "draws_array"))
-  stan_sample(draws, fit$log_prob, fit$grad_log_prob, fit$code())
+  stan_sample(draws, fit$log_prob, fit$grad_log_prob, fit$code(), fit$constrain_variables)
 }

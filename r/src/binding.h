@@ -42,6 +42,7 @@
     X(loo_add_observations, 2)                                                                     \
     X(loo_expect, 4)                                                                               \
     X(loo_add_file, 3)                                                                             \
+    X(loo_add_sample, 2) \
     X(loo_finish, 1)                                                                               \
     X(result_contents, 1)                                                                          \
     X(result_pointwise, 3)                                                                         \
@@ -114,8 +115,6 @@ void watch_end(void);
  * which watch_end then raises. */
 bool run_in_callback(SEXP (*body)(void *), void *data);
 
-/* A list from new_sample(), which must outlive the struct. */
-tokui_sample sample_of(SEXP list);
 
 void register_keeper(DllInfo *library);
 

@@ -48,13 +48,33 @@ static int log_density(void *user, const double *points, size_t count, double *v
     return !run_in_callback(evaluate, &(request){user, points, count, values, gradients});
 }
 
+static SEXP evaluate_pointwise(void *data)
+{
+    const request *asked = data;
+    SEXP point = PROTECT(Rf_allocVector(REALSXP, Rf_asInteger(element_of(asked->sample, "dim"))));
+    memcpy(REAL(point), asked->points, (size_t)Rf_xlength(point) * sizeof(double));
+    SEXP call = PROTECT(Rf_lang2(element_of(asked->sample, "pointwise"), point));
+    SEXP found = PROTECT(Rf_eval(call, R_GlobalEnv));
+    const int n = Rf_asInteger(element_of(asked->sample, "n"));
+    if (!Rf_isReal(found) || Rf_xlength(found) != n)
+        refuse("log_lik must give %d numbers at every point", n);
+    memcpy(asked->values, REAL_RO(found), (size_t)n * sizeof(double));
+    UNPROTECT(3);
+    return R_NilValue;
+}
+
+static int pointwise(void *user, const double *point, double *values)
+{
+    return !run_in_callback(evaluate_pointwise, &(request){user, point, 1, values, NULL});
+}
+
 static const double *numbers_in(SEXP list, const char *name)
 {
     SEXP values = element_of(list, name);
     return Rf_isNull(values) ? NULL : REAL_RO(values);
 }
 
-tokui_sample sample_of(SEXP list)
+static tokui_sample sample_of(SEXP list)
 {
     tokui_sample sample = sample_fields(list);
     sample.values = numbers_in(list, "values");
@@ -63,7 +83,16 @@ tokui_sample sample_of(SEXP list)
     sample.parameter_names = texts_of(element_of(list, "parameter_names"));
     sample.user = list;
     sample.log_density = log_density;
+    sample.pointwise = pointwise;
     return sample;
+}
+
+SEXP r_loo_add_sample(SEXP loo, SEXP list)
+{
+    const tokui_sample sample = sample_of(list);
+    tokui_error err;
+    check(tokui_loo_add_sample(handle_get(loo, LOO), &sample, &err), &err);
+    return R_NilValue;
 }
 
 SEXP r_evidence(SEXP list, SEXP options, SEXP show_bar)

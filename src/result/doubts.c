@@ -38,7 +38,7 @@ static const struct {
               {"different_data", PREDICTION | EVIDENCE | TEMPERED},
               {"unnormalised", PREDICTION | EVIDENCE | TEMPERED | PENALISED},
               {"precision_not_reached", EVIDENCE},
-              {"draws_mismatch", EVIDENCE},
+              {"draws_mismatch", SAMPLED},
               {"sparse_ladder", EVIDENCE},
               {"heavy_ties", EVIDENCE | PENALISED},
               {"collinear_responses", EVIDENCE | PENALISED},
@@ -56,6 +56,7 @@ static const struct {
               {"low_r_eff", LEAVE_ONE_OUT},
               {"high_p_waic", WAIC},
               {"refitted", WAIC},
+              {"moment_matched", WAIC},
               {"rare_prediction", HELD_OUT},
               {"step_size", OF(LOCAL_LAMBDA)},
               {"not_an_optimum", OF(LOCAL_LAMBDA)}};

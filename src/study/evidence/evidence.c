@@ -94,12 +94,7 @@ static void record(const tk_given *given, const tk_bridge_plan *plan, const tk_b
                 "the gradient disagrees with differences of the log density, so it was not used. "
                 "Check both: the free energy rests on the density alone.");
     if (bridge->mismatch > 0)
-        TK_WARN(model, "draws_mismatch",
-                "the draws are not from this density (a test of that gives z = %.1f). Check that "
-                "both are of the same model and data, in the same order and on the same scale, "
-                "that the density has the Jacobian of any transform, and that the draws come from "
-                "a sampler that converged, without its warm-up.",
-                bridge->mismatch);
+        TK_WARN(model, "draws_mismatch", TK_MISMATCH_FORMAT, bridge->mismatch);
     else if (!bridge->is_precise)
         warn_of_shortfall(given, plan, bridge, model);
 }

@@ -204,6 +204,34 @@ tokui_status tokui_loo_add_draws(tokui_loo *loo, const tokui_log_lik *block, tok
     return leave(loo, add_block(loo, block, TK_FEED_DRAWS, err));
 }
 
+static tokui_status add_sample(tokui_loo *loo, const tokui_sample *sample, tk_arena *arena,
+                               tokui_error *err)
+{
+    tk_given given;
+    TK_TRY(tk_given_open(sample, loo->pool, arena, &given, err));
+    if (!given.sample.pointwise || given.sample.n == 0)
+        return tk_fail(err, TOKUI_EINVAL, "leave-one-out needs the sample's n and pointwise");
+    if (loo->groups.source || !isnan(loo->beta))
+        return tk_fail(err, TOKUI_EINVAL, "moment matching serves neither groups nor a beta");
+    TK_TRY(tk_matrix_check_shape(given.sample.chains, given.sample.draws, given.sample.n, err));
+    TK_TRY(end_model(loo, err));
+    loo->next_name = loo->next_name ? loo->next_name : given.sample.name;
+    TK_TRY(open_model(loo, err));
+    TK_TRY(blame_model(loo, tk_loo_feed_sample(loo, &given, err), err));
+    TK_TRY(end_model(loo, err));
+    return blame_model(loo, tk_loo_match_moments(loo, &given, arena, err), err);
+}
+
+/* On one thread, as only the caller's may run the sample's functions. */
+tokui_status tokui_loo_add_sample(tokui_loo *loo, const tokui_sample *sample, tokui_error *err)
+{
+    TK_TRY(enter(loo, true, err));
+    tk_arena arena = {0};
+    const tokui_status status = add_sample(loo, sample, &arena, err);
+    tk_arena_free(&arena);
+    return leave(loo, status);
+}
+
 static tokui_status read_file(tokui_loo *loo, const char *path, tk_draws_file *file,
                               tokui_error *err)
 {

@@ -8,6 +8,7 @@
 #include "criteria/mbar.h"
 #include "data/draws/groups.h"
 #include "predictive/sweep.h"
+#include "sample/bridge/given.h"
 #include "tokui/loo.h"
 
 enum { TK_MAX_LOO_MODELS = 1000 };
@@ -75,6 +76,11 @@ tokui_status tk_loo_check_r_eff(const tokui_log_lik *block, tokui_error *err);
 /* Take a checked block into the open set. */
 tokui_status tk_loo_feed_observations(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err);
 tokui_status tk_loo_feed_draws(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err);
+
+/* Take a sample's log-likelihoods as the open set; and once that is digested, repair it. */
+tokui_status tk_loo_feed_sample(tokui_loo *loo, const tk_given *given, tokui_error *err);
+tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *arena,
+                                  tokui_error *err);
 
 /* Completes the matrix and labels of a set that was fed in blocks. */
 tokui_status tk_loo_end_feeding(tokui_loo *loo, tokui_error *err);
