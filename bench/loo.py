@@ -112,15 +112,17 @@ def speed(folder: Path) -> None:
     matrix = array.reshape(-1, N)
     data = arviz.from_dict({"posterior": {"m": array[..., 0]}, "log_likelihood": {"y": array}})
     layouts = {"C order": matrix, "Fortran order": np.asfortranarray(matrix), "4 chains": array}
-    ours: dict[str, Callable[[], Timing]] = {}
+    works: dict[str, Callable[[], Timing]] = {}
+    works["ArviZ"] = partial(best_of, 1, partial(arviz.loo, data, reff=1.0))
     for name, values in layouts.items():
         np.save(folder / f"{name}.npy", values)
-        ours[f"array, {name}"] = partial(best_of, 3, partial(tokui.loo, values, threads=1))
-        ours[f".npy, {name}"] = partial(time_tokui, folder / f"{name}.npy", "--threads", 1)
-    works = {"ArviZ": partial(best_of, 1, partial(arviz.loo, data, reff=1.0)), **ours}
+        works[f"array, {name}"] = partial(best_of, 3, partial(tokui.loo, values, threads=1))
+        works[f".npy, {name}"] = partial(time_tokui, folder / f"{name}.npy", "--threads", 1)
     for label in ("array, C order", ".npy, C order"):
-        works[f"{label}, TOKUI_SIMD=avx2"] = partial(with_kernels, "avx2", ours[label])
-    works[".npy, C order, two threads"] = partial(time_tokui, folder / "C order.npy", "--threads", 2)
+        works[f"{label}, TOKUI_SIMD=avx2"] = partial(with_kernels, "avx2", works[label])
+    works[".npy, C order, two threads"] = partial(
+        time_tokui, folder / "C order.npy", "--threads", 2
+    )
     works["one read of the matrix (NumPy's max)"] = partial(best_of, 3, matrix.max)
     timings = in_turns(works, rounds=5)
     print(f"ArviZ {arviz.__version__}; our elpd_loo is {tokui.loo(matrix).elpd_loo:.6f}")

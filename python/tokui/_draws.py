@@ -186,15 +186,16 @@ def _is_path(draws: object) -> bool:
 
 
 def _stan_paths(fit: Any) -> list[FilePath]:
-    if hasattr(fit, "csv_file"):
-        return [fit.csv_file]
-    runs = fit if hasattr(fit, "csv_files") else getattr(fit, "runset", None) or fit._runset
-    return list(runs.csv_files)
+    """Asking a fit for an attribute that it lacks makes it read all its draws, so none is asked."""
+    own = vars(fit)
+    if "csv_file" in own:
+        return [own["csv_file"]]
+    return list(own.get("csv_files") or (own.get("runset") or own["_runset"]).csv_files)
 
 
 def _of_stan(fit: Any) -> list[File]:
     """The library reads the files faster than CmdStanPy does, and keeps only the one variable."""
-    earlier = getattr(fit, "previous_fit", None)
+    earlier = vars(fit).get("previous_fit")
     origin = None if earlier is None else _stan_paths(earlier)[0]
     return [File(path, origin) for path in _stan_paths(fit)]
 

@@ -40,10 +40,12 @@ def _lined_up(values: Any, log_lik: Block, what: str) -> Any:
 
 
 def _one_each(numbers: ArrayLike, n: int, what: str) -> Floats:
-    each = np.ma.filled(np.ma.asarray(numbers, np.float64), np.nan).ravel()
+    if isinstance(numbers, np.ma.MaskedArray) and numbers.mask.any():
+        raise InputError(f"{what} has masked values")
+    each = np.asarray(numbers, np.float64).ravel()
     if len(each) != n:
         raise InputError(f"{what} has {len(each)} values, but there are {n} observations")
-    return np.asarray(each)
+    return each
 
 
 def _answer(

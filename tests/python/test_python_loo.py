@@ -1,6 +1,7 @@
 """loo from Python, on arrays and files. tests/peers has ArviZ's and CmdStanPy's objects."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -55,16 +56,20 @@ def test_arrays_and_files_give_what_the_command_does(tmp_path):
     assert_criteria_of(tokui.loo(stan_files(tmp_path, DRAWS))[0], DRAWS)
 
 
+def fit_of(kind, **attributes):
+    return type(kind, (SimpleNamespace,), {})(**attributes)
+
+
 def test_cmdstanpy_fits_are_read_from_their_files(tmp_path):
     """The fits are told by their classes' names, and only their paths are used."""
     (origin,) = stan_files(tmp_path, DRAWS[:1, 20:], warmup=20)
     path = tmp_path / "generated.csv"
     path.write_text(generated_csv(DRAWS[0], "/moved/since.csv"))
-    sampled = type("CmdStanMCMC", (), {"csv_files": [origin]})()
-    generated = type("CmdStanGQ", (), {"csv_files": [path], "previous_fit": sampled})()
+    sampled = fit_of("CmdStanMCMC", runset=SimpleNamespace(csv_files=[origin]))
+    generated = fit_of("CmdStanGQ", csv_files=[path], previous_fit=sampled)
     assert_criteria_of(tokui.loo(generated)[0], DRAWS[:1, 20:])
     origin.write_text(stan_csv(DRAWS[0]).replace("= sample", "= pathfinder"))
-    model = tokui.loo(type("CmdStanPathfinder", (), {"csv_file": origin})())[0]
+    model = tokui.loo(fit_of("CmdStanPathfinder", csv_file=origin))[0]
     assert_criteria_of(model, DRAWS[0])
     assert "approximate_draws" in [warning.code for warning in model.warnings]
 

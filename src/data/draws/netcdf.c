@@ -191,18 +191,18 @@ static tokui_status read_chain(reading *r, size_t chain, size_t step, double *sl
 static bool find_observed(const tk_netcdf_group *group, const tk_netcdf_variable *of, bool by_name,
                           tk_netcdf_variable *found)
 {
-    int count = 0, others = 0;
+    int named = 0, count = 0, others = 0;
+    if (group->library.inq_varid(group->id, of->name, &named) == NC_NOERR)
+        return tk_netcdf_describe(group, named, found, NULL) == TOKUI_OK;
     group->library.inq_nvars(group->id, &count);
-    for (int id = 0; id < count; id++) {
+    for (int id = 0; id < count && !by_name && others < 2; id++) {
         tk_netcdf_variable v;
-        if (tk_netcdf_describe(group, id, &v, NULL) != TOKUI_OK || !is_data(group, &v, count))
-            continue;
-        *found = v;
-        if (strcmp(v.name, of->name) == 0)
-            return true;
-        others++;
+        if (tk_netcdf_describe(group, id, &v, NULL) == TOKUI_OK && is_data(group, &v, count)) {
+            *found = v;
+            others++;
+        }
     }
-    return others == 1 && !by_name;
+    return others == 1;
 }
 
 /* The criteria do not need the data, so any that are not one an observation are passed over. */

@@ -36,8 +36,8 @@ bool tk_stan_is_optimum(const tk_stan_settings *settings);
 bool tk_stan_is_generated(const tk_stan_settings *settings);
 
 /* Gives generated quantities, which are in the file `name`, the method and lengths of the run that
- * they were made from. That is the file `given`; or for NULL, the one that their comments name,
- * where they say or beside them. Leaves them as they are if there is no such run. */
+ * they were made from. That is the file `given`; or for NULL the one that their comments name, at
+ * that path or beside them. Leaves them as they are if there is no such run. */
 tokui_status tk_stan_inherit(tk_stan_settings *settings, const char *name, const char *given,
                              tokui_error *err);
 
