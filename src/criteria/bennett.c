@@ -7,7 +7,8 @@
  * The root is bracketed, so unlike mbar.c this has an answer however far apart the works lie.
  *
  * The relation also says that the slope of that logistic regression is 1 (Shirts 2013). Its score
- * is  U = sum (y - P) (W - m),  where m is the mean of W under the weights P (1 - P).
+ * is  U = sum (y - P) (g - m),  where g is W - c, clipped so that no one run decides, and m is the
+ * mean of g under the weights P (1 - P).
  *
  * Each variance is the larger of the terms' own, which allows for autocorrelation, and the one that
  * the regression implies, which holds up where few runs are shared. O(runs). */
@@ -22,6 +23,7 @@ enum { FORWARD, REVERSE, DIRECTIONS, MAX_STEPS = 200 };
 
 /* In nats: the root lies within MARGIN of the works, and is wanted to TOLERANCE. */
 static const double MARGIN = 50, TOLERANCE = 1e-11;
+static const double MAX_GAP = 5;
 
 static size_t count_of(const tk_works *works)
 {
@@ -34,9 +36,14 @@ static double residual(int direction, double work, double c)
     return direction == REVERSE ? 1 / (1 + exp(work - c)) : -1 / (1 + exp(c - work));
 }
 
+static double gap_of(double work, double c)
+{
+    return fmax(-MAX_GAP, fmin(MAX_GAP, work - c));
+}
+
 /* Sums over both directions, with the weights P (1 - P). */
 typedef struct sums {
-    double residuals, weights, gaps, squared_gaps; /* the gaps are W - c */
+    double residuals, weights, gaps, squared_gaps;
 } sums;
 
 static sums sums_at(const tk_works *const works[DIRECTIONS], double c)
@@ -48,8 +55,8 @@ static sums sums_at(const tk_works *const works[DIRECTIONS], double c)
             const double weight = fabs(own) * (1 - fabs(own));
             total.residuals += own;
             total.weights += weight;
-            total.gaps += weight > 0 ? weight * (work - c) : 0;
-            total.squared_gaps += weight > 0 ? weight * (work - c) * (work - c) : 0;
+            total.gaps += weight * gap_of(work, c);
+            total.squared_gaps += weight * pow(gap_of(work, c), 2);
         }
     return total;
 }
@@ -81,7 +88,7 @@ static double solve(const tk_works *const works[DIRECTIONS])
     return c;
 }
 
-/* The sum over the runs of (y - P) (W - m)^power, for a power of 0 or 1, with its error. */
+/* The sum over the runs of (y - P) (g - m)^power, for a power of 0 or 1, with its error. */
 static tokui_status total_of(const tk_works *const works[DIRECTIONS], double c, double m, int power,
                              tk_estimate *total, tokui_error *err)
 {
@@ -93,7 +100,7 @@ static tokui_status total_of(const tk_works *const works[DIRECTIONS], double c, 
         double of_mean = NAN;
         for (size_t s = 0; s < count_of(works[d]); s++) {
             terms[s] = residual(d, works[d]->values[s], c);
-            terms[s] *= power == 1 && terms[s] != 0 ? works[d]->values[s] - m : 1;
+            terms[s] *= power == 1 ? gap_of(works[d]->values[s], c) - m : 1;
             total->value += terms[s];
         }
         status = tk_mcse_of_mean(terms, works[d]->chains, works[d]->length, &of_mean, err);
@@ -112,7 +119,7 @@ tokui_status tk_bennett_estimate(const tk_works *forward, const tk_works *revers
     if (isnan(c))
         return TOKUI_OK;
     const sums at = sums_at(works, c);
-    const double m = c + (at.weights > 0 ? at.gaps / at.weights : 0);
+    const double m = at.weights > 0 ? at.gaps / at.weights : 0;
     tk_estimate residuals, score;
     TK_TRY(total_of(works, c, m, 0, &residuals, err));
     TK_TRY(total_of(works, c, m, 1, &score, err));
@@ -121,7 +128,7 @@ tokui_status tk_bennett_estimate(const tk_works *forward, const tk_works *revers
     const double implied = 1 / at.weights - 1 / n_forward - 1 / n_reverse;
     found->log_ratio.value = c - log(n_forward / n_reverse);
     found->log_ratio.mcse = fmax(residuals.mcse / at.weights, sqrt(fmax(implied, 0)));
-    score.mcse = fmax(score.mcse, sqrt(fmax(at.squared_gaps - at.gaps * (m - c), 0)));
+    score.mcse = fmax(score.mcse, sqrt(fmax(at.squared_gaps - at.gaps * m, 0)));
     found->score = score.mcse > 0 ? score.value / score.mcse : 0;
     found->discrepancy = fabs(score.value) / at.weights;
     return TOKUI_OK;

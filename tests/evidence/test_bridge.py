@@ -56,9 +56,9 @@ def test_a_function_of_one_point_gives_the_same_on_any_threads():
 def test_rungs_are_added_until_the_precision_is_met(has_gradient):
     posterior = posteriors.log_gammas(30, is_rotated=True)
     few = posterior.draws(np.random.default_rng(1), length=150, correlation=0)
-    result = run(posterior, few, has_gradient, precision=0.04)
+    result = run(posterior, few, has_gradient, precision=0.03)
     assert result.annealing_rungs > 0 and "Neal" in result.methods()
-    assert_finds(result, posterior.free_energy, 0.04)
+    assert_finds(result, posterior.free_energy, 0.03)
 
 
 def test_gradients_make_a_dense_normal_exact():

@@ -20,13 +20,19 @@ tokui = import_tokui()
 pytestmark = pytest.mark.filterwarnings("ignore")
 SCHOOLS = pd.read_csv(EXAMPLES / "eight_schools.csv")
 Y, SIGMA = SCHOOLS.y.to_numpy(float), SCHOOLS.sigma.to_numpy(float)
-SCHOOLS_F, RADON_F = 31.311347, 1061.310
+SCHOOLS_F, SCHOOLS_ELPD, RADON_F = 31.311347, -30.741875, 1061.310
 COUNTS = np.array([3, 9, 5])
 
 
 def assert_finds(result, truth):
     assert result.warnings == [] and result.mcse_free_energy < 0.1
     assert abs(result.free_energy - truth) < 3.5 * result.mcse_free_energy
+
+
+def assert_matches(sample):
+    result = tokui.loo(sample)
+    assert "elpd_loo" not in result.doubtful
+    assert abs(result.elpd_loo - SCHOOLS_ELPD) < 3.5 * result.mcse_elpd_loo
 
 
 def codes(result):
@@ -51,6 +57,7 @@ def test_pymc_gives_the_eight_schools():
         pm.Normal("y", effects, SIGMA, observed=Y)
     trace = trace_of(model)
     assert_finds(tokui.evidence(trace, model=model), SCHOOLS_F)
+    assert_matches(tokui.sampled(trace, model=model))
     assert tokui.evidence(model, trace).to_dict() == tokui.evidence(trace, model).to_dict()
     with pm.Model() as other:
         effects = pm.Normal("mu", 0, 1) + pm.HalfCauchy("tau", 5) * pm.Normal("z", shape=8)
@@ -113,6 +120,7 @@ def mcmc_of(model, *args, **kwargs):
 def test_numpyro_gives_the_eight_schools():
     mcmc = mcmc_of(schools, SIGMA, y=Y)
     assert_finds(tokui.evidence(mcmc), SCHOOLS_F)
+    assert_matches(tokui.sampled(mcmc))
     joined = tokui.evidence(mcmc.get_samples(), model=schools, args=[SIGMA], kwargs={"y": Y})
     assert_finds(joined, SCHOOLS_F)
     with pytest.raises(tokui.InputError, match="give it its data"):
@@ -160,7 +168,7 @@ def test_numpyro_priors_without_their_constants_are_named():
 def test_from_numpyro_gives_every_criterion_and_the_sites_by_name():
     fit = tokui.fit(tokui.from_numpyro(schools, SIGMA, y=Y), temper=True)
     assert abs(fit.free_energy - SCHOOLS_F) < 3.5 * fit.mcse_free_energy
-    assert abs(fit.elpd_loo + 30.741875) < 3.5 * fit.mcse_elpd_loo
+    assert abs(fit.elpd_loo - SCHOOLS_ELPD) < 3.5 * fit.mcse_elpd_loo
     assert {"mu", "tau", "z[0]", "theta[7]"} <= {each.name for each in fit.parameters}
 
 
@@ -187,3 +195,4 @@ def test_bridgestan_keeps_the_constants_of_a_cmdstanpy_fit(tmp_path):
     fit = cmdstanpy.CmdStanModel(stan_file=program).sample(data, seed=1, show_progress=False)
     model = bridgestan.StanModel(program, json.dumps(data))
     assert_finds(tokui.evidence(fit, model=model), SCHOOLS_F)
+    assert_matches(tokui.sampled(fit, model=model))

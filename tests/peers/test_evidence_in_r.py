@@ -11,7 +11,12 @@ from support.packages import shell
 from support.program import BUILD, EXAMPLES, ROOT, run_json, shared
 
 STAN = Path(__file__).parent / "stan"
-SCHOOLS_F, RADON_F = 31.311347, 1061.310
+SCHOOLS_F, SCHOOLS_ELPD, RADON_F = 31.311347, -30.741875, 1061.310
+MATCH = """
+own <- tokui::loo(tokui::sampled(fit))$models[[1]]
+doubts <- I(intersect(unlist(own$doubtful), "elpd_loo"))
+found$loo <- list(f = own$elpd_loo, mcse = own$mcse_elpd_loo, codes = doubts)
+"""
 PRELUDE = f"""
 options(mc.cores = 1); set.seed(1)
 # Debian's BH leaves the headers to the system.
@@ -61,8 +66,10 @@ theirs <- bridgesampling::bridge_sampler(fit, silent = TRUE)
 found$log_bf <- bridgesampling::bf(ours, theirs, log = TRUE)$bf - (ours$logml - theirs$logml)
 found$probability <- unname(bridgesampling::post_prob(ours, ours, prior_prob = c(0.2, 0.8)))
 saveRDS(fit, "fit.rds")
+{MATCH}
 """)
     assert_finds(found["live"], SCHOOLS_F)
+    assert_finds(found["loo"], SCHOOLS_ELPD)
     assert found["log_bf"] == 0 and found["probability"] == pytest.approx([0.2, 0.8])
     again = run_r("""
 fit <- readRDS("fit.rds")
@@ -170,5 +177,7 @@ def test_cmdstanr_gives_the_eight_schools(run_r):
 file.copy("{STAN / "schools.stan"}", ".")
 fit <- cmdstanr::cmdstan_model("schools.stan")$sample(schools, seed = 1, refresh = 0)
 keep("fit", tokui::evidence(fit))
+{MATCH}
 """)
     assert_finds(found["fit"], SCHOOLS_F)
+    assert_finds(found["loo"], SCHOOLS_ELPD)

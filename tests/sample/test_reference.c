@@ -44,6 +44,30 @@ TEST(its_gradient_matches_finite_differences)
     }
 }
 
+/* The function is 2 w_0 - 3 w_1. */
+TEST(a_gradient_is_pulled_back_to_the_normal_coordinates)
+{
+    for (unsigned k = 0; k < 4; k++) {
+        tk_arena arena = {0};
+        const tk_reference reference = reference_with((k & 1) | (k & 2) << 1);
+        tk_reference_work work = tk_reference_work_new(&reference, &arena);
+        double z[] = {0.7, -1.2}, w[2], below[2], in_w[] = {2, -3}, in_z[2];
+        tk_reference_point(&reference, &work, z, w);
+        tk_reference_log_density(&reference, &work, w, NULL);
+        assert_near(tk_reference_normal(&reference, &work)[1], z[1], 1e-12);
+        tk_reference_pull_back(&reference, &work, in_w, in_z);
+        for (size_t i = 0; i < 2; i++) {
+            z[i] += 1e-5;
+            tk_reference_point(&reference, &work, z, w);
+            z[i] -= 2e-5;
+            tk_reference_point(&reference, &work, z, below);
+            z[i] += 1e-5;
+            assert_close(in_z[i], (2 * (w[0] - below[0]) - 3 * (w[1] - below[1])) / 2e-5, 1e-7);
+        }
+        tk_arena_free(&arena);
+    }
+}
+
 static int quadrant_of(const double *w)
 {
     return (w[0] > 0) + 2 * (w[1] > 0);
@@ -183,7 +207,7 @@ TEST(a_path_from_a_poor_reference_gives_the_free_energy_slow)
     assert_standard(z);
 }
 
-TEST_MAIN(CASE(its_gradient_matches_finite_differences),
+TEST_MAIN(CASE(its_gradient_matches_finite_differences), CASE(a_gradient_is_pulled_back_to_the_normal_coordinates),
           CASE(its_draws_fall_where_its_density_has_mass_slow), CASE(a_fit_finds_a_hierarchy),
           CASE(an_adapted_reference_gives_the_free_energy_slow),
           CASE(a_path_from_a_poor_reference_gives_the_free_energy_slow))

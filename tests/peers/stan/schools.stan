@@ -13,3 +13,9 @@ model {
   target += std_normal_lpdf(z);
   target += normal_lpdf(y | mu + tau * z, sigma);
 }
+generated quantities {
+  vector[8] log_lik;
+  for (j in 1:8) {
+    log_lik[j] = normal_lpdf(y[j] | mu + tau * z[j], sigma[j]);
+  }
+}

@@ -13,3 +13,9 @@ model {
   z ~ std_normal();
   y ~ normal(mu + tau * z, sigma);
 }
+generated quantities {
+  vector[8] log_lik;
+  for (j in 1:8) {
+    log_lik[j] = normal_lpdf(y[j] | mu + tau * z[j], sigma[j]);
+  }
+}
