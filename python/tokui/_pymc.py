@@ -10,8 +10,11 @@ from ._call import Floats, InputError
 from ._model import Model, ValueAndGradient
 from ._report import optional
 
-# By the start of their operation's name. An angle's density repeats along the whole line.
-_LOOSE_DENSITIES = ("CustomDist", "CAR", "LKJ", "VonMises")
+# Distributions, by the start of their operation's name. CAR's draws do not follow its density, and
+# LKJ's constant and support differ among PyMC's versions.
+_DOUBTFUL_DRAWS = ("CAR", "LKJ")
+# A user's density may lack its constant, and an angle's repeats along the whole line.
+_DOUBTFUL_MASS = ("CustomDist", "VonMises")
 
 
 class _Graph:
@@ -128,7 +131,7 @@ def _check(model: Any, potentials: str | None) -> None:
 def _is_connected(adjacency: Any) -> bool:
     reached, frontier = {0}, [0]
     while frontier:
-        new = set(np.flatnonzero(adjacency[frontier.pop()]).tolist()) - reached
+        new = set(map(int, np.flatnonzero(adjacency[frontier.pop()]))) - reached
         reached |= new
         frontier += new
     return len(reached) == len(adjacency)
@@ -149,10 +152,9 @@ def _is_improper(graph: _Graph) -> bool:
     return False
 
 
-def _may_lack_constant(graph: _Graph) -> bool:
-    """Whether a prior's density is the user's own, or one that PyMC does not normalise."""
+def _has_prior(graph: _Graph, kinds: tuple[str, ...]) -> bool:
     names = (type(node.op).__name__ for node in graph.nodes_behind(graph.model.free_RVs))
-    return any(name.lstrip("_").startswith(_LOOSE_DENSITIES) for name in names)
+    return any(name.lstrip("_").startswith(kinds) for name in names)
 
 
 def _is_drawn_as_written(graph: _Graph) -> bool:
@@ -163,11 +165,13 @@ def _is_drawn_as_written(graph: _Graph) -> bool:
         usual = default(variable.owner.op, variable)
         if transform is not usual and not (transform and usual and _same_kind(transform, usual)):
             return False
-    return not graph.model.potentials
+    return not graph.model.potentials and not _has_prior(graph, _DOUBTFUL_DRAWS)
 
 
 def _same_kind(transform: Any, usual: Any) -> bool:
     """Bounded distributions make a transform for each variable, from one function of bounds."""
+    if hasattr(usual, "zerosum_axes"):
+        return type(transform) is type(usual) and transform.zerosum_axes == usual.zerosum_axes
     code = [getattr(getattr(t, "args_fn", None), "__code__", None) for t in (transform, usual)]
     return code[0] is not None and code[0] is code[1]
 
@@ -202,7 +206,7 @@ def from_pymc(
         draw_prior=draw_prior,
         start=start,
         improper=improper,
-        unnormalised=draw_prior is None or _may_lack_constant(graph),
+        unnormalised=draw_prior is None or _has_prior(graph, _DOUBTFUL_MASS),
         outputs=outputs,
         parameter_names=names,
     )

@@ -133,12 +133,20 @@ def test_a_potential_must_be_declared_part_of_the_prior():
     assert fit.free_energy is None
 
 
-def test_a_car_prior_is_normalised_though_pymc_leaves_out_its_constant():
+def test_a_car_prior_is_its_density_normalised():
     y, edges = np.array([1.0, -0.5, 0.4]), 1 - np.eye(3)
     with pm.Model() as model:
         pm.Normal("y", pm.CAR("w", np.zeros(3), edges, 0.5, 1.0), 1, observed=y)
     covariance = np.linalg.inv(2 * np.eye(3) - 0.5 * edges) + np.eye(3)
     assert_free_energy(model, -multivariate_normal(cov=covariance).logpdf(y))
+
+
+def test_a_prior_that_sums_to_zero_is_normalised_as_it_stands():
+    y = np.array([1.0, -0.5, 0.4])
+    with pm.Model() as model:
+        pm.Normal("y", pm.ZeroSumNormal("w", shape=3), 1, observed=y)
+    assert not tokui.from_pymc(model).unnormalised
+    assert_free_energy(model, -multivariate_normal(cov=2 * np.eye(3) - 1 / 3).logpdf(y))
 
 
 @pytest.mark.parametrize("as_data", [False, True])
