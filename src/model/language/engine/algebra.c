@@ -136,7 +136,8 @@ static tk_ref known_log1p(tk_graph *g, tk_ref a)
     case TK_OP_PHI: return tk_unary(g, TK_OP_LOG_PHI, tk_scale(g, -1, x));
     case TK_OP_GAMMA_P: return tk_binary(g, TK_OP_LOG_GAMMA_Q, x, y);
     case TK_OP_GAMMA_Q: return tk_binary(g, TK_OP_LOG_GAMMA_P, x, y);
-    case TK_OP_BETA_I: return tk_ternary(g, TK_OP_LOG_BETA_I, y, x, tk_minus(g, TK_ONE, node.operand[2]));
+    case TK_OP_BETA_I:
+        return tk_ternary(g, TK_OP_LOG_BETA_I, y, x, tk_minus(g, TK_ONE, node.operand[2]));
     default: return TK_ZERO;
     }
     /* clang-format on */
