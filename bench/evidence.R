@@ -1,10 +1,12 @@
 # tokui::evidence() beside bridgesampling, on the same draws and the same R function.
-# Usage: Rscript evidence.R MODEL DIM RUNS PEER_RUNS. Prints a CSV line for each run and tool.
+# Usage: Rscript evidence.R MODEL DIM RUNS PEER_RUNS VALUE_RUNS. Prints a CSV line for each run.
 
 # Stationary AR(1) series of standard normals: iterations by chains by coordinates.
 normal_chains <- function(dim, iterations = 1000, chains = 4, correlation = 0.3) {
   z <- array(rnorm(iterations * chains * dim), c(iterations, chains, dim))
-  for (s in 2:iterations) z[s, , ] <- correlation * z[s - 1, , ] + sqrt(1 - correlation^2) * z[s, , ]
+  for (s in 2:iterations) {
+    z[s, , ] <- correlation * z[s - 1, , ] + sqrt(1 - correlation^2) * z[s, , ]
+  }
   matrix(z, ncol = dim)
 }
 
@@ -104,8 +106,6 @@ for (seed in seq_len(sizes[2])) {
   colnames(draws) <- paste0("w", seq_len(sizes[1]))
   chains <- coda::mcmc.list(lapply(0:3, function(c) coda::mcmc(draws[1000 * c + 1:1000, ])))
   report("gradient", ours(chains, model, seed, model$gradient), model$truth)
-  if (seed <= sizes[3]) {
-    report("value", ours(chains, model, seed, NULL), model$truth)
-    report("bridgesampling", theirs(chains, model), model$truth)
-  }
+  if (seed <= sizes[3]) report("bridgesampling", theirs(chains, model), model$truth)
+  if (seed <= sizes[4]) report("value", ours(chains, model, seed, NULL), model$truth)
 }

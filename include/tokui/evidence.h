@@ -31,10 +31,11 @@ typedef struct tokui_sample {
 
     /** The text of the Stan program that gives the density, to be searched for such faults. */
     const char *stan_program;
-    size_t stan_propto; /* nonzero if Stan is leaving out the constants of `~` statements */
+    size_t stan_propto;  /* nonzero if Stan is leaving out the constants of `~` statements */
     size_t stan_trusted; /* nonzero to search for nothing else */
 
-    /** For tokui_loo_add_sample: the log-likelihood of each of the `n` observations at one point. */
+    /** For tokui_loo_add_sample: the log-likelihood of each of the `n` observations at one point.
+     */
     int (*pointwise)(void *user, const double *point, double *values);
 } tokui_sample;
 #define TOKUI_SAMPLE_INIT                                                                          \

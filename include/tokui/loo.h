@@ -102,8 +102,9 @@ TOKUI_API tokui_status tokui_loo_add_draws(tokui_loo *loo, const tokui_log_lik *
 TOKUI_API tokui_status tokui_loo_add_file(tokui_loo *loo, const char *path,
                                           const tokui_draws_options *options, tokui_error *err);
 
-/** A whole model, from a sample with `n` and `pointwise`. Observations of high Pareto k are repaired
- *  by moment matching. The density needs no constants. There may be no groups and no beta. */
+/** A whole model, from a sample with `n` and `pointwise`. Observations of high Pareto k are
+ * repaired by moment matching. The density needs no constants. There may be no groups and no beta.
+ */
 TOKUI_API tokui_status tokui_loo_add_sample(tokui_loo *loo, const tokui_sample *sample,
                                             tokui_error *err);
 

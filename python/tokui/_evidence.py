@@ -22,7 +22,12 @@ def _is_model(value: Any) -> bool:
 
 
 def _sample_of(
-    draws: Any, log_density: Any, model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], vectorized: bool
+    draws: Any,
+    log_density: Any,
+    model: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    vectorized: bool,
 ) -> Sample:
     """A model may also take the function's place, or come first."""
     if model is not None and log_density is not None:

@@ -159,7 +159,10 @@ def from_numpyro(
     if not likelihood:
         raise InputError("the model has no observed site; give it its data")
     jax = program.jax
-    shown = [*program.shapes, *(n for n, s in program.sites.items() if s["type"] == "deterministic")]
+    shown = [
+        *program.shapes,
+        *(n for n, s in program.sites.items() if s["type"] == "deterministic"),
+    ]
 
     def density(names: list[str]) -> Any:
         return program.compile(jax.value_and_grad(functools.partial(program.log_density, names)))
@@ -198,10 +201,15 @@ def _draws_of(program: _Program, samples: Mapping[str, Any]) -> Floats:
     for name in program.shapes:
         if name not in samples:
             raise InputError(f"the samples have no draws of '{name}'")
-        values, shape = np.asarray(samples[name], np.float64), np.shape(program.sites[name]["value"])
+        values, shape = (
+            np.asarray(samples[name], np.float64),
+            np.shape(program.sites[name]["value"]),
+        )
         runs = values.shape[: values.ndim - len(shape)]
         if len(runs) not in (1, 2) or runs + shape != values.shape:
-            raise InputError(f"'{name}' has shape {shape} in the model, but its draws {values.shape}")
+            raise InputError(
+                f"'{name}' has shape {shape} in the model, but its draws {values.shape}"
+            )
         saved[name] = values.reshape(-1, *shape)
     free = program.compile(program.jax.vmap(program.unconstrained))(saved)
     return np.reshape(free, (-1, runs[-1], program.dim))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._call import Floats, InputError
-from ._pymc import _Graph, _is_drawn_as_written, _is_improper, _may_lack_constant
+from ._pymc import _DOUBTFUL_MASS, _Graph, _has_prior, _is_drawn_as_written, _is_improper
 from ._sample import OVERRIDE, Sample, one_at_a_time
 
 
@@ -42,7 +42,7 @@ def pymc_sample(trace: Any, model: Any) -> Sample:
     ]
     if values.shape[-1] != len(names):
         raise InputError(f"the trace has {values.shape[-1]} parameters, and the model {len(names)}")
-    is_normalised = _is_drawn_as_written(graph) and not _may_lack_constant(graph)
+    is_normalised = _is_drawn_as_written(graph) and not _has_prior(graph, _DOUBTFUL_MASS)
     improper = (
         "the model has a flat prior, which makes a Bayes factor arbitrary. Give it a proper one, "
         f"and sample again. {OVERRIDE}"

@@ -42,14 +42,14 @@
     X(loo_add_observations, 2)                                                                     \
     X(loo_expect, 4)                                                                               \
     X(loo_add_file, 3)                                                                             \
-    X(loo_add_sample, 2) \
+    X(loo_add_sample, 2)                                                                           \
     X(loo_finish, 1)                                                                               \
     X(result_contents, 1)                                                                          \
     X(result_pointwise, 3)                                                                         \
     X(result_labels, 2)                                                                            \
-    X(result_json, 1) \
-    X(evidence, 3) \
-    X(evidence_compare, 2) \
+    X(result_json, 1)                                                                              \
+    X(evidence, 3)                                                                                 \
+    X(evidence_compare, 2)                                                                         \
     X(rlct, 2)                                                                                     \
     X(kl, 4)                                                                                       \
     X(simulate, 4)                                                                                 \
@@ -114,7 +114,6 @@ void watch_end(void);
 /* Runs R code from a callback, which must not jump over the library's frames. False after an error,
  * which watch_end then raises. */
 bool run_in_callback(SEXP (*body)(void *), void *data);
-
 
 void register_keeper(DllInfo *library);
 

@@ -168,7 +168,8 @@ tokui_experiment experiment_options(SEXP list)
 tokui_evidence_options evidence_options(SEXP list, SEXP show_bar)
 {
     tokui_evidence_options options = TOKUI_EVIDENCE_OPTIONS_INIT;
-    fill(&options, (const field[]){FIELD(seed), FIELD(threads), FIELD(precision), FIELD(budget), {0}}, list);
+    fill(&options,
+         (const field[]){FIELD(seed), FIELD(threads), FIELD(precision), FIELD(budget), {0}}, list);
     options.progress = watch;
     options.user = watch_start(show_bar);
     return options;
@@ -177,7 +178,10 @@ tokui_evidence_options evidence_options(SEXP list, SEXP show_bar)
 tokui_sample sample_fields(SEXP list)
 {
     tokui_sample options = TOKUI_SAMPLE_INIT;
-    const field fields[] = {FIELD(name), FIELD(chains), FIELD(draws), FIELD(dim), FIELD(has_gradient), FIELD(n), FIELD(improper), FIELD(unnormalised), FIELD(stan_program), FIELD(stan_propto), FIELD(stan_trusted), {0}};
+    const field fields[] = {FIELD(name),        FIELD(chains),       FIELD(draws),
+                            FIELD(dim),         FIELD(has_gradient), FIELD(n),
+                            FIELD(improper),    FIELD(unnormalised), FIELD(stan_program),
+                            FIELD(stan_propto), FIELD(stan_trusted), {0}};
     fill(&options, fields, list);
     return options;
 }

@@ -15,7 +15,8 @@ typedef struct tk_bennett {
     tk_estimate log_ratio; /* NaN where no forward work is finite */
     double shared;         /* how many runs, in effect, could have come from either direction */
 
-    /* Against Crooks's relation: a standard normal score, and roughly the nats that are at stake. */
+    /* Against Crooks's relation: a standard normal score, and roughly the nats that are at stake.
+     */
     double score, discrepancy;
 } tk_bennett;
 

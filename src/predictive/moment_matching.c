@@ -91,18 +91,19 @@ static size_t count_terms(size_t dim)
     return 1 + dim * (dim + 3) / 2;
 }
 
-static size_t fitting_count(const tk_draws *draws)
+static size_t fitting_count(const tk_draws *draws, size_t effort)
 {
     const size_t dim = draws->model->dim;
     const bool has_quadratic =
         DRAWS_A_TERM * (double)count_terms(dim) <= (double)(FOR_QUADRATIC * dim);
     return of_each_half(
-        draws, tk_max_size(MIN_FITTING, (has_quadratic ? FOR_QUADRATIC : FOR_COVARIANCE) * dim));
+        draws,
+        effort * tk_max_size(MIN_FITTING, (has_quadratic ? FOR_QUADRATIC : FOR_COVARIANCE) * dim));
 }
 
 size_t tk_matching_evaluations(const tk_draws *draws)
 {
-    const size_t fitting = fitting_count(draws);
+    const size_t fitting = fitting_count(draws, 1);
     if (tk_has_labels(draws->model) || fitting < MIN_FITTING ||
         fitting < FOR_VARIANCES * draws->model->dim)
         return 0;
@@ -507,10 +508,11 @@ static tokui_status fit_posterior(matcher *self, tokui_error *err)
     return TOKUI_OK;
 }
 
-static tokui_status match_rows(matcher *self, size_t count, tokui_error *err)
+static tokui_status match_rows(matcher *self, size_t count, size_t effort, tokui_error *err)
 {
-    TK_TRY(take_sample(self, fitting_count(self->draws), false, &self->fitting, err));
-    TK_TRY(take_sample(self, of_each_half(self->draws, ESTIMATING), true, &self->estimating, err));
+    TK_TRY(take_sample(self, fitting_count(self->draws, effort), false, &self->fitting, err));
+    TK_TRY(take_sample(self, of_each_half(self->draws, effort * ESTIMATING), true,
+                       &self->estimating, err));
     self->is_dense = self->fitting.count >= FOR_COVARIANCE * self->dim;
     self->factor_size = self->is_dense ? self->dim * self->dim : self->dim;
     self->whitening = affine_new(self, &self->arena);
@@ -530,13 +532,13 @@ static tokui_status match_rows(matcher *self, size_t count, tokui_error *err)
 }
 
 tokui_status tk_match_moments(const tk_draws *draws, tk_matched_row *rows, size_t count,
-                              tk_pool *pool, tokui_error *err)
+                              size_t effort, tk_pool *pool, tokui_error *err)
 {
     matcher self = {.draws = draws, .dim = draws->model->dim, .rows = rows, .pool = pool};
     for (size_t k = 0; k < count; k++)
         rows[k] = (tk_matched_row){rows[k].row, {NAN, NAN, NAN}, .pareto_k = NAN};
     tk_pool_stage(pool, "matching moments", 0, 1);
-    const tokui_status status = match_rows(&self, count, err);
+    const tokui_status status = match_rows(&self, count, effort, err);
     tk_arena_free(&self.arena);
     return status;
 }

@@ -16,8 +16,8 @@ typedef struct tk_matched_row {
  * parameters, or have labels that can swap. */
 size_t tk_matching_evaluations(const tk_draws *draws);
 
-/* The caller sets each `row`. */
+/* The caller sets each `row`. `effort` multiplies the draws that are used, as far as they go. */
 tokui_status tk_match_moments(const tk_draws *draws, tk_matched_row *rows, size_t count,
-                              tk_pool *pool, tokui_error *err);
+                              size_t effort, tk_pool *pool, tokui_error *err);
 
 #endif

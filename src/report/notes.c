@@ -161,7 +161,8 @@ void tk_note_main_nulls(const tokui_result *result, const tk_labels *labels, tk_
     note_nulls(result, labels, false, text);
     if (first && first->is_full)
         group_notes(result, labels, UNCHECKED, "No checks of fit", text);
-    if (result->command != TK_PREDICT && result->command != TK_EVIDENCE && !result->models->is_prior)
+    if (result->command != TK_PREDICT && result->command != TK_EVIDENCE &&
+        !result->models->is_prior)
         tk_text_printf(text, "--details gives the other criteria%s.\n",
                        result->command == TK_LOO ? " and Pareto k"
                                                  : ", the checks of fit and the priors");

@@ -112,7 +112,7 @@ typedef struct tk_model_result {
     size_t matched_rows, refitted_rows; /* whose leave-one-out densities were so repaired */
     size_t future_refits;
     size_t annealing_rungs; /* between a reference and another sampler's posterior */
-    size_t subsample; /* the rows that leave-one-out rests on, unless that is all */
+    size_t subsample;       /* the rows that leave-one-out rests on, unless that is all */
     tk_entry entries[TK_QUANTITY_COUNT];
     double *pointwise[TK_SERIES_COUNT]; /* n values each, or NULL */
     tk_shifts *loo_shifts;              /* of each elpd_loo, or NULL */
@@ -141,7 +141,7 @@ struct tokui_result {
     tk_command command;
     const char *data; /* the table's name, or NULL */
     uint64_t seed;
-    size_t n, dropped_rows; /* n is 0 where it is not known */
+    size_t n, dropped_rows;      /* n is 0 where it is not known */
     size_t missing_cells;        /* responses that were integrated out */
     size_t grouped_observations; /* where n counts groups, the observations in them; else 0 */
     size_t group_count, *groups; /* each observation's, where whole groups are held out; or NULL */

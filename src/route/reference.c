@@ -174,7 +174,8 @@ static tokui_status fit_to_pilot(route *self, bool needs_path, tokui_error *err)
     tk_target *posterior = &self->targets[POSTERIOR], *wbic = &self->targets[WBIC];
     const size_t count = tk_draws_count(pilot), dim = pilot->model->dim;
     const bool may_propose = posterior->plan.may_propose && dim <= MAX_PROPOSED_DIM;
-    const tk_weighted_draws draws = {count, dim, pilot->w, NULL, .effective_size = PILOT_EFFICIENCY * (double)count};
+    const tk_weighted_draws draws = {count, dim, pilot->w, NULL,
+                                     .effective_size = PILOT_EFFICIENCY * (double)count};
     if (!needs_path && !may_propose)
         return TOKUI_OK;
     TK_TRY(tk_reference_fit(

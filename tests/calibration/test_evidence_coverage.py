@@ -20,7 +20,7 @@ CASES = {
     "two modes": (posteriors.two_modes(10), 1000, 0.3, 0.1),
     "edge": (posteriors.half_normals(10), 1000, 0.3, 0.1),
     "few draws": (ROTATED, 200, 0, 0.1),
-    "annealed": (ROTATED, 200, 0, 0.05),
+    "annealed": (ROTATED, 200, 0, 0.025),
 }
 
 
@@ -38,7 +38,7 @@ def test_intervals_cover_and_true_draws_pass(name, has_gradient):
         annealed += result.annealing_rungs > 0
     covered = np.sum(np.abs(scores) < 1.96)
     print(
-        f"{name}: {covered} of {RUNS} covered, scores {np.mean(scores):.2f} ± {np.std(scores):.2f}, "
+        f"{name}: {covered} covered, scores {np.mean(scores):.2f} ± {np.std(scores):.2f}, "
         f"{annealed} annealed, {alarms} false alarms"
     )
     assert covered >= stats.binom.ppf(0.001, RUNS, 0.95) and alarms <= 1

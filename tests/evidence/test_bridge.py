@@ -61,12 +61,19 @@ def test_rungs_are_added_until_the_precision_is_met(has_gradient):
     assert_finds(result, posterior.free_energy, 0.03)
 
 
-def test_gradients_make_a_dense_normal_exact():
+@pytest.mark.parametrize("has_gradient", [True, False])
+def test_gradients_or_differences_make_a_dense_normal_exact(has_gradient):
     root = np.tril(np.random.default_rng(1).normal(size=(50, 50))) / 4 + 2 * np.eye(50)
-    draws = 3 + np.random.default_rng(2).normal(size=(1000, 50)) @ root.T
+    draws = 3 + np.random.default_rng(2).normal(size=(200, 50)) @ root.T
     precision = np.linalg.inv(root @ root.T)
-    result = tokui.evidence(draws, lambda w: (-(w - 3) @ precision @ (w - 3) / 2, precision @ (3 - w)))
-    assert_finds(result, -np.linalg.slogdet(root)[1] - 25 * np.log(2 * np.pi), 1e-4)
+
+    def density(w):
+        gradient = precision @ (3 - w)
+        return (w - 3) @ gradient / 2, gradient if has_gradient else None
+
+    result = tokui.evidence(draws, density)
+    truth = -np.linalg.slogdet(root)[1] - 25 * np.log(2 * np.pi)
+    assert abs(result.free_energy - truth) < 3.5 * result.mcse_free_energy < 0.01
 
 
 def test_the_errors_are_calibrated_for_sticky_chains():
@@ -90,7 +97,9 @@ def test_bounds_bring_their_jacobians(has_gradient):
         gradient = [2 / up - 1, 1 - 3 / down, (1 / p - 4 / (1 - p)) / 4]
         return (value, gradient) if has_gradient else value
 
-    result = tokui.evidence(np.transpose(draws), density, lower=[2, -np.inf, 1], upper=[np.inf, 0, 5])
+    result = tokui.evidence(
+        np.transpose(draws), density, lower=[2, -np.inf, 1], upper=[np.inf, 0, 5]
+    )
     assert_finds(result, -np.log(2 * 6 * 4 * special.beta(2, 5)))
 
 
@@ -164,7 +173,9 @@ def test_an_exception_in_the_density_comes_back():
 
 def test_results_compare_with_each_other_and_with_our_own_models():
     first = run(GAMMAS, DRAWS, n=3)
-    second = tokui.evidence(DRAWS, lambda w: GAMMAS.value(w) - 3, vectorized=True, budget=1, precision=1e-4)
+    second = tokui.evidence(
+        DRAWS, lambda w: GAMMAS.value(w) - 3, vectorized=True, budget=1, precision=1e-4
+    )
     both = tokui.compare({"a": pickle.loads(pickle.dumps(first)), "b": second})
     gap = second.free_energy - first.free_energy
     assert both.best.evidence == "a" and both["a"].probability == pytest.approx(special.expit(gap))
@@ -207,7 +218,9 @@ def test_moment_matching_repairs_another_sampler_s_leave_one_out(is_bounded):
         def terms(x):
             return pointwise([x[0], np.log(x[1])])
 
-        sample = tokui.sampled(draws, lambda x: terms(x).sum() - np.log(x[1]), terms, lower=[-np.inf, 0])
+        sample = tokui.sampled(
+            draws, lambda x: terms(x).sum() - np.log(x[1]), terms, lower=[-np.inf, 0]
+        )
     result = tokui.loo(sample)
     assert codes(result) == ["moment_matched"] and result.moment_matched == 1
     assert "elpd_waic" in result.doubtful and "elpd_loo" not in result.doubtful

@@ -85,8 +85,10 @@ TEST(trust_does_not_bring_back_dropped_constants)
     tk_arena arena = {0};
     assert_null(check("real a, c;", "target += normal_lpdf(a | 0, 1);", trusting, &arena).improper);
     assert_non_null(check("real a;", "a ~ normal(0, 1);", trusting, &arena).improper);
-    assert_non_null(check("real a;", "target += normal_lupdf(a | 0, 1);", trusting, &arena).improper);
+    assert_non_null(
+        check("real a;", "target += normal_lupdf(a | 0, 1);", trusting, &arena).improper);
     tk_arena_free(&arena);
 }
 
-TEST_MAIN(CASE(priors_are_judged_by_their_supports), CASE(trust_does_not_bring_back_dropped_constants))
+TEST_MAIN(CASE(priors_are_judged_by_their_supports),
+          CASE(trust_does_not_bring_back_dropped_constants))

@@ -8,15 +8,18 @@
 static const char *try_program(fuzz_bytes input, const char *path, void *context)
 {
     static const char *const NAMES[] = {"a", "b.1", "b.2", "s"};
-    const tokui_sample sample = {.dim = COUNT(NAMES), .parameter_names = NAMES,
-                                 .stan_program = input.data, .stan_propto = input.size % 4 == 0};
+    const tokui_sample sample = {.dim = COUNT(NAMES),
+                                 .parameter_names = NAMES,
+                                 .stan_program = input.data,
+                                 .stan_propto = input.size % 4 == 0};
     tokui_error *err = context;
     tk_arena arena = {0};
     tk_constants found = {0};
     (void)path;
     if (tk_check_stan_constants(&sample, &arena, &found, err) == TOKUI_OK)
         snprintf(err->message, sizeof err->message, "%.40s %.60s",
-                 found.improper ? found.improper : "", found.unnormalised ? found.unnormalised : "");
+                 found.improper ? found.improper : "",
+                 found.unnormalised ? found.unnormalised : "");
     tk_arena_free(&arena);
     return err->message;
 }
@@ -30,10 +33,12 @@ TEST(mutated_stan_programs)
         FUZZ_LITERAL("parameters { ordered[2] b; real<lower=0> s; } /* x */ model { for (k in 1:2)"
                      " target += normal_lpdf(to_vector(b) | 0, 1); target += lgamma(3); // y\n"
                      "target += normal_lpdf(s | 0, 1) + log(2); }")};
-    const char *const words[] = {"~", "{", "}", "(", ")", "[", "]", "<", ">", "|", ";", ",", "\"",
-                                 "/*", "#include", "_lpdf(", "simplex", " a", " b", NULL};
+    const char *const words[] = {"~",        "{",      "}",       "(",  ")",  "[",  "]",
+                                 "<",        ">",      "|",       ";",  ",",  "\"", "/*",
+                                 "#include", "_lpdf(", "simplex", " a", " b", NULL};
     tokui_error err;
-    const fuzz_plan plan = {"stan_programs", try_program, &err, samples, COUNT(samples), words, 3000};
+    const fuzz_plan plan = {"stan_programs", try_program, &err, samples,
+                            COUNT(samples),  words,       3000};
     assert_true(fuzz_run(&plan) > 8);
 }
 

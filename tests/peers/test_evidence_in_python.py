@@ -89,7 +89,9 @@ def test_pymc_priors_without_their_constants_are_named():
     assert result.free_energy is None and codes(result) == ["no_constants"]
     with pm.Model() as ordered:
         transform = pm.distributions.transforms.ordered
-        pm.Normal("y", pm.Normal("m", shape=2, transform=transform, initval=[0, 1]), observed=[0, 1])
+        pm.Normal(
+            "y", pm.Normal("m", shape=2, transform=transform, initval=[0, 1]), observed=[0, 1]
+        )
     result = tokui.evidence(trace_of(ordered), model=ordered)
     assert "free_energy" in result.doubtful and "normalised=True" in result.warnings[0].message
 

@@ -1,6 +1,7 @@
 """evidence() on fits of rstan, brms and cmdstanr. Each Stan program takes a minute to compile."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -17,6 +18,8 @@ own <- tokui::loo(tokui::sampled(fit))$models[[1]]
 doubts <- I(intersect(unlist(own$doubtful), "elpd_loo"))
 found$loo <- list(f = own$elpd_loo, mcse = own$mcse_elpd_loo, codes = doubts)
 """
+# Stan must be built as the rest of its installation was.
+OWN_COMPILERS = {name: os.environ[name] for name in ("CC", "CXX") if name in os.environ}
 PRELUDE = f"""
 options(mc.cores = 1); set.seed(1)
 # Debian's BH leaves the headers to the system.
@@ -47,7 +50,7 @@ def run_r(tmp_path_factory):
     def run(code):
         ending = 'jsonlite::write_json(found, "found.json", digits = NA, auto_unbox = TRUE)'
         (folder / "script.R").write_text("\n".join([PRELUDE, code, ending]))
-        shell("Rscript", "script.R", cwd=folder, R_LIBS=folder)
+        shell("Rscript", "script.R", cwd=folder, R_LIBS=folder, **OWN_COMPILERS)
         return json.loads((folder / "found.json").read_text())
 
     return run
@@ -108,7 +111,9 @@ def test_brms_gives_the_radon_model(run_r):
 
 def test_brms_gives_correlated_effects_as_our_own_route_does(run_r):
     table = EXAMPLES / "reactions.csv"
-    spec = "regression(reaction ~ days + (days | subject), prior_sd=300, group_sd=50, noise_scale=50)"
+    spec = (
+        "regression(reaction ~ days + (days | subject), prior_sd=300, group_sd=50, noise_scale=50)"
+    )
     (model,) = run_json("compare", table, spec, "--precision", 0.02)["models"]
     found = run_r(brms_code("reaction ~ 0 + Intercept + days + (days | subject)", table, 300, 50))
     assert_finds(found["fit"], model["free_energy"], model["mcse_free_energy"])
@@ -122,7 +127,8 @@ priors <- c(
 )
 saveRDS(brms::brm(dist ~ speed, cars, prior = priors, seed = 1, refresh = 0), "cars.rds")
 x <- cars$speed - mean(cars$speed)
-found$truth <- -mvtnorm::dmvnorm(cars$dist, rep(40, 50), 400 + 25 * outer(x, x) + diag(225, 50), TRUE)
+covariance <- 400 + 25 * outer(x, x) + diag(225, 50)
+found$truth <- -mvtnorm::dmvnorm(cars$dist, rep(40, 50), covariance, log = TRUE)
 """)
     assert_finds(run_r('keep("fit", tokui::evidence(readRDS("cars.rds")))')["fit"], found["truth"])
 
@@ -171,7 +177,9 @@ judge <- function(name, program) {{
 
 
 def test_cmdstanr_gives_the_eight_schools(run_r):
-    if subprocess.run(["Rscript", "-e", "cmdstanr::cmdstan_path()"], capture_output=True).returncode:
+    if subprocess.run(
+        ["Rscript", "-e", "cmdstanr::cmdstan_path()"], capture_output=True
+    ).returncode:
         pytest.skip("this R has no cmdstanr with CmdStan")
     found = run_r(f"""
 file.copy("{STAN / "schools.stan"}", ".")

@@ -118,8 +118,8 @@ TEST(a_fit_finds_a_hierarchy)
         }
     tk_reference reference;
     tokui_error err;
-    assert_ok(tk_reference_fit(&(tk_weighted_draws){DRAWS, DIM, w, NULL, DRAWS, false}, NULL, NULL, &arena,
-                               &reference, &err),
+    assert_ok(tk_reference_fit(&(tk_weighted_draws){DRAWS, DIM, w, NULL, DRAWS, false}, NULL, NULL,
+                               &arena, &reference, &err),
               err);
     tk_reference_work work = tk_reference_work_new(&reference, &arena);
     double divergence = 0;
@@ -207,7 +207,8 @@ TEST(a_path_from_a_poor_reference_gives_the_free_energy_slow)
     assert_standard(z);
 }
 
-TEST_MAIN(CASE(its_gradient_matches_finite_differences), CASE(a_gradient_is_pulled_back_to_the_normal_coordinates),
+TEST_MAIN(CASE(its_gradient_matches_finite_differences),
+          CASE(a_gradient_is_pulled_back_to_the_normal_coordinates),
           CASE(its_draws_fall_where_its_density_has_mass_slow), CASE(a_fit_finds_a_hierarchy),
           CASE(an_adapted_reference_gives_the_free_energy_slow),
           CASE(a_path_from_a_poor_reference_gives_the_free_energy_slow))

@@ -52,8 +52,9 @@ tk_annealer *tk_annealer_new(tk_given *given, const tk_reference *reference, uin
         return NULL;
     *self = (tk_annealer){given, reference, tk_reference_work_new(reference, arena),
                           tk_random_seed(seed), .step = FIRST_STEP};
-    double **arrays[] = {&self->now.z,  &self->now.v,         &self->now.gradient, &self->next.z,
-                         &self->next.v, &self->next.gradient, &self->w,            &self->in_w};
+    double **arrays[] = {&self->now.z,  &self->now.v,  &self->now.gradient,
+                         &self->next.z, &self->next.v, &self->next.gradient,
+                         &self->w,      &self->in_w};
     for (size_t a = 0; a < sizeof arrays / sizeof *arrays; a++)
         *arrays[a] = TK_NEW(arena, double, TK_GIVEN_BATCH * given->dim);
     self->of_reference = TK_NEW(arena, double, given->dim);

@@ -244,8 +244,14 @@ static void conclude(planner *self, tk_bridge *bridge)
     const tk_estimate found = best->found.log_ratio;
     bridge->rungs = best->rungs;
     if (best->found.shared >= LEAST_SHARED)
-        bridge->free_energy = (tk_estimate){
-            -found.value, hypot(found.mcse, ROUNDING * (1 + fabs(found.value))), NAN};
+        bridge->free_energy =
+            (tk_estimate){-found.value, hypot(found.mcse, ROUNDING * (1 + fabs(found.value))), NAN};
+}
+
+/* Without rungs, N runs each way at a divergence D leave a variance near 2 (exp(D / 3) - 1) / N. */
+static double tolerable_divergence(const planner *self)
+{
+    return 3 * log1p((double)starts_at(self, 1) * pow(self->plan->precision, 2) / 2);
 }
 
 static tokui_status run(planner *self, tk_bridge *bridge, tokui_error *err)
@@ -260,8 +266,9 @@ static tokui_status run(planner *self, tk_bridge *bridge, tokui_error *err)
         TK_TRY(check_gradient(self, &bridge->has_wrong_gradient, err));
     given->has_gradient &= !bridge->has_wrong_gradient;
     tk_reference reference;
-    TK_TRY(tk_choose_reference(given, fitting, self->judging, self->plan->efficiency, &self->arena,
-                               &reference, err));
+    const tk_choice_plan choice = {fitting, self->judging, self->plan->efficiency,
+                                   tolerable_divergence(self), self->plan->budget};
+    TK_TRY(tk_choose_reference(given, &choice, &self->arena, &reference, err));
     self->annealer = tk_annealer_new(given, &reference, self->plan->seed, &self->arena);
     self->draws = TK_NEW(&self->arena, size_t, starts_at(self, 1));
     self->works = TK_NEW(&self->arena, double, starts_at(self, 1));

@@ -21,9 +21,9 @@ typedef struct tk_bridge {
     bool has_wrong_gradient; /* which was then done without */
 } tk_bridge;
 
-#define TK_MISMATCH_FORMAT \
+#define TK_MISMATCH_FORMAT                                                                         \
     "the draws are not from this density (a test of that gives z = %.1f). Check that both are of " \
-    "the same model and data, in the same order and on the same scale, that the density has the " \
+    "the same model and data, in the same order and on the same scale, that the density has the "  \
     "Jacobian of any transform, and that the sampler had converged."
 
 tokui_status tk_bridge_run(tk_given *given, const tk_bridge_plan *plan, tk_bridge *bridge,

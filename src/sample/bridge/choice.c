@@ -3,7 +3,9 @@
  * estimates the divergence itself, and says whether a dearer candidate could pay.
  *
  * 1. Sparse conditionals, which suit hierarchical and nearly independent parameters.
- * 2. A dense normal by moments, and with gradients one by score matching.
+ * 2. A dense normal by moments, and one by score matching. Where the caller has no gradient and the
+ *    divergence is large, finite differences stand in at a few of the draws, for O(dim^2)
+ * evaluations.
  * 3. The better of those two, with conditionals for what is left. */
 #include "sample/bridge/choice.h"
 
@@ -19,6 +21,10 @@ enum { MOST_FITTED = 5000, FITTED_A_DIMENSION = 10, MOST_JUDGED = 512, MAX_DENSE
  * gradients. */
 static const double NEGLIGIBLE = 0.02, WORTH_GRADIENTS = 0.125;
 
+/* Differences are taken at so many draws for each dimension, with this part of the budget at most,
+ * and over this part of a conditional standard deviation. */
+static const double DIFFERENCED = 2, BUDGET_SHARE = 0.6, DIFFERENCE_STEP = 1e-3;
+
 /* A covariance needs this many draws for each dimension. */
 static const double DENSE_MARGIN = 1.2;
 
@@ -30,6 +36,7 @@ typedef struct candidate {
 typedef struct contest {
     tk_arena scratch;
     tk_given *given;
+    const tk_choice_plan *plan;
     size_t *fitted; /* the numbers of `draws` */
     tk_weighted_draws draws;
     size_t judged;
@@ -46,15 +53,16 @@ static tokui_status evaluate_all(tk_given *given, const size_t *draws, size_t co
     return TOKUI_OK;
 }
 
-static tokui_status gather(contest *self, tk_chain_part fitting, tk_chain_part judging, double efficiency,
-                           tokui_error *err)
+static tokui_status gather(contest *self, tokui_error *err)
 {
     const tk_given *given = self->given;
+    const tk_chain_part fitting = self->plan->fitting;
+    const double efficiency = self->plan->efficiency;
     const size_t dim = given->dim, all = given->chains * fitting.length;
     const double wanted = (double)tk_max_size(MOST_FITTED, FITTED_A_DIMENSION * dim) / efficiency;
     const size_t count = (size_t)fmin((double)all, wanted);
     size_t judged[MOST_JUDGED];
-    self->judged = tk_given_spread(given, judging, MOST_JUDGED, judged);
+    self->judged = tk_given_spread(given, self->plan->judging, MOST_JUDGED, judged);
     self->fitted = TK_NEW(&self->scratch, size_t, count);
     self->w = TK_NEW(&self->scratch, double, self->judged *dim);
     self->log_density = TK_NEW(&self->scratch, double, self->judged);
@@ -64,8 +72,8 @@ static tokui_status gather(contest *self, tk_chain_part fitting, tk_chain_part j
     tk_given_spread(given, fitting, count, self->fitted);
     for (size_t s = 0; s < count; s++)
         memcpy(w + s * dim, given->w + self->fitted[s] * dim, dim * sizeof *w);
-    self->draws = (tk_weighted_draws){count, dim, w, NULL,
-                                      fmin((double)count, efficiency * (double)all), true};
+    self->draws = (tk_weighted_draws){
+        count, dim, w, NULL, fmin((double)count, efficiency * (double)all), true};
     return evaluate_all(self->given, judged, self->judged, self->w, self->log_density, NULL, err);
 }
 
@@ -112,12 +120,63 @@ static tokui_status offer_scores(contest *self, const tk_reference *moments, tk_
     return TOKUI_OK;
 }
 
+/* `shifted` has room for a batch. */
+static tokui_status differentiate(tk_given *given, const double *w, const double *scales,
+                                  double *shifted, double *gradient, tokui_error *err)
+{
+    const size_t dim = given->dim;
+    double value = 0;
+    TK_TRY(tk_given_evaluate(given, w, 1, &value, NULL, err));
+    for (size_t first = 0; first < dim; first += TK_GIVEN_BATCH) {
+        const size_t count = tk_min_size(TK_GIVEN_BATCH, dim - first);
+        for (size_t k = 0; k < count; k++) {
+            memcpy(shifted + k * dim, w, dim * sizeof *w);
+            shifted[k * dim + first + k] += DIFFERENCE_STEP * scales[first + k];
+        }
+        TK_TRY(tk_given_evaluate(given, shifted, count, gradient + first, NULL, err));
+    }
+    for (size_t j = 0; j < dim; j++) {
+        gradient[j] = (gradient[j] - value) / (DIFFERENCE_STEP * scales[j]);
+        gradient[j] = isfinite(gradient[j]) ? gradient[j] : 0;
+    }
+    return TOKUI_OK;
+}
+
+static tokui_status offer_differences(contest *self, const double *scales, tk_arena *arena,
+                                      candidate *best, tokui_error *err)
+{
+    const size_t dim = self->draws.dim;
+    const double affordable = BUDGET_SHARE * (double)self->plan->budget / (double)(dim + 1);
+    const size_t count =
+        tk_min_size(self->draws.count, (size_t)fmin(DIFFERENCED * (double)dim, affordable));
+    if ((double)count < DENSE_MARGIN * (double)dim)
+        return TOKUI_OK;
+    double *w = TK_NEW(&self->scratch, double, count *dim);
+    double *gradients = TK_NEW(&self->scratch, double, count *dim);
+    double *shifted = TK_NEW(&self->scratch, double, TK_GIVEN_BATCH *dim);
+    if (self->scratch.failed)
+        return tk_no_memory(err);
+    for (size_t s = 0; s < count; s++) {
+        memcpy(w + s * dim, self->draws.w + s * self->draws.count / count * dim, dim * sizeof *w);
+        TK_TRY(differentiate(self->given, w + s * dim, scales, shifted, gradients + s * dim, err));
+    }
+    const tk_weighted_draws few = {count, dim, .w = w};
+    tk_reference moments, normal = {0};
+    TK_TRY(tk_normal_by_moments(&few, &self->scratch, &moments, err));
+    if (moments.dim > 0)
+        TK_TRY(tk_normal_by_scores(&few, gradients, &moments, arena, &normal, err));
+    offer(self, &normal, best);
+    return TOKUI_OK;
+}
+
 static tokui_status choose(contest *self, tk_arena *arena, candidate *best, tokui_error *err)
 {
     TK_TRY(offer_conditionals(self, NULL, arena, best, err));
     const double dim = (double)self->draws.dim;
     const double of_moments = dim * dim / (4 * self->draws.effective_size);
-    const bool with_scores = self->given->has_gradient && !(best->divergence < WORTH_GRADIENTS);
+    const bool has_gradient = self->given->has_gradient;
+    const bool with_scores =
+        !(best->divergence < (has_gradient ? WORTH_GRADIENTS : self->plan->tolerable));
     if (dim > MAX_DENSE_DIM || (double)self->draws.count < DENSE_MARGIN * dim ||
         (!with_scores && best->divergence < of_moments + NEGLIGIBLE))
         return TOKUI_OK;
@@ -127,8 +186,10 @@ static tokui_status choose(contest *self, tk_arena *arena, candidate *best, toku
     if (moments.dim == 0)
         return TOKUI_OK;
     offer(self, &moments, &dense);
-    if (with_scores)
+    if (with_scores && has_gradient)
         TK_TRY(offer_scores(self, &moments, arena, &dense, err));
+    else if (with_scores && dense.divergence > self->plan->tolerable)
+        TK_TRY(offer_differences(self, moments.diagonal, arena, &dense, err));
     const tk_reference base = dense.reference;
     if (dense.divergence > WORTH_GRADIENTS)
         TK_TRY(offer_conditionals(self, &base, arena, &dense, err));
@@ -137,13 +198,12 @@ static tokui_status choose(contest *self, tk_arena *arena, candidate *best, toku
     return TOKUI_OK;
 }
 
-tokui_status tk_choose_reference(tk_given *given, tk_chain_part fitting, tk_chain_part judging,
-                                 double efficiency, tk_arena *arena, tk_reference *reference,
-                                 tokui_error *err)
+tokui_status tk_choose_reference(tk_given *given, const tk_choice_plan *plan, tk_arena *arena,
+                                 tk_reference *reference, tokui_error *err)
 {
-    contest self = {.given = given};
+    contest self = {.given = given, .plan = plan};
     candidate best = {0};
-    tokui_status status = gather(&self, fitting, judging, efficiency, err);
+    tokui_status status = gather(&self, err);
     if (status == TOKUI_OK)
         status = choose(&self, arena, &best, err);
     if (status == TOKUI_OK && self.scratch.failed)

@@ -5,11 +5,16 @@
 #include "sample/bridge/given.h"
 #include "sample/reference/reference.h"
 
-/* Fits candidates to one part of the draws and judges them on another. `efficiency` is a typical
- * coordinate's effective sample size over the number of draws. The result has no funnel and no wide
- * part, and lives in `arena`. */
-tokui_status tk_choose_reference(tk_given *given, tk_chain_part fitting, tk_chain_part judging,
-                                 double efficiency, tk_arena *arena, tk_reference *reference,
-                                 tokui_error *err);
+typedef struct tk_choice_plan {
+    tk_chain_part fitting, judging;
+    double efficiency; /* a typical coordinate's effective sample size over the number of draws */
+    double tolerable;  /* the divergence up to which the precision needs no further evaluations */
+    size_t budget;
+} tk_choice_plan;
+
+/* Fits candidates to one part of the draws and judges them on another. The result has no funnel and
+ * no wide part, and lives in `arena`. */
+tokui_status tk_choose_reference(tk_given *given, const tk_choice_plan *plan, tk_arena *arena,
+                                 tk_reference *reference, tokui_error *err);
 
 #endif

@@ -137,7 +137,8 @@ double tk_given_constrain(const tk_given *given, const double *w, double *point)
         const interval bounds = bounds_of(given, j);
         const constrained own = constrain(bounds, w[j]);
         point[j] = own.value;
-        log_jacobian += own.value > bounds.lower && own.value < bounds.upper ? own.log_jacobian : NAN;
+        log_jacobian +=
+            own.value > bounds.lower && own.value < bounds.upper ? own.log_jacobian : NAN;
     }
     return log_jacobian;
 }

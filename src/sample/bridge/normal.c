@@ -31,8 +31,9 @@ static double *product_of(const double *a, const double *b, size_t dim, size_t r
                           tk_arena *arena)
 {
     double *product = TK_NEW(arena, double, dim *dim);
-    arena->failed |= arena->failed || !tk_dense_kernels_for(tk_isa_best())
-                                           ->cross_product(a, dim, b, dim, rows, product);
+    arena->failed |=
+        arena->failed ||
+        !tk_dense_kernels_for(tk_isa_best())->cross_product(a, dim, b, dim, rows, product);
     return arena->failed ? NULL : product;
 }
 

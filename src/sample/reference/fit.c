@@ -1,9 +1,9 @@
 /* The order of the coordinates, and the parents that each may have.
  *
  * A coordinate's influence is the sum of its squared correlations with the others, over those that
- * stand out from noise; in few dimensions or on request, with their sizes too, which finds a funnel's scale.
- * The most influential come first, and every later one may follow them: the shape of an arrow. It
- * may also follow the earlier ones among its closest neighbours (Vecchia 1988). */
+ * stand out from noise; in few dimensions or on request, with their sizes too, which finds a
+ * funnel's scale. The most influential come first, and every later one may follow them: the shape
+ * of an arrow. It may also follow the earlier ones among its closest neighbours (Vecchia 1988). */
 #include "sample/reference/fit.h"
 
 #include <stdlib.h>
@@ -33,9 +33,9 @@ typedef struct node {
 
 typedef struct fitting {
     tk_columns_of_draws draws;
-    double *unit; /* the columns centred, weighted and of length 1, and not padded */
+    double *unit;       /* the columns centred, weighted and of length 1, and not padded */
     double *unit_sizes; /* the same of their distances from their means */
-    node *nodes;  /* by coordinate, and then in order */
+    node *nodes;        /* by coordinate, and then in order */
     size_t *place;
     tk_conditional_work **works;
     double *tiles;

@@ -50,8 +50,9 @@ static tokui_status refit_part(const refitting *self, size_t k, tk_pool *pool, t
     for (int halvings = 0; effective < needed; halvings++)
         effective = (double)count * tk_importance_efficiency(self->log_weights, count,
                                                              ldexp(1, -halvings), self->weights);
-    return tk_reference_fit(&(tk_weighted_draws){count, dim, self->w, self->weights, effective, false},
-                            &drawn->reference.parts[k], pool, arena, part, err);
+    return tk_reference_fit(
+        &(tk_weighted_draws){count, dim, self->w, self->weights, effective, false},
+        &drawn->reference.parts[k], pool, arena, part, err);
 }
 
 static tokui_status refit(tk_proposals *drawn, tk_pool *pool, tk_arena *arena,

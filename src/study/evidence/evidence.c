@@ -124,7 +124,8 @@ static tokui_status find(const tokui_sample *sample, const tokui_evidence_option
         TK_WARN(model, "unnormalised", "the free energy may be off by a constant, as %s.",
                 constants.unnormalised);
     tk_bridge_plan plan = {options->precision > 0 ? options->precision : DEFAULT_PRECISION,
-                           options->budget > 0 ? options->budget : DEFAULT_BUDGET, .seed = options->seed};
+                           options->budget > 0 ? options->budget : DEFAULT_BUDGET,
+                           .seed = options->seed};
     tk_bridge bridge;
     TK_TRY(diagnose(&given, arena, model, &plan.efficiency, err));
     TK_TRY(tk_bridge_run(&given, &plan, &bridge, err));

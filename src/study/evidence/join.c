@@ -2,7 +2,6 @@
  * which is what a stored result of any kind still has. */
 #include "result/ranking.h"
 
-#include <errno.h>
 #include <jansson.h>
 #include <string.h>
 
@@ -101,9 +100,8 @@ static tokui_status parse(const char *const *texts, size_t count, tk_arena *aren
                           size_t *model_count, tokui_error *err)
 {
     for (size_t r = 0; r < count; r++) {
-        errno = 0; /* Jansson takes some failures to allocate for bad syntax. */
         roots[r] = texts[r] ? json_loads(texts[r], 0, NULL) : NULL;
-        if (!tk_arena_adopt(arena, roots[r], release) || errno == ENOMEM)
+        if (!tk_arena_adopt(arena, roots[r], release))
             return tk_no_memory(err);
         const size_t own = json_array_size(json_object_get(roots[r], "models"));
         if (own == 0)

@@ -1,6 +1,7 @@
 /* The prior is normalised if each element of each parameter is the variate of one density, whose
  * support is the declared one or which is truncated to it. This reads the text alone: it sees that
- * a truncation has a correction, but not that the correction is right. O(parameters x densities). */
+ * a truncation has a correction, but not that the correction is right. O(parameters x densities).
+ */
 #include "study/evidence/stan_constants.h"
 
 #include <stdlib.h>
@@ -110,7 +111,8 @@ static bool has_support(const tk_stan_parameter *parameter, const tk_stan_densit
         return false;
     if (strcmp(prior->family, "uniform") == 0)
         return (lower.count == 0 || are_same(lower, first)) &&
-               (upper.count == 0 || are_same(upper, tk_stan_after(prior->arguments, first.count + 1)));
+               (upper.count == 0 ||
+                are_same(upper, tk_stan_after(prior->arguments, first.count + 1)));
     if (is_among(" pareto pareto_type_2 ", prior->family) && are_same(lower, first))
         return upper.count == 0;
     const bool is_unit = is_among(UNIT, prior->family);
@@ -172,11 +174,13 @@ static void note_no_prior(const checker *self, const tk_stan_parameter *paramete
     const bool has_both = parameter->lower.count > 0 && parameter->upper.count > 0;
     if (literal_of(parameter->lower) == 0 && literal_of(parameter->upper) == 1)
         return;
-    if (has_both || is_among(" simplex corr_matrix cholesky_factor_corr unit_vector ", parameter->type))
-        NOTE(self, unnormalised,
-             "'%s' has no prior in the Stan program, so its uniform one lacks a constant. Write the "
-             "prior out. " OVERRIDE,
-             parameter->name);
+    if (has_both ||
+        is_among(" simplex corr_matrix cholesky_factor_corr unit_vector ", parameter->type))
+        NOTE(
+            self, unnormalised,
+            "'%s' has no prior in the Stan program, so its uniform one lacks a constant. Write the "
+            "prior out. " OVERRIDE,
+            parameter->name);
     else
         NOTE(self, improper,
              "the Stan program gives %s'%s' no prior, and a flat one makes a Bayes factor "
@@ -234,7 +238,8 @@ tokui_status tk_check_stan_constants(const tokui_sample *sample, tk_arena *arena
     const bool checks_priors = !sample->stan_trusted;
     if (checks_priors && (self.program.has_include || self.program.parameter_count == 0))
         NOTE(&self, unnormalised,
-             "the Stan program's text is not all there to be checked for missing constants. " OVERRIDE);
+             "the Stan program's text is not all there to be checked for missing "
+             "constants. " OVERRIDE);
     for (size_t p = 0; checks_priors && p < self.program.parameter_count; p++)
         check_parameter(&self, &self.program.parameters[p]);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;

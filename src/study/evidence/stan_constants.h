@@ -10,7 +10,8 @@ typedef struct tk_constants {
     const char *improper, *unnormalised;
 } tk_constants;
 
-/* Fills in each field that is still NULL with the first fault of its kind in the sample's program. */
+/* Fills in each field that is still NULL with the first fault of its kind in the sample's program.
+ */
 tokui_status tk_check_stan_constants(const tokui_sample *sample, tk_arena *arena,
                                      tk_constants *constants, tokui_error *err);
 

@@ -11,6 +11,9 @@
 
 enum { BLOCK_VALUES = 1 << 20 };
 
+/* No refit can follow a failure here, so matching takes more draws than for our own models. */
+enum { EFFORT = 5 };
+
 static const char REMEDY[] =
     "Moment matching did not repair them. Check them for errors, or refit without each.";
 
@@ -141,10 +144,10 @@ tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *are
                 bridge.mismatch);
         return TOKUI_OK;
     }
-    const tokui_model functions = {sizeof functions,          .dim = given->dim,
-                                   .n = n,                    .user = &user,
-                                   .log_prior = whole_density, .log_lik = nothing_more,
-                                   .pointwise = of_rows};
+    const tokui_model functions = {
+        sizeof functions,    .dim = given->dim,          .n = n,
+        .user = &user,       .log_prior = whole_density, .log_lik = nothing_more,
+        .pointwise = of_rows};
     tk_model *model = NULL;
     const char *name = NULL;
     TK_TRY(tk_callback_model(&functions, &model, &name, err));
@@ -156,7 +159,7 @@ tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *are
                          "Moment matching needs 256 draws or more, and 8 for each parameter.");
         return TOKUI_OK;
     }
-    TK_TRY(tk_match_moments(&draws, rows, count, loo->pool, err));
+    TK_TRY(tk_match_moments(&draws, rows, count, EFFORT, loo->pool, err));
     take_matches(tk_loo_current(loo), n, rows, count);
     return result->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }

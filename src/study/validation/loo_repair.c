@@ -107,7 +107,7 @@ static tokui_status match(repair *self, tokui_error *err)
     for (size_t i = 0; i < self->n; i++)
         if (self->is_chosen[i] || (self->is_flexible && pareto_k[i] > INFINITE_VARIANCE))
             self->matched[self->matched_count++].row = i;
-    TK_TRY(tk_match_moments(&of->inference.draws, self->matched, count, &of->pool, err));
+    TK_TRY(tk_match_moments(&of->inference.draws, self->matched, count, 1, &of->pool, err));
     for (size_t k = 0; k < count; k++) {
         self->estimates[self->matched[k].row] = self->matched[k].elpd;
         of->result->matched_rows += isnan(self->matched[k].elpd.value) ? 0 : 1;
