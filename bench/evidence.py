@@ -1,7 +1,7 @@
 """tokui's evidence() beside bridgesampling, in R on one thread, on the same draws of known F.
 
-It needs the peers of bench/install-peers, into whose R it installs the package from a finished build
-of tokui_static. "value" has the R function that bridgesampling has, and "gradient" its gradient too.
+It needs bench/install-peers and a finished build of tokui_static. "value" has the R function that
+bridgesampling has, and "gradient" has its gradient too. The ratio is of squared error times CPU.
 
 python3 bench/evidence.py [MODEL:DIM ...]
 """

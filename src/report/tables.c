@@ -117,6 +117,8 @@ static const char *summary_title(const tokui_result *result, bool has_evidence, 
     const tk_model_result *best = result->best_prediction;
     if (result->command == TK_PREDICT)
         return "Weights (± is the Monte Carlo error)";
+    if (result->command == TK_EVIDENCE)
+        return "Evidence (a lower free energy is better; ± is the Monte Carlo error)";
     if (!best || result->model_count == 1)
         return best ? "Criteria (± is the Monte Carlo error, se the sampling error)"
                     : "Criteria (± is the Monte Carlo error)";

@@ -73,6 +73,6 @@ cat(tryCatch(
 
 
 def test_the_examples_of_the_manual_run(folder):
-    examples = examples_in("r.md", "r")
+    examples = examples_in("r.md", "r") + examples_in("evidence.md", "r")
     assert len(examples) > 3
     assert "predicts best" in run_r(folder, "\n".join(examples))

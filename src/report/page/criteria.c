@@ -36,11 +36,13 @@ static void add_criteria(const tokui_result *result, tk_axis_spec models, tk_gal
                                      {"sBIC", TK_SBIC, 3, false},
                                      {"BIC", TK_BIC, 4, false},
                                      {0}};
-    tk_figure *figure =
-        tk_figure_add(gallery, "criteria", TK_OWN_SCALES, "The criteria of each model",
-                      "Bars reach two errors each way: the sampling error for elpd, the Monte "
-                      "Carlo error for the evidence. The models share most of their sampling "
-                      "error, so judge their differences by the next figure.");
+    tk_figure *figure = tk_figure_add(
+        gallery, "criteria", TK_OWN_SCALES, "The criteria of each model",
+        result->command == TK_EVIDENCE
+            ? "Bars reach two Monte Carlo errors each way."
+            : "Bars reach two errors each way: the sampling error for elpd, the Monte "
+              "Carlo error for the evidence. The models share most of their sampling "
+              "error, so judge their differences by the next figure.");
     tk_panel *panel = tk_panel_add(figure, "Prediction (higher is better)", models,
                                    (tk_axis_spec){.title = "elpd"});
     for (const curve *shown = PREDICTION; shown->label; shown++)
@@ -58,9 +60,14 @@ static void add_differences(const tokui_result *result, tk_axis_spec models, tk_
     tk_arena *arena = gallery->arena;
     tk_figure *figure = tk_figure_add(
         gallery, "differences", TK_OWN_SCALES, "How far each model is behind the best",
-        "Bars reach two errors of the paired difference each way. A model whose bar touches the "
-        "dashed line cannot be told apart from the best; nor can one within about 4 of it in elpd, "
-        "or 1 in log Bayes factor.");
+        result->command == TK_EVIDENCE
+            ? "Bars reach two Monte Carlo errors each way. A model within about 1 of the dashed "
+              "line cannot be told apart from the best."
+            : "Bars reach two errors of the paired difference each way. A model whose bar touches "
+              "the "
+              "dashed line cannot be told apart from the best; nor can one within about 4 of it in "
+              "elpd, "
+              "or 1 in log Bayes factor.");
     tk_panel *panel =
         tk_panel_add(figure, "Prediction", models, (tk_axis_spec){.title = "difference in elpd"});
     tk_rule_add(arena, panel, TK_MARK_LEVEL, 0, NULL);
