@@ -47,7 +47,8 @@ def one_at_a_time(function: Callable[[Floats], Any]) -> Density:
 
     def density(points: Floats, with_gradients: bool) -> tuple[Floats, Floats]:
         values, gradients = np.empty(len(points)), np.zeros_like(points)
-        for at, point in enumerate(points):
+        for at in range(len(points)):
+            point = points[at]
             found = function(point)
             value, gradient = found if isinstance(found, tuple | list) else (found, None)
             if np.size(value) != 1:

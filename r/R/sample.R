@@ -62,22 +62,24 @@ bounds_of <- function(given, draws, what, none) {
     return(as.double(given))
   }
   if (!is.numeric(given) || is.null(names(given))) {
-    fail(what, " must be numbers with the parameters' names, or one for each of the ", dim(draws)[3])
+    fail(what, " must be numbers with the parameters' names, or one for each parameter")
   }
   unknown <- setdiff(names(given), names)
   if (length(unknown)) fail(what, " names '", unknown[1], "', which is not among the draws")
   unname(ifelse(names %in% names(given), as.double(given[names]), none))
 }
 
+# JAGS monitors more than the parameters, so in an mcmc.list the bounds say which they are.
+named_in_bounds <- function(draws, x, lb) {
+  is_chosen <- inherits(x, "mcmc.list") && all(names(lb) %in% dimnames(draws)[[3]])
+  if (is_chosen && length(names(lb))) draws[, , names(lb), drop = FALSE] else draws
+}
+
 # The functions take a named vector, and then `data` if there is any or they ask for it.
 function_sample <- function(x, log_posterior, gradient, log_lik, data, lb, ub, ...) {
-  draws <- draws_array_of(x)
+  draws <- named_in_bounds(draws_array_of(x), x, lb)
   if (!is.function(log_posterior)) fail("draws need log_posterior, a function of the parameters")
   if (!is.null(gradient) && !is.function(gradient)) fail("gradient must be a function")
-  # JAGS monitors more than the parameters, so there the bounds say which they are.
-  if (inherits(x, "mcmc.list") && all(names(lb) %in% dimnames(draws)[[3]]) && length(names(lb))) {
-    draws <- draws[, , names(lb), drop = FALSE]
-  }
   bind <- function(f) {
     if (is.null(data) && !"data" %in% names(formals(f))) {
       function(point) f(point, ...)
@@ -94,7 +96,13 @@ function_sample <- function(x, log_posterior, gradient, log_lik, data, lb, ub, .
   )
 }
 
+bridgesampling_options <- c(
+  "repetitions", "method", "cores", "use_neff", "maxiter", "param_types", "silent", "verbose"
+)
+
 sample_of <- function(x, log_posterior, gradient, log_lik, data, lb, ub, ...) {
+  foreign <- intersect(...names(), bridgesampling_options)
+  if (length(foreign)) fail("'", foreign[1], "' is an option of bridgesampling only; leave it out")
   if (!inherits(x, c("stanfit", "brmsfit", "CmdStanFit"))) {
     return(function_sample(x, log_posterior, gradient, log_lik, data, lb, ub, ...))
   }

@@ -153,6 +153,7 @@ def with_cell(value, at):
         (DRAWS[0, 0], GAMMAS.value, {}, r"shape \(6,\)"),
         (with_cell(np.nan, (1, 4, 2)), GAMMAS.value, {}, "parameter 3 is nan in draw 5 of chain 2"),
         (with_cell(1, (..., 1)), GAMMAS.value, {}, "parameter 2 is 1 in every draw"),
+        (DRAWS.round(), GAMMAS.value, {}, "parameter 1 is a whole number in every draw"),
         (DRAWS, GAMMAS.value, {"lower": np.zeros(6)}, "must lie strictly between 0 and inf"),
         (DRAWS, GAMMAS.value, {"lower": [0]}, "lower must hold 6 numbers"),
         (DRAWS, lambda w: np.nan, {}, "not finite at draw 551 of chain 1"),

@@ -37,6 +37,7 @@ test_that("results compare, also after being stored", {
 test_that("errors in the density and in the input come back as conditions", {
   expect_error(run(f = function(x, data) stop("mine")), "mine")
   expect_error(run(f = function(x, data) x), "must be one number", class = "tokui_error")
+  expect_error(run(silent = TRUE), "of bridgesampling only")
   expect_error(evidence(rates, log_posterior, lb = c(q = 0)), "lb names 'q'")
   expect_error(evidence(-rates, log_posterior, lb = c(p = 0)), "p is -0.* in draw 1 of chain 1")
   expect_warning(run(f = function(x, data) log_posterior(x, data) + 9 * x[["p"]]), "not from this")

@@ -15,12 +15,12 @@ tk_annealer *tk_annealer_new(tk_given *given, const tk_reference *reference, uin
 /* Prepares for runs with rungs, by moves at the posterior from draws of `part`. `spread_ratio`
  * is that of the works without rungs, forward over reverse. Sets `drift` to the mean change of the
  * log density in those moves, which is 0 if the draws are from the posterior. */
-tokui_status tk_annealer_tune(tk_annealer *annealer, tk_chain_part part, double spread_ratio,
+tokui_status tk_annealer_tune(tk_annealer *self, tk_chain_part part, double spread_ratio,
                               tk_estimate *drift, tokui_error *err);
 
 /* The works of `count` runs through so many inner rungs: in reverse from the draws of these
  * numbers, or with NULL forward from the reference. Each costs rungs + 1 evaluations. */
-tokui_status tk_anneal(tk_annealer *annealer, size_t rungs, const size_t *draws, size_t count,
+tokui_status tk_anneal(tk_annealer *self, size_t rungs, const size_t *draws, size_t count,
                        double *works, tokui_error *err);
 
 #endif

@@ -10,6 +10,9 @@
 
 enum { MIN_DRAWS = 200, MIN_CHAIN = 100, MAX_DIM = 50000 };
 
+/* From this size on, draws that were saved with six digits may all be whole. */
+static const double ROUNDED_TO_WHOLE = 1e5;
+
 typedef struct interval {
     double lower, upper;
 } interval;
@@ -82,7 +85,7 @@ static tokui_status check_parameter(const tk_given *given, size_t j, tokui_error
     const tokui_sample *sample = &given->sample;
     const interval bounds = bounds_of(given, j);
     char name[64];
-    bool varies = false;
+    bool varies = false, is_whole = true;
     if (!(bounds.lower < bounds.upper))
         return tk_fail(err, TOKUI_EINVAL, "the bounds of %s, %g and %g, leave it no room",
                        tk_given_name(given, j, name), bounds.lower, bounds.upper);
@@ -95,11 +98,17 @@ static tokui_status check_parameter(const tk_given *given, size_t j, tokui_error
                            tk_given_name(given, j, name), value, s % sample->draws + 1,
                            s / sample->draws + 1, bounds.lower, bounds.upper);
         varies |= value != sample->values[j];
+        is_whole &= value == floor(value) && fabs(value) < ROUNDED_TO_WHOLE;
     }
     if (!varies)
         return tk_fail(err, TOKUI_EDATA,
                        "%s is %g in every draw; give only the parameters that were sampled",
                        tk_given_name(given, j, name), sample->values[j]);
+    if (is_whole)
+        return tk_fail(err, TOKUI_EDATA,
+                       "%s is a whole number in every draw; sum discrete parameters out of the "
+                       "density, and leave them out of the draws",
+                       tk_given_name(given, j, name));
     return TOKUI_OK;
 }
 
