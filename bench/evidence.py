@@ -20,6 +20,7 @@ PEERS = os.environ.get("TOKUI_PEERS", str(Path.home() / ".cache" / "tokui-peers"
 # without a gradient takes minutes a run from 400 dimensions, and a third of an hour at 800.
 RUNS = {10: (100, 100), 50: (100, 60), 100: (100, 60), 200: (60, 30), 400: (40, 12), 800: (30, 6)}
 FEWER_BY_VALUE = {("regression", 200): 10, ("regression", 400): 1, ("regression", 800): 0}
+HEADER = "model       dim  tool           runs nulls     bias    rmse  covered  CPU (s)     ratio"
 TOOLS = ("bridgesampling", "value", "gradient")
 
 
@@ -46,7 +47,7 @@ def report(model: str, dim: int, library: str) -> None:
             f"{model:<11}{dim:4}  {tool:<15}{len(error):4}{np.isnan(error).sum():6}"
             f"{np.nanmean(error):+9.3f}{np.sqrt(squares):8.3f}"
             f"{np.mean(abs(error) < 1.96 * stated):9.0%}{seconds.mean():9.2f}"
-            f"{costs[0] / costs[-1]:7.3g}",
+            f"{costs[0] / costs[-1]:10.3g}",
             flush=True,
         )
 
@@ -65,9 +66,7 @@ def main() -> None:
             ROOT / "r",
             library=library,
         )
-        print(
-            "model       dim  tool           runs nulls     bias    rmse  covered  CPU (s)  ratio"
-        )
+        print(HEADER)
         for case in cases:
             model, dim = case.split(":")
             report(model, int(dim), library)

@@ -15,11 +15,10 @@ def _dotted(column: str) -> str:
     return column.replace("[", ".").replace(",", ".").replace("]", "")
 
 
-def _program_of(fit: Any, model: Any) -> str | None:
-    """Neither object holds the text, but BridgeStan builds name_model.so beside name.stan."""
-    places = [Path(str(model.lib_path).removesuffix("_model.so") + ".stan")]
-    places.append(Path(str(fit.runset._args.model_exe) + ".stan"))
-    return next((place.read_text("utf-8") for place in places if place.is_file()), None)
+def _program_of(model: Any) -> str | None:
+    """The model does not hold its text, but BridgeStan builds name_model.so beside name.stan."""
+    place = Path(str(model.lib_path).removesuffix("_model.so") + ".stan")
+    return place.read_text("utf-8") if place.is_file() else None
 
 
 def stan_sample(fit: Any, model: Any) -> Sample:
@@ -63,9 +62,9 @@ def stan_sample(fit: Any, model: Any) -> Sample:
         return pointwise
 
     densities = [unless_rejected(model.log_density), unless_rejected(model.log_density_gradient)]
-    program = _program_of(fit, model)
+    program = _program_of(model)
     unchecked = (
-        "the Stan file was not found beside either compiled model, so its priors were not checked. "
+        "the Stan file was not found beside the compiled model, so its priors were not checked. "
         + OVERRIDE
     )
     return Sample(
