@@ -161,8 +161,8 @@ static tokui_status from_draws(const void *values, char **report, tokui_error *e
     tokui_loo *loo = NULL;
     tokui_result *result = NULL;
     const tokui_loo_options options = {.size = sizeof options, .threads = 1};
-    const tokui_log_lik block = {sizeof block, values, TOKUI_FLOAT64, 2,    50, 3, 1200,
-                                 24,           8,      NULL,          NULL, 0};
+    const tokui_log_lik block = {sizeof block, values, TOKUI_FLOAT64, 2, 50, 3, 1200,
+                                 24,           8,      .labels = NULL};
     tokui_status status = tokui_loo_new(&options, &loo, err);
     for (int model = 0; model < 2 && status == TOKUI_OK; model++) {
         status = tokui_loo_begin_model(loo, model ? "a" : "b", err);
