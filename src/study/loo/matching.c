@@ -107,12 +107,9 @@ static void take_matches(tk_loo_model *model, size_t n, const tk_matched_row *ro
                 "doubtful: go by elpd_loo.",
                 result->matched_rows, n);
     }
-    const double *errors = series[TK_POINTWISE_MCSE_ELPD_LOO];
-    model->conventional_mcse = 0;
-    for (size_t i = 0; i < n; i++)
-        model->conventional_mcse = hypot(model->conventional_mcse, errors[i]);
-    if (!tk_assess_pareto(result, n, result->chains * result->draws, result->labels, REMEDY))
-        model->conventional_mcse = NAN;
+    const bool is_reliable =
+        tk_assess_pareto(result, n, result->chains * result->draws, result->labels, REMEDY);
+    model->conventional_mcse = is_reliable ? mcse : NAN;
 }
 
 static void free_model(void *model)
@@ -133,6 +130,9 @@ tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *are
     for (size_t i = 0; i < n; i++)
         if (result->pointwise[TK_POINTWISE_PARETO_K][i] > tk_result_value(result, TK_K_THRESHOLD))
             rows[count++].row = i;
+    /* R's convention leaves out the correlation between observations, and does not bind here. */
+    if (!isnan(tk_loo_current(loo)->conventional_mcse))
+        tk_loo_current(loo)->conventional_mcse = result->entries[TK_ELPD_LOO].estimate.mcse;
     if (count == 0)
         return TOKUI_OK;
     /* A density that is not the draws' own would give a wrong repair, and no sign of it. */
