@@ -14,6 +14,11 @@ enum { BLOCK_VALUES = 1 << 20 };
 /* No refit can follow a failure here, so matching takes more draws than for our own models. */
 enum { EFFORT = 5 };
 
+/* Where one of a few rows has ratios of infinite variance, the others' Pareto k is often low by
+ * luck and their estimates too optimistic, so all are matched. */
+static const double INFINITE_VARIANCE = 0.5;
+enum { FEW_ROWS = 20 };
+
 static const char REMEDY[] =
     "Moment matching did not repair them. Check them for errors, or refit without each.";
 
@@ -101,6 +106,9 @@ static void take_matches(tk_loo_model *model, size_t n, const tk_matched_row *ro
         tk_result_set(result, TK_ELPD_IS, plain);
         tk_result_set(result, TK_CV_LOSS, tk_scaled(plain, -1 / (double)n));
         tk_result_set_null(result, TK_ELPD_TIS, "truncation cannot serve the matched observations");
+    }
+    if (result->matched_rows > 0 &&
+        tk_result_value(result, TK_MAX_PARETO_K) > tk_result_value(result, TK_K_THRESHOLD)) {
         tk_warnings_withdraw(&result->warnings, "high_p_waic");
         TK_WARN(result, "moment_matched",
                 "Moment matching repaired elpd_loo in %zu of %zu observations. WAIC stays "
@@ -110,6 +118,18 @@ static void take_matches(tk_loo_model *model, size_t n, const tk_matched_row *ro
     const bool is_reliable =
         tk_assess_pareto(result, n, result->chains * result->draws, result->labels, REMEDY);
     model->conventional_mcse = is_reliable ? mcse : NAN;
+}
+
+static size_t choose_rows(const tk_model_result *result, size_t n, tk_matched_row *rows)
+{
+    const double *pareto_k = result->pointwise[TK_POINTWISE_PARETO_K];
+    const bool takes_all =
+        n <= FEW_ROWS && tk_result_value(result, TK_MAX_PARETO_K) > INFINITE_VARIANCE;
+    size_t count = 0;
+    for (size_t i = 0; i < n; i++)
+        if (takes_all || pareto_k[i] > tk_result_value(result, TK_K_THRESHOLD))
+            rows[count++].row = i;
+    return count;
 }
 
 static void free_model(void *model)
@@ -124,12 +144,9 @@ tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *are
     const size_t n = given->sample.n;
     adapter user = {given, TK_NEW(arena, double, given->dim), TK_NEW(arena, double, n)};
     tk_matched_row *rows = TK_NEW(arena, tk_matched_row, n);
-    size_t count = 0;
     if (arena->failed)
         return tk_no_memory(err);
-    for (size_t i = 0; i < n; i++)
-        if (result->pointwise[TK_POINTWISE_PARETO_K][i] > tk_result_value(result, TK_K_THRESHOLD))
-            rows[count++].row = i;
+    const size_t count = choose_rows(result, n, rows);
     /* R's convention leaves out the correlation between observations, and does not bind here. */
     if (!isnan(tk_loo_current(loo)->conventional_mcse))
         tk_loo_current(loo)->conventional_mcse = result->entries[TK_ELPD_LOO].estimate.mcse;
