@@ -102,6 +102,9 @@ const char *text_of(SEXP text);
 const char *const *texts_of(SEXP texts);
 SEXP utf8(const char *text);
 
+/* Of a vector of doubles; NULL stands for NULL. */
+const double *numbers_of(SEXP numbers);
+
 /* A list of a report's JSON as R values, and of its text. Both are TEXT handles. */
 SEXP contents_of(SEXP json, SEXP text);
 

@@ -68,18 +68,12 @@ static int pointwise(void *user, const double *point, double *values)
     return !run_in_callback(evaluate_pointwise, &(request){user, point, 1, values, NULL});
 }
 
-static const double *numbers_in(SEXP list, const char *name)
-{
-    SEXP values = element_of(list, name);
-    return Rf_isNull(values) ? NULL : REAL_RO(values);
-}
-
 static tokui_sample sample_of(SEXP list)
 {
     tokui_sample sample = sample_fields(list);
-    sample.values = numbers_in(list, "values");
-    sample.lower = numbers_in(list, "lower");
-    sample.upper = numbers_in(list, "upper");
+    sample.values = numbers_of(element_of(list, "values"));
+    sample.lower = numbers_of(element_of(list, "lower"));
+    sample.upper = numbers_of(element_of(list, "upper"));
     sample.parameter_names = texts_of(element_of(list, "parameter_names"));
     sample.user = list;
     sample.log_density = log_density;

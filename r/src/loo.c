@@ -1,11 +1,6 @@
 /* The steps of tokui_loo, and tokui_loo_expect. */
 #include "binding.h"
 
-static const double *numbers_of(SEXP numbers)
-{
-    return Rf_isNull(numbers) ? NULL : REAL_RO(numbers);
-}
-
 SEXP r_loo_new(SEXP options, SEXP groups, SEXP show_bar)
 {
     tokui_loo_options settings = loo_options(options, show_bar);

@@ -91,3 +91,8 @@ SEXP contents_of(SEXP json, SEXP text)
     UNPROTECT(2);
     return contents;
 }
+
+const double *numbers_of(SEXP numbers)
+{
+    return Rf_isNull(numbers) ? NULL : REAL_RO(numbers);
+}

@@ -139,3 +139,10 @@ bool tk_set_pareto(tk_model_result *model, const tk_pointwise *points, size_t n,
     model->pointwise[TK_POINTWISE_R_EFF] = TK_FIELD(&model->arena, points, n, r_eff);
     return !model->arena.failed && tk_assess_pareto(model, n, count, labels, remedy);
 }
+
+void tk_replace_loo_density(tk_model_result *model, size_t row, double elpd)
+{
+    double **series = model->pointwise;
+    series[TK_POINTWISE_P_LOO][row] += series[TK_POINTWISE_ELPD_LOO][row] - elpd;
+    series[TK_POINTWISE_ELPD_LOO][row] = series[TK_POINTWISE_ELPD_IS][row] = elpd;
+}

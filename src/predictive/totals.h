@@ -9,6 +9,9 @@
 tokui_status tk_set_totals(tk_model_result *model, const tk_pointwise *points, size_t n,
                            const tk_total_errors *errors, tokui_error *err);
 
+/* Puts a repaired leave-one-out density into the series of elpd_loo, elpd_is and p_loo. */
+void tk_replace_loo_density(tk_model_result *model, size_t row, double elpd);
+
 /* One field of every point, given by its offsetof. NULL for lack of memory. */
 double *tk_points_field(tk_arena *arena, const tk_pointwise *points, size_t n, size_t offset);
 #define TK_FIELD(arena, points, n, field)                                                          \

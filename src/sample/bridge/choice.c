@@ -4,8 +4,7 @@
  *
  * 1. Sparse conditionals, which suit hierarchical and nearly independent parameters.
  * 2. A dense normal by moments, and one by score matching. Where the caller has no gradient and the
- *    divergence is large, finite differences stand in at a few of the draws, for O(dim^2)
- * evaluations.
+ *    divergence is large, finite differences stand in at a few of the draws, for O(dim^2) calls.
  * 3. The better of those two, with conditionals for what is left. */
 #include "sample/bridge/choice.h"
 

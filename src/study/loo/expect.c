@@ -92,10 +92,7 @@ static tokui_status read_request(job *self, const tokui_log_lik *log_lik,
     tokui_loo_options *options = &self->options;
     TK_TRY(tk_options_copy(&self->block, sizeof self->block, log_lik, err));
     TK_TRY(tk_options_copy(&self->query, sizeof self->query, query, err));
-    TK_TRY(tk_options_copy(options, sizeof *options, given, err));
-    options->seed = given ? options->seed : 1;
-    if (!(options->r_eff >= 0 && isfinite(options->r_eff)))
-        return tk_fail(err, TOKUI_EINVAL, "r_eff is %g; it must be above 0", options->r_eff);
+    TK_TRY(tk_loo_read_options(given, options, err));
     if (options->groups || options->groups_file || !self->query.estimates)
         return tk_fail(err, TOKUI_EINVAL,
                        "tokui_loo_expect needs a place for its estimates, and takes no groups");

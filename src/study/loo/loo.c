@@ -13,17 +13,24 @@ static const double READING_SHARE = 0.8;
 /* Starting threads costs more than they save on fewer values than this. */
 enum { FEW_VALUES = 1 << 16 };
 
+tokui_status tk_loo_read_options(const tokui_loo_options *given, tokui_loo_options *options,
+                                 tokui_error *err)
+{
+    TK_TRY(tk_options_copy(options, sizeof *options, given, err));
+    options->seed = given ? options->seed : 1;
+    if (!(options->r_eff >= 0 && isfinite(options->r_eff)))
+        return tk_fail(err, TOKUI_EINVAL, "r_eff is %g; it must be above 0", options->r_eff);
+    return TOKUI_OK;
+}
+
 static tokui_status configure(tokui_loo *loo, const tokui_loo_options *given, tokui_error *err)
 {
     tokui_loo_options *options = &loo->options;
-    TK_TRY(tk_options_copy(options, sizeof *options, given, err));
-    if (!(options->r_eff >= 0 && isfinite(options->r_eff)))
-        return tk_fail(err, TOKUI_EINVAL, "r_eff is %g; it must be above 0", options->r_eff);
+    TK_TRY(tk_loo_read_options(given, options, err));
     if (options->groups && options->groups_file)
         return tk_fail(err, TOKUI_EINVAL, "give the groups as labels or as a file, not both");
     if (options->groups_column && !options->groups_file)
         return tk_fail(err, TOKUI_EINVAL, "a column of groups needs the file that it is in");
-    options->seed = given ? options->seed : 1;
     if (options->encoding && !(options->encoding = tk_arena_strdup(&loo->arena, options->encoding)))
         return tk_no_memory(err);
     if (options->groups_file)

@@ -4,6 +4,7 @@
 
 #include "base/special.h"
 #include "criteria/total.h"
+#include "model/assembly.h"
 #include "model/callbacks.h"
 #include "predictive/moment_matching.h"
 #include "sample/bridge/bridge.h"
@@ -89,8 +90,7 @@ static void take_matches(tk_loo_model *model, size_t n, const tk_matched_row *ro
         const size_t i = own->row;
         if (isnan(own->elpd.value))
             continue;
-        series[TK_POINTWISE_P_LOO][i] += series[TK_POINTWISE_ELPD_LOO][i] - own->elpd.value;
-        series[TK_POINTWISE_ELPD_LOO][i] = series[TK_POINTWISE_ELPD_IS][i] = own->elpd.value;
+        tk_replace_loo_density(result, i, own->elpd.value);
         series[TK_POINTWISE_MCSE_ELPD_LOO][i] = own->elpd.mcse;
         series[TK_POINTWISE_PARETO_K][i] = own->pareto_k;
         series[TK_POINTWISE_N_EFF][i] = NAN;
@@ -132,11 +132,6 @@ static size_t choose_rows(const tk_model_result *result, size_t n, tk_matched_ro
     return count;
 }
 
-static void free_model(void *model)
-{
-    tk_model_free(model);
-}
-
 tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *arena,
                                   tokui_error *err)
 {
@@ -168,7 +163,7 @@ tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *are
     tk_model *model = NULL;
     const char *name = NULL;
     TK_TRY(tk_callback_model(&functions, &model, &name, err));
-    if (!tk_arena_adopt(arena, model, free_model))
+    if (!tk_model_adopt(arena, model))
         return tk_no_memory(err);
     const tk_draws draws = {model, 1, given->chains, given->length, .w = (double *)given->w};
     if (tk_matching_evaluations(&draws) == 0) {

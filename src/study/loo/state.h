@@ -69,6 +69,10 @@ static inline double tk_loo_r_eff(const tokui_loo *loo)
     return loo->options.r_eff > 0 ? loo->options.r_eff : loo->draws.has_chains ? 0 : 1;
 }
 
+/* Copies the options, which may be NULL, and checks their r_eff. */
+tokui_status tk_loo_read_options(const tokui_loo_options *given, tokui_loo_options *options,
+                                 tokui_error *err);
+
 /* Check a block's values and shape, and its own r_eff. */
 tokui_status tk_loo_matrix_of(const tokui_log_lik *block, tk_matrix *matrix, tokui_error *err);
 tokui_status tk_loo_check_r_eff(const tokui_log_lik *block, tokui_error *err);

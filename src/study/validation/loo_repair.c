@@ -187,10 +187,7 @@ static tokui_status take_repairs(const repair *self, tokui_error *err)
         return tk_no_memory(err);
     for (size_t i = 0; i < n; i++)
         if (!isnan(self->estimates[i].value)) {
-            series[TK_POINTWISE_P_LOO][i] +=
-                series[TK_POINTWISE_ELPD_LOO][i] - self->estimates[i].value;
-            series[TK_POINTWISE_ELPD_LOO][i] = series[TK_POINTWISE_ELPD_IS][i] =
-                self->estimates[i].value;
+            tk_replace_loo_density(result, i, self->estimates[i].value);
             pareto_k[i] = NAN;
         }
     for (size_t k = 0; k < self->matched_count; k++)
