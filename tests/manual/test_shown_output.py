@@ -38,7 +38,7 @@ def test_the_tutorial(tmp_path):
     page.says("come out at {} and {},", diameter[MEAN], height[MEAN], within=0.01)
     assert diameter[LOW] < 2 < diameter[HIGH] and height[LOW] < 1 < height[HIGH]
     factor = exp(row(informed, "powers")[F] - row(informed, "cone")[F])
-    page.says("from thousands to about {}.", factor, within=4)
+    page.says("from nearly 2,000 to about {}.", factor, within=4)
     page.says("by about {} under normal priors", factor, within=4)
     tree = row(predicted, "volume, row 2")
     page.says("about {} cubic feet, and between {} and {}", *summary(tree), within=0.7)

@@ -1,12 +1,13 @@
 """Regressions in use: new rows, weights, gaps, labels, and the model file that one prints."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
 from scipy import special, stats
 from support import formulas
-from support.program import EXAMPLES, run, run_json, warning_codes
+from support.program import EXAMPLES, refusal, run, run_json, warning_codes
 from support.tables import assert_within_error, write
 
 RANDOM = np.random.default_rng(1)
@@ -50,6 +51,54 @@ def test_default_priors_do_not_depend_on_the_coding(tmp_path):
     specs = ["y ~ a * x", 'y ~ relevel(factor(a), "r") / I(1000 * x - 7)', "I(y / 100) ~ x * a"]
     energies = [model["free_energy"] for model in compare(data, *specs)]
     assert energies == pytest.approx([energies[0]] * 3)
+
+
+@pytest.mark.parametrize("slope", [10, -30], ids=["fits", "adds spread"])
+def test_an_offset_never_narrows_the_default_prior(tmp_path, slope):
+    """With v ~ InvGamma(1, v0) and an intercept N(c, s^2 v / v0), y is multivariate t."""
+    y = Y + 9 * X
+    rest = y - slope * X
+    s, v0 = max(y.std(), rest.std()), rest.var(ddof=1)
+    data = write(tmp_path / "d.csv", y=y, x=X)
+    formula = f"y ~ offset({slope} * x)"
+    closed, sampled = compare(data, formula, f"regression({formula}, noise_sd={v0**0.5})")
+    centre, covariance = np.full(60, rest.mean()), v0 * np.eye(60) + s**2
+    want = -stats.multivariate_t.logpdf(rest, centre, covariance, df=2)
+    assert closed["free_energy"] == pytest.approx(want)
+    want = -stats.multivariate_normal.logpdf(rest, centre, covariance)
+    assert_within_error(sampled, "free_energy", want)
+
+
+@pytest.mark.parametrize("family", ["normal", "student"])
+def test_an_offset_that_fits_exactly_is_named(tmp_path, family):
+    data = write(tmp_path / "d.csv", y=GROUPS + 2, x=GROUPS)
+    spec = f"regression(y ~ offset(x), family={family})"
+    assert "'y - offset' is 2 in every row" in refusal("compare", data, spec)
+
+
+def test_an_offset_leaves_the_priors_of_slopes_and_groups_alone(tmp_path):
+    y = Y + 9 * X
+    data = write(tmp_path / "d.csv", y=y, x=X, g=GROUPS)
+    shown = run("fit", data, "y ~ x + (1 | g) + offset(10 * x)", "--show-model").stdout
+    scales = re.findall(r"(?:half_normal\(|b = )([\d.]+)", shown)
+    assert [float(scale) for scale in scales] == pytest.approx([y.std()] * 2)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "regression(y ~ 1, dispersion=~offset(x / 4 + {}))",
+        "regression(count ~ 1, family=hurdle_poisson, zero=~offset(x + {}))",
+    ],
+)
+def test_an_intercept_takes_up_a_constant_in_any_offset(tmp_path, spec):
+    data = write(tmp_path / "d.csv", y=Y, count=COUNTS, x=X)
+    near, far = (
+        run_json("fit", data, spec.format(shift), "--temper")["models"][0] for shift in (0, 12)
+    )
+    assert_same_evidence(near, far)
+    first, second = near["parameters"][1], far["parameters"][1]
+    assert_within_error(second, "mean", first["mean"] - 12, first["mcse_mean"])
 
 
 def test_rivals_on_another_scale_leave_a_prior_alone(tmp_path):

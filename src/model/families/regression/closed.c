@@ -79,7 +79,7 @@ static tokui_status read_rows(tk_conjugate *self, const tk_frame *frame, bool wi
 }
 
 static tokui_status set_scale(tk_conjugate *self, basis *own, const double *columns,
-                              tokui_error *err)
+                              const char *name, tokui_error *err)
 {
     tk_arena *arena = &self->base.arena;
     const size_t n = self->base.n, m = self->m;
@@ -88,8 +88,8 @@ static tokui_status set_scale(tk_conjugate *self, basis *own, const double *colu
         return tk_no_memory(err);
     if (self->offset)
         tk_add_scaled(y, -1, self->offset, n);
-    TK_TRY(
-        tk_rescaling_of(y, n, TK_STANDARDISED, self->base.response_names[0], &self->scaling, err));
+    TK_TRY(tk_rescaling_of(y, n, TK_STANDARDISED, name, &self->scaling, err));
+    self->scaling = tk_scaling_with_offset(tk_scaling_of(self->y, n), self->scaling);
     tk_arena_release(arena, y);
     if (own->has_intercept)
         return TOKUI_OK;
@@ -139,7 +139,7 @@ static tokui_status fill(tk_conjugate *self, tk_regression *request, const tk_mo
     TK_TRY(take_rows(self, r->frame, columns, true, r->err));
     for (size_t i = 0; i < r->frame->n; i++)
         tk_note_outcome(&self->base, i, self->y[2 * r->frame->n + i]);
-    TK_TRY(set_scale(self, own, columns, r->err));
+    TK_TRY(set_scale(self, own, columns, tk_scaled_name(request, matrix->offset), r->err));
     tk_arena_release(r->builder.arena, columns);
     TK_TRY(tk_conjugate_complete(self, r->frame, r->err));
     if (!tk_is_column_leaf(y))

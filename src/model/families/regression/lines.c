@@ -48,12 +48,13 @@ static double residual_sd(const tk_regression *self, const tk_model_matrix *matr
     return scale->own.spread * fmax(sqrt(tk_dot(y, y, n) / (double)(n - m)), 1e-8);
 }
 
-static void require_spread(tk_regression *self, const tk_response_scale *scale)
+static void require_spread(tk_regression *self, const tk_model_matrix *matrix,
+                           const tk_response_scale *scale)
 {
     tk_formula_reader *r = &self->reader;
     if (!tk_formula_failed(r))
-        tk_formula_succeeds(
-            r, tk_scaling_check(scale->own, r->used[0], "; give prior_sd and noise_scale", r->err));
+        tk_formula_succeeds(r, tk_scaling_check(scale->own, tk_scaled_name(self, matrix->offset),
+                                                "; give prior_sd and noise_scale", r->err));
 }
 
 /* `columns` are the orthonormal predictors, or NULL. */
@@ -65,7 +66,7 @@ static const tk_expr *dispersion_prior(tk_regression *self, const tk_model_matri
         return tk_build_pattern(b, self->law.family->dispersion_prior);
     if (self->noise_scale > 0)
         return tk_build_pattern(b, "half_normal(_)", tk_build_number(b, self->noise_scale));
-    require_spread(self, scale);
+    require_spread(self, matrix, scale);
     if (!columns || tk_formula_failed(&self->reader))
         return tk_build_pattern(b, "lognormal(_, 1.5)",
                                 tk_build_number(b, log(scale->own.spread) - 1));
@@ -75,8 +76,9 @@ static const tk_expr *dispersion_prior(tk_regression *self, const tk_model_matri
 }
 
 /* The dispersion's own parameter is its value at the predictors' means, and so has the same prior
- * with a formula and without. */
-static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr *typical)
+ * with a formula and without. Under the default prior, it is at the mean of any offset too. */
+static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr *typical,
+                                             bool has_default_prior)
 {
     tk_formula_reader *r = &self->reader;
     tk_builder *b = &r->builder;
@@ -87,10 +89,15 @@ static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr 
     check_columns(self, &matrix);
     tk_report_as(self, &self->population,
                  (tk_reported){typical, tk_formula_text(r, "%s(Intercept)", prefix), NULL});
-    const tk_linear_predictor made = tk_add_predictor(
+    tk_linear_predictor made = tk_add_predictor(
         self, &(tk_predictor_plan){&self->dispersion, &matrix, prefix, TK_CENTRED_ELSEWHERE,
                                    .spread = DISPERSION_SD, .group_spread = DISPERSION_SD,
                                    .information = 2});
+    if (matrix.offset && has_default_prior) {
+        const tk_expr *mean = tk_build_number(b, tk_mean_offset(self, matrix.offset));
+        made.value = tk_build_join(b, made.value, "-", mean);
+        made.shift = tk_build_join(b, made.shift, "+", mean);
+    }
     if (!tk_formula_failed(r))
         self->population.items[place].expr =
             tk_build_join(b, tk_build_pattern(b, "log(_)", typical), "-", made.shift);
@@ -122,7 +129,7 @@ static const tk_expr *add_dispersion(tk_regression *self, const tk_model_matrix 
     const tk_expr *value = add_parameter(
         self, names, given, given ? NULL : dispersion_prior(self, matrix, columns, scale));
     if (self->has_dispersion_formula)
-        return add_dispersion_formula(self, value);
+        return add_dispersion_formula(self, value, !given && self->noise_scale == 0);
     if (!given || !given->is_fixed)
         tk_report_as(self, &self->population, (tk_reported){value, name, NULL});
     if (!self->law.family->dispersion_prior && (!given || !given->is_fixed))
@@ -198,8 +205,9 @@ static const tk_expr *add_zeros(tk_regression *self, const tk_expr *law)
     const tk_model_matrix matrix = tk_model_matrix_of(&self->reader, &self->zero);
     check_columns(self, &matrix);
     const tk_linear_predictor made = tk_add_predictor(
-        self, &(tk_predictor_plan){&self->zero, &matrix, "zero_", .spread = ZERO_SD,
-                                   .group_spread = DISPERSION_SD, .information = 0.2});
+        self, &(tk_predictor_plan){
+                  &self->zero, &matrix, "zero_", .centre = 0 - tk_mean_offset(self, matrix.offset),
+                  .spread = ZERO_SD, .group_spread = DISPERSION_SD, .information = 0.2});
     return tk_build_pattern(&self->reader.builder,
                             self->law.zeros == TK_HURDLE ? "hurdle(inv_logit(_), _)"
                                                          : "zero_inflated(inv_logit(_), _)",
@@ -263,7 +271,7 @@ void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix,
                               NULL};
     if (self->law.link == TK_IDENTITY &&
         (self->prior_sd == 0 || (self->group_sd == 0 && self->mean.bar_count > 0)))
-        require_spread(self, &scale);
+        require_spread(self, matrix, &scale);
     if (tk_formula_failed(r))
         return;
     const tk_expr *eta = NULL,

@@ -107,11 +107,26 @@ typedef struct tk_response_scale {
     double centre, spread; /* of the coefficients, on the scale of the linear predictor */
     double group_spread;
     double information; /* of one row about the linear predictor, roughly */
-    tk_scaling own;     /* of `values` */
+    tk_scaling own;     /* of `values`, by tk_scaling_with_offset */
     double *values;     /* y or log(y), without any offset; NaN in rows that have none */
 } tk_response_scale;
 
+/* Under an identity link, from the scalings of y and of y - offset. The priors keep the width that
+ * they have without the offset, or one that fits well would escape the Occam factor that its rivals
+ * pay for the same intercept. They are wider only if the offset adds spread, which the coefficients
+ * must be able to take away. An offset that leaves none is refused, as a constant response is. */
+static inline tk_scaling tk_scaling_with_offset(tk_scaling response, tk_scaling less_offset)
+{
+    if (less_offset.spread > 0)
+        less_offset.spread = fmax(less_offset.spread, response.spread);
+    return less_offset;
+}
+
 void tk_read_response(tk_regression *self);
+/* Such as "y - offset", for the message that it is constant. */
+const char *tk_scaled_name(tk_regression *self, const tk_expr *offset);
+/* Over the fitted rows; 0 for NULL. */
+double tk_mean_offset(tk_regression *self, const tk_expr *offset);
 tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offset);
 
 /* predictor.c and groups.c */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/linalg.h"
 #include "model/families/regression/regression.h"
 #include "model/formula/arithmetic.h"
 #include "model/language/graph/data.h"
@@ -246,16 +247,34 @@ void tk_read_response(tk_regression *self)
 }
 
 /* The response of each row that has a usable one; an interval's is its middle, or its one end. */
-static void gather_values(const tk_regression *self, double *y, const double *offset,
-                          const double *upper)
+static void gather_values(const tk_regression *self, double *y, const double *upper)
 {
     const bool is_of_logs = self->law.family->is_of_logs;
     for (size_t i = 0; i < self->reader.frame->n; i++) {
         y[i] = isnan(y[i]) ? upper[i] : isnan(upper[i]) ? y[i] : (y[i] + upper[i]) / 2;
         if ((is_of_logs && !(y[i] > 0)) || (self->law.zeros == TK_HURDLE && y[i] == 0))
             y[i] = NAN;
-        y[i] = (is_of_logs ? log(y[i]) : y[i]) - (self->law.link == TK_IDENTITY ? offset[i] : 0);
+        y[i] = is_of_logs ? log(y[i]) : y[i];
     }
+}
+
+/* Of the values that are not NaN. `scratch` has room for n. */
+static tk_scaling observed_scaling(const double *y, size_t n, double *scratch)
+{
+    const size_t count = tk_keep_observed(memcpy(scratch, y, n * sizeof *y), n);
+    return count > 0 ? tk_scaling_of(scratch, count) : (tk_scaling){0, 1};
+}
+
+const char *tk_scaled_name(tk_regression *self, const tk_expr *offset)
+{
+    return tk_formula_text(&self->reader, "%s%s", self->reader.used[0],
+                           offset && self->law.link == TK_IDENTITY ? " - offset" : "");
+}
+
+double tk_mean_offset(tk_regression *self, const tk_expr *offset)
+{
+    const double *values = offset ? evaluate(self, &offset, 1) : NULL;
+    return values ? tk_scaling_of(values, self->reader.frame->n).centre : 0;
 }
 
 tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offset)
@@ -273,11 +292,14 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
     if (!scale.values || !seen)
         return scale;
     const double *offsets = scale.values + n;
-    gather_values(self, scale.values, offsets, scale.values + 2 * n);
-    const size_t count = tk_keep_observed(memcpy(seen, scale.values, n * sizeof *seen), n);
+    gather_values(self, scale.values, scale.values + 2 * n);
+    scale.own = observed_scaling(scale.values, n, seen);
+    if (offset && link == TK_IDENTITY) {
+        tk_add_scaled(scale.values, -1, offsets, n);
+        scale.own = tk_scaling_with_offset(scale.own, observed_scaling(scale.values, n, seen));
+    }
     const tk_scaling errors = tk_scaling_of(scale.values + 3 * n, n);
     const double typical_offset = tk_scaling_of(offsets, n).centre;
-    scale.own = count > 0 ? tk_scaling_of(seen, count) : scale.own;
     scale.own.spread = hypot(scale.own.spread, hypot(errors.centre, errors.spread));
     for (size_t i = 0; i < n; i++)
         exposure += exp(offsets[i] - typical_offset) / (double)n;
