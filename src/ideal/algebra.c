@@ -141,7 +141,7 @@ static int compare_lower(const tk_threshold *a, const tk_threshold *b)
                          b->lower_multiplicity);
 }
 
-static void settle(tk_threshold *threshold)
+static void update_multiplicity(tk_threshold *threshold)
 {
     const bool is_exact = tk_bounds_meet(&threshold->value) &&
                           threshold->lower_multiplicity == threshold->upper_multiplicity;
@@ -153,7 +153,7 @@ static void set_lower(tk_threshold *to, const tk_threshold *from)
     to->value.lower = from->value.lower;
     to->value.lower_value = from->value.lower_value;
     to->lower_multiplicity = from->lower_multiplicity;
-    settle(to);
+    update_multiplicity(to);
 }
 
 static const tk_threshold UNKNOWN = {.value = {"0", NULL, 0, INFINITY, 0},
@@ -164,7 +164,7 @@ void tk_forget_upper(tk_threshold *threshold)
     threshold->value.upper = NULL;
     threshold->value.upper_value = INFINITY;
     threshold->divisors = NULL;
-    settle(threshold);
+    update_multiplicity(threshold);
 }
 
 void tk_take_upper(tk_arena *arena, tk_threshold *to, const tk_threshold *from)
@@ -179,7 +179,7 @@ void tk_take_upper(tk_arena *arena, tk_threshold *to, const tk_threshold *from)
     to->timed_out |= from->timed_out;
     for (size_t i = 0; i < from->step_count; i++)
         (void)TK_PUSH(arena, to->steps, to->step_count, from->steps[i]);
-    settle(to);
+    update_multiplicity(to);
 }
 
 /* The pair (rank / 2, 1), of a sum of so many squares. */

@@ -93,7 +93,7 @@ static tk_enclosure increasing(tk_formula_op op, tk_enclosure a, double least, d
                    is_odd && a.low >= 0 ? 0 : least, is_odd && a.high <= 0 ? 0 : most);
 }
 
-/* Neither sin nor cos has a slope above 1. */
+/* Neither sin nor cos has a derivative above 1. */
 static tk_enclosure periodic(tk_formula_op op, tk_enclosure a)
 {
     const double width = a.high - a.low, value = tk_formula_function(op, a.low);

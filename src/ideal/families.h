@@ -5,7 +5,7 @@
 #include "ideal/ideal.h"
 
 /* One distribution, or a component of a mixture, with no link: bernoulli_logit(eta) is
- * binomial(1, inv_logit(eta)), and every law of categories is categorical. */
+ * binomial(1, inv_logit(eta)), and every distribution of categories is categorical. */
 typedef struct tk_member {
     const tk_distribution *family;
     tk_term weight;

@@ -48,17 +48,18 @@ static tk_term true_value(const global *self, tk_ref ref, tk_term value)
 }
 
 /* Whether the arguments stay strictly inside their domains. */
-static bool has_valid_arguments(const global *self, const tk_law *law)
+static bool has_valid_arguments(const global *self, const tk_law *dist)
 {
     bool is_valid = true;
-    for (size_t k = 0; k < law->count; k++) {
-        const tk_domain domain = tk_domain_of(law->distribution, k);
-        if (law->components)
-            is_valid &= has_valid_arguments(self, &law->components[k]) &&
-                        law->components[k].low == law->low && law->components[k].high == law->high;
-        if (!(tk_varies(self->graph, law->arguments[k]) & TK_BY_POINT))
+    for (size_t k = 0; k < dist->count; k++) {
+        const tk_domain domain = tk_domain_of(dist->distribution, k);
+        if (dist->components)
+            is_valid &= has_valid_arguments(self, &dist->components[k]) &&
+                        dist->components[k].low == dist->low &&
+                        dist->components[k].high == dist->high;
+        if (!(tk_varies(self->graph, dist->arguments[k]) & TK_BY_POINT))
             continue;
-        const tk_term term = tk_translate(self->model, law->arguments[k]);
+        const tk_term term = tk_translate(self->model, dist->arguments[k]);
         tk_term_list *all = &self->ideal->prior_arguments;
         (void)TK_PUSH(self->terms->arena, all->items, all->count, term);
         is_valid &= domain == TK_IS_POSITIVE    ? tk_term_is_positive(self->terms, term)
@@ -84,24 +85,24 @@ static bool read_interval(const global *self, const tk_element *element, tk_inte
             !tk_prior_exponent(self->graph, &end, &prior->exponents[side]))
             refuse(self, element, "is not a fixed, rational power of the distance from its end");
     }
-    if (!has_valid_arguments(self, element->law) &&
-        (element->parameter->is_ordered || !tk_absorb_rate(self->model, element->law)))
+    if (!has_valid_arguments(self, element->dist) &&
+        (element->parameter->is_ordered || !tk_absorb_rate(self->model, element->dist)))
         refuse(self, element, "has an argument that can reach the end of its range");
     return self->terms->status == TOKUI_OK;
 }
 
 static tk_term scalar(const global *self, const tk_element *element, tk_term value)
 {
-    const tk_law *law = element->law;
+    const tk_law *dist = element->dist;
     tk_ref location = TK_ZERO, scale = TK_ONE;
-    if (tk_is_location_scale(law, &location, &scale) && tk_varies(self->graph, scale) &&
+    if (tk_is_location_scale(dist, &location, &scale) && tk_varies(self->graph, scale) &&
         !tk_term_is_positive(self->terms, tk_translate(self->model, scale)))
         return tk_non_centred(self->ideal, self->model, element,
                               standardised(self, value, true_value(self, location, value),
                                            true_value(self, scale, value)));
-    if (tk_is_moving_uniform(self->graph, law)) {
-        const tk_term low = true_value(self, law->low, value),
-                      high = true_value(self, law->high, value);
+    if (tk_is_moving_uniform(self->graph, dist)) {
+        const tk_term low = true_value(self, dist->low, value),
+                      high = true_value(self, dist->high, value);
         return tk_share_of_range(
             self->ideal, self->model, element,
             value == TK_NO_TERM
@@ -120,7 +121,7 @@ static void simplex(const global *self, const tk_element *row, const tk_term *va
     tk_terms *terms = self->terms;
     const size_t width = row->parameter->width;
     for (size_t k = 0; k < width; k++) {
-        const tk_prior_end end = {TK_ZERO, row->law->arguments[k], .divisor = 1};
+        const tk_prior_end end = {TK_ZERO, row->dist->arguments[k], .divisor = 1};
         tk_unknown weight = {row[k].name,
                              {.at = values[k], .is_free = true, .range = TK_RANGE_NONNEGATIVE},
                              .span = {0, 1}};
@@ -182,7 +183,7 @@ static void ordered(const global *self, const tk_element *row, const tk_term *va
 /* The search ranges over all matrices, which with eta >= 1 can only lower the pair. */
 static tk_term correlation(const global *self, const tk_element *element, tk_term value)
 {
-    const tk_ref shape = element->law->arguments[0];
+    const tk_ref shape = element->dist->arguments[0];
     if (!tk_is_constant(self->graph, shape) || self->graph->nodes[shape].value < 1)
         return refuse(self, element, "is unbounded unless eta is a constant of 1 or more");
     self->ideal->has_false_zeros = true;
@@ -201,7 +202,7 @@ void tk_global_prior(const tk_comparison *comparison, const tk_elements *element
         known[v] = values ? values[v] : TK_NO_TERM;
     for (size_t v = 0; v < elements->count && tk_terms_status(self.terms) == TOKUI_OK; v++) {
         const tk_element *element = &elements->items[v];
-        const bool is_simplex = element->law->distribution->form == TK_FORM_DIRICHLET;
+        const bool is_simplex = element->dist->distribution->form == TK_FORM_DIRICHLET;
         if (element->row > 0)
             found[v] = correlation(&self, element, known[v]);
         else if (!is_simplex && !element->parameter->is_ordered)

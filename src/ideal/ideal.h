@@ -8,7 +8,7 @@
  *   parameters.c      the elements of the parameters, and their values at the truth
  *   local_prior.c     coordinates near the truth; or global_prior.c, over the whole prior
  *   tails.c           whether far parameters could matter
- *   responses.c       each response's law, beside the truth's
+ *   responses.c       each response's distribution, beside the truth's
  *   families.c        generators of one distribution; mixtures.c, of a mixture
  *   kinks.c           the cases on which relu, abs and inequalities are analytic
  *   rank.c            a lower bound from the Fisher information's rank

@@ -34,21 +34,22 @@ static tk_term refuse(const local *self, const tk_element *element, const char *
 
 /* Whether every argument is strictly inside its domain, so that the density is positive and
  * continuous in them. A mixture's weights may be 0. */
-static bool has_valid_arguments(const local *self, const tk_law *law)
+static bool has_valid_arguments(const local *self, const tk_law *dist)
 {
     bool is_valid = true;
-    for (size_t k = 0; k < law->count; k++) {
-        if (law->components)
-            is_valid &= has_valid_arguments(self, &law->components[k]) &&
-                        law->components[k].low == law->low && law->components[k].high == law->high;
-        if (!(tk_varies(self->graph, law->arguments[k]) & TK_BY_POINT))
+    for (size_t k = 0; k < dist->count; k++) {
+        if (dist->components)
+            is_valid &= has_valid_arguments(self, &dist->components[k]) &&
+                        dist->components[k].low == dist->low &&
+                        dist->components[k].high == dist->high;
+        if (!(tk_varies(self->graph, dist->arguments[k]) & TK_BY_POINT))
             continue;
-        const tk_term value = tk_translate(self->truth, law->arguments[k]);
+        const tk_term value = tk_translate(self->truth, dist->arguments[k]);
         is_valid &= self->terms->nodes[value].value.is_smooth;
-        if (law->components)
+        if (dist->components)
             is_valid &=
-                tk_term_is_nonnegative(self->terms, tk_translate(self->model, law->arguments[k]));
-        else if (tk_domain_of(law->distribution, k) == TK_IS_POSITIVE)
+                tk_term_is_nonnegative(self->terms, tk_translate(self->model, dist->arguments[k]));
+        else if (tk_domain_of(dist->distribution, k) == TK_IS_POSITIVE)
             is_valid &= tk_term_is_positive(self->terms, value);
     }
     return is_valid;
@@ -71,19 +72,19 @@ static tk_term at_boundary(const local *self, const tk_element *element, const t
 static tk_term scalar(const local *self, const tk_element *element, tk_term value)
 {
     tk_terms *terms = self->terms;
-    const tk_law *law = element->law;
+    const tk_law *dist = element->dist;
     tk_ref location = TK_ZERO, scale = TK_ONE;
-    if (tk_is_location_scale(law, &location, &scale) && !element->parameter->is_ordered &&
+    if (tk_is_location_scale(dist, &location, &scale) && !element->parameter->is_ordered &&
         tk_varies(self->graph, scale) && tk_translate(self->truth, scale) == TK_TERM_ZERO)
         return tk_translate(self->truth, location) == value
                    ? tk_non_centred(self->ideal, self->model, element, TK_TERM_ZERO)
                    : refuse(self, element, "has no scale, and is not at its location,");
-    if (tk_is_moving_uniform(self->graph, law) && !element->parameter->is_ordered &&
-        tk_translate(self->truth, law->low) == value &&
-        tk_translate(self->truth, law->high) == value)
+    if (tk_is_moving_uniform(self->graph, dist) && !element->parameter->is_ordered &&
+        tk_translate(self->truth, dist->low) == value &&
+        tk_translate(self->truth, dist->high) == value)
         return tk_share_of_range(self->ideal, self->model, element, TK_TERM_ZERO);
-    if (!has_valid_arguments(self, law) &&
-        (element->parameter->is_ordered || !tk_absorb_rate(self->model, law)))
+    if (!has_valid_arguments(self, dist) &&
+        (element->parameter->is_ordered || !tk_absorb_rate(self->model, dist)))
         return refuse(self, element, "has an argument at or past the end of its range");
     const tk_prior_end ends[] = {tk_element_end(self->graph, element, 0),
                                  tk_element_end(self->graph, element, 1)};
@@ -109,7 +110,7 @@ static tk_term scalar(const local *self, const tk_element *element, tk_term valu
                         element->name, rounded(self, value), places[0], places[1]);
     if (reached < 0)
         return tk_term_near(terms, element->name, value, TK_RANGE_REAL, FLAT, room);
-    const tk_ref whole = reached ? law->whole_high : law->whole_low;
+    const tk_ref whole = reached ? dist->whole_high : dist->whole_low;
     if (ends[reached].place != whole && tk_translate_end(self->truth, whole) == value)
         return refuse(self, element, "is truncated at the end of its own range");
     const tk_term distance = at_boundary(self, element, &ends[reached], room);
@@ -152,12 +153,12 @@ static void simplex(const local *self, const tk_element *row, const tk_term *val
                         "%s is a simplex, so its elements must be 0 or more and sum to exactly 1; "
                         "give them with --at, as fractions such as 1/3",
                         row->parameter->name);
-    if (!has_valid_arguments(self, row->law))
+    if (!has_valid_arguments(self, row->dist))
         refuse(self, row, "has an argument at or past the end of its range");
     const double share = rounded(self, values[largest]) / (double)width;
     found[largest] = TK_TERM_ZERO;
     for (size_t k = 0; k < width; k++) {
-        const tk_prior_end end = {TK_ZERO, row->law->arguments[k], .divisor = 1};
+        const tk_prior_end end = {TK_ZERO, row->dist->arguments[k], .divisor = 1};
         if (k != largest)
             found[k] = values[k] == TK_TERM_ZERO
                            ? at_boundary(self, &row[k], &end, share)
@@ -196,7 +197,7 @@ static bool is_definite(const local *self, const tk_element *last, const tk_term
 
 static tk_term correlation(const local *self, const tk_element *element, const tk_term *value)
 {
-    if (!has_valid_arguments(self, element->law))
+    if (!has_valid_arguments(self, element->dist))
         return refuse(self, element, "has an argument at or past the end of its range");
     if (element->column + 1 == element->row && !is_definite(self, element, value))
         tk_terms_refuse(self->terms,
@@ -215,7 +216,7 @@ void tk_local_prior(const tk_comparison *comparison, const tk_elements *elements
     tk_term *found = ideal->parameters;
     for (size_t v = 0; v < elements->count && self.terms->status == TOKUI_OK; v++) {
         const tk_element *element = &elements->items[v];
-        if (element->law->distribution->form == TK_FORM_DIRICHLET) {
+        if (element->dist->distribution->form == TK_FORM_DIRICHLET) {
             if (element->place == 0)
                 simplex(&self, element, values + v, found + v);
         } else if (element->row > 0) {

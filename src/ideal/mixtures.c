@@ -426,7 +426,7 @@ static bool compare_several_arguments(const mixture *self)
     return is_normal(self);
 }
 
-/* A mixture of categorical laws is one. */
+/* A mixture of categorical distributions is one. */
 static tk_member marginal(tk_terms *terms, tk_members members)
 {
     tk_member found = members.items[0];

@@ -4,7 +4,7 @@
 
 static bool is_simplex(const tk_element *element)
 {
-    return element->law->distribution->form == TK_FORM_DIRICHLET;
+    return element->dist->distribution->form == TK_FORM_DIRICHLET;
 }
 
 /* Its partial correlations come in the order of the entries below the diagonal. */
@@ -39,7 +39,7 @@ static void mark_scales(const tk_elements *elements)
     for (size_t v = 0; v < elements->count; v++) {
         tk_ref location = TK_ZERO, scale = TK_ONE;
         const tk_node *nodes = elements->model->graph.nodes;
-        if (tk_is_location_scale(elements->items[v].law, &location, &scale) &&
+        if (tk_is_location_scale(elements->items[v].dist, &location, &scale) &&
             nodes[scale].op == TK_OP_PARAMETER)
             elements->items[nodes[scale].index].is_scale = true;
     }
@@ -70,10 +70,10 @@ tk_elements tk_list_elements(tk_terms *terms, const tk_model_graph *model)
         for (size_t i = 0; i < model->parameters[p].count; i++, v++) {
             const tk_parameter *parameter = &model->parameters[p];
             tk_element *element = &elements.items[v];
-            const bool by_rows = parameter->laws->distribution->form == TK_FORM_DIRICHLET;
+            const bool by_rows = parameter->dists->distribution->form == TK_FORM_DIRICHLET;
             element->parameter = parameter;
-            element->law =
-                &parameter->laws[(by_rows ? i / parameter->width : i) % parameter->law_count];
+            element->dist =
+                &parameter->dists[(by_rows ? i / parameter->width : i) % parameter->dist_count];
             element->place = i % parameter->width;
             if (element->output == SIZE_MAX && !by_rows)
                 name_correlation(terms, model, element, v > 0 ? element - 1 : NULL);

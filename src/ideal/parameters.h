@@ -10,7 +10,7 @@ typedef struct tk_element {
     tk_ref ref;
     size_t output; /* SIZE_MAX for a simplex of one element, which is a constant */
     const tk_parameter *parameter;
-    const tk_law *law;
+    const tk_law *dist;
     size_t place;       /* in its simplex or ordered vector */
     size_t row, column; /* of a correlation, from 0; else both are 0 */
     tk_ref diagonal;    /* of that row of a Cholesky factor; else TK_ONE */
@@ -52,24 +52,26 @@ tk_prior_end tk_element_end(const tk_graph *graph, const tk_element *element, in
 /* False unless the shape is a constant fraction. */
 bool tk_prior_exponent(const tk_graph *graph, const tk_prior_end *end, tk_fraction *exponent);
 
-/* Whether the law is that of location + scale z, for a z with no parameters but a shape. */
-bool tk_is_location_scale(const tk_law *law, tk_ref *location, tk_ref *scale);
+/* Whether the distribution is that of location + scale z, for a z with no parameters but a
+ * shape. */
+bool tk_is_location_scale(const tk_law *dist, tk_ref *location, tk_ref *scale);
 
 /* Given its arguments. */
-tk_tail tk_tail_of(const tk_graph *graph, const tk_law *law);
+tk_tail tk_tail_of(const tk_graph *graph, const tk_law *dist);
 
 /* location + scale z, where z is a new free coordinate and `at` its value. */
 tk_term tk_non_centred(tk_ideal *ideal, tk_translator *model, const tk_element *element,
                        tk_term at);
 
-/* Whether the law is a gamma or an exponential whose rate is a coordinate that can be 0. If so,
- * that coordinate's prior takes the law's power of it; so call this once for an element. */
-bool tk_absorb_rate(tk_translator *model, const tk_law *law);
+/* Whether the distribution is a gamma or an exponential whose rate is a coordinate that can be 0.
+ * If so, that coordinate's prior takes the distribution's power of it; so call this once for an
+ * element. */
+bool tk_absorb_rate(tk_translator *model, const tk_law *dist);
 
-/* Whether the law is uniform, with an end that depends on a parameter. */
-bool tk_is_moving_uniform(const tk_graph *graph, const tk_law *law);
+/* Whether the distribution is uniform, with an end that depends on a parameter. */
+bool tk_is_moving_uniform(const tk_graph *graph, const tk_law *dist);
 
-/* low + (high - low) u for such a law, where u is a new free coordinate from 0 to 1. */
+/* low + (high - low) u for such a distribution, where u is a new free coordinate from 0 to 1. */
 tk_term tk_share_of_range(tk_ideal *ideal, tk_translator *model, const tk_element *element,
                           tk_term at);
 

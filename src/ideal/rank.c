@@ -18,9 +18,10 @@ typedef struct jacobian {
     tk_enclosure *entries, *adjoints;
 } jacobian;
 
-static void pass_on(jacobian *self, tk_term to, tk_enclosure adjoint, tk_enclosure slope)
+static void pass_on(jacobian *self, tk_term to, tk_enclosure adjoint, tk_enclosure derivative)
 {
-    self->adjoints[to] = tk_enclose_sum(self->adjoints[to], tk_enclose_product(adjoint, slope));
+    self->adjoints[to] =
+        tk_enclose_sum(self->adjoints[to], tk_enclose_product(adjoint, derivative));
 }
 
 /* Reverse-mode differentiation through one term. */
@@ -66,7 +67,7 @@ static void add_row(jacobian *self, tk_term generator)
 }
 
 /* The least size of an entry that is narrow for its size, or 0. */
-static double strength(tk_enclosure entry)
+static double pivot_size(tk_enclosure entry)
 {
     const double size = fmax(entry.low, -entry.high);
     return size > entry.high - entry.low && isfinite(size) ? size : 0;
@@ -98,7 +99,7 @@ static size_t eliminate(jacobian *self)
         double best = 0;
         for (size_t i = 0; i < self->height; i++)
             for (size_t j = 0; j < self->width; j++) {
-                const double own = strength(self->entries[i * self->width + j]);
+                const double own = pivot_size(self->entries[i * self->width + j]);
                 if (own <= best)
                     continue;
                 best = own;

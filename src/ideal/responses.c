@@ -1,9 +1,9 @@
 /* The generators of all the responses.
  *
- * By the chain rule, K is the sum over the responses of the divergence of each one's law, given the
- * inputs and the responses before it. So their generators are pooled. An input with few values
- * gives generators for each of them. Where the truth may not take them all, those bound K only from
- * above. */
+ * By the chain rule, K is the sum over the responses of the divergence of each one's distribution,
+ * given the inputs and the responses before it. So their generators are pooled. An input with few
+ * values gives generators for each of them. Where the truth may not take them all, those bound K
+ * only from above. */
 #include <string.h>
 
 #include "ideal/families.h"
@@ -40,73 +40,75 @@ static void remove_family_link(tk_terms *terms, tk_member *member)
     }
 }
 
-/* The logit behind category k, if the law's probabilities are plainly a softmax; else NULL. */
-static const tk_ref *logit_of(const tk_graph *graph, const tk_law *law, size_t k)
+/* The logit behind category k, if the distribution's probabilities are plainly a softmax; else
+ * NULL. */
+static const tk_ref *logit_of(const tk_graph *graph, const tk_law *dist, size_t k)
 {
-    if (law->distribution->form == TK_FORM_CATEGORICAL_LOGIT)
-        return &law->arguments[k];
-    const tk_node *chance = &graph->nodes[law->arguments[k]],
+    if (dist->distribution->form == TK_FORM_CATEGORICAL_LOGIT)
+        return &dist->arguments[k];
+    const tk_node *chance = &graph->nodes[dist->arguments[k]],
                   *gap = &graph->nodes[chance->operand[0]];
-    const tk_node *first = &graph->nodes[graph->nodes[law->arguments[0]].operand[0]];
+    const tk_node *first = &graph->nodes[graph->nodes[dist->arguments[0]].operand[0]];
     return chance->op == TK_OP_EXP && gap->op == TK_OP_SUBTRACT &&
                    gap->operand[1] == first->operand[1]
                ? &gap->operand[0]
                : NULL;
 }
 
-static void describe_categories(tk_translator *translator, const tk_law *law, tk_member *member)
+static void describe_categories(tk_translator *translator, const tk_law *dist, tk_member *member)
 {
     tk_terms *terms = translator->terms;
     const tk_graph *graph = &translator->model->graph;
-    const size_t last = law->count - 1;
+    const size_t last = dist->count - 1;
     bool has_logits = true;
-    for (size_t k = 0; k < law->count && !law->ordinal; k++)
-        has_logits &= logit_of(graph, law, k) != NULL;
+    for (size_t k = 0; k < dist->count && !dist->ordinal; k++)
+        has_logits &= logit_of(graph, dist, k) != NULL;
     member->family = tk_find_distribution("categorical");
-    member->is_ordinal = law->ordinal != NULL;
-    member->logits = has_logits ? TK_NEW(terms->arena, tk_term, law->count) : NULL;
+    member->is_ordinal = dist->ordinal != NULL;
+    member->logits = has_logits ? TK_NEW(terms->arena, tk_term, dist->count) : NULL;
     for (size_t k = 0; member->logits && k < last; k++) {
-        const tk_term own =
-            tk_translate(translator, law->ordinal ? law->ordinal[k + 1] : *logit_of(graph, law, k));
+        const tk_term own = tk_translate(translator, dist->ordinal ? dist->ordinal[k + 1]
+                                                                   : *logit_of(graph, dist, k));
         member->logits[k] = tk_term_subtract(
             terms, own,
-            tk_translate(translator, law->ordinal ? law->ordinal[0] : *logit_of(graph, law, last)));
+            tk_translate(translator,
+                         dist->ordinal ? dist->ordinal[0] : *logit_of(graph, dist, last)));
     }
-    if (law->distribution->form != TK_FORM_CATEGORICAL_LOGIT)
+    if (dist->distribution->form != TK_FORM_CATEGORICAL_LOGIT)
         return;
-    for (size_t k = 0; k < law->count; k++)
+    for (size_t k = 0; k < dist->count; k++)
         member->arguments[k] = tk_term_call(terms, TK_FORMULA_EXP, member->arguments[k]);
-    const tk_term total = tk_term_total(terms, member->arguments, law->count);
-    for (size_t k = 0; k < law->count; k++)
+    const tk_term total = tk_term_total(terms, member->arguments, dist->count);
+    for (size_t k = 0; k < dist->count; k++)
         member->arguments[k] = tk_term_divide(terms, member->arguments[k], total);
 }
 
-/* Appends the law, or the components of a mixture. */
-static void describe(tk_translator *translator, const tk_law *law, tk_term weight,
+/* Appends the distribution, or the components of a mixture. */
+static void describe(tk_translator *translator, const tk_law *dist, tk_term weight,
                      tk_members *members)
 {
     tk_terms *terms = translator->terms;
-    const tk_form form = law->distribution->form;
-    if (form == TK_FORM_WRITTEN || (law->components && law->is_truncated))
+    const tk_form form = dist->distribution->form;
+    if (form == TK_FORM_USER_DEFINED || (dist->components && dist->is_truncated))
         tk_terms_refuse(terms, "exact algebra cannot take %s; write its ideal for --ideal instead",
-                        law->components ? "a truncated mixture" : "a density of your own");
-    for (size_t k = 0; law->components && k < law->count; k++)
-        describe(translator, &law->components[k],
-                 tk_term_multiply(terms, weight, tk_translate(translator, law->arguments[k])),
+                        dist->components ? "a truncated mixture" : "a density of your own");
+    for (size_t k = 0; dist->components && k < dist->count; k++)
+        describe(translator, &dist->components[k],
+                 tk_term_multiply(terms, weight, tk_translate(translator, dist->arguments[k])),
                  members);
-    tk_member member = {law->distribution, weight, law->count,
-                        TK_NEW(terms->arena, tk_term, law->count + 1),
+    tk_member member = {dist->distribution, weight, dist->count,
+                        TK_NEW(terms->arena, tk_term, dist->count + 1),
                         .ends = {TK_NO_TERM, TK_NO_TERM}};
-    if (law->components || tk_terms_status(terms) != TOKUI_OK)
+    if (dist->components || tk_terms_status(terms) != TOKUI_OK)
         return;
-    for (size_t k = 0; k < law->count; k++)
-        member.arguments[k] = tk_translate(translator, law->arguments[k]);
-    if (law->low != law->whole_low)
-        member.ends[0] = tk_translate(translator, law->low);
-    if (law->high != law->whole_high)
-        member.ends[1] = tk_translate(translator, law->high);
+    for (size_t k = 0; k < dist->count; k++)
+        member.arguments[k] = tk_translate(translator, dist->arguments[k]);
+    if (dist->low != dist->whole_low)
+        member.ends[0] = tk_translate(translator, dist->low);
+    if (dist->high != dist->whole_high)
+        member.ends[1] = tk_translate(translator, dist->high);
     if (form == TK_FORM_CATEGORICAL || form == TK_FORM_CATEGORICAL_LOGIT)
-        describe_categories(translator, law, &member);
+        describe_categories(translator, dist, &member);
     else
         remove_family_link(terms, &member);
     (void)TK_PUSH(terms->arena, members->items, members->count, member);
@@ -148,7 +150,7 @@ static void compare_normal_element(const pairing *self)
         tk_refuse_other_family(terms);
         return;
     }
-    const tk_term pivot = tk_translate(c->truth, self->truth->law.arguments[1]);
+    const tk_term pivot = tk_translate(c->truth, self->truth->dist.arguments[1]);
     for (size_t k = 0; k <= last + 1; k++) {
         const tk_term own =
             tk_translate(c->model, k > last ? self->model->mean : self->model->covariances[k]);
@@ -173,11 +175,11 @@ static void compare_densities(const pairing *self, tk_members members)
 {
     const tk_comparison *c = self->comparison;
     tk_terms *terms = c->ideal->terms;
-    const tk_law *law = &self->model->law;
-    bool is_plain = !c->ideal->is_global && !law->is_discrete && !self->model->is_censored &&
-                    members.count == law->count && terms->status == TOKUI_OK;
-    for (size_t k = 0; k < law->count && is_plain; k++)
-        is_plain = law->components[k].low == law->low && law->components[k].high == law->high;
+    const tk_law *dist = &self->model->dist;
+    bool is_plain = !c->ideal->is_global && !dist->is_discrete && !self->model->is_censored &&
+                    members.count == dist->count && terms->status == TOKUI_OK;
+    for (size_t k = 0; k < dist->count && is_plain; k++)
+        is_plain = dist->components[k].low == dist->low && dist->components[k].high == dist->high;
     if (!is_plain)
         return;
     const tk_term density = tk_translate(c->model, self->model->log_density);
@@ -194,7 +196,7 @@ static void check_cutpoints(tk_terms *terms, const tk_member *truth)
             tk_terms_refuse(terms, "each cutpoint must be above the last; give them with --at");
 }
 
-static void compare_laws(const pairing *self)
+static void compare_distributions(const pairing *self)
 {
     const tk_comparison *c = self->comparison;
     tk_terms *terms = c->ideal->terms;
@@ -205,8 +207,8 @@ static void compare_laws(const pairing *self)
     }
     if (self->truth->covariances)
         tk_refuse_other_family(terms);
-    describe(c->model, &self->model->law, TK_TERM_ONE, &model);
-    describe(c->truth, &self->truth->law, TK_TERM_ONE, &truth);
+    describe(c->model, &self->model->dist, TK_TERM_ONE, &model);
+    describe(c->truth, &self->truth->dist, TK_TERM_ONE, &truth);
     if (needs_input(self) || tk_terms_status(terms) != TOKUI_OK || !model.items || !truth.items)
         return;
     check_cutpoints(terms, truth.items);
@@ -226,14 +228,14 @@ static void set_input(const tk_comparison *c, size_t place, tk_term value)
     tk_translator_forget_rows(c->truth);
 }
 
-/* For each value of every discrete input that the laws turn out to read. */
+/* For each value of every discrete input that the distributions turn out to read. */
 static void compare_over_inputs(pairing *self)
 {
     const tk_comparison *c = self->comparison;
     tk_terms *terms = c->ideal->terms;
     tk_model_inputs *inputs = c->model->inputs;
     const size_t before = c->ideal->count;
-    compare_laws(self);
+    compare_distributions(self);
     if (!needs_input(self))
         return;
     const size_t place = inputs->wanted - 1;
@@ -256,12 +258,12 @@ static void compare_over_inputs(pairing *self)
 static bool fills_its_range(const pairing *self)
 {
     const tk_graph *graph = &self->comparison->truth->model->graph;
-    const tk_law *law = &self->truth->law;
+    const tk_law *dist = &self->truth->dist;
     bool fills = !self->comparison->ideal->has_zero_chances &&
-                 law->distribution->form != TK_FORM_DIRICHLET && !tk_varies(graph, law->low) &&
-                 !tk_varies(graph, law->high);
-    for (size_t k = 0; law->components && k < law->count; k++)
-        fills &= law->components[k].high == law->high && law->components[k].low == law->low;
+                 dist->distribution->form != TK_FORM_DIRICHLET && !tk_varies(graph, dist->low) &&
+                 !tk_varies(graph, dist->high);
+    for (size_t k = 0; dist->components && k < dist->count; k++)
+        fills &= dist->components[k].high == dist->high && dist->components[k].low == dist->low;
     return fills;
 }
 
@@ -279,8 +281,8 @@ static bool check_earlier_responses(const pairing *self)
             !truth->inputs->items[truth->places[i]].is_read)
             continue;
         is_transformed |= truth->model->graph.nodes[earlier->restore].op != TK_OP_ARGUMENT;
-        if (tk_tail_of(&truth->model->graph, &earlier->law) == TK_TAIL_POLYNOMIAL &&
-            !tk_law_is_written(&earlier->law))
+        if (tk_tail_of(&truth->model->graph, &earlier->dist) == TK_TAIL_POLYNOMIAL &&
+            !tk_dist_is_user_defined(&earlier->dist))
             tk_terms_refuse(truth->terms,
                             "'%s' has heavy tails and a later response depends on it, so K need "
                             "not be analytic",
@@ -344,15 +346,15 @@ void tk_compare_responses(const tk_comparison *comparison)
         tk_refuse_other_family(terms);
     for (size_t r = 0; r < model->response_count && tk_terms_status(terms) == TOKUI_OK; r++) {
         pairing self = {comparison, &model->responses[r], .truth = &truth->responses[r]};
-        const tk_law *law = &self.model->law;
+        const tk_law *dist = &self.model->dist;
         const char *name = model->inputs[self.model->input].name;
         if (strcmp(name, truth->inputs[self.truth->input].name) != 0 ||
             !is_same_formula(&model->graph, self.model->restore, &truth->graph,
                              self.truth->restore))
             tk_refuse_other_family(terms);
-        if (self.model->is_censored && law->is_discrete && law->high != TK_ONE)
+        if (self.model->is_censored && dist->is_discrete && dist->high != TK_ONE)
             tk_terms_refuse(terms, "exact algebra cannot take the censored counts of '%s'", name);
-        const bool is_fixed = model == truth && !law->is_discrete &&
+        const bool is_fixed = model == truth && !dist->is_discrete &&
                               !(tk_varies(&model->graph, self.model->log_density) & TK_BY_POINT);
         if (self.model->part == 0 && !is_fixed && terms->status == TOKUI_OK)
             compare_response(&self);

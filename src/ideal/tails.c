@@ -43,12 +43,12 @@ static tk_tail heaviest_harmless_tail(const tk_ideal *ideal, tk_term parameter)
 }
 
 /* A scale or a rate that is a parameter makes the marginal tail heavier. */
-static tk_tail marginal_tail(const tk_graph *graph, const tk_law *law)
+static tk_tail marginal_tail(const tk_graph *graph, const tk_law *dist)
 {
-    const tk_tail tail = tk_tail_of(graph, law);
+    const tk_tail tail = tk_tail_of(graph, dist);
     const bool is_bounded =
-        !tk_equals(graph, law->low, -INFINITY) && !tk_equals(graph, law->high, INFINITY);
-    if (is_bounded || law->count == 0 || !tk_varies(graph, law->arguments[law->count - 1]))
+        !tk_equals(graph, dist->low, -INFINITY) && !tk_equals(graph, dist->high, INFINITY);
+    if (is_bounded || dist->count == 0 || !tk_varies(graph, dist->arguments[dist->count - 1]))
         return tail;
     return tail == TK_TAIL_LIGHT ? TK_TAIL_EXPONENTIAL : TK_TAIL_POLYNOMIAL;
 }
@@ -56,7 +56,7 @@ static tk_tail marginal_tail(const tk_graph *graph, const tk_law *law)
 const char *tk_find_heavy_tail(const tk_ideal *ideal, const tk_elements *elements)
 {
     for (size_t v = 0; v < elements->count; v++) {
-        const tk_tail tail = marginal_tail(&elements->model->graph, elements->items[v].law);
+        const tk_tail tail = marginal_tail(&elements->model->graph, elements->items[v].dist);
         if (tail != TK_TAIL_LIGHT && tail > heaviest_harmless_tail(ideal, ideal->parameters[v]))
             return elements->items[v].name;
     }

@@ -36,11 +36,11 @@ static tk_model_input describe_input(tk_translator *self, size_t index)
     tk_unknown unknown = {input->name,
                           {.at = TK_NO_TERM, .prior = {0, 1}, .is_input = true},
                           {-MAX_INPUT, MAX_INPUT},
-                          response && response->law.is_discrete};
+                          response && response->dist.is_discrete};
     if (is_own)
         unknown.span = (tk_enclosure){
-            fmax(-MAX_INPUT, constant_or(&model->graph, response->law.low, -MAX_INPUT)),
-            fmin(MAX_INPUT, constant_or(&model->graph, response->law.high, MAX_INPUT))};
+            fmax(-MAX_INPUT, constant_or(&model->graph, response->dist.low, -MAX_INPUT)),
+            fmin(MAX_INPUT, constant_or(&model->graph, response->dist.high, MAX_INPUT))};
     if (input->kind == TK_INPUT_LEVELS) {
         found.count = (int64_t)input->levels->count;
     } else if (input->kind == TK_INPUT_INDICATOR) {
@@ -258,7 +258,8 @@ static tk_term translate_node(tk_translator *self, const tk_node *node)
     if (node->op == TK_OP_SELECT)
         return translate_choice(self, node);
     /* The shift in a log-sum-exp cancels, and nothing here is infinite. */
-    if (node->op == TK_OP_PEAK || (node->op == TK_OP_EQUAL && is_infinite(graph, node->operand[1])))
+    if (node->op == TK_OP_MAX_NOGRAD ||
+        (node->op == TK_OP_EQUAL && is_infinite(graph, node->operand[1])))
         return TK_TERM_ZERO;
     const unsigned arity = tk_op_arity(node->op);
     if (arity == 0 || arity == 3 || node->op == TK_OP_PARAMETER)

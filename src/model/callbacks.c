@@ -27,18 +27,19 @@ static bool evaluate(const tk_model *model, void *work, const double *w, tk_powe
 {
     const callbacks *self = (const callbacks *)model;
     const tokui_model *given = &self->given;
-    double *slope = gradient && powers.likelihood != 0 ? work : NULL;
+    double *lik_gradient = gradient && powers.likelihood != 0 ? work : NULL;
     *density = (tk_density){NAN, NAN};
     if (given->log_prior(given->user, w, &density->log_prior, gradient) != 0)
         return false;
     if (!(density->log_prior > -INFINITY))
         return true;
-    if ((self->is_subset
-             ? given->log_lik_of(given->user, w, self->rows, model->n, &density->log_lik, slope)
-             : given->log_lik(given->user, w, &density->log_lik, slope)) != 0)
+    if ((self->is_subset ? given->log_lik_of(given->user, w, self->rows, model->n,
+                                             &density->log_lik, lik_gradient)
+                         : given->log_lik(given->user, w, &density->log_lik, lik_gradient)) != 0)
         return false;
     for (size_t i = 0; gradient && i < model->dim; i++)
-        gradient[i] = powers.prior * gradient[i] + (slope ? powers.likelihood * slope[i] : 0);
+        gradient[i] =
+            powers.prior * gradient[i] + (lik_gradient ? powers.likelihood * lik_gradient[i] : 0);
     return true;
 }
 

@@ -9,7 +9,7 @@ typedef struct localised {
     tk_model base; /* whose `start` is the centre */
     tk_model_type type;
     tk_model *inner;
-    double stiffness;
+    double localization;
 } localised;
 
 static const tk_model *inner_of(const tk_model *model)
@@ -31,12 +31,12 @@ static bool evaluate(const tk_model *model, void *work, const double *w, tk_powe
         return false;
     if (!(density->log_prior > -INFINITY))
         return true;
-    density->log_prior = (double)model->dim * (log(self->stiffness) - TK_LOG_2PI) / 2;
+    density->log_prior = (double)model->dim * (log(self->localization) - TK_LOG_2PI) / 2;
     for (size_t i = 0; i < model->dim; i++) {
         const double away = w[i] - model->start[i];
-        density->log_prior -= self->stiffness * away * away / 2;
+        density->log_prior -= self->localization * away * away / 2;
         if (gradient)
-            gradient[i] -= powers.prior * self->stiffness * away;
+            gradient[i] -= powers.prior * self->localization * away;
     }
     return true;
 }
@@ -70,7 +70,8 @@ static void free_inner(tk_model *model)
     tk_model_free(((localised *)model)->inner);
 }
 
-tokui_status tk_localise(tk_model **model, const double *centre, double stiffness, tokui_error *err)
+tokui_status tk_localise(tk_model **model, const double *centre, double localization,
+                         tokui_error *err)
 {
     tk_model *inner = *model;
     localised *self = tk_arena_owner(sizeof *self);
@@ -86,20 +87,20 @@ tokui_status tk_localise(tk_model **model, const double *centre, double stiffnes
                                  .outputs = outputs,
                                  .rebind = inner->type->rebind ? rebind : NULL,
                                  .free_parts = free_inner};
-    self->stiffness = stiffness;
+    self->localization = localization;
     base->type = &self->type;
     base->proposal_surrogate = base->approximation = NULL;
     base->class_count = base->factor_count = 0;
     base->improper = "the run is local";
     base->start = tk_arena_copy(&base->arena, centre, inner->dim, sizeof *centre);
     base->prior = tk_arena_printf(
-        &base->arena, "N(the optimum, 1 / %g) on each unconstrained parameter", stiffness);
+        &base->arena, "N(the optimum, 1 / %g) on each unconstrained parameter", localization);
     TK_TRY(tk_model_finish(base, TOKUI_OK, model, err));
     self->inner = inner;
     return TOKUI_OK;
 }
 
-void tk_set_localization(tk_model *model, double stiffness)
+void tk_set_localization(tk_model *model, double localization)
 {
-    ((localised *)model)->stiffness = stiffness;
+    ((localised *)model)->localization = localization;
 }

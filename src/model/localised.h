@@ -5,12 +5,12 @@
 
 #include "model/model.h"
 
-/* The prior becomes N(centre, I / stiffness) on w, and chains start at the centre. On success the
- * new model takes the place of `*model`, and owns it. */
-tokui_status tk_localise(tk_model **model, const double *centre, double stiffness,
+/* The prior becomes N(centre, I / localization) on w, and chains start at the centre. On success
+ * the new model takes the place of `*model`, and owns it. */
+tokui_status tk_localise(tk_model **model, const double *centre, double localization,
                          tokui_error *err);
 
 /* For a model that tk_localise made, while no thread uses it. */
-void tk_set_localization(tk_model *model, double stiffness);
+void tk_set_localization(tk_model *model, double localization);
 
 #endif

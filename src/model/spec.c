@@ -10,10 +10,10 @@
 
 enum { MAX_OPTIONS = 64, MAX_SPEC_BYTES = 1 << 20 };
 
-typedef struct sweep {
+typedef struct value_list {
     size_t count;
     tk_option *values;
-} sweep;
+} value_list;
 
 typedef struct parser {
     const char *text, *at;
@@ -24,7 +24,7 @@ typedef struct parser {
     const char *name; /* the user's, or NULL */
     bool is_bare;     /* a formula without a family */
     tk_text formula;  /* written out again, evenly spaced */
-    sweep sweeps[MAX_OPTIONS];
+    value_list lists[MAX_OPTIONS];
 } parser;
 
 static void explain(const parser *self, const char *cause)
@@ -139,7 +139,7 @@ static double number_in(const char *text)
     return tk_parse_number(text, end, &value) == end && isfinite(value) ? value : NAN;
 }
 
-static tokui_status add_value(parser *self, sweep *values, const char *name, const char *text)
+static tokui_status add_value(parser *self, value_list *values, const char *name, const char *text)
 {
     if (values->count == TK_MAX_CANDIDATES)
         return tk_fail(self->err, TOKUI_EINVAL,
@@ -153,7 +153,7 @@ static tokui_status add_value(parser *self, sweep *values, const char *name, con
 }
 
 /* A value or a range of whole numbers, in either direction. */
-static tokui_status parse_item(parser *self, sweep *values, const char *name)
+static tokui_status parse_item(parser *self, value_list *values, const char *name)
 {
     const char *first = NULL, *last = NULL;
     if (take(self, '`') || take(self, '"') || take(self, '\'')) {
@@ -182,12 +182,12 @@ static tokui_status parse_option(parser *self)
         return refuse(self, "an option is written name=value, and columns are joined by +; "
                             "'=' is missing");
     for (size_t o = 0; o < self->spec.option_count; o++)
-        if (strcmp(self->sweeps[o].values->name, name) == 0)
+        if (strcmp(self->lists[o].values->name, name) == 0)
             return tk_fail(self->err, TOKUI_EINVAL, "model '%.300s': option '%s' is given twice",
                            self->text, name);
     if (self->spec.option_count == MAX_OPTIONS)
         return refuse(self, "there are too many options");
-    sweep *values = &self->sweeps[self->spec.option_count++];
+    value_list *values = &self->lists[self->spec.option_count++];
     if (!take(self, '['))
         return parse_item(self, values, name);
     do
@@ -333,13 +333,13 @@ const char *tk_spec_text_without(const tk_spec *spec, const char *option, tk_are
     return enclose(spec->head, &inside, arena);
 }
 
-/* The user's name for a sweep is followed by the values that vary. */
+/* The user's name for a range is followed by the values that vary. */
 static const char *name_of(const parser *self, const tk_spec *spec)
 {
     const size_t opening = strlen(spec->head) + 1;
     tk_text varying = {0};
     for (size_t o = 0; self->name && o < spec->option_count; o++)
-        if (self->sweeps[o].count > 1)
+        if (self->lists[o].count > 1)
             write_option(&spec->options[o], &varying);
     if (self->name)
         return enclose(self->name, &varying, self->arena);
@@ -357,8 +357,8 @@ static tokui_status add_candidate(parser *self, size_t index, tk_spec_list *list
         list->specs = specs;
     if (!options || !specs)
         return tk_no_memory(self->err);
-    for (size_t o = spec.option_count; o-- > 0; index /= self->sweeps[o].count)
-        options[o] = self->sweeps[o].values[index % self->sweeps[o].count];
+    for (size_t o = spec.option_count; o-- > 0; index /= self->lists[o].count)
+        options[o] = self->lists[o].values[index % self->lists[o].count];
     spec.options = options;
     spec.text = tk_spec_text_without(&spec, NULL, self->arena);
     if (!spec.text || !(spec.name = name_of(self, &spec)))
@@ -375,7 +375,7 @@ static tokui_status expand(parser *self, tk_spec_list *list)
         return tk_no_memory(self->err);
     size_t count = 1;
     for (size_t o = 0; o < self->spec.option_count && count <= TK_MAX_CANDIDATES; o++)
-        count *= self->sweeps[o].count;
+        count *= self->lists[o].count;
     if (list->count + count > TK_MAX_CANDIDATES)
         return tk_fail(self->err, TOKUI_EINVAL,
                        "model '%.300s': more than %d candidates, the limit", self->text,

@@ -9,7 +9,7 @@
 #include "simd/isa.h"
 #include "support/check.h"
 
-enum { MOST_DIM = 64 };
+enum { MAX_DIM = 64 };
 
 /* The cells, as functions of the row from 0, so that tests can work out their own answers. */
 static inline double x_at(size_t i)

@@ -14,7 +14,7 @@ static tokui_status describe(tk_model *model, char **report, tokui_error *err)
     void *work = model->type->work_new(model, &model->arena);
     if (!work)
         return tk_no_memory(err);
-    double w[MOST_DIM], gradient[MOST_DIM], responses[256], means[256];
+    double w[MAX_DIM], gradient[MAX_DIM], responses[256], means[256];
     tk_random random = tk_random_seed(1);
     tk_density density;
     model->type->draw_prior(model, work, &random, w);

@@ -1,4 +1,4 @@
-/* Every density has mass 1 and agrees with its generator, as a law and as a prior. */
+/* Every density has mass 1 and agrees with its generator, as a distribution and as a prior. */
 #include "language/models.h"
 #include "model/language/lone_law.h"
 
@@ -71,24 +71,25 @@ static void add_mass(tally *t, double x, double up_to, double mass)
     t->distance = fmax(t->distance, fabs(t->mass - (double)t->passed / (double)t->count));
 }
 
-static tally draw_many(tk_lone_law *law, tk_arena *arena, size_t index)
+static tally draw_many(tk_lone_law *scalar, tk_arena *arena, size_t index)
 {
     const tk_random seed = tk_random_seed(3);
     tk_random random = tk_random_child(&seed, index);
     const tally t = {TK_NEW(arena, double, DRAWS),
-                     .count = law->law->is_truncated ? DRAWS / 10 : DRAWS};
+                     .count = scalar->law->is_truncated ? DRAWS / 10 : DRAWS};
     for (size_t i = 0; i < t.count; i++)
-        t.draws[i] = tk_lone_law_draw(law, &random);
+        t.draws[i] = tk_lone_law_draw(scalar, &random);
     qsort(t.draws, t.count, sizeof *t.draws, compare_numbers);
     return t;
 }
 
-static void check_tally(const char *text, const tk_lone_law *law, const tally *t, double tolerance)
+static void check_tally(const char *text, const tk_lone_law *scalar, const tally *t,
+                        double tolerance)
 {
-    const double mean = law->values[law->model.responses->mean];
+    const double mean = scalar->values[scalar->model.responses->mean];
     expect_near(text, "the mass", t->mass, 1, tolerance);
     expect_near(text, "the Kolmogorov distance", t->distance, 0, distance_limit(t->count));
-    if (!law->law->is_truncated && !isnan(mean))
+    if (!scalar->law->is_truncated && !isnan(mean))
         expect_near(text, "the mean", mean, t->mean, 10 * tolerance * (1 + fabs(mean)));
 }
 
@@ -103,40 +104,41 @@ static double substitute(double t, double low, double high)
     return low + (high - low) / (1 + exp(-u));
 }
 
-TEST(continuous_laws_have_mass_one_and_match_their_draws)
+TEST(continuous_distributions_have_mass_one_and_match_their_draws)
 {
     for (size_t k = 0; k < COUNT(CONTINUOUS); k++) {
         tk_arena arena = {0};
-        tk_lone_law *law = NULL;
+        tk_lone_law *scalar = NULL;
         tokui_error err;
-        assert_ok(tk_lone_law_parse("law", CONTINUOUS[k], &arena, &law, &err), err);
-        const double low = law->values[law->law->low], high = law->values[law->law->high];
-        tally t = draw_many(law, &arena, k);
+        assert_ok(tk_lone_law_parse("Q", CONTINUOUS[k], &arena, &scalar, &err), err);
+        const double low = scalar->values[scalar->law->low],
+                     high = scalar->values[scalar->law->high];
+        tally t = draw_many(scalar, &arena, k);
         for (int i = -GRID / 2; i < GRID / 2; i++) {
             const double from = substitute(9.0 * i / GRID, low, high);
             const double x = substitute(9.0 * (i + 0.5) / GRID, low, high);
             const double to = substitute(9.0 * (i + 1) / GRID, low, high);
-            add_mass(&t, x, to, exp(tk_lone_law_log_density(law, x)) * (to - from));
+            add_mass(&t, x, to, exp(tk_lone_law_log_density(scalar, x)) * (to - from));
         }
-        check_tally(CONTINUOUS[k], law, &t, 2e-5);
-        assert_true(isinf(low) || tk_lone_law_log_density(law, low - 0.01) == -INFINITY);
-        assert_true(isinf(high) || tk_lone_law_log_density(law, high + 0.01) == -INFINITY);
+        check_tally(CONTINUOUS[k], scalar, &t, 2e-5);
+        assert_true(isinf(low) || tk_lone_law_log_density(scalar, low - 0.01) == -INFINITY);
+        assert_true(isinf(high) || tk_lone_law_log_density(scalar, high + 0.01) == -INFINITY);
         tk_arena_free(&arena);
     }
 }
 
-TEST(discrete_laws_sum_to_one_and_match_their_draws)
+TEST(discrete_distributions_sum_to_one_and_match_their_draws)
 {
     for (size_t k = 0; k < COUNT(DISCRETE); k++) {
         tk_arena arena = {0};
-        tk_lone_law *law = NULL;
+        tk_lone_law *scalar = NULL;
         tokui_error err;
-        assert_ok(tk_lone_law_parse("law", DISCRETE[k], &arena, &law, &err), err);
-        tally t = draw_many(law, &arena, k);
+        assert_ok(tk_lone_law_parse("Q", DISCRETE[k], &arena, &scalar, &err), err);
+        tally t = draw_many(scalar, &arena, k);
         for (int y = -2; y < 1500; y++)
-            add_mass(&t, y, y, exp(tk_lone_law_log_density(law, y)));
-        check_tally(DISCRETE[k], law, &t, 1e-10);
-        assert_true(tk_lone_law_log_density(law, 1.5) == -INFINITY);
+            add_mass(&t, y, y, exp(tk_lone_law_log_density(scalar, y)));
+        check_tally(DISCRETE[k], scalar, &t, 1e-10);
+        assert_true(tk_lone_law_log_density(scalar, 1.5) == -INFINITY);
         tk_arena_free(&arena);
     }
 }
@@ -145,7 +147,7 @@ TEST(discrete_laws_sum_to_one_and_match_their_draws)
 TEST(arguments_mean_what_they_do_in_stan)
 {
     static const struct {
-        const char *law;
+        const char *text;
         double x, log_density;
     } CASES[] = {{"ordered_logistic(0, [0, 1])", 1, -M_LN2},
                  {"normal(1, 2)", 0.3, -1.6733357137646179},
@@ -174,10 +176,10 @@ TEST(arguments_mean_what_they_do_in_stan)
                  {"neg_binomial_2_log(0, 40)", 4, -4.118725345984846}};
     for (size_t k = 0; k < COUNT(CASES); k++) {
         tk_arena arena = {0};
-        tk_lone_law *law = NULL;
+        tk_lone_law *scalar = NULL;
         tokui_error err;
-        assert_ok(tk_lone_law_parse("law", CASES[k].law, &arena, &law, &err), err);
-        expect_near(CASES[k].law, "the log density", tk_lone_law_log_density(law, CASES[k].x),
+        assert_ok(tk_lone_law_parse("Q", CASES[k].text, &arena, &scalar, &err), err);
+        expect_near(CASES[k].text, "the log density", tk_lone_law_log_density(scalar, CASES[k].x),
                     CASES[k].log_density, 1e-12);
         tk_arena_free(&arena);
     }
@@ -256,7 +258,7 @@ TEST(draws_of_extreme_priors_satisfy_steins_identity)
         char text[256];
         const subject s = prior_model(PRIORS[k], text, sizeof text);
         tk_random random = tk_random_seed(4);
-        double w[MOST_DIM], g[MOST_DIM], sums[MOST_DIM][2] = {{0}}, squares[MOST_DIM][2] = {{0}};
+        double w[MAX_DIM], g[MAX_DIM], sums[MAX_DIM][2] = {{0}}, squares[MAX_DIM][2] = {{0}};
         for (int draw = 0; draw < DRAWS; draw++) {
             tk_density density;
             s.model->type->draw_prior(s.model, s.work, &random, w);
@@ -297,8 +299,8 @@ TEST(every_correlation_has_the_same_margin)
     tk_model_free(s.model);
 }
 
-TEST_MAIN(CASE(continuous_laws_have_mass_one_and_match_their_draws),
-          CASE(discrete_laws_sum_to_one_and_match_their_draws),
+TEST_MAIN(CASE(continuous_distributions_have_mass_one_and_match_their_draws),
+          CASE(discrete_distributions_sum_to_one_and_match_their_draws),
           CASE(arguments_mean_what_they_do_in_stan),
           CASE(priors_have_mass_one_over_the_coordinates_and_match_their_draws),
           CASE(draws_of_extreme_priors_satisfy_steins_identity),

@@ -244,9 +244,9 @@ TEST(a_lone_distribution_has_numbers_for_arguments)
         {"normal(0, 1) 2", "expected an operator or the end"}};
     for (size_t i = 0; i < COUNT(CASES); i++) {
         tk_arena arena = {0};
-        tk_lone_law *law = NULL;
+        tk_lone_law *scalar = NULL;
         tokui_error err;
-        assert_int_equal(tk_lone_law_parse("Q", CASES[i][0], &arena, &law, &err), TOKUI_EDATA);
+        assert_int_equal(tk_lone_law_parse("Q", CASES[i][0], &arena, &scalar, &err), TOKUI_EDATA);
         assert_non_null(strstr(err.message, CASES[i][1]));
         tk_arena_free(&arena);
     }

@@ -140,21 +140,22 @@ static tokui_table *level_table(void)
     return table;
 }
 
-static void check_model(const char *text, double at, double value, double slope)
+static void check_model(const char *text, double at, double value, double derivative)
 {
     tokui_table *table = level_table();
     tk_model *model = NULL;
     tokui_error err;
     assert_ok(try_model(text, table, &model, &err), err);
     const subject s = with_work(model, text);
-    double w[MOST_DIM] = {at}, gradient[MOST_DIM], rows[ROWS];
+    double w[MAX_DIM] = {at}, gradient[MAX_DIM], rows[ROWS];
     tk_density density;
     s.model->type->evaluate(s.model, s.work, w, (tk_powers){0, 1}, &density, gradient);
     s.model->type->pointwise(s.model, s.work, w, 0, ROWS, rows);
     const double tolerance = 1e-11 * (1 + fabs(value));
     expect_near(text, "the mean log-likelihood", density.log_lik / ROWS, value, tolerance);
     expect_near(text, "the last row's", rows[ROWS - 1], value, tolerance);
-    expect_near(text, "the derivative", gradient[0] / ROWS, slope, 1e-7 * (1 + fabs(slope)));
+    expect_near(text, "the derivative", gradient[0] / ROWS, derivative,
+                1e-7 * (1 + fabs(derivative)));
     tk_model_free(s.model);
     tokui_table_free(table);
 }
@@ -167,7 +168,7 @@ TEST(far_points_keep_their_values_and_derivatives)
         skip();
     for (const extreme *c = CASES; c < CASES + COUNT(CASES); c++) {
         const wide h = 1e-6L * fminl(1, fabsl(c->at)),
-                   slope = (c->log_lik(c->at + h) - c->log_lik(c->at - h)) / (2 * h);
+                   derivative = (c->log_lik(c->at + h) - c->log_lik(c->at - h)) / (2 * h);
         const double value = (double)c->log_lik(c->at);
         for (tk_isa isa = TK_ISA_PORTABLE; isa <= TK_ISA_AVX512; isa++)
             for (size_t d = 0; d < COUNT(DEFINITIONS); d++) {
@@ -175,7 +176,7 @@ TEST(far_points_keep_their_values_and_derivatives)
                 use_isa(isa);
                 snprintf(text, sizeof text, "param p ~ normal(0, 1)\n%s\n%s", DEFINITIONS[d],
                          c->line);
-                check_model(text, c->at, value, (double)slope);
+                check_model(text, c->at, value, (double)derivative);
             }
     }
 }

@@ -18,7 +18,7 @@ static void check_at(subject s, double *w, tk_powers powers)
     const tk_model *model = s.model;
     const tk_density plain = density_at(s, w);
     const double size = 1 + fabs(plain.log_prior) + fabs(plain.log_lik), h = 1e-4;
-    double gradient[MOST_DIM], rows[1100], total = 0;
+    double gradient[MAX_DIM], rows[1100], total = 0;
     tk_density density;
     expect_near(s.text, "the density's size", size, 0, 1e9);
     model->type->evaluate(model, s.work, w, powers, &density, gradient);
@@ -29,9 +29,9 @@ static void check_at(subject s, double *w, tk_powers powers)
         total += rows[i];
     expect_near(s.text, "the sum of the rows", total, plain.log_lik, 1e-12 * size);
     for (size_t i = 0; i < model->dim; i++) {
-        const double near = weighted(s, w, i, h, powers) - weighted(s, w, i, -h, powers);
-        const double far = weighted(s, w, i, 2 * h, powers) - weighted(s, w, i, -2 * h, powers);
-        const double want = (8 * near - far) / (12 * h);
+        const double inner = weighted(s, w, i, h, powers) - weighted(s, w, i, -h, powers);
+        const double outer = weighted(s, w, i, 2 * h, powers) - weighted(s, w, i, -2 * h, powers);
+        const double want = (8 * inner - outer) / (12 * h);
         expect_near(s.text, "a derivative", gradient[i], want, 1e-7 * fabs(want) + 1e-9 * size);
     }
 }
@@ -44,7 +44,7 @@ static void check_model(const char *text, size_t n)
         use_isa(isa);
         const subject s = build(text, n);
         for (size_t p = 0; p < COUNT(POWERS); p++) {
-            double w[MOST_DIM];
+            double w[MAX_DIM];
             for (size_t i = 0; i < s.model->dim; i++)
                 w[i] = 2 * tk_random_uniform(&random) - 1;
             check_at(s, w, POWERS[p]);
@@ -101,7 +101,7 @@ TEST(every_function)
 }
 
 /* Each with a column in its support, and bounds round that column's values. */
-static const char *const LAWS[][4] = {
+static const char *const DISTRIBUTIONS[][4] = {
     {"y", "normal(R, P)", "-3", "2.5"},
     {"y", "std_normal()", "-3", "2.5"},
     {"y", "student_t(Q, R, P)", "-3", "2.5"},
@@ -144,14 +144,14 @@ static const char *const LAWS[][4] = {
 
 TEST(every_distribution_of_a_response)
 {
-    for (size_t i = 0; i < COUNT(LAWS); i++) {
-        const char *const *law = LAWS[i];
-        const char *const bounds[][2] = {{law[2], law[3]}, {law[2], ""}, {"", law[3]}};
+    for (size_t i = 0; i < COUNT(DISTRIBUTIONS); i++) {
+        const char *const *entry = DISTRIBUTIONS[i];
+        const char *const bounds[][2] = {{entry[2], entry[3]}, {entry[2], ""}, {"", entry[3]}};
         char line[256];
-        snprintf(line, sizeof line, "z = %s\nz ~ %s", law[0], law[1]);
+        snprintf(line, sizeof line, "z = %s\nz ~ %s", entry[0], entry[1]);
         check_both_ways(line);
-        for (size_t b = 0; b < COUNT(bounds) && law[2]; b++) {
-            snprintf(line, sizeof line, "%s ~ %s T[%s, %s]", law[0], law[1], bounds[b][0],
+        for (size_t b = 0; b < COUNT(bounds) && entry[2]; b++) {
+            snprintf(line, sizeof line, "%s ~ %s T[%s, %s]", entry[0], entry[1], bounds[b][0],
                      bounds[b][1]);
             check_both_ways(line);
         }
@@ -177,14 +177,14 @@ TEST(every_distribution_of_a_parameter)
         "param t[2, 3] ~ dirichlet([p, q, u])",
         "param t[2] ~ mixture(u, normal([r, 1], p))"};
     char text[512];
-    for (size_t i = 0; i < COUNT(LINES) + COUNT(LAWS); i++) {
-        const char *const *law = i < COUNT(LAWS) ? LAWS[i] : NULL;
-        if (law && !strchr("yps", law[0][0]))
+    for (size_t i = 0; i < COUNT(LINES) + COUNT(DISTRIBUTIONS); i++) {
+        const char *const *entry = i < COUNT(DISTRIBUTIONS) ? DISTRIBUTIONS[i] : NULL;
+        if (entry && !strchr("yps", entry[0][0]))
             continue;
         snprintf(text, sizeof text,
                  "param r ~ normal(0, 1)\nparam p, q ~ gamma(2, 2)\nparam u ~ beta(2, 3)\n"
                  "R = r; P = p; Q = q; U = u\n%s%s\ny ~ normal(sum(t^2), 3)",
-                 law ? "param t ~ " : "", law ? law[1] : LINES[i - COUNT(LAWS)]);
+                 entry ? "param t ~ " : "", entry ? entry[1] : LINES[i - COUNT(DISTRIBUTIONS)]);
         check_model(text, 3);
     }
 }

@@ -346,8 +346,8 @@ TEST(a_graph_needs_no_data_and_shares_its_parts)
     tk_model_graph model;
     tokui_error err;
     assert_ok(tk_compile_model(&text, NULL, &arena, &model, &err), err);
-    const tk_node *nodes = model.graph.nodes, *mean = &nodes[model.responses->law.arguments[0]];
-    assert_true(tk_equals(&model.graph, model.responses->law.arguments[1], 2));
+    const tk_node *nodes = model.graph.nodes, *mean = &nodes[model.responses->dist.arguments[0]];
+    assert_true(tk_equals(&model.graph, model.responses->dist.arguments[1], 2));
     assert_true(mean->op == TK_OP_ADD && mean->operand[0] == mean->operand[1]);
     const tk_node *product = &nodes[nodes[mean->operand[0]].operand[0]];
     assert_int_equal(product->operand[0], model.outputs[0].ref);

@@ -5,7 +5,7 @@
 #include "route/route.h"
 #include "support/check.h"
 
-enum { ROWS = 203, MOST_DIM = 80 };
+enum { ROWS = 203, MAX_DIM = 80 };
 
 static const char *const SPECS[] = {"mixture(a, k=3, alpha=0.7)",
                                     "mixture(a, k=2, sd=0.8)",
@@ -74,7 +74,7 @@ typedef struct subject {
     tk_model *model;
     void *work;
     tk_random random;
-    double w[MOST_DIM];
+    double w[MAX_DIM];
 } subject;
 
 static subject subject_of(const tokui_table *table, const char *text)
@@ -90,7 +90,7 @@ static subject subject_of(const tokui_table *table, const char *text)
     assert_ok(tk_family_find(list.specs, &family, &err), err);
     assert_ok(family->columns(list.specs, table, &self.arena, &columns, &err), err);
     assert_ok(family->build(list.specs, &columns, &frame, &self.model, &err), err);
-    assert_in_range(self.model->dim, 1, MOST_DIM);
+    assert_in_range(self.model->dim, 1, MAX_DIM);
     self.work = self.model->type->work_new(self.model, &self.arena);
     for (size_t i = 0; i < self.model->dim; i++)
         self.w[i] = 0.5 * tk_random_normal(&self.random);
@@ -125,7 +125,7 @@ static double density_at(subject *self, tk_powers powers, double *gradient)
 static void check_gradient(subject *self)
 {
     const tk_powers powers = {0.8, 0.3};
-    double gradient[MOST_DIM];
+    double gradient[MAX_DIM];
     density_at(self, powers, gradient);
     for (size_t i = 0; i < self->model->dim; i++) {
         const double kept = self->w[i], h = 1e-5;
@@ -208,7 +208,7 @@ TEST(other_rows_keep_the_scaling_and_the_levels)
 static void check_prior_draws(subject *self)
 {
     enum { DRAWS = 3000 };
-    double gradient[MOST_DIM], sum[MOST_DIM] = {0}, squares[MOST_DIM] = {0};
+    double gradient[MAX_DIM], sum[MAX_DIM] = {0}, squares[MAX_DIM] = {0};
     for (int draw = 0; draw < DRAWS; draw++) {
         self->model->type->draw_prior(self->model, self->work, &self->random, self->w);
         density_at(self, (tk_powers){1, 0}, gradient);
@@ -232,8 +232,8 @@ static void check_responses(subject *self)
 {
     enum { SETS = 60 };
     const tk_model *model = self->model;
-    double responses[4 * ROWS], means[4 * ROWS], gradient[MOST_DIM], residual = 0, spread = 0;
-    double sum[MOST_DIM] = {0}, squares[MOST_DIM] = {0};
+    double responses[4 * ROWS], means[4 * ROWS], gradient[MAX_DIM], residual = 0, spread = 0;
+    double sum[MAX_DIM] = {0}, squares[MAX_DIM] = {0};
     for (int set = 0; set < SETS; set++) {
         model->type->draw_responses(model, self->work, self->w, &self->random, responses, means);
         tokui_table *table = make_table(ROWS);

@@ -50,12 +50,12 @@ static void name_outputs(tk_model *model, const tk_emission *emission)
     }
 }
 
-void tk_classes_describe(tk_classes *self, const char *law)
+void tk_classes_describe(tk_classes *self, const char *label_prior)
 {
     tk_model *base = &self->base;
     const tk_components *components = self->components;
     base->dim = components->dim;
-    base->prior = law;
+    base->prior = label_prior;
     base->response_names = TK_NEW(&base->arena, const char *, components->response_count);
     for (size_t e = 0; e < components->emission_count && !base->arena.failed; e++) {
         const tk_emission *emission = components->emissions[e];
@@ -160,7 +160,7 @@ double tk_classes_widen_prior(const tk_model *model, void *scratch, const double
     const tk_components *components = ((const tk_classes *)model)->components;
     const tk_classes_work *work = scratch;
     double sum = components->parts->type->widen_prior ? 0 : NAN;
-    /* The parts that have a width come first, and the law of the labels has none. */
+    /* The parts that have a width come first, and the distribution of the labels has none. */
     for (const tk_part *part = components->parts; part->type->widen_prior; part++) {
         part->type->expand(part, w, &work->at);
         sum += part->type->widen_prior(part, w, &work->at, factor);

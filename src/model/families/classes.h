@@ -1,5 +1,5 @@
 /* What mixtures and hidden Markov models share: rows in hidden classes, whose labels are summed
- * out. They differ in the law of the labels. */
+ * out. They differ in the distribution of the labels. */
 #ifndef TK_MODEL_FAMILIES_CLASSES_H
 #define TK_MODEL_FAMILIES_CLASSES_H
 
@@ -20,8 +20,8 @@ struct tk_classes {
     tk_observations rows;
 
     /* The E step: the log-likelihood at theta, and unless `sums` is NULL their expectation given
-     * the rows. With `for_gradient` they become the log-likelihood's slopes in theta, which differ
-     * where the first state of a chain depends on its transitions. */
+     * the rows. With `for_gradient` they become the log-likelihood's derivatives in theta, which
+     * differ where the first state of a chain depends on its transitions. */
     double (*expect)(const tk_classes *self, void *work, const double *theta, bool for_gradient,
                      double *sums);
 
@@ -36,14 +36,14 @@ const tk_classes *tk_classes_of(const tk_model *model);
 
 /* The rest is for the two kinds. */
 
-/* Chooses the components, which the caller then gives a law of the labels. */
+/* Chooses the components, which the caller then gives a distribution of the labels. */
 tokui_status tk_classes_start(tk_classes *self, const tk_emission_request *request,
                               bool is_categorical, const tk_family *family,
                               tk_components **components, tokui_error *err);
 
-/* Names the responses, and the emissions' outputs. `law` starts the prior's text. Check the arena.
- */
-void tk_classes_describe(tk_classes *self, const char *law);
+/* Names the responses, and the emissions' outputs. `label_prior` starts the prior's text. Check the
+ * arena. */
+void tk_classes_describe(tk_classes *self, const char *label_prior);
 
 /* Reads the rows, and sets what depends on them. */
 tokui_status tk_classes_bind(tk_classes *self, const tk_frame *frame, bool with_responses,

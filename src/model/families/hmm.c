@@ -37,8 +37,8 @@ typedef struct hmm {
 typedef struct work {
     tk_classes_work base;
     tk_markov chain;
-    double *log_unit; /* of each time's emissions */
-    double *laws;     /* of each time's state, given the earlier emissions */
+    double *log_unit;  /* of each time's emissions */
+    double *predicted; /* of each time's state, given the earlier emissions */
     struct work *history;
 } work;
 
@@ -51,7 +51,7 @@ static work *work_alone(const hmm *self, tk_arena *arena)
     at->base = tk_classes_work_new(&self->classes, arena);
     at->chain = (tk_markov){.k = k, .emission = TK_NEW(arena, double, k *stride), .stride = stride};
     at->log_unit = TK_NEW(arena, double, stride);
-    at->laws = TK_NEW(arena, double, k *stride);
+    at->predicted = TK_NEW(arena, double, k *stride);
     return at;
 }
 
@@ -78,7 +78,7 @@ static void set_chain(const hmm *self, const double *theta, tk_markov *chain)
     for (size_t j = 0; j < k; j++)
         chain->initial[j] = self->initial == FREE ? exp(logs[k * k + j]) : 1 / (double)k;
     if (self->initial == STATIONARY)
-        tk_markov_settle(chain);
+        tk_markov_stationary(chain);
 }
 
 static const double *expand(const hmm *self, work *at, const double *w)
@@ -103,8 +103,8 @@ static void emit(const hmm *self, work *at, const double *theta, size_t from, si
 }
 
 /* With `smooths`, leaves each time's chances of the states as its emissions. */
-static double run_through(const hmm *self, work *at, const double *theta, bool smooths,
-                          double *counts, double *slopes)
+static double forward_backward(const hmm *self, work *at, const double *theta, bool smooths,
+                               double *counts, double *derivatives)
 {
     const size_t n = self->classes.base.n, *starts = self->sequences.starts;
     double log_lik = self->classes.rows.total_base;
@@ -115,9 +115,10 @@ static double run_through(const hmm *self, work *at, const double *theta, bool s
             tk_observations_split(&self->classes.rows, theta, &shares, at->base.at.scratch, NULL);
     }
     for (size_t s = 0; s < self->sequences.count; s++) {
-        log_lik += tk_markov_filter(&at->chain, starts[s], starts[s + 1], at->laws);
+        log_lik += tk_markov_filter(&at->chain, starts[s], starts[s + 1], at->predicted);
         if (smooths)
-            tk_markov_smooth(&at->chain, starts[s], starts[s + 1], at->laws, counts, slopes);
+            tk_markov_smooth(&at->chain, starts[s], starts[s + 1], at->predicted, counts,
+                             derivatives);
     }
     return log_lik;
 }
@@ -129,16 +130,16 @@ static double expect(const tk_classes *classes, void *scratch, const double *the
     const size_t k = self->k, n = classes->base.n;
     work *at = scratch;
     if (!sums)
-        return run_through(self, at, theta, false, NULL, NULL);
-    double slopes[TK_MAX_STATES] = {0}, *counts = sums + transitions_at(self);
+        return forward_backward(self, at, theta, false, NULL, NULL);
+    double derivatives[TK_MAX_STATES] = {0}, *counts = sums + transitions_at(self);
     memset(sums, 0, classes->components->size * sizeof *sums);
-    const double log_lik = run_through(self, at, theta, true, counts, slopes);
+    const double log_lik = forward_backward(self, at, theta, true, counts, derivatives);
     for (size_t entry = 0; entry < k * k; entry++)
         counts[entry] *= at->chain.transition[entry];
     for (size_t j = 0; self->initial == FREE && j < k; j++)
-        counts[k * k + j] = slopes[j] * at->chain.initial[j];
+        counts[k * k + j] = derivatives[j] * at->chain.initial[j];
     if (self->initial == STATIONARY && for_gradient)
-        tk_markov_settle_slopes(&at->chain, slopes, counts);
+        tk_markov_stationary_derivatives(&at->chain, derivatives, counts);
     for (size_t first = 0; first < n; first += EMISSION_BLOCK) {
         const tk_shares shares = shares_of(self, at, first, tk_min_size(n, first + EMISSION_BLOCK));
         tk_observations_gather(&classes->rows, theta, &shares, NULL, at->base.at.scratch, sums);
@@ -148,8 +149,8 @@ static double expect(const tk_classes *classes, void *scratch, const double *the
 
 static void smooth_states(const hmm *self, work *at, const double *theta)
 {
-    double counts[TK_MAX_STATES * TK_MAX_STATES] = {0}, slopes[TK_MAX_STATES] = {0};
-    run_through(self, at, theta, true, counts, slopes);
+    double counts[TK_MAX_STATES * TK_MAX_STATES] = {0}, derivatives[TK_MAX_STATES] = {0};
+    forward_backward(self, at, theta, true, counts, derivatives);
 }
 
 static void classify(const tk_classes *classes, void *scratch, const double *theta, double *chances)
@@ -197,11 +198,11 @@ static tokui_status likeliest_path(const tk_model *model, const double *w, size_
     return failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-/* Sets the emissions from `from` up to `to`, within one series; the state's law at `from` given
- * the times before; and the likelihood of those from `to` on. The chain forgets, so a margin on
- * each side is enough, and all the stretches of a series take time linear in its length. */
+/* Sets the emissions from `from` up to `to`, within one series; the state's distribution at `from`
+ * given the times before; and the likelihood of those from `to` on. The chain forgets, so a margin
+ * on each side is enough, and all the stretches of a series take time linear in its length. */
 static void surround(const hmm *self, work *at, const double *theta, size_t from, size_t to,
-                     double *law, double *future)
+                     double *chances, double *future)
 {
     const size_t *bounds = self->sequences.starts + self->sequences.of_time[from];
     double ones[TK_MAX_STATES] = {0};
@@ -212,68 +213,68 @@ static void surround(const hmm *self, work *at, const double *theta, size_t from
         const size_t high = tk_min_size(bounds[1], to + margin);
         emit(self, at, theta, low, high);
         if (tk_markov_run(&at->chain, low, from, true, low == bounds[0] ? at->chain.initial : NULL,
-                          law) &&
+                          chances) &&
             tk_markov_run(&at->chain, to, high, false, high == bounds[1] ? ones : NULL, future))
             return;
     }
 }
 
-/* The state's law at the first time of a series, given any history. */
-static void starting_law(const hmm *self, work *at, size_t series, double *law)
+/* The state's distribution at the first time of a series, given any history. */
+static void starting_chances(const hmm *self, work *at, size_t series, double *chances)
 {
     const size_t earlier = self->history ? self->continues[series] : SIZE_MAX;
     double future[TK_MAX_STATES];
-    memcpy(law, at->chain.initial, self->k * sizeof *law);
+    memcpy(chances, at->chain.initial, self->k * sizeof *chances);
     if (earlier == SIZE_MAX)
         return;
     const size_t last = self->history->sequences.starts[earlier + 1] - 1;
     set_chain(self, at->base.at.theta, &at->history->chain);
-    surround(self->history, at->history, at->base.at.theta, last, last + 1, law, future);
-    tk_markov_forward(&at->history->chain, last, law);
+    surround(self->history, at->history, at->base.at.theta, last, last + 1, chances, future);
+    tk_markov_forward(&at->history->chain, last, chances);
 }
 
-static void set_density(const hmm *self, work *at, size_t t, const double *law)
+static void set_density(const hmm *self, work *at, size_t t, const double *chances)
 {
-    at->laws[t * self->k] = 0;
+    at->predicted[t * self->k] = 0;
     for (size_t j = 0; j < self->k; j++)
-        at->laws[t * self->k] += law[j] * at->chain.emission[j * at->chain.stride + t];
+        at->predicted[t * self->k] += chances[j] * at->chain.emission[j * at->chain.stride + t];
 }
 
-/* Leaves in `laws` each time's density over its unit, given what the name says. */
+/* Leaves in `predicted` each time's density over its unit, given what the name says. */
 typedef void (*conditioning)(const hmm *self, work *at, size_t from, size_t to);
 
 static void given_others(const hmm *self, work *at, size_t from, size_t to)
 {
-    double law[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0};
-    surround(self, at, at->base.at.theta, from, to, law, future);
-    tk_markov_leave_out(&at->chain, from, to, law, future, at->laws);
+    double chances[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0};
+    surround(self, at, at->base.at.theta, from, to, chances, future);
+    tk_markov_leave_out(&at->chain, from, to, chances, future, at->predicted);
 }
 
 static void given_earlier(const hmm *self, work *at, size_t from, size_t to)
 {
-    double law[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0};
-    surround(self, at, at->base.at.theta, from, to, law, future);
+    double chances[TK_MAX_STATES] = {0}, future[TK_MAX_STATES] = {0};
+    surround(self, at, at->base.at.theta, from, to, chances, future);
     for (size_t t = from; t < to; t++) {
-        set_density(self, at, t, law);
-        tk_markov_forward(&at->chain, t, law);
+        set_density(self, at, t, chances);
+        tk_markov_forward(&at->chain, t, chances);
     }
 }
 
 static void given_history(const hmm *self, work *at, size_t from, size_t to)
 {
-    double law[TK_MAX_STATES] = {0};
+    double chances[TK_MAX_STATES] = {0};
     const size_t series = self->sequences.of_time[from];
     emit(self, at, at->base.at.theta, from, to);
-    starting_law(self, at, series, law);
+    starting_chances(self, at, series, chances);
     for (size_t t = self->sequences.starts[series]; t < to; t++) {
-        set_density(self, at, t, law);
-        tk_markov_step(&at->chain, law);
+        set_density(self, at, t, chances);
+        tk_markov_step(&at->chain, chances);
     }
 }
 
 /* The rows fall into stretches of time, each within one series. */
-static void judge_rows(const hmm *self, work *at, const double *w, conditioning judge, size_t first,
-                       size_t count, double *log_lik)
+static void conditional_log_lik(const hmm *self, work *at, const double *w, conditioning given,
+                                size_t first, size_t count, double *log_lik)
 {
     const tk_sequences *sequences = &self->sequences;
     expand(self, at, w);
@@ -285,10 +286,10 @@ static void judge_rows(const hmm *self, work *at, const double *w, conditioning 
         size_t to = from + 1;
         while (to < bounds[1] && sequences->row_at[to] < first + count)
             to++;
-        judge(self, at, from, to);
-        double *logs = at->laws + from * self->k;
+        given(self, at, from, to);
+        double *logs = at->predicted + from * self->k;
         for (size_t t = from; t < to; t++)
-            logs[t - from] = at->laws[t * self->k];
+            logs[t - from] = at->predicted[t * self->k];
         self->kernels->log(logs, to - from, logs);
         for (size_t t = from; t < to; t++)
             log_lik[sequences->row_at[t] - first] =
@@ -300,15 +301,15 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
                       size_t count, double *log_lik)
 {
     const hmm *self = (const hmm *)model;
-    judge_rows(self, scratch, w, self->history ? given_history : given_others, first, count,
-               log_lik);
+    conditional_log_lik(self, scratch, w, self->history ? given_history : given_others, first,
+                        count, log_lik);
     return true;
 }
 
 static bool pointwise_in_order(const tk_model *model, void *scratch, const double *w, size_t first,
                                size_t count, double *log_lik)
 {
-    judge_rows((const hmm *)model, scratch, w, given_earlier, first, count, log_lik);
+    conditional_log_lik((const hmm *)model, scratch, w, given_earlier, first, count, log_lik);
     return true;
 }
 
@@ -333,14 +334,14 @@ static void draw_responses(const tk_model *model, void *scratch, const double *w
     work *at = scratch;
     expand(self, at, w);
     for (size_t s = 0; s < sequences->count; s++) {
-        double first_law[TK_MAX_STATES];
-        const double *law = first_law;
-        starting_law(self, at, s, first_law);
+        double first_chances[TK_MAX_STATES];
+        const double *chances = first_chances;
+        starting_chances(self, at, s, first_chances);
         for (size_t t = sequences->starts[s]; t < sequences->starts[s + 1]; t++) {
-            const size_t j = tk_draw_category(law, self->k, random), row = sequences->row_at[t];
+            const size_t j = tk_draw_category(chances, self->k, random), row = sequences->row_at[t];
             tk_classes_respond(&self->classes, &at->base, w, j, t, random, responses + row,
                                means + row);
-            law = at->chain.transition + j * self->k;
+            chances = at->chain.transition + j * self->k;
         }
     }
 }
@@ -438,7 +439,8 @@ static tokui_status fill(hmm *self, tk_emission_request *request, tokui_error *e
     self->sequence_column = tk_arena_strdup(&base->arena, sequence ? sequence->text : NULL);
     *prior = tk_simplex_new(self->k, alpha, &base->arena);
     for (size_t j = 0; j < self->k + (self->initial == FREE); j++)
-        tk_components_add_law(components, prior, j < self->k ? j : TK_SHARED, components->size);
+        tk_components_add_label_part(components, prior, j < self->k ? j : TK_SHARED,
+                                     components->size);
     self->classes.expect = expect;
     self->classes.classify = classify;
     base->type = &TYPE;

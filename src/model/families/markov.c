@@ -7,7 +7,7 @@
 
 /* Folds the states into state 0, last first, without a subtraction, so that rare transitions keep
  * their digits (Grassmann, Taksar and Heyman 1985). Leaves the folding's factors in `a`. */
-static void fold(const tk_markov *chain, double *a, double *leaving)
+static void reduce_states(const tk_markov *chain, double *a, double *leaving)
 {
     const size_t k = chain->k;
     memcpy(a, chain->transition, k * k * sizeof *a);
@@ -23,32 +23,34 @@ static void fold(const tk_markov *chain, double *a, double *leaving)
     }
 }
 
-void tk_markov_settle(tk_markov *chain)
+void tk_markov_stationary(tk_markov *chain)
 {
     const size_t k = chain->k;
-    double a[TK_MAX_STATES * TK_MAX_STATES], leaving[TK_MAX_STATES], *law = chain->initial, sum = 1;
-    fold(chain, a, leaving);
-    law[0] = 1;
+    double a[TK_MAX_STATES * TK_MAX_STATES], leaving[TK_MAX_STATES], *chances = chain->initial,
+                                                                     sum = 1;
+    reduce_states(chain, a, leaving);
+    chances[0] = 1;
     for (size_t j = 1; j < k; j++) {
-        law[j] = 0;
+        chances[j] = 0;
         for (size_t i = 0; i < j; i++)
-            law[j] += law[i] * a[i * k + j];
-        sum += law[j];
+            chances[j] += chances[i] * a[i * k + j];
+        sum += chances[j];
     }
     for (size_t j = 0; j < k; j++)
-        law[j] /= sum;
+        chances[j] /= sum;
 }
 
-/* The law changes by law dP v, where v solves Poisson's equation (I - P) v = slopes - their mean.
- */
-void tk_markov_settle_slopes(const tk_markov *chain, const double *slopes, double *counts)
+/* The distribution changes by distribution dP v, where v solves Poisson's equation (I - P) v =
+ * derivatives - their mean. */
+void tk_markov_stationary_derivatives(const tk_markov *chain, const double *derivatives,
+                                      double *counts)
 {
     const size_t k = chain->k;
-    const double mean = tk_dot(chain->initial, slopes, k);
+    const double mean = tk_dot(chain->initial, derivatives, k);
     double a[TK_MAX_STATES * TK_MAX_STATES], leaving[TK_MAX_STATES], v[TK_MAX_STATES];
-    fold(chain, a, leaving);
+    reduce_states(chain, a, leaving);
     for (size_t j = 0; j < k; j++)
-        v[j] = slopes[j] - mean;
+        v[j] = derivatives[j] - mean;
     for (size_t last = k; last-- > 1;)
         for (size_t i = 0; i < last; i++)
             v[i] += a[i * k + last] * v[last];
@@ -63,15 +65,15 @@ void tk_markov_settle_slopes(const tk_markov *chain, const double *slopes, doubl
 /* The callers below give `k` as a constant where it is small, so that the loops unroll. */
 #define UNROLLED static inline __attribute__((always_inline))
 
-UNROLLED double forward(const tk_markov *chain, size_t k, size_t t, double *law)
+UNROLLED double forward(const tk_markov *chain, size_t k, size_t t, double *chances)
 {
     double joint[TK_MAX_STATES], chance = 0;
     for (size_t i = 0; i < k; i++)
-        chance += joint[i] = law[i] * chain->emission[i * chain->stride + t];
+        chance += joint[i] = chances[i] * chain->emission[i * chain->stride + t];
     for (size_t j = 0; j < k; j++) {
-        law[j] = 0;
+        chances[j] = 0;
         for (size_t i = 0; i < k; i++)
-            law[j] += joint[i] * chain->transition[i * k + j];
+            chances[j] += joint[i] * chain->transition[i * k + j];
     }
     return chance;
 }
@@ -92,17 +94,17 @@ UNROLLED void divide(double *x, size_t k, double by)
         x[j] /= by;
 }
 
-void tk_markov_forward(const tk_markov *chain, size_t t, double *law)
+void tk_markov_forward(const tk_markov *chain, size_t t, double *chances)
 {
-    divide(law, chain->k, forward(chain, chain->k, t, law));
+    divide(chances, chain->k, forward(chain, chain->k, t, chances));
 }
 
-void tk_markov_step(const tk_markov *chain, double *law)
+void tk_markov_step(const tk_markov *chain, double *chances)
 {
     double next[TK_MAX_STATES] = {0};
     for (size_t i = 0; i < chain->k; i++)
-        tk_add_scaled(next, law[i], chain->transition + i * chain->k, chain->k);
-    memcpy(law, next, chain->k * sizeof *law);
+        tk_add_scaled(next, chances[i], chain->transition + i * chain->k, chain->k);
+    memcpy(chances, next, chain->k * sizeof *chances);
 }
 
 /* Whether the rows of a matrix are all in proportion to the first. */
@@ -159,27 +161,27 @@ UNROLLED bool run(const tk_markov *chain, size_t k, size_t from, size_t to, bool
 
 /* Whole passes rescale only below this, which keeps divisions out of their chain of dependencies.
  */
-static const double SMALL = 1e-30;
+static const double RESCALE_BELOW = 1e-30;
 
 UNROLLED double filter(const tk_markov *chain, size_t k, size_t from, size_t to,
-                       const double *first_law, double *laws)
+                       const double *first_chances, double *predicted)
 {
-    double law[TK_MAX_STATES], log_scale = 0, chance = 1;
-    memcpy(law, first_law, k * sizeof *law);
+    double chances[TK_MAX_STATES], log_scale = 0, chance = 1;
+    memcpy(chances, first_chances, k * sizeof *chances);
     for (size_t t = from; t < to; t++) {
-        if (chance < SMALL) {
-            divide(law, k, chance);
+        if (chance < RESCALE_BELOW) {
+            divide(chances, k, chance);
             log_scale += log(chance);
         }
         for (size_t j = 0; j < k; j++)
-            laws[t * k + j] = law[j];
-        chance = forward(chain, k, t, law);
+            predicted[t * k + j] = chances[j];
+        chance = forward(chain, k, t, chances);
     }
     return log_scale + log(chance);
 }
 
-UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to, const double *laws,
-                     double *restrict counts, double *restrict slopes)
+UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to,
+                     const double *predicted, double *restrict counts, double *restrict derivatives)
 {
     double future[TK_MAX_STATES], ahead[TK_MAX_STATES] = {0}, scale = 0;
     for (size_t j = 0; j < k; j++)
@@ -187,7 +189,7 @@ UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to, c
     for (size_t t = to; t-- > from;) {
         double past[TK_MAX_STATES], posterior[TK_MAX_STATES], total = 0;
         for (size_t i = 0; i < k; i++) {
-            past[i] = laws[t * k + i] * chain->emission[i * chain->stride + t];
+            past[i] = predicted[t * k + i] * chain->emission[i * chain->stride + t];
             total += posterior[i] = past[i] * future[i];
         }
         scale = 1 / total;
@@ -195,7 +197,7 @@ UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to, c
             for (size_t j = 0; j < k; j++)
                 counts[i * k + j] += past[i] * scale * ahead[j];
         const double sum = backward(chain, k, t, ahead, future);
-        if (sum < SMALL && t > from) {
+        if (sum < RESCALE_BELOW && t > from) {
             divide(future, k, sum);
             divide(ahead, k, sum);
         }
@@ -203,20 +205,20 @@ UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to, c
             chain->emission[j * chain->stride + t] = posterior[j] * scale;
     }
     for (size_t j = 0; j < k; j++)
-        slopes[j] += ahead[j] * scale;
+        derivatives[j] += ahead[j] * scale;
 }
 
 UNROLLED void leave_out(const tk_markov *chain, size_t k, size_t from, size_t to,
-                        const double *first_law, const double *last_future, double *laws)
+                        const double *first_chances, const double *last_future, double *predicted)
 {
     double future[TK_MAX_STATES], joint[TK_MAX_STATES];
-    filter(chain, k, from, to, first_law, laws);
+    filter(chain, k, from, to, first_chances, predicted);
     memcpy(future, last_future, k * sizeof *future);
     for (size_t t = to; t-- > from;) {
-        const double without = tk_dot(laws + t * k, future, k);
+        const double without = tk_dot(predicted + t * k, future, k);
         const double sum = backward(chain, k, t, joint, future);
-        laws[t * k] = tk_dot(laws + t * k, joint, k) / without;
-        if (sum < SMALL)
+        predicted[t * k] = tk_dot(predicted + t * k, joint, k) / without;
+        if (sum < RESCALE_BELOW)
             divide(future, k, sum);
     }
 }
@@ -236,21 +238,21 @@ bool tk_markov_run(const tk_markov *chain, size_t from, size_t to, bool is_forwa
                       : BY_SIZE(run, chain, from, to, false, start, out);
 }
 
-double tk_markov_filter(const tk_markov *chain, size_t from, size_t to, double *laws)
+double tk_markov_filter(const tk_markov *chain, size_t from, size_t to, double *predicted)
 {
-    return BY_SIZE(filter, chain, from, to, chain->initial, laws);
+    return BY_SIZE(filter, chain, from, to, chain->initial, predicted);
 }
 
-void tk_markov_smooth(const tk_markov *chain, size_t from, size_t to, const double *laws,
-                      double *counts, double *slopes)
+void tk_markov_smooth(const tk_markov *chain, size_t from, size_t to, const double *predicted,
+                      double *counts, double *derivatives)
 {
-    BY_SIZE(smooth, chain, from, to, laws, counts, slopes);
+    BY_SIZE(smooth, chain, from, to, predicted, counts, derivatives);
 }
 
-void tk_markov_leave_out(const tk_markov *chain, size_t from, size_t to, const double *law,
-                         const double *future, double *laws)
+void tk_markov_leave_out(const tk_markov *chain, size_t from, size_t to, const double *chances,
+                         const double *future, double *predicted)
 {
-    BY_SIZE(leave_out, chain, from, to, law, future, laws);
+    BY_SIZE(leave_out, chain, from, to, chances, future, predicted);
 }
 
 void tk_markov_decode(const tk_markov *chain, size_t from, size_t to, unsigned char *back,

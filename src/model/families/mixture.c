@@ -297,7 +297,7 @@ static tokui_status fill(mixture *self, tk_emission_request *request, bool is_ca
     TK_TRY(tk_spec_positive(request->spec, "phi", &self->phi, err));
     *prior = tk_simplex_new(request->k, alpha, &base->arena);
     self->weights = components->parts + components->part_count;
-    tk_components_add_law(components, prior, TK_SHARED, 0);
+    tk_components_add_label_part(components, prior, TK_SHARED, 0);
     self->classes.expect = expect;
     self->classes.classify = classify;
     base->type = &TYPE;

@@ -45,17 +45,17 @@ static double log_precision_of(const tk_reduced_rank *self, const double *w, siz
     return self->known_noise ? -log(self->noise[j]) : tk_rank_parts_of(self, w).log_precision[j];
 }
 
-/* Adds response j's part, given the slope of its density in its coefficients. */
-static void add_slopes(const tk_reduced_rank *self, const double *w, size_t j, const double *slope,
-                       double *gradient)
+/* Adds response j's part, given the gradient of its density in its coefficients. */
+static void add_gradient(const tk_reduced_rank *self, const double *w, size_t j,
+                         const double *score, double *gradient)
 {
     const tk_rank_parts at = tk_rank_parts_of(self, w), to = tk_rank_parts_of(self, gradient);
     for (size_t h = 0; h < self->rank; h++) {
-        to.b[j * self->rank + h] += tk_dot(slope, at.a + h * self->inputs, self->inputs);
-        tk_add_scaled(to.a + h * self->inputs, at.b[j * self->rank + h], slope, self->inputs);
+        to.b[j * self->rank + h] += tk_dot(score, at.a + h * self->inputs, self->inputs);
+        tk_add_scaled(to.a + h * self->inputs, at.b[j * self->rank + h], score, self->inputs);
     }
     if (self->width > self->inputs)
-        to.c[j] += slope[self->inputs];
+        to.c[j] += score[self->inputs];
 }
 
 static bool evaluate(const tk_model *model, void *work, const double *w, tk_powers powers,
@@ -67,7 +67,7 @@ static bool evaluate(const tk_model *model, void *work, const double *w, tk_powe
     const size_t width = self->width, side = width + self->outputs;
     const double n = (double)model->n, of_a = 1 / (self->sd_a * self->sd_a);
     const double of_b = 1 / (self->sd_b * self->sd_b);
-    double *slope = work, *rotated = slope + width;
+    double *score = work, *rotated = score + width;
     *density = (tk_density){
         self->log_prior_constant -
             (of_a * tk_dot(w, w, in_a) + of_b * tk_dot(at.b, at.b, weights - in_a)) / 2,
@@ -83,9 +83,9 @@ static bool evaluate(const tk_model *model, void *work, const double *w, tk_powe
         if (!gradient)
             continue;
         for (size_t i = 0; i < width; i++)
-            slope[i] =
+            score[i] =
                 powers.likelihood * precision * tk_dot(self->factor + i * side, rotated, i + 1);
-        add_slopes(self, w, j, slope, gradient);
+        add_gradient(self, w, j, score, gradient);
         if (!self->known_noise)
             gradient[weights + j] = powers.likelihood * (n - misfit) / 2 +
                                     powers.prior * (1 - self->noise[j] * precision);
@@ -289,8 +289,8 @@ static void set_prior(tk_reduced_rank *self, double prior_sd, double noise_sd)
     for (size_t j = 0; j < self->outputs; j++) {
         const double spread = self->scalings[j].spread;
         self->noise[j] = self->known_noise ? pow(noise_sd / spread, 2)
-                                           : tk_pilot_variance(self->factor, side, self->width,
-                                                               self->width + j, base->n);
+                                           : tk_residual_variance(self->factor, side, self->width,
+                                                                  self->width + j, base->n);
         self->log_prior_constant += self->known_noise ? 0 : log(self->noise[j]);
         if (base->pilot_variances)
             base->pilot_variances[j] = self->noise[j] * spread * spread;

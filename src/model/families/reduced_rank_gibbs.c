@@ -38,25 +38,25 @@ static void draw_a(const tk_reduced_rank *self, const double *weight, double *sc
                    tk_random *random, const tk_rank_parts *at)
 {
     const size_t rank = self->rank, inputs = self->inputs, width = self->width;
-    double *square = scratch, *lower = square + rank * rank, *pull = lower + rank * rank;
-    double *column = pull + rank * inputs;
+    double *square = scratch, *lower = square + rank * rank, *linear_term = lower + rank * rank;
+    double *column = linear_term + rank * inputs;
     memset(square, 0, rank * rank * sizeof *square);
-    memset(pull, 0, rank * inputs * sizeof *pull);
+    memset(linear_term, 0, rank * inputs * sizeof *linear_term);
     for (size_t j = 0; j < self->outputs; j++)
         for (size_t h = 0; h < rank; h++) {
             const double part = weight[j] * at->b[j * rank + h];
             tk_add_scaled(square + h * rank, part, at->b + j * rank, rank);
-            tk_add_scaled(pull + h * inputs, part, self->gram + (width + j) * width, inputs);
+            tk_add_scaled(linear_term + h * inputs, part, self->gram + (width + j) * width, inputs);
             if (width > inputs)
-                tk_add_scaled(pull + h * inputs, -part * at->c[j], self->gram + inputs * width,
-                              inputs);
+                tk_add_scaled(linear_term + h * inputs, -part * at->c[j],
+                              self->gram + inputs * width, inputs);
         }
     for (size_t m = 0; m < inputs; m++) {
         const double *axis = self->axes + m * inputs;
         if (!factor_precision(square, self->lengths[m], self->sd_a, rank, lower))
             continue;
         for (size_t h = 0; h < rank; h++)
-            column[h] = tk_dot(pull + h * inputs, axis, inputs);
+            column[h] = tk_dot(linear_term + h * inputs, axis, inputs);
         draw_normal(lower, rank, random, column);
         for (size_t h = 0; h < rank; h++) {
             double *row = at->a + h * inputs;
@@ -119,8 +119,8 @@ static void shear(const tk_reduced_rank *self, size_t h, size_t g, tk_random *ra
                   const tk_rank_parts *at)
 {
     const double precision = row_dot(self, at->a, g, g) + column_dot(self, at->b, h, h);
-    const double pull = column_dot(self, at->b, h, g) - row_dot(self, at->a, h, g);
-    const double t = (pull + sqrt(precision) * tk_random_normal(random)) / precision;
+    const double linear_term = column_dot(self, at->b, h, g) - row_dot(self, at->a, h, g);
+    const double t = (linear_term + sqrt(precision) * tk_random_normal(random)) / precision;
     tk_add_scaled(at->a + h * self->inputs, t, at->a + g * self->inputs, self->inputs);
     for (size_t j = 0; j < self->outputs; j++)
         at->b[j * self->rank + g] -= t * at->b[j * self->rank + h];

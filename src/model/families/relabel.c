@@ -55,7 +55,7 @@ static void add_sums(const relabelling *self, const double *w, double weight, do
         tk_add_scaled(total, weight, self->work->sums, model->components->size);
 }
 
-static void settle_mean(const relabelling *self, double *w, size_t count)
+static void iterate_mean(const relabelling *self, double *w, size_t count)
 {
     const size_t dim = self->model->base.dim, bytes = self->model->components->size * sizeof *w;
     const size_t sample = tk_min_size(count, SAMPLE);
@@ -107,7 +107,7 @@ tokui_status tk_classes_relabel(tk_model *model, double *w, size_t count, tokui_
     const bool failed = arena.failed;
     if (!failed && components->k > 1) {
         size_t order[TK_MAX_COMPONENTS];
-        settle_mean(&self, w, count);
+        iterate_mean(&self, w, count);
         order_classes(&self, order);
         for (size_t s = 0; s < count; s++) {
             relabel(&self, w + s * model->dim);

@@ -8,7 +8,7 @@
 #include "model/formula/arithmetic.h"
 #include "model/formula/terms.h"
 
-enum { MAX_DEGREE = 25, USUAL_KNOTS = 10 };
+enum { MAX_DEGREE = 25, DEFAULT_KNOTS = 10 };
 
 static void add_column(tk_formula_reader *r, tk_coding *coding, const tk_expr *column,
                        const char *name)
@@ -250,7 +250,7 @@ static void code_spline(tk_formula_reader *r, const tk_expr *call, tk_covariate 
                           "a spline is the same for all rows; write s(x) + x:g for "
                           "a trend that differs by group");
     const tk_expr *x = tk_formula_arithmetic(r, given[0]);
-    const tk_expr *knots = tk_build_number(b, tk_formula_constant(r, given[1], USUAL_KNOTS));
+    const tk_expr *knots = tk_build_number(b, tk_formula_constant(r, given[1], DEFAULT_KNOTS));
     const char *of = tk_formula_label(r, given[0]);
     made->curve =
         tk_formula_define(r, of, "curve", tk_build_pattern(b, "spline(_, _)", x, knots), NULL);

@@ -5,7 +5,7 @@
 #include "model/language/graph/walk.h"
 
 tokui_status tk_lone_law_parse(const char *name, const char *text, tk_arena *arena,
-                               tk_lone_law **law, tokui_error *err)
+                               tk_lone_law **scalar, tokui_error *err)
 {
     tk_lone_law *self = TK_NEW(arena, tk_lone_law, 1);
     if (!self)
@@ -13,26 +13,26 @@ tokui_status tk_lone_law_parse(const char *name, const char *text, tk_arena *are
     TK_TRY(tk_compile_distribution(&(tk_source){name, text}, arena, &self->model, err));
     const tk_graph *graph = &self->model.graph;
     tk_walk walk = {.graph = graph, .arena = arena};
-    self->law = &self->model.responses->law;
+    self->law = &self->model.responses->dist;
     self->density_nodes = tk_walk_from(&walk, &self->model.responses->log_density, 1);
     self->values = walk.values;
     if (!self->values)
         return tk_no_memory(err);
     for (size_t ref = 0; ref < graph->count; ref++)
         self->values[ref] = graph->nodes[ref].value;
-    *law = self;
+    *scalar = self;
     return TOKUI_OK;
 }
 
-double tk_lone_law_log_density(tk_lone_law *law, double x)
+double tk_lone_law_log_density(tk_lone_law *scalar, double x)
 {
     const double *const inputs[] = {&x};
-    tk_evaluate_nodes(&law->model.graph, law->density_nodes, &(tk_leaves){.inputs = inputs},
-                      law->values);
-    return law->values[law->model.responses->log_density];
+    tk_evaluate_nodes(&scalar->model.graph, scalar->density_nodes, &(tk_leaves){.inputs = inputs},
+                      scalar->values);
+    return scalar->values[scalar->model.responses->log_density];
 }
 
-double tk_lone_law_draw(const tk_lone_law *law, tk_random *random)
+double tk_lone_law_draw(const tk_lone_law *scalar, tk_random *random)
 {
-    return tk_law_draw(&law->model.graph, law->law, law->values, random);
+    return tk_law_draw(&scalar->model.graph, scalar->law, scalar->values, random);
 }

@@ -7,17 +7,17 @@
 /* One thread at a time. */
 typedef struct tk_lone_law {
     const tk_law *law;    /* its name, arguments and components */
-    double *values;       /* one a node: values[law->low] is the support's lower end */
+    double *values;       /* one a node: values[distribution->low] is the support's lower end */
     tk_model_graph model; /* the rest is private */
     tk_ref_list density_nodes;
 } tk_lone_law;
 
 /* The result lives in `arena`. `name` stands for the text in messages. */
 tokui_status tk_lone_law_parse(const char *name, const char *text, tk_arena *arena,
-                               tk_lone_law **law, tokui_error *err);
+                               tk_lone_law **scalar, tokui_error *err);
 
 /* -infinity outside the support. */
-double tk_lone_law_log_density(tk_lone_law *law, double x);
-double tk_lone_law_draw(const tk_lone_law *law, tk_random *random);
+double tk_lone_law_log_density(tk_lone_law *scalar, double x);
+double tk_lone_law_draw(const tk_lone_law *scalar, tk_random *random);
 
 #endif

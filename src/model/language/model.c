@@ -35,7 +35,7 @@ typedef struct language_model {
     size_t program_count; /* only the outputs, without responses */
     tk_program programs[PROGRAMS];
     size_t noise;
-    double least_noise;
+    double min_noise;
 } language_model;
 
 typedef struct workspace {
@@ -209,9 +209,9 @@ static void describe(language_model *self, const tk_model_graph *graph)
         const tk_response *response = &graph->responses[r];
         model->response_names[r] = graph->inputs[response->input].name;
         model->is_censored |= response->is_censored;
-        if (tk_law_is_written(&response->law))
+        if (tk_dist_is_user_defined(&response->dist))
             self->type.draw_responses = NULL;
-        model->discrete_responses += response->law.is_discrete;
+        model->discrete_responses += response->dist.is_discrete;
         model->has_constant_likelihood &=
             !(tk_varies(&graph->graph, response->log_density) & TK_BY_POINT);
     }
@@ -227,8 +227,8 @@ static bool are_groups(const compiled *code, const tk_levels *levels)
             continue;
         if (code->effects && code->effects->is_effect[p->first_coordinate])
             return true;
-        for (size_t k = 0; k < p->laws->count; k++)
-            if (tk_varies(&graph->graph, p->laws->arguments[k]) & TK_BY_POINT)
+        for (size_t k = 0; k < p->dists->count; k++)
+            if (tk_varies(&graph->graph, p->dists->arguments[k]) & TK_BY_POINT)
                 return true;
     }
     return false;
@@ -332,17 +332,17 @@ static bool is_degenerate(const tk_model *model, void *work, const double *w)
     double *memory = ((workspace *)work)->memory[OUTPUTS];
     tk_program_run(&self->programs[OUTPUTS], memory, w, (tk_powers){0});
     return model->dim > model->n ||
-           memory[self->programs[OUTPUTS].root_slots[self->noise]] < self->least_noise;
+           memory[self->programs[OUTPUTS].root_slots[self->noise]] < self->min_noise;
 }
 
-void tk_language_model_declare_regular(tk_model *model, size_t noise, double least_noise)
+void tk_language_model_declare_regular(tk_model *model, size_t noise, double min_noise)
 {
     language_model *self = (language_model *)model;
     self->type.theory.learning_coefficient = tk_regular_coefficient;
-    self->type.theory.is_degenerate = least_noise > 0 ? is_degenerate : NULL;
+    self->type.theory.is_degenerate = min_noise > 0 ? is_degenerate : NULL;
     model->is_regular = true;
     self->noise = noise;
-    self->least_noise = least_noise;
+    self->min_noise = min_noise;
 }
 
 size_t tk_language_model_hierarchical(const tk_model *model)

@@ -9,9 +9,9 @@
 tokui_status tk_language_model_new(const tk_model_text *text, const tk_frame *frame,
                                    tk_model **model, tokui_error *err);
 
-/* Says of a model that was made here that it is regular. Unless `least_noise` is 0, output number
+/* Says of a model that was made here that it is regular. Unless `min_noise` is 0, output number
  * `noise` is the sd of normal noise, and the likelihood has no maximum where it is below that. */
-void tk_language_model_declare_regular(tk_model *model, size_t noise, double least_noise);
+void tk_language_model_declare_regular(tk_model *model, size_t noise, double min_noise);
 
 /* The graph of a model that was made here, else NULL. */
 const tk_model_graph *tk_language_model_graph(const tk_model *model);

@@ -8,7 +8,7 @@
 enum { TRIES = 7, HALF_POINTS = 3000, MAX_COUNT = 10000 };
 
 /* The grid's step in t and its scale s; and relative errors of the rule and of the density. */
-static const double STEP = 0.007, SCALE = 1e-3, SETTLED = 0.003, TOLERANCE = 0.02;
+static const double STEP = 0.007, SCALE = 1e-3, RULE_TOLERANCE = 0.003, MASS_TOLERANCE = 0.02;
 
 typedef struct integrand {
     const tk_model_graph *model;
@@ -55,7 +55,7 @@ static double integrate(const integrand *self, double own)
             halves[k % 2 != 0] += width * density_at(self, y[1]);
     }
     const double total = (halves[0] + halves[1]) / 2;
-    return isinf(total) || fabs(halves[0] - halves[1]) < SETTLED * total ? total : NAN;
+    return isinf(total) || fabs(halves[0] - halves[1]) < RULE_TOLERANCE * total ? total : NAN;
 }
 
 /* An integral that is off, if most of those that could be found are; else 1. */
@@ -63,11 +63,11 @@ static double typical_integral(const tk_simulation *simulation, const tk_respons
                                const double *const *inputs, tk_arena *scratch)
 {
     const tk_model_graph *model = simulation->model;
-    const tk_law *law = &response->law;
+    const tk_law *dist = &response->dist;
     integrand self = {model, response, .work = tk_simulation_work_make(simulation, scratch)};
     const tk_ref_list nodes =
         tk_walk_from(&(tk_walk){.graph = &model->graph, .arena = scratch},
-                     (tk_ref[]){response->log_density, law->low, law->high}, 3);
+                     (tk_ref[]){response->log_density, dist->low, dist->high}, 3);
     self.by_row.refs = TK_NEW(scratch, tk_ref, nodes.count);
     for (size_t at = 0; at < nodes.count && !scratch->failed; at++)
         if (tk_varies(&model->graph, nodes.refs[at]) & TK_BY_ROW)
@@ -81,12 +81,12 @@ static double typical_integral(const tk_simulation *simulation, const tk_respons
         tk_evaluate_nodes(&model->graph, nodes,
                           &(tk_leaves){.w = self.work.point, .inputs = self.work.cells},
                           self.work.values);
-        self.low = self.work.values[law->low];
-        self.high = self.work.values[law->high];
+        self.low = self.work.values[dist->low];
+        self.high = self.work.values[dist->high];
         /* A column that the formula leaves out is not read. */
         const double own = inputs[response->input] ? inputs[response->input][0] : 0;
-        const double total = law->is_discrete ? sum_counts(&self) : integrate(&self, own);
-        const bool is_off = fabs(total - 1) > TOLERANCE;
+        const double total = dist->is_discrete ? sum_counts(&self) : integrate(&self, own);
+        const bool is_off = fabs(total - 1) > MASS_TOLERANCE;
         off = is_off ? total : off;
         balance += isnan(total) ? 0 : is_off ? 1 : -1;
         if (attempt == TRIES - 1 && balance > 0)
@@ -102,7 +102,7 @@ void tk_check_normalisation(const tk_simulation *simulation, const double *const
     tk_arena scratch = {0};
     for (size_t r = 0; r < model->response_count && !model->improper; r++) {
         const tk_response *response = &model->responses[r];
-        if (!tk_law_is_written(&response->law) ||
+        if (!tk_dist_is_user_defined(&response->dist) ||
             model->graph.nodes[response->restore].op != TK_OP_ARGUMENT)
             continue;
         const double total = typical_integral(simulation, response, inputs, &scratch);

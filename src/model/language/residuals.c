@@ -1,4 +1,4 @@
-/* Each residual is solved by Newton's method with differences for slopes, which takes one step
+/* Each residual is solved by Newton's method with differences for derivatives, which takes one step
  * where it is linear in the coordinate. */
 #include "model/language/residuals.h"
 
@@ -9,7 +9,7 @@
 
 enum { MAX_RESIDUALS = 256, MAX_NODES = 200000, MAX_STEPS = 12, MAX_HALVINGS = 8, TRIES = 3 };
 
-/* In proportion: the difference for a slope, and a step that is small enough to stop at. */
+/* In proportion: the difference for a derivative, and a step that is small enough to stop at. */
 static const double DIFFERENCE = 1e-6, SMALL_STEP = 1e-11;
 
 typedef struct tk_residual {

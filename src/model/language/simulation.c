@@ -31,13 +31,13 @@ tk_simulation tk_simulation_make(const tk_model_graph *model, tk_arena *arena)
     for (size_t i = 0; i < model->parameter_count; i++) {
         const tk_parameter *p = &model->parameters[i];
         s.widest = tk_max_size(s.widest, p->width);
-        for (size_t k = 0; k < p->law_count; k++)
-            tk_add_law_roots(&roots, &p->laws[k], &scratch);
+        for (size_t k = 0; k < p->dist_count; k++)
+            tk_add_dist_roots(&roots, &p->dists[k], &scratch);
     }
     s.for_prior = keep_nodes(&walk, roots, 0, arena);
     for (size_t r = 0; r < model->response_count && !arena->failed; r++) {
         roots.count = 0;
-        tk_add_law_roots(&roots, &model->responses[r].law, &scratch);
+        tk_add_dist_roots(&roots, &model->responses[r].dist, &scratch);
         tk_add_root(&roots, model->responses[r].mean, &scratch);
         s.for_point[r] = keep_nodes(&walk, roots, 0, arena);
         s.for_row[r] = keep_nodes(&walk, roots, TK_BY_ROW, arena);
@@ -60,24 +60,25 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
     return work;
 }
 
-static void draw_ordered(const tk_graph *graph, const tk_law *law, size_t width,
+static void draw_ordered(const tk_graph *graph, const tk_law *dist, size_t width,
                          tk_simulation_work *work, tk_random *random, double *w)
 {
     double *x = work->vector;
     for (size_t k = 0; k < width; k++)
-        x[k] = tk_law_draw(graph, law, work->values, random);
+        x[k] = tk_law_draw(graph, dist, work->values, random);
     tk_sort_numbers(x, width);
     for (size_t k = 0; k < width; k++)
-        w[k] = tk_unconstrain(x[k], k ? x[k - 1] : work->values[law->low], work->values[law->high]);
+        w[k] =
+            tk_unconstrain(x[k], k ? x[k - 1] : work->values[dist->low], work->values[dist->high]);
 }
 
 /* Each coordinate is the log odds of a piece against the rest of the stick. */
-static void draw_simplex(const tk_law *law, tk_simulation_work *work, tk_random *random, double *w)
+static void draw_simplex(const tk_law *dist, tk_simulation_work *work, tk_random *random, double *w)
 {
     double *logs = work->vector;
-    tk_law_draw_simplex(law, work->values, random, logs);
-    for (size_t k = law->count - 1; k-- > 0;) {
-        w[k] = logs[k] - logs[k + 1] + log((double)(law->count - 1 - k));
+    tk_dist_draw_simplex(dist, work->values, random, logs);
+    for (size_t k = dist->count - 1; k-- > 0;) {
+        w[k] = logs[k] - logs[k + 1] + log((double)(dist->count - 1 - k));
         logs[k] = tk_log_sum_exp(logs + k, 2);
     }
 }
@@ -85,16 +86,16 @@ static void draw_simplex(const tk_law *law, tk_simulation_work *work, tk_random 
 static void draw_parameter(const tk_graph *graph, const tk_parameter *p, tk_simulation_work *work,
                            tk_random *random, double *w)
 {
-    if (p->laws->distribution->form == TK_FORM_DIRICHLET)
+    if (p->dists->distribution->form == TK_FORM_DIRICHLET)
         for (size_t row = 0; row < p->count / p->width; row++)
-            draw_simplex(&p->laws[row % p->law_count], work, random, w + row * (p->width - 1));
+            draw_simplex(&p->dists[row % p->dist_count], work, random, w + row * (p->width - 1));
     else if (p->is_ordered)
         for (size_t i = 0; i < p->count; i += p->width)
-            draw_ordered(graph, &p->laws[i % p->law_count], p->width, work, random, w + i);
+            draw_ordered(graph, &p->dists[i % p->dist_count], p->width, work, random, w + i);
     else
         for (size_t i = 0; i < p->count; i++)
-            w[i] =
-                tk_law_draw_unconstrained(graph, &p->laws[i % p->law_count], work->values, random);
+            w[i] = tk_dist_draw_unconstrained(graph, &p->dists[i % p->dist_count], work->values,
+                                              random);
 }
 
 /* Turns the parameter's coordinates from the non-centred form to the centred one, or back. */
@@ -103,7 +104,8 @@ static void change_centring(const tk_model_graph *model, const tk_parameter *p,
 {
     tk_ref location = TK_ZERO, scale = TK_ONE;
     for (size_t i = 0; model->is_non_centred && !p->is_ordered && i < p->count; i++)
-        if (tk_law_is_hierarchical(&model->graph, &p->laws[i % p->law_count], &location, &scale)) {
+        if (tk_dist_is_hierarchical(&model->graph, &p->dists[i % p->dist_count], &location,
+                                    &scale)) {
             double *x = w + p->first_coordinate + i;
             *x = to_centred ? values[location] + values[scale] * *x
                             : (*x - values[location]) / values[scale];
@@ -170,8 +172,8 @@ static bool is_always_valid(const tk_model_graph *model)
 {
     for (const tk_parameter *p = model->parameters;
          p && p < model->parameters + model->parameter_count; p++)
-        for (size_t k = 0; k < p->law_count; k++)
-            if (p->laws[k].is_valid != TK_ONE)
+        for (size_t k = 0; k < p->dist_count; k++)
+            if (p->dists[k].is_valid != TK_ONE)
                 return false;
     return true;
 }
@@ -212,11 +214,11 @@ static double as_input(const tk_input *response, double value, const tk_input *i
     return input->levels ? NAN : number;
 }
 
-static bool is_truncated(const tk_law *law)
+static bool is_truncated(const tk_law *dist)
 {
-    bool found = law->is_truncated;
-    for (size_t k = 0; law->components && k < law->count; k++)
-        found |= is_truncated(&law->components[k]);
+    bool found = dist->is_truncated;
+    for (size_t k = 0; dist->components && k < dist->count; k++)
+        found |= is_truncated(&dist->components[k]);
     return found;
 }
 
@@ -234,28 +236,28 @@ static bool is_affine(const tk_graph *graph, tk_ref formula)
 static double response_mean(const tk_graph *graph, const tk_response *response,
                             const double *values, double draw)
 {
-    const tk_law *law = &response->law;
+    const tk_law *dist = &response->dist;
     const bool is_plain = is_affine(graph, response->restore);
-    if (is_plain && !is_truncated(law))
+    if (is_plain && !is_truncated(dist))
         return tk_evaluate_formula(graph, response->restore, &values[response->mean]);
     const bool is_heavy = isnan(values[response->mean]) ||
-                          (!is_plain && strstr(law->distribution->name, "student_t"));
-    return is_heavy && (isinf(values[law->low]) || isinf(values[law->high])) ? NAN : draw;
+                          (!is_plain && strstr(dist->distribution->name, "student_t"));
+    return is_heavy && (isinf(values[dist->low]) || isinf(values[dist->high])) ? NAN : draw;
 }
 
 static void draw_response(const tk_model_graph *model, const tk_response *response,
                           tk_simulation_work *work, tk_random *random, double *value, double *mean)
 {
     const tk_graph *graph = &model->graph;
-    const tk_law *law = &response->law;
+    const tk_law *dist = &response->dist;
     *mean = work->values[response->mean];
-    if (law->distribution->form == TK_FORM_DIRICHLET) {
+    if (dist->distribution->form == TK_FORM_DIRICHLET) {
         if (response->part == 0)
-            tk_law_draw_simplex(law, work->values, random, work->vector);
+            tk_dist_draw_simplex(dist, work->values, random, work->vector);
         *value = exp(work->vector[response->part]);
         return;
     }
-    const double variate = tk_law_draw(graph, law, work->values, random);
+    const double variate = tk_law_draw(graph, dist, work->values, random);
     *value = tk_evaluate_formula(graph, response->restore, &variate);
     *mean = response_mean(graph, response, work->values, *value);
 }

@@ -14,28 +14,28 @@ typedef struct tk_stretch {
     double centre; /* of an interval, as a part of its length */
 } stretch;
 
-static bool is_fixed(const tk_graph *graph, const tk_law *law)
+static bool is_fixed(const tk_graph *graph, const tk_law *dist)
 {
-    bool fixed = law->distribution->form == TK_FORM_PLAIN && tk_is_constant(graph, law->low) &&
-                 tk_is_constant(graph, law->high);
-    for (size_t k = 0; k < law->count; k++)
-        fixed &= tk_is_constant(graph, law->arguments[k]);
+    bool fixed = dist->distribution->form == TK_FORM_PLAIN && tk_is_constant(graph, dist->low) &&
+                 tk_is_constant(graph, dist->high);
+    for (size_t k = 0; k < dist->count; k++)
+        fixed &= tk_is_constant(graph, dist->arguments[k]);
     return fixed;
 }
 
-static stretch stretch_of(const tk_graph *graph, const tk_law *law, bool is_gap)
+static stretch stretch_of(const tk_graph *graph, const tk_law *dist, bool is_gap)
 {
-    const double low = graph->nodes[law->low].value, high = graph->nodes[law->high].value;
+    const double low = graph->nodes[dist->low].value, high = graph->nodes[dist->high].value;
     double location = 0;
-    for (size_t k = 0; k < law->count; k++)
-        if (strcmp(law->distribution->arguments[k], "mu") == 0)
-            location = graph->nodes[law->arguments[k]].value;
+    for (size_t k = 0; k < dist->count; k++)
+        if (strcmp(dist->distribution->arguments[k], "mu") == 0)
+            location = graph->nodes[dist->arguments[k]].value;
     if (isfinite(low) && isfinite(high)) {
         const bool is_natural = high == 1 && (low == 0 || low == -1);
-        const bool is_uniform = strcmp(law->distribution->name, "uniform") == 0;
+        const bool is_uniform = strcmp(dist->distribution->name, "uniform") == 0;
         return (stretch){is_uniform && !is_natural ? INTERVAL : NONE, .centre = low == 0 ? 0 : 0.5};
     }
-    const bool is_lognormal = strcmp(law->distribution->name, "lognormal") == 0 && low == 0;
+    const bool is_lognormal = strcmp(dist->distribution->name, "lognormal") == 0 && low == 0;
     return !is_gap && (is_lognormal || (isinf(low) && isinf(high)))
                ? (stretch){ABOUT_CENTRE, .centre = location}
                : (stretch){.kind = FROM_END};
@@ -50,11 +50,11 @@ static bool is_effect(const tk_effects *effects, size_t coordinate)
 static bool can_widen(const tk_graph *graph, const tk_effects *effects, const tk_parameter *p)
 {
     bool can = p->count > 0 && !is_effect(effects, p->first_coordinate);
-    for (size_t k = 0; k < p->law_count && can; k++)
-        can = is_fixed(graph, &p->laws[k]);
+    for (size_t k = 0; k < p->dist_count && can; k++)
+        can = is_fixed(graph, &p->dists[k]);
     /* The gaps of an ordered vector scale with it only on the whole line. */
-    return can && (!p->is_ordered || (tk_equals(graph, p->laws->low, -INFINITY) &&
-                                      tk_equals(graph, p->laws->high, INFINITY)));
+    return can && (!p->is_ordered || (tk_equals(graph, p->dists->low, -INFINITY) &&
+                                      tk_equals(graph, p->dists->high, INFINITY)));
 }
 
 tk_widening tk_widening_make(const tk_model_graph *model, const tk_effects *effects,
@@ -68,7 +68,7 @@ tk_widening tk_widening_make(const tk_model_graph *model, const tk_effects *effe
             continue;
         for (size_t e = 0; e < p->count; e++) {
             stretch own =
-                stretch_of(graph, &p->laws[e % p->law_count], p->is_ordered && e % p->width > 0);
+                stretch_of(graph, &p->dists[e % p->dist_count], p->is_ordered && e % p->width > 0);
             own.coordinate = p->first_coordinate + e;
             if (own.kind != NONE)
                 self.stretches[self.count++] = own;

@@ -56,7 +56,8 @@ tokui_status tk_components_lay_out(tk_components *self, tk_arena *arena, tokui_e
     return TOKUI_OK;
 }
 
-void tk_components_add_law(tk_components *self, const tk_simplex *prior, size_t owner, size_t first)
+void tk_components_add_label_part(tk_components *self, const tk_simplex *prior, size_t owner,
+                                  size_t first)
 {
     const bool is_new = first == self->size;
     add_part(self, (tk_part){&tk_dirichlet_part, prior, owner, .dim = self->k - 1,

@@ -1,7 +1,7 @@
 /* The k classes of a mixture or a hidden Markov model, as conjugate parts.
  *
  * Sums and theta share one layout: a run of `width` for each class, whose first entry goes with the
- * constant feature, and then those of any law of the labels that needs more. */
+ * constant feature, and then those of any distribution of the labels that needs more. */
 #ifndef TK_MODEL_FAMILIES_COMPONENTS_COMPONENTS_H
 #define TK_MODEL_FAMILIES_COMPONENTS_COMPONENTS_H
 
@@ -24,8 +24,8 @@ tokui_status tk_components_lay_out(tk_components *self, tk_arena *arena, tokui_e
 
 /* Adds a Dirichlet part over the classes; there is room for k + 1. With `first` at `size` its
  * statistics are k new ones, and with 0 they are the classes' counts. */
-void tk_components_add_law(tk_components *self, const tk_simplex *prior, size_t owner,
-                           size_t first);
+void tk_components_add_label_part(tk_components *self, const tk_simplex *prior, size_t owner,
+                                  size_t first);
 
 /* Check the arena. */
 tk_natural tk_natural_new(const tk_components *self, tk_arena *arena);

@@ -73,7 +73,7 @@ static tokui_status read_column(const choice *of, const double *x, size_t c, tok
         *scaling, base->columns[c],
         base->response_count > 1 && count > 1 ? "; leave it out" : "; give scale= or sd=", err));
     const char *ties = isnan(of->sd) && base->k > 1 && base->warnings.count == 0
-                           ? tk_ties_doubt(of->observed, count, base->columns[c], arena)
+                           ? tk_ties_warning(of->observed, count, base->columns[c], arena)
                            : NULL;
     if (ties)
         tk_warn(arena, &base->warnings, "heavy_ties", "%s", ties);
@@ -131,7 +131,7 @@ static void set_full_scatter(const choice *of, double freedom, double *scatter, 
     double total[TK_MAX_FULL_RESPONSES * TK_MAX_FULL_RESPONSES] = {0}, trace = 0;
     double *root = TK_NEW(arena, double, p *p);
     set_covariance(of, total);
-    const char *collinear = tk_collinear_doubt(total, p, of->n, base->columns, arena);
+    const char *collinear = tk_collinearity_warning(total, p, of->n, base->columns, arena);
     if (collinear)
         tk_warn(arena, &base->warnings, "collinear_responses", "%s", collinear);
     for (size_t c = 0; c < p && !isnan(of->scale); c++)

@@ -249,7 +249,7 @@ static void describe(tk_factors *self)
         set_covariance(self, self->moments, covariance);
         tk_model_warn(
             base, "collinear_responses",
-            tk_collinear_doubt(covariance, p, base->n, base->response_names, &base->arena));
+            tk_collinearity_warning(covariance, p, base->n, base->response_names, &base->arena));
     }
     self->log_prior_constant = (double)p * log(TK_UNIQUENESS_SCALE) -
                                (double)(p * k) * log(self->prior_sd) -

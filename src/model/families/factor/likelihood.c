@@ -1,8 +1,8 @@
 /* With C the rows' mean square about the means, a row's log density is on average
  *   constant - (log |Psi| + log |L L'| + tr(P C)) / 2,
- * by Woodbury's identity, and its slope in the covariance is (P C P - P) / 2. Where cells are
- * missing, the slope is the same with C's expectation (Fisher's identity). A gradient is O(p^2 k)
- * however many rows are whole, and a row's own density is O(p k). */
+ * by Woodbury's identity, and its derivative in the covariance is (P C P - P) / 2. Where cells are
+ * missing, the derivative is the same with C's expectation (Fisher's identity). A gradient is O(p^2
+ * k) however many rows are whole, and a row's own density is O(p k). */
 #include <string.h>
 
 #include "base/linalg.h"
@@ -52,16 +52,16 @@ static void set_precision(const tk_factors *self, tk_factor_work *work)
                                work->precision + i * stride);
         work->precision[i * stride + i] += work->inverses[i];
     }
-    self->kernels->combine(work->precision, stride, work->means, p, p, work->pull);
+    self->kernels->combine(work->precision, stride, work->means, p, p, work->weighted_means);
 }
 
 bool tk_factor_expand(const tk_factors *self, const double *w, tk_factor_work *work)
 {
     const size_t p = self->p, k = self->k, stride = self->stride;
-    work->log_height = self->log_units[p];
+    work->log_normaliser = self->log_units[p];
     for (size_t i = 0; i < p; i++) {
         work->inverses[i] = -fmax(w[p * k + i], log(TK_MIN_UNIQUENESS));
-        work->log_height += work->inverses[i] / 2;
+        work->log_normaliser += work->inverses[i] / 2;
         work->means[i] = tk_factor_mean(self, w, i);
     }
     self->kernels->exp(work->inverses, p, work->inverses);
@@ -80,17 +80,17 @@ bool tk_factor_expand(const tk_factors *self, const double *w, tk_factor_work *w
         self->kernels->combine(work->whitened, stride, work->root + h * k, h, p, work->scratch);
         for (size_t i = 0; i < p; i++)
             own[i] = (own[i] - work->scratch[i]) * inverse;
-        work->log_height += log(inverse);
+        work->log_normaliser += log(inverse);
     }
     if (self->incomplete_count > 0)
         set_precision(self, work);
-    return isfinite(work->log_height);
+    return isfinite(work->log_normaliser);
 }
 
 /* Sets C A by factors, and then C's diagonal, at the start of the scratch space. Returns tr(P C).
  */
-static double spread_about_means(const tk_factors *self, tk_factor_moments moments,
-                                 const tk_factor_work *work)
+static double trace_about_means(const tk_factors *self, tk_factor_moments moments,
+                                const tk_factor_work *work)
 {
     const size_t p = self->p, stride = self->stride;
     const double *means = work->means;
@@ -110,19 +110,19 @@ static double spread_about_means(const tk_factors *self, tk_factor_moments momen
     return trace;
 }
 
-/* After spread_about_means. The loadings' slopes are (P C A - A) L^-1. */
-static void set_slopes(const tk_factors *self, tk_factor_moments moments, const double *w,
-                       const tk_factor_work *work, double *slopes)
+/* After trace_about_means. The loadings' derivatives are (P C A - A) L^-1. */
+static void set_row_gradient(const tk_factors *self, tk_factor_moments moments, const double *w,
+                             const tk_factor_work *work, double *gradient)
 {
     const size_t p = self->p, k = self->k, stride = self->stride;
     const double *inverses = work->inverses, *diagonal = work->scratch + k * stride;
     double *weights = work->scratch + (k + 1) * stride, *along = weights + stride;
-    double *of_unique = slopes + p * k, *of_means = of_unique + p;
+    double *of_unique = gradient + p * k, *of_means = of_unique + p;
     for (size_t i = 0; i < p; i++)
         of_unique[i] = inverses[i] * (inverses[i] * diagonal[i] - 1);
     for (size_t h = k; h-- > 0;) {
         const double *own = work->whitened + h * stride, *product = work->scratch + h * stride;
-        double *of_loadings = slopes + h * p;
+        double *of_loadings = gradient + h * p;
         for (size_t l = 0; l < k; l++)
             weights[l] = tk_long_dot(work->whitened + l * stride, product, p) + (l == h);
         self->kernels->combine(work->whitened, stride, weights, k, p, along);
@@ -131,7 +131,7 @@ static void set_slopes(const tk_factors *self, tk_factor_moments moments, const 
             of_unique[i] -= own[i] * (inverses[i] * product[i] + of_loadings[i]);
         }
         for (size_t l = h + 1; l < k; l++)
-            tk_add_scaled(of_loadings, -work->root[l * k + h], slopes + l * p, p);
+            tk_add_scaled(of_loadings, -work->root[l * k + h], gradient + l * p, p);
         const double inverse = 1 / work->root[h * k + h];
         for (size_t i = 0; i < p; i++)
             of_loadings[i] *= inverse;
@@ -147,7 +147,7 @@ static void set_slopes(const tk_factors *self, tk_factor_moments moments, const 
         tk_add_scaled(of_means, -tk_long_dot(own, along, p), own, p);
 }
 
-/* Unless it is NULL, `gradient` comes as one row's slopes, and leaves as the whole. */
+/* Unless it is NULL, `gradient` comes as one row's derivatives, and leaves as the whole. */
 static double add_prior(const tk_factors *self, const double *w, const tk_factor_work *work,
                         tk_powers powers, double *gradient)
 {
@@ -181,13 +181,13 @@ bool tk_factor_evaluate(const tk_model *model, void *scratch, const double *w, t
         return true;
     }
     density->log_lik =
-        (double)model->n * (work->log_height - spread_about_means(self, moments, work) / 2);
+        (double)model->n * (work->log_normaliser - trace_about_means(self, moments, work) / 2);
     if (self->incomplete_count > 0)
         density->log_lik += tk_factor_integrate_rows(self, gradient != NULL, work);
     if (self->incomplete_count > 0 && gradient)
-        spread_about_means(self, moments = work->expected, work);
+        trace_about_means(self, moments = work->expected, work);
     if (gradient)
-        set_slopes(self, moments, w, work, gradient);
+        set_row_gradient(self, moments, w, work, gradient);
     density->log_prior = add_prior(self, w, work, powers, gradient);
     return true;
 }
@@ -200,7 +200,7 @@ bool tk_factor_pointwise(const tk_model *model, void *scratch, const double *w, 
     tk_factor_work *work = scratch;
     double *weights = work->scratch, *centres = weights + 2 * p, *sums = centres + k;
     double *part = sums + BLOCK,
-           constant = tk_factor_expand(self, w, work) ? work->log_height : NAN;
+           constant = tk_factor_expand(self, w, work) ? work->log_normaliser : NAN;
     for (size_t i = 0; i < p; i++) {
         weights[i] = work->inverses[i] * work->means[i];
         weights[p + i] = -work->inverses[i] / 2;

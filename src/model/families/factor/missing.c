@@ -15,7 +15,7 @@ double tk_factor_integrate(const tk_factors *self, const tk_incomplete_row *row,
     double *y = work->y, *root = work->covariance + m * m, sum = 0;
     for (size_t a = 0; a < m; a++) {
         const double *precision = work->precision + row->missing[a] * self->stride;
-        y[a] = work->pull[row->missing[a]] - tk_long_dot(precision, row->x, self->p);
+        y[a] = work->weighted_means[row->missing[a]] - tk_long_dot(precision, row->x, self->p);
         sum -= self->log_units[row->missing[a]];
         for (size_t b = 0; b <= a; b++)
             root[a * m + b] = precision[row->missing[b]];

@@ -1,12 +1,12 @@
 /* What users see of the factors, whose rotation the likelihood leaves free.
  *
- * Each draw is turned to lie nearest the mean of the turned draws (generalised Procrustes; Assmann,
- * Boysen-Hogrefe and Pape 2016), and that mean is put on its principal axes. Varimax (Kaiser 1958)
- * then gives one rotation of the standardised loadings S for all the draws. Promax (Hendrickson and
- * White 1964) regresses the fourth powers of the mean's varimax loadings on each draw's S, and
- * scales the coefficients U so that the factors' covariance (U' U)^-1 has a unit diagonal. A draw
- * costs O(p k^2). Loadings are k runs of p here, and run h of a rotation holds factor h's weights.
- */
+ * Each draw is rotated to lie nearest the mean of the rotated draws (generalised Procrustes;
+ * Assmann, Boysen-Hogrefe and Pape 2016), and that mean is put on its principal axes. Varimax
+ * (Kaiser 1958) then gives one rotation of the standardised loadings S for all the draws. Promax
+ * (Hendrickson and White 1964) regresses the fourth powers of the mean's varimax loadings on each
+ * draw's S, and scales the coefficients U so that the factors' covariance (U' U)^-1 has a unit
+ * diagonal. A draw costs O(p k^2). Loadings are k runs of p here, and run h of a rotation holds
+ * factor h's weights. */
 #include <float.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@
 
 enum { SAMPLE = 200, ROUNDS = 4, VARIMAX_STEPS = 500, PROMAX_POWER = 4 };
 
-static void turn_by(const tk_factors *self, const double *turn, const double *from, double *to)
+static void rotate_by(const tk_factors *self, const double *turn, const double *from, double *to)
 {
     const size_t p = self->p, k = self->k;
     memset(to, 0, p * k * sizeof *to);
@@ -73,32 +73,32 @@ static void procrustes(const tk_factors *self, const double *from, const double 
 
 /* Sorts a rotation so that the factors it makes of `from` descend in their sums of squares and have
  * positive sums, and sets those. Takes k^2 + 2 k of scratch space. */
-static void tidy(const tk_factors *self, const double *from, double *scratch, double *turn,
-                 double *turned)
+static void order_factors(const tk_factors *self, const double *from, double *scratch, double *turn,
+                          double *rotated_loadings)
 {
     const size_t p = self->p, k = self->k;
     double *before = memcpy(scratch, turn, k * k * sizeof *turn), *sizes = before + k * k;
-    turn_by(self, turn, from, turned);
+    rotate_by(self, turn, from, rotated_loadings);
     for (size_t h = 0; h < k; h++)
-        sizes[h] = -tk_dot(turned + h * p, turned + h * p, p);
+        sizes[h] = -tk_dot(rotated_loadings + h * p, rotated_loadings + h * p, p);
     for (size_t h = 0; h < k; h++) {
         double sum = 0;
         for (size_t i = 0; i < p; i++)
-            sum += turned[h * p + i];
+            sum += rotated_loadings[h * p + i];
         for (size_t l = 0; l < k; l++)
             turn[tk_place_among(sizes, 1, k, h) * k + l] = copysign(1, sum) * before[h * k + l];
     }
-    turn_by(self, turn, from, turned);
+    rotate_by(self, turn, from, rotated_loadings);
 }
 
 /* Takes 2 k^2 + 2 k of scratch space. */
 static void to_principal_axes(const tk_factors *self, const double *from, double *scratch,
-                              double *turned)
+                              double *rotated_loadings)
 {
     double *axes = scratch, *square = axes + self->k * self->k;
     cross(self, from, from, square);
     tk_symmetric_eigen(square, self->k, axes);
-    tidy(self, from, square, axes, turned);
+    order_factors(self, from, square, axes, rotated_loadings);
 }
 
 static double communality(const tk_factors *self, const double *loadings, size_t i)
@@ -125,19 +125,19 @@ static void standardise(const tk_factors *self, const double *w, const double *l
 static void varimax(const tk_factors *self, const double *loadings, double *scratch)
 {
     const size_t p = self->p, k = self->k;
-    double *normalised = scratch, *slopes = normalised + p * k;
+    double *normalised = scratch, *gradient = normalised + p * k;
     for (size_t i = 0; i < p; i++)
         for (size_t h = 0; h < k; h++)
             normalised[h * p + i] =
                 loadings[h * p + i] / sqrt(communality(self, loadings, i) + DBL_MIN);
     for (int step = 0; step < VARIMAX_STEPS && k > 1; step++) {
-        turn_by(self, self->turn, normalised, slopes);
-        for (double *own = slopes; own < slopes + p * k; own += p) {
+        rotate_by(self, self->turn, normalised, gradient);
+        for (double *own = gradient; own < gradient + p * k; own += p) {
             const double mean_square = tk_dot(own, own, p) / (double)p;
             for (size_t i = 0; i < p; i++)
                 own[i] *= own[i] * own[i] - mean_square;
         }
-        procrustes(self, normalised, slopes, slopes + p * k, self->turn);
+        procrustes(self, normalised, gradient, gradient + p * k, self->turn);
     }
 }
 
@@ -155,17 +155,17 @@ static void choose_rotation(const tk_factors *self, const double *w, size_t coun
     if (self->rotation == TK_UNROTATED)
         return;
     varimax(self, mean, scratch);
-    tidy(self, mean, scratch, self->turn, self->target);
+    order_factors(self, mean, scratch, self->turn, self->target);
     for (size_t at = 0; at < size; at++)
         self->target[at] *= pow(fabs(self->target[at]), PROMAX_POWER - 1);
 }
 
-static void turn_toward(const tk_factors *self, const double *mean, double *scratch, double *w)
+static void rotate_toward(const tk_factors *self, const double *mean, double *scratch, double *w)
 {
     const size_t size = self->p * self->k;
     double *turn = scratch + size;
     procrustes(self, w, mean, turn + size, turn);
-    turn_by(self, turn, memcpy(scratch, w, size * sizeof *w), w);
+    rotate_by(self, turn, memcpy(scratch, w, size * sizeof *w), w);
 }
 
 tokui_status tk_factor_align(tk_model *model, double *w, size_t count, tokui_error *err)
@@ -183,13 +183,13 @@ tokui_status tk_factor_align(tk_model *model, double *w, size_t count, tokui_err
         memset(next, 0, size * sizeof *next);
         for (size_t s = 0; s < sample; s++) {
             double *own = w + s * count / sample * model->dim;
-            turn_toward(self, mean, scratch, own);
+            rotate_toward(self, mean, scratch, own);
             tk_add_scaled(next, 1 / (double)sample, own, size);
         }
         to_principal_axes(self, next, scratch, mean);
     }
     for (size_t s = 0; s < count; s++)
-        turn_toward(self, mean, scratch, w + s * model->dim);
+        rotate_toward(self, mean, scratch, w + s * model->dim);
     choose_rotation(self, w, count, mean, scratch);
     return TOKUI_OK;
 }
@@ -239,7 +239,7 @@ static rotated rotate(const tk_factors *self, const double *w, const tk_factor_w
     }
     if (self->turn && self->rotation == TK_PROMAX)
         promax(self, &of);
-    turn_by(self, of.turn, memcpy(of.rest, of.standardised, size * sizeof *w), of.standardised);
+    rotate_by(self, of.turn, memcpy(of.rest, of.standardised, size * sizeof *w), of.standardised);
     return of;
 }
 

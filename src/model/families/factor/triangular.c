@@ -21,64 +21,65 @@ static const double MAX_SURROGATE_ERROR = 1;
 
 typedef struct triangular {
     tk_model base;
-    const tk_factors *free;
+    const tk_factors *original;
     double *basis, *transposed; /* Q by columns and by rows */
     double log_areas, log_lik_offset;
 } triangular;
 
 typedef struct work {
-    void *of_free;
+    void *of_original;
     double *w, *gradient, *run;
 } work;
 
 static void *work_new(const tk_model *model, tk_arena *arena)
 {
-    const tk_model *free = &((const triangular *)model)->free->base;
+    const tk_model *original = &((const triangular *)model)->original->base;
     work *own = TK_NEW(arena, work, 1);
     if (own)
-        *own = (work){tk_factor_work_new(free, arena), TK_NEW(arena, double, free->dim),
-                      TK_NEW(arena, double, free->dim),
-                      TK_NEW(arena, double, ((const tk_factors *)free)->stride)};
+        *own = (work){tk_factor_work_new(original, arena), TK_NEW(arena, double, original->dim),
+                      TK_NEW(arena, double, original->dim),
+                      TK_NEW(arena, double, ((const tk_factors *)original)->stride)};
     return arena->failed ? NULL : own;
 }
 
 static double restore(const tk_model *model, void *scratch, const double *u, double *w)
 {
     const triangular *self = (const triangular *)model;
-    const tk_factors *free = self->free;
-    const size_t p = free->p, k = free->k;
+    const tk_factors *original = self->original;
+    const size_t p = original->p, k = original->k;
     double *run = ((work *)scratch)->run, log_jacobian = self->log_areas;
     for (size_t h = 0; h < k; u += p - h++) {
-        const double *own = self->basis + h * free->stride, diagonal = exp(*u);
-        free->kernels->combine(own + free->stride, free->stride, u + 1, p - h - 1, p, run);
+        const double *own = self->basis + h * original->stride, diagonal = exp(*u);
+        original->kernels->combine(own + original->stride, original->stride, u + 1, p - h - 1, p,
+                                   run);
         for (size_t i = 0; i < p; i++)
             w[h * p + i] = run[i] + diagonal * own[i];
         log_jacobian += (double)(k - h) * *u;
     }
-    memcpy(w + p * k, u, (free->base.dim - p * k) * sizeof *w);
+    memcpy(w + p * k, u, (original->base.dim - p * k) * sizeof *w);
     return log_jacobian;
 }
 
 /* Q' x from the diagonal down, for each factor's run of x; and then the rest as it is. */
 static void project(const triangular *self, const double *x, double *run, double *u)
 {
-    const tk_factors *free = self->free;
-    const size_t p = free->p, k = free->k;
+    const tk_factors *original = self->original;
+    const size_t p = original->p, k = original->k;
     for (size_t h = 0; h < k; u += p - h++) {
-        free->kernels->combine(self->transposed, free->stride, x + h * p, p, p, run);
+        original->kernels->combine(self->transposed, original->stride, x + h * p, p, p, run);
         memcpy(u, run + h, (p - h) * sizeof *u);
     }
-    memcpy(u, x + p * k, (free->base.dim - p * k) * sizeof *u);
+    memcpy(u, x + p * k, (original->base.dim - p * k) * sizeof *u);
 }
 
 static bool evaluate(const tk_model *model, void *scratch, const double *u, tk_powers powers,
                      tk_density *density, double *gradient)
 {
     const triangular *self = (const triangular *)model;
-    const size_t p = self->free->p, k = self->free->k;
+    const size_t p = self->original->p, k = self->original->k;
     work *own = scratch;
     const double log_jacobian = restore(model, own, u, own->w);
-    tk_factor_evaluate(&self->free->base, own->of_free, own->w, powers, density,
+    tk_factor_evaluate(&self->original->base, own->of_original, own->w, powers, density,
                        gradient ? own->gradient : NULL);
     density->log_prior += log_jacobian;
     density->log_lik += self->log_lik_offset;
@@ -91,39 +92,40 @@ static bool evaluate(const tk_model *model, void *scratch, const double *u, tk_p
 
 static bool is_degenerate(const tk_model *model, void *scratch, const double *u)
 {
-    const tk_model *free = &((const triangular *)model)->free->base;
+    const tk_model *original = &((const triangular *)model)->original->base;
     work *own = scratch;
     restore(model, own, u, own->w);
-    return free->type->theory.is_degenerate(free, own->of_free, own->w);
+    return original->type->theory.is_degenerate(original, own->of_original, own->w);
 }
 
 /* Turns the factors so that W' Psi^-1 W is diagonal and descends. */
-static void to_canonical_axes(const tk_factors *free, const double *w, const tk_factor_work *at,
-                              double *turned)
+static void to_canonical_axes(const tk_factors *original, const double *w, const tk_factor_work *at,
+                              double *rotated_loadings)
 {
-    const size_t p = free->p, k = free->k;
+    const size_t p = original->p, k = original->k;
     double *information = at->scratch, *axes = information + k * k;
     for (size_t entry = 0; entry < k * k; entry++)
         information[entry] = -tk_dot(at->root + entry / k * k, at->root + entry % k * k,
                                      tk_min_size(entry / k, entry % k) + 1);
     tk_symmetric_eigen(information, k, axes);
-    memcpy(turned + p * k, w + p * k, (free->base.dim - p * k) * sizeof *w);
+    memcpy(rotated_loadings + p * k, w + p * k, (original->base.dim - p * k) * sizeof *w);
     for (size_t entry = 0; entry < k * k; entry++)
-        tk_add_scaled(turned + tk_place_among(information, k + 1, k, entry / k) * p, axes[entry],
-                      w + entry % k * p, p);
+        tk_add_scaled(rotated_loadings + tk_place_among(information, k + 1, k, entry / k) * p,
+                      axes[entry], w + entry % k * p, p);
 }
 
 /* By Householder's QR decomposition of Psi^-1 W. On the canonical axes, Q' W is then triangular. */
-static void set_basis(triangular *self, const double *turned, const tk_factor_work *at)
+static void set_basis(triangular *self, const double *rotated_loadings, const tk_factor_work *at)
 {
-    const size_t p = self->free->p, stride = self->free->stride;
+    const size_t p = self->original->p, stride = self->original->stride;
     double *rows = self->transposed, *v = at->scratch;
     for (size_t i = 0; i < p; i++)
         rows[i * stride + i] = 1;
-    for (size_t h = 0; h < self->free->k; h++) {
+    for (size_t h = 0; h < self->original->k; h++) {
         memset(v, 0, p * sizeof *v);
         for (size_t i = 0; i < p; i++)
-            tk_add_scaled(v + h, at->inverses[i] * turned[h * p + i], rows + i * stride + h, p - h);
+            tk_add_scaled(v + h, at->inverses[i] * rotated_loadings[h * p + i],
+                          rows + i * stride + h, p - h);
         const double length = copysign(sqrt(tk_dot(v, v, p)), v[h]);
         v[h] += length;
         for (double *row = rows; row < rows + p * stride && length != 0; row += stride) {
@@ -139,18 +141,18 @@ static void set_basis(triangular *self, const double *turned, const tk_factor_wo
 static void add_surrogate(triangular *self, const double *w, tk_factor_work *at)
 {
     tk_arena *arena = &self->base.arena;
-    const tk_factors *free = self->free;
-    tk_factors *filled = tk_arena_copy(arena, free, 1, sizeof *free);
+    const tk_factors *original = self->original;
+    tk_factors *filled = tk_arena_copy(arena, original, 1, sizeof *original);
     triangular *surrogate = tk_arena_copy(arena, self, 1, sizeof *self);
     tk_density exact, own;
     if (arena->failed)
         return;
-    tk_factor_integrate_rows(free, true, at);
+    tk_factor_integrate_rows(original, true, at);
     filled->moments = at->expected;
     filled->incomplete_count = 0;
-    tk_factor_evaluate(&free->base, at, w, (tk_powers){1, 1}, &exact, NULL);
+    tk_factor_evaluate(&original->base, at, w, (tk_powers){1, 1}, &exact, NULL);
     tk_factor_evaluate(&filled->base, at, w, (tk_powers){1, 1}, &own, NULL);
-    surrogate->free = filled;
+    surrogate->original = filled;
     surrogate->log_lik_offset = exact.log_lik - own.log_lik;
     surrogate->base.cost = tk_factor_cost(filled);
     self->base.proposal_surrogate = &surrogate->base;
@@ -161,32 +163,33 @@ static void fill(triangular *self, const double *w)
     static const tk_model_type TYPE = {work_new, evaluate, .latent.restore = restore,
                                        .theory = {tk_regular_coefficient, NULL, is_degenerate}};
     tk_model *base = &self->base;
-    const tk_factors *free = self->free;
-    const size_t p = free->p, k = free->k;
-    tk_factor_work *at = tk_factor_work_new(&free->base, &base->arena);
-    double *turned = TK_NEW(&base->arena, double, free->base.dim);
-    double *start = TK_NEW(&base->arena, double, free->base.dim);
-    self->basis = TK_NEW(&base->arena, double, (p + 1) * free->stride);
-    self->transposed = TK_NEW(&base->arena, double, p * free->stride);
+    const tk_factors *original = self->original;
+    const size_t p = original->p, k = original->k;
+    tk_factor_work *at = tk_factor_work_new(&original->base, &base->arena);
+    double *rotated_loadings = TK_NEW(&base->arena, double, original->base.dim);
+    double *start = TK_NEW(&base->arena, double, original->base.dim);
+    self->basis = TK_NEW(&base->arena, double, (p + 1) * original->stride);
+    self->transposed = TK_NEW(&base->arena, double, p * original->stride);
     if (base->arena.failed)
         return;
-    tk_factor_expand(free, w, at);
-    to_canonical_axes(free, w, at, turned);
-    set_basis(self, turned, at);
-    project(self, turned, at->scratch, start);
+    tk_factor_expand(original, w, at);
+    to_canonical_axes(original, w, at, rotated_loadings);
+    set_basis(self, rotated_loadings, at);
+    project(self, rotated_loadings, at->scratch, start);
     for (size_t h = 0, place = 0; h < k; place += p - h++) {
         const double half = (double)(k - h) / 2;
-        start[place] = log(fmax(start[place], 1 / sqrt((double)free->base.n)));
+        start[place] = log(fmax(start[place], 1 / sqrt((double)original->base.n)));
         self->log_areas += log(2) + half * (TK_LOG_2PI - log(2)) - tk_lgamma(half);
     }
     base->type = &TYPE;
-    base->n = free->base.n;
-    base->blank_rows = free->base.blank_rows;
-    base->dim = free->base.dim - k * (k - 1) / 2;
-    base->cost = free->base.cost;
+    base->n = original->base.n;
+    base->blank_rows = original->base.blank_rows;
+    base->dim = original->base.dim - k * (k - 1) / 2;
+    base->cost = original->base.cost;
     base->start = start;
-    if (free->incomplete_count > 0 && (double)free->base.missing_cells * sqrt((double)base->dim) <
-                                          MAX_SURROGATE_ERROR * (double)(base->n * p))
+    if (original->incomplete_count > 0 &&
+        (double)original->base.missing_cells * sqrt((double)base->dim) <
+            MAX_SURROGATE_ERROR * (double)(base->n * p))
         add_surrogate(self, w, at);
 }
 
@@ -196,7 +199,7 @@ tokui_status tk_factor_identify(const tk_model *model, const double *w, tk_model
     triangular *self = tk_arena_owner(sizeof *self);
     if (!self)
         return tk_no_memory(err);
-    self->free = (const tk_factors *)model;
+    self->original = (const tk_factors *)model;
     fill(self, w);
     return tk_model_finish(&self->base, TOKUI_OK, twin, err);
 }

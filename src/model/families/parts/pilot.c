@@ -6,8 +6,8 @@
 #include "base/special.h"
 #include "model/families/parts/columns.h"
 
-double tk_pilot_variance(const double *factor, size_t side, size_t predictors, size_t response,
-                         size_t n)
+double tk_residual_variance(const double *factor, size_t side, size_t predictors, size_t response,
+                            size_t n)
 {
     const double *row = factor + response * side, whole = tk_dot(row, row, side) / (double)n;
     if (n < predictors + 3)
@@ -65,7 +65,7 @@ double tk_component_variance(const double *y, size_t n, tk_arena *arena)
 
 /* The default prior lets m tied rows shrink a component's sd by sqrt(m / 2), at a weight of m / n.
  */
-const char *tk_ties_doubt(const double *y, size_t n, const char *column, tk_arena *arena)
+const char *tk_ties_warning(const double *y, size_t n, const char *column, tk_arena *arena)
 {
     double *sorted = tk_sorted_copy(y, n, arena);
     size_t most = 0;
@@ -84,8 +84,8 @@ const char *tk_ties_doubt(const double *y, size_t n, const char *column, tk_aren
         most, n, column);
 }
 
-const char *tk_collinear_doubt(const double *covariance, size_t p, size_t n,
-                               const char *const *columns, tk_arena *arena)
+const char *tk_collinearity_warning(const double *covariance, size_t p, size_t n,
+                                    const char *const *columns, tk_arena *arena)
 {
     double *lower = n > p + 1 ? tk_arena_copy(arena, covariance, p * p, sizeof *lower) : NULL;
     for (size_t i = 0; lower && i < p; i++)

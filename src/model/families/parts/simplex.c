@@ -47,10 +47,10 @@ void tk_simplex_gradient(const tk_simplex *simplex, const double *probability, c
     for (size_t j = 0; j < simplex->count; j++)
         total += counts[j];
     for (size_t j = 0; j < simplex->count; j++) {
-        const double slope = counts[j] - total * probability[j];
+        const double derivative = counts[j] - total * probability[j];
         if (j > 0)
-            gradient[j - 1] = (earlier - (double)j * slope) * simplex->norms[j];
-        earlier += slope;
+            gradient[j - 1] = (earlier - (double)j * derivative) * simplex->norms[j];
+        earlier += derivative;
     }
 }
 

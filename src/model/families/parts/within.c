@@ -18,13 +18,13 @@
 #include "simd/elementwise.h"
 
 enum {
-    MOST_ROWS = 1000,
+    MAX_ROWS = 1000,
     ROWS_A_COLUMN = 3, /* at least, and for each component */
-    MOST_COMPONENTS = 12,
+    MAX_COMPONENTS = 12,
     PATIENCE = 4, /* numbers of components that gain nothing */
     STARTS = 12,
     MEANS_STEPS = 3,
-    MOST_STEPS = 30
+    MAX_STEPS = 30
 };
 
 /* In nats: the penalty for each parameter, and the gain of a step at which EM ends. */
@@ -40,43 +40,46 @@ typedef struct fit {
     size_t k;
     double log_lik;
     double *means, *root; /* k runs of p, and W's Cholesky factor */
-    double weights[MOST_COMPONENTS];
+    double weights[MAX_COMPONENTS];
 } fit;
 
 typedef struct rows {
     size_t n, p, stride;
     const tk_elementwise_kernels *kernels;
-    double *z;                  /* by column */
-    double *shares, *top, *sum; /* a run for each component, and two more */
-    double *run, *inverse;      /* room for p, and p x p */
+    double *z;                            /* by column */
+    double *responsibilities, *top, *sum; /* a run for each component, and two more */
+    double *run, *inverse;                /* room for p, and p x p */
 } rows;
 
-/* Sets the shares, and returns the log-likelihood up to a constant. */
+/* Sets the responsibilities, and returns the log-likelihood up to a constant. */
 static double expect(const rows *of, const fit *at, double sharpness)
 {
     const size_t n = of->n, p = of->p;
     double log_lik = 0;
     for (size_t j = 0; j < at->k; j++) {
-        double *shares = of->shares + j * of->stride;
+        double *responsibilities = of->responsibilities + j * of->stride;
         tk_cholesky_solve(at->root, p, memcpy(of->run, at->means + j * p, p * sizeof *of->run));
         const double constant = log(at->weights[j]) - tk_dot(of->run, at->means + j * p, p) / 2;
-        of->kernels->combine(of->z, of->stride, of->run, p, n, shares);
+        of->kernels->combine(of->z, of->stride, of->run, p, n, responsibilities);
         for (size_t i = 0; i < n; i++) {
-            shares[i] = sharpness * (shares[i] + constant);
-            of->top[i] = j == 0 || shares[i] > of->top[i] ? shares[i] : of->top[i];
+            responsibilities[i] = sharpness * (responsibilities[i] + constant);
+            of->top[i] =
+                j == 0 || responsibilities[i] > of->top[i] ? responsibilities[i] : of->top[i];
         }
     }
     memset(of->sum, 0, n * sizeof *of->sum);
-    for (double *shares = of->shares; shares < of->shares + at->k * of->stride;
-         shares += of->stride) {
-        tk_add_scaled(shares, -1, of->top, n);
-        of->kernels->exp(shares, n, shares);
-        tk_add_scaled(of->sum, 1, shares, n);
+    for (double *responsibilities = of->responsibilities;
+         responsibilities < of->responsibilities + at->k * of->stride;
+         responsibilities += of->stride) {
+        tk_add_scaled(responsibilities, -1, of->top, n);
+        of->kernels->exp(responsibilities, n, responsibilities);
+        tk_add_scaled(of->sum, 1, responsibilities, n);
     }
-    for (double *shares = of->shares; shares < of->shares + at->k * of->stride;
-         shares += of->stride)
+    for (double *responsibilities = of->responsibilities;
+         responsibilities < of->responsibilities + at->k * of->stride;
+         responsibilities += of->stride)
         for (size_t i = 0; i < n; i++)
-            shares[i] /= of->sum[i];
+            responsibilities[i] /= of->sum[i];
     of->kernels->log(of->sum, n, of->sum);
     for (size_t i = 0; i < n; i++)
         log_lik += of->top[i] + of->sum[i];
@@ -92,12 +95,12 @@ static void maximise(const rows *of, bool means_alone, fit *at)
     for (size_t entry = 0; entry < p * p && !means_alone; entry++)
         at->root[entry] = entry % (p + 1) == 0 ? 1 + RIDGE : 0;
     for (size_t j = 0; j < at->k; j++) {
-        const double *shares = of->shares + j * of->stride;
+        const double *responsibilities = of->responsibilities + j * of->stride;
         double *mean = at->means + j * p, count = RIDGE;
         for (size_t i = 0; i < n; i++)
-            count += shares[i];
+            count += responsibilities[i];
         for (size_t c = 0; c < p; c++)
-            mean[c] = tk_long_dot(shares, of->z + c * of->stride, n) / count;
+            mean[c] = tk_long_dot(responsibilities, of->z + c * of->stride, n) / count;
         at->weights[j] = means_alone ? 1 : count / (double)n;
         for (size_t c = 0; c < p && !means_alone; c++)
             tk_add_scaled(at->root + c * p, -at->weights[j] * mean[c], mean, p);
@@ -108,7 +111,7 @@ static void maximise(const rows *of, bool means_alone, fit *at)
 
 /* Adds rows as means until there are k, with chances in proportion to their squared distance from
  * the nearest. `metric` holds the rows times the inverse of the root. */
-static void seed(const rows *of, const double *metric, size_t k, tk_random *random, fit *at)
+static void seed_means(const rows *of, const double *metric, size_t k, tk_random *random, fit *at)
 {
     const size_t n = of->n, p = of->p;
     double *nearest = of->top;
@@ -135,14 +138,14 @@ static void seed(const rows *of, const double *metric, size_t k, tk_random *rand
     at->k = k;
 }
 
-static void climb(const rows *of, fit *at)
+static void run_em(const rows *of, fit *at)
 {
     for (int step = 0; step < MEANS_STEPS; step++) {
         expect(of, at, SHARPNESS);
         maximise(of, step + 1 < MEANS_STEPS, at);
     }
     at->log_lik = -INFINITY;
-    for (int step = 0; step < MOST_STEPS; step++) {
+    for (int step = 0; step < MAX_STEPS; step++) {
         const double before = at->log_lik;
         if (!((at->log_lik = expect(of, at, 1)) > before + TOLERANCE))
             break;
@@ -153,7 +156,7 @@ static void climb(const rows *of, fit *at)
 static fit fit_new(size_t p, tk_arena *arena)
 {
     return (fit){
-        1, -INFINITY, TK_NEW(arena, double, MOST_COMPONENTS *p), TK_NEW(arena, double, p *p), {1}};
+        1, -INFINITY, TK_NEW(arena, double, MAX_COMPONENTS *p), TK_NEW(arena, double, p *p), {1}};
 }
 
 static void copy_fit(size_t p, fit *to, const fit *from)
@@ -167,7 +170,7 @@ static void copy_fit(size_t p, fit *to, const fit *from)
 /* Leaves the chosen W's root in `chosen`. */
 static void search(const rows *of, tk_arena *arena, fit *chosen)
 {
-    const size_t n = of->n, p = of->p, most = tk_min_size(MOST_COMPONENTS, n / ROWS_A_COLUMN - p);
+    const size_t n = of->n, p = of->p, most = tk_min_size(MAX_COMPONENTS, n / ROWS_A_COLUMN - p);
     fit last = fit_new(p, arena), best = fit_new(p, arena), own = fit_new(p, arena);
     double *metric = TK_NEW(arena, double, n *p);
     tk_random random = tk_random_seed(0);
@@ -188,8 +191,8 @@ static void search(const rows *of, tk_arena *arena, fit *chosen)
         for (int start = 0; start < STARTS; start++) {
             copy_fit(p, &own, &last);
             own.k = start % 2 == 0 ? 0 : last.k;
-            seed(of, metric, k, &random, &own);
-            climb(of, &own);
+            seed_means(of, metric, k, &random, &own);
+            run_em(of, &own);
             if (own.log_lik > best.log_lik)
                 copy_fit(p, &best, &own);
         }
@@ -241,8 +244,8 @@ static bool estimate(const double *x, size_t n, size_t p, tk_arena *arena, doubl
 {
     double *whole = TK_NEW(arena, double, (n + 1) * (p + 1)),
            *roots = TK_NEW(arena, double, 2 * p * p);
-    const size_t stride = tk_padded(tk_min_size(n, MOST_ROWS));
-    double *block = TK_NEW(arena, double, (p + MOST_COMPONENTS + 2) * stride + p * (p + 1));
+    const size_t stride = tk_padded(tk_min_size(n, MAX_ROWS));
+    double *block = TK_NEW(arena, double, (p + MAX_COMPONENTS + 2) * stride + p * (p + 1));
     fit chosen = fit_new(p, arena);
     size_t count = 0;
     if (arena->failed)
@@ -253,13 +256,14 @@ static bool estimate(const double *x, size_t n, size_t p, tk_arena *arena, doubl
             row[c] = x[c * n + i];
         count += isnan(tk_dot(row, row, p)) ? 0 : 1;
     }
-    double *shares = block + p * stride, *top = shares + MOST_COMPONENTS * stride;
-    const rows of = {tk_min_size(count, MOST_ROWS),
+    double *responsibilities = block + p * stride,
+           *top = responsibilities + MAX_COMPONENTS * stride;
+    const rows of = {tk_min_size(count, MAX_ROWS),
                      p,
                      stride,
                      tk_elementwise_kernels_for(tk_isa_best()),
                      block,
-                     shares,
+                     responsibilities,
                      top,
                      top + stride,
                      top + 2 * stride,

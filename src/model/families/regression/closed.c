@@ -20,9 +20,10 @@ typedef struct basis {
 
 bool tk_has_closed_form(const tk_regression *self, const tk_model_matrix *matrix)
 {
-    const tk_response_family *family = self->law.family;
-    bool is_plain = family->is_log_concave && family->dispersion && self->law.link == TK_IDENTITY &&
-                    self->law.zeros == TK_NO_EXTRA_ZEROS && !self->has_dispersion_formula &&
+    const tk_response_family *family = self->likelihood.family;
+    bool is_plain = family->is_log_concave && family->dispersion &&
+                    self->likelihood.link == TK_IDENTITY &&
+                    self->likelihood.zeros == TK_NO_EXTRA_ZEROS && !self->has_dispersion_formula &&
                     !self->se.expr && self->prior_sd + self->noise_scale + self->noise_sd == 0 &&
                     self->prior_count == 0 && self->mean.bar_count == 0;
     for (size_t k = 0; k < TK_FREQUENCY; k++)
@@ -114,7 +115,7 @@ static tokui_status fill(tk_conjugate *self, tk_regression *request, const tk_mo
     if (!(self->to_raw = TK_NEW(arena, double, m *m)) || !own)
         return tk_no_memory(r->err);
     *own = (basis){.has_intercept = matrix->has_intercept, .has_offset = matrix->offset != NULL};
-    const tk_expr *y = request->law.family->is_of_logs
+    const tk_expr *y = request->likelihood.family->is_of_logs
                            ? tk_build_pattern(&r->builder, "log(_)", request->line.left)
                            : request->line.left;
     if (!tk_formula_compile(r, &y, 1, arena, &own->response, &own->restore) ||
@@ -144,7 +145,7 @@ static tokui_status fill(tk_conjugate *self, tk_regression *request, const tk_mo
     TK_TRY(tk_conjugate_complete(self, r->frame, r->err));
     if (!tk_is_column_leaf(y))
         self->base.pilot_scale = tk_arena_strdup(arena, tk_formula_label(r, y));
-    tk_conjugate_default_prior(self, tk_pilot_variance(self->factor, m + 1, m, m, r->frame->n),
+    tk_conjugate_default_prior(self, tk_residual_variance(self->factor, m + 1, m, m, r->frame->n),
                                "the orthonormalised predictors");
     return TOKUI_OK;
 }

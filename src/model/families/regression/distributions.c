@@ -34,8 +34,8 @@ static const tk_response_family FAMILIES[] = {
     {"negative_binomial negbinomial negbin nbinom2 ", TK_COUNT, TK_LOG, OR(IDENTITY),
      {"neg_binomial_2(_, _)", "md", 0}, {"neg_binomial_2_log(_, _)", "ed", TK_LOG},
      .dispersion = "shape", .dispersion_prior = "lognormal(1, 2)"},
-    {"ordinal cumulative ", TK_RANKS, TK_LOGIT, .law = {"ordered_logistic(_, _)", "ed", 0}},
-    {"categorical multinomial ", TK_CATEGORIES, TK_LOGIT, .law = {"categorical_logit(_)", "e", 0},
+    {"ordinal cumulative ", TK_RANKS, TK_LOGIT, .distribution = {"ordered_logistic(_, _)", "ed", 0}},
+    {"categorical multinomial ", TK_CATEGORIES, TK_LOGIT, .distribution = {"categorical_logit(_)", "e", 0},
      .is_log_concave = true}};
 /* clang-format on */
 
@@ -85,17 +85,17 @@ static bool take_prefix(const char **name, const char *prefix)
     return has_it;
 }
 
-tokui_status tk_response_law_of(const char *name, const tk_spec *spec, tk_response_law *law,
-                                tokui_error *err)
+tokui_status tk_likelihood_of(const char *name, const tk_spec *spec, tk_likelihood *likelihood,
+                              tokui_error *err)
 {
-    law->zeros = take_prefix(&name, "zero_inflated_") ? TK_ZERO_INFLATED
-                 : take_prefix(&name, "hurdle_")      ? TK_HURDLE
-                                                      : TK_NO_EXTRA_ZEROS;
-    TK_TRY(find_family(name, &law->family, err));
-    const tk_response_family *family = law->family;
+    likelihood->zeros = take_prefix(&name, "zero_inflated_") ? TK_ZERO_INFLATED
+                        : take_prefix(&name, "hurdle_")      ? TK_HURDLE
+                                                             : TK_NO_EXTRA_ZEROS;
+    TK_TRY(find_family(name, &likelihood->family, err));
+    const tk_response_family *family = likelihood->family;
     const bool is_count = family->support == TK_COUNT || family->support == TK_SUCCESSES;
     const bool has_no_zeros = family->dispersion && family->support != TK_ANY_NUMBER;
-    if (law->zeros != TK_NO_EXTRA_ZEROS && !is_count && !has_no_zeros)
+    if (likelihood->zeros != TK_NO_EXTRA_ZEROS && !is_count && !has_no_zeros)
         return tk_fail(
             err, TOKUI_EINVAL,
             "%s has no zero-inflated or hurdle form; those are for counts, and for gamma, "
@@ -106,6 +106,6 @@ tokui_status tk_response_law_of(const char *name, const tk_spec *spec, tk_respon
     if (link != family->link && !(family->other_links & 1u << link))
         return tk_fail(err, TOKUI_EINVAL, "%s does not take the link %s; its own is %s", name,
                        LINKS[link], LINKS[family->link]);
-    law->link = (tk_link)link;
+    likelihood->link = (tk_link)link;
     return TOKUI_OK;
 }

@@ -22,33 +22,33 @@ typedef enum tk_extra_zeros { TK_NO_EXTRA_ZEROS, TK_ZERO_INFLATED, TK_HURDLE } t
 /* A distribution in the model language. A letter of `holes` says what fills each _: the linear
  * predictor (e), the mean (m), the dispersion (d), the trials (t), or the degrees of freedom (n).
  */
-typedef struct tk_law_pattern {
+typedef struct tk_distribution_pattern {
     const char *pattern, *holes;
     tk_link link; /* that a `linked` one is for */
-} tk_law_pattern;
+} tk_distribution_pattern;
 
 typedef struct tk_response_family {
     const char *names; /* its own and then others' for it, each followed by a space */
     tk_support support;
     tk_link link;
     unsigned other_links;
-    tk_law_pattern law;
-    tk_law_pattern linked;        /* a better form under one link, if it has one */
-    const char *dispersion;       /* that parameter's name, or NULL */
-    const char *dispersion_prior; /* NULL for sigma, whose prior has the response's scale */
-    bool is_of_logs;              /* the linear predictor is the location of log(y) */
-    bool is_log_concave;          /* in the linear predictor, under its own link */
+    tk_distribution_pattern distribution;
+    tk_distribution_pattern linked; /* a better form under one link, if it has one */
+    const char *dispersion;         /* that parameter's name, or NULL */
+    const char *dispersion_prior;   /* NULL for sigma, whose prior has the response's scale */
+    bool is_of_logs;                /* the linear predictor is the location of log(y) */
+    bool is_log_concave;            /* in the linear predictor, under its own link */
 } tk_response_family;
 
-typedef struct tk_response_law {
+typedef struct tk_likelihood {
     const tk_response_family *family;
     tk_link link;
     tk_extra_zeros zeros;
-} tk_response_law;
+} tk_likelihood;
 
 /* From a name such as "hurdle_poisson", and the spec's link. */
-tokui_status tk_response_law_of(const char *name, const tk_spec *spec, tk_response_law *law,
-                                tokui_error *err);
+tokui_status tk_likelihood_of(const char *name, const tk_spec *spec, tk_likelihood *likelihood,
+                              tokui_error *err);
 
 /* The mean as a pattern in the linear predictor, under a link that is not of chances. */
 const char *tk_inverse_link(tk_link link);

@@ -6,7 +6,7 @@
 #include "model/language/syntax/printer.h"
 
 /* Of the response's spread: a smaller sigma is a perfect fit. */
-static const double LEAST_NOISE = 1e-10;
+static const double MIN_NOISE = 1e-10;
 
 /* NULL for regression() itself. */
 static const char *family_of(const tk_spec *spec)
@@ -38,18 +38,17 @@ static tokui_status start(tk_regression *self, tk_model_matrix *matrix, tk_model
 
 static void describe(const tk_regression *self, tk_model *model)
 {
-    const tk_response_family *family = self->law.family;
+    const tk_response_family *family = self->likelihood.family;
     model->prior = tk_arena_strdup(&model->arena, self->words ? self->words : "no parameters");
     model->coefficient_outputs = self->coefficients;
     tk_warnings_copy(&model->arena, &model->warnings, &self->warnings);
-    if (self->has_effects || self->law.zeros == TK_ZERO_INFLATED)
+    if (self->has_effects || self->likelihood.zeros == TK_ZERO_INFLATED)
         return;
-    tk_language_model_declare_regular(model, self->noise - (self->noise > 0),
-                                      self->noise > 0 && !self->line.clauses[TK_UPPER_END]
-                                          ? LEAST_NOISE * self->response_spread
-                                          : 0);
-    if (family->is_log_concave && self->law.link == family->link &&
-        self->law.zeros == TK_NO_EXTRA_ZEROS &&
+    tk_language_model_declare_regular(
+        model, self->noise - (self->noise > 0),
+        self->noise > 0 && !self->line.clauses[TK_UPPER_END] ? MIN_NOISE * self->response_sd : 0);
+    if (family->is_log_concave && self->likelihood.link == family->link &&
+        self->likelihood.zeros == TK_NO_EXTRA_ZEROS &&
         (!family->dispersion || self->noise_sd > 0 || self->se.expr) && self->prior_count == 0)
         model->geometry = TK_GEOMETRY_LOG_CONCAVE;
 }

@@ -83,12 +83,12 @@ static const tk_expr *add_sd(tk_regression *self, const block *own, size_t k, bo
 {
     tk_formula_reader *r = &self->reader;
     tk_builder *b = &r->builder;
-    const double scale = self->group_sd > 0 ? self->group_sd : own->plan->group_spread;
+    const double scale = self->group_sd > 0 ? self->group_sd : own->plan->group_scale;
     const tk_expr *size = tk_build_number(b, scale);
     if (is_scaled && self->group_sd == 0 && own->values[k]->kind != TK_EXPR_NUMBER)
         size = tk_build_pattern(b, "_ / sqrt(mean(_^2))", size, own->values[k]);
     if (!own->priors[k])
-        tk_say_prior(
+        tk_describe_prior(
             self, tk_formula_text(
                       r, "%sgroup sds ~ half_normal(%.4g)%s",
                       self->group_sd > 0 || strchr(own->plan->prefix, ':') ? "" : own->plan->prefix,
@@ -149,14 +149,14 @@ static const tk_expr *add_correlated(tk_regression *self, const block *own)
     const tk_named_prior *given = tk_prior_named(
         self, (const char *[]){tk_formula_text(r, "%scor_%s", own->plan->prefix, own->group), "cor",
                                NULL});
-    if (given && !tk_is_call_of(given->law, "lkj_corr_cholesky"))
+    if (given && !tk_is_call_of(given->distribution, "lkj_corr_cholesky"))
         tk_formula_reject(r, "correlations take a prior such as lkj(2); for none write (x || %s)",
                           own->group);
     if (!given)
-        tk_say_prior(self, "correlations ~ LKJ(1)");
+        tk_describe_prior(self, "correlations ~ LKJ(1)");
     const tk_expr *lower =
         tk_declare(self, own->stem, "L", tk_build_number(b, (double)own->width), own->width,
-                   given ? given->law : tk_build_pattern(b, "lkj_corr_cholesky(1)"), NULL);
+                   given ? given->distribution : tk_build_pattern(b, "lkj_corr_cholesky(1)"), NULL);
     const tk_expr *z = tk_declare(self, own->stem, "z", own->levels, own->width,
                                   tk_build_pattern(b, "normal(0, 1)"), NULL);
     const tk_expr *factor = tk_build_pattern(b, "diag_pre_multiply(_, _)", sds, lower);
@@ -178,13 +178,14 @@ static const tk_expr *add_curve(tk_regression *self, const tk_predictor_plan *pl
     const char *stem = tk_formula_text(r, "%s%s", plan->prefix, line->name);
     const char *name = tk_formula_text(r, "%ssd_%s", plan->prefix, line->name);
     const tk_named_prior *given = tk_prior_named(self, (const char *[]){name, "sd", NULL});
-    const tk_expr *law =
+    const tk_expr *distribution =
         self->group_sd > 0
             ? tk_build_pattern(b, "half_normal(_)", tk_build_number(b, self->group_sd))
-            : tk_build_pattern(b, "half_student_t(3, _)", tk_build_number(b, plan->group_spread));
+            : tk_build_pattern(b, "half_student_t(3, _)", tk_build_number(b, plan->group_scale));
     if (!given)
-        tk_say_prior(self, tk_formula_text(r, "%s ~ %s", name, tk_law_words(self, law)));
-    const tk_expr *sd = tk_declare_number(self, stem, "sd", given, law);
+        tk_describe_prior(
+            self, tk_formula_text(r, "%s ~ %s", name, tk_distribution_words(self, distribution)));
+    const tk_expr *sd = tk_declare_number(self, stem, "sd", given, distribution);
     const tk_expr *information = tk_build_number(b, plan->information * (double)r->frame->n);
     const tk_expr *ratio = tk_formula_define(
         r, stem, "r",

@@ -37,7 +37,7 @@ static double residual_sd(const tk_regression *self, const tk_model_matrix *matr
 {
     const size_t n = self->reader.frame->n, m = matrix->width + matrix->has_intercept;
     double *y = scale->values;
-    if (n < m + 3 || self->law.link != TK_IDENTITY)
+    if (n < m + 3 || self->likelihood.link != TK_IDENTITY)
         return scale->own.spread;
     for (size_t i = 0; i < n; i++)
         y[i] = isnan(y[i])
@@ -62,8 +62,8 @@ static const tk_expr *dispersion_prior(tk_regression *self, const tk_model_matri
                                        const double *columns, const tk_response_scale *scale)
 {
     tk_builder *b = &self->reader.builder;
-    if (self->law.family->dispersion_prior)
-        return tk_build_pattern(b, self->law.family->dispersion_prior);
+    if (self->likelihood.family->dispersion_prior)
+        return tk_build_pattern(b, self->likelihood.family->dispersion_prior);
     if (self->noise_scale > 0)
         return tk_build_pattern(b, "half_normal(_)", tk_build_number(b, self->noise_scale));
     require_spread(self, matrix, scale);
@@ -82,7 +82,7 @@ static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr 
 {
     tk_formula_reader *r = &self->reader;
     tk_builder *b = &r->builder;
-    const char *prefix = tk_formula_text(r, "%s_", self->law.family->dispersion);
+    const char *prefix = tk_formula_text(r, "%s_", self->likelihood.family->dispersion);
     const size_t place = self->population.count;
     self->dispersion.has_intercept = true;
     const tk_model_matrix matrix = tk_model_matrix_of(r, &self->dispersion);
@@ -91,7 +91,7 @@ static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr 
                  (tk_reported){typical, tk_formula_text(r, "%s(Intercept)", prefix), NULL});
     tk_linear_predictor made = tk_add_predictor(
         self, &(tk_predictor_plan){&self->dispersion, &matrix, prefix, TK_CENTRED_ELSEWHERE,
-                                   .spread = DISPERSION_SD, .group_spread = DISPERSION_SD,
+                                   .coefficient_sd = DISPERSION_SD, .group_scale = DISPERSION_SD,
                                    .information = 2});
     if (matrix.offset && has_default_prior) {
         const tk_expr *mean = tk_build_number(b, tk_mean_offset(self, matrix.offset));
@@ -105,22 +105,22 @@ static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr 
 }
 
 static const tk_expr *add_parameter(tk_regression *self, const char *const *names,
-                                    const tk_named_prior *given, const tk_expr *usual)
+                                    const tk_named_prior *given, const tk_expr *default_prior)
 {
     if (!given)
-        tk_say_prior(self,
-                     tk_formula_text(&self->reader, "%s ~ %s", *names, tk_law_words(self, usual)));
-    return tk_declare_number(self, "", *names, given, usual);
+        tk_describe_prior(self, tk_formula_text(&self->reader, "%s ~ %s", *names,
+                                                tk_distribution_words(self, default_prior)));
+    return tk_declare_number(self, "", *names, given, default_prior);
 }
 
 static const tk_expr *add_dispersion(tk_regression *self, const tk_model_matrix *matrix,
                                      const double *columns, const tk_response_scale *scale)
 {
     tk_formula_reader *r = &self->reader;
-    const char *name = self->law.family->dispersion;
-    const bool is_count = self->law.family->support == TK_COUNT;
+    const char *name = self->likelihood.family->dispersion;
+    const bool is_count = self->likelihood.family->support == TK_COUNT;
     if (self->noise_sd > 0)
-        tk_say_prior(self, tk_formula_text(r, "noise sd %g", self->noise_sd));
+        tk_describe_prior(self, tk_formula_text(r, "noise sd %g", self->noise_sd));
     if (self->noise_sd > 0 || self->se.expr)
         return self->se.expr ? tk_written_value(self, self->se)
                              : tk_build_number(&r->builder, self->noise_sd);
@@ -132,7 +132,7 @@ static const tk_expr *add_dispersion(tk_regression *self, const tk_model_matrix 
         return add_dispersion_formula(self, value, !given && self->noise_scale == 0);
     if (!given || !given->is_fixed)
         tk_report_as(self, &self->population, (tk_reported){value, name, NULL});
-    if (!self->law.family->dispersion_prior && (!given || !given->is_fixed))
+    if (!self->likelihood.family->dispersion_prior && (!given || !given->is_fixed))
         self->noise = self->population.count;
     return value;
 }
@@ -157,22 +157,22 @@ static const tk_expr *add_ordinal(tk_regression *self, tk_predictor_plan plan, c
     const tk_named_prior *given =
         tk_prior_named(self, (const char *[]){"cutpoints", "Intercept", NULL});
     const bool is_raw = given || self->prior_sd > 0;
-    const tk_expr *law =
+    const tk_expr *distribution =
         given
-            ? given->law
+            ? given->distribution
             : tk_build_pattern(b, "normal(_, _)", tk_build_number(b, is_raw ? 0 : 0 - plan.centre),
-                               tk_build_number(b, is_raw ? self->prior_sd : plan.spread));
+                               tk_build_number(b, is_raw ? self->prior_sd : plan.coefficient_sd));
     if (!plan.matrix->has_intercept || (given && given->is_fixed))
         tk_formula_reject(r, "the cutpoints of an ordinal response are its intercepts, so they "
                              "cannot be left out or fixed");
     plan.intercept = is_raw ? TK_RAW_ELSEWHERE : TK_CENTRED_ELSEWHERE;
     const tk_linear_predictor made = tk_add_predictor(self, &plan);
     const tk_expr *cuts =
-        tk_declare(self, "", "cutpoints", NULL, self->levels.count - 1, law, NULL);
+        tk_declare(self, "", "cutpoints", NULL, self->levels.count - 1, distribution, NULL);
     if (!given)
-        tk_say_prior(self, tk_formula_text(r, "ordered cutpoints%s ~ %s",
-                                           is_raw ? "" : " at the predictors' means",
-                                           tk_law_words(self, law)));
+        tk_describe_prior(self, tk_formula_text(r, "ordered cutpoints%s ~ %s",
+                                                is_raw ? "" : " at the predictors' means",
+                                                tk_distribution_words(self, distribution)));
     for (size_t k = 1; k < self->levels.count && !tk_formula_failed(r); k++) {
         b->syntax.statements[b->syntax.count - 1].is_ordered = true;
         tk_report_as(
@@ -200,33 +200,34 @@ static const tk_expr *add_categories(tk_regression *self, tk_predictor_plan plan
     return logits;
 }
 
-static const tk_expr *add_zeros(tk_regression *self, const tk_expr *law)
+static const tk_expr *add_zeros(tk_regression *self, const tk_expr *distribution)
 {
     const tk_model_matrix matrix = tk_model_matrix_of(&self->reader, &self->zero);
     check_columns(self, &matrix);
     const tk_linear_predictor made = tk_add_predictor(
         self, &(tk_predictor_plan){
                   &self->zero, &matrix, "zero_", .centre = 0 - tk_mean_offset(self, matrix.offset),
-                  .spread = ZERO_SD, .group_spread = DISPERSION_SD, .information = 0.2});
+                  .coefficient_sd = ZERO_SD, .group_scale = DISPERSION_SD, .information = 0.2});
     return tk_build_pattern(&self->reader.builder,
-                            self->law.zeros == TK_HURDLE ? "hurdle(inv_logit(_), _)"
-                                                         : "zero_inflated(inv_logit(_), _)",
-                            made.value, law);
+                            self->likelihood.zeros == TK_HURDLE ? "hurdle(inv_logit(_), _)"
+                                                                : "zero_inflated(inv_logit(_), _)",
+                            made.value, distribution);
 }
 
-static const tk_expr *fill_law(tk_regression *self, const tk_expr *eta, const tk_expr *dispersion)
+static const tk_expr *response_distribution(tk_regression *self, const tk_expr *eta,
+                                            const tk_expr *dispersion)
 {
     tk_builder *b = &self->reader.builder;
-    const tk_response_family *family = self->law.family;
-    const tk_link link = self->law.link;
+    const tk_response_family *family = self->likelihood.family;
+    const tk_link link = self->likelihood.link;
     const bool is_linked = family->linked.pattern && link == family->linked.link;
-    const tk_law_pattern law = is_linked ? family->linked : family->law;
+    const tk_distribution_pattern distribution = is_linked ? family->linked : family->distribution;
     if (link > TK_LOGIT && !is_linked)
         eta = tk_formula_define(&self->reader, "", "log_odds",
                                 tk_build_pattern(b, tk_link_as_logit(link), eta, eta), NULL);
     const tk_expr *parts[4] = {0};
-    for (size_t k = 0; law.holes[k]; k++) {
-        const char hole = law.holes[k];
+    for (size_t k = 0; distribution.holes[k]; k++) {
+        const char hole = distribution.holes[k];
         parts[k] = hole == 'e'   ? eta
                    : hole == 'm' ? tk_build_pattern(b, tk_inverse_link(link), eta)
                    : hole == 'd' ? dispersion
@@ -235,7 +236,7 @@ static const tk_expr *fill_law(tk_regression *self, const tk_expr *eta, const tk
     }
     return tk_formula_failed(&self->reader)
                ? &b->spare
-               : tk_build_pattern(b, law.pattern, parts[0], parts[1], parts[2], parts[3]);
+               : tk_build_pattern(b, distribution.pattern, parts[0], parts[1], parts[2], parts[3]);
 }
 
 /* The prior of conjugate.h, in which the coefficients' spread goes with sigma. */
@@ -243,9 +244,9 @@ static const tk_expr *add_conjugate_noise(tk_regression *self, const tk_conjugat
                                           tk_predictor_plan *plan)
 {
     tk_builder *b = &self->reader.builder;
-    const tk_expr *law =
+    const tk_expr *distribution =
         tk_build_pattern(b, "inv_gamma(1, _)", tk_build_number(b, closed->pilot_variance));
-    const tk_expr *variance = tk_declare(self, "", "variance", NULL, 0, law,
+    const tk_expr *variance = tk_declare(self, "", "variance", NULL, 0, distribution,
                                          "The noise, about its least-squares estimate.");
     const tk_expr *sigma = tk_formula_define(&self->reader, "", "sigma",
                                              tk_build_pattern(b, "sqrt(_)", variance), NULL);
@@ -257,7 +258,7 @@ void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix,
                          const tk_conjugate *closed)
 {
     tk_formula_reader *r = &self->reader;
-    const tk_response_family *family = self->law.family;
+    const tk_response_family *family = self->likelihood.family;
     const tk_response_scale scale = tk_response_scale_of(self, matrix->offset);
     const double *columns = check_columns(self, matrix);
     tk_predictor_plan plan = {&self->mean,
@@ -265,11 +266,11 @@ void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix,
                               "",
                               TK_OWN_INTERCEPT,
                               scale.centre,
-                              scale.spread,
-                              scale.group_spread,
+                              scale.coefficient_sd,
+                              scale.group_scale,
                               scale.information,
                               NULL};
-    if (self->law.link == TK_IDENTITY &&
+    if (self->likelihood.link == TK_IDENTITY &&
         (self->prior_sd == 0 || (self->group_sd == 0 && self->mean.bar_count > 0)))
         require_spread(self, matrix, &scale);
     if (tk_formula_failed(r))
@@ -283,17 +284,18 @@ void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix,
                                                : tk_add_predictor(self, &plan).value;
     if (family->dispersion && !closed)
         dispersion = add_dispersion(self, matrix, columns, &scale);
-    self->response_spread = scale.own.spread;
-    const tk_expr *law = fill_law(self, eta, dispersion);
-    self->line.right = self->law.zeros == TK_NO_EXTRA_ZEROS ? law : add_zeros(self, law);
+    self->response_sd = scale.own.spread;
+    const tk_expr *distribution = response_distribution(self, eta, dispersion);
+    self->line.right =
+        self->likelihood.zeros == TK_NO_EXTRA_ZEROS ? distribution : add_zeros(self, distribution);
     tk_build_statement(&r->builder, self->line);
     tk_check_priors_used(self);
     for (const tk_named_prior *given = self->priors;
          given && given < self->priors + self->prior_count; given++)
         if (given->is_used)
-            tk_say_prior(self,
-                         tk_formula_text(r, "%s %c %s", given->name, given->is_fixed ? '=' : '~',
-                                         tk_formula_label(r, given->law)));
+            tk_describe_prior(self, tk_formula_text(r, "%s %c %s", given->name,
+                                                    given->is_fixed ? '=' : '~',
+                                                    tk_formula_label(r, given->distribution)));
     if (self->level_words)
-        tk_say_prior(self, self->level_words);
+        tk_describe_prior(self, self->level_words);
 }

@@ -20,7 +20,7 @@ static const tk_expr *number(tk_regression *self, double value)
 
 static const tk_expr *unit_of(tk_regression *self, const tk_predictor_plan *plan)
 {
-    return plan->unit ? plan->unit : number(self, plan->spread);
+    return plan->unit ? plan->unit : number(self, plan->coefficient_sd);
 }
 
 static const char *name_of(tk_regression *self, const tk_predictor_plan *plan, const char *name)
@@ -59,9 +59,9 @@ static void add_default_part(tk_regression *self, const tk_predictor_plan *plan,
     }
     own->coefficients = tk_formula_define(r, stem, "b", slopes, NULL);
     multiply(self, own, x, is_centred ? means : NULL);
-    tk_say_prior(
+    tk_describe_prior(
         self, tk_formula_text(r, "%scoefficients of the orthonormalised predictors ~ N(0, %.4g^2)",
-                              strchr(stem, ':') ? "" : stem, plan->spread));
+                              strchr(stem, ':') ? "" : stem, plan->coefficient_sd));
 }
 
 /* `priors` has an entry for each of its columns, which is NULL where prior_sd applies. */
@@ -71,7 +71,8 @@ static void add_raw_part(tk_regression *self, const tk_predictor_plan *plan, boo
     tk_formula_reader *r = &self->reader;
     tk_builder *b = &r->builder;
     const size_t count = own->columns->count;
-    const tk_expr *usual = tk_build_pattern(b, "normal(0, _)", number(self, self->prior_sd));
+    const tk_expr *default_prior =
+        tk_build_pattern(b, "normal(0, _)", number(self, self->prior_sd));
     const tk_expr *x = tk_formula_define(r, plan->prefix, self->prior_sd > 0 ? "X" : "W",
                                          own->columns, own->names);
     const char *letter = self->prior_sd > 0 ? "b" : "c";
@@ -83,10 +84,10 @@ static void add_raw_part(tk_regression *self, const tk_predictor_plan *plan, boo
         tk_build_child(b, each, NULL,
                        tk_declare_number(self, plan->prefix,
                                          tk_formula_text(r, "%s%zu", letter, k + 1), priors[k],
-                                         usual));
+                                         default_prior));
     own->coefficients =
         are_alike ? tk_declare(self, plan->prefix, letter, tk_build_pattern(b, "size(_)", x), 0,
-                               priors[0] ? priors[0]->law : usual, NULL)
+                               priors[0] ? priors[0]->distribution : default_prior, NULL)
                   : tk_formula_define(r, plan->prefix, letter, each, NULL);
     multiply(self, own, x, is_centred ? tk_build_pattern(b, "column_means(_)", x) : NULL);
 }
@@ -102,9 +103,10 @@ static const tk_expr *add_intercept(tk_regression *self, const tk_predictor_plan
     const tk_expr *z =
         tk_declare(self, plan->prefix, "z0", NULL, 0, tk_build_pattern(b, "normal(0, 1)"),
                    "The intercept at the predictors' means.");
-    tk_say_prior(self, tk_formula_text(r, "%sintercept at the predictors' means ~ N(%.4g, %.4g^2)",
-                                       strchr(plan->prefix, ':') ? "" : plan->prefix, plan->centre,
-                                       plan->spread));
+    tk_describe_prior(self,
+                      tk_formula_text(r, "%sintercept at the predictors' means ~ N(%.4g, %.4g^2)",
+                                      strchr(plan->prefix, ':') ? "" : plan->prefix, plan->centre,
+                                      plan->coefficient_sd));
     const tk_expr *scaled = tk_build_join(b, unit_of(self, plan), "*", z);
     return tk_formula_define(
         r, plan->prefix, "a",
@@ -166,7 +168,7 @@ tk_linear_predictor tk_add_predictor(tk_regression *self, const tk_predictor_pla
                      {tk_build_node(b, TK_EXPR_LIST, NULL), .names = ""}};
     add_slopes(self, plan, is_centred, parts, slopes);
     if (self->prior_sd > 0)
-        tk_say_prior(self, tk_formula_text(r, "coefficients ~ N(0, %g^2)", self->prior_sd));
+        tk_describe_prior(self, tk_formula_text(r, "coefficients ~ N(0, %g^2)", self->prior_sd));
     const tk_expr *shift = tk_build_join(b, parts[0].shift, "+", parts[1].shift);
     const bool comes_first = self->population.count == self->coefficients;
     if (intercept && shift)

@@ -14,24 +14,27 @@ static const char *trimmed(tk_formula_reader *r, const char *text, size_t length
     return tk_formula_text(r, "%.*s", (int)length, text);
 }
 
-static const tk_expr *read_law(tk_regression *self, const char *name, const char *text)
+static const tk_expr *read_distribution(tk_regression *self, const char *name, const char *text)
 {
     tk_formula_reader *r = &self->reader;
     const tk_source source = {tk_formula_text(r, "the prior of %s", name), text};
-    tk_expr *law = &r->builder.spare;
+    tk_expr *distribution = &r->builder.spare;
     tk_model_graph checked;
     if (tk_formula_failed(r) ||
-        !tk_formula_succeeds(r, tk_parse_expression(&source, r->builder.arena, &law, r->err)))
-        return law;
-    if (tk_is_call_of(law, "lkj") || tk_is_call_of(law, "lkj_corr"))
-        law->text = "lkj_corr_cholesky";
-    else if (!tk_is_call_of(law, "lkj_corr_cholesky") &&
-             !tk_is_call_of(law->first && law->kind == TK_EXPR_TRUNCATED ? law->first : law,
+        !tk_formula_succeeds(r,
+                             tk_parse_expression(&source, r->builder.arena, &distribution, r->err)))
+        return distribution;
+    if (tk_is_call_of(distribution, "lkj") || tk_is_call_of(distribution, "lkj_corr"))
+        distribution->text = "lkj_corr_cholesky";
+    else if (!tk_is_call_of(distribution, "lkj_corr_cholesky") &&
+             !tk_is_call_of(distribution->first && distribution->kind == TK_EXPR_TRUNCATED
+                                ? distribution->first
+                                : distribution,
                             "flat"))
         tk_formula_succeeds(r,
                             tk_compile_distribution(&source, r->builder.arena, &checked, r->err));
-    tk_build_relocate(&(tk_builder){0}, law);
-    return law;
+    tk_build_relocate(&(tk_builder){0}, distribution);
+    return distribution;
 }
 
 static void read_entry(tk_regression *self, const char *entry)
@@ -49,8 +52,8 @@ static void read_entry(tk_regression *self, const char *entry)
     if (made.is_fixed && (tk_parse_number(rest, end, &value) != end || !isfinite(value)))
         tk_formula_reject(r, "priors: '%.60s =' takes a number, and a distribution comes after ~",
                           made.name);
-    made.law =
-        made.is_fixed ? tk_build_number(&r->builder, value) : read_law(self, made.name, rest);
+    made.distribution = made.is_fixed ? tk_build_number(&r->builder, value)
+                                      : read_distribution(self, made.name, rest);
     (void)TK_PUSH(r->builder.arena, self->priors, self->prior_count, made);
 }
 
@@ -113,7 +116,7 @@ void tk_check_priors_used(tk_regression *self)
 }
 
 const tk_expr *tk_declare(tk_regression *self, const char *stem, const char *ending,
-                          const tk_expr *rows, size_t columns, const tk_expr *law,
+                          const tk_expr *rows, size_t columns, const tk_expr *distribution,
                           const char *comment)
 {
     tk_builder *b = &self->reader.builder;
@@ -125,30 +128,31 @@ const tk_expr *tk_declare(tk_regression *self, const char *stem, const char *end
         tk_build_child(b, sized, NULL, tk_build_number(b, (double)columns));
     tk_build_statement(b,
                        (tk_statement){TK_STATEMENT_PARAM, .left = sized->count > 1 ? sized : name,
-                                      .right = law, .comment = comment});
+                                      .right = distribution, .comment = comment});
     return name;
 }
 
 const tk_expr *tk_declare_number(tk_regression *self, const char *stem, const char *ending,
                                  const tk_named_prior *given, const tk_expr *otherwise)
 {
-    return given && given->is_fixed
-               ? given->law
-               : tk_declare(self, stem, ending, NULL, 0, given ? given->law : otherwise, NULL);
+    return given && given->is_fixed ? given->distribution
+                                    : tk_declare(self, stem, ending, NULL, 0,
+                                                 given ? given->distribution : otherwise, NULL);
 }
 
-void tk_say_prior(tk_regression *self, const char *words)
+void tk_describe_prior(tk_regression *self, const char *words)
 {
     const char *before = self->words ? self->words : "";
     if (!strstr(before, words))
         self->words = tk_formula_text(&self->reader, "%s%s%s", before, *before ? "; " : "", words);
 }
 
-const char *tk_law_words(tk_regression *self, const tk_expr *law)
+const char *tk_distribution_words(tk_regression *self, const tk_expr *distribution)
 {
     tk_formula_reader *r = &self->reader;
-    tk_expr *shown = tk_build_node(&r->builder, law->kind, law->text);
-    for (const tk_expr *part = law->first; part && !tk_formula_failed(r); part = part->next)
+    tk_expr *shown = tk_build_node(&r->builder, distribution->kind, distribution->text);
+    for (const tk_expr *part = distribution->first; part && !tk_formula_failed(r);
+         part = part->next)
         tk_build_child(&r->builder, shown, NULL,
                        part->kind == TK_EXPR_NUMBER && !*part->text
                            ? tk_build_node(&r->builder, TK_EXPR_NUMBER,

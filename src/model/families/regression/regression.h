@@ -21,7 +21,7 @@ typedef struct tk_written {
 /* One entry of `priors`. */
 typedef struct tk_named_prior {
     const char *name;
-    const tk_expr *law; /* or a number, where it `is_fixed` */
+    const tk_expr *distribution; /* or a number, where it `is_fixed` */
     bool is_fixed, is_used;
 } tk_named_prior;
 
@@ -35,7 +35,7 @@ typedef struct tk_regression {
     const tk_spec *spec;
 
     /* The request. */
-    tk_response_law law;
+    tk_likelihood likelihood;
     tk_written response, trials, failures, se, event, left_censored, right_censored, upper, weights;
     tk_written signs;           /* brms's cens(): 1 where right-censored, and -1 where left */
     bool is_surv, is_left_surv; /* the event is Surv's, which may be 2 and 1 */
@@ -59,7 +59,7 @@ typedef struct tk_regression {
     tk_warnings warnings;
     size_t coefficients; /* the first so many of the population */
     size_t noise;        /* the place of sigma among the reported quantities, from 1; or 0 */
-    double response_spread;
+    double response_sd;
     bool has_effects;
 } tk_regression;
 
@@ -83,9 +83,9 @@ const tk_named_prior *tk_prior_named(tk_regression *self, const char *const *nam
 /* Fails on an entry that no parameter took. */
 void tk_check_priors_used(tk_regression *self);
 
-/* Adds `param name[rows, columns] ~ law`, without the sizes that are NULL or 0. */
+/* Adds `param name[rows, columns] ~ distribution`, without the sizes that are NULL or 0. */
 const tk_expr *tk_declare(tk_regression *self, const char *stem, const char *ending,
-                          const tk_expr *rows, size_t columns, const tk_expr *law,
+                          const tk_expr *rows, size_t columns, const tk_expr *distribution,
                           const char *comment);
 
 /* One number under the user's entry, which may be NULL, or else under `otherwise`. */
@@ -93,10 +93,10 @@ const tk_expr *tk_declare_number(tk_regression *self, const char *stem, const ch
                                  const tk_named_prior *given, const tk_expr *otherwise);
 
 /* Adds a clause to the prior in words. */
-void tk_say_prior(tk_regression *self, const char *words);
+void tk_describe_prior(tk_regression *self, const char *words);
 
 /* A distribution as the prior's words give it, with four digits. */
-const char *tk_law_words(tk_regression *self, const tk_expr *law);
+const char *tk_distribution_words(tk_regression *self, const tk_expr *distribution);
 
 void tk_report_as(tk_regression *self, tk_reported_list *list, tk_reported item);
 
@@ -104,8 +104,8 @@ void tk_report_as(tk_regression *self, tk_reported_list *list, tk_reported item)
 
 /* What default priors are scaled by. */
 typedef struct tk_response_scale {
-    double centre, spread; /* of the coefficients, on the scale of the linear predictor */
-    double group_spread;
+    double centre, coefficient_sd; /* of the coefficients, on the scale of the linear predictor */
+    double group_scale;
     double information; /* of one row about the linear predictor, roughly */
     tk_scaling own;     /* of `values`, by tk_scaling_with_offset */
     double *values;     /* y or log(y), without any offset; NaN in rows that have none */
@@ -142,8 +142,8 @@ typedef struct tk_predictor_plan {
     const tk_model_matrix *matrix;
     const char *prefix; /* of the reported names, such as "zero_" */
     tk_intercept_role intercept;
-    double centre, spread, group_spread, information;
-    const tk_expr *unit; /* in place of `spread`; or NULL */
+    double centre, coefficient_sd, group_scale, information;
+    const tk_expr *unit; /* in place of `coefficient_sd`; or NULL */
 } tk_predictor_plan;
 
 typedef struct tk_linear_predictor {

@@ -66,7 +66,7 @@ static const tk_expr *read_cbind(tk_regression *self, const tk_expr *call)
 {
     tk_formula_reader *r = &self->reader;
     if (call->count != 2 || !tk_is_column_leaf(call->first) ||
-        self->law.family->support != TK_SUCCESSES) {
+        self->likelihood.family->support != TK_SUCCESSES) {
         tk_formula_refuse(r, call->at,
                           "cbind(successes, failures) starts with a column, and is for "
                           "family=binomial; several responses take reduced_rank() or a model file");
@@ -95,7 +95,7 @@ static void read_left(tk_regression *self, const tk_expr *left)
         left = read_surv(self, left);
     } else if (tk_is_call_of(left, "cbind")) {
         left = read_cbind(self, left);
-    } else if (self->law.family->support == TK_SUCCESSES && tk_is_chain_of(inner, "/") &&
+    } else if (self->likelihood.family->support == TK_SUCCESSES && tk_is_chain_of(inner, "/") &&
                inner->count == 2) {
         set(self, &self->trials, inner->last, "trials");
         left = inner->first;
@@ -146,8 +146,8 @@ static void use_givens(tk_regression *self)
 static void read_sides(tk_regression *self, const tk_expr *right, tk_source source)
 {
     tk_formula_reader *r = &self->reader;
-    const bool has_two_parts =
-        self->law.zeros != TK_NO_EXTRA_ZEROS && tk_is_chain_of(right, "|") && right->count == 2;
+    const bool has_two_parts = self->likelihood.zeros != TK_NO_EXTRA_ZEROS &&
+                               tk_is_chain_of(right, "|") && right->count == 2;
     use_givens(self);
     use_censoring(self);
     tk_formula_use(r, self->weights.expr);
@@ -157,7 +157,7 @@ static void read_sides(tk_regression *self, const tk_expr *right, tk_source sour
     self->dispersion = read_formula_option(self, "dispersion");
     self->has_dispersion_formula = self->dispersion.term_count + self->dispersion.extra_count > 0;
     if (tk_spec_option(self->spec, "zero") &&
-        (has_two_parts || self->law.zeros == TK_NO_EXTRA_ZEROS))
+        (has_two_parts || self->likelihood.zeros == TK_NO_EXTRA_ZEROS))
         tk_formula_reject(
             r, has_two_parts
                    ? "the zeros have two formulas: after |, and as zero="
@@ -167,7 +167,7 @@ static void read_sides(tk_regression *self, const tk_expr *right, tk_source sour
 static void check_request(tk_regression *self)
 {
     tk_formula_reader *r = &self->reader;
-    const tk_response_family *family = self->law.family;
+    const tk_response_family *family = self->likelihood.family;
     const bool has_sigma = family->dispersion && !family->dispersion_prior;
     const int noises = (self->se.expr != NULL) + (self->noise_sd > 0) + (self->noise_scale > 0);
     if ((self->trials.expr || self->failures.expr) && family->support != TK_SUCCESSES)
@@ -230,10 +230,10 @@ static tokui_status read_numbers(tk_regression *self, const char *family)
     if (!spec->has_tilde)
         return tk_fail(err, TOKUI_EINVAL,
                        "this family takes a formula with '~', as in %s(y ~ a + b)", spec->head);
-    TK_TRY(tk_response_law_of(family  ? family
-                              : named ? named->text
-                                      : "normal",
-                              spec, &self->law, err));
+    TK_TRY(tk_likelihood_of(family  ? family
+                            : named ? named->text
+                                    : "normal",
+                            spec, &self->likelihood, err));
     TK_TRY(tk_spec_positive(spec, "prior_sd", &self->prior_sd, err));
     TK_TRY(tk_spec_positive(spec, "group_sd", &self->group_sd, err));
     TK_TRY(tk_spec_positive(spec, "noise_scale", &self->noise_scale, err));

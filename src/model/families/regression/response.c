@@ -114,7 +114,7 @@ static const tk_expr *read_levels(tk_regression *self)
     enum { MAX_LEVELS = 100 };
     tk_formula_reader *r = &self->reader;
     tk_builder *b = &r->builder;
-    const tk_support support = self->law.family->support;
+    const tk_support support = self->likelihood.family->support;
     const tk_option *order = tk_spec_option(self->spec, "levels");
     tk_factor_of factor = tk_formula_factor(r, self->response.expr);
     const size_t count = factor.levels.count;
@@ -160,7 +160,7 @@ static double *evaluate(tk_regression *self, const tk_expr *const *exprs, size_t
 }
 
 /* 1 where the event was not seen. Surv also takes 2 for an event, where 1 is none. */
-static const tk_expr *is_unseen(tk_regression *self)
+static const tk_expr *is_censored(tk_regression *self)
 {
     tk_formula_reader *r = &self->reader;
     const tk_expr *event = tk_written_value(self, self->event);
@@ -189,7 +189,7 @@ static void read_clauses(tk_regression *self)
     clauses[TK_UPPER_END] = tk_written_value(self, self->upper);
     clauses[TK_FREQUENCY] = tk_written_value(self, self->weights);
     if (self->event.expr)
-        clauses[self->is_left_surv ? TK_LEFT_CENSORED : TK_RIGHT_CENSORED] = is_unseen(self);
+        clauses[self->is_left_surv ? TK_LEFT_CENSORED : TK_RIGHT_CENSORED] = is_censored(self);
     if (signs) {
         clauses[TK_RIGHT_CENSORED] = tk_build_pattern(b, "max(_, 0)", signs);
         clauses[TK_LEFT_CENSORED] = tk_build_pattern(b, "max(-_, 0)", signs);
@@ -206,7 +206,7 @@ static void check_counts(tk_regression *self, bool is_binary)
     if (values &&
         !tk_formula_succeeds(r, tk_check_counts(r->frame, self->response.expr->text, values,
                                                 exprs[1] ? values + r->frame->n : NULL, r->err)) &&
-        r->err && is_binary && self->law.family->support == TK_SUCCESSES) {
+        r->err && is_binary && self->likelihood.family->support == TK_SUCCESSES) {
         const tokui_error cause = *r->err;
         tk_error_set(r->err, cause.status, "%s; give trials=, or write cbind(successes, failures)",
                      cause.message);
@@ -217,7 +217,7 @@ void tk_read_response(tk_regression *self)
 {
     tk_formula_reader *r = &self->reader;
     const tk_expr *written = self->response.expr;
-    const tk_support support = self->law.family->support;
+    const tk_support support = self->likelihood.family->support;
     const bool has_trials = self->trials.expr || self->failures.expr;
     const bool is_binary = support == TK_YES_OR_NO || (support == TK_SUCCESSES && !has_trials);
     r->source = self->response.source;
@@ -249,10 +249,10 @@ void tk_read_response(tk_regression *self)
 /* The response of each row that has a usable one; an interval's is its middle, or its one end. */
 static void gather_values(const tk_regression *self, double *y, const double *upper)
 {
-    const bool is_of_logs = self->law.family->is_of_logs;
+    const bool is_of_logs = self->likelihood.family->is_of_logs;
     for (size_t i = 0; i < self->reader.frame->n; i++) {
         y[i] = isnan(y[i]) ? upper[i] : isnan(upper[i]) ? y[i] : (y[i] + upper[i]) / 2;
-        if ((is_of_logs && !(y[i] > 0)) || (self->law.zeros == TK_HURDLE && y[i] == 0))
+        if ((is_of_logs && !(y[i] > 0)) || (self->likelihood.zeros == TK_HURDLE && y[i] == 0))
             y[i] = NAN;
         y[i] = is_of_logs ? log(y[i]) : y[i];
     }
@@ -268,7 +268,7 @@ static tk_scaling observed_scaling(const double *y, size_t n, double *scratch)
 const char *tk_scaled_name(tk_regression *self, const tk_expr *offset)
 {
     return tk_formula_text(&self->reader, "%s%s", self->reader.used[0],
-                           offset && self->law.link == TK_IDENTITY ? " - offset" : "");
+                           offset && self->likelihood.link == TK_IDENTITY ? " - offset" : "");
 }
 
 double tk_mean_offset(tk_regression *self, const tk_expr *offset)
@@ -281,7 +281,7 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
 {
     tk_formula_reader *r = &self->reader;
     const size_t n = r->frame->n;
-    const tk_link link = self->law.link;
+    const tk_link link = self->likelihood.link;
     const tk_expr *zero = tk_build_number(&r->builder, 0),
                   *y = link < TK_LOGIT ? self->line.left : zero;
     const tk_expr *exprs[] = {y, offset ? offset : zero,
@@ -303,24 +303,24 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
     scale.own.spread = hypot(scale.own.spread, hypot(errors.centre, errors.spread));
     for (size_t i = 0; i < n; i++)
         exposure += exp(offsets[i] - typical_offset) / (double)n;
-    const double mean = self->law.family->support == TK_COUNT
+    const double mean = self->likelihood.family->support == TK_COUNT
                             ? fmax(scale.own.centre, 0.5 / (double)n)
                             : fabs(scale.own.centre);
     if (link == TK_IDENTITY) {
         scale.centre = scale.own.centre;
-        scale.spread = scale.group_spread = scale.own.spread;
+        scale.coefficient_sd = scale.group_scale = scale.own.spread;
     } else if (link == TK_INVERSE) {
-        scale.spread = scale.group_spread = mean > 0 ? 1 / mean : 1;
-        scale.centre = scale.spread - typical_offset;
+        scale.coefficient_sd = scale.group_scale = mean > 0 ? 1 / mean : 1;
+        scale.centre = scale.coefficient_sd - typical_offset;
     } else {
         scale.centre = (link == TK_LOG && mean > 0 ? log(mean / exposure) : 0) - typical_offset;
     }
     /* As if the predictors left a quarter of the variance. */
     scale.information = link == TK_LOG
-                            ? (self->law.family->support == TK_COUNT
-                                   ? mean / (1 + (self->law.family->dispersion ? mean : 0))
+                            ? (self->likelihood.family->support == TK_COUNT
+                                   ? mean / (1 + (self->likelihood.family->dispersion ? mean : 0))
                                    : 4)
-                        : link < TK_LOGIT ? 4 / (scale.spread * scale.spread)
+                        : link < TK_LOGIT ? 4 / (scale.coefficient_sd * scale.coefficient_sd)
                                           : 0.2;
     return scale;
 }

@@ -47,7 +47,7 @@ static bool is_increasing(const tk_compiler *c, const tk_transform *transform)
            tk_evaluate_formula(c->graph, transform->restore, &high);
 }
 
-static void add_intervals(tk_compiler *c, const tk_law *law, const tk_transform *transform,
+static void add_intervals(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
                           tk_censoring *rows)
 {
     tk_graph *g = c->graph;
@@ -59,8 +59,9 @@ static void add_intervals(tk_compiler *c, const tk_law *law, const tk_transform 
                negation(c, tk_binary(g, TK_OP_LESS, upper, transform->column)), upper,
                "an interval's upper end must be at least its lower end");
     /* Comparisons with a missing end are false. */
-    const tk_ref has_low = tk_binary(g, law->is_discrete ? TK_OP_LESS_EQUAL : TK_OP_LESS,
-                                     tk_extreme(c, TK_OP_MAX, law->low, tk_constant(g, -1e300)), y);
+    const tk_ref has_low =
+        tk_binary(g, dist->is_discrete ? TK_OP_LESS_EQUAL : TK_OP_LESS,
+                  tk_extreme(c, TK_OP_MAX, dist->low, tk_constant(g, -1e300)), y);
     const tk_ref has_high = tk_binary(g, TK_OP_EQUAL, high, high);
     rows->is_exact = tk_binary(g, TK_OP_EQUAL, y, high);
     rows->is_right = tk_both(c, has_low, negation(c, has_high));
@@ -69,7 +70,7 @@ static void add_intervals(tk_compiler *c, const tk_law *law, const tk_transform 
     rows->is_between = tk_both(c, has_low, tk_binary(g, TK_OP_LESS, y, high));
 }
 
-tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *law, const tk_transform *transform,
+tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
                              tk_ref y)
 {
     tk_graph *g = c->graph;
@@ -84,7 +85,7 @@ tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *law, const tk_transfo
                   "with `upper`, a row is right-censored where its upper end is missing, "
                   "and left-censored where its lower end is; it takes no other censoring");
     if (clauses[TK_UPPER_END] && !tk_failed(c))
-        add_intervals(c, law, transform, &rows);
+        add_intervals(c, dist, transform, &rows);
     if (!has_flags)
         return rows;
     const tk_ref right = compile_flag(c, TK_RIGHT_CENSORED);
@@ -92,15 +93,15 @@ tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *law, const tk_transfo
     rows.is_exact = tk_binary(g, TK_OP_SUBTRACT, negation(c, right), rows.is_left);
     tk_require(c, at, tk_binary(g, TK_OP_LESS_EQUAL, TK_ZERO, rows.is_exact),
                tk_binary(g, TK_OP_ADD, right, rows.is_left), "a row may be censored on 1 side");
-    tk_require(c, at, tk_binary(g, TK_OP_LESS_EQUAL, law->low, y), y,
+    tk_require(c, at, tk_binary(g, TK_OP_LESS_EQUAL, dist->low, y), y,
                "a value, censored or not, must lie where %s has its values",
-               law->distribution->name);
+               dist->distribution->name);
     /* From the start of the support on, the probability is 1. */
-    rows.is_right = tk_both(c, right, tk_binary(g, TK_OP_LESS, law->low, y));
+    rows.is_right = tk_both(c, right, tk_binary(g, TK_OP_LESS, dist->low, y));
     return rows;
 }
 
-tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *law, tk_ref exact)
+tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *dist, tk_ref exact)
 {
     tk_graph *g = c->graph;
     const tk_ref below = tk_constant(g, -INFINITY), above = tk_constant(g, INFINITY);
@@ -112,8 +113,8 @@ tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *la
         if (kinds[k][0] != TK_ZERO)
             censored = tk_ternary(
                 g, TK_OP_SELECT, kinds[k][0],
-                tk_law_log_mass(c, c->statement->right->at, law, kinds[k][1], kinds[k][2]),
+                tk_dist_log_mass(c, c->statement->right->at, dist, kinds[k][1], kinds[k][2]),
                 censored);
     return tk_ternary(g, TK_OP_SELECT, censoring->is_exact, exact,
-                      tk_guard(c, law->is_valid, censored));
+                      tk_guard(c, dist->is_valid, censored));
 }

@@ -39,12 +39,12 @@ static void collect_all(tk_compiler *c, collector *found)
     found->columns->responses = found->columns->count;
     for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++) {
         const tk_statement *statement = c->statement = &c->syntax.statements[i];
-        const bool has_law =
+        const bool has_distribution =
             statement->kind == TK_STATEMENT_PARAM || statement->kind == TK_STATEMENT_RESPONSE;
         if (statement->kind == TK_STATEMENT_PARAM && statement->left->first)
             for (const tk_expr *size = statement->left->first->next; size; size = size->next)
                 collect_columns(c, size, found);
-        if (!has_law || statement->right->kind != TK_EXPR_NAME)
+        if (!has_distribution || statement->right->kind != TK_EXPR_NAME)
             collect_columns(c, statement->right, found);
     }
 }

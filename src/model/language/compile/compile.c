@@ -72,7 +72,7 @@ static void describe(tk_compiler *c, const tk_statement *statement, const tk_val
 
 static void report(tk_compiler *c, tk_statement_kind kind, tk_text *words)
 {
-    enum { LONGEST_PRIOR = 4000 };
+    enum { MAX_PRIOR_BYTES = 4000 };
     for (size_t i = 0; i < c->syntax.count && !tk_failed(c); i++) {
         const tk_statement *statement = c->statement = &c->syntax.statements[i];
         if (statement->kind != kind)
@@ -80,9 +80,9 @@ static void report(tk_compiler *c, tk_statement_kind kind, tk_text *words)
         const tk_value value = tk_symbol_named(c, statement->name)->value;
         if (tk_value_varies(c, &value) == TK_BY_POINT)
             add_outputs(c, &(tk_reported){.name = statement->name}, &value);
-        if (kind != TK_STATEMENT_DERIVED && words->length < LONGEST_PRIOR) {
+        if (kind != TK_STATEMENT_DERIVED && words->length < MAX_PRIOR_BYTES) {
             describe(c, statement, &value, words);
-            tk_text_printf(words, "%s", words->length < LONGEST_PRIOR ? "" : "; ...");
+            tk_text_printf(words, "%s", words->length < MAX_PRIOR_BYTES ? "" : "; ...");
         }
     }
 }
@@ -199,20 +199,21 @@ tokui_status tk_compile_columns(const tk_model_text *text, const tokui_table *ta
 static void compile_lone(tk_compiler *c, const tk_expr *expr)
 {
     tk_graph *g = c->graph;
-    const tk_laws laws = tk_compile_laws(c, expr, 0);
-    if (laws.count == 0)
+    const tk_dists dists = tk_compile_dists(c, expr, 0);
+    if (dists.count == 0)
         return;
-    const tk_law *law = laws.items;
-    if (laws.count > 1 || law->distribution->form == TK_FORM_FLAT || tk_law_is_written(law) ||
-        (law->components && law->components->is_discrete != law->is_discrete))
+    const tk_law *dist = dists.items;
+    if (dists.count > 1 || dist->distribution->form == TK_FORM_FLAT ||
+        tk_dist_is_user_defined(dist) ||
+        (dist->components && dist->components->is_discrete != dist->is_discrete))
         tk_refuse(c, expr->at, "expected one proper distribution of one number");
     const tk_ref y = tk_input_ref(c, (tk_input){.name = "y", .response = 1});
-    const tk_ref density = tk_law_density(c, law, &y), holds = tk_law_supports(c, law, y);
+    const tk_ref density = tk_dist_density(c, dist, &y), holds = tk_dist_supports(c, dist, y);
     const tk_response response = {
-        .law = *law,
+        .dist = *dist,
         .log_density = tk_ternary(g, TK_OP_SELECT, holds, density, tk_constant(g, -INFINITY)),
         .restore = tk_leaf(g, TK_OP_ARGUMENT, 0),
-        .mean = tk_law_mean(c, law)};
+        .mean = tk_dist_mean(c, dist)};
     (void)TK_PUSH(c->arena, c->model->responses, c->model->response_count, response);
 }
 

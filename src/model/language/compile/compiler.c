@@ -77,7 +77,7 @@ tk_ref tk_is_whole(tk_compiler *c, tk_ref x)
     return tk_binary(c->graph, TK_OP_EQUAL, x, tk_unary(c->graph, TK_OP_FLOOR, x));
 }
 
-double tk_try_once(tk_compiler *c, tk_ref ref)
+double tk_value_at_test_point(tk_compiler *c, tk_ref ref)
 {
     const tk_ref_list nodes = tk_walk_from(&c->walk, &ref, 1);
     if (!tk_spend_elements(c, nodes.count))

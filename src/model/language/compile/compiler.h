@@ -30,14 +30,14 @@ typedef struct tk_value {
     bool is_simplex; /* along the last axis */
 } tk_value;
 
-/* One law for each element of the distribution's arguments. */
-typedef struct tk_laws {
+/* One distribution for each element of the distribution's arguments. */
+typedef struct tk_dists {
     tk_shape shape;
     size_t count;
     tk_law *items;
     tk_axis categories; /* of a categorical */
     bool is_ordinal;
-} tk_laws;
+} tk_dists;
 
 typedef enum tk_compilation_state { TK_WAITING, TK_STARTED, TK_DONE } tk_compilation_state;
 
@@ -99,7 +99,7 @@ tk_ref tk_is_whole(tk_compiler *c, tk_ref x);
 
 /* The value, at one arbitrary point, of a node that does not vary by row. It tests an identity,
  * which holds at all points or next to none. */
-double tk_try_once(tk_compiler *c, tk_ref ref);
+double tk_value_at_test_point(tk_compiler *c, tk_ref ref);
 
 /* value.c */
 
@@ -220,28 +220,28 @@ tk_value tk_compile_call(tk_compiler *c, const tk_expr *expr);
 /* NULL just past the last. */
 const char *tk_function_name(size_t index);
 
-/* law.c and density.c */
+/* distribution.c and density.c */
 
 /* The distribution that a call names, with its arguments counted; NULL after an error. */
 const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *call);
 
-/* A law of the named distribution, from one argument or two; NULL after an error. */
-tk_law *tk_make_law(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second);
+/* A distribution of the named distribution, from one argument or two; NULL after an error. */
+tk_law *tk_make_dist(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second);
 
 /* `width` is the length to which a dirichlet's single argument stretches. */
-tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width);
-void tk_truncate(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high);
+tk_dists tk_compile_dists(tk_compiler *c, const tk_expr *expr, size_t width);
+void tk_truncate(tk_compiler *c, size_t at, tk_law *dist, tk_ref low, tk_ref high);
 
 /* One of the distribution's formulas at `y`. */
-tk_ref tk_law_formula(tk_compiler *c, const tk_law *law, const char *text, tk_ref y);
+tk_ref tk_dist_formula(tk_compiler *c, const tk_law *dist, const char *text, tk_ref y);
 
 /* The log density at `y`, one number or a dirichlet's vector, which must be in the support. */
-tk_ref tk_law_density(tk_compiler *c, const tk_law *law, const tk_ref *y);
+tk_ref tk_dist_density(tk_compiler *c, const tk_law *dist, const tk_ref *y);
 
 /* The log probability of the values from `low` to `high`, ends included; either may be infinite. */
-tk_ref tk_law_log_mass(tk_compiler *c, size_t at, const tk_law *law, tk_ref low, tk_ref high);
-tk_ref tk_law_mean(tk_compiler *c, const tk_law *law);
-tk_ref tk_law_supports(tk_compiler *c, const tk_law *law, tk_ref y);
+tk_ref tk_dist_log_mass(tk_compiler *c, size_t at, const tk_law *dist, tk_ref low, tk_ref high);
+tk_ref tk_dist_mean(tk_compiler *c, const tk_law *dist);
+tk_ref tk_dist_supports(tk_compiler *c, const tk_law *dist, tk_ref y);
 
 /* The log density, or -infinity where `holds` is 0. */
 tk_ref tk_guard(tk_compiler *c, tk_ref holds, tk_ref log_density);
@@ -255,7 +255,7 @@ tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t
 
 /* An element of a multivariate normal vector. */
 typedef struct tk_joint_element {
-    tk_law *law;       /* given the elements before it */
+    tk_law *dist;      /* given the elements before it */
     size_t index;      /* among those of all the vectors */
     tk_ref mean;       /* whatever they are */
     const tk_ref *row; /* of the matrix that the call gives, in the scratch arena */
@@ -277,7 +277,8 @@ tk_value tk_compile_correlation(tk_compiler *c, const tk_expr *call, tk_shape sh
 typedef struct tk_transform {
     tk_ref column, log_jacobian;
     tk_ref restore; /* the column as a formula in the response */
-    tk_ref outcome; /* above 0 where the slope is 0 or infinite, so that the Jacobian is left out */
+    tk_ref outcome; /* above 0 where the derivative is 0 or infinite, so that the Jacobian is left
+                       out */
     bool is_condition; /* such as y > 3, which has no inverse; `restore` then changes nothing */
 } tk_transform;
 
@@ -293,16 +294,16 @@ typedef struct tk_censoring {
     tk_ref low, high;
 } tk_censoring;
 
-tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *law, const tk_transform *transform,
+tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
                              tk_ref y);
 
 /* A row's log-likelihood, given what it would be if the row were exact. */
-tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *law, tk_ref exact);
+tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *dist, tk_ref exact);
 
 /* parameter.c and response.c */
 
 /* Adds one coordinate, the last, with this prior; returns its value in the prior's support. */
-tk_ref tk_add_parameter(tk_compiler *c, tk_law *law);
+tk_ref tk_add_parameter(tk_compiler *c, tk_law *dist);
 
 tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement);
 void tk_compile_response(tk_compiler *c, const tk_statement *statement);

@@ -1,13 +1,13 @@
-/* A law's density, mean, support and truncation, as nodes. */
+/* A distribution's density, mean, support and truncation, as nodes. */
 #include <math.h>
 
 #include "model/language/compile/compiler.h"
 
-tk_ref tk_law_formula(tk_compiler *c, const tk_law *law, const char *text, tk_ref y)
+tk_ref tk_dist_formula(tk_compiler *c, const tk_law *dist, const char *text, tk_ref y)
 {
     tk_ref arguments[TK_MOST_ARGUMENTS + 1] = {y};
-    memcpy(arguments + 1, law->arguments, law->count * sizeof *arguments);
-    return tk_substitute(c->graph, tk_compile_formula(c, text, law->distribution->arguments),
+    memcpy(arguments + 1, dist->arguments, dist->count * sizeof *arguments);
+    return tk_substitute(c->graph, tk_compile_formula(c, text, dist->distribution->arguments),
                          arguments);
 }
 
@@ -27,128 +27,129 @@ tk_ref tk_extreme(tk_compiler *c, tk_op op, tk_ref a, tk_ref b)
     return tk_binary(c->graph, op, a, b);
 }
 
-tk_ref tk_law_supports(tk_compiler *c, const tk_law *law, tk_ref y)
+tk_ref tk_dist_supports(tk_compiler *c, const tk_law *dist, tk_ref y)
 {
     tk_graph *g = c->graph;
     tk_ref holds = TK_ZERO;
-    for (size_t k = 0; law->components && k < law->count; k++) {
-        const tk_ref part = tk_law_supports(c, &law->components[k], y);
+    for (size_t k = 0; dist->components && k < dist->count; k++) {
+        const tk_ref part = tk_dist_supports(c, &dist->components[k], y);
         holds = k == 0                              ? part
                 : part == TK_ONE || holds == TK_ONE ? TK_ONE
                                                     : tk_binary(g, TK_OP_MAX, holds, part);
     }
-    if (law->components)
+    if (dist->components)
         return holds;
-    const bool open = law->distribution->is_open;
-    holds = tk_binary(g, open && law->low == law->whole_low ? TK_OP_LESS : TK_OP_LESS_EQUAL,
-                      law->low, y);
+    const bool open = dist->distribution->is_open;
+    holds = tk_binary(g, open && dist->low == dist->whole_low ? TK_OP_LESS : TK_OP_LESS_EQUAL,
+                      dist->low, y);
     holds =
         tk_both(c, holds,
-                tk_binary(g, open && law->high == law->whole_high ? TK_OP_LESS : TK_OP_LESS_EQUAL,
-                          y, law->high));
-    return law->is_discrete ? tk_both(c, holds, tk_is_whole(c, y)) : holds;
+                tk_binary(g, open && dist->high == dist->whole_high ? TK_OP_LESS : TK_OP_LESS_EQUAL,
+                          y, dist->high));
+    return dist->is_discrete ? tk_both(c, holds, tk_is_whole(c, y)) : holds;
 }
 
-static tk_ref mixture_density(tk_compiler *c, const tk_law *law, tk_ref y)
+static tk_ref mixture_density(tk_compiler *c, const tk_law *dist, tk_ref y)
 {
     tk_graph *g = c->graph;
-    const tk_value terms = tk_value_vector(c, law->count);
-    const tk_ref supported = tk_law_supports(c, law, y), never = tk_constant(g, -INFINITY);
+    const tk_value terms = tk_value_vector(c, dist->count);
+    const tk_ref supported = tk_dist_supports(c, dist, y), never = tk_constant(g, -INFINITY);
     for (size_t k = 0; k < terms.count; k++) {
-        const tk_law *part = &law->components[k];
-        const tk_ref holds = tk_law_supports(c, part, y), density = tk_law_density(c, part, &y);
+        const tk_law *part = &dist->components[k];
+        const tk_ref holds = tk_dist_supports(c, part, y), density = tk_dist_density(c, part, &y);
         const tk_ref term =
-            tk_binary(g, TK_OP_ADD, tk_unary(g, TK_OP_LOG, law->arguments[k]), density);
+            tk_binary(g, TK_OP_ADD, tk_unary(g, TK_OP_LOG, dist->arguments[k]), density);
         terms.refs[k] = holds == supported ? term : tk_ternary(g, TK_OP_SELECT, holds, term, never);
     }
     return tk_graph_log_sum_exp(g, terms.refs, terms.count);
 }
 
-static tk_ref dirichlet_density(tk_compiler *c, const tk_law *law, const tk_ref *y)
+static tk_ref dirichlet_density(tk_compiler *c, const tk_law *dist, const tk_ref *y)
 {
     static const char *const NAMES[] = {"alpha", NULL};
     tk_graph *g = c->graph;
     const tk_ref formula = tk_compile_formula(c, "(alpha - 1) * log(y) - lgamma(alpha)", NAMES);
-    const tk_value terms = tk_value_vector(c, law->count);
+    const tk_value terms = tk_value_vector(c, dist->count);
     for (size_t k = 0; k < terms.count; k++)
-        terms.refs[k] = tk_substitute(g, formula, (tk_ref[]){y[k], law->arguments[k]});
+        terms.refs[k] = tk_substitute(g, formula, (tk_ref[]){y[k], dist->arguments[k]});
     const tk_ref total =
-        tk_unary(g, TK_OP_LGAMMA, tk_reduce(g, TK_OP_ADD, law->arguments, law->count));
+        tk_unary(g, TK_OP_LGAMMA, tk_reduce(g, TK_OP_ADD, dist->arguments, dist->count));
     return tk_binary(g, TK_OP_ADD, total, tk_reduce(g, TK_OP_ADD, terms.refs, terms.count));
 }
 
-static tk_value category_logs(tk_compiler *c, const tk_law *law)
+static tk_value category_logs(tk_compiler *c, const tk_law *dist)
 {
     tk_graph *g = c->graph;
-    const bool from_logits = law->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
+    const bool from_logits = dist->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
     const tk_ref total =
-        from_logits ? tk_graph_log_sum_exp(g, law->arguments, law->count) : TK_ZERO;
-    const tk_value logs = tk_value_vector(c, law->count);
+        from_logits ? tk_graph_log_sum_exp(g, dist->arguments, dist->count) : TK_ZERO;
+    const tk_value logs = tk_value_vector(c, dist->count);
     for (size_t k = 0; k < logs.count; k++)
-        logs.refs[k] = law->log_chances ? law->log_chances[k]
-                       : from_logits    ? tk_binary(g, TK_OP_SUBTRACT, law->arguments[k], total)
-                                        : tk_unary(g, TK_OP_LOG, law->arguments[k]);
+        logs.refs[k] = dist->log_chances ? dist->log_chances[k]
+                       : from_logits     ? tk_binary(g, TK_OP_SUBTRACT, dist->arguments[k], total)
+                                         : tk_unary(g, TK_OP_LOG, dist->arguments[k]);
     return logs;
 }
 
-tk_ref tk_law_density(tk_compiler *c, const tk_law *law, const tk_ref *y)
+tk_ref tk_dist_density(tk_compiler *c, const tk_law *dist, const tk_ref *y)
 {
-    const tk_distribution *d = law->distribution;
+    const tk_distribution *d = dist->distribution;
     if (d->form == TK_FORM_MIXTURE)
-        return mixture_density(c, law, *y);
+        return mixture_density(c, dist, *y);
     if (d->form == TK_FORM_DIRICHLET)
-        return dirichlet_density(c, law, y);
+        return dirichlet_density(c, dist, y);
     if (!d->log_density) {
-        const tk_value logs = category_logs(c, law);
+        const tk_value logs = category_logs(c, dist);
         return tk_gather(c->graph, logs.refs, logs.count, *y);
     }
-    return tk_binary(c->graph, TK_OP_SUBTRACT, tk_law_formula(c, law, d->log_density, *y),
-                     law->log_mass);
+    return tk_binary(c->graph, TK_OP_SUBTRACT, tk_dist_formula(c, dist, d->log_density, *y),
+                     dist->log_mass);
 }
 
-tk_ref tk_law_mean(tk_compiler *c, const tk_law *law)
+tk_ref tk_dist_mean(tk_compiler *c, const tk_law *dist)
 {
     tk_graph *g = c->graph;
-    const tk_distribution *d = law->distribution;
+    const tk_distribution *d = dist->distribution;
     if (d->log_density)
-        return d->mean ? tk_law_formula(c, law, d->mean, TK_ZERO) : tk_constant(g, NAN);
-    const tk_value terms = law->components ? tk_value_vector(c, law->count) : category_logs(c, law);
+        return d->mean ? tk_dist_formula(c, dist, d->mean, TK_ZERO) : tk_constant(g, NAN);
+    const tk_value terms =
+        dist->components ? tk_value_vector(c, dist->count) : category_logs(c, dist);
     for (size_t k = 0; k < terms.count; k++) {
         const tk_ref weight =
-            law->components ? law->arguments[k] : tk_unary(g, TK_OP_EXP, terms.refs[k]);
+            dist->components ? dist->arguments[k] : tk_unary(g, TK_OP_EXP, terms.refs[k]);
         terms.refs[k] = tk_binary(g, TK_OP_MULTIPLY, weight,
-                                  law->components ? tk_law_mean(c, &law->components[k])
-                                                  : tk_constant(g, (double)k + 1));
+                                  dist->components ? tk_dist_mean(c, &dist->components[k])
+                                                   : tk_constant(g, (double)k + 1));
     }
     return tk_reduce(g, TK_OP_ADD, terms.refs, terms.count);
 }
 
 /* Of a distribution before any truncation. A difference is taken in the tail where it keeps its
  * digits. */
-static tk_ref whole_mass(tk_compiler *c, const tk_law *law, tk_ref low, tk_ref high)
+static tk_ref whole_mass(tk_compiler *c, const tk_law *dist, tk_ref low, tk_ref high)
 {
     static const char *const NAMES[] = {"below_low", "below_high", "above_low", "above_high", NULL};
     tk_graph *g = c->graph;
-    const tk_distribution *d = law->distribution;
-    const tk_ref cut = tk_binary(g, TK_OP_SUBTRACT, low, law->is_discrete);
-    if (high == law->whole_high && law->is_discrete && cut == law->whole_low)
+    const tk_distribution *d = dist->distribution;
+    const tk_ref cut = tk_binary(g, TK_OP_SUBTRACT, low, dist->is_discrete);
+    if (high == dist->whole_high && dist->is_discrete && cut == dist->whole_low)
         return tk_substitute(g, tk_compile_formula(c, "log1m_exp(y)", NAMES),
-                             (tk_ref[]){tk_law_formula(c, law, d->log_density, cut)});
-    tk_ref above_low = tk_law_formula(c, law, d->log_above, cut);
-    tk_ref below_high = tk_law_formula(c, law, d->log_below, high);
-    tk_ref below_low = tk_law_formula(c, law, d->log_below, cut);
-    tk_ref above_high = tk_law_formula(c, law, d->log_above, high);
-    if (law->is_discrete) { /* whose tails have no formula past the ends */
+                             (tk_ref[]){tk_dist_formula(c, dist, d->log_density, cut)});
+    tk_ref above_low = tk_dist_formula(c, dist, d->log_above, cut);
+    tk_ref below_high = tk_dist_formula(c, dist, d->log_below, high);
+    tk_ref below_low = tk_dist_formula(c, dist, d->log_below, cut);
+    tk_ref above_high = tk_dist_formula(c, dist, d->log_above, high);
+    if (dist->is_discrete) { /* whose tails have no formula past the ends */
         const tk_ref never = tk_constant(g, -INFINITY);
-        const tk_ref is_first = tk_binary(g, TK_OP_LESS_EQUAL, low, law->whole_low);
-        const tk_ref is_last = tk_binary(g, TK_OP_LESS_EQUAL, law->whole_high, high);
+        const tk_ref is_first = tk_binary(g, TK_OP_LESS_EQUAL, low, dist->whole_low);
+        const tk_ref is_last = tk_binary(g, TK_OP_LESS_EQUAL, dist->whole_high, high);
         above_low = tk_ternary(g, TK_OP_SELECT, is_first, TK_ZERO, above_low);
         below_low = tk_ternary(g, TK_OP_SELECT, is_first, never, below_low);
         below_high = tk_ternary(g, TK_OP_SELECT, is_last, TK_ZERO, below_high);
         above_high = tk_ternary(g, TK_OP_SELECT, is_last, never, above_high);
     }
-    if (high == law->whole_high || low == law->whole_low)
-        return high == law->whole_high ? above_low : below_high;
+    if (high == dist->whole_high || low == dist->whole_low)
+        return high == dist->whole_high ? above_low : below_high;
     const tk_ref formula = tk_compile_formula(c,
                                               "below_low < above_low ? "
                                               "log_diff_exp(below_high, below_low) : "
@@ -158,49 +159,50 @@ static tk_ref whole_mass(tk_compiler *c, const tk_law *law, tk_ref low, tk_ref h
                          (tk_ref[]){TK_ZERO, below_low, below_high, above_low, above_high});
 }
 
-tk_ref tk_law_log_mass(tk_compiler *c, size_t at, const tk_law *law, tk_ref low, tk_ref high)
+tk_ref tk_dist_log_mass(tk_compiler *c, size_t at, const tk_law *dist, tk_ref low, tk_ref high)
 {
     tk_graph *g = c->graph;
-    if (law->components) {
-        const tk_value terms = tk_value_vector(c, law->count);
+    if (dist->components) {
+        const tk_value terms = tk_value_vector(c, dist->count);
         for (size_t k = 0; k < terms.count; k++)
-            terms.refs[k] = tk_binary(g, TK_OP_ADD, tk_unary(g, TK_OP_LOG, law->arguments[k]),
-                                      tk_law_log_mass(c, at, &law->components[k], low, high));
+            terms.refs[k] = tk_binary(g, TK_OP_ADD, tk_unary(g, TK_OP_LOG, dist->arguments[k]),
+                                      tk_dist_log_mass(c, at, &dist->components[k], low, high));
         return tk_graph_log_sum_exp(g, terms.refs, terms.count);
     }
-    if (!law->distribution->log_below) {
+    if (!dist->distribution->log_below) {
         tk_refuse(c, at, "%s has no distribution function here, so it cannot be censored",
-                  law->distribution->name);
+                  dist->distribution->name);
         return TK_ZERO;
     }
-    low = tk_extreme(c, TK_OP_MAX, law->low, low);
-    high = tk_extreme(c, TK_OP_MIN, law->high, high);
-    const tk_ref mass = tk_binary(g, TK_OP_SUBTRACT, whole_mass(c, law, low, high), law->log_mass);
+    low = tk_extreme(c, TK_OP_MAX, dist->low, low);
+    high = tk_extreme(c, TK_OP_MIN, dist->high, high);
+    const tk_ref mass =
+        tk_binary(g, TK_OP_SUBTRACT, whole_mass(c, dist, low, high), dist->log_mass);
     return tk_ternary(g, TK_OP_SELECT, tk_binary(g, TK_OP_LESS_EQUAL, low, high), mass,
                       tk_constant(g, -INFINITY));
 }
 
 /* A truncated mixture is a mixture of truncated components, reweighted by what each keeps. */
-static void truncate_mixture(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high)
+static void truncate_mixture(tk_compiler *c, size_t at, tk_law *dist, tk_ref low, tk_ref high)
 {
     tk_graph *g = c->graph;
-    tk_ref *weights = TK_NEW(c->arena, tk_ref, law->count);
-    tk_law *parts = tk_arena_copy(c->arena, law->components, law->count, sizeof *parts);
-    if (!tk_spend_elements(c, law->count * sizeof *parts / sizeof *weights))
+    tk_ref *weights = TK_NEW(c->arena, tk_ref, dist->count);
+    tk_law *parts = tk_arena_copy(c->arena, dist->components, dist->count, sizeof *parts);
+    if (!tk_spend_elements(c, dist->count * sizeof *parts / sizeof *weights))
         return;
-    for (size_t k = 0; k < law->count; k++) {
+    for (size_t k = 0; k < dist->count; k++) {
         tk_truncate(c, at, &parts[k], low, high);
         const tk_ref gain =
-            tk_binary(g, TK_OP_SUBTRACT, parts[k].log_mass, law->components[k].log_mass);
-        weights[k] = tk_binary(g, TK_OP_ADD, gain, tk_unary(g, TK_OP_LOG, law->arguments[k]));
-        law->is_valid = tk_both(c, law->is_valid, parts[k].is_valid);
+            tk_binary(g, TK_OP_SUBTRACT, parts[k].log_mass, dist->components[k].log_mass);
+        weights[k] = tk_binary(g, TK_OP_ADD, gain, tk_unary(g, TK_OP_LOG, dist->arguments[k]));
+        dist->is_valid = tk_both(c, dist->is_valid, parts[k].is_valid);
     }
-    const tk_ref total = tk_graph_log_sum_exp(g, weights, law->count);
-    for (size_t k = 0; k < law->count; k++)
+    const tk_ref total = tk_graph_log_sum_exp(g, weights, dist->count);
+    for (size_t k = 0; k < dist->count; k++)
         weights[k] = tk_unary(g, TK_OP_EXP, tk_binary(g, TK_OP_SUBTRACT, weights[k], total));
-    law->log_mass = tk_binary(g, TK_OP_ADD, law->log_mass, total);
-    law->arguments = weights;
-    law->components = parts;
+    dist->log_mass = tk_binary(g, TK_OP_ADD, dist->log_mass, total);
+    dist->arguments = weights;
+    dist->components = parts;
 }
 
 static tk_ref round_inwards(tk_compiler *c, tk_ref bound, bool up)
@@ -210,36 +212,38 @@ static tk_ref round_inwards(tk_compiler *c, tk_ref bound, bool up)
     return up ? tk_unary(c->graph, TK_OP_NEGATE, rounded) : rounded;
 }
 
-void tk_truncate(tk_compiler *c, size_t at, tk_law *law, tk_ref low, tk_ref high)
+void tk_truncate(tk_compiler *c, size_t at, tk_law *dist, tk_ref low, tk_ref high)
 {
     tk_graph *g = c->graph;
-    const tk_distribution *d = law->distribution;
-    low = tk_extreme(c, TK_OP_MAX, law->low, law->is_discrete ? round_inwards(c, low, true) : low);
-    high = tk_extreme(c, TK_OP_MIN, law->high,
-                      law->is_discrete ? round_inwards(c, high, false) : high);
-    if (low == law->low && high == law->high)
+    const tk_distribution *d = dist->distribution;
+    low =
+        tk_extreme(c, TK_OP_MAX, dist->low, dist->is_discrete ? round_inwards(c, low, true) : low);
+    high = tk_extreme(c, TK_OP_MIN, dist->high,
+                      dist->is_discrete ? round_inwards(c, high, false) : high);
+    if (low == dist->low && high == dist->high)
         return;
-    law->low = low;
-    law->high = high;
-    law->is_truncated = true;
+    dist->low = low;
+    dist->high = high;
+    dist->is_truncated = true;
     const tk_ref is_wide =
-        tk_binary(g, law->is_discrete ? TK_OP_LESS_EQUAL : TK_OP_LESS, low, high);
-    law->is_valid = tk_both(c, law->is_valid,
-                            tk_require(c, at, is_wide, high,
-                                       "the truncation leaves nothing of %s: its upper end must be "
-                                       "above its lower end",
-                                       d->name));
-    if (law->components) {
-        truncate_mixture(c, at, law, low, high);
+        tk_binary(g, dist->is_discrete ? TK_OP_LESS_EQUAL : TK_OP_LESS, low, high);
+    dist->is_valid =
+        tk_both(c, dist->is_valid,
+                tk_require(c, at, is_wide, high,
+                           "the truncation leaves nothing of %s: its upper end must be "
+                           "above its lower end",
+                           d->name));
+    if (dist->components) {
+        truncate_mixture(c, at, dist, low, high);
     } else if (d->log_below) {
-        law->log_below = tk_compile_formula(c, d->log_below, d->arguments);
-        law->log_above = tk_compile_formula(c, d->log_above, d->arguments);
-        law->log_mass = whole_mass(c, law, low, high);
-        const tk_ref has_mass = tk_binary(g, TK_OP_LESS, tk_constant(g, -1e300), law->log_mass);
-        law->is_valid = tk_both(c, law->is_valid,
-                                tk_require(c, at, has_mass, law->log_mass,
-                                           "the truncation must keep a finite log probability"));
-    } else if (d->form != TK_FORM_FLAT && d->form != TK_FORM_WRITTEN) {
+        dist->log_below = tk_compile_formula(c, d->log_below, d->arguments);
+        dist->log_above = tk_compile_formula(c, d->log_above, d->arguments);
+        dist->log_mass = whole_mass(c, dist, low, high);
+        const tk_ref has_mass = tk_binary(g, TK_OP_LESS, tk_constant(g, -1e300), dist->log_mass);
+        dist->is_valid = tk_both(c, dist->is_valid,
+                                 tk_require(c, at, has_mass, dist->log_mass,
+                                            "the truncation must keep a finite log probability"));
+    } else if (d->form != TK_FORM_FLAT && d->form != TK_FORM_USER_DEFINED) {
         tk_refuse(c, at, "%s cannot be truncated", d->name);
     }
 }

@@ -103,7 +103,7 @@ static tk_value log_total(tk_compiler *c, const tk_application *call)
 }
 
 /* Of two, the larger and what the smaller adds. Unlike max and min, the choices here keep both
- * slopes at a tie. An infinite largest term is the result, as no gap from it is a number. */
+ * derivatives at a tie. An infinite largest term is the result, as no gap from it is a number. */
 static tk_value log_sum_exp(tk_compiler *c, const tk_application *call)
 {
     const tk_value *pair = call->values;
@@ -114,8 +114,8 @@ static tk_value log_sum_exp(tk_compiler *c, const tk_application *call)
                       2);
     }
     const tk_value total = log_total(c, call);
-    const tk_ref peak = tk_reduce(c->graph, TK_OP_PEAK, pair->refs, pair->count);
-    const tk_value parts[] = {tk_value_scalar(c, peak), total};
+    const tk_ref largest = tk_reduce(c->graph, TK_OP_MAX_NOGRAD, pair->refs, pair->count);
+    const tk_value parts[] = {tk_value_scalar(c, largest), total};
     return tk_map(c, call->at, TK_OP_CONSTANT, "abs(a) == inf ? a : b", parts, 2);
 }
 

@@ -124,7 +124,7 @@ static bool has_exchangeable_draws(const tk_compiler *c, const tk_levels *levels
         const tk_parameter *p = &c->model->parameters[i];
         if (p->levels[0] != levels && p->levels[1] != levels)
             continue;
-        const tk_form form = p->laws->distribution->form;
+        const tk_form form = p->dists->distribution->form;
         const bool is_last_axis = p->levels[1] == levels || p->count == p->width;
         if (form == TK_FORM_FLAT || (is_last_axis && (p->is_ordered || form == TK_FORM_DIRICHLET)))
             return false;

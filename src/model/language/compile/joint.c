@@ -1,4 +1,5 @@
-/* Laws of whole vectors and matrices, written as laws of one number given those before it. */
+/* Distributions of whole vectors and matrices, written as distributions of one number given those
+ * before it. */
 #include "model/language/compile/compiler.h"
 
 static bool takes_factor(const tk_expr *call)
@@ -39,9 +40,9 @@ tk_value tk_compile_multi_normal(tk_compiler *c, const tk_expr *call, tk_shape s
         tk_ref mean = own;
         for (size_t j = 0; j < k; j++)
             mean = tk_binary(g, TK_OP_ADD, mean, tk_binary(g, TK_OP_MULTIPLY, row[j], z.refs[j]));
-        tk_law *law = tk_make_law(c, call->last->at, "normal", mean, row[k]);
-        const tk_joint_element element = {law, i, own, matrix.refs + k * size, takes_factor(call)};
-        y.refs[i] = law ? sink(c, &element, context) : TK_ZERO;
+        tk_law *dist = tk_make_dist(c, call->last->at, "normal", mean, row[k]);
+        const tk_joint_element element = {dist, i, own, matrix.refs + k * size, takes_factor(call)};
+        y.refs[i] = dist ? sink(c, &element, context) : TK_ZERO;
         z.refs[k] =
             tk_binary(g, TK_OP_DIVIDE, tk_binary(g, TK_OP_SUBTRACT, y.refs[i], mean), row[k]);
     }
@@ -60,10 +61,10 @@ static tk_value correlation_factor(tk_compiler *c, size_t at, tk_ref eta, tk_sha
         for (size_t j = 0; j < i; j++) {
             const tk_ref a =
                 tk_binary(g, TK_OP_ADD, eta, tk_constant(g, (double)(size - 2 - j) / 2));
-            tk_law *law = tk_make_law(c, at, "beta", a, a);
-            if (!law)
+            tk_law *dist = tk_make_dist(c, at, "beta", a, a);
+            if (!dist)
                 return factor;
-            tk_add_parameter(c, law);
+            tk_add_parameter(c, dist);
             const tk_ref logit = tk_leaf(g, TK_OP_COORDINATE, c->model->dim - 1);
             const tk_ref half = tk_binary(g, TK_OP_DIVIDE, logit, tk_constant(g, 2));
             factor.refs[i * size + j] =

@@ -28,44 +28,44 @@ static tk_shape declared_shape(tk_compiler *c, const tk_expr *left)
     return shape;
 }
 
-static unsigned law_varies(const tk_compiler *c, const tk_law *law)
+static unsigned dist_varies(const tk_compiler *c, const tk_law *dist)
 {
-    unsigned varies = tk_varies(c->graph, law->low) | tk_varies(c->graph, law->high);
-    for (size_t k = 0; k < law->count; k++)
-        varies |= tk_varies(c->graph, law->arguments[k]) |
-                  (law->components ? law_varies(c, &law->components[k]) : 0);
+    unsigned varies = tk_varies(c->graph, dist->low) | tk_varies(c->graph, dist->high);
+    for (size_t k = 0; k < dist->count; k++)
+        varies |= tk_varies(c->graph, dist->arguments[k]) |
+                  (dist->components ? dist_varies(c, &dist->components[k]) : 0);
     return varies;
 }
 
-static void refuse_rows(tk_compiler *c, const tk_law *law)
+static void refuse_rows(tk_compiler *c, const tk_law *dist)
 {
-    if (law_varies(c, law) & TK_BY_ROW)
+    if (dist_varies(c, dist) & TK_BY_ROW)
         tk_refuse(c, c->statement->right->at,
                   "a prior cannot change from row to row; take one number from a column "
                   "with mean(x) or sd(x), or one a level with by_level(x, group)");
 }
 
 static void check_prior(tk_compiler *c, const tk_statement *statement, tk_shape shape,
-                        const tk_laws *laws)
+                        const tk_dists *dists)
 {
     const size_t at = statement->right->at;
-    const bool is_simplex = laws->items->distribution->form == TK_FORM_DIRICHLET;
-    if (tk_law_is_written(laws->items))
+    const bool is_simplex = dists->items->distribution->form == TK_FORM_DIRICHLET;
+    if (tk_dist_is_user_defined(dists->items))
         tk_refuse(c, at,
                   "a prior must be a named distribution, which can be drawn from; write the "
                   "parameter as a function of one that has such a prior");
-    if (laws->items->is_discrete)
+    if (dists->items->is_discrete)
         tk_refuse(c, at,
                   "a parameter must be continuous; sum a discrete one out with mixture(...)");
-    for (size_t i = 0; i < laws->count; i++)
-        refuse_rows(c, &laws->items[i]);
+    for (size_t i = 0; i < dists->count; i++)
+        refuse_rows(c, &dists->items[i]);
     if (statement->is_ordered && (shape.rank == 0 || is_simplex))
         tk_refuse(c, statement->left->at, "only a vector that is not a simplex can be ordered");
     shape.rank -= is_simplex;
-    if (laws->shape.rank > shape.rank)
+    if (dists->shape.rank > shape.rank)
         tk_refuse(c, at, "the prior's arguments make %s, but '%s' is declared as %s",
-                  tk_shape_words(c, laws->shape), statement->name, tk_shape_words(c, shape));
-    tk_broadcast(c, at, shape, laws->shape);
+                  tk_shape_words(c, dists->shape), statement->name, tk_shape_words(c, shape));
+    tk_broadcast(c, at, shape, dists->shape);
 }
 
 static tk_ref element(tk_compiler *c, tk_ref transform, unsigned range)
@@ -129,21 +129,21 @@ static void note_improper(tk_compiler *c, const char *reason)
             tk_arena_printf(c->arena, "the prior of '%s' %s", c->statement->name, reason);
 }
 
-static bool same_law(tk_compiler *c, const tk_law *a, const tk_law *b)
+static bool same_dist(tk_compiler *c, const tk_law *a, const tk_law *b)
 {
     const tk_ref y = tk_leaf(c->graph, TK_OP_ARGUMENT, 0);
     return a->low == b->low && a->high == b->high &&
-           tk_law_density(c, a, &y) == tk_law_density(c, b, &y);
+           tk_dist_density(c, a, &y) == tk_dist_density(c, b, &y);
 }
 
 /* Sorting identical draws multiplies the density by the number of their orders. */
 static tk_ref compile_element(tk_compiler *c, const tk_parameter *p, size_t i, tk_ref *elements)
 {
     tk_graph *g = c->graph;
-    const tk_law *law = &p->laws[i % p->law_count];
-    tk_ref low = law->low, log_density = TK_ZERO, valid = law->is_valid;
+    const tk_law *dist = &p->dists[i % p->dist_count];
+    tk_ref low = dist->low, log_density = TK_ZERO, valid = dist->is_valid;
     const size_t place = p->is_ordered ? i % p->width : 0;
-    const bool is_alike = place > 0 && same_law(c, law, &p->laws[(i - 1) % p->law_count]);
+    const bool is_alike = place > 0 && same_dist(c, dist, &p->dists[(i - 1) % p->dist_count]);
     if (place > 0)
         low = is_alike ? elements[i - 1] : tk_extreme(c, TK_OP_MAX, low, elements[i - 1]);
     if (place > 0 && !is_alike)
@@ -151,44 +151,44 @@ static tk_ref compile_element(tk_compiler *c, const tk_parameter *p, size_t i, t
                       "is ordered with unequal arguments, so its normalising constant is unknown");
     tk_ref y = tk_leaf(g, TK_OP_COORDINATE, c->model->dim++), location = TK_ZERO, scale = TK_ONE;
     const bool is_hierarchical =
-        !p->is_ordered && tk_law_is_hierarchical(g, law, &location, &scale);
+        !p->is_ordered && tk_dist_is_hierarchical(g, dist, &location, &scale);
     const bool is_non_centred = is_hierarchical && c->text->is_non_centred;
     c->model->hierarchical_count += is_hierarchical;
     c->model->is_non_centred |= is_non_centred;
     if (is_non_centred)
         y = tk_binary(g, TK_OP_ADD, location, tk_binary(g, TK_OP_MULTIPLY, scale, y));
-    elements[i] = constrain(c, y, low, law->high, &log_density);
+    elements[i] = constrain(c, y, low, dist->high, &log_density);
     if (is_non_centred)
         log_density = tk_binary(g, TK_OP_ADD, log_density, tk_unary(g, TK_OP_LOG, scale));
-    const bool is_flat = law->distribution->form == TK_FORM_FLAT;
+    const bool is_flat = dist->distribution->form == TK_FORM_FLAT;
     if (is_flat)
         note_improper(c, "is flat");
     else if (is_alike)
         log_density = tk_binary(g, TK_OP_ADD, log_density, tk_constant(g, log((double)place + 1)));
-    if (law->components)
-        valid = tk_both(c, valid, tk_law_supports(c, law, elements[i]));
+    if (dist->components)
+        valid = tk_both(c, valid, tk_dist_supports(c, dist, elements[i]));
     return tk_guard(c, valid,
-                    tk_binary(g, TK_OP_ADD, log_density, tk_law_density(c, law, &elements[i])));
+                    tk_binary(g, TK_OP_ADD, log_density, tk_dist_density(c, dist, &elements[i])));
 }
 
 static tk_ref compile_simplex(tk_compiler *c, const tk_parameter *p, size_t row, tk_ref *elements)
 {
-    const tk_law *law = &p->laws[row % p->law_count];
+    const tk_law *dist = &p->dists[row % p->dist_count];
     const tk_ref log_jacobian = constrain_simplex(c, p->width, elements + row * p->width);
-    return tk_guard(c, law->is_valid,
+    return tk_guard(c, dist->is_valid,
                     tk_binary(c->graph, TK_OP_ADD, log_jacobian,
-                              tk_law_density(c, law, elements + row * p->width)));
+                              tk_dist_density(c, dist, elements + row * p->width)));
 }
 
-static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, tk_law *laws,
-                                    size_t law_count)
+static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, tk_law *dists,
+                                    size_t dist_count)
 {
     return (tk_parameter){.count = count,
                           .width = width,
                           .first_coordinate = c->model->dim,
                           .first_node = (tk_ref)c->graph->count,
-                          .laws = laws,
-                          .law_count = law_count,
+                          .dists = dists,
+                          .dist_count = dist_count,
                           .is_ordered = c->statement->is_ordered,
                           .levels = {c->declared.axes[0].levels, c->declared.axes[1].levels}};
 }
@@ -204,11 +204,11 @@ static void finish_parameter(tk_compiler *c, tk_parameter p, tk_ref log_prior)
     (void)TK_PUSH(c->arena, c->model->parameters, c->model->parameter_count, p);
 }
 
-tk_ref tk_add_parameter(tk_compiler *c, tk_law *law)
+tk_ref tk_add_parameter(tk_compiler *c, tk_law *dist)
 {
-    const tk_parameter p = start_parameter(c, 1, 1, law, 1);
+    const tk_parameter p = start_parameter(c, 1, 1, dist, 1);
     tk_ref value = TK_ZERO;
-    refuse_rows(c, law);
+    refuse_rows(c, dist);
     finish_parameter(c, p, compile_element(c, &p, 0, &value));
     return value;
 }
@@ -216,21 +216,21 @@ tk_ref tk_add_parameter(tk_compiler *c, tk_law *law)
 static tk_ref take_element(tk_compiler *c, const tk_joint_element *element, const void *context)
 {
     (void)context;
-    return tk_add_parameter(c, element->law);
+    return tk_add_parameter(c, element->dist);
 }
 
 static tk_value compile_elements(tk_compiler *c, const tk_statement *statement, tk_shape shape)
 {
     const size_t width = shape.rank > 0 ? shape.axes[shape.rank - 1].length : 0;
-    const tk_laws laws = tk_compile_laws(c, statement->right, width);
-    if (laws.count > 0 && !tk_failed(c))
-        check_prior(c, statement, shape, &laws);
+    const tk_dists dists = tk_compile_dists(c, statement->right, width);
+    if (dists.count > 0 && !tk_failed(c))
+        check_prior(c, statement, shape, &dists);
     tk_value value = tk_value_new(c, shape);
-    if (laws.count == 0 || tk_failed(c))
+    if (dists.count == 0 || tk_failed(c))
         return value;
     const tk_parameter p =
-        start_parameter(c, value.count, tk_max_size(width, 1), laws.items, laws.count);
-    value.is_simplex = laws.items->distribution->form == TK_FORM_DIRICHLET;
+        start_parameter(c, value.count, tk_max_size(width, 1), dists.items, dists.count);
+    value.is_simplex = dists.items->distribution->form == TK_FORM_DIRICHLET;
     const tk_value terms = tk_value_vector(c, value.is_simplex ? p.count / p.width : p.count);
     for (size_t i = 0; i < terms.count && !tk_failed(c); i++)
         terms.refs[i] = value.is_simplex ? compile_simplex(c, &p, i, value.refs)

@@ -13,17 +13,17 @@ static void describe_end(const tk_compiler *c, tk_ref end, const char *otherwise
 }
 
 /* Refuses data that no value of the parameters could explain, and returns the rest of the test. */
-static tk_ref require_support(tk_compiler *c, size_t at, const tk_law *law, tk_ref y)
+static tk_ref require_support(tk_compiler *c, size_t at, const tk_law *dist, tk_ref y)
 {
     tk_graph *g = c->graph;
-    const char *name = law->distribution->name;
-    const tk_ref all = tk_law_supports(c, law, y);
-    if (law->is_discrete)
+    const char *name = dist->distribution->name;
+    const tk_ref all = tk_dist_supports(c, dist, y);
+    if (dist->is_discrete)
         tk_require(c, at, tk_is_whole(c, y), y, "%s needs a whole number", name);
     for (int upper = 0; upper < 2; upper++) {
-        const tk_ref end = upper ? law->high : law->low;
+        const tk_ref end = upper ? dist->high : dist->low;
         const bool open =
-            law->distribution->is_open && end == (upper ? law->whole_high : law->whole_low);
+            dist->distribution->is_open && end == (upper ? dist->whole_high : dist->whole_low);
         char words[32];
         describe_end(c, end, upper ? "this row's upper end" : "this row's lower end", words);
         tk_require(
@@ -32,21 +32,21 @@ static tk_ref require_support(tk_compiler *c, size_t at, const tk_law *law, tk_r
             "%s needs a value %s %s", name,
             upper ? (open ? "below" : "of at most") : (open ? "above" : "of at least"), words);
     }
-    return law->components || tk_varies(g, all) & TK_BY_POINT
+    return dist->components || tk_varies(g, all) & TK_BY_POINT
                ? tk_require(c, at, all, y, "the mixture needs a value in some component's support")
                : TK_ONE;
 }
 
-static bool is_categorical(const tk_law *law)
+static bool is_categorical(const tk_law *dist)
 {
-    return law->distribution->form == TK_FORM_CATEGORICAL ||
-           law->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
+    return dist->distribution->form == TK_FORM_CATEGORICAL ||
+           dist->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
 }
 
-static bool has_labels(const tk_compiler *c, const tk_law *law)
+static bool has_labels(const tk_compiler *c, const tk_law *dist)
 {
-    for (size_t k = 1; law->components && k < law->count; k++) {
-        const tk_law *a = &law->components[k - 1], *b = &law->components[k];
+    for (size_t k = 1; dist->components && k < dist->count; k++) {
+        const tk_law *a = &dist->components[k - 1], *b = &dist->components[k];
         for (size_t i = 0; a->distribution == b->distribution && i < a->count && i < b->count; i++)
             if (a->arguments[i] != b->arguments[i] && tk_varies(c->graph, a->arguments[i]) &
                                                           tk_varies(c->graph, b->arguments[i]) &
@@ -61,15 +61,15 @@ static bool same_column(const tk_input *a, const tk_input *b)
     return a->is_given == b->is_given && strcmp(a->name, b->name) == 0;
 }
 
-/* 1 in the rows where a continuous law with extra zeros has one. */
-static tk_ref is_extra_zero(tk_compiler *c, const tk_law *law, tk_ref y)
+/* 1 in the rows where a continuous distribution with extra zeros has one. */
+static tk_ref is_extra_zero(tk_compiler *c, const tk_law *dist, tk_ref y)
 {
-    return law->components && law->components->is_discrete != law->is_discrete
+    return dist->components && dist->components->is_discrete != dist->is_discrete
                ? tk_binary(c->graph, TK_OP_EQUAL, y, TK_ZERO)
                : TK_ZERO;
 }
 
-static tk_ref outcome_of(tk_compiler *c, const tk_law *law, const tk_transform *transform,
+static tk_ref outcome_of(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
                          const tk_censoring *censoring, tk_ref y)
 {
     static const char *const NAMES[] = {"is_condition", "is_zero", "is_right", "is_left",
@@ -80,13 +80,14 @@ static tk_ref outcome_of(tk_compiler *c, const tk_law *law, const tk_transform *
                                               NAMES);
     return tk_substitute(c->graph, formula,
                          (tk_ref[]){y, transform->is_condition ? TK_ONE : TK_ZERO,
-                                    is_extra_zero(c, law, y), censoring->is_right,
+                                    is_extra_zero(c, dist, y), censoring->is_right,
                                     censoring->is_left, censoring->is_between,
-                                    law->is_discrete ? TK_ZERO : transform->outcome});
+                                    dist->is_discrete ? TK_ZERO : transform->outcome});
 }
 
-/* `vector` is what the law's density takes: y, or a dirichlet's shares; or NULL for no density. */
-static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *law, tk_ref y,
+/* `vector` is what the distribution's density takes: y, or a dirichlet's shares; or NULL for no
+ * density. */
+static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *dist, tk_ref y,
                                  const tk_ref *vector)
 {
     tk_model_graph *model = c->model;
@@ -98,56 +99,56 @@ static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *law, t
     for (size_t r = 0; r < model->response_count; r++)
         if (same_column(&model->inputs[model->responses[r].input], &model->inputs[input]))
             tk_refuse(c, at, "'%s' already has a distribution", model->inputs[input].name);
-    if (t.is_condition && !law->is_discrete)
+    if (t.is_condition && !dist->is_discrete)
         tk_refuse(c, at, "a condition is 1 or 0, so its distribution is one such as bernoulli");
-    const tk_censoring censoring = tk_censoring_of(c, law, &t, y);
+    const tk_censoring censoring = tk_censoring_of(c, dist, &t, y);
     c->is_exempt = tk_binary(g, TK_OP_SUBTRACT, TK_ONE, censoring.is_exact);
-    const tk_ref holds = is_categorical(law) ? TK_ONE : require_support(c, at, law, y);
+    const tk_ref holds = is_categorical(dist) ? TK_ONE : require_support(c, at, dist, y);
     c->is_exempt = TK_ZERO;
     const tk_ref log_jacobian =
-        law->is_discrete
+        dist->is_discrete
             ? TK_ZERO
-            : tk_ternary(g, TK_OP_SELECT, is_extra_zero(c, law, y), TK_ZERO, t.log_jacobian);
+            : tk_ternary(g, TK_OP_SELECT, is_extra_zero(c, dist, y), TK_ZERO, t.log_jacobian);
     tk_ref density = tk_guard(c, holds, log_jacobian);
     if (vector)
         density = tk_binary(g, TK_OP_ADD, density,
-                            tk_guard(c, law->is_valid, tk_law_density(c, law, vector)));
+                            tk_guard(c, dist->is_valid, tk_dist_density(c, dist, vector)));
     const tk_response response = {.input = input,
-                                  .law = *law,
+                                  .dist = *dist,
                                   .at = at,
-                                  .log_density = tk_censor(c, &censoring, law, density),
+                                  .log_density = tk_censor(c, &censoring, dist, density),
                                   .restore = t.restore,
-                                  .outcome = outcome_of(c, law, &t, &censoring, y),
+                                  .outcome = outcome_of(c, dist, &t, &censoring, y),
                                   .is_censored = censoring.is_exact != TK_ONE || t.is_condition};
     if (tk_failed(c) || !TK_PUSH(c->arena, model->responses, model->response_count, response))
         return NULL;
     return &model->responses[model->response_count - 1];
 }
 
-static void compile_composition(tk_compiler *c, size_t at, const tk_law *law, const tk_value *y)
+static void compile_composition(tk_compiler *c, size_t at, const tk_law *dist, const tk_value *y)
 {
     tk_graph *g = c->graph;
-    const tk_ref total = tk_reduce(g, TK_OP_ADD, law->arguments, law->count);
+    const tk_ref total = tk_reduce(g, TK_OP_ADD, dist->arguments, dist->count);
     for (size_t k = 0; k < y->count; k++) {
-        tk_response *response = add_response(c, at, law, y->refs[k], k == 0 ? y->refs : NULL);
+        tk_response *response = add_response(c, at, dist, y->refs[k], k == 0 ? y->refs : NULL);
         if (!response)
             return;
         if (g->nodes[y->refs[k]].op != TK_OP_INPUT)
             tk_refuse(c, at, "dirichlet takes columns of shares as they stand");
         response->part = k;
-        response->mean = tk_binary(g, TK_OP_DIVIDE, law->arguments[k], total);
+        response->mean = tk_binary(g, TK_OP_DIVIDE, dist->arguments[k], total);
     }
     tk_require_unit_sum(c, at, y->refs, y->count, "the shares");
 }
 
 static void check_shapes(tk_compiler *c, const tk_expr *right, const tk_value *y,
-                         const tk_laws *laws)
+                         const tk_dists *dists)
 {
-    const tk_axis axis = laws->shape.axes[0];
-    const tk_form form = laws->items->distribution->form;
+    const tk_axis axis = dists->shape.axes[0];
+    const tk_form form = dists->items->distribution->form;
     if (form == TK_FORM_FLAT)
         tk_refuse(c, right->at, "flat() is only a prior");
-    if (laws->count == 1)
+    if (dists->count == 1)
         return;
     if (form == TK_FORM_DIRICHLET || y->shape.rank == 2)
         tk_refuse(c, right->at, "a response is a column or a list of columns, not a matrix");
@@ -155,20 +156,20 @@ static void check_shapes(tk_compiler *c, const tk_expr *right, const tk_value *y
         tk_refuse(c, right->at,
                   "the arguments make %s, but each row needs one number; index them, "
                   "as in theta[%s]",
-                  tk_shape_words(c, laws->shape), axis.column);
-    else if (y->shape.rank < laws->shape.rank)
+                  tk_shape_words(c, dists->shape), axis.column);
+    else if (y->shape.rank < dists->shape.rank)
         tk_refuse(c, right->at,
                   "the arguments make %s, but the response is %s; use an index, "
                   "sum(...), dot(...) or mixture(w, ...)",
-                  tk_shape_words(c, laws->shape), tk_shape_words(c, y->shape));
-    tk_broadcast(c, right->at, y->shape, laws->shape);
+                  tk_shape_words(c, dists->shape), tk_shape_words(c, y->shape));
+    tk_broadcast(c, right->at, y->shape, dists->shape);
 }
 
 static tk_ref take_element(tk_compiler *c, const tk_joint_element *element, const void *context)
 {
     const tk_value *all = context;
     const tk_ref y = all->refs[element->index];
-    tk_response *response = add_response(c, c->statement->left->at, element->law, y, &y);
+    tk_response *response = add_response(c, c->statement->left->at, element->dist, y, &y);
     if (!response)
         return y;
     response->mean = element->mean;
@@ -178,13 +179,13 @@ static tk_ref take_element(tk_compiler *c, const tk_joint_element *element, cons
     return y;
 }
 
-static tk_ref category_of(tk_compiler *c, size_t at, const tk_laws *laws, tk_ref y)
+static tk_ref category_of(tk_compiler *c, size_t at, const tk_dists *dists, tk_ref y)
 {
     const char *column = tk_plain_column(c, y);
-    if (laws->is_ordinal && column && tk_is_text_column(c, column))
+    if (dists->is_ordinal && column && tk_is_text_column(c, column))
         tk_refuse(c, at, "text has no order; give it one, as in levels(%s, \"low\", \"high\")",
                   column);
-    return tk_position(c, at, laws->categories, y);
+    return tk_position(c, at, dists->categories, y);
 }
 
 void tk_compile_response(tk_compiler *c, const tk_statement *statement)
@@ -200,23 +201,24 @@ void tk_compile_response(tk_compiler *c, const tk_statement *statement)
         tk_compile_multi_normal(c, statement->right, y.shape, take_element, &y);
         return;
     }
-    const tk_laws laws = tk_compile_laws(c, statement->right, y.shape.rank == 1 ? y.count : 0);
-    if (laws.count > 0)
-        check_shapes(c, statement->right, &y, &laws);
-    if (laws.count == 0 || tk_failed(c))
+    const tk_dists dists = tk_compile_dists(c, statement->right, y.shape.rank == 1 ? y.count : 0);
+    if (dists.count > 0)
+        check_shapes(c, statement->right, &y, &dists);
+    if (dists.count == 0 || tk_failed(c))
         return;
-    if (laws.items->distribution->form == TK_FORM_DIRICHLET) {
-        compile_composition(c, at, laws.items, &y);
+    if (dists.items->distribution->form == TK_FORM_DIRICHLET) {
+        compile_composition(c, at, dists.items, &y);
         return;
     }
     for (size_t i = 0; i < y.count; i++) {
-        const tk_law *law = &laws.items[i % laws.count];
-        const tk_ref value = is_categorical(law) ? category_of(c, at, &laws, y.refs[i]) : y.refs[i];
-        tk_response *response = add_response(c, at, law, value, &value);
+        const tk_law *dist = &dists.items[i % dists.count];
+        const tk_ref value =
+            is_categorical(dist) ? category_of(c, at, &dists, y.refs[i]) : y.refs[i];
+        tk_response *response = add_response(c, at, dist, value, &value);
         if (!response)
             return;
-        response->mean = tk_law_mean(c, law);
-        c->model->has_labels |= has_labels(c, law);
+        response->mean = tk_dist_mean(c, dist);
+        c->model->has_labels |= has_labels(c, dist);
     }
 }
 
@@ -225,14 +227,14 @@ static void check_needs(tk_compiler *c, size_t r, bool *is_needed)
 {
     const tk_response *response = &c->model->responses[r];
     tk_ref_list roots = {0};
-    tk_add_law_roots(&roots, &response->law, &c->scratch);
+    tk_add_dist_roots(&roots, &response->dist, &c->scratch);
     const tk_ref_list nodes = tk_walk_from(&c->walk, roots.refs, roots.count);
     for (size_t at = 0; at < nodes.count && !tk_failed(c); at++) {
         const tk_node *node = &c->graph->nodes[nodes.refs[at]];
         const tk_input *input = node->op == TK_OP_INPUT ? &c->model->inputs[node->index] : NULL;
         if (input && input->response > 0 && input->response <= r)
             is_needed[input->response - 1] = true;
-        else if (input && input->response == r + 1 && !tk_law_is_written(&response->law))
+        else if (input && input->response == r + 1 && !tk_dist_is_user_defined(&response->dist))
             tk_refuse(c, response->at, "the distribution of '%s' depends on that column itself",
                       input->name);
         else if (input && input->response > r + 1)
@@ -252,7 +254,7 @@ static void allow_gaps(tk_compiler *c, size_t r)
     const tk_input *own = &model->inputs[response->input];
     size_t column = 0;
     if (!c->frame || own->may_be_infinite ||
-        response->law.distribution->form == TK_FORM_DIRICHLET ||
+        response->dist.distribution->form == TK_FORM_DIRICHLET ||
         tk_table_find(c->table, own->name, &column, NULL) != TOKUI_OK)
         return;
     for (size_t i = 0; i < c->frame->n && !response->has_gaps; i++)

@@ -6,11 +6,12 @@
 
 enum { MAX_STEPS = 16 };
 
-/* How to undo a step whose result is y, and the logarithm of its slope; `a` is its constant. */
+/* How to undo a step whose result is y, and the logarithm of its derivative; `a` is its
+ * constant. */
 static const struct {
     tk_op op;
     unsigned varying; /* which operand */
-    const char *inverse, *log_slope;
+    const char *inverse, *log_derivative;
 } STEPS[] = {{TK_OP_LOG, 0, "exp(y)", "-y"},
              {TK_OP_LOG1P, 0, "expm1(y)", "-y"},
              {TK_OP_NEGATE, 0, "-y", "0"},
@@ -26,13 +27,13 @@ static const struct {
              {TK_OP_EXP, 0, "log(abs(y))", "log(y)"},
              {TK_OP_ASIN, 0, "sin(y)", "-log(cos(y))"}};
 
-static void take_step(tk_compiler *c, tk_transform *t, const char *inverse, const char *log_slope,
-                      tk_ref constant, tk_ref inner)
+static void take_step(tk_compiler *c, tk_transform *t, const char *inverse,
+                      const char *log_derivative, tk_ref constant, tk_ref inner)
 {
     static const char *const NAMES[] = {"a", NULL};
     tk_graph *g = c->graph;
-    const tk_ref term =
-        tk_substitute(g, tk_compile_formula(c, log_slope, NAMES), (tk_ref[]){t->column, constant});
+    const tk_ref term = tk_substitute(g, tk_compile_formula(c, log_derivative, NAMES),
+                                      (tk_ref[]){t->column, constant});
     t->log_jacobian = tk_binary(g, TK_OP_ADD, t->log_jacobian, term);
     t->restore =
         tk_substitute(g, tk_compile_formula(c, inverse, NAMES), (tk_ref[]){t->restore, constant});
@@ -63,7 +64,7 @@ static bool undo_step(tk_compiler *c, size_t at, tk_transform *t)
         if (node.op == TK_OP_SQUARE || node.op == TK_OP_POWER || node.op == TK_OP_SQRT)
             tk_require(c, at, tk_binary(c->graph, TK_OP_LESS_EQUAL, TK_ZERO, inner), inner,
                        "a power or a root of a response takes values of 0 or more");
-        take_step(c, t, STEPS[i].inverse, STEPS[i].log_slope, constant, inner);
+        take_step(c, t, STEPS[i].inverse, STEPS[i].log_derivative, constant, inner);
         return true;
     }
     return undo_logit(c, t);

@@ -1,14 +1,14 @@
 /* Numbers, vectors and matrices of nodes, and arithmetic on them. */
 #include "model/language/compile/compiler.h"
 
-enum { MOST_ELEMENTS = 1 << 25 };
+enum { MAX_ELEMENTS = 1 << 25 };
 
 bool tk_spend_elements(tk_compiler *c, size_t elements)
 {
-    if (elements > MOST_ELEMENTS - c->elements)
+    if (elements > MAX_ELEMENTS - c->elements)
         tk_refuse(c, c->statement->left->at,
                   "the vectors and matrices up to here hold more than %d elements, the limit",
-                  MOST_ELEMENTS);
+                  MAX_ELEMENTS);
     else
         c->elements += elements;
     return !tk_failed(c);
@@ -151,7 +151,8 @@ static void require_symmetry(tk_compiler *c, size_t at, tk_ref a, tk_ref b)
     const tk_ref miss = tk_substitute(
         c->graph, tk_compile_formula(c, "abs(y - z) / (abs(y) + abs(z) + 1e-300)", NAMES),
         (tk_ref[]){a, b});
-    if (a != b && tk_varies(c->graph, miss) == TK_BY_POINT && tk_try_once(c, miss) > 1e-8)
+    if (a != b && tk_varies(c->graph, miss) == TK_BY_POINT &&
+        tk_value_at_test_point(c, miss) > 1e-8)
         tk_refuse(c, at, "a covariance matrix must be symmetric");
     tk_require(
         c, at, tk_binary(c->graph, TK_OP_LESS, miss, tk_constant(c->graph, 1e-8)), a,

@@ -24,27 +24,27 @@ typedef struct search {
     tk_model_graph *model;
     tk_arena scratch, trial; /* the latter holds the predictor */
     tk_walk walk;
-    const tk_law **laws; /* by coordinate; NULL unless it is normal */
+    const tk_law **dists; /* by coordinate; NULL unless it is normal */
     size_t count;
     candidate candidates[MAX_CANDIDATES]; /* downwards in size */
     tk_predictor predictor;
     tk_effects effects;
 } search;
 
-static bool is_normal(const tk_law *law)
+static bool is_normal(const tk_law *dist)
 {
-    const char *name = law->distribution->name;
-    return !law->is_truncated && (strcmp(name, "normal") == 0 || strcmp(name, "std_normal") == 0);
+    const char *name = dist->distribution->name;
+    return !dist->is_truncated && (strcmp(name, "normal") == 0 || strcmp(name, "std_normal") == 0);
 }
 
-static tk_ref mean_of(const tk_law *law)
+static tk_ref mean_of(const tk_law *dist)
 {
-    return law->count > 0 ? law->arguments[0] : TK_ZERO;
+    return dist->count > 0 ? dist->arguments[0] : TK_ZERO;
 }
 
-static tk_ref sd_of(const tk_law *law)
+static tk_ref sd_of(const tk_law *dist)
 {
-    return law->count > 0 ? law->arguments[1] : TK_ONE;
+    return dist->count > 0 ? dist->arguments[1] : TK_ONE;
 }
 
 /* Marks the coordinates that a gather's items depend on, directly or through a prior's mean. */
@@ -58,9 +58,9 @@ static void mark_gathered(const search *self, bool *is_below, bool *is_gathered)
         const tk_node *node = &graph->nodes[ref];
         for (unsigned i = 0; is_below[ref] && i < tk_op_arity(node->op); i++)
             is_below[node->operand[i]] = true;
-        if (is_below[ref] && node->op == TK_OP_COORDINATE && self->laws[node->index]) {
+        if (is_below[ref] && node->op == TK_OP_COORDINATE && self->dists[node->index]) {
             is_gathered[node->index] = true;
-            is_below[mean_of(self->laws[node->index])] = true;
+            is_below[mean_of(self->dists[node->index])] = true;
         }
     }
 }
@@ -69,7 +69,7 @@ static void offer(search *self, candidate offered, const bool *is_gathered)
 {
     size_t gathered = 0;
     for (size_t i = offered.first; i < offered.first + offered.count; i++) {
-        if (!self->laws[i])
+        if (!self->dists[i])
             return;
         gathered += is_gathered[i];
     }
@@ -90,13 +90,13 @@ static void list_candidates(search *self)
     const tk_parameter *p = model->parameters, *end = p + model->parameter_count;
     bool *is_below = TK_NEW(&self->scratch, bool, model->graph.count);
     bool *is_gathered = TK_NEW(&self->scratch, bool, model->dim);
-    self->laws = TK_NEW(&self->scratch, const tk_law *, model->dim);
+    self->dists = TK_NEW(&self->scratch, const tk_law *, model->dim);
     if (self->scratch.failed)
         return;
     for (const tk_parameter *own = p; own < end; own++)
         for (size_t i = 0; i < own->count && !own->is_ordered; i++)
-            if (is_normal(&own->laws[i % own->law_count]))
-                self->laws[own->first_coordinate + i] = &own->laws[i % own->law_count];
+            if (is_normal(&own->dists[i % own->dist_count]))
+                self->dists[own->first_coordinate + i] = &own->dists[i % own->dist_count];
     mark_gathered(self, is_below, is_gathered);
     while (p < end) {
         const tk_parameter *first = p;
@@ -121,10 +121,10 @@ static bool priors_keep_form(search *self)
                 return false;
             continue;
         }
-        for (const tk_law *law = p->laws; law < p->laws + p->law_count; law++)
-            if (tk_dependence_of(predictor, mean_of(law)) == TK_NONLINEAR ||
-                tk_dependence_of(predictor, sd_of(law)) != TK_FREE ||
-                tk_dependence_of(predictor, law->is_valid) != TK_FREE)
+        for (const tk_law *dist = p->dists; dist < p->dists + p->dist_count; dist++)
+            if (tk_dependence_of(predictor, mean_of(dist)) == TK_NONLINEAR ||
+                tk_dependence_of(predictor, sd_of(dist)) != TK_FREE ||
+                tk_dependence_of(predictor, dist->is_valid) != TK_FREE)
                 return false;
     }
     return true;
@@ -172,8 +172,8 @@ static void number_coordinates(search *self)
         }
         const size_t j = effects->places[i] = effects->count++;
         effects->coordinates[j] = i;
-        effects->mean[j] = mean_of(self->laws[i]);
-        effects->sd[j] = sd_of(self->laws[i]);
+        effects->mean[j] = mean_of(self->dists[i]);
+        effects->sd[j] = sd_of(self->dists[i]);
     }
 }
 
@@ -247,13 +247,13 @@ static tk_ref population_prior(search *self)
             tk_add_root(&terms, p->log_prior, &self->scratch);
             continue;
         }
-        for (const tk_law *law = p->laws; law < p->laws + p->law_count; law++) {
-            if (!is_guarded[law->is_valid])
+        for (const tk_law *dist = p->dists; dist < p->dists + p->dist_count; dist++) {
+            if (!is_guarded[dist->is_valid])
                 tk_add_root(&terms,
-                            tk_ternary(graph, TK_OP_SELECT, law->is_valid, TK_ZERO,
+                            tk_ternary(graph, TK_OP_SELECT, dist->is_valid, TK_ZERO,
                                        tk_constant(graph, -INFINITY)),
                             &self->scratch);
-            is_guarded[law->is_valid] = true;
+            is_guarded[dist->is_valid] = true;
         }
     }
     return tk_reduce(graph, TK_OP_ADD, terms.refs, terms.count);

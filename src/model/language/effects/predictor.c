@@ -156,22 +156,23 @@ static tk_ref highest_dominator(tk_predictor *self, tk_ref_list roots)
 static tk_ref precision_of(tk_predictor *self)
 {
     tk_graph *graph = &self->model->graph;
-    const tk_law *law = NULL;
+    const tk_law *dist = NULL;
     for (size_t r = 0; r < self->model->response_count; r++) {
         if (tk_dependence_of(self, self->model->responses[r].log_density) == TK_FREE)
             continue;
-        if (law)
+        if (dist)
             return TK_ZERO;
         if (self->model->responses[r].is_censored || self->model->responses[r].has_gaps)
             return TK_ZERO;
-        law = &self->model->responses[r].law;
+        dist = &self->model->responses[r].dist;
     }
-    if (!law || law->is_truncated ||
-        (strcmp(law->distribution->name, "normal") != 0 &&
-         strcmp(law->distribution->name, "lognormal") != 0) ||
-        law->arguments[0] != self->eta || tk_dependence_of(self, law->arguments[1]) != TK_FREE)
+    if (!dist || dist->is_truncated ||
+        (strcmp(dist->distribution->name, "normal") != 0 &&
+         strcmp(dist->distribution->name, "lognormal") != 0) ||
+        dist->arguments[0] != self->eta || tk_dependence_of(self, dist->arguments[1]) != TK_FREE)
         return TK_ZERO;
-    return tk_binary(graph, TK_OP_DIVIDE, TK_ONE, tk_unary(graph, TK_OP_SQUARE, law->arguments[1]));
+    return tk_binary(graph, TK_OP_DIVIDE, TK_ONE,
+                     tk_unary(graph, TK_OP_SQUARE, dist->arguments[1]));
 }
 
 bool tk_predictor_find(tk_predictor *self)
@@ -184,7 +185,7 @@ bool tk_predictor_find(tk_predictor *self)
     tk_ref_list roots = {0};
     tk_add_root(&roots, total, self->arena);
     for (size_t r = 0; r < model->response_count; r++)
-        tk_add_law_roots(&roots, &model->responses[r].law, self->arena);
+        tk_add_dist_roots(&roots, &model->responses[r].dist, self->arena);
     if (self->arena->failed || !rewrite(self, roots, NONE, NONE))
         return false;
     self->eta = highest_dominator(self, (tk_ref_list){roots.count - 1, roots.refs + 1});

@@ -100,7 +100,7 @@ tk_ref tk_logistic(tk_graph *g, tk_op op, tk_ref a)
 {
     tk_ref rest = a;
     const bool is_negated = tk_equals(g, tk_split_factor(g, a, &rest), -1);
-    return tk_binary(g, op, a, tk_unary(g, TK_OP_DECAY, is_negated ? rest : a));
+    return tk_binary(g, op, a, tk_unary(g, TK_OP_EXP_NEG_ABS, is_negated ? rest : a));
 }
 
 /* The node that `a` is the negative of, if that is an `op`; else TK_ZERO. */
@@ -170,7 +170,7 @@ static tk_ref known_log(tk_graph *g, tk_ref a, unsigned depth)
     if (node.op == TK_OP_INVERSE && depth > 0)
         return tk_scale(g, -1, known_log(g, x, depth - 1));
     if (node.op == TK_OP_MULTIPLY && depth > 0 && g->nodes[x].range & TK_POSITIVE &&
-        (tk_grade(g, x) < 2 || g->nodes[y].op == TK_OP_EXP)) {
+        (tk_grade(g, x) < TK_GRADE_ROW || g->nodes[y].op == TK_OP_EXP)) {
         const tk_ref first = known_log(g, x, depth - 1);
         return tk_plus(g, first, known_log(g, y, depth - 1));
     }
@@ -205,7 +205,7 @@ tk_ref tk_power(tk_graph *g, tk_ref a, tk_ref b)
 
 tk_ref tk_row_sum(tk_graph *g, tk_ref a)
 {
-    if (tk_grade(g, a) < 2)
+    if (tk_grade(g, a) < TK_GRADE_ROW)
         return tk_times(g, tk_leaf(g, TK_OP_ARGUMENT, TK_ROW_COUNT), a);
     tk_ref rest = a;
     const tk_ref factor = tk_split_factor(g, a, &rest);

@@ -22,12 +22,14 @@ static tk_ref lower_gather(lowering *l, const tk_node *node)
     return tk_gather(l->to, items, list.count, l->map[node->operand[0]]);
 }
 
-/* The gap below a peak is taken as it stands: regrouped, it could round to far above 0. */
+/* The gap below the largest term of a log-sum-exp is taken as it stands: regrouped, it could round
+ * to far above 0. */
 static tk_ref lower_exp(lowering *l, tk_ref exponent)
 {
     const tk_node *gap = &l->from->nodes[exponent];
-    if (gap->op == TK_OP_SUBTRACT && l->to->nodes[l->map[gap->operand[1]]].op == TK_OP_PEAK)
-        return tk_binary(l->to, TK_OP_EXP_GAP, l->map[gap->operand[0]], l->map[gap->operand[1]]);
+    if (gap->op == TK_OP_SUBTRACT && l->to->nodes[l->map[gap->operand[1]]].op == TK_OP_MAX_NOGRAD)
+        return tk_binary(l->to, TK_OP_EXP_SHIFTED, l->map[gap->operand[0]],
+                         l->map[gap->operand[1]]);
     return tk_unary(l->to, TK_OP_EXP, l->map[exponent]);
 }
 

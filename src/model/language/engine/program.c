@@ -10,7 +10,7 @@
 #include "model/language/engine/squares.h"
 
 /* A block's buffers and columns should fit in this many doubles, but short blocks waste calls. */
-enum { CACHE_DOUBLES = 3584, FEWEST_ROWS = 128 };
+enum { CACHE_DOUBLES = 3584, MIN_BLOCK_ROWS = 128 };
 
 /* A scalar's depth has this added if it needs a sum over the rows. */
 static const uint32_t AFTER_ROWS = 1u << 30;
@@ -237,7 +237,7 @@ static tk_step_operand place_operand(builder *b, tk_ref ref)
 {
     if (tk_varies(b->g, ref) == TK_BY_ROW)
         return (tk_step_operand){.column = column_of(b, ref)};
-    if (tk_grade(b->g, ref) == 2)
+    if (tk_grade(b->g, ref) == TK_GRADE_ROW)
         return (tk_step_operand){.at = b->slot[ref]};
     const uint32_t buffer = take_buffer(b);
     add_step(b, (tk_step){b->data->kernels->linear, buffer, .offset = b->slot[ref]});
@@ -258,7 +258,7 @@ static void place_row(builder *b, size_t r, uint32_t table)
     }
     for (size_t k = 0; k < choice->terms; k++)
         if (step.x[k].at &&
-            (tk_grade(b->g, choice->x[k]) < 2 || b->last_use[choice->x[k]] == r + 1)) {
+            (tk_grade(b->g, choice->x[k]) < TK_GRADE_ROW || b->last_use[choice->x[k]] == r + 1)) {
             b->free_buffers[b->free_count++] = (uint32_t)step.x[k].at;
             b->last_use[choice->x[k]] = 0;
         }
@@ -293,7 +293,7 @@ static void place_buffers(builder *b)
 {
     tk_program *p = b->program;
     const size_t fits = CACHE_DOUBLES / (b->buffer_count + b->column_count + 1);
-    const size_t most = tk_min_size(tk_max_size(fits, FEWEST_ROWS), TK_STEP_MOST_ROWS);
+    const size_t most = tk_min_size(tk_max_size(fits, MIN_BLOCK_ROWS), TK_STEP_MOST_ROWS);
     const size_t blocks = tk_max_size((p->n + most - 1) / most, 1);
     p->block = tk_padded((p->n + blocks - 1) / blocks);
     /* An odd number of cache lines apart, so that buffers do not compete for the same sets. */

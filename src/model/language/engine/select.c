@@ -14,7 +14,7 @@ typedef struct selector {
 static bool is_computed(const tk_graph *g, tk_ref ref)
 {
     return tk_varies(g, ref) & TK_BY_POINT ||
-           (tk_grade(g, ref) == 1 && g->nodes[ref].op != TK_OP_ROW_SUM &&
+           (tk_grade(g, ref) == TK_GRADE_SCALAR && g->nodes[ref].op != TK_OP_ROW_SUM &&
             g->nodes[ref].op != TK_OP_MOMENT);
 }
 
@@ -43,8 +43,9 @@ static bool absorb_product(const selector *s, tk_ref ref, unsigned grade, tk_ref
 {
     const tk_node *node = &s->g->nodes[ref];
     const bool is_square = can_absorb(s, ref, TK_OP_SQUARE, grade);
-    if (!is_square && !(can_absorb(s, ref, TK_OP_MULTIPLY, grade) &&
-                        (grade == 1 || tk_grade(s->g, node->operand[0]) == 2)))
+    if (!is_square &&
+        !(can_absorb(s, ref, TK_OP_MULTIPLY, grade) &&
+          (grade == TK_GRADE_SCALAR || tk_grade(s->g, node->operand[0]) == TK_GRADE_ROW)))
         return false;
     *a = node->operand[0];
     *b = node->operand[!is_square];
@@ -62,9 +63,9 @@ static void select_scalar(selector *s, tk_ref ref)
         x[1] = node->op == TK_OP_SQUARE ? a : b;
     } else if (node->op == TK_OP_ADD) {
         x[1] = TK_ONE;
-        x[2] = absorb_product(s, b, 1, &x[0], &x[1]) ? a : b;
+        x[2] = absorb_product(s, b, TK_GRADE_SCALAR, &x[0], &x[1]) ? a : b;
         if (x[2] == b && a != b)
-            absorb_product(s, a, 1, &x[0], &x[1]);
+            absorb_product(s, a, TK_GRADE_SCALAR, &x[0], &x[1]);
     }
     for (unsigned k = 0; k < 3; k++)
         s->result.is_wanted[x[k]] = true;
@@ -78,12 +79,12 @@ static void add_operand(const selector *s, tk_row_choice *choice, tk_ref ref, bo
 {
     const size_t k = choice->terms++;
     choice->x[k] = ref;
-    choice->factor[k] = with_factor && tk_grade(s->g, ref) == 2
+    choice->factor[k] = with_factor && tk_grade(s->g, ref) == TK_GRADE_ROW
                             ? tk_split_factor(s->g, ref, &choice->x[k])
                             : TK_ONE;
 }
 
-/* Opens up nested sums or peaks while there is room for their terms. */
+/* Opens up nested sums or maxima while there is room for their terms. */
 static void select_terms(const selector *s, tk_row_choice *choice, tk_ref ref, tk_op op)
 {
     const tk_graph *g = s->g;
@@ -91,9 +92,9 @@ static void select_terms(const selector *s, tk_row_choice *choice, tk_ref ref, t
     size_t count = 1;
     for (size_t k = 0; k < count;) {
         const tk_node *node = &g->nodes[terms[k]];
-        const bool has_offset = op == TK_OP_ADD && tk_grade(g, node->operand[0]) < 2;
+        const bool has_offset = op == TK_OP_ADD && tk_grade(g, node->operand[0]) < TK_GRADE_ROW;
         const bool is_open = (terms[k] == ref && node->op == op && choice->out == ref) ||
-                             can_absorb(s, terms[k], op, 2);
+                             can_absorb(s, terms[k], op, TK_GRADE_ROW);
         if (!is_open || (has_offset ? choice->offset != TK_ZERO : count == TK_STEP_TERMS)) {
             k++;
             continue;
@@ -111,7 +112,7 @@ static tk_step_kernel unary_kernel(const tk_step_kernels *k, tk_op op)
         [TK_OP_SQUARE] = k->square, [TK_OP_SQRT] = k->sqrt,      [TK_OP_INVERSE] = k->inverse,
         [TK_OP_ABS] = k->abs,       [TK_OP_EXP] = k->exp,        [TK_OP_EXPM1] = k->expm1,
         [TK_OP_LOG] = k->log,       [TK_OP_LOG1P] = k->log1p,    [TK_OP_TANH] = k->tanh,
-        [TK_OP_SIN] = k->sin,       [TK_OP_COS] = k->cos,        [TK_OP_DECAY] = k->decay,
+        [TK_OP_SIN] = k->sin,       [TK_OP_COS] = k->cos,        [TK_OP_EXP_NEG_ABS] = k->decay,
         [TK_OP_LGAMMA] = k->lgamma, [TK_OP_DIGAMMA] = k->digamma};
     return op < TK_OP_ADD ? table[op] : NULL;
 }
@@ -125,12 +126,13 @@ static tk_step_kernel plain_kernel(const tk_step_kernels *k, tk_op op)
                                                     [TK_OP_LESS_EQUAL] = k->less_equal,
                                                     [TK_OP_WEIGH] = k->weigh,
                                                     [TK_OP_POWER] = k->power,
-                                                    [TK_OP_EXP_GAP] = k->exp_gap,
-                                                    [TK_OP_TANH_SLOPE] = k->tanh_slope,
+                                                    [TK_OP_EXP_SHIFTED] = k->exp_gap,
+                                                    [TK_OP_TANH_DERIVATIVE] = k->tanh_slope,
                                                     [TK_OP_SOFTPLUS_FROM] = k->softplus_from,
                                                     [TK_OP_INV_LOGIT_FROM] = k->inv_logit_from,
                                                     [TK_OP_LOG_RISING] = k->log_rising,
-                                                    [TK_OP_LOG_RISING_SLOPE] = k->log_rising_slope,
+                                                    [TK_OP_LOG_RISING_DERIVATIVE] =
+                                                        k->log_rising_slope,
                                                     [TK_OP_SELECT] = k->select};
     return op <= TK_OP_SELECT ? table[op] : NULL;
 }
@@ -142,14 +144,16 @@ static void select_sum(const selector *s, tk_row_choice *choice, tk_ref term)
     choice->kernel = s->kernels->sum_product;
     choice->terms = 1;
     x[0] = term;
-    if (can_absorb(s, term, TK_OP_LOG, 2) || can_absorb(s, term, TK_OP_SOFTPLUS_FROM, 2)) {
+    if (can_absorb(s, term, TK_OP_LOG, TK_GRADE_ROW) ||
+        can_absorb(s, term, TK_OP_SOFTPLUS_FROM, TK_GRADE_ROW)) {
         choice->kernel = node->op == TK_OP_LOG ? s->kernels->sum_log : s->kernels->sum_softplus;
         choice->terms = tk_op_arity(node->op);
         x[0] = node->operand[0];
         x[1] = node->operand[1];
-    } else if (absorb_product(s, term, 2, &x[0], &x[1])) {
-        const bool has_third = x[0] != x[1] && (absorb_product(s, x[0], 2, &x[0], &x[2]) ||
-                                                absorb_product(s, x[1], 2, &x[1], &x[2]));
+    } else if (absorb_product(s, term, TK_GRADE_ROW, &x[0], &x[1])) {
+        const bool has_third =
+            x[0] != x[1] && (absorb_product(s, x[0], TK_GRADE_ROW, &x[0], &x[2]) ||
+                             absorb_product(s, x[1], TK_GRADE_ROW, &x[1], &x[2]));
         choice->terms = has_third ? 3 : 2;
     }
 }
@@ -157,7 +161,8 @@ static void select_sum(const selector *s, tk_row_choice *choice, tk_ref term)
 static void select_unary(const selector *s, tk_row_choice *choice, tk_ref operand)
 {
     const tk_node *sum = &s->g->nodes[operand];
-    if (can_absorb(s, operand, TK_OP_ADD, 2) && tk_grade(s->g, sum->operand[0]) < 2) {
+    if (can_absorb(s, operand, TK_OP_ADD, TK_GRADE_ROW) &&
+        tk_grade(s->g, sum->operand[0]) < TK_GRADE_ROW) {
         choice->offset = sum->operand[0];
         operand = sum->operand[1];
     }
@@ -178,10 +183,10 @@ static tk_row_choice choose_row(const selector *s, tk_ref ref)
         choice.kernel = node->op == TK_OP_GATHER ? k->gather : k->scatter;
         choice.terms = node->op == TK_OP_SCATTER;
         choice.x[0] = a;
-    } else if (node->op == TK_OP_ADD || node->op == TK_OP_PEAK ||
-               (node->op == TK_OP_MULTIPLY && tk_grade(s->g, a) < 2)) {
-        choice.kernel = node->op == TK_OP_PEAK ? k->peak : k->linear;
-        select_terms(s, &choice, ref, node->op == TK_OP_PEAK ? TK_OP_PEAK : TK_OP_ADD);
+    } else if (node->op == TK_OP_ADD || node->op == TK_OP_MAX_NOGRAD ||
+               (node->op == TK_OP_MULTIPLY && tk_grade(s->g, a) < TK_GRADE_ROW)) {
+        choice.kernel = node->op == TK_OP_MAX_NOGRAD ? k->peak : k->linear;
+        select_terms(s, &choice, ref, node->op == TK_OP_MAX_NOGRAD ? TK_OP_MAX_NOGRAD : TK_OP_ADD);
     } else {
         choice.kernel = plain_kernel(k, node->op);
         for (unsigned i = 0; i < tk_op_arity(node->op); i++)

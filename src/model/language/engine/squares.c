@@ -3,14 +3,14 @@
 #include "base/linalg.h"
 #include "model/language/engine/algebra.h"
 
-enum { MOST_COLUMNS = 100, MOST_VISITS = 4000 };
+enum { MAX_COLUMNS = 100, MAX_VISITS = 4000 };
 
 /* Relative costs: of a row's term, of a row's gather and scatter, and of an entry of L. */
 enum { TERM_COST = 1, GATHER_COST = 6, ENTRY_COST = 6 };
 
 typedef struct linear_form {
     size_t count, visits, row_cost;
-    tk_ref offset, columns[MOST_COLUMNS], factors[MOST_COLUMNS];
+    tk_ref offset, columns[MAX_COLUMNS], factors[MAX_COLUMNS];
 } linear_form;
 
 static bool add_term(tk_graph *g, linear_form *form, tk_ref factor, tk_ref column)
@@ -22,7 +22,7 @@ static bool add_term(tk_graph *g, linear_form *form, tk_ref factor, tk_ref colum
     size_t j = 0;
     while (j < form->count && form->columns[j] != column)
         j++;
-    if (j == MOST_COLUMNS)
+    if (j == MAX_COLUMNS)
         return false;
     form->count += j == form->count;
     form->columns[j] = column;
@@ -34,7 +34,7 @@ static bool add_term(tk_graph *g, linear_form *form, tk_ref factor, tk_ref colum
 static bool add_levels(tk_graph *g, linear_form *form, tk_node gather, tk_ref factor, tk_ref weight)
 {
     const tk_ref_list list = g->lists[gather.index];
-    bool fits = list.count <= MOST_COLUMNS;
+    bool fits = list.count <= MAX_COLUMNS;
     form->row_cost += GATHER_COST;
     for (size_t k = 0; k < list.count && fits; k++) {
         const tk_ref is_k =
@@ -50,9 +50,9 @@ static bool add_linear(tk_graph *g, linear_form *form, tk_ref ref, tk_ref factor
 {
     const tk_node node = g->nodes[ref];
     const tk_ref a = node.operand[0], b = node.operand[1];
-    if (++form->visits > MOST_VISITS)
+    if (++form->visits > MAX_VISITS)
         return false;
-    if (tk_grade(g, ref) < 2)
+    if (tk_grade(g, ref) < TK_GRADE_ROW)
         return add_term(g, form, tk_times(g, factor, ref), weight);
     if (node.varies == TK_BY_ROW) {
         form->row_cost += TERM_COST;
@@ -64,7 +64,7 @@ static bool add_linear(tk_graph *g, linear_form *form, tk_ref ref, tk_ref factor
         return add_linear(g, form, a, factor, weight) && add_linear(g, form, b, factor, weight);
     if (node.op != TK_OP_MULTIPLY)
         return false;
-    if (tk_grade(g, a) < 2)
+    if (tk_grade(g, a) < TK_GRADE_ROW)
         return add_linear(g, form, b, tk_times(g, factor, a), weight);
     const bool data_first = tk_varies(g, a) == TK_BY_ROW;
     return (data_first || tk_varies(g, b) == TK_BY_ROW) &&
@@ -91,9 +91,9 @@ tk_ref tk_sum_of_squares(tk_graph *g, tk_ref residual, size_t n)
         n * form.row_cost < ENTRY_COST * form.count * form.count)
         return TK_ZERO;
     const size_t p = form.count;
-    tk_ref columns = TK_ZERO, squares[MOST_COLUMNS + 1];
+    tk_ref columns = TK_ZERO, squares[MAX_COLUMNS + 1];
     for (size_t j = p; j-- > 0;)
-        columns = tk_binary(g, TK_OP_BESIDE, form.columns[j], columns);
+        columns = tk_binary(g, TK_OP_CONS, form.columns[j], columns);
     for (size_t k = 0; k < p; k++)
         squares[k] = tk_square(g, project(g, &form, columns, k, p + k, p));
     const tk_ref mean = tk_plus(g, form.offset, project(g, &form, columns, 0, 0, 1));
@@ -105,13 +105,13 @@ const double *tk_column_moments(tk_walk *walk, tk_ref columns, const double *con
                                 size_t n)
 {
     const tk_graph *g = walk->graph;
-    tk_ref refs[MOST_COLUMNS];
+    tk_ref refs[MAX_COLUMNS];
     size_t p = 0;
     for (; columns != TK_ZERO; columns = g->nodes[columns].operand[1])
         refs[p++] = g->nodes[columns].operand[0];
     const tk_ref_list nodes = tk_walk_from(walk, refs, p);
-    double *moments = TK_NEW(walk->arena, double, p + p * p), x[MOST_COLUMNS];
-    long double totals[MOST_COLUMNS] = {0};
+    double *moments = TK_NEW(walk->arena, double, p + p * p), x[MAX_COLUMNS];
+    long double totals[MAX_COLUMNS] = {0};
     if (!moments || nodes.count == 0)
         return NULL;
     for (tk_leaves leaves = {.inputs = inputs}; leaves.row < n; leaves.row++) {

@@ -217,7 +217,7 @@ static tokui_status read_and_check(reader *r, bool with_responses, tk_arena *are
     for (size_t i = 0; i < model->response_count; i++) {
         if (with_responses)
             tk_add_root(&roots, model->responses[i].log_density, r->walk.arena);
-        tk_add_law_roots(&roots, &model->responses[i].law, r->walk.arena);
+        tk_add_dist_roots(&roots, &model->responses[i].dist, r->walk.arena);
     }
     for (size_t i = 0; model->response_count == 0 && i < model->output_count; i++)
         tk_add_root(&roots, model->outputs[i].ref, r->walk.arena);

@@ -18,7 +18,7 @@ typedef enum tk_domain {
 typedef enum tk_form {
     TK_FORM_PLAIN,
     TK_FORM_FLAT,
-    TK_FORM_WRITTEN, /* its one argument is its log density */
+    TK_FORM_USER_DEFINED, /* its one argument is its log density */
     /* These take a vector, and their densities are built in density.c. */
     TK_FORM_DIRICHLET,
     TK_FORM_CATEGORICAL,

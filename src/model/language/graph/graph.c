@@ -167,7 +167,7 @@ static tk_ref simplify(tk_graph *graph, const tk_node *node)
         return simplify_power(graph, a, b);
     case TK_OP_MIN:
     case TK_OP_MAX:
-    case TK_OP_PEAK:
+    case TK_OP_MAX_NOGRAD:
         return a == b ? a : NONE;
     case TK_OP_LESS:
     case TK_OP_LESS_EQUAL:
@@ -297,22 +297,22 @@ tk_ref tk_reduce(tk_graph *graph, tk_op op, const tk_ref *items, size_t count)
     return tk_binary(graph, op, left, tk_reduce(graph, op, items + count / 2, count - count / 2));
 }
 
-static tk_ref sum_shifted_exp(tk_graph *graph, const tk_ref *items, size_t count, tk_ref peak)
+static tk_ref sum_shifted_exp(tk_graph *graph, const tk_ref *items, size_t count, tk_ref largest)
 {
     if (count == 1)
-        return tk_unary(graph, TK_OP_EXP, tk_binary(graph, TK_OP_SUBTRACT, items[0], peak));
-    const tk_ref left = sum_shifted_exp(graph, items, count / 2, peak);
+        return tk_unary(graph, TK_OP_EXP, tk_binary(graph, TK_OP_SUBTRACT, items[0], largest));
+    const tk_ref left = sum_shifted_exp(graph, items, count / 2, largest);
     return tk_binary(graph, TK_OP_ADD, left,
-                     sum_shifted_exp(graph, items + count / 2, count - count / 2, peak));
+                     sum_shifted_exp(graph, items + count / 2, count - count / 2, largest));
 }
 
 tk_ref tk_graph_log_sum_exp(tk_graph *graph, const tk_ref *items, size_t count)
 {
-    const tk_ref peak = tk_reduce(graph, TK_OP_PEAK, items, count);
+    const tk_ref largest = tk_reduce(graph, TK_OP_MAX_NOGRAD, items, count);
     if (count <= 1)
-        return peak;
-    const tk_ref sum = sum_shifted_exp(graph, items, count, peak);
-    return tk_binary(graph, TK_OP_ADD, peak, tk_unary(graph, TK_OP_LOG, sum));
+        return largest;
+    const tk_ref sum = sum_shifted_exp(graph, items, count, largest);
+    return tk_binary(graph, TK_OP_ADD, largest, tk_unary(graph, TK_OP_LOG, sum));
 }
 
 tk_ref tk_substitute(tk_graph *graph, tk_ref formula, const tk_ref *arguments)

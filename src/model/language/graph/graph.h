@@ -87,11 +87,15 @@ static inline bool tk_equals(const tk_graph *graph, tk_ref ref, double value)
     return tk_is_constant(graph, ref) && graph->nodes[ref].value == value;
 }
 
-/* 0 for a constant, 1 for one number and 2 for one a row. Sums and products keep the operand of
- * lower grade first. */
+/* How often a node is computed: never, once a point, or once a row. Sums and products keep the
+ * operand of lower grade first. */
+enum { TK_GRADE_CONSTANT, TK_GRADE_SCALAR, TK_GRADE_ROW };
+
 static inline unsigned tk_grade(const tk_graph *graph, tk_ref ref)
 {
-    return tk_varies(graph, ref) & TK_BY_ROW ? 2 : !tk_is_constant(graph, ref);
+    if (tk_varies(graph, ref) & TK_BY_ROW)
+        return TK_GRADE_ROW;
+    return tk_is_constant(graph, ref) ? TK_GRADE_CONSTANT : TK_GRADE_SCALAR;
 }
 
 #endif

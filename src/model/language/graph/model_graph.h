@@ -1,8 +1,8 @@
 /* A model file as a graph: what the compiler makes, and the engine and other readers take.
  *
- * To read a law's arguments as expressions, as src/ideal/ does, walk down from them. Stop at
- * TK_OP_CONSTANT, at TK_OP_INPUT (inputs[index].name) and at TK_OP_PARAMETER, whose `index` counts
- * the elements of all parameters and whose name is that of the output with the same `ref`.
+ * To read a distribution's arguments as expressions, as src/ideal/ does, walk down from them. Stop
+ * at TK_OP_CONSTANT, at TK_OP_INPUT (inputs[index].name) and at TK_OP_PARAMETER, whose `index`
+ * counts the elements of all parameters and whose name is that of the output with the same `ref`.
  * The partial correlations behind an LKJ prior are the only elements without an output. */
 #ifndef TK_LANGUAGE_MODEL_GRAPH_H
 #define TK_LANGUAGE_MODEL_GRAPH_H
@@ -27,15 +27,15 @@ typedef struct tk_law {
     tk_ref is_valid;              /* 0 at points that put an argument outside its domain */
 } tk_law;
 
-/* A `param` line, or one element of it where each has a law given the others. Its coordinates
- * follow one another, and each simplex has one fewer than its elements. */
+/* A `param` line, or one element of it where each has a distribution given the others. Its
+ * coordinates follow one another, and each simplex has one fewer than its elements. */
 typedef struct tk_parameter {
     const char *name;
     size_t count, width; /* elements, in rows of `width` that are each a simplex or ordered */
     size_t first_coordinate;
-    tk_ref first_node; /* its laws need only nodes before this */
-    tk_law *laws;      /* element i has law i % law_count; for dirichlet, row i does */
-    size_t law_count;
+    tk_ref first_node; /* its distributions need only nodes before this */
+    tk_law *dists;     /* element i has distribution i % dist_count; for dirichlet, row i does */
+    size_t dist_count;
     bool is_ordered;
     const tk_levels *levels[2]; /* that its axes run over, or NULL */
     tk_ref log_prior;           /* its term of the model's */
@@ -65,20 +65,20 @@ typedef struct tk_input {
 typedef struct tk_response {
     size_t input;
     size_t at; /* its place in the text */
-    tk_law law;
+    tk_law dist;
     size_t part;        /* which element of a dirichlet vector it is, else 0 */
     tk_ref log_density; /* of one row; 0 for later parts */
     tk_ref restore;     /* the column's value as a formula in the variate, as for `log(y) ~` */
-    tk_ref mean;        /* the law's mean before truncation, or NaN */
+    tk_ref mean;        /* the distribution's mean before truncation, or NaN */
 
-    /* Of element `element` of a multivariate normal, whose `law` is given the ones before it: its
+    /* Of element `element` of a multivariate normal, whose `dist` is given the ones before it: its
      * row of the covariance matrix, or of the factor, as far as the diagonal. Otherwise NULL. */
     const tk_ref *covariances;
     size_t element;
     bool is_factor;
 
-    tk_ref outcome; /* 0 where a row's likelihood is the law's at its value; else which event it is
-                       of */
+    tk_ref outcome;   /* 0 where a row's likelihood is the distribution's at its value; else which
+                         event it is   of */
     bool is_censored; /* in some rows, or it is a condition on the column */
     bool has_gaps;    /* rows that lack it add nothing */
 } tk_response;

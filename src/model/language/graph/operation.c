@@ -5,14 +5,14 @@
 #include "base/special.h"
 #include "base/tails.h"
 
-static double softplus_from(double x, double decay)
+static double softplus_from(double x, double exp_neg_abs)
 {
-    return (x > 0 ? x : 0) + log1p(decay);
+    return (x > 0 ? x : 0) + log1p(exp_neg_abs);
 }
 
-static double inv_logit_from(double x, double decay)
+static double inv_logit_from(double x, double exp_neg_abs)
 {
-    return (x > 0 ? 1 : decay) / (1 + decay);
+    return (x > 0 ? 1 : exp_neg_abs) / (1 + exp_neg_abs);
 }
 
 double tk_op_apply(tk_op op, double a, double b, double c)
@@ -46,7 +46,7 @@ double tk_op_apply(tk_op op, double a, double b, double c)
     case TK_OP_LGAMMA: return tk_lgamma(a);
     case TK_OP_DIGAMMA: return a > 0 ? tk_digamma(a) : tk_digamma(1 - a) - TK_PI / tan(TK_PI * a);
     case TK_OP_INVERSE: return 1 / a;
-    case TK_OP_DECAY: return exp(-fabs(a));
+    case TK_OP_EXP_NEG_ABS: return exp(-fabs(a));
     case TK_OP_ADD: return a + b;
     case TK_OP_SUBTRACT: return a - b;
     case TK_OP_MULTIPLY: return a * b;
@@ -54,7 +54,7 @@ double tk_op_apply(tk_op op, double a, double b, double c)
     case TK_OP_POWER: return pow(a, b);
     case TK_OP_MIN: return a < b || isnan(a) ? a : b;
     case TK_OP_MAX:
-    case TK_OP_PEAK: return a > b || isnan(a) ? a : b;
+    case TK_OP_MAX_NOGRAD: return a > b || isnan(a) ? a : b;
     case TK_OP_LESS: return a < b;
     case TK_OP_LESS_EQUAL: return a <= b;
     case TK_OP_EQUAL: return a == b;
@@ -64,15 +64,15 @@ double tk_op_apply(tk_op op, double a, double b, double c)
     case TK_OP_GAMMA_Q: return tk_gamma_q(a, b);
     case TK_OP_LOG_GAMMA_P: return tk_log_gamma_p(a, b);
     case TK_OP_LOG_GAMMA_Q: return tk_log_gamma_q(a, b);
-    case TK_OP_LOG_RISING_SLOPE: return tk_log_rising_slope(a, b);
-    case TK_OP_GAMMA_P_SLOPE: return tk_gamma_p_slope(a, b);
+    case TK_OP_LOG_RISING_DERIVATIVE: return tk_log_rising_slope(a, b);
+    case TK_OP_GAMMA_P_DERIVATIVE: return tk_gamma_p_slope(a, b);
     case TK_OP_SOFTPLUS_FROM: return softplus_from(a, b);
     case TK_OP_INV_LOGIT_FROM: return inv_logit_from(a, b);
-    case TK_OP_EXP_GAP: return exp(a - b);
-    case TK_OP_TANH_SLOPE: return a * (1 - b * b);
+    case TK_OP_EXP_SHIFTED: return exp(a - b);
+    case TK_OP_TANH_DERIVATIVE: return a * (1 - b * b);
     case TK_OP_SELECT: return a != 0 ? b : c;
     case TK_OP_BETA_I: return tk_beta_i(a, b, c);
-    case TK_OP_BETA_I_SLOPE: return tk_beta_i_slope(a, b, c);
+    case TK_OP_BETA_I_DERIVATIVE: return tk_beta_i_slope(a, b, c);
     case TK_OP_LOG_BETA_I: return tk_log_beta_i(a, b, c);
     default: return NAN;
     }

@@ -36,12 +36,12 @@ typedef enum tk_op {
     TK_OP_INV_LOGIT,
     TK_OP_SOFTPLUS, /* log(1 + exp(a)) */
     TK_OP_LGAMMA,
-    TK_OP_DIGAMMA, /* engine only */
-    TK_OP_INVERSE, /* engine only: 1 / a */
-    TK_OP_DECAY,   /* engine only: exp(-|a|), with no derivative */
-    TK_OP_ROW_SUM, /* engine only: the sum of a over the rows */
-    TK_OP_MOMENT,  /* engine only: moment number `index` of the columns a, a TK_OP_BESIDE */
-    TK_OP_BIN,     /* engine only: sum number `index` of a, a TK_OP_SCATTER */
+    TK_OP_DIGAMMA,     /* engine only */
+    TK_OP_INVERSE,     /* engine only: 1 / a */
+    TK_OP_EXP_NEG_ABS, /* engine only: exp(-|a|), with no derivative */
+    TK_OP_ROW_SUM,     /* engine only: the sum of a over the rows */
+    TK_OP_MOMENT,      /* engine only: moment number `index` of the columns a, a TK_OP_CONS */
+    TK_OP_BIN,         /* engine only: sum number `index` of a, a TK_OP_SCATTER */
 
     TK_OP_ADD,
     TK_OP_SUBTRACT,
@@ -53,25 +53,25 @@ typedef enum tk_op {
     TK_OP_LESS, /* comparisons give 1 or 0 */
     TK_OP_LESS_EQUAL,
     TK_OP_EQUAL,
-    TK_OP_PEAK,       /* the larger, with no derivative: the shift in a log-sum-exp */
+    TK_OP_MAX_NOGRAD, /* the larger, with no derivative: the shift in a log-sum-exp */
     TK_OP_WEIGH,      /* a b, but 0 where a is 0 whatever b is */
     TK_OP_LOG_RISING, /* lgamma(a + b) - lgamma(a) - b log(a) */
     TK_OP_GAMMA_P,    /* the share of Gamma(a, 1) below b */
     TK_OP_GAMMA_Q,    /* and above b */
     TK_OP_LOG_GAMMA_P,
     TK_OP_LOG_GAMMA_Q,
-    TK_OP_LOG_RISING_SLOPE, /* engine only, as are the next seven; two derivatives in a */
-    TK_OP_GAMMA_P_SLOPE,
-    TK_OP_SOFTPLUS_FROM,  /* softplus(a), given b = exp(-|a|) */
-    TK_OP_INV_LOGIT_FROM, /* inv_logit(a), given the same */
-    TK_OP_EXP_GAP,        /* exp(a - b), where b is a peak */
-    TK_OP_TANH_SLOPE,     /* a (1 - b^2) */
-    TK_OP_BESIDE,         /* a list of columns: a, then the list b */
-    TK_OP_SCATTER,        /* `index` sums of a over the rows, grouped by b */
+    TK_OP_LOG_RISING_DERIVATIVE, /* engine only, as are the next seven; two derivatives in a */
+    TK_OP_GAMMA_P_DERIVATIVE,
+    TK_OP_SOFTPLUS_FROM,   /* softplus(a), given b = exp(-|a|) */
+    TK_OP_INV_LOGIT_FROM,  /* inv_logit(a), given the same */
+    TK_OP_EXP_SHIFTED,     /* exp(a - b), where b is a TK_OP_MAX_NOGRAD */
+    TK_OP_TANH_DERIVATIVE, /* a (1 - b^2) */
+    TK_OP_CONS,            /* a list of columns: a, then the list b */
+    TK_OP_SCATTER,         /* `index` sums of a over the rows, grouped by b */
 
-    TK_OP_SELECT,       /* b where a is not 0, else c */
-    TK_OP_BETA_I,       /* the share of Beta(a, b) below c */
-    TK_OP_BETA_I_SLOPE, /* engine only: its derivative in a */
+    TK_OP_SELECT,            /* b where a is not 0, else c */
+    TK_OP_BETA_I,            /* the share of Beta(a, b) below c */
+    TK_OP_BETA_I_DERIVATIVE, /* engine only: its derivative in a */
     TK_OP_LOG_BETA_I
 } tk_op;
 

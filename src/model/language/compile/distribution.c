@@ -43,22 +43,22 @@ static tk_ref in_domain(tk_compiler *c, tk_domain domain, tk_ref x, tk_ref first
                                          : tk_binary(g, TK_OP_LESS_EQUAL, x, TK_ONE));
 }
 
-/* Argument `k` of the law, which is the distribution's argument number `role`. */
-static void require_domain(tk_compiler *c, size_t at, tk_law *law, size_t k, size_t role)
+/* Argument `k` of the distribution, which is the distribution's argument number `role`. */
+static void require_domain(tk_compiler *c, size_t at, tk_law *dist, size_t k, size_t role)
 {
     static const char *const WORDS[] = {"finite",         "positive",
                                         "0 or more",      "from 0 to 1",
                                         "a whole number", "above the first argument"};
-    const tk_distribution *d = law->distribution;
+    const tk_distribution *d = dist->distribution;
     const tk_domain domain = d->domains[role];
-    const tk_ref x = law->arguments[k];
+    const tk_ref x = dist->arguments[k];
     if (domain == TK_IS_COUNT && tk_varies(c->graph, x) & TK_BY_POINT)
         tk_refuse(c, at, "the number of trials cannot depend on a parameter");
     const bool is_infinite = tk_is_constant(c->graph, x) && isinf(c->graph->nodes[x].value);
     const tk_ref holds =
-        tk_require(c, at, in_domain(c, domain, x, law->arguments[0]), x, "%s's %s must be %s",
+        tk_require(c, at, in_domain(c, domain, x, dist->arguments[0]), x, "%s's %s must be %s",
                    d->name, d->arguments[role], WORDS[is_infinite ? TK_IS_FINITE : domain]);
-    law->is_valid = tk_both(c, law->is_valid, holds);
+    dist->is_valid = tk_both(c, dist->is_valid, holds);
 }
 
 tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t count,
@@ -70,37 +70,38 @@ tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t
     const tk_ref holds = tk_binary(g, TK_OP_LESS, miss, tk_constant(g, 1e-6));
     if (tk_varies(g, total) != TK_BY_POINT)
         return tk_require(c, at, holds, total, "%s must sum to 1", what);
-    if (tk_try_once(c, miss) > 1e-6)
+    if (tk_value_at_test_point(c, miss) > 1e-6)
         tk_refuse(c, at, "%s must sum to 1; give them a dirichlet prior, or use softmax", what);
     return holds;
 }
 
-static tk_laws new_laws(tk_compiler *c, const tk_distribution *d, tk_shape shape, size_t arguments)
+static tk_dists new_dists(tk_compiler *c, const tk_distribution *d, tk_shape shape,
+                          size_t arguments)
 {
-    tk_laws laws = {.shape = shape, .count = tk_value_new(c, shape).count};
-    if (!tk_spend_elements(c, laws.count * (arguments + sizeof(tk_law) / sizeof(tk_ref))))
-        return (tk_laws){0};
-    laws.items = TK_NEW(c->arena, tk_law, laws.count);
-    tk_ref *refs = TK_NEW(c->arena, tk_ref, laws.count * arguments);
+    tk_dists dists = {.shape = shape, .count = tk_value_new(c, shape).count};
+    if (!tk_spend_elements(c, dists.count * (arguments + sizeof(tk_law) / sizeof(tk_ref))))
+        return (tk_dists){0};
+    dists.items = TK_NEW(c->arena, tk_law, dists.count);
+    tk_ref *refs = TK_NEW(c->arena, tk_ref, dists.count * arguments);
     if (tk_failed(c))
-        return (tk_laws){0};
-    for (size_t i = 0; i < laws.count; i++)
-        laws.items[i] = (tk_law){.distribution = d,
-                                 .count = arguments,
-                                 .arguments = refs + i * arguments,
-                                 .is_discrete = d->is_discrete,
-                                 .is_valid = TK_ONE};
-    return laws;
+        return (tk_dists){0};
+    for (size_t i = 0; i < dists.count; i++)
+        dists.items[i] = (tk_law){.distribution = d,
+                                  .count = arguments,
+                                  .arguments = refs + i * arguments,
+                                  .is_discrete = d->is_discrete,
+                                  .is_valid = TK_ONE};
+    return dists;
 }
 
-static void set_support(tk_law *law, tk_ref low, tk_ref high)
+static void set_support(tk_law *dist, tk_ref low, tk_ref high)
 {
-    law->low = law->whole_low = low;
-    law->high = law->whole_high = high;
+    dist->low = dist->whole_low = low;
+    dist->high = dist->whole_high = high;
 }
 
 /* bernoulli(inv_logit(x)) is bernoulli_logit(x), which keeps its digits where p rounds to 1. */
-static void absorb_link(const tk_compiler *c, tk_law *law)
+static void absorb_link(const tk_compiler *c, tk_law *dist)
 {
     static const struct {
         const char *name, *linked;
@@ -109,39 +110,39 @@ static void absorb_link(const tk_compiler *c, tk_law *law)
                  {"bernoulli", "bernoulli_probit", TK_OP_PHI},
                  {"binomial", "binomial_logit", TK_OP_INV_LOGIT}};
     for (size_t i = 0; i < sizeof LINKS / sizeof *LINKS; i++) {
-        if (strcmp(law->distribution->name, LINKS[i].name) != 0)
+        if (strcmp(dist->distribution->name, LINKS[i].name) != 0)
             continue;
-        const tk_node *chance = &c->graph->nodes[law->arguments[law->count - 1]];
+        const tk_node *chance = &c->graph->nodes[dist->arguments[dist->count - 1]];
         if (chance->op == LINKS[i].link) {
-            law->distribution = tk_find_distribution(LINKS[i].linked);
-            law->arguments[law->count - 1] = chance->operand[0];
+            dist->distribution = tk_find_distribution(LINKS[i].linked);
+            dist->arguments[dist->count - 1] = chance->operand[0];
         }
     }
 }
 
-static void finish_plain(tk_compiler *c, const size_t *places, tk_law *law)
+static void finish_plain(tk_compiler *c, const size_t *places, tk_law *dist)
 {
-    for (size_t k = 0; k < law->count && k < TK_MOST_ARGUMENTS; k++)
-        require_domain(c, places[k], law, k, k);
-    absorb_link(c, law);
-    const tk_distribution *d = law->distribution;
-    const tk_ref low = tk_law_formula(c, law, d->low ? d->low : "-inf", TK_ZERO);
-    set_support(law, low, tk_law_formula(c, law, d->high ? d->high : "inf", TK_ZERO));
+    for (size_t k = 0; k < dist->count && k < TK_MOST_ARGUMENTS; k++)
+        require_domain(c, places[k], dist, k, k);
+    absorb_link(c, dist);
+    const tk_distribution *d = dist->distribution;
+    const tk_ref low = tk_dist_formula(c, dist, d->low ? d->low : "-inf", TK_ZERO);
+    set_support(dist, low, tk_dist_formula(c, dist, d->high ? d->high : "inf", TK_ZERO));
 }
 
-tk_law *tk_make_law(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second)
+tk_law *tk_make_dist(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second)
 {
     const tk_distribution *d = tk_find_distribution(name);
-    tk_law *law = new_laws(c, d, (tk_shape){0}, argument_count(d)).items;
-    if (law) {
-        law->arguments[law->count - 1] = second;
-        law->arguments[0] = first;
-        finish_plain(c, (size_t[TK_MOST_ARGUMENTS]){at, at}, law);
+    tk_law *dist = new_dists(c, d, (tk_shape){0}, argument_count(d)).items;
+    if (dist) {
+        dist->arguments[dist->count - 1] = second;
+        dist->arguments[0] = first;
+        finish_plain(c, (size_t[TK_MOST_ARGUMENTS]){at, at}, dist);
     }
-    return law;
+    return dist;
 }
 
-static tk_laws compile_plain(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
+static tk_dists compile_plain(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
 {
     tk_value values[TK_MOST_ARGUMENTS];
     size_t places[TK_MOST_ARGUMENTS] = {0}, count = 0;
@@ -151,32 +152,33 @@ static tk_laws compile_plain(tk_compiler *c, const tk_expr *call, const tk_distr
         values[count] = tk_compile_expr(c, child);
         shape = tk_broadcast(c, child->at, shape, values[count++].shape);
     }
-    const tk_laws laws = new_laws(c, d, shape, count);
-    for (size_t i = 0; i < laws.count; i++) {
+    const tk_dists dists = new_dists(c, d, shape, count);
+    for (size_t i = 0; i < dists.count; i++) {
         for (size_t k = 0; k < count; k++)
-            laws.items[i].arguments[k] = values[k].refs[i % values[k].count];
-        finish_plain(c, places, &laws.items[i]);
+            dists.items[i].arguments[k] = values[k].refs[i % values[k].count];
+        finish_plain(c, places, &dists.items[i]);
     }
-    return laws;
+    return dists;
 }
 
-static void fill_vector(tk_compiler *c, size_t at, tk_law *law, const tk_value *value, size_t first)
+static void fill_vector(tk_compiler *c, size_t at, tk_law *dist, const tk_value *value,
+                        size_t first)
 {
-    for (size_t k = 0; k < law->count; k++) {
-        law->arguments[k] = value->refs[(first + k) % value->count];
-        require_domain(c, at, law, k, 0);
+    for (size_t k = 0; k < dist->count; k++) {
+        dist->arguments[k] = value->refs[(first + k) % value->count];
+        require_domain(c, at, dist, k, 0);
     }
-    const tk_form form = law->distribution->form;
+    const tk_form form = dist->distribution->form;
     if ((form == TK_FORM_CATEGORICAL || form == TK_FORM_MIXTURE) && !value->is_simplex)
-        law->is_valid = tk_both(
-            c, law->is_valid,
-            tk_require_unit_sum(c, at, law->arguments, law->count,
+        dist->is_valid = tk_both(
+            c, dist->is_valid,
+            tk_require_unit_sum(c, at, dist->arguments, dist->count,
                                 form == TK_FORM_MIXTURE ? "the weights" : "the probabilities"));
 }
 
-/* A matrix of arguments gives one law a row. */
-static tk_laws compile_vector_law(tk_compiler *c, const tk_expr *call, const tk_distribution *d,
-                                  size_t width)
+/* A matrix of arguments gives one distribution a row. */
+static tk_dists compile_vector_dist(tk_compiler *c, const tk_expr *call, const tk_distribution *d,
+                                    size_t width)
 {
     const tk_value value = tk_compile_expr(c, call->first);
     const size_t rank = value.shape.rank, at = call->first->at;
@@ -188,18 +190,18 @@ static tk_laws compile_vector_law(tk_compiler *c, const tk_expr *call, const tk_
         tk_refuse(c, call->at, "dirichlet is the distribution of a vector, such as `param w[3]`");
     else if (is_dirichlet && last.length != width)
         tk_refuse(c, at, "this has %zu elements, but the simplex has %zu", last.length, width);
-    tk_laws laws = new_laws(c, d, (tk_shape){rank == 2, {value.shape.axes[0]}}, last.length);
-    laws.categories = last;
-    for (size_t i = 0; i < laws.count; i++) {
-        fill_vector(c, at, &laws.items[i], &value, i * last.length);
-        set_support(&laws.items[i], is_dirichlet ? TK_ZERO : TK_ONE,
+    tk_dists dists = new_dists(c, d, (tk_shape){rank == 2, {value.shape.axes[0]}}, last.length);
+    dists.categories = last;
+    for (size_t i = 0; i < dists.count; i++) {
+        fill_vector(c, at, &dists.items[i], &value, i * last.length);
+        set_support(&dists.items[i], is_dirichlet ? TK_ZERO : TK_ONE,
                     tk_constant(c->graph, is_dirichlet ? 1 : (double)last.length));
     }
-    return laws;
+    return dists;
 }
 
 /* The log chance of each gap between the cutpoints, as a sum that keeps its digits. */
-static tk_laws compile_ordinal(tk_compiler *c, const tk_expr *call)
+static tk_dists compile_ordinal(tk_compiler *c, const tk_expr *call)
 {
     static const char *const NAMES[] = {"low", "high", NULL};
     static const char *const LOGS[] = {
@@ -210,77 +212,78 @@ static tk_laws compile_ordinal(tk_compiler *c, const tk_expr *call)
     const tk_value cuts = tk_compile_expr(c, call->last);
     if (cuts.shape.rank == 2)
         tk_refuse(c, call->last->at, "the cutpoints are a vector, not a matrix");
-    tk_laws laws = new_laws(c, tk_find_distribution("categorical"), (tk_shape){0}, cuts.count + 1);
-    tk_law *law = laws.items;
+    tk_dists dists =
+        new_dists(c, tk_find_distribution("categorical"), (tk_shape){0}, cuts.count + 1);
+    tk_law *dist = dists.items;
     tk_ref *logs = TK_NEW(c->arena, tk_ref, cuts.count + 1);
     tk_ref *ordinal = TK_NEW(c->arena, tk_ref, cuts.count + 1);
-    for (size_t k = 0; law && logs && ordinal && k <= cuts.count; k++) {
+    for (size_t k = 0; dist && logs && ordinal && k <= cuts.count; k++) {
         const bool is_inner = k > 0 && k < cuts.count;
         const tk_ref ends[] = {eta, cuts.refs[k - (k > 0)], cuts.refs[k - (k == cuts.count)]};
         const tk_ref formula = tk_compile_formula(c, LOGS[is_inner ? 1 : k ? 2 : 0], NAMES);
         logs[k] = tk_substitute(c->graph, formula, ends);
         ordinal[k] = k == 0 ? eta : cuts.refs[k - 1];
-        law->log_chances = logs;
-        law->ordinal = ordinal;
-        law->arguments[k] = tk_unary(c->graph, TK_OP_EXP, logs[k]);
+        dist->log_chances = logs;
+        dist->ordinal = ordinal;
+        dist->arguments[k] = tk_unary(c->graph, TK_OP_EXP, logs[k]);
         if (is_inner)
-            law->is_valid = tk_both(c, law->is_valid,
-                                    tk_require(c, call->last->at,
-                                               tk_binary(c->graph, TK_OP_LESS, ends[1], ends[2]),
-                                               ends[2], "each cutpoint must be above the last"));
-        set_support(law, TK_ONE, tk_constant(c->graph, (double)cuts.count + 1));
+            dist->is_valid = tk_both(c, dist->is_valid,
+                                     tk_require(c, call->last->at,
+                                                tk_binary(c->graph, TK_OP_LESS, ends[1], ends[2]),
+                                                ends[2], "each cutpoint must be above the last"));
+        set_support(dist, TK_ONE, tk_constant(c->graph, (double)cuts.count + 1));
     }
-    laws.categories.length = cuts.count + 1;
-    laws.is_ordinal = true;
-    return laws;
+    dists.categories.length = cuts.count + 1;
+    dists.is_ordinal = true;
+    return dists;
 }
 
-static tk_laws compile_components(tk_compiler *c, const tk_expr *first)
+static tk_dists compile_components(tk_compiler *c, const tk_expr *first)
 {
-    tk_laws all = {0};
+    tk_dists all = {0};
     for (const tk_expr *child = first; child; child = child->next) {
-        const tk_laws laws = tk_compile_laws(c, child, 0);
-        if (laws.shape.rank == 2)
+        const tk_dists dists = tk_compile_dists(c, child, 0);
+        if (dists.shape.rank == 2)
             tk_refuse(c, child->at, "the components of a mixture cannot form a matrix");
-        for (size_t i = 0; i < laws.count && !tk_failed(c); i++) {
-            if (laws.items[i].distribution->form == TK_FORM_FLAT)
+        for (size_t i = 0; i < dists.count && !tk_failed(c); i++) {
+            if (dists.items[i].distribution->form == TK_FORM_FLAT)
                 tk_refuse(c, child->at, "flat() cannot be a component of a mixture");
-            if (all.count > 0 && all.items[0].is_discrete != laws.items[i].is_discrete)
+            if (all.count > 0 && all.items[0].is_discrete != dists.items[i].is_discrete)
                 tk_refuse(c, child->at,
                           "a mixture cannot join a discrete and a continuous "
                           "distribution: it would have no density");
-            (void)TK_PUSH(c->arena, all.items, all.count, laws.items[i]);
+            (void)TK_PUSH(c->arena, all.items, all.count, dists.items[i]);
         }
     }
     return all;
 }
 
 /* Completes a mixture whose weights are in place. */
-static void set_components(tk_compiler *c, tk_law *law, tk_law *parts)
+static void set_components(tk_compiler *c, tk_law *dist, tk_law *parts)
 {
-    law->components = parts;
-    law->is_discrete = parts[law->count - 1].is_discrete;
-    set_support(law, parts[0].low, parts[0].high);
-    for (size_t k = 0; k < law->count; k++) {
-        const tk_ref low = tk_extreme(c, TK_OP_MIN, law->low, parts[k].low);
-        set_support(law, low, tk_extreme(c, TK_OP_MAX, law->high, parts[k].high));
-        law->is_valid = tk_both(c, law->is_valid, parts[k].is_valid);
+    dist->components = parts;
+    dist->is_discrete = parts[dist->count - 1].is_discrete;
+    set_support(dist, parts[0].low, parts[0].high);
+    for (size_t k = 0; k < dist->count; k++) {
+        const tk_ref low = tk_extreme(c, TK_OP_MIN, dist->low, parts[k].low);
+        set_support(dist, low, tk_extreme(c, TK_OP_MAX, dist->high, parts[k].high));
+        dist->is_valid = tk_both(c, dist->is_valid, parts[k].is_valid);
     }
 }
 
-/* A mixture of the point 0, with the chance p, and another law. Under a hurdle that has no zeros.
- */
-static tk_laws compile_extra_zeros(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
+/* A mixture of the point 0, with the chance p, and another distribution. Under a hurdle that has no
+ * zeros. */
+static tk_dists compile_extra_zeros(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
 {
     const size_t at = call->last->at;
     const tk_value weights = tk_value_vector(c, 2);
     const tk_ref chance = tk_compile_scalar(c, call->first, "the chance of an extra zero");
-    const tk_laws rest = tk_compile_laws(c, call->last, 0);
-    const tk_laws laws = new_laws(c, tk_find_distribution("mixture"), (tk_shape){0}, 2);
-    const tk_law *zero = tk_make_law(c, at, "poisson", TK_ZERO, TK_ZERO);
+    const tk_dists rest = tk_compile_dists(c, call->last, 0);
+    const tk_dists dists = new_dists(c, tk_find_distribution("mixture"), (tk_shape){0}, 2);
+    const tk_law *zero = tk_make_dist(c, at, "poisson", TK_ZERO, TK_ZERO);
     tk_law *parts = TK_NEW(c->arena, tk_law, 2);
-    if (tk_failed(c) || !zero || rest.count == 0 || laws.count == 0)
-        return (tk_laws){0};
+    if (tk_failed(c) || !zero || rest.count == 0 || dists.count == 0)
+        return (tk_dists){0};
     parts[0] = *zero;
     parts[1] = rest.items[0];
     if (rest.count > 1 || parts[1].whole_low != TK_ZERO ||
@@ -290,16 +293,16 @@ static tk_laws compile_extra_zeros(tk_compiler *c, const tk_expr *call, const tk
         tk_truncate(c, at, &parts[1], TK_ONE, tk_constant(c->graph, INFINITY));
     weights.refs[0] = chance;
     weights.refs[1] = tk_binary(c->graph, TK_OP_SUBTRACT, TK_ONE, chance);
-    fill_vector(c, call->first->at, laws.items,
+    fill_vector(c, call->first->at, dists.items,
                 &(tk_value){weights.shape, 2, weights.refs, .is_simplex = true}, 0);
-    set_components(c, laws.items, parts);
-    return laws;
+    set_components(c, dists.items, parts);
+    return dists;
 }
 
-static tk_laws compile_mixture(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
+static tk_dists compile_mixture(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
 {
     tk_value weights = tk_compile_expr(c, call->first);
-    const tk_laws parts = compile_components(c, call->first->next);
+    const tk_dists parts = compile_components(c, call->first->next);
     if (weights.shape.rank == 0 && parts.count == 2 && !tk_failed(c)) {
         const tk_ref first = weights.refs[0];
         weights = tk_value_vector(c, 2);
@@ -311,12 +314,12 @@ static tk_laws compile_mixture(tk_compiler *c, const tk_expr *call, const tk_dis
         tk_refuse(c, call->first->at, "the weights are %s, but there %s %zu component%s",
                   tk_shape_words(c, weights.shape), parts.count == 1 ? "is" : "are", parts.count,
                   parts.count == 1 ? "" : "s");
-    const tk_laws laws = new_laws(c, d, (tk_shape){0}, parts.count);
-    if (laws.count == 0 || parts.count == 0)
-        return laws;
-    fill_vector(c, call->first->at, laws.items, &weights, 0);
-    set_components(c, laws.items, parts.items);
-    return laws;
+    const tk_dists dists = new_dists(c, d, (tk_shape){0}, parts.count);
+    if (dists.count == 0 || parts.count == 0)
+        return dists;
+    fill_vector(c, call->first->at, dists.items, &weights, 0);
+    set_components(c, dists.items, parts.items);
+    return dists;
 }
 
 static tk_value compile_bound(tk_compiler *c, const tk_expr *bound, double otherwise)
@@ -325,9 +328,9 @@ static tk_value compile_bound(tk_compiler *c, const tk_expr *bound, double other
                                         : tk_compile_expr(c, bound);
 }
 
-static tk_laws compile_truncated(tk_compiler *c, const tk_expr *expr, size_t width)
+static tk_dists compile_truncated(tk_compiler *c, const tk_expr *expr, size_t width)
 {
-    const tk_laws whole = tk_compile_laws(c, expr->first, width);
+    const tk_dists whole = tk_compile_dists(c, expr->first, width);
     const size_t at = expr->first->next->at;
     const tk_value low = compile_bound(c, expr->first->next, -INFINITY);
     const tk_value high = compile_bound(c, expr->last, INFINITY);
@@ -335,12 +338,12 @@ static tk_laws compile_truncated(tk_compiler *c, const tk_expr *expr, size_t wid
         tk_broadcast(c, at, whole.shape, tk_broadcast(c, at, low.shape, high.shape));
     if (whole.count == 0)
         return whole;
-    const tk_laws laws = new_laws(c, whole.items->distribution, shape, 0);
-    for (size_t i = 0; i < laws.count && !tk_failed(c); i++) {
-        laws.items[i] = whole.items[i % whole.count];
-        tk_truncate(c, at, &laws.items[i], low.refs[i % low.count], high.refs[i % high.count]);
+    const tk_dists dists = new_dists(c, whole.items->distribution, shape, 0);
+    for (size_t i = 0; i < dists.count && !tk_failed(c); i++) {
+        dists.items[i] = whole.items[i % whole.count];
+        tk_truncate(c, at, &dists.items[i], low.refs[i % low.count], high.refs[i % high.count]);
     }
-    return laws;
+    return dists;
 }
 
 const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *call)
@@ -361,14 +364,14 @@ const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *cal
     return tk_failed(c) ? NULL : d;
 }
 
-tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
+tk_dists tk_compile_dists(tk_compiler *c, const tk_expr *expr, size_t width)
 {
     const tk_distribution *d = tk_called_distribution(c, expr);
     if (d && d->form > TK_FORM_ORDINAL)
         tk_refuse(c, expr->at, "%s is for a whole %s, and cannot be truncated, ordered or mixed",
                   d->name, d->form == TK_FORM_CORRELATION ? "matrix of parameters" : "vector");
     if (!d || tk_failed(c))
-        return (tk_laws){0};
+        return (tk_dists){0};
     if (expr->kind == TK_EXPR_TRUNCATED)
         return compile_truncated(c, expr, width);
     if (d->form == TK_FORM_ZERO_INFLATED || d->form == TK_FORM_HURDLE)
@@ -376,5 +379,5 @@ tk_laws tk_compile_laws(tk_compiler *c, const tk_expr *expr, size_t width)
     return d->form == TK_FORM_MIXTURE   ? compile_mixture(c, expr, d)
            : d->form == TK_FORM_ORDINAL ? compile_ordinal(c, expr)
            : d->log_density             ? compile_plain(c, expr, d)
-                                        : compile_vector_law(c, expr, d, width);
+                                        : compile_vector_dist(c, expr, d, width);
 }
