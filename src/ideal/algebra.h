@@ -1,14 +1,9 @@
-/* An ideal as a problem for the exact algebra. */
+/* Bounds on the pair (lambda, m) of an ideal, by the exact algebra. */
 #ifndef TK_IDEAL_ALGEBRA_H
 #define TK_IDEAL_ALGEBRA_H
 
 #include "ideal/ideal.h"
 #include "theory/threshold.h"
-
-/* The problem of the generators that serve any of these bounds, in the terms' arena. Unless
- * `unknowns` is NULL, it gets the term of each of the problem's variables. */
-tokui_status tk_pose_ideal(const tk_ideal *ideal, unsigned serves, tk_problem *problem,
-                           tk_term **unknowns);
 
 /* What is proved of an ideal's pair. */
 typedef struct tk_ideal_value {
@@ -28,7 +23,5 @@ int tk_compare_upper(const tk_threshold *a, const tk_threshold *b);
 
 /* Gives `to` the other's upper bound, and adds that one's derivation. */
 void tk_take_upper(tk_arena *arena, tk_threshold *to, const tk_threshold *from);
-
-void tk_forget_upper(tk_threshold *threshold);
 
 #endif

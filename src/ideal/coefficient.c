@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "ideal/algebra.h"
 #include "ideal/parameters.h"
+#include "ideal/problem.h"
 
 /* Outputs that were solved for are about this close to what was asked. */
 static const double SOLVED_TOLERANCE = 1e-7;

@@ -4,8 +4,9 @@
  *   exp(a + b)     is exp(a) exp(b), and exp(log(a)) is a, so a softmax is a ratio
  *   sqrt(v)        v = u^2 for u >= 0, and the prior v^h becomes u^(2h + 1)
  *   v^2            is a coordinate u >= 0 of a global ideal, if v occurs nowhere else, and the
- * prior |v|^h becomes u^((h - 1)/2) g(c v + d)     is a coordinate in v's place, if g' > 0 and v
- * occurs nowhere else; and so is any such function of an input */
+ *                  prior |v|^h becomes u^((h - 1)/2)
+ *   g(c v + d)     is a coordinate in v's place, if g' > 0 and v occurs nowhere else; and so is
+ *                  any such function of an input */
 #include <stdlib.h>
 
 #include "ideal/ideal.h"
@@ -47,8 +48,8 @@ static void add_summand(tk_terms *terms, tk_term multiple, tk_term term, exponen
         const tk_term size = is_negative ? tk_term_negate(terms, multiple) : multiple;
         const tk_term own =
             tk_term_call(terms, TK_FORMULA_EXP, tk_term_multiply(terms, size, term));
-        found->product =
-            (is_negative ? tk_term_divide : tk_term_multiply)(terms, found->product, own);
+        found->product = is_negative ? tk_term_divide(terms, found->product, own)
+                                     : tk_term_multiply(terms, found->product, own);
     }
     if (factor != TK_NO_TERM)
         found->product = tk_term_multiply(terms, found->product,
@@ -99,9 +100,10 @@ void tk_round_constants(tk_ideal *ideal)
 static tk_term value_at_point(tk_terms *terms, tk_term call, tk_term unknown)
 {
     const tk_term at = tk_unknown_of(terms, unknown)->coordinate.at;
-    tk_rewrite_all(terms, &(tk_rewriting){1, &unknown, &at, .rule = expand_call}, &call,
-                   at != TK_NO_TERM);
-    return at == TK_NO_TERM ? at : call;
+    if (at == TK_NO_TERM)
+        return TK_NO_TERM;
+    tk_rewrite_all(terms, &(tk_rewriting){1, &unknown, &at, .rule = expand_call}, &call, 1);
+    return call;
 }
 
 /* The call becomes the coordinate `u`, and the old one `inverse`. */

@@ -43,7 +43,7 @@ static tk_term cancel(tk_terms *terms, tk_formula_op op, tk_term whole, tk_term 
     if (node.op == op && (node.a == known || node.b == known))
         return node.a == known ? node.b : node.a;
     if (tk_term_is_fraction(terms, known) || (!is_sum && whole == TK_TERM_ZERO))
-        return (is_sum ? tk_term_subtract : tk_term_divide)(terms, whole, known);
+        return is_sum ? tk_term_subtract(terms, whole, known) : tk_term_divide(terms, whole, known);
     if (is_sum || node.op != op || !tk_term_is_fraction(terms, node.a))
         return TK_NO_TERM;
     const tk_term rest = cancel(terms, op, node.b, known);

@@ -207,8 +207,10 @@ void tk_global_prior(const tk_comparison *comparison, const tk_elements *element
             found[v] = correlation(&self, element, known[v]);
         else if (!is_simplex && !element->parameter->is_ordered)
             found[v] = scalar(&self, element, known[v]);
+        else if (element->place == 0 && is_simplex)
+            simplex(&self, element, known + v, found + v);
         else if (element->place == 0)
-            (is_simplex ? simplex : ordered)(&self, element, known + v, found + v);
+            ordered(&self, element, known + v, found + v);
         tk_bind_elements(self.model, elements, found, v, v);
     }
 }

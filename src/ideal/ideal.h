@@ -13,7 +13,9 @@
  *   kinks.c           the cases on which relu, abs and inequalities are analytic
  *   rank.c            a lower bound from the Fisher information's rank
  *   coordinates.c     coordinates that turn functions into polynomials
- *   coefficient.c     all of these in turn, with the algebra of src/theory/exact/ */
+ *   problem.c         the generators as a problem for src/theory/exact/
+ *   algebra.c         the bounds that it and the rank give, over all the cases
+ *   coefficient.c     all of these in turn */
 #ifndef TK_IDEAL_IDEAL_H
 #define TK_IDEAL_IDEAL_H
 

@@ -145,8 +145,8 @@ tk_term *tk_values_of_text(tk_terms *terms, const tk_elements *elements, const c
 
 static tk_term short_fraction(tk_terms *terms, double value, double tolerance)
 {
-    enum { MAX_DENOMINATOR = 100, MAX_DIGITS = 5, GENERIC_DIGITS = 3 };
-    for (int64_t bottom = 1; bottom <= MAX_DENOMINATOR && fabs(value) < 1e9; bottom++) {
+    enum { MAX_DENOMINATOR = 100, MAX_DIGITS = 5, GENERIC_DIGITS = 3, MAX_SIZE = 1000000000 };
+    for (int64_t bottom = 1; bottom <= MAX_DENOMINATOR && fabs(value) < MAX_SIZE; bottom++) {
         const double top = round(value * (double)bottom);
         if (fabs(top / (double)bottom - value) < tolerance * fmax(1, fabs(value)))
             return tk_term_fraction(terms, (int64_t)top, bottom);

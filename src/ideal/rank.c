@@ -10,6 +10,9 @@
 
 enum { MAX_COLUMNS = 100, MAX_STEPS = 20000000, ROWS_PER_COLUMN = 4, SPARE_ROWS = 16 };
 
+/* Samples of the inputs at which a generator is not smooth give no row. */
+enum { SAMPLES_PER_ROW = 4 };
+
 typedef struct jacobian {
     tk_terms *terms;
     tk_term_list parts;
@@ -164,7 +167,7 @@ size_t tk_proved_rank(const tk_ideal *ideal, bool *is_regular)
         self.entries = TK_NEW(terms->arena, tk_enclosure, self.room * self.width);
         self.adjoints = TK_NEW(terms->arena, tk_enclosure, terms->count);
     }
-    const size_t samples = varying == 0 ? 1 : 4 * self.room;
+    const size_t samples = varying == 0 ? 1 : SAMPLES_PER_ROW * self.room;
     for (unsigned sample = 0; self.entries && self.adjoints && sample < samples; sample++) {
         tk_sample_inputs(terms, sample, SCALES[sample % (sizeof SCALES / sizeof *SCALES)]);
         for (size_t i = 0; i < count; i++)

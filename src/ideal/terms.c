@@ -168,15 +168,15 @@ tk_term tk_term_fraction(tk_terms *terms, int64_t numerator, int64_t denominator
 
 tk_term tk_term_digits(tk_terms *terms, const char *digits)
 {
-    enum { MAX_DIGITS = 15 };
+    enum { MAX_DIGITS = 15, MAX_EXPONENT = 1000000 };
     const size_t length = strspn(digits, "0123456789.");
     const char *dot = memchr(digits, '.', length);
-    long shift = (digits[length] ? strtol(digits + length + 1, NULL, 10) : 0) -
-                 (dot ? digits + length - dot - 1 : 0);
+    const double exponent = digits[length] ? (double)strtoll(digits + length + 1, NULL, 10) : 0;
+    int64_t shift = (int64_t)fmax(-MAX_EXPONENT, fmin(exponent, MAX_EXPONENT)) -
+                    (dot ? digits + length - dot - 1 : 0);
     if (strspn(digits, "0.") >= length)
         return TK_TERM_ZERO;
-    if ((long)length + labs(shift) <= 2L * MAX_DIGITS && length <= MAX_DIGITS &&
-        (shift < 0 ? -shift : (long)length + shift) <= MAX_DIGITS) {
+    if (length <= MAX_DIGITS && (shift < 0 ? -shift : (int64_t)length + shift) <= MAX_DIGITS) {
         tk_fraction value = {0, 1};
         for (size_t i = 0; i < length; i++)
             value.numerator =

@@ -17,24 +17,15 @@ void tk_name_output(tk_model *model, const char *format, ...)
     va_start(args, format);
     tk_text_vprintf(&name, format, args);
     va_end(args);
-    const char **names =
-        tk_arena_grow(&model->arena, model->output_names, model->output_count, sizeof *names);
-    if (names) {
-        model->output_names = names;
-        names[model->output_count++] = tk_arena_strdup(&model->arena, tk_text_string(&name));
-    }
+    (void)TK_PUSH(&model->arena, model->output_names, model->output_count,
+                  tk_arena_strdup(&model->arena, tk_text_string(&name)));
     model->arena.failed |= name.failed;
     tk_text_free(&name);
 }
 
 void tk_add_profile(tk_model *model, tk_profile profile)
 {
-    tk_profile *profiles =
-        tk_arena_grow(&model->arena, model->profiles, model->profile_count, sizeof profile);
-    if (profiles) {
-        model->profiles = profiles;
-        profiles[model->profile_count++] = profile;
-    }
+    (void)TK_PUSH(&model->arena, model->profiles, model->profile_count, profile);
 }
 
 void tk_model_warn(tk_model *model, const char *code, const char *message)

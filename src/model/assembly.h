@@ -25,12 +25,6 @@ static inline void tk_note_outcome(tk_model *model, size_t row, double outcome)
         model->outcome_key += (uint64_t)outcome * (row + 1) * (row + 1);
 }
 
-/* The geometry of a model with this many parts that can swap places. */
-static inline tk_geometry tk_geometry_of_parts(size_t count)
-{
-    return count > 1 ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN;
-}
-
 /* A copy of a model's struct, of `size` bytes, that borrows all it points to. NULL on failure. */
 void *tk_model_borrow(const tk_model *model, size_t size, size_t n);
 

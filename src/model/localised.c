@@ -1,3 +1,6 @@
+/* The prior of Lau et al. (2023) for a local learning coefficient, with gamma the `localization`:
+ *   log p(w) = dim log(gamma / (2 pi)) / 2 - gamma |w - centre|^2 / 2.
+ * Points outside the model's own prior stay impossible. It adds O(dim) to a gradient. */
 #include "model/localised.h"
 
 #include <math.h>

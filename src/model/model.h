@@ -188,8 +188,7 @@ typedef struct tk_nesting {
 /* What is known of the posterior at every temperature, from least to most convenient. */
 typedef enum tk_geometry {
     TK_GEOMETRY_UNKNOWN,
-    TK_GEOMETRY_SYMMETRIC, /* parts can swap places or turn, so single parameters need not converge
-                            */
+    TK_GEOMETRY_SYMMETRIC, /* parts can swap or rotate, so single parameters need not converge */
     TK_GEOMETRY_UNIMODAL,
     TK_GEOMETRY_LOG_CONCAVE /* in w, prior and likelihood alike */
 } tk_geometry;

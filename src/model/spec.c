@@ -10,6 +10,9 @@
 
 enum { MAX_OPTIONS = 64, MAX_SPEC_BYTES = 1 << 20 };
 
+/* Up to this, doubles hold every whole number. */
+static const double MAX_RANGE_END = 1e15;
+
 typedef struct value_list {
     size_t count;
     tk_option *values;
@@ -165,7 +168,7 @@ static tokui_status parse_item(parser *self, value_list *values, const char *nam
         return add_value(self, values, name, first);
     TK_TRY(take_until(self, ",:()[]=", "the end of the range is missing", &last));
     const double from = number_in(first), to = number_in(last);
-    if (from != floor(from) || to != floor(to) || fmax(fabs(from), fabs(to)) > 1e15)
+    if (from != floor(from) || to != floor(to) || fmax(fabs(from), fabs(to)) > MAX_RANGE_END)
         return refuse(self, "a range takes whole numbers (list others as [0.1, 1, 10])");
     for (long long value = (long long)from;; value += from < to ? 1 : -1) {
         TK_TRY(add_value(self, values, name, tk_arena_printf(self->arena, "%lld", value)));
@@ -333,7 +336,7 @@ const char *tk_spec_text_without(const tk_spec *spec, const char *option, tk_are
     return enclose(spec->head, &inside, arena);
 }
 
-/* The user's name for a range is followed by the values that vary. */
+/* The user's name for several candidates is followed by the values that vary. */
 static const char *name_of(const parser *self, const tk_spec *spec)
 {
     const size_t opening = strlen(spec->head) + 1;

@@ -1,4 +1,4 @@
-/* Every density has mass 1 and agrees with its generator, as a distribution and as a prior. */
+/* Every density has mass 1 and agrees with its generator, by itself and as a prior. */
 #include "language/models.h"
 #include "model/language/lone_law.h"
 

@@ -20,7 +20,7 @@ tokui_status tk_classes_start(tk_classes *self, const tk_emission_request *reque
         return tk_no_memory(err);
     self->base.n = request->frame->n;
     self->base.class_count = request->k;
-    self->base.geometry = tk_geometry_of_parts(request->k);
+    self->base.geometry = request->k > 1 ? TK_GEOMETRY_SYMMETRIC : TK_GEOMETRY_UNKNOWN;
     return tk_choose_emissions(request, is_categorical, family, *components, err);
 }
 

@@ -1,4 +1,5 @@
-/* The conjugate regression as a model that samplers can run on. */
+/* The conjugate regression as a model that samplers can run on. With R R' = [X y]' [X y], the sum
+ * of squared residuals is |R' (-a, 1)|^2, so a gradient is O(m^2) after O(n m^2) for R. */
 #include "model/families/conjugate.h"
 
 #include <math.h>
@@ -6,6 +7,7 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
+#include "model/families/parts/prior_scales.h"
 
 static void *work_new(const tk_model *model, tk_arena *arena)
 {
@@ -192,7 +194,8 @@ tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame
 
 void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis)
 {
-    self->pilot_variance = fmax(pilot_variance, 1e-16) * pow(self->scaling.spread, 2);
+    self->pilot_variance =
+        fmax(pilot_variance, TK_MIN_RESIDUAL_SHARE) * pow(self->scaling.spread, 2);
     self->basis_words = basis;
     self->base.pilot_variances = &self->pilot_variance;
     adopt_pilot(&self->base);

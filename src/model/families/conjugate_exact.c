@@ -1,10 +1,29 @@
-/* The conjugate regression's criteria, from its normal-gamma posterior. */
+/* The conjugate regression's criteria, from its normal-gamma posterior (Gelman et al. 2013,
+ * chapter 14). For the prior of conjugate.h and the inverse temperature beta,
+ *   P = L L' = beta X'X + tau I,     mean = beta P^-1 X'y,
+ *   shape' = shape + beta n / 2,     rate' = rate + (beta y'y - mean' P mean) / 2.
+ * On the scaled response and at beta = 1, the free energy is
+ *   F = n log(2 pi) / 2 + log |L| - m log(tau) / 2
+ *       + shape' log(rate') - shape log(rate) - lgamma(shape') + lgamma(shape).
+ * A row with the residual e and the leverage h = x' P^-1 x is predicted by Student's t with
+ * 2 shape' degrees of freedom and the squared scale (1 + h) rate' / shape'. To leave it out, take
+ *   shape' - 1/2,   rate' - e^2 / (2 (1 - h)),   1 / (1 - h) for 1 + h,   e / (1 - h) for e.
+ * WBIC is the mean of minus the log-likelihood at its beta (Watanabe 2013), and the estimate of
+ * lambda is beta^2 times the variance (Imai 2019). O(n m^2 + m^3). */
 #include <math.h>
 #include <string.h>
 
 #include "base/linalg.h"
 #include "base/special.h"
 #include "model/families/conjugate.h"
+
+/* A row is left out by a refit where 1 - h, or the share of the rate that is left, is below
+ * this. */
+static const double MIN_DOWNDATE = 1e-4;
+
+/* Shares of a column's length: the ridge of the maximum likelihood, and the least pivot of one
+ * that is not collinear. The last is of the response's sum of squares. */
+static const double RIDGE = 1e-12, MIN_PIVOT = 1e-10, PERFECT_FIT = 1e-22;
 
 /* s ~ Gamma(shape, rate), and a given s ~ N(mean, (s L L')^-1). */
 typedef struct posterior {
@@ -92,7 +111,7 @@ static void fill_pointwise(const tk_conjugate *self, posterior *fit, posterior *
         const double rest = rate - residual * residual / (2 * (1 - h));
         exact->log_predictive[i] = with + log_student(shape, rate, 1 + h, residual);
         exact->log_leave_one_out[i] =
-            without + (1 - h < 1e-4 || rest < 1e-4 * rate
+            without + (1 - h < MIN_DOWNDATE || rest < MIN_DOWNDATE * rate
                            ? refit_without(self, spare, i)
                            : log_student(shape - 0.5, rest, 1 / (1 - h), residual / (1 - h)));
         exact->log_predictive[i] += tk_conjugate_jacobian(self, i);
@@ -162,11 +181,11 @@ static double max_log_lik(const tk_conjugate *self, posterior *spare)
     for (size_t i = 0; i < m; i++) {
         memset(spare->row, 0, side * sizeof *spare->row);
         spare->row[i] =
-            1e-12 * sqrt(tk_dot(self->factor + i * side, self->factor + i * side, side));
+            RIDGE * sqrt(tk_dot(self->factor + i * side, self->factor + i * side, side));
         tk_cholesky_update(spare->augmented, side, spare->row);
     }
     const double squares = pow(spare->augmented[side * side - 1], 2);
-    if (self->base.n <= m || squares <= 1e-22 * tk_dot(last, last, side))
+    if (self->base.n <= m || squares <= PERFECT_FIT * tk_dot(last, last, side))
         return NAN;
     return self->total_log_jacobian -
            n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
@@ -177,7 +196,7 @@ static bool has_collinear_columns(const tk_conjugate *self)
     const size_t side = self->m + 1;
     for (size_t i = 0; i < self->m; i++) {
         const double *row = self->factor + i * side;
-        if (!(row[i] > 1e-10 * sqrt(tk_dot(row, row, side))))
+        if (!(row[i] > MIN_PIVOT * sqrt(tk_dot(row, row, side))))
             return true;
     }
     return false;

@@ -38,7 +38,7 @@ typedef struct work {
     tk_classes_work base;
     tk_markov chain;
     double *log_unit;  /* of each time's emissions */
-    double *predicted; /* of each time's state, given the earlier emissions */
+    double *predicted; /* the chances of each time's states, given the earlier emissions */
     struct work *history;
 } work;
 

@@ -1,3 +1,11 @@
+/* The recursions of a hidden Markov model (Zucchini and MacDonald 2009). With the transitions G and
+ * the emission densities e_t, `chances` is a_t and `future` is b_t, each up to a factor:
+ *   a_(t+1)(j) = sum_i a_t(i) e_t(i) G_ij,      from the initial distribution;
+ *   b_(t-1)(i) = sum_j G_ij e_t(j) b_t(j),      from ones.
+ * The state at t has the posterior a_t e_t b_t, normalised. The emission at t has the density
+ * sum(a_t e_t b_t) / sum(a_t b_t) given all the others.
+ *
+ * A time costs O(k^2), or O(k^3) in tk_markov_run. The stationary distribution is O(k^3). */
 #include "model/families/markov.h"
 
 #include <math.h>
@@ -5,8 +13,8 @@
 
 #include "base/linalg.h"
 
-/* Folds the states into state 0, last first, without a subtraction, so that rare transitions keep
- * their digits (Grassmann, Taksar and Heyman 1985). Leaves the folding's factors in `a`. */
+/* Eliminates the states down to state 0, last first, without a subtraction, so that rare
+ * transitions keep their digits (Grassmann, Taksar and Heyman 1985). Leaves the factors in `a`. */
 static void reduce_states(const tk_markov *chain, double *a, double *leaving)
 {
     const size_t k = chain->k;
@@ -40,8 +48,8 @@ void tk_markov_stationary(tk_markov *chain)
         chances[j] /= sum;
 }
 
-/* The distribution changes by distribution dP v, where v solves Poisson's equation (I - P) v =
- * derivatives - their mean. */
+/* The stationary distribution a changes by a dG v, where v solves Poisson's equation
+ * (I - G) v = derivatives - their mean. */
 void tk_markov_stationary_derivatives(const tk_markov *chain, const double *derivatives,
                                       double *counts)
 {
@@ -67,15 +75,17 @@ void tk_markov_stationary_derivatives(const tk_markov *chain, const double *deri
 
 UNROLLED double forward(const tk_markov *chain, size_t k, size_t t, double *chances)
 {
-    double joint[TK_MAX_STATES], chance = 0;
-    for (size_t i = 0; i < k; i++)
-        chance += joint[i] = chances[i] * chain->emission[i * chain->stride + t];
+    double joint[TK_MAX_STATES], evidence = 0;
+    for (size_t i = 0; i < k; i++) {
+        joint[i] = chances[i] * chain->emission[i * chain->stride + t];
+        evidence += joint[i];
+    }
     for (size_t j = 0; j < k; j++) {
         chances[j] = 0;
         for (size_t i = 0; i < k; i++)
             chances[j] += joint[i] * chain->transition[i * k + j];
     }
-    return chance;
+    return evidence;
 }
 
 UNROLLED double backward(const tk_markov *chain, size_t k, size_t t, double *joint, double *future)
@@ -83,8 +93,10 @@ UNROLLED double backward(const tk_markov *chain, size_t k, size_t t, double *joi
     double sum = 0;
     for (size_t j = 0; j < k; j++)
         joint[j] = future[j] * chain->emission[j * chain->stride + t];
-    for (size_t i = 0; i < k; i++)
-        sum += future[i] = tk_dot(chain->transition + i * k, joint, k);
+    for (size_t i = 0; i < k; i++) {
+        future[i] = tk_dot(chain->transition + i * k, joint, k);
+        sum += future[i];
+    }
     return sum;
 }
 
@@ -138,7 +150,8 @@ UNROLLED bool run(const tk_markov *chain, size_t k, size_t from, size_t to, bool
             for (size_t j = 0; j < k; j++)
                 sum += chain->transition[is_forward ? i * k + j : j * k + i] *
                        product[j * k + entry % k];
-            total += next[entry] = sum;
+            next[entry] = sum;
+            total += sum;
         }
         is_done = step % STEPS_A_CHECK == 0 && has_forgotten(next, k);
         const double scale = 1 / total;
@@ -166,18 +179,18 @@ static const double RESCALE_BELOW = 1e-30;
 UNROLLED double filter(const tk_markov *chain, size_t k, size_t from, size_t to,
                        const double *first_chances, double *predicted)
 {
-    double chances[TK_MAX_STATES], log_scale = 0, chance = 1;
+    double chances[TK_MAX_STATES], log_scale = 0, evidence = 1;
     memcpy(chances, first_chances, k * sizeof *chances);
     for (size_t t = from; t < to; t++) {
-        if (chance < RESCALE_BELOW) {
-            divide(chances, k, chance);
-            log_scale += log(chance);
+        if (evidence < RESCALE_BELOW) {
+            divide(chances, k, evidence);
+            log_scale += log(evidence);
         }
         for (size_t j = 0; j < k; j++)
             predicted[t * k + j] = chances[j];
-        chance = forward(chain, k, t, chances);
+        evidence = forward(chain, k, t, chances);
     }
-    return log_scale + log(chance);
+    return log_scale + log(evidence);
 }
 
 UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to,
@@ -190,7 +203,8 @@ UNROLLED void smooth(const tk_markov *chain, size_t k, size_t from, size_t to,
         double past[TK_MAX_STATES], posterior[TK_MAX_STATES], total = 0;
         for (size_t i = 0; i < k; i++) {
             past[i] = predicted[t * k + i] * chain->emission[i * chain->stride + t];
-            total += posterior[i] = past[i] * future[i];
+            posterior[i] = past[i] * future[i];
+            total += posterior[i];
         }
         scale = 1 / total;
         for (size_t i = 0; i < k; i++)

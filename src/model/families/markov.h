@@ -48,7 +48,7 @@ double tk_markov_filter(const tk_markov *chain, size_t from, size_t to, double *
 void tk_markov_smooth(const tk_markov *chain, size_t from, size_t to, const double *predicted,
                       double *counts, double *derivatives);
 
-/* Sets distributions[t k] to the emission's density at t given all the others. `chances` and
+/* Sets predicted[t k] to the emission's density at t given all the others. `chances` and
  * `future` are what tk_markov_run gives on either side. */
 void tk_markov_leave_out(const tk_markov *chain, size_t from, size_t to, const double *chances,
                          const double *future, double *predicted);

@@ -1,4 +1,6 @@
-/* network(y ~ x, hidden=): one hidden layer of tanh units, with normal noise. */
+/* network(y ~ x, hidden=): one hidden layer of tanh units, with normal noise. Once scaled,
+ *   y_r ~ N(d_r + sum_h a_rh tanh(c_h + w_h . x), s_r^2).
+ * It is written as a text in the model language. A gradient is O(n hidden (inputs + outputs)). */
 #include <math.h>
 
 #include "model/families/parts/coefficients.h"
@@ -7,6 +9,9 @@
 extern const tk_family tk_network_family;
 
 enum { MAX_HIDDEN = 100, MAX_INPUTS = 100, MAX_OUTPUTS = 20 };
+
+/* The default prior sd of a unit's bias and of its weighted input, which lets it saturate. */
+static const double INPUT_SD = 2;
 
 typedef struct settings {
     double prior_sd, noise_sd; /* 0 where they are not given */
@@ -56,10 +61,10 @@ static void declare(tk_scripted *self, const settings *given, tk_text *text)
     const size_t inputs = self->design.width, responses = self->base.response_count;
     const double sd = given->prior_sd;
     for (size_t c = 0; c < inputs; c++)
-        declare_units(self, 'w', c + 1, sd > 0 ? sd : 2 / sqrt((double)inputs), "input_weight",
-                      self->design.names[c], text);
+        declare_units(self, 'w', c + 1, sd > 0 ? sd : INPUT_SD / sqrt((double)inputs),
+                      "input_weight", self->design.names[c], text);
     if (self->bias)
-        declare_units(self, 'c', 1, sd > 0 ? sd : 2, "hidden_bias", NULL, text);
+        declare_units(self, 'c', 1, sd > 0 ? sd : INPUT_SD, "hidden_bias", NULL, text);
     for (size_t r = 0; r < responses; r++)
         declare_units(self, 'a', r + 1, sd > 0 ? sd : 1, "output_weight",
                       self->base.response_names[r], text);

@@ -1,5 +1,5 @@
 /* polynomial(y ~ x, degree=): conjugate regression on polynomials that are orthonormal on the
- * data, or with prior=watanabe on raw powers. */
+ * data, or with prior=watanabe on raw powers. The basis takes O(n degree^2). */
 #include <math.h>
 #include <string.h>
 
@@ -9,7 +9,13 @@
 
 extern const tk_family tk_polynomial_family;
 
-enum { MAX_DEGREE = 50, PILOT_DEGREE = 12, SIDE = MAX_DEGREE + 1 };
+enum { MAX_DEGREE = 50, PILOT_DEGREE = 12, ROWS_A_PILOT_DEGREE = 3, SIDE = MAX_DEGREE + 1 };
+
+/* A polynomial with a smaller root mean square is the rounding error of the earlier ones. */
+static const double MIN_NORM = 1e-9;
+
+/* The default strength of prior=watanabe. */
+static const double WATANABE_TAU = 0.001;
 
 /* With u the scaled predictor, p_0 = 1 and p_j is u p_(j-1) less step[j][i] p_i for each i < j,
  * over step[j][j] (Arnoldi's process; Brubeck, Nakatsukasa and Trefethen 2021). */
@@ -66,7 +72,7 @@ static size_t orthonormalise(basis *terms, const double *u, size_t n, size_t cou
             for (size_t earlier = 0; earlier < j; earlier++)
                 terms->step[j][earlier] += project_out(p, values + earlier * n, n);
         const double norm = terms->step[j][j] = sqrt(tk_dot(p, p, n) / (double)n);
-        if (!(norm > 1e-9))
+        if (!(norm > MIN_NORM))
             return j;
         for (size_t i = 0; i < n; i++)
             p[i] /= norm;
@@ -96,7 +102,7 @@ static double *raw_coefficients(const basis *terms, size_t m, tk_arena *arena)
 static tokui_status default_prior(tk_conjugate *self, basis *terms, const tk_frame *frame,
                                   tk_arena *scratch, tokui_error *err)
 {
-    const size_t n = frame->n, pilot = tk_min_size(PILOT_DEGREE, n / 3) + 1;
+    const size_t n = frame->n, pilot = tk_min_size(PILOT_DEGREE, n / ROWS_A_PILOT_DEGREE) + 1;
     const size_t count = tk_max_size(self->m, pilot);
     double *u = NULL, *values = TK_NEW(scratch, double, count *n);
     double *residuals = tk_arena_copy(scratch, self->y, n, sizeof *residuals);
@@ -106,7 +112,8 @@ static tokui_status default_prior(tk_conjugate *self, basis *terms, const tk_fra
     TK_TRY(tk_scaling_check(self->scaling, self->base.response_names[0], "", err));
     TK_TRY(tk_frame_named(frame, terms->predictor, scratch, &u, err));
     terms->scaling = tk_scaling_of(u, n);
-    terms->scaling.spread += terms->scaling.spread == 0;
+    if (terms->scaling.spread == 0)
+        terms->scaling.spread = 1;
     tk_scaling_apply(terms->scaling, u, n);
     const size_t found = orthonormalise(terms, u, n, count, values);
     if (found < self->m)
@@ -126,7 +133,7 @@ static tokui_status default_prior(tk_conjugate *self, basis *terms, const tk_fra
 static tokui_status watanabe_prior(tk_conjugate *self, basis *terms, const tk_spec *spec,
                                    tokui_error *err)
 {
-    double tau = 0.001, r = 1;
+    double tau = WATANABE_TAU, r = 1;
     TK_TRY(tk_spec_positive(spec, "tau", &tau, err));
     TK_TRY(tk_spec_positive(spec, "r", &r, err));
     self->scaling = terms->scaling = (tk_scaling){0, 1};

@@ -1,4 +1,8 @@
-/* reduced_rank(y1 + y2 ~ ., rank=), on sufficient statistics. */
+/* reduced_rank(y1 + y2 ~ ., rank=), the model of Aoyagi and Watanabe (2005). On the scaled columns,
+ *   y_j ~ N((B A x + c)_j, 1 / s_j),   A ~ N(0, sd_a^2),   B, c ~ N(0, sd_b^2),
+ * entry by entry. Unless it is known, the precision s_j is exponential, and its rate is the
+ * residual variance of least squares. The rows enter through the Cholesky factor of their
+ * cross-products, so a gradient is O(outputs (width^2 + rank width + outputs)) for any n. */
 #include "model/families/reduced_rank.h"
 #include "model/families/parts/coefficients.h"
 
@@ -7,11 +11,17 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
-#include "model/families/parts/pilot.h"
+#include "model/families/parts/prior_scales.h"
 
 extern const tk_family tk_reduced_rank_family;
 
 enum { MAX_SIDE = 200 };
+
+/* A precision this far above that of least squares, in logs, is heading for a perfect fit. */
+static const double MAX_LOG_PRECISION_RATIO = 12;
+
+/* Of a raw input; see check_offsets. */
+static const double MAX_CENTRE_IN_SDS = 1e5;
 
 static void *work_new(const tk_model *model, tk_arena *arena)
 {
@@ -178,7 +188,7 @@ static bool is_degenerate(const tk_model *model, void *work, const double *w)
     const tk_reduced_rank *self = (const tk_reduced_rank *)model;
     for (size_t j = 0; j < self->outputs && !self->known_noise; j++)
         if ((self->rank > 0 && model->n <= self->width) ||
-            log_precision_of(self, w, j) + log(self->noise[j]) > 12)
+            log_precision_of(self, w, j) + log(self->noise[j]) > MAX_LOG_PRECISION_RATIO)
             return true;
     return false;
 }
@@ -323,7 +333,7 @@ static tokui_status check_offsets(const tk_reduced_rank *self, tokui_error *err)
 {
     for (size_t m = 0; m < self->inputs; m++) {
         const tk_scaling found = tk_scaling_of(self->x + m * self->base.n, self->base.n);
-        if (found.spread > 0 && fabs(found.centre) > 1e5 * found.spread)
+        if (found.spread > 0 && fabs(found.centre) > MAX_CENTRE_IN_SDS * found.spread)
             return tk_fail(err, TOKUI_EDATA,
                            "'%s' lies over 100,000 of its own spreads from zero, which is past "
                            "this family's precision; centre it",

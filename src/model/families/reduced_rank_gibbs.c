@@ -1,11 +1,20 @@
-/* Given B, A is normal, and the other way round, at any temperature. Those two steps alone creep
- * along the ridge (A, B) -> (RA, B R^-1) where the likelihood is constant, so each sweep also moves
- * along it (Liu and Sabatti 2000). */
+/* Given B, A is normal, and the other way round, at any temperature. With W the diagonal matrix of
+ * beta s_j, the precisions are
+ *   of A u, for an eigenvector u of x'x with the eigenvalue l:   l B'WB + I / sd_a^2;
+ *   of row j of B:                                               W_jj A x'x A' + I / sd_b^2.
+ * Those two steps alone creep along the ridge (A, B) -> (RA, B R^-1) where the likelihood is
+ * constant, so each sweep also moves along it (Liu and Sabatti 2000). A sweep is
+ * O((inputs + outputs) (rank^3 + rank inputs)) for any n. */
 #include <math.h>
 #include <string.h>
 
 #include "base/linalg.h"
 #include "model/families/reduced_rank.h"
+
+/* A random-walk step is best at about 2.4 sds of its target, which the curvature at the mode gives.
+ * The second keeps the step finite where that vanishes. */
+static const double STEP_IN_SDS = 2.4, MIN_CURVATURE = 0.3;
+enum { STRETCH_STEPS = 2 };
 
 size_t tk_reduced_rank_scratch(const tk_reduced_rank *self)
 {
@@ -133,8 +142,9 @@ static void stretch(const tk_reduced_rank *self, size_t h, tk_random *random,
 {
     const double excess = (double)self->inputs - (double)self->outputs;
     double in_a = row_dot(self, at->a, h, h), in_b = column_dot(self, at->b, h, h), factor = 1;
-    const double width = 2.4 / sqrt(0.3 + 2 * sqrt(4 * in_a * in_b + excess * excess));
-    for (int attempt = 0; attempt < 2; attempt++) {
+    const double width =
+        STEP_IN_SDS / sqrt(MIN_CURVATURE + 2 * sqrt(4 * in_a * in_b + excess * excess));
+    for (int attempt = 0; attempt < STRETCH_STEPS; attempt++) {
         const double s = width * tk_random_normal(random), grown = exp(2 * s);
         const double gain = excess * s - (in_a * (grown - 1) + in_b * (1 / grown - 1)) / 2;
         if (gain < 0 && log(tk_random_uniform(random)) > gain)

@@ -5,6 +5,9 @@
 
 #include "model/language/model.h"
 
+/* Of the response's sd: a smaller noise sd is a perfect fit. */
+static const double MIN_NOISE = 1e-10;
+
 typedef struct work {
     void *inner;
     double *values;
@@ -72,7 +75,7 @@ static bool is_degenerate(const tk_model *model, void *scratch, const double *w)
     self->inner->type->outputs(self->inner, at->inner, w, at->values);
     for (size_t r = 0; r < self->noise_count; r++)
         if (model->dim > model->n * model->response_count ||
-            at->values[model->output_count - 1 - r] < 1e-10)
+            at->values[model->output_count - 1 - r] < MIN_NOISE)
             return true;
     return false;
 }

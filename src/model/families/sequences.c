@@ -55,7 +55,8 @@ tokui_status tk_sequences_of(const tk_frame *frame, const char *name, tk_arena *
     for (size_t i = 0, copy = 0; i < n; i++) {
         const size_t level = levels.codes ? levels.codes[i] : 0;
         copy = i > 0 && tk_frame_row(frame, i) == tk_frame_row(frame, i - 1) ? copy + 1 : 0;
-        self->starts[2 + (self->time_of[i] = first[level] + copy)]++;
+        self->time_of[i] = first[level] + copy;
+        self->starts[2 + self->time_of[i]]++;
         if (name)
             self->names[first[level] + copy] = levels.names[level];
     }
@@ -64,7 +65,8 @@ tokui_status tk_sequences_of(const tk_frame *frame, const char *name, tk_arena *
     for (size_t i = 0; i < n; i++) {
         const size_t series = self->time_of[i], time = self->starts[series + 1]++;
         self->of_time[time] = series;
-        self->row_at[self->time_of[i] = time] = i;
+        self->time_of[i] = time;
+        self->row_at[time] = i;
         rows[time] = tk_frame_row(frame, i);
     }
     *by_time = (tk_frame){frame->table, rows, n};

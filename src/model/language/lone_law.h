@@ -7,7 +7,7 @@
 /* One thread at a time. */
 typedef struct tk_lone_law {
     const tk_law *law;    /* its name, arguments and components */
-    double *values;       /* one a node: values[distribution->low] is the support's lower end */
+    double *values;       /* one a node: values[law->low] is the support's lower end */
     tk_model_graph model; /* the rest is private */
     tk_ref_list density_nodes;
 } tk_lone_law;

@@ -10,6 +10,9 @@ enum { TRIES = 7, HALF_POINTS = 3000, MAX_COUNT = 10000 };
 /* The grid's step in t and its scale s; and relative errors of the rule and of the density. */
 static const double STEP = 0.007, SCALE = 1e-3, RULE_TOLERANCE = 0.003, MASS_TOLERANCE = 0.02;
 
+/* A share of the sum of counts at which it has converged; and where the grid ends. */
+static const double NEGLIGIBLE_TERM = 1e-9, MAX_WIDTH = 1e100;
+
 typedef struct integrand {
     const tk_model_graph *model;
     const tk_response *response;
@@ -37,7 +40,7 @@ static double sum_counts(const integrand *self)
         term = density_at(self, self->low + k);
         total += term;
     }
-    return term < 1e-9 * total ? total : NAN;
+    return term < NEGLIGIBLE_TERM * total ? total : NAN;
 }
 
 static double integrate(const integrand *self, double own)
@@ -50,7 +53,7 @@ static double integrate(const integrand *self, double own)
         y[2] = tk_constrain(centre + SCALE * fmax(1, fabs(centre)) * sinh(STEP * k), self->low,
                             self->high);
         const double width = fabs(y[2] - y[0]);
-        if (k >= 2 - HALF_POINTS && width > 0 && width < 1e100 && y[1] > self->low &&
+        if (k >= 2 - HALF_POINTS && width > 0 && width < MAX_WIDTH && y[1] > self->low &&
             y[1] < self->high)
             halves[k % 2 != 0] += width * density_at(self, y[1]);
     }

@@ -1,3 +1,6 @@
+/* Ancestral sampling: each parameter is drawn given those before it, and each response given the
+ * parameters and the earlier responses. A draw evaluates once each node that the arguments need,
+ * and those that vary by row once a row. */
 #include "model/language/simulation.h"
 
 #include <math.h>
@@ -8,6 +11,8 @@
 #include "data/cell.h"
 #include "model/language/graph/draw.h"
 #include "model/language/graph/walk.h"
+
+enum { MAX_PRIOR_ATTEMPTS = 1000 };
 
 /* The nodes under the roots whose variation by row is as given. */
 static tk_ref_list keep_nodes(tk_walk *walk, tk_ref_list roots, unsigned by_row, tk_arena *arena)
@@ -157,7 +162,7 @@ static bool try_prior(const tk_simulation *s, tk_simulation_work *work,
 void tk_simulate_prior(const tk_simulation *simulation, tk_simulation_work *work, tk_random *random,
                        double *w)
 {
-    for (int attempt = 0; attempt < 1000; attempt++)
+    for (int attempt = 0; attempt < MAX_PRIOR_ATTEMPTS; attempt++)
         if (try_prior(simulation, work, NULL, 0, random, w))
             return;
 }

@@ -41,15 +41,9 @@ static stretch stretch_of(const tk_graph *graph, const tk_law *dist, bool is_gap
                : (stretch){.kind = FROM_END};
 }
 
-static bool is_effect(const tk_effects *effects, size_t coordinate)
-{
-    return effects && effects->places[coordinate] < effects->count &&
-           effects->coordinates[effects->places[coordinate]] == coordinate;
-}
-
 static bool can_widen(const tk_graph *graph, const tk_effects *effects, const tk_parameter *p)
 {
-    bool can = p->count > 0 && !is_effect(effects, p->first_coordinate);
+    bool can = p->count > 0 && !(effects && effects->is_effect[p->first_coordinate]);
     for (size_t k = 0; k < p->dist_count && can; k++)
         can = is_fixed(graph, &p->dists[k]);
     /* The gaps of an ordered vector scale with it only on the whole line. */

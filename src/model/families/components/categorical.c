@@ -109,8 +109,10 @@ static void reset(const tk_emission *base, const double *sums, double *scratch, 
             const item *it = &items_of(base)[c];
             const double *counts = sums + tk_emission_part(base, c, label)->first;
             double total = 0;
-            for (size_t level = 0; level < it->levels.count; level++)
-                total += state[it->first + level] = it->simplex.alpha + counts[level];
+            for (size_t level = 0; level < it->levels.count; level++) {
+                state[it->first + level] = it->simplex.alpha + counts[level];
+                total += state[it->first + level];
+            }
             state[((const categorical *)base)->level_count + c] = total;
         }
 }

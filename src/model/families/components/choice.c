@@ -20,7 +20,8 @@ tokui_status tk_choose_columns(const tk_spec *spec, const tokui_table *table,
     TK_TRY(tk_formula_columns(spec, table, &shape, arena, columns, err));
     if (has_trials_column(spec)) {
         TK_TRY(tk_set_column_aside(spec, "trials", table, columns, err));
-        columns->count += columns->aside--;
+        columns->count += columns->aside;
+        columns->aside--;
     }
     TK_TRY(tk_set_column_aside(spec, "sequence", table, columns, err));
     columns->has_weights = tk_spec_option(spec, "weights") != NULL;

@@ -1,10 +1,17 @@
+/* The sorted column is cut into bins, and each becomes the two-point Gauss rule of its own
+ * empirical distribution. For its mean m and its central moments m2 and m3, the nodes are
+ *   m + c -+ sqrt(c^2 + m2),   where c = m3 / (2 m2),
+ * which sum any cubic exactly. O(n log n). */
 #include "model/families/components/condense.h"
 
 #include <math.h>
 
 #include "base/special.h"
 
-/* Two-point Gauss quadrature for the bin's own distribution, which keeps three moments. */
+/* The distinct rows must be so many times as many as the nodes. */
+enum { MIN_SAVING = 3 };
+
+/* Returns the number of nodes. */
 static size_t add_bin(const double *y, size_t n, double *nodes, double *weights)
 {
     const double count = (double)n;
@@ -47,7 +54,8 @@ tk_features tk_condense(const tk_observations *rows, size_t distinct, size_t bin
     const tk_components *components = rows->components;
     const tk_emission *normal = components->emissions[0];
     const size_t room = 4 * (bins + 1), n = rows->features.n;
-    if (!normal->type->is_continuous || components->cell_count != 2 || distinct <= 3 * room)
+    if (!normal->type->is_continuous || components->cell_count != 2 ||
+        distinct <= MIN_SAVING * room)
         return (tk_features){0};
     double *sorted = TK_NEW(arena, double, n + room),
            *weights = TK_NEW(arena, double, tk_padded(room));

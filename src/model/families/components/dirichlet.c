@@ -17,8 +17,10 @@ static size_t place_of(const tk_part *part, size_t level)
 static double gather(const tk_part *part, const double *sums, double *counts)
 {
     double total = 0;
-    for (size_t level = 0; level <= part->dim; level++)
-        total += counts[level] = sums[place_of(part, level)];
+    for (size_t level = 0; level <= part->dim; level++) {
+        counts[level] = sums[place_of(part, level)];
+        total += counts[level];
+    }
     return total;
 }
 

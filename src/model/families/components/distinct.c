@@ -3,6 +3,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* With more of the rows distinct, a weighted copy saves too little. */
+static const double MAX_DISTINCT_SHARE = 0.75;
+
 static size_t hash_of(const tk_features *rows, size_t row)
 {
     uint64_t hash = 0, bits = 0;
@@ -43,8 +46,9 @@ tk_features tk_distinct_rows(const tk_features *rows, tk_arena *arena)
     size_t *slots = TK_NEW(arena, size_t, room + rows->n);
     const size_t kinds = slots ? tally(rows, slots, room, slots + room) : rows->n;
     const size_t stride = tk_padded(kinds);
-    double *values =
-        4 * kinds <= 3 * rows->n ? TK_NEW(arena, double, (rows->count + 1) * stride) : NULL;
+    double *values = (double)kinds <= MAX_DISTINCT_SHARE * (double)rows->n
+                         ? TK_NEW(arena, double, (rows->count + 1) * stride)
+                         : NULL;
     for (size_t row = 0, kind = 0; values && row < rows->n; row++) {
         if (slots[room + row] == 0)
             continue;

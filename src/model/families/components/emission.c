@@ -19,28 +19,18 @@ void *tk_emission_start(const tk_emission_request *request, const tk_emission_ty
 
 void tk_emission_name(tk_emission *self, const char *stem, const char *index, tk_arena *arena)
 {
-    struct tk_emission_name *names =
-        tk_arena_grow(arena, self->names, self->name_count, sizeof *names);
-    if (!names)
-        return;
-    self->names = names;
-    names[self->name_count++] = (struct tk_emission_name){stem, index, NULL, false};
+    (void)TK_PUSH(arena, self->names, self->name_count,
+                  (struct tk_emission_name){stem, index, NULL, false});
 }
 
 void tk_emission_profile(tk_emission *self, const char *stem, const char *index, const char *column,
                          tk_arena *arena)
 {
-    tk_emission_name(self, stem, index, arena);
-    if (!arena->failed)
-        self->names[self->name_count - 1] = (struct tk_emission_name){stem, index, column, true};
+    (void)TK_PUSH(arena, self->names, self->name_count,
+                  (struct tk_emission_name){stem, index, column, true});
 }
 
 void tk_emission_coordinate(tk_emission *self, size_t feature, tk_arena *arena)
 {
-    size_t *coordinates =
-        tk_arena_grow(arena, self->coordinates, self->coordinate_count, sizeof feature);
-    if (!coordinates)
-        return;
-    self->coordinates = coordinates;
-    coordinates[self->coordinate_count++] = feature;
+    (void)TK_PUSH(arena, self->coordinates, self->coordinate_count, feature);
 }

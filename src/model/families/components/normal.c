@@ -10,6 +10,9 @@
  * (McLachlan and Peel 2000, 3.10). So does any class that has shrunk far below its prior. */
 static const double NARROW = 0.02, FEW_ROWS_A_COLUMN = 4, COLLAPSED = 1e6;
 
+/* A class that expects no more rows than this is empty. */
+static const double EMPTY_ROWS = 0.5;
+
 static tokui_status read(const tk_emission *base, const tk_frame *frame, bool with_responses,
                          tk_arena *arena, tk_cells cells, tokui_error *err)
 {
@@ -138,14 +141,14 @@ static bool is_spurious(const tk_emission *base, const tk_natural *at, const dou
         memset(pooled, 0, u * u * sizeof *pooled);
         for (size_t label = 0; label < count; label++) {
             const double rows = sums[part_of(self, form, label)->first];
-            if (rows > 0.5 || count == 1)
+            if (rows > EMPTY_ROWS || count == 1)
                 tk_add_scaled(pooled, rows, covariance_of(self, at, form, label), u * u);
             total += rows;
         }
         for (size_t label = 0; label < count; label++) {
             const double rows = sums[part_of(self, form, label)->first];
             const bool is_small = rows < FEW_ROWS_A_COLUMN * (double)(self->shape.q + u);
-            if (count > 1 && rows <= 0.5)
+            if (count > 1 && rows <= EMPTY_ROWS)
                 continue;
             if (!exceeds(covariance_of(self, at, form, label), 1 / COLLAPSED,
                          self->priors[form].scatter, u) ||

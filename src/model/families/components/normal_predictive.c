@@ -1,4 +1,9 @@
-/* From the sums to the state that simd/student.h predicts from and updates. */
+/* From the sums to the state that simd/student.h predicts from and updates. In the terms of
+ * wishart.c, a class predicts the u responses of a regression at x by Student's t, with
+ *   nu' - u + 1 degrees of freedom,   the mean (E B) x,
+ *   the scale matrix (1 + x' Lambda^-1 x) Psi' / (nu' - u + 1).
+ * With a known variance v it is normal, with the variance (1 + x' Lambda^-1 x) v. A reset is
+ * O((q + u)^3) for each regression of each class. */
 #include <math.h>
 
 #include "base/special.h"

@@ -12,7 +12,8 @@
 
 #include "base/special.h"
 #include "model/families/components/normal.h"
-#include "model/families/parts/pilot.h"
+#include "model/families/parts/data_checks.h"
+#include "model/families/parts/prior_scales.h"
 #include "model/families/parts/within.h"
 
 /* For a full covariance: the default shape, which leaves the prior a mean; the prior's harmonic

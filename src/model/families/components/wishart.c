@@ -212,7 +212,8 @@ static double expand(const tk_part *part, const double *w, const tk_natural *at)
     double log_root = 0, log_prior = 0;
     if (prior->is_known) {
         *precision = 1 / *prior->scatter;
-        log_root = log(*lower = sqrt(*precision));
+        *lower = sqrt(*precision);
+        log_root = log(*lower);
     } else {
         log_prior = prior->log_normaliser + size * M_LN2 * (1 - prior->freedom / 2) -
                     size * (size - 1) * (TK_LOG_2PI - M_LN2) / 4;

@@ -52,10 +52,10 @@ typedef struct tk_factors {
 /* One thread's scratch space. With I + W' Psi^-1 W = L L' and A = Psi^-1 W L'^-1, the precision is
  * P = Psi^-1 - A A'. */
 typedef struct tk_factor_work {
-    double *inverses, *means; /* the first are of the uniquenesses */
-    double *root, *whitened;  /* L, which is k x k, and A by factors */
-    double *precision,
-        *weighted_means;        /* P, and P times the means; only where rows are incomplete */
+    double *inverses, *means;   /* the first are of the uniquenesses */
+    double *root, *whitened;    /* L, which is k x k, and A by factors */
+    double *precision;          /* P; only where rows are incomplete, as is the next */
+    double *weighted_means;     /* P times the means */
     double log_normaliser;      /* of a whole row's density */
     tk_factor_moments expected; /* given the observed cells */
     double *y, *covariance;     /* of one row's missing cells given the rest */

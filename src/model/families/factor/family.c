@@ -6,11 +6,14 @@
 #include "base/special.h"
 #include "model/families/factor/factor.h"
 #include "model/families/parts/coefficients.h"
-#include "model/families/parts/pilot.h"
+#include "model/families/parts/data_checks.h"
 
 extern const tk_family tk_factor_family;
 
 enum { MAX_VARIABLES = 200 };
+
+/* The default prior sd of a standardised loading: one factor explains about half of a column. */
+static const double LOADING_SD = 0.7;
 
 /* Of a column's variance, the part that those before it leave over: below which the model's
  * covariance may be collapsing. */
@@ -254,8 +257,10 @@ static void describe(tk_factors *self)
     self->log_prior_constant = (double)p * log(TK_UNIQUENESS_SCALE) -
                                (double)(p * k) * log(self->prior_sd) -
                                (double)(p * k + means) * TK_LOG_2PI / 2;
-    for (size_t i = 0; i < p; i++)
-        self->log_units[p] += self->log_units[i] = -TK_LOG_2PI / 2 - log(self->scalings[i].spread);
+    for (size_t i = 0; i < p; i++) {
+        self->log_units[i] = -TK_LOG_2PI / 2 - log(self->scalings[i].spread);
+        self->log_units[p] += self->log_units[i];
+    }
     base->prior = tk_arena_printf(
         &base->arena,
         "on the scaled columns, loadings ~ N(0, %g^2), uniquenesses ~ InvGamma(1, %g)%s",
@@ -271,7 +276,7 @@ static tokui_status fill(tk_factors *self, const tk_spec *spec, const tk_columns
     self->p = columns->responses;
     self->stride = tk_padded(self->p);
     self->kernels = tk_elementwise_kernels_for(tk_isa_best());
-    self->prior_sd = 0.7;
+    self->prior_sd = LOADING_SD;
     self->has_means = true;
     TK_TRY(tk_spec_size(spec, "k", 0, self->p, &self->k, err));
     TK_TRY(tk_spec_positive(spec, "loading_sd", &self->prior_sd, err));

@@ -11,6 +11,7 @@
 
 enum { BLOCK = 128 };
 
+/* In rough nanoseconds for each pass of each loop. */
 double tk_factor_cost(const tk_factors *self)
 {
     const double p = (double)self->p, k = (double)self->k;

@@ -22,7 +22,8 @@ double tk_factor_integrate(const tk_factors *self, const tk_incomplete_row *row,
     }
     if (m == 1) {
         const double h = *y;
-        *y *= *work->covariance = 1 / *root;
+        *work->covariance = 1 / *root;
+        *y *= *work->covariance;
         return sum + (h * *y - log(*root)) / 2;
     }
     if (!tk_cholesky(root, m))

@@ -7,6 +7,12 @@
 #include "base/linalg.h"
 #include "base/special.h"
 
+/* Between these a variance is within the range of doubles. */
+static const double MIN_SPREAD = 1e-150, MAX_SPREAD = 1e150;
+
+/* Up to this, doubles hold every whole number. */
+static const double MAX_COUNT = 1e15;
+
 double *tk_sorted_copy(const double *y, size_t n, tk_arena *arena)
 {
     double *sorted = tk_arena_copy(arena, y, n, sizeof *y);
@@ -41,7 +47,7 @@ tokui_status tk_scaling_check(tk_scaling scaling, const char *column, const char
         return tk_fail(err, TOKUI_EDATA,
                        "'%s' is %g in every row, so the default prior has no scale to go by%s",
                        column, scaling.centre, remedy);
-    if (!(scaling.spread > 1e-150 && scaling.spread < 1e150))
+    if (!(scaling.spread > MIN_SPREAD && scaling.spread < MAX_SPREAD))
         return tk_fail(err, TOKUI_EDATA,
                        "the spread of '%s' is outside 1e-150 to 1e150; change its unit", column);
     return TOKUI_OK;
@@ -53,17 +59,6 @@ tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *a
     size_t column = 0;
     TK_TRY(tk_table_find(frame->table, name, &column, err));
     return tk_frame_numbers(frame, column, arena, values, err);
-}
-
-tokui_status tk_frame_codes(const tk_frame *frame, const char *name, const tk_levels *known,
-                            tk_arena *arena, size_t **codes, tokui_error *err)
-{
-    size_t column = 0;
-    tk_levels found;
-    TK_TRY(tk_table_find(frame->table, name, &column, err));
-    TK_TRY(tk_frame_levels(frame, column, known, arena, &found, err));
-    *codes = found.codes;
-    return TOKUI_OK;
 }
 
 const char **tk_column_names(const tokui_table *table, const size_t *columns, size_t count,
@@ -140,7 +135,7 @@ tokui_status tk_check_counts(const tk_frame *frame, const char *name, const doub
     size_t column = 0;
     TK_TRY(tk_table_find(frame->table, name, &column, err));
     for (size_t i = 0; i < frame->n; i++) {
-        const double value = values[i], limit = most ? most[i] : 1e15;
+        const double value = values[i], limit = most ? most[i] : MAX_COUNT;
         if (isnan(value) || (value >= 0 && value <= limit && value == floor(value)))
             continue;
         tk_error_set(err, TOKUI_EDATA, "%.15g is not a whole number from 0 to %g", value, limit);

@@ -31,11 +31,7 @@ tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, cons
 tokui_status tk_frame_named(const tk_frame *frame, const char *name, tk_arena *arena,
                             double **values, tokui_error *err);
 
-/* The same for the index of each row's level among `known`. */
-tokui_status tk_frame_codes(const tk_frame *frame, const char *name, const tk_levels *known,
-                            tk_arena *arena, size_t **codes, tokui_error *err);
-
-/* As the two above, with NaN for a missing cell. */
+/* The same with NaN for a missing cell; and likewise each row's level among `known`. */
 tokui_status tk_frame_incomplete(const tk_frame *frame, const char *name, tk_arena *arena,
                                  double **values, tokui_error *err);
 tokui_status tk_frame_incomplete_codes(const tk_frame *frame, const char *name,

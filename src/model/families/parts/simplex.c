@@ -1,3 +1,7 @@
+/* With H the K x (K - 1) matrix of Helmert's orthonormal contrasts, p = softmax(H w), and so
+ * w = H' log p. The Jacobian is sqrt(K) prod p, which gives w the prior density
+ *   sqrt(K) Gamma(K alpha) / Gamma(alpha)^K x prod p^alpha.
+ * Running sums apply H and H' in O(K). */
 #include "model/families/parts/simplex.h"
 
 #include <math.h>
@@ -29,8 +33,10 @@ double tk_simplex_expand(const tk_simplex *simplex, const double *w, double *pro
         top = log_probability[j] > top ? log_probability[j] : top;
         later += contrast;
     }
-    for (size_t j = 0; j < count; j++)
-        sum += probability[j] = exp(log_probability[j] - top);
+    for (size_t j = 0; j < count; j++) {
+        probability[j] = exp(log_probability[j] - top);
+        sum += probability[j];
+    }
     const double log_sum = top + log(sum), inverse = 1 / sum;
     for (size_t j = 0; j < count; j++) {
         probability[j] *= inverse;
@@ -70,9 +76,11 @@ void tk_simplex_permute(const tk_simplex *simplex, const double *from, const siz
 {
     double probability[TK_MAX_COMPONENTS], logs[TK_MAX_COMPONENTS], earlier = 0;
     tk_simplex_expand(simplex, from, probability, logs);
-    for (size_t j = 0; j < simplex->count; earlier += logs[order[j++]])
+    for (size_t j = 0; j < simplex->count; j++) {
         if (j > 0)
             w[j - 1] = (earlier - (double)j * logs[order[j]]) * simplex->norms[j];
+        earlier += logs[order[j]];
+    }
 }
 
 size_t tk_draw_category(const double *probability, size_t count, tk_random *random)

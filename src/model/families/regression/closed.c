@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/linalg.h"
-#include "model/families/parts/pilot.h"
+#include "model/families/parts/prior_scales.h"
 #include "model/families/regression/regression.h"
 #include "model/language/graph/data.h"
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/linalg.h"
+#include "model/families/parts/prior_scales.h"
 #include "model/families/regression/regression.h"
 
 /* Of the coefficients of orthonormal predictors: in the log of a dispersion, and the logit of
@@ -14,6 +15,9 @@ static const double DISPERSION_SD = 1, ZERO_SD = 2.5;
  * is then that of the closed form's inverse gamma, so a Bayes factor between the two is fair; but
  * its tail allows the far smaller sigma that group effects or outliers may leave. */
 static const double NOISE_SHAPE = 3;
+
+/* One row's Fisher information about the log of a normal's sd. */
+static const double DISPERSION_INFORMATION = 2;
 
 /* Refuses constant columns, and warns of collinear ones. Returns them made orthonormal; NULL under
  * prior_sd, and after an error. */
@@ -37,7 +41,7 @@ static double residual_sd(const tk_regression *self, const tk_model_matrix *matr
 {
     const size_t n = self->reader.frame->n, m = matrix->width + matrix->has_intercept;
     double *y = scale->values;
-    if (n < m + 3 || self->likelihood.link != TK_IDENTITY)
+    if (n < m + TK_MIN_RESIDUAL_FREEDOM || self->likelihood.link != TK_IDENTITY)
         return scale->own.spread;
     for (size_t i = 0; i < n; i++)
         y[i] = isnan(y[i])
@@ -45,7 +49,8 @@ static double residual_sd(const tk_regression *self, const tk_model_matrix *matr
                    : (y[i] - (matrix->has_intercept ? scale->own.centre : 0)) / scale->own.spread;
     for (const double *x = columns; x < columns + matrix->width * n; x += n)
         tk_add_scaled(y, -tk_dot(x, y, n) / (double)n, x, n);
-    return scale->own.spread * fmax(sqrt(tk_dot(y, y, n) / (double)(n - m)), 1e-8);
+    return scale->own.spread *
+           fmax(sqrt(tk_dot(y, y, n) / (double)(n - m)), sqrt(TK_MIN_RESIDUAL_SHARE));
 }
 
 static void require_spread(tk_regression *self, const tk_model_matrix *matrix,
@@ -92,7 +97,7 @@ static const tk_expr *add_dispersion_formula(tk_regression *self, const tk_expr 
     tk_linear_predictor made = tk_add_predictor(
         self, &(tk_predictor_plan){&self->dispersion, &matrix, prefix, TK_CENTRED_ELSEWHERE,
                                    .coefficient_sd = DISPERSION_SD, .group_scale = DISPERSION_SD,
-                                   .information = 2});
+                                   .information = DISPERSION_INFORMATION});
     if (matrix.offset && has_default_prior) {
         const tk_expr *mean = tk_build_number(b, tk_mean_offset(self, matrix.offset));
         made.value = tk_build_join(b, made.value, "-", mean);
@@ -205,9 +210,10 @@ static const tk_expr *add_zeros(tk_regression *self, const tk_expr *distribution
     const tk_model_matrix matrix = tk_model_matrix_of(&self->reader, &self->zero);
     check_columns(self, &matrix);
     const tk_linear_predictor made = tk_add_predictor(
-        self, &(tk_predictor_plan){
-                  &self->zero, &matrix, "zero_", .centre = 0 - tk_mean_offset(self, matrix.offset),
-                  .coefficient_sd = ZERO_SD, .group_scale = DISPERSION_SD, .information = 0.2});
+        self, &(tk_predictor_plan){&self->zero, &matrix, "zero_",
+                                   .centre = 0 - tk_mean_offset(self, matrix.offset),
+                                   .coefficient_sd = ZERO_SD, .group_scale = DISPERSION_SD,
+                                   .information = TK_LOGIT_INFORMATION});
     return tk_build_pattern(&self->reader.builder,
                             self->likelihood.zeros == TK_HURDLE ? "hurdle(inv_logit(_), _)"
                                                                 : "zero_inflated(inv_logit(_), _)",

@@ -1,8 +1,11 @@
 /* The population part of a linear predictor. With the columns X under the default prior, their
- * means m, and the matrix A that makes X - m orthonormal, eta = a + (X - m) b,   b = s A z,   z ~
- * N(0, I),   a ~ N(c, s^2), which is Zellner's g-prior about the centre c, with the spread s.
- * Without an intercept, A makes X orthonormal, and z has the mean that brings eta nearest to c.
- * Columns whose coefficients have priors of their own stand beside those, as they are. */
+ * means m, and the matrix A that makes X - m orthonormal,
+ *
+ *   eta = a + (X - m) b,   b = s A z,   z ~ N(0, I),   a ~ N(c, s^2),
+ *
+ * which is Zellner's g-prior about the centre c, with the sd s. Without an intercept, A makes X
+ * orthonormal, and z has the mean that brings eta nearest to c. Columns whose coefficients have
+ * priors of their own stand beside those, as they are. */
 #include <string.h>
 
 #include "model/families/regression/regression.h"

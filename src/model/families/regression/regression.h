@@ -102,6 +102,9 @@ void tk_report_as(tk_regression *self, tk_reported_list *list, tk_reported item)
 
 /* response.c */
 
+/* One row's Fisher information p (1 - p) about a logit, at a typical p. */
+#define TK_LOGIT_INFORMATION 0.2
+
 /* What default priors are scaled by. */
 typedef struct tk_response_scale {
     double centre, coefficient_sd; /* of the coefficients, on the scale of the linear predictor */

@@ -215,9 +215,11 @@ static void list_columns(tk_regression *self, tk_columns *columns)
         return;
     columns->aside = columns->count - count;
     columns->count = count;
-    if ((columns->has_weights = self->weights.expr != NULL))
+    columns->has_weights = self->weights.expr != NULL;
+    if (columns->has_weights)
         columns->index[count + columns->aside++] = tk_formula_column_of(r, self->weights.expr);
-    if ((columns->has_intervals = self->upper.expr != NULL))
+    columns->has_intervals = self->upper.expr != NULL;
+    if (columns->has_intervals)
         columns->upper = tk_formula_column_of(r, self->upper.expr);
     columns->skips_blank_rows = r->has_r_names && !columns->has_intervals;
 }

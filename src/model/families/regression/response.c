@@ -13,6 +13,9 @@
  * (Gelman, Jakulin, Pittau and Su 2008); and of the half-normal prior on a group sd. */
 static const double LINKED_SD = 2.5, LINKED_GROUP_SD = 1.5;
 
+/* A guess at the share of the variance that the predictors leave. */
+static const double RESIDUAL_SHARE = 0.25;
+
 /* Words whose order needs no telling. Each is followed by a comma. */
 static const char *const USUAL_ORDERS[] = {
     "none,very low,low,lo,medium,med,mid,middle,moderate,high,hi,very high,",
@@ -97,10 +100,13 @@ static const tk_expr *as_ranks(tk_regression *self, tk_factor_of *factor)
                 "levels=\"a < b < c\".",
                 factor->column, joined(r, levels));
     self->level_words = tk_formula_text(r, "for the order %.300s", joined(r, levels));
-    const long first = strtol(levels->names[0], NULL, 10);
-    bool are_in_a_row = labs(first) < 1000000 && !tk_formula_is_factor(r, self->response.expr);
+    enum { MAX_FIRST_RANK = 1000000 };
+    const long long first = strtoll(levels->names[0], NULL, 10);
+    bool are_in_a_row = first > -MAX_FIRST_RANK && first < MAX_FIRST_RANK &&
+                        !tk_formula_is_factor(r, self->response.expr);
     for (size_t k = 0; k < levels->count && are_in_a_row; k++)
-        are_in_a_row = strcmp(levels->names[k], tk_formula_text(r, "%ld", first + (long)k)) == 0;
+        are_in_a_row =
+            strcmp(levels->names[k], tk_formula_text(r, "%lld", first + (long long)k)) == 0;
     if (!are_in_a_row)
         return tk_formula_places(r, factor);
     const tk_expr *column = tk_build_name(&r->builder, factor->column);
@@ -277,6 +283,18 @@ double tk_mean_offset(tk_regression *self, const tk_expr *offset)
     return values ? tk_scaling_of(values, self->reader.frame->n).centre : 0;
 }
 
+/* One row's Fisher information about the linear predictor, roughly. */
+static double row_information(const tk_likelihood *likelihood, double mean, double sd)
+{
+    if (likelihood->link >= TK_LOGIT)
+        return TK_LOGIT_INFORMATION;
+    if (likelihood->link != TK_LOG)
+        return 1 / (RESIDUAL_SHARE * sd * sd);
+    if (likelihood->family->support != TK_COUNT)
+        return 1 / RESIDUAL_SHARE;
+    return likelihood->family->dispersion ? mean / (1 + mean) : mean;
+}
+
 tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offset)
 {
     tk_formula_reader *r = &self->reader;
@@ -315,12 +333,6 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
     } else {
         scale.centre = (link == TK_LOG && mean > 0 ? log(mean / exposure) : 0) - typical_offset;
     }
-    /* As if the predictors left a quarter of the variance. */
-    scale.information = link == TK_LOG
-                            ? (self->likelihood.family->support == TK_COUNT
-                                   ? mean / (1 + (self->likelihood.family->dispersion ? mean : 0))
-                                   : 4)
-                        : link < TK_LOGIT ? 4 / (scale.coefficient_sd * scale.coefficient_sd)
-                                          : 0.2;
+    scale.information = row_information(&self->likelihood, mean, scale.coefficient_sd);
     return scale;
 }

@@ -5,6 +5,8 @@
 #include "model/language/graph/draw.h"
 #include "model/language/syntax/token.h"
 
+enum { MAX_OUTPUTS = 10 * TK_MAX_PARAMETERS };
+
 static const char *place_name(tk_compiler *c, tk_axis axis, size_t place)
 {
     const char *name =
@@ -31,9 +33,9 @@ static const char *output_name(tk_compiler *c, const tk_reported *asked, tk_shap
 /* Constant elements are kept, so that the others keep their places in an array. */
 static void add_outputs(tk_compiler *c, const tk_reported *asked, const tk_value *value)
 {
-    if (c->model->output_count + value->count > (size_t)10 * TK_MAX_PARAMETERS)
+    if (c->model->output_count + value->count > MAX_OUTPUTS)
         tk_refuse(c, c->statement->left->at,
-                  "this brings the reported quantities past %d, the limit", 10 * TK_MAX_PARAMETERS);
+                  "this brings the reported quantities past %d, the limit", MAX_OUTPUTS);
     for (size_t i = 0; i < value->count && !tk_failed(c); i++) {
         tk_output output = {.name = output_name(c, asked, value->shape, i), .ref = value->refs[i]};
         for (size_t axis = 0; !asked->expr && axis < value->shape.rank; axis++)

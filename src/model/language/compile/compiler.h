@@ -30,7 +30,7 @@ typedef struct tk_value {
     bool is_simplex; /* along the last axis */
 } tk_value;
 
-/* One distribution for each element of the distribution's arguments. */
+/* What a call makes: one distribution for each element of its arguments. */
 typedef struct tk_dists {
     tk_shape shape;
     size_t count;
@@ -225,7 +225,7 @@ const char *tk_function_name(size_t index);
 /* The distribution that a call names, with its arguments counted; NULL after an error. */
 const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *call);
 
-/* A distribution of the named distribution, from one argument or two; NULL after an error. */
+/* The named distribution with one argument or two; NULL after an error. */
 tk_law *tk_make_dist(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second);
 
 /* `width` is the length to which a dirichlet's single argument stretches. */

@@ -3,6 +3,9 @@
 
 #include "model/language/compile/compiler.h"
 
+/* Probabilities that were typed or rounded may miss a sum of 1 by this. */
+static const double SUM_TOLERANCE = 1e-6;
+
 static size_t argument_count(const tk_distribution *d)
 {
     size_t count = 0;
@@ -43,7 +46,7 @@ static tk_ref in_domain(tk_compiler *c, tk_domain domain, tk_ref x, tk_ref first
                                          : tk_binary(g, TK_OP_LESS_EQUAL, x, TK_ONE));
 }
 
-/* Argument `k` of the distribution, which is the distribution's argument number `role`. */
+/* Argument `k` has the domain of number `role` in the table of distributions. */
 static void require_domain(tk_compiler *c, size_t at, tk_law *dist, size_t k, size_t role)
 {
     static const char *const WORDS[] = {"finite",         "positive",
@@ -67,10 +70,10 @@ tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t
     tk_graph *g = c->graph;
     const tk_ref total = tk_reduce(g, TK_OP_ADD, refs, count);
     const tk_ref miss = tk_unary(g, TK_OP_ABS, tk_binary(g, TK_OP_SUBTRACT, total, TK_ONE));
-    const tk_ref holds = tk_binary(g, TK_OP_LESS, miss, tk_constant(g, 1e-6));
+    const tk_ref holds = tk_binary(g, TK_OP_LESS, miss, tk_constant(g, SUM_TOLERANCE));
     if (tk_varies(g, total) != TK_BY_POINT)
         return tk_require(c, at, holds, total, "%s must sum to 1", what);
-    if (tk_value_at_test_point(c, miss) > 1e-6)
+    if (tk_value_at_test_point(c, miss) > SUM_TOLERANCE)
         tk_refuse(c, at, "%s must sum to 1; give them a dirichlet prior, or use softmax", what);
     return holds;
 }

@@ -57,7 +57,8 @@ static bool are_alike(const tk_graph *g, tk_ref a, tk_ref b, int *visits)
 /* Terms that are alike, such as a network's units, can swap places as a mixture's components do. */
 static void note_labels(tk_compiler *c, const tk_value *terms)
 {
-    int visits = 200;
+    enum { MAX_VISITS = 200 };
+    int visits = MAX_VISITS;
     c->model->has_labels |= terms->count > 1 && terms->refs[0] != terms->refs[1] &&
                             tk_varies(c->graph, terms->refs[0]) & TK_BY_ROW &&
                             are_alike(c->graph, terms->refs[0], terms->refs[1], &visits);

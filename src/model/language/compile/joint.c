@@ -1,5 +1,4 @@
-/* Distributions of whole vectors and matrices, written as distributions of one number given those
- * before it. */
+/* Joint distributions of vectors and matrices, as each element's given those before it. */
 #include "model/language/compile/compiler.h"
 
 static bool takes_factor(const tk_expr *call)

@@ -69,6 +69,8 @@ static tk_ref is_extra_zero(tk_compiler *c, const tk_law *dist, tk_ref y)
                : TK_ZERO;
 }
 
+/* A code for the kind of event that a row's likelihood is of, and 0 for an ordinary row. Models can
+ * be ranked only if their rows' codes agree. */
 static tk_ref outcome_of(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
                          const tk_censoring *censoring, tk_ref y)
 {

@@ -75,9 +75,10 @@ static bool undo_step(tk_compiler *c, size_t at, tk_transform *t)
 static void pass_over_singular_rows(tk_compiler *c, tk_transform *t)
 {
     tk_graph *g = c->graph;
-    const double probe = 0.7,
-                 scale = floor(1000 *
-                               (1 + fmin(fabs(tk_evaluate_formula(g, t->restore, &probe)), 1e6)));
+    /* The inverse at an arbitrary point, to three decimals, and past the other outcomes' codes. */
+    static const double PROBE = 0.7, RESOLUTION = 1000, MAX_INVERSE = 1e6;
+    const double inverse = fabs(tk_evaluate_formula(g, t->restore, &PROBE));
+    const double scale = floor(RESOLUTION * (1 + fmin(inverse, MAX_INVERSE)));
     const tk_ref is_finite =
         tk_binary(g, TK_OP_LESS, tk_unary(g, TK_OP_ABS, t->log_jacobian), tk_constant(g, 1e300));
     const tk_ref is_missing =

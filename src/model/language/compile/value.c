@@ -3,6 +3,9 @@
 
 enum { MAX_ELEMENTS = 1 << 25 };
 
+/* Of the relative difference between a covariance and its mirror image. */
+static const double SYMMETRY_TOLERANCE = 1e-8;
+
 bool tk_spend_elements(tk_compiler *c, size_t elements)
 {
     if (elements > MAX_ELEMENTS - c->elements)
@@ -152,10 +155,10 @@ static void require_symmetry(tk_compiler *c, size_t at, tk_ref a, tk_ref b)
         c->graph, tk_compile_formula(c, "abs(y - z) / (abs(y) + abs(z) + 1e-300)", NAMES),
         (tk_ref[]){a, b});
     if (a != b && tk_varies(c->graph, miss) == TK_BY_POINT &&
-        tk_value_at_test_point(c, miss) > 1e-8)
+        tk_value_at_test_point(c, miss) > SYMMETRY_TOLERANCE)
         tk_refuse(c, at, "a covariance matrix must be symmetric");
     tk_require(
-        c, at, tk_binary(c->graph, TK_OP_LESS, miss, tk_constant(c->graph, 1e-8)), a,
+        c, at, tk_binary(c->graph, TK_OP_LESS, miss, tk_constant(c->graph, SYMMETRY_TOLERANCE)), a,
         "a covariance matrix must be symmetric: expected the same on both sides of its diagonal");
 }
 

@@ -42,13 +42,8 @@ static void append(expansion *self, form *to, term added)
     self->is_too_long |= to->count == TK_MAX_EFFECT_TERMS;
     if (added.coefficient == TK_ZERO || self->is_too_long)
         return;
-    term *terms =
-        tk_arena_grow(self->predictor->arena, self->terms, self->term_count, sizeof added);
-    if (!terms)
-        return;
-    self->terms = terms;
-    terms[self->term_count++] = added;
-    to->count++;
+    if (TK_PUSH(self->predictor->arena, self->terms, self->term_count, added))
+        to->count++;
 }
 
 /* The node's operation on the same part of two forms. Its other operand, if any, is free. */
@@ -112,11 +107,8 @@ static uint32_t source_of_table(expansion *self, tk_effect_term table)
              memcmp(self->tables[t].effect_of_level, table.effect_of_level,
                     table.levels * sizeof(uint32_t)) == 0))
         t++;
-    tk_effect_term *tables = tk_arena_grow(self->predictor->arena, self->tables, t, sizeof table);
-    if (tables && t == self->table_count) {
-        self->tables = tables;
-        tables[self->table_count++] = table;
-    }
+    if (t == self->table_count)
+        (void)TK_PUSH(self->predictor->arena, self->tables, self->table_count, table);
     return (uint32_t)(self->effects->count + t);
 }
 

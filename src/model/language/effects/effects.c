@@ -167,7 +167,8 @@ static void number_coordinates(search *self)
     effects->count = effects->population_dim = 0;
     for (size_t i = 0; i < self->model->dim; i++) {
         if (!effects->is_effect[i]) {
-            effects->population[effects->places[i] = effects->population_dim++] = i;
+            effects->places[i] = effects->population_dim++;
+            effects->population[effects->places[i]] = i;
             continue;
         }
         const size_t j = effects->places[i] = effects->count++;

@@ -3,7 +3,8 @@
  * They are parameters u with normal priors, whose means are affine in earlier effects and whose
  * standard deviations are free of them, so u_j = mean_j + sd_j z_j with z standard normal. That
  * holds whether they are written centred or not, nested or correlated. The responses depend on them
- * only through one number a row, the linear predictor eta_i = offset_i + sum_t Z_it z[effect_t(i)],
+ * only through one number a row, the linear predictor
+ *   eta_i = offset_i + sum_t Z_it z[effect_t(i)],
  * where the offset and the coefficients Z depend on the data and on the other parameters, theta. */
 #ifndef TK_MODEL_LANGUAGE_EFFECTS_EFFECTS_H
 #define TK_MODEL_LANGUAGE_EFFECTS_EFFECTS_H

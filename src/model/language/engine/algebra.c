@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* How far a logarithm goes into products and roots; and the whole powers that become products. */
+enum { MAX_LOG_DEPTH = 4, MAX_MULTIPLIED_POWER = 16 };
+
 /* Splits `a` by `op` into a part below `grade` and a part of that grade. Sums of data alone are
  * computed once, and stay whole. */
 static tk_ref split(const tk_graph *g, tk_op op, tk_ref a, unsigned grade, tk_ref *rest)
@@ -184,13 +187,14 @@ static tk_ref known_log(tk_graph *g, tk_ref a, unsigned depth)
 
 tk_ref tk_log(tk_graph *g, tk_ref a)
 {
-    return known_log(g, a, 4);
+    return known_log(g, a, MAX_LOG_DEPTH);
 }
 
 tk_ref tk_power(tk_graph *g, tk_ref a, tk_ref b)
 {
     const double exponent = g->nodes[b].value;
-    if (!tk_is_constant(g, b) || exponent != floor(exponent) || fabs(exponent) > 16) {
+    if (!tk_is_constant(g, b) || exponent != floor(exponent) ||
+        fabs(exponent) > MAX_MULTIPLIED_POWER) {
         return g->nodes[a].range & TK_POSITIVE
                    ? tk_unary(g, TK_OP_EXP, tk_times(g, b, tk_log(g, a)))
                    : tk_binary(g, TK_OP_POWER, a, b);

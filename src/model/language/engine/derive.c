@@ -1,3 +1,7 @@
+/* From the root down, each node's adjoint is the sum over the nodes u that read it of
+ *   adjoint(u) x du / d(node),
+ * and the root's is 1. A scalar that a row's node reads gets the sum of that over the rows, and an
+ * item of a gather the sum over the rows that take it. Each node adds O(1) new ones. */
 #include "model/language/engine/derive.h"
 
 #include <math.h>
@@ -18,6 +22,9 @@ enum { IN_BRANCH = 1, BEFORE_EXP = 2 };
 
 /* How far into a product that exp is looked for. */
 enum { FACTOR_DEPTH = 3 };
+
+/* An adjoint is summed as a tree of chains, which has room for 8^10 terms. */
+enum { CHAIN_TERMS = 8, TREE_HEIGHT = 9 };
 
 typedef struct backward_pass {
     tk_graph *g;
@@ -51,7 +58,7 @@ static void add_term(backward_pass *s, tk_ref to, tk_ref adjoint, unsigned may_v
 static tk_ref sum_terms(backward_pass *s, uint32_t *next, unsigned height)
 {
     tk_ref total = TK_ZERO;
-    for (int k = 0; k < 8 && *next != 0; k++) {
+    for (int k = 0; k < CHAIN_TERMS && *next != 0; k++) {
         const term item = s->terms[*next];
         if (height == 0)
             *next = item.next;
@@ -318,7 +325,7 @@ void tk_derive(tk_graph *graph, tk_ref root, tk_arena *scratch, tk_ref *gradient
     for (tk_ref ref = root; ref > TK_ONE && s.terms; ref--) {
         if (s.first_term[ref] == 0)
             continue;
-        const tk_ref adjoint = sum_terms(&s, &s.first_term[ref], 9);
+        const tk_ref adjoint = sum_terms(&s, &s.first_term[ref], TREE_HEIGHT);
         if (graph->nodes[ref].op == TK_OP_COORDINATE)
             gradient[graph->nodes[ref].index] = adjoint;
         else if (graph->nodes[ref].op == TK_OP_VARIABLE && by_row)

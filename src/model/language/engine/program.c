@@ -96,10 +96,8 @@ static void place_leaves(builder *b)
         if (!b->chosen.is_wanted[ref] || node->varies ||
             (node->op != TK_OP_CONSTANT && node->op != TK_OP_ROW_SUM && node->op != TK_OP_MOMENT))
             continue;
-        double *all = tk_arena_grow(b->arena, p->constants, p->constant_count, sizeof *all);
-        if (!all)
+        if (!TK_PUSH(b->arena, p->constants, p->constant_count, fixed_value(b, node)))
             return;
-        (p->constants = all)[p->constant_count++] = fixed_value(b, node);
         b->slot[ref] = (uint32_t)b->slot_count++;
     }
 }
@@ -217,10 +215,7 @@ static uint32_t take_buffer(builder *b)
 
 static void add_step(builder *b, tk_step step)
 {
-    tk_program *p = b->program;
-    tk_step *steps = tk_arena_grow(b->arena, p->steps, p->step_count, sizeof *steps);
-    if (steps)
-        (p->steps = steps)[p->step_count++] = step;
+    (void)TK_PUSH(b->arena, b->program->steps, b->program->step_count, step);
 }
 
 static void apply_to_rows(const tk_step *step, double *memory, size_t first, size_t count)

@@ -1,3 +1,6 @@
+/* Greedy covering from the roots down. A node that only one other reads is absorbed into that one's
+ * instruction where a fused form exists: a b + c for scalars, and for rows a linear combination, a
+ * function of an affine argument, or a sum of products. O(nodes). */
 #include "model/language/engine/select.h"
 
 #include "model/language/engine/algebra.h"
@@ -70,9 +73,7 @@ static void select_scalar(selector *s, tk_ref ref)
     for (unsigned k = 0; k < 3; k++)
         s->result.is_wanted[x[k]] = true;
     tk_selection *r = &s->result;
-    tk_scalar_choice *all = tk_arena_grow(s->arena, r->scalars, r->scalar_count, sizeof *all);
-    if (all)
-        (r->scalars = all)[r->scalar_count++] = choice;
+    (void)TK_PUSH(s->arena, r->scalars, r->scalar_count, choice);
 }
 
 static void add_operand(const selector *s, tk_row_choice *choice, tk_ref ref, bool with_factor)
@@ -99,7 +100,10 @@ static void select_terms(const selector *s, tk_row_choice *choice, tk_ref ref, t
             k++;
             continue;
         }
-        *(has_offset ? &choice->offset : &terms[count++]) = node->operand[0];
+        if (has_offset)
+            choice->offset = node->operand[0];
+        else
+            terms[count++] = node->operand[0];
         terms[k] = node->operand[1];
     }
     for (size_t k = 0; k < count; k++)
@@ -204,9 +208,7 @@ static void add_row(selector *s, tk_row_choice choice)
         r->is_wanted[choice.x[k]] = r->is_wanted[choice.factor[k]] = true;
     for (size_t k = 0; node->op == TK_OP_GATHER && k < s->g->lists[node->index].count; k++)
         r->is_wanted[s->g->lists[node->index].refs[k]] = true;
-    tk_row_choice *all = tk_arena_grow(s->arena, r->rows, r->row_count, sizeof *all);
-    if (all)
-        (r->rows = all)[r->row_count++] = choice;
+    (void)TK_PUSH(s->arena, r->rows, r->row_count, choice);
 }
 
 tk_selection tk_select(const tk_graph *graph, tk_ref_list roots, tk_ref_list row_roots,

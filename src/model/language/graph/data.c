@@ -7,6 +7,8 @@
 #include "model/language/graph/draw.h"
 #include "simd/isa.h"
 
+static const double MAX_DERIVED_VALUES = 2e9;
+
 static tokui_status read_numbers(const tk_frame *frame, size_t column, tk_arena *arena,
                                  double **values, tokui_error *err)
 {
@@ -193,16 +195,15 @@ static tokui_status make_checks(reader *r, tk_ref_list conditions, tokui_error *
 static tokui_status check_size(const tk_model_graph *model, tk_ref_list nodes,
                                const tk_frame *frame, tokui_error *err)
 {
-    const double limit = 2e9;
     size_t count = 0;
     for (size_t at = 0; at < nodes.count; at++)
         count += tk_varies(&model->graph, nodes.refs[at]) == TK_BY_ROW;
-    if ((double)count * (double)frame->n <= limit)
+    if ((double)count * (double)frame->n <= MAX_DERIVED_VALUES)
         return TOKUI_OK;
     return tk_fail(
         err, TOKUI_EDATA,
         "%s: it derives %zu values from each of the %zu rows of %s; the limit is %.0f in all",
-        model->name, count, frame->n, frame->table->name, limit);
+        model->name, count, frame->n, frame->table->name, MAX_DERIVED_VALUES);
 }
 
 static tokui_status read_and_check(reader *r, bool with_responses, tk_arena *arena,

@@ -1,3 +1,7 @@
+/* A truncated variate is drawn by rejection and, where that keeps failing, by inversion
+ * (Devroye 1986): with the distribution function F and a uniform u, it solves
+ *   F(x) = F(low) + u (F(high) - F(low))
+ * by bisection, on the log scale. That takes BISECTIONS values of a tail. */
 #include "model/language/graph/draw.h"
 
 #include <math.h>
@@ -6,13 +10,14 @@
 #include "base/special.h"
 #include "model/language/graph/walk.h"
 
+enum { MAX_REJECTIONS = 50, BISECTIONS = 64 };
+
+/* A truncated distribution has an end. This bounds the log of a variate's distance from it. */
+static const double MAX_LOG_DISTANCE = 700;
+
 void tk_add_root(tk_ref_list *roots, tk_ref ref, tk_arena *arena)
 {
-    tk_ref *refs = tk_arena_grow(arena, roots->refs, roots->count, sizeof *refs);
-    if (refs) {
-        roots->refs = refs;
-        refs[roots->count++] = ref;
-    }
+    (void)TK_PUSH(arena, roots->refs, roots->count, ref);
 }
 
 void tk_add_dist_roots(tk_ref_list *roots, const tk_law *dist, tk_arena *arena)
@@ -101,14 +106,15 @@ static double invert(const tk_graph *graph, const tk_law *dist, const double *va
     const double parts[] = {at_edge ? -INFINITY : tk_evaluate_formula(graph, tail, arguments),
                             values[dist->log_mass] + log(tk_random_uniform(random))};
     const double target = tk_log_sum_exp(parts, 2);
-    /* A truncated distribution has an end, and its distance from that is within e^-700 and
-     * e^700. */
-    double left = -700, right = 700;
-    for (int step = 0; step < 64; step++) {
+    double left = -MAX_LOG_DISTANCE, right = MAX_LOG_DISTANCE;
+    for (int step = 0; step < BISECTIONS; step++) {
         const double middle = (left + right) / 2;
         arguments[0] = point_at(dist, middle, low, high);
         const bool is_past = (tk_evaluate_formula(graph, tail, arguments) < target) != from_below;
-        *(is_past ? &right : &left) = middle;
+        if (is_past)
+            right = middle;
+        else
+            left = middle;
     }
     return point_at(dist, right, low, high);
 }
@@ -125,7 +131,7 @@ double tk_law_draw(const tk_graph *graph, const tk_law *dist, const double *valu
         return (double)draw_choice(dist, values, random) + 1;
     double arguments[TK_MOST_ARGUMENTS + 1] = {0};
     /* Rejection first, which is quick unless the truncation keeps little. */
-    for (int attempt = 0; attempt < 50; attempt++) {
+    for (int attempt = 0; attempt < MAX_REJECTIONS; attempt++) {
         const double raw = generate(dist, values, random, arguments);
         const double x = dist->is_discrete
                              ? raw

@@ -1,9 +1,13 @@
+/* Nodes are hash-consed: each is folded or simplified, and then looked up in an open-addressed
+ * table that is at most half full. Adding one takes O(1) on average. */
 #include "model/language/graph/graph.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/special.h"
+
+enum { FIRST_CAPACITY = 256, RECENT_LISTS = 64 };
 
 static const tk_ref NONE = UINT32_MAX;
 
@@ -49,7 +53,7 @@ static bool make_room(tk_graph *graph)
     graph->is_full = graph->count >= TK_MAX_NODES;
     if (graph->is_full || graph->arena->failed)
         return false;
-    const size_t capacity = tk_max_size(2 * graph->count, 256);
+    const size_t capacity = tk_max_size(2 * graph->count, FIRST_CAPACITY);
     tk_node *nodes = tk_arena_resize(graph->arena, graph->nodes, capacity, sizeof *nodes);
     if (!nodes)
         return false;
@@ -248,7 +252,7 @@ tk_ref tk_ternary(tk_graph *graph, tk_op op, tk_ref a, tk_ref b, tk_ref c)
 /* Looks among the latest lists only, so that many lists do not take quadratic time. */
 static size_t find_list(tk_graph *graph, const tk_ref *items, size_t count)
 {
-    for (size_t back = 1; back <= tk_min_size(graph->list_count, 64); back++) {
+    for (size_t back = 1; back <= tk_min_size(graph->list_count, RECENT_LISTS); back++) {
         const tk_ref_list *list = &graph->lists[graph->list_count - back];
         if (list->count == count && memcmp(list->refs, items, count * sizeof *items) == 0)
             return graph->list_count - back;

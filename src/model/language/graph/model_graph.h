@@ -34,7 +34,7 @@ typedef struct tk_parameter {
     size_t count, width; /* elements, in rows of `width` that are each a simplex or ordered */
     size_t first_coordinate;
     tk_ref first_node; /* its distributions need only nodes before this */
-    tk_law *dists;     /* element i has distribution i % dist_count; for dirichlet, row i does */
+    tk_law *dists;     /* element i has number i % dist_count; for dirichlet, row i does */
     size_t dist_count;
     bool is_ordered;
     const tk_levels *levels[2]; /* that its axes run over, or NULL */
@@ -77,8 +77,8 @@ typedef struct tk_response {
     size_t element;
     bool is_factor;
 
-    tk_ref outcome;   /* 0 where a row's likelihood is the distribution's at its value; else which
-                         event it is   of */
+    /* 0 where a row's likelihood is the density at its value; else which event it is of. */
+    tk_ref outcome;
     bool is_censored; /* in some rows, or it is a condition on the column */
     bool has_gaps;    /* rows that lack it add nothing */
 } tk_response;

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Sorting a node that was found costs about as much as scanning so many. */
+enum { SORT_COST = 32 };
+
 static bool make_room(tk_walk *walk)
 {
     if (walk->capacity >= walk->graph->count)
@@ -46,7 +49,7 @@ tk_ref_list tk_walk_from(tk_walk *walk, const tk_ref *roots, size_t count)
             found =
                 visit(walk, graph->lists[node->index].refs, graph->lists[node->index].count, found);
     }
-    if (found < graph->count / 32) {
+    if (found < graph->count / SORT_COST) {
         qsort(walk->found, found, sizeof *walk->found, compare_refs);
     } else {
         for (tk_ref ref = 0, at = 0; at < found; ref++)

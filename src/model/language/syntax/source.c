@@ -12,7 +12,7 @@ static bool continues_character(char byte)
     return ((unsigned char)byte & 0xC0) == 0x80;
 }
 
-size_t tk_source_line(const tk_source *source, size_t at)
+static size_t line_of(const tk_source *source, size_t at)
 {
     size_t line = 1;
     for (size_t i = 0; i < at; i++)
@@ -38,7 +38,7 @@ void tk_source_error(const tk_source *source, size_t at, tokui_error *err, const
     tk_text message = {0};
     tk_text_vprintf(&message, format, args);
     tk_error_set(err, TOKUI_EDATA, "%s, line %zu, column %zu: %s\n    %s\n    %*s^", source->name,
-                 tk_source_line(source, at), column, tk_text_string(&message), shown,
+                 line_of(source, at), column, tk_text_string(&message), shown,
                  (int)tk_display_width(shown, at - start), "");
     tk_text_free(&message);
 }

@@ -13,9 +13,6 @@ typedef struct tk_source {
     const char *text; /* UTF-8 */
 } tk_source;
 
-/* The line, from 1, of the byte at offset `at`. */
-size_t tk_source_line(const tk_source *source, size_t at);
-
 /* Sets "NAME, line 3, column 9: MESSAGE", then that line, then a caret under the place. */
 void tk_source_error(const tk_source *source, size_t at, tokui_error *err, const char *format,
                      va_list args) TK_PRINTF(4, 0);

@@ -1,4 +1,4 @@
-#include "model/families/parts/pilot.h"
+#include "model/families/parts/prior_scales.h"
 
 #include <math.h>
 
@@ -10,10 +10,10 @@ double tk_residual_variance(const double *factor, size_t side, size_t predictors
                             size_t n)
 {
     const double *row = factor + response * side, whole = tk_dot(row, row, side) / (double)n;
-    if (n < predictors + 3)
+    if (n < predictors + TK_MIN_RESIDUAL_FREEDOM)
         return whole > 0 ? whole : 1;
     const double left = tk_dot(row + predictors, row + predictors, side - predictors);
-    return whole > 0 ? fmax(left / (double)(n - predictors), 1e-16 * whole) : 1;
+    return whole > 0 ? fmax(left / (double)(n - predictors), TK_MIN_RESIDUAL_SHARE * whole) : 1;
 }
 
 static double squares_of(const double *y, size_t n)
@@ -61,44 +61,4 @@ double tk_component_variance(const double *y, size_t n, tk_arena *arena)
         within += squares_of(sorted + from[g], size[g]);
     tk_arena_release(arena, sorted);
     return fmin(squares_of(y, n) / 4, within > 0 ? 2 * within : INFINITY) / (double)n;
-}
-
-/* The default prior lets m tied rows shrink a component's sd by sqrt(m / 2), at a weight of m / n.
- */
-const char *tk_ties_warning(const double *y, size_t n, const char *column, tk_arena *arena)
-{
-    double *sorted = tk_sorted_copy(y, n, arena);
-    size_t most = 0;
-    for (size_t i = 0, run = 0; sorted && i < n; i++) {
-        run = i > 0 && sorted[i] == sorted[i - 1] ? run + 1 : 1;
-        most = tk_max_size(most, run);
-    }
-    tk_arena_release(arena, sorted);
-    if ((double)most * sqrt((double)most / 2) <= (double)n)
-        return NULL;
-    return tk_arena_printf(
-        arena,
-        "%zu of the %zu values of '%s' are equal, so normal components can win by sitting on ties, "
-        "and their number need not count clusters. For counts use family=poisson, for ratings "
-        "latent_class, or fix the spread with sd=.",
-        most, n, column);
-}
-
-const char *tk_collinearity_warning(const double *covariance, size_t p, size_t n,
-                                    const char *const *columns, tk_arena *arena)
-{
-    double *lower = n > p + 1 ? tk_arena_copy(arena, covariance, p * p, sizeof *lower) : NULL;
-    for (size_t i = 0; lower && i < p; i++)
-        lower[i * p + i] *= 1 + 1e-11; /* so that rounding leaves it positive definite */
-    size_t first = lower && tk_cholesky(lower, p) ? 0 : p;
-    while (first < p && pow(lower[first * p + first], 2) > 1e-8 * covariance[first * p + first])
-        first++;
-    tk_arena_release(arena, lower);
-    if (first == p)
-        return NULL;
-    return tk_arena_printf(
-        arena,
-        "'%s' is all but a linear function of the columns before it, as a copy "
-        "or a total is, so the priors may decide which model wins. Leave it out.",
-        columns[first]);
 }
