@@ -1,5 +1,6 @@
 /* What lines mean: values worked out by hand, names, simulation and other rows. */
 #include "language/models.h"
+#include "model/language/effects/effects.h"
 
 enum { ROWS = 12 };
 static const double W[] = {0.3, -0.7, 1.1, 0.5, -0.2, 0.9, 0.4, -1.3};
@@ -173,6 +174,27 @@ TEST(labels_and_unknown_constants_are_declared)
         const subject s = build(text, ROWS);
         assert_int_equal(tk_has_labels(s.model), CASES[i].has_labels);
         assert_int_equal(s.model->improper != NULL, CASES[i].is_improper);
+        tk_model_free(s.model);
+    }
+}
+
+/* A sweep over k reaches such a simplex, which shares its first coordinate with what follows. */
+TEST(a_simplex_of_one_element_is_no_group_effect)
+{
+    static const char *const ORDERS[] = {
+        "param w[group, 1] ~ dirichlet(1)\nparam z[group] ~ normal(0, 1)\n",
+        "param z[group] ~ normal(0, 1)\nparam w[group, 1] ~ dirichlet(1)\n",
+        "param w[year, 1] ~ dirichlet(1)\nparam z[group] ~ normal(0, 1)\n"};
+    for (size_t i = 0; i < COUNT(ORDERS); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "param s ~ half_normal(1)\n%sy ~ normal(s * z[group], 1)",
+                 ORDERS[i]);
+        const subject s = build(text, ROWS);
+        const tk_effects *effects = tk_language_model_effects(s.model);
+        assert_non_null(effects);
+        assert_int_equal(effects->count, 3);
+        for (size_t o = 0; o < s.model->output_count; o++)
+            assert_int_equal(s.model->is_of_group[o], i < 2 ? o > 0 : o > 2);
         tk_model_free(s.model);
     }
 }
@@ -359,7 +381,9 @@ TEST_MAIN(CASE(operators_bind_as_in_stan), CASE(vectors_and_matrices), CASE(colu
           CASE(a_transformed_response_keeps_its_jacobian),
           CASE(a_mean_is_the_columns_own_or_missing),
           CASE(outputs_come_in_the_files_order_with_their_levels),
-          CASE(labels_and_unknown_constants_are_declared), CASE(impossible_points_have_no_density),
+          CASE(labels_and_unknown_constants_are_declared),
+          CASE(a_simplex_of_one_element_is_no_group_effect),
+          CASE(impossible_points_have_no_density),
           CASE(large_offsets_and_far_tails_keep_their_digits),
           CASE(a_sum_of_squares_keeps_its_digits_beside_an_offset),
           CASE(other_rows_keep_the_fitted_levels_and_statistics),

@@ -225,7 +225,7 @@ static bool are_groups(const compiled *code, const tk_levels *levels)
         const tk_parameter *p = &graph->parameters[i];
         if (p->levels[0] != levels && p->levels[1] != levels)
             continue;
-        if (code->effects && code->effects->is_effect[p->first_coordinate])
+        if (tk_is_effect(code->effects, p))
             return true;
         for (size_t k = 0; k < p->dists->count; k++)
             if (tk_varies(&graph->graph, p->dists->arguments[k]) & TK_BY_POINT)

@@ -43,7 +43,7 @@ static stretch stretch_of(const tk_graph *graph, const tk_law *dist, bool is_gap
 
 static bool can_widen(const tk_graph *graph, const tk_effects *effects, const tk_parameter *p)
 {
-    bool can = p->count > 0 && !(effects && effects->is_effect[p->first_coordinate]);
+    bool can = p->count > 0 && !tk_is_effect(effects, p);
     for (size_t k = 0; k < p->dist_count && can; k++)
         can = is_fixed(graph, &p->dists[k]);
     /* The gaps of an ordered vector scale with it only on the whole line. */

@@ -116,7 +116,7 @@ static bool priors_keep_form(search *self)
     tk_predictor *predictor = &self->predictor;
     for (const tk_parameter *p = model->parameters; p < model->parameters + model->parameter_count;
          p++) {
-        if (p->first_coordinate == model->dim || !self->effects.is_effect[p->first_coordinate]) {
+        if (!tk_is_effect(&self->effects, p)) {
             if (tk_dependence_of(predictor, p->log_prior) != TK_FREE)
                 return false;
             continue;
@@ -244,7 +244,7 @@ static tk_ref population_prior(search *self)
     bool *is_guarded = TK_NEW(&self->scratch, bool, graph->count);
     for (const tk_parameter *p = model->parameters;
          is_guarded && p < model->parameters + model->parameter_count; p++) {
-        if (p->first_coordinate == model->dim || !self->effects.is_effect[p->first_coordinate]) {
+        if (!tk_is_effect(&self->effects, p)) {
             tk_add_root(&terms, p->log_prior, &self->scratch);
             continue;
         }

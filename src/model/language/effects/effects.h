@@ -43,6 +43,13 @@ typedef struct tk_effects {
     bool may_change_sign;   /* Z depends on a parameter that is not positive */
 } tk_effects;
 
+/* `effects` may be NULL. A simplex of one element has no coordinate to ask about. */
+static inline bool tk_is_effect(const tk_effects *effects, const tk_parameter *p)
+{
+    return effects && p->dists->distribution->form != TK_FORM_DIRICHLET &&
+           effects->is_effect[p->first_coordinate];
+}
+
 /* Sets `*found` to NULL if there are none. Adds nodes to the graph. O(nodes) for each declaration.
  */
 tokui_status tk_effects_find(tk_model_graph *model, tk_arena *arena, const tk_effects **found,
