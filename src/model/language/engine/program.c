@@ -8,6 +8,7 @@
 #include "model/language/engine/algebra.h"
 #include "model/language/engine/select.h"
 #include "model/language/engine/squares.h"
+#include "model/language/engine/sum.h"
 
 /* A block's buffers and columns should fit in this many doubles, but short blocks waste calls. */
 enum { CACHE_DOUBLES = 3584, MIN_BLOCK_ROWS = 128 };
@@ -63,13 +64,13 @@ static const uint32_t *index_of(builder *b, tk_ref position, size_t count)
 static double column_sum(builder *b, tk_ref ref)
 {
     double *values = TK_NEW(&b->scratch, double, b->data->n);
-    long double total = 0;
+    tk_compensated_sum total = {0};
     if (!values || !tk_evaluate_rows(&b->data->walk, ref, b->data->inputs, b->data->n, values))
         b->scratch.failed = true;
     for (size_t i = 0; values && i < b->data->n; i++)
-        total += values[i];
+        tk_compensated_add(&total, values[i]);
     tk_arena_release(&b->scratch, values);
-    return (double)total;
+    return tk_compensated_total(total);
 }
 
 static double fixed_value(builder *b, const tk_node *node)

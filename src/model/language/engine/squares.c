@@ -2,6 +2,7 @@
 
 #include "base/linalg.h"
 #include "model/language/engine/algebra.h"
+#include "model/language/engine/sum.h"
 
 enum { MAX_COLUMNS = 100, MAX_VISITS = 4000 };
 
@@ -111,16 +112,16 @@ const double *tk_column_moments(tk_walk *walk, tk_ref columns, const double *con
         refs[p++] = g->nodes[columns].operand[0];
     const tk_ref_list nodes = tk_walk_from(walk, refs, p);
     double *moments = TK_NEW(walk->arena, double, p + p * p), x[MAX_COLUMNS];
-    long double totals[MAX_COLUMNS] = {0};
+    tk_compensated_sum totals[MAX_COLUMNS] = {{0}};
     if (!moments || nodes.count == 0)
         return NULL;
     for (tk_leaves leaves = {.inputs = inputs}; leaves.row < n; leaves.row++) {
         tk_evaluate_nodes(g, nodes, &leaves, walk->values);
         for (size_t j = 0; j < p; j++)
-            totals[j] += walk->values[refs[j]];
+            tk_compensated_add(&totals[j], walk->values[refs[j]]);
     }
     for (size_t j = 0; j < p && n > 0; j++)
-        moments[j] = (double)(totals[j] / n);
+        moments[j] = tk_compensated_total(totals[j]) / (double)n;
     for (tk_leaves leaves = {.inputs = inputs}; leaves.row < n; leaves.row++) {
         tk_evaluate_nodes(g, nodes, &leaves, walk->values);
         for (size_t j = 0; j < p; j++)
