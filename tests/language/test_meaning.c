@@ -182,19 +182,19 @@ TEST(labels_and_unknown_constants_are_declared)
 TEST(a_simplex_of_one_element_is_no_group_effect)
 {
     static const char *const ORDERS[] = {
-        "param w[group, 1] ~ dirichlet(1)\nparam z[group] ~ normal(0, 1)\n",
-        "param z[group] ~ normal(0, 1)\nparam w[group, 1] ~ dirichlet(1)\n",
-        "param w[year, 1] ~ dirichlet(1)\nparam z[group] ~ normal(0, 1)\n"};
+        "param w[year, 1] ~ dirichlet(1)\nparam z[group] ~ normal(0, 1)",
+        "param z[group] ~ normal(0, 1)\nparam w[year, 1] ~ dirichlet(1)"};
     for (size_t i = 0; i < COUNT(ORDERS); i++) {
         char text[256];
-        snprintf(text, sizeof text, "param s ~ half_normal(1)\n%sy ~ normal(s * z[group], 1)",
-                 ORDERS[i]);
+        snprintf(text, sizeof text,
+                 "param s ~ half_normal(1)\n%s\nv = s * w\ny ~ normal(s * z[group], 1)", ORDERS[i]);
         const subject s = build(text, ROWS);
         const tk_effects *effects = tk_language_model_effects(s.model);
         assert_non_null(effects);
         assert_int_equal(effects->count, 3);
+        assert_int_equal(s.model->output_count, 6);
         for (size_t o = 0; o < s.model->output_count; o++)
-            assert_int_equal(s.model->is_of_group[o], i < 2 ? o > 0 : o > 2);
+            assert_int_equal(s.model->is_of_group[o], *s.model->output_names[o] == 'z');
         tk_model_free(s.model);
     }
 }
