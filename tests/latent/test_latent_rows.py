@@ -92,11 +92,11 @@ def test_states_and_forecasts_against_every_path(tmp_path):
     second = special.softmax(logs, axis=1) @ paths
     assert rows["p2"] == pytest.approx(second.mean(0), abs=1e-5)
     assert list(rows["class"]) == list(paths[logs.mean(0).argmax()] + 1)
-    chances = np.column_stack([1 - second[:, -1], second[:, -1]])
+    state = np.column_stack([1 - second[:, -1], second[:, -1]])
     for prediction in model["predictions"]:
-        chances = np.einsum("si,sij->sj", chances, steps)
-        assert abs(prediction["mean"] - (chances * rates).sum(1).mean()) < 4 * prediction["mcse_mean"]
-    density = np.log((chances * stats.poisson.pmf(3, rates)).sum(1).mean())
+        state = np.einsum("si,sij->sj", state, steps)
+        assert abs(prediction["mean"] - (state * rates).sum(1).mean()) < 4 * prediction["mcse_mean"]
+    density = np.log((state * stats.poisson.pmf(3, rates)).sum(1).mean())
     assert [own["log_density"] for own in model["predictions"]] == [
         None,
         pytest.approx(density, 1e-4),

@@ -34,9 +34,10 @@ static const tk_response_family FAMILIES[] = {
     {"negative_binomial negbinomial negbin nbinom2 ", TK_COUNT, TK_LOG, OR(IDENTITY),
      {"neg_binomial_2(_, _)", "md", 0}, {"neg_binomial_2_log(_, _)", "ed", TK_LOG},
      .dispersion = "shape", .dispersion_prior = "lognormal(1, 2)"},
-    {"ordinal cumulative ", TK_RANKS, TK_LOGIT, .distribution = {"ordered_logistic(_, _)", "ed", 0}},
-    {"categorical multinomial ", TK_CATEGORIES, TK_LOGIT, .distribution = {"categorical_logit(_)", "e", 0},
-     .is_log_concave = true}};
+    {"ordinal cumulative ", TK_RANKS, TK_LOGIT,
+     .distribution = {"ordered_logistic(_, _)", "ed", 0}},
+    {"categorical multinomial ", TK_CATEGORIES, TK_LOGIT,
+     .distribution = {"categorical_logit(_)", "e", 0}, .is_log_concave = true}};
 /* clang-format on */
 
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof *FAMILIES };
