@@ -86,8 +86,8 @@ static bool take_prefix(const char **name, const char *prefix)
     return has_it;
 }
 
-tokui_status tk_likelihood_of(const char *name, const tk_spec *spec, tk_likelihood *likelihood,
-                              tokui_error *err)
+tokui_status tk_response_form_of(const char *name, const tk_spec *spec,
+                                 tk_response_form *likelihood, tokui_error *err)
 {
     likelihood->zeros = take_prefix(&name, "zero_inflated_") ? TK_ZERO_INFLATED
                         : take_prefix(&name, "hurdle_")      ? TK_HURDLE

@@ -40,15 +40,15 @@ typedef struct tk_response_family {
     bool is_log_concave;            /* in the linear predictor, under its own link */
 } tk_response_family;
 
-typedef struct tk_likelihood {
+typedef struct tk_response_form {
     const tk_response_family *family;
     tk_link link;
     tk_extra_zeros zeros;
-} tk_likelihood;
+} tk_response_form;
 
 /* From a name such as "hurdle_poisson", and the spec's link. */
-tokui_status tk_likelihood_of(const char *name, const tk_spec *spec, tk_likelihood *likelihood,
-                              tokui_error *err);
+tokui_status tk_response_form_of(const char *name, const tk_spec *spec,
+                                 tk_response_form *likelihood, tokui_error *err);
 
 /* The mean as a pattern in the linear predictor, under a link that is not of chances. */
 const char *tk_inverse_link(tk_link link);

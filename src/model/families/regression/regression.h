@@ -35,7 +35,7 @@ typedef struct tk_regression {
     const tk_spec *spec;
 
     /* The request. */
-    tk_likelihood likelihood;
+    tk_response_form likelihood;
     tk_written response, trials, failures, se, event, left_censored, right_censored, upper, weights;
     tk_written signs;           /* brms's cens(): 1 where right-censored, and -1 where left */
     bool is_surv, is_left_surv; /* the event is Surv's, which may be 2 and 1 */

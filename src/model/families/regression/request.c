@@ -232,10 +232,10 @@ static tokui_status read_numbers(tk_regression *self, const char *family)
     if (!spec->has_tilde)
         return tk_fail(err, TOKUI_EINVAL,
                        "this family takes a formula with '~', as in %s(y ~ a + b)", spec->head);
-    TK_TRY(tk_likelihood_of(family  ? family
-                            : named ? named->text
-                                    : "normal",
-                            spec, &self->likelihood, err));
+    TK_TRY(tk_response_form_of(family  ? family
+                               : named ? named->text
+                                       : "normal",
+                               spec, &self->likelihood, err));
     TK_TRY(tk_spec_positive(spec, "prior_sd", &self->prior_sd, err));
     TK_TRY(tk_spec_positive(spec, "group_sd", &self->group_sd, err));
     TK_TRY(tk_spec_positive(spec, "noise_scale", &self->noise_scale, err));

@@ -284,7 +284,7 @@ double tk_mean_offset(tk_regression *self, const tk_expr *offset)
 }
 
 /* One row's Fisher information about the linear predictor, roughly. */
-static double row_information(const tk_likelihood *likelihood, double mean, double sd)
+static double row_information(const tk_response_form *likelihood, double mean, double sd)
 {
     if (likelihood->link >= TK_LOGIT)
         return TK_LOGIT_INFORMATION;
