@@ -55,10 +55,11 @@ static tk_estimate summarise(const bootstrap *b, const double *total_mcse, size_
     for (size_t r = 0; r < REPLICATES; r++)
         variance += pow(b->weights[r * b->models + j] - mean, 2) / (REPLICATES - 1) / REPLICATES;
     for (size_t h = 0; h < b->models; h++) {
-        double slope = 0;
+        double derivative = 0;
         for (size_t r = 0; r < REPLICATES; r++)
-            slope += b->weights[r * b->models + j] * ((h == j) - b->weights[r * b->models + h]);
-        variance += pow(slope / REPLICATES * total_mcse[h], 2);
+            derivative +=
+                b->weights[r * b->models + j] * ((h == j) - b->weights[r * b->models + h]);
+        variance += pow(derivative / REPLICATES * total_mcse[h], 2);
     }
     return (tk_estimate){mean, sqrt(variance), NAN};
 }

@@ -111,7 +111,7 @@ static double span(const tk_ess_work *work, const double *x)
     return high - low;
 }
 
-static bool split_and_centre(tk_ess_work *work, const double *x, double least_span, variances *v)
+static bool split_and_centre(tk_ess_work *work, const double *x, double min_span, variances *v)
 {
     if (work->length < 3 || work->halves == 0)
         return false;
@@ -128,7 +128,7 @@ static bool split_and_centre(tk_ess_work *work, const double *x, double least_sp
     *v = (variances){variance * length / (length - 1), variance + between};
     /* The span is at least the standard deviation, so it seldom needs a pass of its own. */
     return v->pooled > 0 && isfinite(v->pooled) &&
-           (sqrt(variance) >= least_span || span(work, x) >= least_span);
+           (sqrt(variance) >= min_span || span(work, x) >= min_span);
 }
 
 static double correlation(tk_ess_work *work, const variances *v, size_t lag)
@@ -149,17 +149,17 @@ static double autocorrelation_time(tk_ess_work *work, const variances *v)
     }
 }
 
-double tk_split_ess(tk_ess_work *work, const double *x, double least_span)
+double tk_split_ess(tk_ess_work *work, const double *x, double min_span)
 {
     variances v;
-    if (!split_and_centre(work, x, least_span, &v))
+    if (!split_and_centre(work, x, min_span, &v))
         return NAN;
     const double kept = (double)(work->halves * work->length);
     return kept / fmax(autocorrelation_time(work, &v), 1 / log10(kept));
 }
 
-double tk_split_rhat(tk_ess_work *work, const double *x, double least_span)
+double tk_split_rhat(tk_ess_work *work, const double *x, double min_span)
 {
     variances v;
-    return split_and_centre(work, x, least_span, &v) ? sqrt(v.pooled / v.within) : NAN;
+    return split_and_centre(work, x, min_span, &v) ? sqrt(v.pooled / v.within) : NAN;
 }

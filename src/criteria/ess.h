@@ -11,8 +11,8 @@ typedef struct tk_ess_work tk_ess_work;
 tk_ess_work *tk_ess_work_new(tk_arena *arena, size_t chains, size_t draws);
 
 /* Both are NaN for chains of under 6 draws, and for values that are not finite or that span less
- * than `least_span`. */
-double tk_split_ess(tk_ess_work *work, const double *x, double least_span);
-double tk_split_rhat(tk_ess_work *work, const double *x, double least_span);
+ * than `min_span`. */
+double tk_split_ess(tk_ess_work *work, const double *x, double min_span);
+double tk_split_rhat(tk_ess_work *work, const double *x, double min_span);
 
 #endif

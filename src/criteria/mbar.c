@@ -169,9 +169,9 @@ static void reweight(solver *self, double beta, double *const influence[TARGETS]
     value[VARIANCE] = variance;
 }
 
-/* Adds each draw's effect through the estimated constants Z. `slopes` holds, by target and rung,
- * minus the derivative in the rung's offset that the direct effects do not already imply. */
-static void add_indirect(solver *self, double *const influence[TARGETS], double *slopes)
+/* Adds each draw's effect through the estimated constants Z. `derivatives` holds, by target and
+ * rung, minus the derivative in the rung's offset that the direct effects do not already imply. */
+static void add_indirect(solver *self, double *const influence[TARGETS], double *derivatives)
 {
     const size_t count = self->count;
     for (size_t own = 0, at = 0; own < count; own++)
@@ -179,15 +179,15 @@ static void add_indirect(solver *self, double *const influence[TARGETS], double 
             set_probabilities(self, own, self->rungs[own].log_lik[s]);
             for (size_t t = 0; t < TARGETS; t++)
                 for (size_t k = self->low; k < self->high; k++)
-                    slopes[t * count + k] += influence[t][at] * self->probability[k];
+                    derivatives[t * count + k] += influence[t][at] * self->probability[k];
         }
     for (size_t t = 0; t < TARGETS; t++)
-        tk_cholesky_solve(self->hessian, count, slopes + t * count);
+        tk_cholesky_solve(self->hessian, count, derivatives + t * count);
     for (size_t own = 0, at = 0; own < count; own++)
         for (size_t s = 0; s < size_of(&self->rungs[own]); s++, at++) {
             set_probabilities(self, own, self->rungs[own].log_lik[s]);
             for (size_t t = 0; t < TARGETS; t++)
-                influence[t][at] += tk_dot(slopes + t * count + self->low,
+                influence[t][at] += tk_dot(derivatives + t * count + self->low,
                                            self->probability + self->low, self->high - self->low);
         }
 }
@@ -218,7 +218,7 @@ static tokui_status estimate(solver *self, bool coupled, double beta, tk_mbar_es
     self->probability = TK_NEW(&self->arena, double, count);
     self->hessian = TK_NEW(&self->arena, double, count *count);
     double *step = TK_NEW(&self->arena, double, count);
-    double *slopes = TK_NEW(&self->arena, double, TARGETS *count);
+    double *derivatives = TK_NEW(&self->arena, double, TARGETS *count);
     double *influence[TARGETS], value[TARGETS] = {NAN, NAN, NAN}, mcse[TARGETS] = {NAN, NAN, NAN};
     for (size_t t = 0; t < TARGETS; t++)
         influence[t] = TK_NEW(&self->arena, double, self->total);
@@ -230,12 +230,12 @@ static tokui_status estimate(solver *self, bool coupled, double beta, tk_mbar_es
         value[FREE_ENERGY] =
             self->offset[last] - self->offset[0] -
             log((double)size_of(self->rungs + last) / (double)size_of(self->rungs));
-        slopes[FREE_ENERGY * count] += 1;
-        slopes[FREE_ENERGY * count + last] -= 1;
+        derivatives[FREE_ENERGY * count] += 1;
+        derivatives[FREE_ENERGY * count + last] -= 1;
         const size_t wanted = isnan(beta) ? MEAN : TARGETS;
         if (wanted == TARGETS)
             reweight(self, beta, influence, value);
-        add_indirect(self, influence, slopes);
+        add_indirect(self, influence, derivatives);
         for (size_t t = 0; t < wanted; t++)
             TK_TRY(error_of(self, coupled, influence[t], &mcse[t], err));
     }

@@ -32,7 +32,7 @@ struct tk_pareto_work {
     size_t length;
     double median_excess, widest_factor;
     size_t grid_size;
-    double *offsets, *slopes, *shapes, *scores; /* one a grid point */
+    double *offsets, *b_grid, *shapes, *scores; /* one a grid point */
 };
 
 size_t tk_pareto_tail_length(size_t draws, double r_eff)
@@ -51,39 +51,39 @@ static size_t grid_size(size_t length)
     return MIN_GRID + (size_t)sqrt((double)length);
 }
 
-tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail)
+tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t max_tail)
 {
-    const size_t grid = tk_padded(grid_size(longest_tail));
+    const size_t grid = tk_padded(grid_size(max_tail));
     tk_pareto_work *work = TK_NEW(arena, tk_pareto_work, 1);
-    double *tails = TK_NEW(arena, double, 2 * longest_tail);
+    double *tails = TK_NEW(arena, double, 2 * max_tail);
     double *grids = TK_NEW(arena, double, 4 * grid);
     if (arena->failed)
         return NULL;
     *work = (tk_pareto_work){.importance = tk_importance_kernels_for(tk_isa_best()),
                              .log_ranks = tails,
-                             .excess = tails + longest_tail,
+                             .excess = tails + max_tail,
                              .offsets = grids,
-                             .slopes = grids + grid,
+                             .b_grid = grids + grid,
                              .shapes = grids + 2 * grid,
                              .scores = grids + 3 * grid};
-    for (size_t m = 0; m < longest_tail; m++)
+    for (size_t m = 0; m < max_tail; m++)
         work->log_ranks[m] = (double)m + 0.5;
-    tk_elementwise_kernels_for(tk_isa_best())->log(work->log_ranks, longest_tail, work->log_ranks);
+    tk_elementwise_kernels_for(tk_isa_best())->log(work->log_ranks, max_tail, work->log_ranks);
     return work;
 }
 
-/* The best shape for each slope k / sigma: the mean of log1p(slope excess). */
+/* The best shape for each b: the mean of log1p(b excess). */
 static void profile_shapes(tk_pareto_work *work, size_t count)
 {
     const bool can_multiply = work->widest_factor < MAX_FACTOR;
     if (can_multiply)
-        work->importance->log_products(work->excess, work->length, work->slopes, count,
+        work->importance->log_products(work->excess, work->length, work->b_grid, count,
                                        work->widest_factor, work->shapes);
     for (size_t g = 0; g < count; g++) {
-        if (!can_multiply || fabs(work->slopes[g]) * work->median_excess < MIN_TERM) {
+        if (!can_multiply || fabs(work->b_grid[g]) * work->median_excess < MIN_TERM) {
             work->shapes[g] = 0;
             for (size_t m = 0; m < work->length; m++)
-                work->shapes[g] += log1p(work->slopes[g] * work->excess[m]);
+                work->shapes[g] += log1p(work->b_grid[g] * work->excess[m]);
         }
         work->shapes[g] /= (double)work->length;
     }
@@ -97,18 +97,18 @@ static void lay_grid(tk_pareto_work *work, double quartile)
     work->grid_size = size;
     const double largest = work->excess[0];
     for (size_t g = 0; g < size; g++)
-        work->slopes[g] = work->offsets[g] / quartile - 1 / largest;
+        work->b_grid[g] = work->offsets[g] / quartile - 1 / largest;
     work->widest_factor =
-        fmax(fmax(2, 1 + work->slopes[0] * largest), 1 / (1 + work->slopes[size - 1] * largest));
+        fmax(fmax(2, 1 + work->b_grid[0] * largest), 1 / (1 + work->b_grid[size - 1] * largest));
 }
 
-/* The mean of the grid's slopes under their profile likelihood. */
-static double posterior_slope(tk_pareto_work *work)
+/* The mean of b over the grid, under its profile likelihood. */
+static double posterior_mean_of_b(tk_pareto_work *work)
 {
     const size_t size = work->grid_size;
-    double *scores = work->scores, top = -INFINITY, total = 0, slope = 0;
+    double *scores = work->scores, top = -INFINITY, total = 0, b = 0;
     profile_shapes(work, size);
-    work->importance->profile_scores(work->slopes, work->shapes, size, scores);
+    work->importance->profile_scores(work->b_grid, work->shapes, size, scores);
     for (size_t g = 0; g < size; g++) {
         scores[g] *= (double)work->length;
         top = scores[g] > top ? scores[g] : top;
@@ -116,9 +116,9 @@ static double posterior_slope(tk_pareto_work *work)
     work->importance->exp_about(scores, size, top, 1, scores);
     for (size_t g = 0; g < size; g++) {
         total += scores[g];
-        slope += scores[g] * work->slopes[g];
+        b += scores[g] * work->b_grid[g];
     }
-    return slope / total;
+    return b / total;
 }
 
 double tk_pareto_smooth(tk_pareto_work *work, const double *ratios, size_t length, double *smoothed)
@@ -132,11 +132,11 @@ double tk_pareto_smooth(tk_pareto_work *work, const double *ratios, size_t lengt
     work->length = length;
     work->median_excess = work->excess[length / 2];
     lay_grid(work, quartile);
-    const double slope = work->slopes[0] = posterior_slope(work);
-    if (!isfinite(slope))
+    const double b = work->b_grid[0] = posterior_mean_of_b(work);
+    if (!isfinite(b))
         return INFINITY;
     profile_shapes(work, 1);
-    const double scale = work->shapes[0] / slope,
+    const double scale = work->shapes[0] / b,
                  shape =
                      (count * work->shapes[0] + PRIOR_COUNT * PRIOR_SHAPE) / (count + PRIOR_COUNT);
     if (!isfinite(scale / shape))

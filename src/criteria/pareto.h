@@ -17,7 +17,7 @@ double tk_pareto_threshold(size_t draws);
 typedef struct tk_pareto_work tk_pareto_work;
 
 /* NULL, with the arena's `failed` set, for lack of memory. */
-tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t longest_tail);
+tk_pareto_work *tk_pareto_work_new(tk_arena *arena, size_t max_tail);
 
 /* `ratios` holds the tail downwards from 1, and then the largest ratio outside it. Writes the
  * tail's replacement and returns the shape k, or returns infinity where nothing can be fitted. */

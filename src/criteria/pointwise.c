@@ -50,7 +50,7 @@ struct tk_pointwise_work {
 
 tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t draws)
 {
-    const size_t count = chains * draws, longest_tail = tk_pareto_tail_length(count, 0) + 2;
+    const size_t count = chains * draws, max_tail = tk_pareto_tail_length(count, 0) + 2;
     const tk_batching batching = tk_batching_of(chains, draws);
     const size_t batches = chains * batching.count;
     tk_pointwise_work *work = TK_NEW(arena, tk_pointwise_work, 1);
@@ -61,7 +61,7 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
                                 .count = count,
                                 .batching = batching,
                                 .ess = tk_ess_work_new(arena, chains, draws),
-                                .pareto = tk_pareto_work_new(arena, longest_tail),
+                                .pareto = tk_pareto_work_new(arena, max_tail),
                                 .smallest = tk_smallest_work_new(arena, count),
                                 .densities = TK_NEW(arena, double, count),
                                 .ratios = TK_NEW(arena, double, count),
@@ -70,8 +70,8 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
                                             TK_NEW(arena, double, batches),
                                             TK_NEW(arena, double, batches)},
                                 .batch_sizes = TK_NEW(arena, double, batches),
-                                .tail = TK_NEW(arena, double, longest_tail + 1),
-                                .smoothed = TK_NEW(arena, double, longest_tail)};
+                                .tail = TK_NEW(arena, double, max_tail + 1),
+                                .smoothed = TK_NEW(arena, double, max_tail)};
     if (arena->failed)
         return NULL;
     for (size_t b = 0; b < batches; b++)

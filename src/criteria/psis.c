@@ -9,10 +9,10 @@
 #include "simd/elementwise.h"
 
 /* Of the log ratios: less differs by rounding only, and past the second a weight is 0. */
-static const double NEGLIGIBLE_RANGE = 1e-12, WIDEST_RANGE = 800;
+static const double NEGLIGIBLE_RANGE = 1e-12, MAX_RANGE = 800;
 
 /* Below this a weight loses digits, and then underflows. */
-static const double LEAST_LOG_WEIGHT = -700;
+static const double MIN_LOG_WEIGHT = -700;
 
 tk_psis_work tk_psis_work_new(tk_arena *arena, size_t count)
 {
@@ -63,7 +63,7 @@ static tk_weighting weigh(const tk_psis_work *work, const double *log_ratios, do
         top = isfinite(log_ratios[s]) && log_ratios[s] > top ? log_ratios[s] : top;
     for (size_t s = 0; s < count; s++) {
         const double loss = top - log_ratios[s];
-        work->losses[s] = loss >= 0 && loss < WIDEST_RANGE ? loss : isinf(top) ? 0 : WIDEST_RANGE;
+        work->losses[s] = loss >= 0 && loss < MAX_RANGE ? loss : isinf(top) ? 0 : MAX_RANGE;
         weights[s] = -work->losses[s];
     }
     tk_elementwise_kernels_for(tk_isa_best())->exp(weights, count, weights);
@@ -95,7 +95,7 @@ tk_weighting tk_psis_log_weights(const tk_psis_work *work, const double *log_rat
     const double log_sum = log(by.sum);
     tk_elementwise_kernels_for(tk_isa_best())->log(log_weights, work->count, log_weights);
     for (size_t s = 0; s < work->count; s++)
-        if (log_weights[s] < LEAST_LOG_WEIGHT)
+        if (log_weights[s] < MIN_LOG_WEIGHT)
             log_weights[s] = log_ratios[s] - by.top - log_sum;
     return weighting;
 }

@@ -71,15 +71,15 @@ double tk_ranked_quantile(const tk_ranked *sorted, size_t count, double probabil
     return low == high ? low : (1 - share) * low + share * high;
 }
 
-/* The last quantile that was computed in full, with the slope there. */
+/* The last quantile that was computed in full, with the derivative there. */
 typedef struct anchor {
-    double p, x, slope;
+    double p, x, derivative;
 } anchor;
 
 /* By Taylor's series from the anchor, where that is close. */
 static double normal_quantile_near(anchor *from, double p)
 {
-    const double x = from->x, xx = x * x, d = (p - from->p) * from->slope;
+    const double x = from->x, xx = x * x, d = (p - from->p) * from->derivative;
     if (d * d * (1 + xx) < MAX_SQUARED_STEP) {
         const double fourth = x * (7 + 6 * xx) / 24 + d * (7 + xx * (46 + 24 * xx)) / 120;
         return x + d * (1 + d * (x / 2 + d * ((1 + 2 * xx) / 6 + d * fourth)));

@@ -15,8 +15,9 @@ void tk_softmax(const tk_estimate *scores, size_t models, tk_estimate *weights)
     for (size_t j = 0; j < models; j++) {
         double variance = 0;
         for (size_t h = 0; h < models; h++) {
-            const double slope = weights[j].value * ((h == j) - weights[h].value);
-            variance += slope == 0 ? 0 : slope * slope * scores[h].mcse * scores[h].mcse;
+            const double derivative = weights[j].value * ((h == j) - weights[h].value);
+            variance +=
+                derivative == 0 ? 0 : derivative * derivative * scores[h].mcse * scores[h].mcse;
         }
         weights[j].mcse = sqrt(variance);
     }

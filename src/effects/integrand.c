@@ -43,7 +43,7 @@ tk_integration tk_integration_new(const tk_integrand *integrand, tk_arena *arena
                            .z = TK_NEW(arena, double, layout->effect_count),
                            .step = TK_NEW(arena, double, layout->effect_count),
                            .gradient = TK_NEW(arena, double, layout->effect_count),
-                           .heights = TK_NEW(arena, double, layout->group_count),
+                           .log_joints = TK_NEW(arena, double, layout->group_count),
                            .inverse_roots =
                                TK_NEW(arena, double, layout->group_blocks[layout->group_count])};
     double **rows[] = {&self.offset,   &self.base,       &self.eta,

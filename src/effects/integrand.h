@@ -58,7 +58,7 @@ typedef struct tk_integration {
 
     /* By group, at the mode of its local effects: the joint log density; and with the curvature
      * A = R R', the matrix R^-1 by rows. */
-    double *heights, *inverse_roots;
+    double *log_joints, *inverse_roots;
 } tk_integration;
 
 /* Check the arena. */

@@ -18,7 +18,7 @@
 /* The step in eta for third derivatives, in prior standard deviations of the shared terms. */
 static const double DIFFERENCE = 1e-3;
 
-/* T's slope stays within 1 +- 1 / BEND. */
+/* T's derivative stays within 1 +- 1 / BEND. */
 static const double BEND = 1.5;
 
 tk_likelihood *tk_likelihood_new(const tk_integrand *integrand, const tk_coupling *coupling,
@@ -75,7 +75,7 @@ static void measure_skew(tk_likelihood *self)
     }
 }
 
-/* The typical mode, moved along its slopes by no more than MAX_MOVE in any effect. */
+/* The typical mode, moved along its derivatives by no more than MAX_MOVE in any effect. */
 static void guess_mode(tk_likelihood *self, const double *theta)
 {
     static const double MAX_MOVE = 3;
@@ -83,8 +83,9 @@ static void guess_mode(tk_likelihood *self, const double *theta)
     const tk_rule *rule = self->rule;
     const size_t count = of->layout->effect_count;
     double *move = memset(self->drawn, 0, count * sizeof *move), largest = MAX_MOVE;
-    for (size_t i = 0; rule->slopes && i < of->integrand->effects->population_dim; i++)
-        of->kernels->add_scaled(move, theta[i] - rule->theta[i], rule->slopes + i * count, count);
+    for (size_t i = 0; rule->mode_derivatives && i < of->integrand->effects->population_dim; i++)
+        of->kernels->add_scaled(move, theta[i] - rule->theta[i], rule->mode_derivatives + i * count,
+                                count);
     for (size_t e = 0; e < count; e++)
         largest = fabs(move[e]) > largest ? fabs(move[e]) : largest;
     of->kernels->add_scaled(memcpy(of->z, rule->mode, count * sizeof *move), MAX_MOVE / largest,
@@ -97,21 +98,21 @@ bool tk_likelihood_at(tk_likelihood *self, const double *theta)
     const tk_group_layout *layout = of->layout;
     const size_t bytes = layout->effect_count * sizeof *of->z;
     tk_set_theta(of, theta, 0, layout->n);
-    self->height = -INFINITY;
+    self->log_joint = -INFINITY;
     if (self->rule->mode) {
         guess_mode(self, theta);
-        self->height = tk_joint_mode(&self->schur, self->rule->tolerance);
+        self->log_joint = tk_joint_mode(&self->schur, self->rule->tolerance);
     }
-    if (!isfinite(self->height)) {
+    if (!isfinite(self->log_joint)) {
         memset(of->z, 0, bytes);
-        self->height = tk_joint_mode(&self->schur, self->rule->tolerance);
+        self->log_joint = tk_joint_mode(&self->schur, self->rule->tolerance);
     }
     for (size_t j = 0; j < layout->shared_count; j++)
         self->shift[j] = self->rule->shift ? self->rule->shift[j] : 0;
     memset(self->skew, 0, layout->shared_count * sizeof *self->skew);
-    if (isfinite(self->height) && self->rule->corrects_skew)
+    if (isfinite(self->log_joint) && self->rule->corrects_skew)
         measure_skew(self);
-    return isfinite(self->height);
+    return isfinite(self->log_joint);
 }
 
 void tk_likelihood_move(tk_likelihood *self, const double *change)
@@ -132,11 +133,11 @@ static double half_log_determinant(const tk_likelihood *self)
 static double exact_log_likelihood(tk_likelihood *self)
 {
     const tk_integration *of = &self->integration;
-    double sum = self->height - half_log_determinant(self);
+    double sum = self->log_joint - half_log_determinant(self);
     for (size_t chunk = 0; chunk < of->layout->chunk_count; chunk++)
         sum += tk_integrate(&self->quadrature, tk_chunk(of->layout, chunk), NULL, NULL);
     for (size_t g = 0; g < of->layout->group_count; g++)
-        sum -= of->heights[g];
+        sum -= of->log_joints[g];
     return sum;
 }
 

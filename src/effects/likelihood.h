@@ -15,7 +15,7 @@ typedef struct tk_rule {
      * effect the way from there to its mode with the local effects integrated out. */
     const double *mode, *shift;
     const double *theta,
-        *slopes; /* or NULL: that theta, and the mode's derivative in each element */
+        *mode_derivatives; /* or NULL: that theta, and the mode's derivative in each element */
     bool corrects_skew;
     bool takes_diagonal; /* for S in the smooth likelihood's determinant, which is then rough */
 } tk_rule;
@@ -30,7 +30,7 @@ typedef struct tk_likelihood {
     double *shift, *skew;                      /* by shared effect */
     double *adjoints[TK_MAX_EFFECT_TERMS + 1]; /* of the offset, and of each coefficient */
     double *moved_theta;
-    double height; /* the joint log density at the mode */
+    double log_joint; /* the joint log density at the mode */
 } tk_likelihood;
 
 /* NULL if the arena fails. */

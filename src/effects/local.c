@@ -121,9 +121,9 @@ static double choose_step(tk_integration *self, size_t g, double log_lik, bool i
     const size_t dim = tk_local_dim(self->layout, g), first = self->layout->group_effects[g];
     const double *root = self->inverse_roots + self->layout->group_blocks[g];
     double *step = self->step + first, *gradient = self->gradient + first;
-    const double height = log_lik - tk_dot(self->z + first, self->z + first, dim) / 2;
-    const double before = self->heights[g];
-    if (!is_first && isfinite(before) && !(height >= before - ROUNDING * (1 + fabs(before)))) {
+    const double log_joint = log_lik - tk_dot(self->z + first, self->z + first, dim) / 2;
+    const double before = self->log_joints[g];
+    if (!is_first && isfinite(before) && !(log_joint >= before - ROUNDING * (1 + fabs(before)))) {
         for (size_t a = 0; a < dim; a++) {
             step[a] /= 2;
             gradient[a] = -step[a];
@@ -133,10 +133,10 @@ static double choose_step(tk_integration *self, size_t g, double log_lik, bool i
     tk_whiten(root, dim, gradient);
     const double gain = tk_dot(gradient, gradient, dim) / 2;
     tk_colour(root, dim, gradient);
-    const bool is_sound = isfinite(height + gain);
+    const bool is_sound = isfinite(log_joint + gain);
     for (size_t a = 0; a < dim; a++)
         step[a] = gradient[a] = is_sound ? gradient[a] : 0;
-    self->heights[g] = isfinite(height) ? height : -INFINITY;
+    self->log_joints[g] = isfinite(log_joint) ? log_joint : -INFINITY;
     return is_sound ? gain : 0;
 }
 
@@ -163,7 +163,7 @@ void tk_local_modes(tk_integration *self, tk_span span, double tolerance)
             self->z[e] += change[e];
     }
     for (size_t g = span.first_group; g < span.end_group; g++)
-        self->heights[g] += gains[g] <= tolerance ? gains[g] : 0;
+        self->log_joints[g] += gains[g] <= tolerance ? gains[g] : 0;
     double *shift = self->spare[1] + first;
     tk_add_local_terms(self, span, change, NULL, self->spare[1]);
     self->kernels->add_scaled(self->eta + first, 1, shift, end - first);

@@ -4,9 +4,9 @@
 
 #include "effects/integrand.h"
 
-/* Moves `z` to the mode, to within `tolerance` nats in each group, and sets the heights and the
- * inverse roots. `eta` and the derivatives follow the last step to first order, but `log_lik` does
- * not. A height is -infinity where the group is impossible. */
+/* Moves `z` to the mode, to within `tolerance` nats in each group, and sets the joint log densities
+ * and the inverse roots. `eta` and the derivatives follow the last step to first order, but
+ * `log_lik` does not. A joint log density is -infinity where the group is impossible. */
 void tk_local_modes(tk_integration *self, tk_span span, double tolerance);
 
 /* Sets the curvature at `eta`, given the derivatives there. Does nothing for normal rows. */

@@ -37,20 +37,20 @@ static double tune(tk_new_groups *self, const tk_draws *typical, const tk_random
                    tk_arena *arena)
 {
     const tk_group_layout *layout = &self->groups.layout;
-    const size_t most = tk_affordable_nodes(&self->groups);
+    const size_t max_nodes = tk_affordable_nodes(&self->groups);
     tk_draws first = *typical;
     first.chains = first.length = 1;
     const double *standard = tk_standardised_draws(self->groups.effects, &first, arena);
     integrator own;
-    start_integrator(self, most, arena, &own);
+    start_integrator(self, max_nodes, arena, &own);
     if (arena->failed)
         return NAN;
     tk_set_draw(&own.groups, standard, 0, layout->n, own.theta);
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++)
         tk_local_modes(&own.groups, tk_chunk(layout, chunk), TOLERANCE);
     const double groups = (double)layout->group_count;
-    return tk_tune_lattice(&own.of_groups, own.groups.z, VARIANCE * groups, MIN_NODES, most, random,
-                           &self->of_groups) /
+    return tk_tune_lattice(&own.of_groups, own.groups.z, VARIANCE * groups, MIN_NODES, max_nodes,
+                           random, &self->of_groups) /
            groups;
 }
 

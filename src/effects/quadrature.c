@@ -32,7 +32,7 @@ tk_quadrature tk_quadrature_new(tk_integration *of, const tk_lattice *lattice, s
     self.u = TK_NEW(arena, double, effects);
     self.log_jacobians = TK_NEW(arena, double, effects);
     self.totals = TK_NEW(arena, double, groups);
-    self.peaks = TK_NEW(arena, double, groups);
+    self.max_log_weights = TK_NEW(arena, double, groups);
     for (size_t e = 0; self.u && e < effects; e++)
         self.u[e] = 0.5;
     return self;
@@ -102,7 +102,7 @@ static void normalise(tk_quadrature *self, size_t groups)
     for (size_t k = 0; k < self->lattice->nodes; k++) {
         double *restrict weights = self->weights + k * self->group_stride;
         for (size_t g = 0; g < groups; g++)
-            weights[g] -= self->peaks[g];
+            weights[g] -= self->max_log_weights[g];
         kernels->exp(weights, groups, weights);
         for (size_t g = 0; g < groups; g++)
             totals[g] += weights[g];
@@ -112,8 +112,8 @@ static void normalise(tk_quadrature *self, size_t groups)
             self->weights[k * self->group_stride + g] /= totals[g];
 }
 
-/* Leaves each group's largest log weight in `peaks`, and the sum of its weights over that in
- * `totals`. */
+/* Leaves each group's largest log weight in `max_log_weights`, and the sum of its weights over that
+ * in `totals`. */
 static void weigh_nodes(tk_quadrature *self, const double *centres, tk_random *random)
 {
     tk_integration *of = self->of;
@@ -121,7 +121,7 @@ static void weigh_nodes(tk_quadrature *self, const double *centres, tk_random *r
     const size_t groups = span.end_group - span.first_group;
     draw_shifts(self, random);
     for (size_t g = 0; g < groups; g++)
-        self->peaks[g] = -DBL_MAX;
+        self->max_log_weights[g] = -DBL_MAX;
     for (size_t k = 0; k < self->lattice->nodes; k++) {
         double *restrict log_weights = self->weights + k * self->group_stride;
         place_node(self, k, centres);
@@ -131,7 +131,9 @@ static void weigh_nodes(tk_quadrature *self, const double *centres, tk_random *r
         for (size_t g = 0; g < groups; g++) {
             const double sum = log_weights[g] + self->totals[g];
             log_weights[g] = sum < INFINITY ? sum : -INFINITY;
-            self->peaks[g] = log_weights[g] > self->peaks[g] ? log_weights[g] : self->peaks[g];
+            self->max_log_weights[g] = log_weights[g] > self->max_log_weights[g]
+                                           ? log_weights[g]
+                                           : self->max_log_weights[g];
         }
     }
     normalise(self, groups);
@@ -154,7 +156,8 @@ double tk_integrate(tk_quadrature *self, tk_span span, const double *centres, tk
     double sum = 0;
     for (size_t g = 0, whole = span.first_group; g < groups; g++, whole++) {
         const double dim = (double)tk_local_dim(of->layout, whole);
-        const double level = is_normal ? of->heights[whole] : self->peaks[g] - dim * TK_LOG_2PI / 2;
+        const double level =
+            is_normal ? of->log_joints[whole] : self->max_log_weights[g] - dim * TK_LOG_2PI / 2;
         sum += self->log_integrals[whole] = level + self->totals[g];
     }
     return sum;

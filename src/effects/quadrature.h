@@ -13,7 +13,7 @@ typedef struct tk_quadrature {
     size_t effect_stride, group_stride;
     double *points;  /* by node, then local effect */
     double *weights; /* by node, then group; each group's sum to 1 */
-    double *shifts, *steps, *u, *log_jacobians, *totals, *peaks;
+    double *shifts, *steps, *u, *log_jacobians, *totals, *max_log_weights;
     double *log_integrals; /* by group, of the whole layout */
 } tk_quadrature;
 

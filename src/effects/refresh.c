@@ -15,7 +15,7 @@
 static const double SHARED_REACH = 40, LOCAL_RHO = 0.2;
 
 /* Sets each group's joint log density at `z`, and returns the whole. */
-static double set_heights(tk_integration *of, const double *z, double *heights)
+static double set_log_joints(tk_integration *of, const double *z, double *log_joints)
 {
     const tk_group_layout *layout = of->layout;
     const double *shared = z + layout->local_count;
@@ -25,11 +25,12 @@ static double set_heights(tk_integration *of, const double *z, double *heights)
         tk_set_base(of, z, span.first_row, span.end_row);
         tk_add_local_terms(of, span, z, of->base, of->eta);
         tk_row_densities(of, of->eta, span.first_row, span.end_row, of->log_lik, NULL);
-        of->kernels->sum(tk_groups_of(layout, span), of->log_lik, NULL, heights + span.first_group);
+        of->kernels->sum(tk_groups_of(layout, span), of->log_lik, NULL,
+                         log_joints + span.first_group);
     }
     for (size_t g = 0; g < layout->group_count; g++) {
         const double *own = z + layout->group_effects[g];
-        sum += heights[g] -= tk_dot(own, own, tk_local_dim(layout, g)) / 2;
+        sum += log_joints[g] -= tk_dot(own, own, tk_local_dim(layout, g)) / 2;
     }
     return sum;
 }
@@ -49,7 +50,7 @@ static double quadratic_form(const tk_schur *schur, const double *x)
 }
 
 /* Leaves `change` as the shared effects' distance from their mode. */
-static void move_shared(tk_likelihood *self, tk_random *random, double height, double *z)
+static void move_shared(tk_likelihood *self, tk_random *random, double log_joint, double *z)
 {
     tk_integration *of = &self->integration;
     const tk_group_layout *layout = of->layout;
@@ -66,9 +67,10 @@ static void move_shared(tk_likelihood *self, tk_random *random, double height, d
         (quadratic_form(&self->schur, to) - quadratic_form(&self->schur, from)) / 2;
     tk_add_scaled(to, -1, from, count);
     tk_schur_move(&self->schur, to, tried);
-    if (log(tk_random_uniform(random)) < set_heights(of, tried, of->sums) - height + correction) {
+    if (log(tk_random_uniform(random)) <
+        set_log_joints(of, tried, of->sums) - log_joint + correction) {
         memcpy(z, tried, bytes);
-        memcpy(of->heights, of->sums, layout->group_count * sizeof *z);
+        memcpy(of->log_joints, of->sums, layout->group_count * sizeof *z);
         tk_add_scaled(from, 1, to, count);
     }
     tk_add_scaled(from, 1, self->shift, count);
@@ -95,16 +97,16 @@ static void move_groups(tk_likelihood *self, tk_random *random, double *z)
         double *x = tried + first;
         tk_add_scaled(x, -1, self->centres + first, dim);
         standardise(root, dim, x);
-        of->heights[g] += tk_dot(x, x, dim) / 2;
+        of->log_joints[g] += tk_dot(x, x, dim) / 2;
         for (size_t a = 0; a < dim; a++)
             x[a] = LOCAL_RHO * x[a] + sqrt(1 - LOCAL_RHO * LOCAL_RHO) * tk_random_normal(random);
-        of->heights[g] -= tk_dot(x, x, dim) / 2;
+        of->log_joints[g] -= tk_dot(x, x, dim) / 2;
         tk_colour(root, dim, x);
         tk_add_scaled(x, 1, self->centres + first, dim);
     }
-    set_heights(of, tried, of->sums);
+    set_log_joints(of, tried, of->sums);
     for (size_t g = 0; g < layout->group_count; g++)
-        if (log(tk_random_uniform(random)) < of->sums[g] - of->heights[g])
+        if (log(tk_random_uniform(random)) < of->sums[g] - of->log_joints[g])
             memcpy(z + layout->group_effects[g], tried + layout->group_effects[g],
                    tk_local_dim(layout, g) * sizeof *z);
 }
@@ -112,9 +114,9 @@ static void move_groups(tk_likelihood *self, tk_random *random, double *z)
 void tk_refresh_effects(tk_likelihood *self, tk_random *random, double *z)
 {
     const tk_group_layout *layout = self->integration.layout;
-    const double height = set_heights(&self->integration, z, self->integration.heights);
+    const double log_joint = set_log_joints(&self->integration, z, self->integration.log_joints);
     if (layout->shared_count > 0)
-        move_shared(self, random, height, z);
+        move_shared(self, random, log_joint, z);
     tk_likelihood_move(self, self->change);
     move_groups(self, random, z);
     for (size_t e = layout->local_count + layout->shared_count; e < layout->effect_count; e++)

@@ -125,15 +125,15 @@ static double maximise_over_shared(tk_likelihood *self, const tk_random *random,
     const tk_integration *of = &self->integration;
     const size_t shared = of->layout->shared_count;
     for (int iteration = 1;; iteration++) {
-        const double height = integrate_groups(self, random, gradient);
+        const double log_joint = integrate_groups(self, random, gradient);
         if (shared == 0)
-            return height;
+            return log_joint;
         tk_shared_gradient(of, self->adjoints[0], self->centres, self->normal);
         tk_factor_solve(self->schur.factor,
                         memcpy(self->change, self->normal, shared * sizeof(double)));
         const double gain = tk_dot(self->normal, self->change, shared) / 2;
         if (!(gain > SHIFT_TOLERANCE) || iteration == MAX_SHIFTS)
-            return height + (gain > SHIFT_TOLERANCE ? 0 : gain);
+            return log_joint + (gain > SHIFT_TOLERANCE ? 0 : gain);
         tk_add_scaled(self->shift, 1, self->change, shared);
     }
 }

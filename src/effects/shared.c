@@ -350,15 +350,15 @@ static double profile(tk_integration *of, double tolerance)
 {
     const tk_group_layout *layout = of->layout;
     const double *shared = of->z + layout->local_count;
-    double height = -tk_dot(shared, shared, layout->shared_count) / 2;
+    double log_joint = -tk_dot(shared, shared, layout->shared_count) / 2;
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
         const tk_span span = tk_chunk(layout, chunk);
         tk_set_base(of, of->z, span.first_row, span.end_row);
         tk_local_modes(of, span, tolerance);
     }
     for (size_t g = 0; g < layout->group_count; g++)
-        height += of->heights[g];
-    return height;
+        log_joint += of->log_joints[g];
+    return log_joint;
 }
 
 double tk_joint_mode(tk_schur *self, double tolerance)
@@ -370,10 +370,10 @@ double tk_joint_mode(tk_schur *self, double tolerance)
     double before = -INFINITY;
     tolerance = of->integrand->is_normal ? LARGE_GAIN : tolerance;
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-        const double height = profile(of, tolerance);
-        if (shared == 0 || (iteration == 0 && !isfinite(height)))
-            return isfinite(height) ? height : -INFINITY;
-        if (!(height >= before - tolerance - ROUNDING * fabs(before))) {
+        const double log_joint = profile(of, tolerance);
+        if (shared == 0 || (iteration == 0 && !isfinite(log_joint)))
+            return isfinite(log_joint) ? log_joint : -INFINITY;
+        if (!(log_joint >= before - tolerance - ROUNDING * fabs(before))) {
             for (size_t j = 0; j < shared; j++) {
                 step[j] /= 2;
                 gradient[j] = -step[j];
@@ -381,7 +381,7 @@ double tk_joint_mode(tk_schur *self, double tolerance)
             tk_schur_move(self, gradient, of->z);
             continue;
         }
-        before = height;
+        before = log_joint;
         tk_shared_gradient(of, of->derivative, of->z, gradient);
         if ((iteration == 0 || !of->integrand->is_normal) && !tk_schur_factor(self))
             return -INFINITY;
@@ -389,7 +389,7 @@ double tk_joint_mode(tk_schur *self, double tolerance)
         const double gain = tk_dot(gradient, step, shared) / 2;
         tk_schur_move(self, step, of->z);
         if (!(gain > SHARED_SLACK * tolerance))
-            return isfinite(gain) ? height + gain : -INFINITY;
+            return isfinite(gain) ? log_joint + gain : -INFINITY;
     }
     return -INFINITY;
 }

@@ -49,7 +49,7 @@ void tk_shared_gradient(const tk_integration *of, const double *derivatives, con
 void tk_schur_move(tk_schur *self, const double *change, double *z);
 
 /* Moves the integration's `z` to the joint mode, to within `tolerance` nats, and leaves S factored.
- * Returns the joint log density there, or -infinity. The heights are not kept up to date. */
+ * Returns the joint log density there, or -infinity. The groups' own are not kept up to date. */
 double tk_joint_mode(tk_schur *self, double tolerance);
 
 #endif

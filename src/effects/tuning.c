@@ -14,7 +14,7 @@ enum {
     GROUP_REPEATS = 200, /* groups times repeats that measure a lattice */
     SHARED_REPEATS = 24,
     MAX_SHARED_DRAWS = 32,
-    MAX_SLOPES_A_ROW = 16
+    MAX_DERIVATIVES_A_ROW = 16
 };
 
 /* Variances to reach: by the unbiased rule's nodes and by its draws, and by the smooth rule's
@@ -33,7 +33,7 @@ static double variance_of_lattice(tk_quadrature *quadrature, const double *centr
 {
     const tk_group_layout *layout = quadrature->of->layout;
     const size_t pairs = 1 + GROUP_REPEATS / layout->group_count / 2;
-    double *first = quadrature->of->heights, sum = 0;
+    double *first = quadrature->of->log_joints, sum = 0;
     tk_random own = *random;
     for (size_t chunk = 0; chunk < layout->chunk_count; chunk++) {
         const tk_span span = tk_chunk(layout, chunk);
@@ -70,31 +70,32 @@ static double tune_scale(tk_quadrature *quadrature, const double *centres, const
 }
 
 double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double variance,
-                       size_t least, size_t most, const tk_random *random, tk_lattice *lattice)
+                       size_t min_nodes, size_t max_nodes, const tk_random *random,
+                       tk_lattice *lattice)
 {
     const size_t dim = quadrature->of->layout->max_local;
     double widening = 1;
-    for (size_t nodes = dim > 0 ? least : 1;;) {
+    for (size_t nodes = dim > 0 ? min_nodes : 1;;) {
         *lattice = tk_lattice_of(dim, nodes);
         const double usual = lattice->scale;
         lattice->scale *= widening;
         const double found = tune_scale(quadrature, centres, random, lattice);
-        if (found <= variance || nodes >= most || dim == 0)
+        if (found <= variance || nodes >= max_nodes || dim == 0)
             return found;
         widening = lattice->scale / usual;
         /* In several dimensions the variance falls only like a power of the nodes, near the second.
          */
         const double growth =
             dim > 1 ? fmin(fmax(pow(found / variance, 0.35), NODE_GROWTH), 4) : NODE_GROWTH;
-        nodes = tk_min_size((size_t)ceil(growth * (double)nodes), most);
+        nodes = tk_min_size((size_t)ceil(growth * (double)nodes), max_nodes);
     }
 }
 
 size_t tk_affordable_nodes(const tk_integrand *integrand)
 {
     enum { NODES_A_DIMENSION = 32 };
-    const double least = (double)(NODES_A_DIMENSION * integrand->layout.max_local);
-    return (size_t)fmin(fmax(MAX_COST / tk_pass_cost(integrand), least), TK_MAX_NODES_A_GROUP);
+    const double min_nodes = (double)(NODES_A_DIMENSION * integrand->layout.max_local);
+    return (size_t)fmin(fmax(MAX_COST / tk_pass_cost(integrand), min_nodes), TK_MAX_NODES_A_GROUP);
 }
 
 static tokui_status measure_noise(tk_likelihood *likelihood, const tk_random *random, tk_pool *pool,
@@ -141,14 +142,14 @@ static tokui_status tune_shared_draws(tk_marginal_model *marginal, tk_likelihood
 }
 
 /* By forward differences. */
-static tokui_status measure_slopes(tk_marginal_model *marginal, tk_likelihood *likelihood,
-                                   const tk_mode *mode, tk_pool *pool, tk_arena *arena,
-                                   tokui_error *err)
+static tokui_status differentiate_mode(tk_marginal_model *marginal, tk_likelihood *likelihood,
+                                       const tk_mode *mode, tk_pool *pool, tk_arena *arena,
+                                       tokui_error *err)
 {
     static const double STEP = 0.02; /* in standard deviations */
     const size_t dim = marginal->smooth.base.dim, count = marginal->integrand.layout.effect_count;
     double *theta = tk_arena_copy(arena, mode->w, dim, sizeof *theta);
-    double *slopes = TK_NEW(arena, double, dim *count);
+    double *mode_derivatives = TK_NEW(arena, double, dim *count);
     if (arena->failed)
         return tk_no_memory(err);
     for (size_t i = 0; i < dim; i++) {
@@ -158,13 +159,14 @@ static tokui_status measure_slopes(tk_marginal_model *marginal, tk_likelihood *l
         theta[i] += step;
         if (tk_likelihood_at(likelihood, theta))
             for (size_t e = 0; e < count; e++)
-                slopes[i * count + e] =
+                mode_derivatives[i * count + e] =
                     (likelihood->integration.z[e] - marginal->smooth.rule.mode[e]) / step;
         theta[i] = mode->w[i];
         TK_TRY(tk_pool_step(pool, err));
     }
     marginal->smooth.rule.theta = marginal->unbiased.rule.theta = theta;
-    marginal->smooth.rule.slopes = marginal->unbiased.rule.slopes = slopes;
+    marginal->smooth.rule.mode_derivatives = marginal->unbiased.rule.mode_derivatives =
+        mode_derivatives;
     return TOKUI_OK;
 }
 
@@ -173,11 +175,12 @@ static tokui_status tune(tk_marginal_model *marginal, const tk_mode *mode, tk_po
 {
     const double *theta = mode->highest;
     const tk_group_layout *layout = &marginal->integrand.layout;
-    const size_t most = tk_affordable_nodes(&marginal->integrand);
+    const size_t max_nodes = tk_affordable_nodes(&marginal->integrand);
     const tk_random random = tk_random_for(&marginal->random, TK_STREAM_QUADRATURE, 0);
     tk_rule rule = marginal->smooth.rule;
-    tk_likelihood *likelihood = tk_likelihood_new(&marginal->integrand, &marginal->coupling, &rule,
-                                                  tk_max_size(most, rule.lattice.nodes), scratch);
+    tk_likelihood *likelihood =
+        tk_likelihood_new(&marginal->integrand, &marginal->coupling, &rule,
+                          tk_max_size(max_nodes, rule.lattice.nodes), scratch);
     if (!likelihood)
         return tk_no_memory(err);
     marginal->noise = INFINITY;
@@ -188,23 +191,23 @@ static tokui_status tune(tk_marginal_model *marginal, const tk_mode *mode, tk_po
     const double variances[] = {lowered_if_cheap(marginal, OF_NODES),
                                 lowered_if_cheap(marginal, OF_SMOOTH)};
     double found[2];
-    for (size_t r = 0, least = MIN_NODES; r < 2; r++) {
-        found[r] =
-            tk_tune_lattice(&likelihood->quadrature, likelihood->centres, variances[r], least,
-                            tk_min_size(most, r == 0 ? most : 2 * least), &random, &rule.lattice);
+    for (size_t r = 0, min_nodes = MIN_NODES; r < 2; r++) {
+        found[r] = tk_tune_lattice(
+            &likelihood->quadrature, likelihood->centres, variances[r], min_nodes,
+            tk_min_size(max_nodes, r == 0 ? max_nodes : 2 * min_nodes), &random, &rule.lattice);
         rules[r]->lattice = rule.lattice;
         rules[r]->mode =
             tk_arena_copy(arena, likelihood->integration.z, layout->effect_count, sizeof(double));
         rules[r]->shift =
             tk_arena_copy(arena, likelihood->shift, layout->shared_count, sizeof(double));
-        least = rule.lattice.nodes;
+        min_nodes = rule.lattice.nodes;
         TK_TRY(arena->failed ? tk_no_memory(err) : tk_pool_step(pool, err));
     }
     marginal->noise = found[0];
     tk_marginal_set_costs(marginal);
     rule = marginal->smooth.rule;
-    if (mode->w && mode->axes.dim * layout->effect_count <= MAX_SLOPES_A_ROW * layout->n)
-        TK_TRY(measure_slopes(marginal, likelihood, mode, pool, arena, err));
+    if (mode->w && mode->axes.dim * layout->effect_count <= MAX_DERIVATIVES_A_ROW * layout->n)
+        TK_TRY(differentiate_mode(marginal, likelihood, mode, pool, arena, err));
     if (layout->shared_count > 0)
         TK_TRY(tune_shared_draws(marginal, likelihood, &rule, theta, pool, err));
     return likelihood->schur.is_out_of_memory ? tk_no_memory(err) : TOKUI_OK;

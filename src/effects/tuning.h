@@ -5,11 +5,13 @@
 #include "effects/marginal.h"
 #include "sample/optimize/mode.h"
 
-/* Sets the quadrature's lattice, which is `lattice`, to the smallest from `least` nodes on whose
- * log integrals have at most `variance` in all; or, short of that, to the best of at most `most`.
- * The local modes must have been found, at `centres`. Returns the variance that it has. */
+/* Sets the quadrature's lattice, which is `lattice`, to the smallest from `min_nodes` nodes on
+ * whose log integrals have at most `variance` in all; or, short of that, to the best of at most
+ * `max_nodes`. The local modes must have been found, at `centres`. Returns the variance that it
+ * has. */
 double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double variance,
-                       size_t least, size_t most, const tk_random *random, tk_lattice *lattice);
+                       size_t min_nodes, size_t max_nodes, const tk_random *random,
+                       tk_lattice *lattice);
 
 /* The nodes that a group may have, for the memory and the time that they take. */
 size_t tk_affordable_nodes(const tk_integrand *integrand);

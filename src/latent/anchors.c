@@ -1,5 +1,5 @@
-/* A sequence of choices is a law of permutations that can be both drawn from and evaluated in
- * O(k^2), where the sum over all of them is a permanent. */
+/* A sequence of choices is a distribution of permutations that can be both drawn from and evaluated
+ * in O(k^2), where the sum over all of them is a permanent. */
 #include "latent/anchors.h"
 
 #include <string.h>
@@ -24,7 +24,7 @@ tk_anchors *tk_anchors_new(const tk_components *components, tk_arena *arena)
     return arena->failed ? NULL : self;
 }
 
-void tk_anchors_add(tk_anchors *self, const double *sums, double weight, double least_weight)
+void tk_anchors_add(tk_anchors *self, const double *sums, double weight, double min_weight)
 {
     const tk_components *components = self->components;
     if (self->count == TK_MAX_ANCHORS)
@@ -34,7 +34,7 @@ void tk_anchors_add(tk_anchors *self, const double *sums, double weight, double 
     tk_components_mean_theta(components, sums, self->scratch, anchor->theta);
     anchor->log_marginal = tk_components_log_marginal(components, sums, self->scratch);
     anchor->weight = weight;
-    anchor->least_weight = least_weight;
+    anchor->min_weight = min_weight;
     if (!isfinite(anchor->log_marginal))
         return;
     for (size_t j = 0; j < components->k; j++)
@@ -50,7 +50,7 @@ static void swap(tk_anchor *a, tk_anchor *b)
     *b = first;
 }
 
-void tk_anchors_prune(tk_anchors *self, size_t most, double least_weight)
+void tk_anchors_prune(tk_anchors *self, size_t max_count, double min_weight)
 {
     tk_anchor *items = self->items;
     size_t kept = 0, droppable = 0;
@@ -59,9 +59,9 @@ void tk_anchors_prune(tk_anchors *self, size_t most, double least_weight)
         for (size_t at = m; at > 0 && items[at].weight > items[at - 1].weight; at--)
             swap(&items[at], &items[at - 1]);
     for (size_t m = 0; m < self->count; m++) {
-        if (items[m].least_weight == 0 && (items[m].weight < least_weight || droppable++ >= most))
+        if (items[m].min_weight == 0 && (items[m].weight < min_weight || droppable++ >= max_count))
             continue;
-        total += items[m].weight = fmax(items[m].weight, items[m].least_weight);
+        total += items[m].weight = fmax(items[m].weight, items[m].min_weight);
         swap(&items[kept++], &items[m]);
     }
     self->count = kept;

@@ -2,9 +2,9 @@
  * one labelling.
  *
  * The target is the same under all k! labellings, and an anchor is not. So a state x is paired with
- * an anchor m, and the pair's target is k! p(x) c(m, identity | x), where c is any law of an anchor
- * and a labelling that does not itself depend on x's labels. That has p's integral, and no
- * symmetry. Here c is nearly the posterior of the pair under the mixture. */
+ * an anchor m, and the pair's target is k! p(x) c(m, identity | x), where c is any distribution of
+ * an anchor and a labelling that does not itself depend on x's labels. That has p's integral, and
+ * no symmetry. Here c is nearly the posterior of the pair under the mixture. */
 #ifndef TK_LATENT_ANCHORS_H
 #define TK_LATENT_ANCHORS_H
 
@@ -15,7 +15,7 @@ enum { TK_MAX_ANCHORS = 16 };
 typedef struct tk_anchor {
     double *sums, *theta; /* the second is theta's mean */
     double log_marginal, weight, log_weight;
-    double least_weight;               /* above 0 for one that is never dropped */
+    double min_weight;                 /* above 0 for one that is never dropped */
     size_t by_size[TK_MAX_COMPONENTS]; /* its classes, the largest first */
 } tk_anchor;
 
@@ -31,17 +31,17 @@ typedef struct tk_anchors {
 tk_anchors *tk_anchors_new(const tk_components *components, tk_arena *arena);
 
 /* Does nothing if there is no room, or the sums give no proper posterior. */
-void tk_anchors_add(tk_anchors *self, const double *sums, double weight, double least_weight);
+void tk_anchors_add(tk_anchors *self, const double *sums, double weight, double min_weight);
 
-/* Of those that may be dropped, keeps the `most` heaviest that have `least_weight`. Then normalises
- * the weights. */
-void tk_anchors_prune(tk_anchors *self, size_t most, double least_weight);
+/* Of those that may be dropped, keeps the `max_count` heaviest that have `min_weight`. Then
+ * normalises the weights. */
+void tk_anchors_prune(tk_anchors *self, size_t max_count, double min_weight);
 
 size_t tk_anchors_draw(const tk_anchors *self, tk_random *random);
 
-/* How one state fits each anchor. The law c picks an anchor, and then choosers pick partners in
- * turn, each among those left and with chances exp(score). The choosers are the anchor's classes
- * and the partners the state's, or the other way about. */
+/* How one state fits each anchor. The distribution c picks an anchor, and then choosers pick
+ * partners in turn, each among those left and with chances exp(score). The choosers are the
+ * anchor's classes and the partners the state's, or the other way about. */
 typedef struct tk_fit_to_anchors {
     size_t k, count;
     double *scores;                      /* by anchor, chooser and partner */

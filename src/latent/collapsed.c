@@ -1,10 +1,10 @@
 /* With the parameters integrated out, a row joins class j with a chance in proportion to
  *   (alpha + n_j) p(y_i | the rows in j)
  * (Neal 2000, algorithm 3). Single rows cannot carry a cluster from one place to another, so the
- * rows of two or three classes are also dealt afresh, one by one in a random order, with those
- * chances (Nobile and Fearnside 2007, move M3). A class may be empty before or after, so that
- * splits, merges, or does both. Its Metropolis ratio is the product of the deal's normalisers over
- * that of the old labels'. A row costs O(k) predictive densities and two updates. */
+ * rows of two or three classes are also reallocated afresh, one by one in a random order, with
+ * those chances (Nobile and Fearnside 2007, move M3). A class may be empty before or after, so that
+ * splits, merges, or does both. Its Metropolis ratio is the product of the new labels' normalisers
+ * over that of the old labels'. A row costs O(k) predictive densities and two updates. */
 #include "latent/collapsed.h"
 
 #include <string.h>
@@ -12,9 +12,9 @@
 #include "base/shuffle.h"
 #include "base/special.h"
 
-enum { MAX_DEALT = 3, BLOCK = 128 };
+enum { MAX_REALLOCATED = 3, BLOCK = 128 };
 
-/* The share of deals that take three classes. */
+/* The share of reallocations that take three classes. */
 static const double OF_THREE = 0.25;
 
 /* In nats below the likeliest class: a chance that no uniform variate reaches. */
@@ -40,7 +40,7 @@ tk_collapsed tk_collapsed_new(const tk_classes *model, tk_arena *arena)
                           TK_NEW(arena, double, components->size),
                           TK_NEW(arena, double, components->scratch_size),
                           .rows = TK_NEW(arena, size_t, n),
-                          .dealt = TK_NEW(arena, tk_label, 2 * n),
+                          .reallocated = TK_NEW(arena, tk_label, 2 * n),
                           .shares = TK_NEW(arena, double, components->k *BLOCK),
                           .t = 1,
                           .log_r = TK_NEW(arena, double, components->k)};
@@ -150,8 +150,8 @@ static void sweep(tk_collapsed *self, bool is_backward, tk_random *random, tk_la
 
 /* Adds the listed rows to their classes, or with `random` to classes that it draws. Returns the log
  * of the product of the normalisers. */
-static double deal_rows(const tk_collapsed *self, double *state, size_t *counts, size_t rows,
-                        const size_t *among, size_t count, tk_random *random, tk_label *labels)
+static double allocate_rows(const tk_collapsed *self, double *state, size_t *counts, size_t rows,
+                            const size_t *among, size_t count, tk_random *random, tk_label *labels)
 {
     enum { ROWS_A_LOG = 256 };
     double log_product = 0, product = 1;
@@ -208,11 +208,11 @@ static void update_sums(const tk_classes *model, const tk_label *before, const t
     }
 }
 
-void tk_collapsed_deal(tk_collapsed *self, tk_random *random, tk_label *labels)
+void tk_collapsed_reallocate(tk_collapsed *self, tk_random *random, tk_label *labels)
 {
     const tk_components *components = self->model->components;
     const size_t k = components->k, width = components->width, n = self->model->base.n;
-    const size_t count = k > 2 && tk_random_uniform(random) < OF_THREE ? MAX_DEALT : 2;
+    const size_t count = k > 2 && tk_random_uniform(random) < OF_THREE ? MAX_REALLOCATED : 2;
     const size_t bytes = self->state_size * sizeof(double);
     size_t among[TK_MAX_COMPONENTS] = {0}, old_counts[TK_MAX_COMPONENTS] = {0},
            counts[TK_MAX_COMPONENTS] = {0};
@@ -225,26 +225,27 @@ void tk_collapsed_deal(tk_collapsed *self, tk_random *random, tk_label *labels)
     reset(self, rest, old, old_counts);
     memcpy(new, old, bytes);
     memcpy(counts, old_counts, k * sizeof *counts);
-    tk_label *dealt = memcpy(self->dealt + n, labels, n);
-    const double log_ratio = deal_rows(self, new, counts, rows, among, count, random, dealt) -
-                             deal_rows(self, old, old_counts, rows, among, count, NULL, labels);
+    tk_label *reallocated = memcpy(self->reallocated + n, labels, n);
+    const double log_ratio =
+        allocate_rows(self, new, counts, rows, among, count, random, reallocated) -
+        allocate_rows(self, old, old_counts, rows, among, count, NULL, labels);
     if (!(log(tk_random_uniform(random)) < log_ratio))
         return;
-    update_sums(self->model, labels, dealt, self->sums);
-    memcpy(labels, dealt, n);
+    update_sums(self->model, labels, reallocated, self->sums);
+    memcpy(labels, reallocated, n);
 }
 
-void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t deals, tk_random *random,
-                       tk_label *labels)
+void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t reallocations,
+                       tk_random *random, tk_label *labels)
 {
     const bool is_backward = tk_random_uniform(random) < 0.5;
     memcpy(self->sums, sums, self->model->components->size * sizeof *sums);
-    for (size_t turn = 0; is_backward && turn < deals; turn++)
-        tk_collapsed_deal(self, random, labels);
+    for (size_t turn = 0; is_backward && turn < reallocations; turn++)
+        tk_collapsed_reallocate(self, random, labels);
     reset(self, self->sums, self->state, self->counts);
-    const tk_label *before = memcpy(self->dealt, labels, self->model->base.n);
+    const tk_label *before = memcpy(self->reallocated, labels, self->model->base.n);
     sweep(self, is_backward, random, labels);
     update_sums(self->model, before, labels, self->sums);
-    for (size_t turn = 0; !is_backward && turn < deals; turn++)
-        tk_collapsed_deal(self, random, labels);
+    for (size_t turn = 0; !is_backward && turn < reallocations; turn++)
+        tk_collapsed_reallocate(self, random, labels);
 }

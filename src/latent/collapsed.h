@@ -18,7 +18,7 @@ typedef struct tk_collapsed {
     double *sums, *rest, *scratch; /* the first are those of the labels that a move leaves */
     size_t counts[TK_MAX_COMPONENTS];
     size_t *rows;
-    tk_label *dealt;
+    tk_label *reallocated;
     double *shares;
 
     double t;
@@ -36,11 +36,11 @@ void tk_collapsed_draw(tk_collapsed *self, const double *chances, size_t by_row,
                        tk_random *random, tk_label *labels);
 
 /* One attempt to split and merge. The sums must be the labels'. */
-void tk_collapsed_deal(tk_collapsed *self, tk_random *random, tk_label *labels);
+void tk_collapsed_reallocate(tk_collapsed *self, tk_random *random, tk_label *labels);
 
-/* One sweep of Gibbs sampling, and `deals` attempts to split and merge. Together they are
+/* One sweep of Gibbs sampling, and `reallocations` attempts to split and merge. Together they are
  * reversible. `sums` are those of the labels as they come. */
-void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t deals, tk_random *random,
-                       tk_label *labels);
+void tk_collapsed_move(tk_collapsed *self, const double *sums, size_t reallocations,
+                       tk_random *random, tk_label *labels);
 
 #endif

@@ -177,7 +177,7 @@ static tokui_status run_chain(void *context, size_t c, size_t thread, tokui_erro
 static tokui_status lay_out(tk_exchange *self, size_t kept, size_t scans, tokui_error *err)
 {
     const size_t chains = self->chain_count, dim = self->path->model->base.dim, before = self->thin;
-    const size_t most = self->is_warming_up ? 0 : self->most_kept;
+    const size_t most = self->is_warming_up ? 0 : self->max_kept;
     const tk_draws old = self->draws;
     while (most > 0 && scans / self->thin > most)
         self->thin *= 2;

@@ -29,7 +29,7 @@ typedef struct tk_exchange_chain {
 typedef struct tk_exchange {
     tk_anchored_path *path;
     size_t chain_count;
-    size_t most_kept; /* of the top rung's parameters, in each chain */
+    size_t max_kept; /* of the top rung's parameters, in each chain */
 
     tk_arena arena;
     tk_exchange_chain *chains;

@@ -13,10 +13,10 @@ static const double STRAY_ROWS = 0.3;
 
 /* A sweep visits a row with so many times the chance that anchors put it in its lesser classes, but
  * not less often than the second. */
-static const double VISITS_A_DOUBT = 20, LEAST_VISITS = 0.25;
+static const double VISITS_PER_UNCERTAINTY = 20, MIN_VISIT_CHANCE = 0.25;
 
-/* The deals in a move: at t = 1, and below it. */
-static const double TOP_DEALS = 1, LOWER_DEALS = 0.1;
+/* The reallocations in a move: at t = 1, and below it. */
+static const double TOP_REALLOCATIONS = 1, LOWER_REALLOCATIONS = 0.1;
 
 typedef struct label_path {
     tk_anchored_path base;
@@ -88,7 +88,8 @@ static tokui_status prepare(tk_anchored_path *path, void *scratch, tokui_error *
                 self->log_r[at] = log(self->r[at]);
                 top = fmax(top, self->r[at]);
             }
-            self->visits[i] = fmax(self->visits[i], fmax(VISITS_A_DOUBT * (1 - top), LEAST_VISITS));
+            self->visits[i] =
+                fmax(self->visits[i], fmax(VISITS_PER_UNCERTAINTY * (1 - top), MIN_VISIT_CHANCE));
         }
     }
     tk_arena_release(self->arena, chances);
@@ -206,14 +207,15 @@ static size_t move(const tk_anchored_path *path, void *scratch, double t,
     tk_collapsed *collapsed = &own->collapsed;
     tk_anchored_state *next = memcpy(own->proposal, state, path->state_size);
     const tk_label *before = labels_of(self, state), *after = labels_of(self, next);
-    const size_t deals = (size_t)((t == 1 ? TOP_DEALS : LOWER_DEALS) + tk_random_uniform(random));
+    const size_t reallocations =
+        (size_t)((t == 1 ? TOP_REALLOCATIONS : LOWER_REALLOCATIONS) + tk_random_uniform(random));
     if (self->k == 1)
         return 0;
     collapsed->t = t;
     collapsed->log_r = self->log_r + state->anchor * self->k;
     collapsed->stride = self->width;
     collapsed->visits = self->visits;
-    tk_collapsed_move(collapsed, state->sums, deals, random, labels_of(self, next));
+    tk_collapsed_move(collapsed, state->sums, reallocations, random, labels_of(self, next));
     memcpy(next->sums, collapsed->sums, path->model->components->size * sizeof *next->sums);
     for (size_t i = 0; i < path->model->base.n; i++)
         if (before[i] != after[i]) {
@@ -229,7 +231,7 @@ static size_t move(const tk_anchored_path *path, void *scratch, double t,
         memcpy(state, next, path->state_size);
     if (t == 1)
         draw_labelling(self, own, random, state);
-    return 1 + deals;
+    return 1 + reallocations;
 }
 
 static void parameters(const tk_anchored_path *path, void *scratch, const tk_anchored_state *state,

@@ -4,7 +4,7 @@
  * With S(w) the expected sums, the conjugate posterior of (1 - t) a + t beta S(w) has the same
  * gradient at w, and the curvature that the labels would give if they were known. It proposes new
  * values for some of the parts, with a Metropolis test, at the cost of one E step. At the
- * posterior, a mixture's labels are also drawn and dealt afresh, which splits and merges its
+ * posterior, a mixture's labels are also drawn and reallocated afresh, which splits and merges its
  * classes. */
 #include <string.h>
 
@@ -18,8 +18,8 @@ static const double ACCEPTANCE = 0.35, GAIN = 0.15;
 /* A move makes as many proposals as change each part once, up to this. */
 static const double MAX_PROPOSALS = 3;
 
-/* Past so many rows the labels are dealt less often, in proportion. */
-static const double ROWS_ALWAYS_DEALT = 1000;
+/* Past so many rows the labels are reallocated less often, in proportion. */
+static const double ROWS_ALWAYS_REALLOCATED = 1000;
 
 typedef struct work {
     tk_classes_work *of_model;
@@ -27,7 +27,7 @@ typedef struct work {
     tk_fit_to_anchors fit;
     double *forward, *backward; /* the sums of a proposal and of its reverse */
     size_t *chosen;
-    tk_collapsed collapsed; /* this and the rest only where the labels are dealt */
+    tk_collapsed collapsed; /* this and the rest only where the labels are reallocated */
     double *chances;
     tk_label *labels;
 } work;
@@ -207,15 +207,15 @@ static double propose(const tk_anchored_path *path, work *own, double t, double 
     return chance;
 }
 
-/* Draws the labels given the parameters, deals them, and draws the parameters given them. */
-static void deal(const tk_anchored_path *path, work *own, tk_random *random,
-                 tk_anchored_state *state)
+/* Draws the labels given the parameters, reallocates them, and draws the parameters given them. */
+static void reallocate(const tk_anchored_path *path, work *own, tk_random *random,
+                       tk_anchored_state *state)
 {
     const tk_classes *model = path->model;
     model->classify(model, own->of_model, theta_of(path, state), own->chances);
     tk_collapsed_draw(&own->collapsed, own->chances, 1, tk_padded(model->base.n), random,
                       own->labels);
-    tk_collapsed_deal(&own->collapsed, random, own->labels);
+    tk_collapsed_reallocate(&own->collapsed, random, own->labels);
     tk_anchored_state *next = memcpy(own->proposal, state, path->state_size);
     tk_components_draw(model->components, own->collapsed.sums, own->of_model->at.scratch, random,
                        w_of(path, next));
@@ -236,12 +236,13 @@ static size_t move(const tk_anchored_path *path, void *own, double t, tk_anchore
     }
     if (t < 1)
         return count;
-    const bool deals = ((work *)own)->labels &&
-                       tk_random_uniform(random) * (double)path->model->base.n < ROWS_ALWAYS_DEALT;
-    if (deals)
-        deal(path, own, random, state);
+    const bool reallocates =
+        ((work *)own)->labels &&
+        tk_random_uniform(random) * (double)path->model->base.n < ROWS_ALWAYS_REALLOCATED;
+    if (reallocates)
+        reallocate(path, own, random, state);
     relabel(path, own, random, state);
-    return count + deals;
+    return count + reallocates;
 }
 
 static void parameters(const tk_anchored_path *path, void *own, const tk_anchored_state *state,

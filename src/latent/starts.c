@@ -110,7 +110,7 @@ static void measure_from(const tk_class_starts *self, const double *sums, bool i
 }
 
 /* Leaves one row in each of the first `count` runs of the sums. */
-static void seed(const tk_class_starts *self, size_t count, tk_random *random)
+static void choose_centres(const tk_class_starts *self, size_t count, tk_random *random)
 {
     const tk_features *rows = features_of(self);
     for (size_t i = 0; i < rows->n; i++)
@@ -123,7 +123,7 @@ static void seed(const tk_class_starts *self, size_t count, tk_random *random)
 
 /* theta . features is then a multiple of minus the squared distance from the mean of `sums`, less a
  * constant of the row. */
-static void aim_at(const tk_class_starts *self, const double *sums, double *theta)
+static void set_nearness(const tk_class_starts *self, const double *sums, double *theta)
 {
     const tk_emission *tilted = self->tilted;
     const size_t width = features_of(self)->count;
@@ -132,23 +132,24 @@ static void aim_at(const tk_class_starts *self, const double *sums, double *thet
         theta[f] =
             f < first_plain(self) ? 0 : 2 * SHARPNESS * self->precisions[f] * share * sums[f];
     if (tilted) {
-        double slopes[TK_MAX_FULL_RESPONSES];
+        double coefficients[TK_MAX_FULL_RESPONSES];
         for (size_t c = 0; c < tilted->coordinate_count; c++)
-            slopes[c] = 2 * SHARPNESS * share * sums[tilted->feature_at + tilted->coordinates[c]];
-        tk_cholesky_solve(tilted->within, tilted->coordinate_count, slopes);
+            coefficients[c] =
+                2 * SHARPNESS * share * sums[tilted->feature_at + tilted->coordinates[c]];
+        tk_cholesky_solve(tilted->within, tilted->coordinate_count, coefficients);
         for (size_t c = 0; c < tilted->coordinate_count; c++)
-            theta[tilted->feature_at + tilted->coordinates[c]] = slopes[c];
+            theta[tilted->feature_at + tilted->coordinates[c]] = coefficients[c];
     }
     theta[0] = -share * tk_dot(theta, sums, width) / 2;
 }
 
-/* Deals the weighted rows to the nearest of the means of those runs, and sums them there. */
+/* Assigns the weighted rows to the nearest of the means of those runs, and sums them there. */
 static void lloyd_step(const tk_class_starts *self, size_t count)
 {
     const tk_linear_mixture_kernels *kernels = self->variational.model->rows.kernels;
     tk_features rows = *features_of(self);
     for (size_t c = 0; c < count; c++)
-        aim_at(self, self->sums + c * rows.count, self->theta + c * rows.count);
+        set_nearness(self, self->sums + c * rows.count, self->theta + c * rows.count);
     memset(self->sums, 0, count * rows.count * sizeof *self->sums);
     rows.weight = self->weight;
     for (size_t first = 0; first < rows.n; first += BLOCK) {
@@ -162,7 +163,7 @@ static void lloyd_step(const tk_class_starts *self, size_t count)
 static void k_means(const tk_class_starts *self, size_t count, tk_random *random)
 {
     const size_t width = features_of(self)->count;
-    seed(self, count, random);
+    choose_centres(self, count, random);
     for (int step = 0; step < LLOYD_STEPS; step++)
         lloyd_step(self, count);
     if (self->variational.model->components->emissions[0]->type->is_continuous)
@@ -221,7 +222,7 @@ void tk_start_by_splitting(tk_class_starts *self, const tk_variational *parent, 
         memcpy(first, self->sums, width * sizeof *sums);
         memcpy(second, self->sums + width, width * sizeof *sums);
     } else if (way % TK_WAYS_TO_SPLIT == TOWARD_ROWS) {
-        seed(self, 2, random);
+        choose_centres(self, 2, random);
         for (size_t f = 0; f < width; f++) {
             second[f] = (LIKE_PARENT * first[f] + (1 - LIKE_PARENT) * rows * seeds[width + f]) / 2;
             first[f] = (LIKE_PARENT * first[f] + (1 - LIKE_PARENT) * rows * seeds[f]) / 2;

@@ -32,7 +32,7 @@ void tk_variational_copy(const tk_components *components, tk_variational *to,
     to->occupied = from->occupied;
 }
 
-void tk_variational_climb(const tk_variational_work *work, double beta, size_t most_steps,
+void tk_variational_climb(const tk_variational_work *work, double beta, size_t max_steps,
                           double tolerance, tk_variational *q)
 {
     const tk_components *components = work->model->components;
@@ -44,7 +44,7 @@ void tk_variational_climb(const tk_variational_work *work, double beta, size_t m
         q->bound = beta * work->model->expect(work->model, work->of_model, q->theta, false, next) -
                    tk_dot(q->theta, q->sums, components->size) +
                    tk_components_log_marginal(components, q->sums, scratch);
-        if (step == most_steps || !(q->bound > before + fmax(beta, 1) * tolerance))
+        if (step == max_steps || !(q->bound > before + fmax(beta, 1) * tolerance))
             break;
         for (size_t f = 0; f < components->size; f++)
             q->sums[f] = beta * next[f];

@@ -26,7 +26,7 @@ void tk_variational_copy(const tk_components *components, tk_variational *to,
                          const tk_variational *from);
 
 /* Climbs from the sums, until a step gains under `tolerance` nats of log-likelihood. */
-void tk_variational_climb(const tk_variational_work *work, double beta, size_t most_steps,
+void tk_variational_climb(const tk_variational_work *work, double beta, size_t max_steps,
                           double tolerance, tk_variational *q);
 
 /* KL(a, b) + KL(b, a) of the classes' parts, under the labels that make it least. */

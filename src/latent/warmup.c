@@ -19,7 +19,7 @@ static const double WINDOW = 15, FLATTENING = 4;
 static const double MEMORY = 0.25, RESERVE = 0.4;
 
 /* The weight of a new anchor, and the least that stays. */
-static const double NEW_WEIGHT = 0.08, LEAST_WEIGHT = 0.02;
+static const double NEW_WEIGHT = 0.08, MIN_WEIGHT = 0.02;
 
 static void take_optima(const tk_optima *optima, tk_anchors *anchors)
 {
@@ -31,7 +31,7 @@ static void take_optima(const tk_optima *optima, tk_anchors *anchors)
     }
     tk_anchors_prune(anchors, 0, 0);
     for (size_t m = 0; m < anchors->count; m++)
-        anchors->items[m].least_weight = RESERVE * anchors->items[m].weight;
+        anchors->items[m].min_weight = RESERVE * anchors->items[m].weight;
 }
 
 /* Leaves each anchor's mean sums in the first chain's tally, and its visits. */
@@ -62,7 +62,7 @@ static void refit_anchors(const tk_exchange *exchange, bool adds)
     for (size_t m = 0; m < count; m++)
         anchors->items[m].weight =
             MEMORY * anchors->items[m].weight + (1 - MEMORY) * all->visits[m] / total;
-    tk_anchors_prune(anchors, adds ? KEPT_ANCHORS : TK_MAX_ANCHORS, LEAST_WEIGHT);
+    tk_anchors_prune(anchors, adds ? KEPT_ANCHORS : TK_MAX_ANCHORS, MIN_WEIGHT);
     for (size_t m = 0; adds && m < tk_min_size(count, NEW_MEANS); m++)
         if (all->visits[m] >= MIN_VISITS)
             tk_anchors_add(anchors, all->sums + m * size, all->visits[m] / total / 2, 0);

@@ -94,7 +94,7 @@ static void add_rows(const job *self, const sums *own, size_t s, const double *l
         }
 }
 
-static void conclude_rows(const job *self, const sums *own, size_t g)
+static void finish_rows(const job *self, const sums *own, size_t g)
 {
     const tk_group_layout *layout = &self->integrals->groups.layout;
     const size_t count = tk_draws_count(self->draws);
@@ -139,7 +139,7 @@ static tokui_status predict_span(const job *self, tk_span span, size_t thread, t
         TK_TRY(tk_pool_step(self->pool, err));
     }
     for (size_t g = span.first_group; g < span.end_group; g++)
-        conclude_rows(self, &own, g);
+        finish_rows(self, &own, g);
     return TOKUI_OK;
 }
 

@@ -8,9 +8,9 @@
  * T is fitted on draws from the chains' first halves, whitened to z, and used on the second halves.
  * The paper's step gives z the mean and covariance that the weights r^a give it; here a <= 1 keeps
  * half of the draws effective. Such steps are short, so a longer one is tried first. Least squares
- * gives log p and log r as quadratics in z, so that p r^a is a normal law whose moments are known
- * for any a; with many coordinates log r is taken as linear. A step is kept if it raises the mean
- * of log r, which bounds log(Z_i / Z) from below, and else a is cut.
+ * gives log p and log r as quadratics in z, so that p r^a is a normal distribution whose moments
+ * are known for any a; with many coordinates log r is taken as linear. A step is kept if it raises
+ * the mean of log r, which bounds log(Z_i / Z) from below, and else a is cut.
  *
  * A row costs one or two thousand evaluations of the density, without gradients. */
 #include "predictive/moment_matching.h"
@@ -42,7 +42,7 @@ static const double DRAWS_A_TERM = 2.5, CUT = 3;
 static const double WIDENING = 0.15;
 
 /* An estimate needs the first efficiency and a low Pareto k, or else the second. */
-static const double LEAST_EFFICIENCY = 0.1, SURE_EFFICIENCY = 0.7;
+static const double MIN_EFFICIENCY = 0.1, SURE_EFFICIENCY = 0.7;
 
 /* Some of the draws, whitened, with their log densities. */
 typedef struct sample {
@@ -64,7 +64,7 @@ typedef struct matcher {
     sample fitting, estimating;
     size_t terms;          /* 1, z and the products of its pairs; 0 where they are too many */
     double *of_posterior;  /* the coefficients of log p */
-    affine to_standard;    /* from the normal law that they give */
+    affine to_standard;    /* from the normal distribution that they give */
     double *design, *gram; /* those of each fitting draw, and the Cholesky factor of their sums */
     tk_matched_row *rows;
     tk_pool *pool;
@@ -330,7 +330,8 @@ static void regress(const matcher *self, const double *values, double factor, do
     tk_cholesky_solve(self->gram, self->terms, coefficients);
 }
 
-/* The map from a standard normal to the law with this log density. False if there is none. */
+/* The map from a standard normal to the distribution with this log density. False if there is
+ * none. */
 static bool normal_of(const matcher *self, const double *coefficients, double *precision,
                       affine *map)
 {
@@ -418,7 +419,7 @@ static tokui_status estimate(const matcher *self, attempt *own, tk_matched_row *
     found->pareto_k = tk_psis_weights(&psis, own->log_ratios, 1, own->weights).pareto_k;
     const double efficiency = tk_importance_efficiency(own->log_ratios, count, 1, own->weights);
     const double threshold = tk_pareto_threshold(count);
-    if (!(efficiency >= (found->pareto_k <= threshold ? LEAST_EFFICIENCY : SURE_EFFICIENCY)))
+    if (!(efficiency >= (found->pareto_k <= threshold ? MIN_EFFICIENCY : SURE_EFFICIENCY)))
         return TOKUI_OK;
     found->pareto_k = fmin(found->pareto_k, threshold);
     found->elpd.value = log((double)count) - tk_log_sum_exp(own->log_ratios, count);

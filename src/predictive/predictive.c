@@ -9,14 +9,13 @@ tokui_status tk_predictive_from_blocks(const tk_block_source *source, tk_pool *p
     const tk_sweep_input input = {{source->chains, source->draws, .n = source->n},
                                   .blocks = source,
                                   .share = tk_pool_claim(pool, 1)};
-    tk_sweep sweep = {0};
-    tokui_status status = tk_sweep_add(&sweep, &input, pool, err);
+    tk_sweep pass = {0};
+    tokui_status status = tk_sweep_add(&pass, &input, pool, err);
     if (status == TOKUI_OK)
-        status = tk_sweep_total(&sweep, model, err);
+        status = tk_sweep_total(&pass, model, err);
     if (status == TOKUI_OK)
-        tk_set_pareto(model, sweep.points, sweep.n, sweep.chains * sweep.draws, NULL,
-                      TK_REFIT_ADVICE);
-    tk_sweep_free(&sweep);
+        tk_set_pareto(model, pass.points, pass.n, pass.chains * pass.draws, NULL, TK_REFIT_ADVICE);
+    tk_sweep_free(&pass);
     return status == TOKUI_OK && model->arena.failed ? tk_no_memory(err) : status;
 }
 

@@ -19,7 +19,7 @@ enum {
     MAX_SHIFTS = 100000
 };
 
-typedef struct tk_sweep_workspace {
+typedef struct tk_pass_workspace {
     tk_arena arena;
     tk_pointwise_work *pointwise;
     double *columns[2], *panels[2]; /* the second of each is for integrated values */
@@ -27,7 +27,7 @@ typedef struct tk_sweep_workspace {
 } workspace;
 
 typedef struct job {
-    tk_sweep *sweep;
+    tk_sweep *pass;
     const tk_sweep_input *input;
     tk_pool *pool;
     size_t count; /* of draws in all */
@@ -38,13 +38,13 @@ typedef struct job {
 
 static tokui_status prepare_workspace(const job *self, size_t thread, tokui_error *err)
 {
-    const tk_sweep *sweep = self->sweep;
-    workspace *work = sweep->workspaces[thread];
+    const tk_sweep *pass = self->pass;
+    workspace *work = pass->workspaces[thread];
     if (!work) {
-        work = self->sweep->workspaces[thread] = tk_arena_owner(sizeof *work);
+        work = self->pass->workspaces[thread] = tk_arena_owner(sizeof *work);
         if (!work)
             return tk_no_memory(err);
-        work->pointwise = tk_pointwise_work_new(&work->arena, sweep->chains, sweep->draws);
+        work->pointwise = tk_pointwise_work_new(&work->arena, pass->chains, pass->draws);
         for (size_t kind = 0; kind < self->kinds; kind++)
             work->columns[kind] = TK_NEW(
                 &work->arena, double, tk_gather_width(self->count) * tk_gather_stride(self->count));
@@ -62,19 +62,19 @@ static tokui_status run_column(job *self, const workspace *work, size_t part, co
 {
     const tk_sweep_input *input = self->input;
     const size_t i = input->blocks && input->blocks->order ? input->blocks->order[place] : place;
-    const tk_sweep *sweep = self->sweep;
+    const tk_sweep *pass = self->pass;
     if (tk_pointwise_of(work->pointwise, column, integrated,
                         input->each_r_eff ? input->each_r_eff[i] : input->r_eff,
-                        &sweep->points[sweep->n + i], &self->influence[part])) {
-        if (sweep->shifts)
-            sweep->shifts[sweep->n + i] = tk_pointwise_shifts(work->pointwise);
+                        &pass->points[pass->n + i], &self->influence[part])) {
+        if (pass->shifts)
+            pass->shifts[pass->n + i] = tk_pointwise_shifts(work->pointwise);
         return TOKUI_OK;
     }
     if (input->blocks)
         return tk_fail(err, TOKUI_ENUMERIC,
                        "the log-likelihood of observation %zu is not finite at a posterior draw",
                        i + 1);
-    return tk_check_column(column, sweep->chains, sweep->draws, sweep->n + i,
+    return tk_check_column(column, pass->chains, pass->draws, pass->n + i,
                            input->labels ? input->labels[i] : NULL, false, err);
 }
 
@@ -97,7 +97,7 @@ static void look_ahead(tk_pointwise_work *work, const tk_matrix *panel, size_t n
 static tokui_status run_panel(job *self, size_t part, size_t thread, size_t first, size_t count,
                               tokui_error *err)
 {
-    const workspace *work = self->sweep->workspaces[thread];
+    const workspace *work = self->pass->workspaces[thread];
     const tk_sweep_input *input = self->input;
 
     tk_matrix panel =
@@ -142,30 +142,30 @@ static tokui_status run_part(void *context, size_t part, size_t thread, tokui_er
     return TOKUI_OK;
 }
 
-static tokui_status make_room(tk_sweep *sweep, const tk_matrix *matrix, tokui_error *err)
+static tokui_status make_room(tk_sweep *pass, const tk_matrix *matrix, tokui_error *err)
 {
-    TK_TRY(tk_matrix_check_shape(matrix->chains, matrix->draws, sweep->n + matrix->n, err));
+    TK_TRY(tk_matrix_check_shape(matrix->chains, matrix->draws, pass->n + matrix->n, err));
     if (matrix->chains * matrix->draws < 2)
         return tk_fail(err, TOKUI_EDATA,
                        "there is only one draw; the criteria need many, a row for each");
-    if (sweep->n == 0) {
-        sweep->chains = matrix->chains;
-        sweep->draws = matrix->draws;
-        sweep->batching = tk_batching_of(matrix->chains, matrix->draws);
-        sweep->influence = tk_influence_new(&sweep->arena, &sweep->batching);
+    if (pass->n == 0) {
+        pass->chains = matrix->chains;
+        pass->draws = matrix->draws;
+        pass->batching = tk_batching_of(matrix->chains, matrix->draws);
+        pass->influence = tk_influence_new(&pass->arena, &pass->batching);
     }
-    if (sweep->n + matrix->n > sweep->capacity) {
-        sweep->capacity = 2 * sweep->n + matrix->n;
-        sweep->points =
-            tk_arena_resize(&sweep->arena, sweep->points, sweep->capacity, sizeof *sweep->points);
-        if (sweep->n == 0 || sweep->shifts)
-            sweep->shifts =
-                tk_arena_resize(&sweep->arena, sweep->shifts,
-                                tk_min_size(sweep->capacity, MAX_SHIFTS), sizeof *sweep->shifts);
+    if (pass->n + matrix->n > pass->capacity) {
+        pass->capacity = 2 * pass->n + matrix->n;
+        pass->points =
+            tk_arena_resize(&pass->arena, pass->points, pass->capacity, sizeof *pass->points);
+        if (pass->n == 0 || pass->shifts)
+            pass->shifts =
+                tk_arena_resize(&pass->arena, pass->shifts, tk_min_size(pass->capacity, MAX_SHIFTS),
+                                sizeof *pass->shifts);
     }
-    if (sweep->n + matrix->n > MAX_SHIFTS || sweep->chains * sweep->batching.count < TK_STRETCHES)
-        sweep->shifts = NULL;
-    return sweep->arena.failed ? tk_no_memory(err) : TOKUI_OK;
+    if (pass->n + matrix->n > MAX_SHIFTS || pass->chains * pass->batching.count < TK_STRETCHES)
+        pass->shifts = NULL;
+    return pass->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
 static void plan(job *self)
@@ -183,51 +183,51 @@ static void plan(job *self)
     self->panel_width = self->input->blocks ? block_width : tk_matrix_panel_width(matrix, threads);
 }
 
-tokui_status tk_sweep_add(tk_sweep *sweep, const tk_sweep_input *input, tk_pool *pool,
+tokui_status tk_sweep_add(tk_sweep *pass, const tk_sweep_input *input, tk_pool *pool,
                           tokui_error *err)
 {
-    TK_TRY(make_room(sweep, &input->matrix, err));
-    job self = {sweep,
+    TK_TRY(make_room(pass, &input->matrix, err));
+    job self = {pass,
                 input,
                 pool,
-                sweep->chains * sweep->draws,
+                pass->chains * pass->draws,
                 .kinds = input->blocks && input->blocks->integrates ? 2 : 1,
-                .influence[0] = sweep->influence};
+                .influence[0] = pass->influence};
     tk_arena arena = {0};
     plan(&self);
     for (size_t part = 1; part < self.parts; part++)
-        self.influence[part] = tk_influence_new(&arena, &sweep->batching);
+        self.influence[part] = tk_influence_new(&arena, &pass->batching);
     const tokui_status status =
         arena.failed ? tk_no_memory(err) : tk_pool_for(pool, self.parts, run_part, &self, err);
     for (size_t part = 1; part < self.parts && status == TOKUI_OK; part++)
-        tk_influence_add(&sweep->influence, &self.influence[part], &sweep->batching);
-    sweep->n += input->matrix.n;
+        tk_influence_add(&pass->influence, &self.influence[part], &pass->batching);
+    pass->n += input->matrix.n;
     tk_arena_free(&arena);
     return status;
 }
 
-static void free_workspaces(tk_sweep *sweep)
+static void free_workspaces(tk_sweep *pass)
 {
     for (size_t thread = 0; thread < TK_MAX_THREADS; thread++)
-        if (sweep->workspaces[thread])
-            tk_arena_free(&sweep->workspaces[thread]->arena);
-    memset(sweep->workspaces, 0, sizeof sweep->workspaces);
+        if (pass->workspaces[thread])
+            tk_arena_free(&pass->workspaces[thread]->arena);
+    memset(pass->workspaces, 0, sizeof pass->workspaces);
 }
 
-tokui_status tk_sweep_total(tk_sweep *sweep, tk_model_result *model, tokui_error *err)
+tokui_status tk_sweep_total(tk_sweep *pass, tk_model_result *model, tokui_error *err)
 {
     tk_total_errors errors;
-    free_workspaces(sweep);
-    TK_TRY(tk_influence_errors(&sweep->influence, &sweep->batching, &errors, err));
-    if (sweep->shifts && !(model->loo_shifts = tk_arena_copy(&model->arena, sweep->shifts, sweep->n,
-                                                             sizeof *sweep->shifts)))
+    free_workspaces(pass);
+    TK_TRY(tk_influence_errors(&pass->influence, &pass->batching, &errors, err));
+    if (pass->shifts && !(model->loo_shifts = tk_arena_copy(&model->arena, pass->shifts, pass->n,
+                                                            sizeof *pass->shifts)))
         return tk_no_memory(err);
-    return tk_set_totals(model, sweep->points, sweep->n, &errors, err);
+    return tk_set_totals(model, pass->points, pass->n, &errors, err);
 }
 
-void tk_sweep_free(tk_sweep *sweep)
+void tk_sweep_free(tk_sweep *pass)
 {
-    free_workspaces(sweep);
-    tk_arena_free(&sweep->arena);
-    *sweep = (tk_sweep){0};
+    free_workspaces(pass);
+    tk_arena_free(&pass->arena);
+    *pass = (tk_sweep){0};
 }

@@ -14,7 +14,7 @@ typedef struct tk_sweep {
     tk_pointwise *points;
     tk_shifts *shifts; /* NULL where the observations are too many, or the draws too few */
     tk_influence influence;
-    struct tk_sweep_workspace *workspaces[TK_MAX_THREADS];
+    struct tk_pass_workspace *workspaces[TK_MAX_THREADS];
 } tk_sweep;
 
 typedef struct tk_sweep_input {
@@ -27,12 +27,12 @@ typedef struct tk_sweep_input {
 } tk_sweep_input;
 
 /* Appends the input's observations. Every input has the same chains and draws. */
-tokui_status tk_sweep_add(tk_sweep *sweep, const tk_sweep_input *input, tk_pool *pool,
+tokui_status tk_sweep_add(tk_sweep *pass, const tk_sweep_input *input, tk_pool *pool,
                           tokui_error *err);
 
 /* Sets the model's totals, with Monte Carlo errors. Call it once, after the last input. */
-tokui_status tk_sweep_total(tk_sweep *sweep, tk_model_result *model, tokui_error *err);
+tokui_status tk_sweep_total(tk_sweep *pass, tk_model_result *model, tokui_error *err);
 
-void tk_sweep_free(tk_sweep *sweep);
+void tk_sweep_free(tk_sweep *pass);
 
 #endif

@@ -32,7 +32,7 @@ enum {
 };
 
 /* Nats by which the best optimum of a regular model tops all others: at beta = 1, and for WBIC. */
-static const double REGULAR = 20, REGULAR_FOR_WBIC = 12;
+static const double REGULAR_MARGIN = 20, REGULAR_MARGIN_FOR_WBIC = 12;
 
 /* Nanoseconds for the scans of one rung of one chain, past which fewer are made; and up to which
  * WBIC gets more. */
@@ -65,12 +65,12 @@ static bool prefers_labels(const tk_classes *model)
             model->base.n <= tk_max_size(FEW_ROWS, ROWS_A_PARAMETER * model->base.dim));
 }
 
-static size_t affordable(const target *self, size_t planned, size_t least)
+static size_t affordable(const target *self, size_t planned, size_t min_scans)
 {
     const double scans = AFFORDABLE / tk_cost_of(&self->optima.model->base);
     if (!self->plan.may_draw_fewer)
         return planned;
-    return tk_min_size(planned, (size_t)fmax(scans, (double)least));
+    return tk_min_size(planned, (size_t)fmax(scans, (double)min_scans));
 }
 
 static tokui_status assess(target *self, tokui_error *err)
@@ -128,7 +128,7 @@ static tokui_status sample(target *self, tk_inference *inference, tokui_error *e
                          ? tk_label_path_new(model, &self->arena)
                          : tk_parameter_path_new(model, plan->beta, &self->arena);
     exchange->chain_count = plan->chains;
-    exchange->most_kept =
+    exchange->max_kept =
         plan->beta == 1 ? KEPT_TIMES * affordable(self, plan->draws, MIN_DRAWS) : 0;
     if (!exchange->path)
         return tk_no_memory(err);
@@ -257,11 +257,11 @@ static tokui_status try_one_labelling(route *self, tk_inference *inference, toku
     const tk_classes *model = optima->model;
     tk_plan plan = *self->plan;
     if (prefers_labels(model) || model->base.dim > MAX_REGULAR_DIM ||
-        !tk_optima_are_regular(optima, REGULAR))
+        !tk_optima_are_regular(optima, REGULAR_MARGIN))
         return TOKUI_OK;
     if (!plan.temper)
         plan.wanted &= ~(unsigned)TK_WANT_EVIDENCE;
-    if (!self->wants_wbic || !tk_optima_are_regular(&self->hot.optima, REGULAR_FOR_WBIC))
+    if (!self->wants_wbic || !tk_optima_are_regular(&self->hot.optima, REGULAR_MARGIN_FOR_WBIC))
         plan.wanted &= ~(unsigned)TK_WANT_THEORY;
     tk_pool part;
     tk_pool_part(self->pool, tk_pool_claim(self->pool, 0.7), &part);
@@ -272,8 +272,8 @@ static tokui_status try_one_labelling(route *self, tk_inference *inference, toku
     return TOKUI_OK;
 }
 
-static tokui_status follow(route *self, const tk_model *model, tk_inference *inference,
-                           tokui_error *err)
+static tokui_status run_steps(route *self, const tk_model *model, tk_inference *inference,
+                              tokui_error *err)
 {
     const tk_plan *plan = self->plan;
     const bool wants_theory = plan->wanted & TK_WANT_THEORY;
@@ -310,7 +310,7 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
     route self = {plan, pool,
                   plan->wanted & TK_WANT_THEORY && plan->temper && !tk_why_no_wbic(model),
                   target_at(model, plan, 1), target_at(model, plan, plan->wbic_beta)};
-    const tokui_status status = follow(&self, model, inference, err);
+    const tokui_status status = run_steps(&self, model, inference, err);
     close_target(&self.posterior, inference);
     close_target(&self.hot, inference);
     return status;

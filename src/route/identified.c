@@ -9,7 +9,7 @@ enum { STARTS = 16, GRADIENTS_A_START = 100 };
 
 /* In nats: of a climb; between two that have ended at one mode; and how much lower a mode does not
  * matter. */
-static const double TOLERANCE = 0.002, SAME_HEIGHT = 0.05, NEGLIGIBLE = 12;
+static const double TOLERANCE = 0.002, SAME_LOG_DENSITY = 0.05, NEGLIGIBLE = 12;
 
 /* Seconds on the ladder, up to which it is preferred. */
 static const double QUICK = 0.2;
@@ -31,7 +31,7 @@ typedef struct search {
     tk_pool *pool;
     tk_metric metric;
     double *points;
-    tk_maximum tops[STARTS];
+    tk_maximum maxima[STARTS];
 } search;
 
 static tokui_status climb(void *context, size_t index, size_t thread, tokui_error *err)
@@ -39,15 +39,15 @@ static tokui_status climb(void *context, size_t index, size_t thread, tokui_erro
     (void)thread;
     search *self = context;
     tk_random random = tk_random_for(self->random, TK_STREAM_CENTRING, index);
-    double *w = self->tops[index].w = self->points + index * self->model->dim;
+    double *w = self->maxima[index].w = self->points + index * self->model->dim;
     for (size_t i = 0; i < self->model->dim; i++)
         w[i] = START_SD * tk_random_normal(&random);
     const tk_maximum_search from = {{1, 1}, 1, &(const double *){w}, &self->metric, TOLERANCE};
-    return tk_maximize(self->model, &from, self->pool, &self->tops[index], err);
+    return tk_maximize(self->model, &from, self->pool, &self->maxima[index], err);
 }
 
-static tokui_status make_twin(const tk_model *model, const tk_plan *plan, tk_pool *pool,
-                              tk_arena *arena, tk_model **twin, tokui_error *err)
+static tokui_status fix_rotation(const tk_model *model, const tk_plan *plan, tk_pool *pool,
+                                 tk_arena *arena, tk_model **identified, tokui_error *err)
 {
     search self = {model, &plan->random, pool, tk_metric_new(model->dim, TK_METRIC_DIAGONAL, arena),
                    .points = TK_NEW(arena, double, STARTS * model->dim)};
@@ -55,30 +55,30 @@ static tokui_status make_twin(const tk_model *model, const tk_plan *plan, tk_poo
         return tk_no_memory(err);
     tk_pool_stage(pool, "searching for modes", 0.05, STARTS * GRADIENTS_A_START);
     TK_TRY(tk_pool_for(pool, STARTS, climb, &self, err));
-    const tk_maximum *best = self.tops;
-    for (const tk_maximum *top = self.tops; top < self.tops + STARTS; top++)
+    const tk_maximum *best = self.maxima;
+    for (const tk_maximum *top = self.maxima; top < self.maxima + STARTS; top++)
         best = top->value > best->value || isnan(best->value) ? top : best;
-    bool has_rival = false;
-    for (const tk_maximum *top = self.tops; top < self.tops + STARTS; top++)
-        has_rival |=
-            !(top->value > best->value - SAME_HEIGHT || top->value < best->value - NEGLIGIBLE);
-    TK_TRY(model->type->latent.identify(model, best->w, twin, err));
-    (*twin)->geometry = has_rival ? TK_GEOMETRY_UNKNOWN : TK_GEOMETRY_UNIMODAL;
+    bool has_other_mode = false;
+    for (const tk_maximum *top = self.maxima; top < self.maxima + STARTS; top++)
+        has_other_mode |=
+            !(top->value > best->value - SAME_LOG_DENSITY || top->value < best->value - NEGLIGIBLE);
+    TK_TRY(model->type->latent.identify(model, best->w, identified, err));
+    (*identified)->geometry = has_other_mode ? TK_GEOMETRY_UNKNOWN : TK_GEOMETRY_UNIMODAL;
     return TOKUI_OK;
 }
 
 static tokui_status restore(const tk_model *model, tk_inference *inference, tokui_error *err)
 {
     tk_draws *draws = &inference->draws;
-    const tk_model *twin = draws->model;
+    const tk_model *identified = draws->model;
     double *w = TK_NEW(&inference->arena, double, tk_draws_count(draws) * model->dim);
-    void *work = twin->type->work_new(twin, &inference->arena);
+    void *work = identified->type->work_new(identified, &inference->arena);
     draws->metric = tk_metric_new(model->dim, TK_METRIC_DIAGONAL, &inference->arena);
     if (inference->arena.failed)
         return tk_no_memory(err);
     for (size_t s = 0; s < tk_draws_count(draws); s++)
-        draws->records[s].density.log_prior -=
-            twin->type->latent.restore(twin, work, tk_draws_at(draws, s), w + s * model->dim);
+        draws->records[s].density.log_prior -= identified->type->latent.restore(
+            identified, work, tk_draws_at(draws, s), w + s * model->dim);
     draws->w = w;
     draws->model = model;
     inference->minor_modes.count = 0;
@@ -93,12 +93,12 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
 {
     const tk_route *route =
         plan->temper || plan->may_temper ? &tk_reference_route : &tk_ladder_route;
-    tk_model *twin = NULL;
-    TK_TRY(make_twin(model, plan, pool, &inference->arena, &twin, err));
-    tokui_status status = route->run(twin, plan, pool, inference, err);
+    tk_model *identified = NULL;
+    TK_TRY(fix_rotation(model, plan, pool, &inference->arena, &identified, err));
+    tokui_status status = route->run(identified, plan, pool, inference, err);
     if (status == TOKUI_OK && inference->method)
         status = restore(model, inference, err);
-    tk_model_free(twin);
+    tk_model_free(identified);
     return status;
 }
 

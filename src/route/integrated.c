@@ -7,8 +7,8 @@
 #include "base/special.h"
 #include "effects/tuning.h"
 #include "model/language/model.h"
-#include "route/check.h"
 #include "route/maximum.h"
+#include "route/missed_modes.h"
 #include "route/search.h"
 #include "sample/reference/adaptation.h"
 
@@ -40,11 +40,11 @@ static const double MAX_COST = 2, SEARCH_SECONDS = 0.1, STOPPED_SECONDS = 0.5;
 
 /* Past this cost of a gradient in nanoseconds, the likelihood is climbed once, to this tolerance.
  */
-static const double DEAR = 2e4, MAXIMUM_TOLERANCE = 1e-4;
+static const double EXPENSIVE = 2e4, MAXIMUM_TOLERANCE = 1e-4;
 
 /* Nanoseconds of a factorisation. In nats, the tolerance of the last steps to the mode, and the
  * gain in them past which the curvature is measured again. */
-static const double DEAR_FACTORING = 1e6, LAST_TOLERANCE = 0.01, MAX_LAST_GAIN = 2;
+static const double EXPENSIVE_FACTORING = 1e6, LAST_TOLERANCE = 0.01, MAX_LAST_GAIN = 2;
 
 /* Where the draws alone are wanted, NUTS on the joint model is quicker than on a marginal one whose
  * gradient costs this many times more. */
@@ -58,17 +58,17 @@ static bool suits(const tk_model *model, const tk_plan *plan)
     return tk_language_model_effects(model) && plan->beta == 1 && plan->may_propose;
 }
 
-/* Where S is dear to factor, the mode and its curvature are found with S's diagonal in the
+/* Where S is expensive to factor, the mode and its curvature are found with S's diagonal in the
  * determinant, and the last steps taken with the whole. */
 static tokui_status find_mode(tk_marginal_model *marginal, tk_pool *pool, tk_arena *arena,
                               tk_mode *mode, tokui_error *err)
 {
     const tk_model *smooth = &marginal->smooth.base, *of_theta = &marginal->unbiased.base;
-    const bool is_dear = marginal->coupling.pattern.cost > DEAR_FACTORING;
-    marginal->smooth.rule.takes_diagonal = is_dear;
+    const bool is_expensive = marginal->coupling.pattern.cost > EXPENSIVE_FACTORING;
+    marginal->smooth.rule.takes_diagonal = is_expensive;
     TK_TRY(tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err));
     marginal->smooth.rule.takes_diagonal = false;
-    if (!is_dear || of_theta->dim == 0)
+    if (!is_expensive || of_theta->dim == 0)
         return TOKUI_OK;
     if (!mode->w)
         return tk_mode_find(of_theta, 1, NULL, pool, arena, mode, err);
@@ -132,7 +132,7 @@ static tokui_status sample_theta(const tk_reference_request *request, const tk_m
         TK_TRY(tk_sample_reference(request, pool, inference, err));
     }
     if (!inference->method && (plan->temper || plan->may_temper) &&
-        tk_gradient_cost(request) <= TK_UNBEARABLE_GRADIENT) {
+        tk_gradient_cost(request) <= TK_PROHIBITIVE_GRADIENT) {
         tk_plan tempered = *plan;
         tempered.temper = is_tempered = true;
         tempered.wbic_beta = tk_wbic_beta(of_theta->n);
@@ -156,19 +156,19 @@ static tokui_status sample(const tk_marginal_model *marginal, const tk_mode *mod
     const size_t starts = tk_evaluations_in(
         smooth, SEARCH_SECONDS / tk_start_evaluations(smooth),
         marginal->integrand.effects->may_change_sign ? MIN_STARTS_WITH_SIGNS : 0, MAX_STARTS);
-    tk_survey survey = {0};
+    tk_mode_search modes = {0};
     const tk_reference_request request = {
         of_theta,
         plan,
-        &survey,
+        &modes,
         .min_draws = (least + plan->chains - 1) / plan->chains,
         .joint = marginal->joint,
         .coordinates = marginal->integrand.effects->population,
         .cost_of_use = COMPLETION_PASSES * of_theta->cost,
-        .needs_proposals = !plan->temper && !plan->may_temper && smooth->cost > DEAR &&
+        .needs_proposals = !plan->temper && !plan->may_temper && smooth->cost > EXPENSIVE &&
                            smooth->cost > MAX_GRADIENT_RATIO * marginal->joint->cost};
     const tokui_status status = sample_theta(&request, mode, starts, pool, inference, err);
-    tk_arena_free(&survey.arena);
+    tk_arena_free(&modes.arena);
     return status;
 }
 
@@ -212,8 +212,8 @@ static tokui_status maximise(const tk_marginal_model *marginal, tk_pool *pool, t
     if (!maximum.w)
         return tk_no_memory(err);
     const tokui_status status = tk_find_maximum(
-        smooth, &inference->draws, smooth->cost > DEAR || !is_exact ? MAXIMUM_TOLERANCE : 0, pool,
-        &maximum, err);
+        smooth, &inference->draws, smooth->cost > EXPENSIVE || !is_exact ? MAXIMUM_TOLERANCE : 0,
+        pool, &maximum, err);
     tk_estimate found = {status == TOKUI_OK ? maximum.value : NAN, maximum.error, NAN};
     if (!is_exact && isfinite(found.value))
         TK_TRY(average_estimates(marginal, maximum.w, scratch, &found, err));

@@ -1,8 +1,8 @@
 /* The route of a ladder of temperatures from the prior, or of plain chains where the plan does not
  * temper. It needs nothing of a model, and crosses between modes, but must cross all the
  * information in the data, so its cost grows like the square of the number of parameters. */
-#include "route/check.h"
 #include "route/diagnostics.h"
+#include "route/missed_modes.h"
 #include "route/route.h"
 #include "route/search.h"
 #include "sample/tempering/stopping.h"
@@ -165,15 +165,15 @@ tokui_status tk_sample_ladder(const tk_model *model, const tk_plan *plan, tk_poo
     return status;
 }
 
-static tokui_status survey_and_sample(const tk_reference_request *request, tk_pool *pool,
+static tokui_status search_and_sample(const tk_reference_request *request, tk_pool *pool,
                                       tk_inference *inference, tokui_error *err)
 {
-    TK_TRY(tk_forestall_ladder(request, pool, inference, err));
+    TK_TRY(tk_search_before_ladder(request, pool, inference, err));
     tk_plan plan = *request->plan;
-    if (request->survey->count > 0 && request->survey->optima->is_smooth)
-        plan.mode = request->survey->optima->mode.w;
+    if (request->modes->count > 0 && request->modes->optima->is_smooth)
+        plan.mode = request->modes->optima->mode.w;
     if (!plan.mode && !plan.temper && request->model->geometry == TK_GEOMETRY_LOG_CONCAVE &&
-        tk_can_be_surveyed(request)) { /* which has no survey, as it has one mode */
+        tk_can_search_for_modes(request)) { /* which has one mode, and so no search */
         tk_mode rough;
         TK_TRY(tk_mode_approach(request->model, pool, &inference->arena, &rough, err));
         plan.mode = rough.highest;
@@ -186,7 +186,7 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    return tk_with_survey(survey_and_sample, model, plan, pool, inference, err);
+    return tk_with_mode_search(search_and_sample, model, plan, pool, inference, err);
 }
 
 /* Fitted to the gradients that regressions and hierarchies of 2 to 200 parameters take. */

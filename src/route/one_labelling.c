@@ -6,7 +6,7 @@
 #include "base/special.h"
 #include "route/search.h"
 
-/* In each chain, where their use is dear: at so many nanoseconds a row. */
+/* In each chain, where their use is expensive: at so many nanoseconds a row. */
 enum { MIN_DRAWS = 128 };
 static const double ROW_COST = 20;
 
@@ -80,7 +80,7 @@ tokui_status tk_sample_one_labelling(const tk_classes *model, const tk_variation
     own.routes = TK_ROUTE_REFERENCE;
     own.sampler = TK_NUTS;
     TK_TRY(arena->failed ? tk_no_memory(err)
-                         : tk_with_survey(sample, &self.base, &own, pool, inference, err));
+                         : tk_with_mode_search(sample, &self.base, &own, pool, inference, err));
     inference->draws.model = whole;
     for (size_t s = 0; s < tk_draws_count(&inference->draws); s++)
         inference->draws.records[s].density.log_prior -= self.log_labellings;

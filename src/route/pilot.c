@@ -35,11 +35,12 @@ tokui_status tk_pilot_run(const tk_reference_request *request, const tk_start *s
                           tk_pool *pool, tk_inference *inference, tk_pilot *pilot, tokui_error *err)
 {
     const tk_plan *whole = request->plan;
-    const bool is_dear = tk_has_dear_gradients(request), on_joint = is_dear && request->joint;
+    const bool is_expensive = tk_has_expensive_gradients(request),
+               on_joint = is_expensive && request->joint;
     tk_plan *plan = &pilot->plan;
     start = on_joint ? NULL : start;
     *plan = tk_plan_at(whole, 1, TK_STREAM_PILOT);
-    plan->chains *= start || is_dear ? 1 : SCATTERED_CHAINS;
+    plan->chains *= start || is_expensive ? 1 : SCATTERED_CHAINS;
     plan->warmup = start ? warmup : whole->temper ? 2 * whole->warmup : whole->warmup;
     plan->draws = tk_max_size(whole->draws / PART, TK_MIN_SCANS);
     tk_pool_part(pool, tk_pool_claim(pool, 0.3), &pilot->pool);

@@ -12,8 +12,8 @@
 
 #include "base/linalg.h"
 #include "base/special.h"
-#include "route/check.h"
 #include "route/diagnostics.h"
+#include "route/missed_modes.h"
 #include "route/pilot.h"
 #include "route/search.h"
 #include "route/target.h"
@@ -24,14 +24,15 @@ enum { POSTERIOR, WBIC, TARGETS };
 enum {
     GRADIENTS_TO_MODE = 60, /* a guess, for progress */
     STEP_WARMUP = 32,       /* where only the step has to be tuned */
-    DEAR_PART = 3,          /* of the draws, for WBIC where gradients are dear */
+    EXPENSIVE_DIVISOR = 3,  /* of the draws, for WBIC where gradients are expensive */
     MAX_PROPOSED_DIM = 60,  /* up to which proposals from the pilot's reference are tried */
     MANY_PARAMETERS = 20
 };
 
 /* Seconds on the ladder: up to which it is preferred, for a regular or log-concave model and for
  * any other; and up to which it is taken for a posterior with several modes, or with a funnel. */
-static const double QUICK_IF_TAME = 0.15, QUICK = 1.5, BEARABLE = 3600, WORTH_A_FUNNEL = 120;
+static const double QUICK_LADDER_IF_SIMPLE = 0.15, QUICK_LADDER = 1.5, MAX_LADDER_FOR_MODES = 3600,
+                    MAX_LADDER_FOR_FUNNEL = 120;
 
 /* Nats a parameter by which the prior is wider than the posterior, past which a ladder is long. */
 static const double VAGUE = 4;
@@ -58,8 +59,8 @@ typedef struct route {
     tk_target targets[TARGETS];
     tk_pilot pilot;
     tk_reference reference;
-    tk_survey tempered; /* the modes of WBIC's target, where the posterior has several */
-    bool declines, has_met_modes;
+    tk_mode_search tempered; /* the modes of WBIC's target, where the posterior has several */
+    bool declines, has_several_modes;
 } route;
 
 static bool may_take_ladder(const tk_model *model, const tk_plan *plan, double seconds)
@@ -71,21 +72,22 @@ static bool may_take_ladder(const tk_model *model, const tk_plan *plan, double s
 
 /* A funnel's neck holds at most the likelihood there, which is that of complete pooling. Chains
  * that start at a mode may never enter it, where the ladder does so from the prior. */
-static bool has_neck(const tk_survey *survey)
+static bool has_neck(const tk_mode_search *modes)
 {
-    return survey->optima && survey->neck_log_lik > tk_survey_log_mass(survey);
+    return modes->optima && modes->neck_log_lik > tk_log_mass_of_modes(modes);
 }
 
-static void meet_several_modes(route *self)
+static void handle_several_modes(route *self)
 {
-    self->declines = may_take_ladder(self->request->model, self->request->plan, BEARABLE);
-    if (!self->declines && !self->has_met_modes)
+    self->declines =
+        may_take_ladder(self->request->model, self->request->plan, MAX_LADDER_FOR_MODES);
+    if (!self->declines && !self->has_several_modes)
         TK_WARN(
             self->inference, "several_modes",
             "the posterior has several modes, and not all may have been found or weighed rightly. "
             "Give priors that leave one, such as a positive scale or a narrower range for a "
             "location, and compare the runs of several seeds.");
-    self->has_met_modes = true;
+    self->has_several_modes = true;
 }
 
 static tokui_status adapt_target(route *self, size_t index, const tk_mode *mode, tokui_error *err)
@@ -98,7 +100,7 @@ static tokui_status adapt_target(route *self, size_t index, const tk_mode *mode,
     TK_TRY(tk_reference_adapt(model, target->plan.beta, mode, &random, self->pool,
                               &self->inference->arena, &target->adapted, err));
     const bool is_wide =
-        model->dim > MANY_PARAMETERS && tk_gradient_cost(self->request) < TK_UNBEARABLE_GRADIENT;
+        model->dim > MANY_PARAMETERS && tk_gradient_cost(self->request) < TK_PROHIBITIVE_GRADIENT;
     target->by_proposals =
         target->plan.may_propose &&
         target->adapted.efficiency >= (is_wide                     ? MIN_EFFICIENCY_IF_WIDE
@@ -110,37 +112,37 @@ static tokui_status adapt_target(route *self, size_t index, const tk_mode *mode,
 /* Without a smooth mode, it leaves the target to the pilot chains. */
 static tokui_status adapt_to_modes(route *self, size_t index, tokui_error *err)
 {
-    const tk_survey *posterior = self->request->survey, *survey = posterior;
+    const tk_mode_search *posterior = self->request->modes, *modes = posterior;
     tk_target *target = &self->targets[index];
     if (!posterior->optima)
         return TOKUI_OK;
     if (index == WBIC && posterior->count > 1) {
-        TK_TRY(tk_survey_at(posterior, target->plan.beta, self->pool, &self->tempered, err));
-        survey = self->tempered.count > 0 ? &self->tempered : posterior;
+        TK_TRY(tk_mode_search_at(posterior, target->plan.beta, self->pool, &self->tempered, err));
+        modes = self->tempered.count > 0 ? &self->tempered : posterior;
     }
-    const size_t weighty = tk_survey_weighty(survey), smooth = tk_survey_smooth(survey);
-    if (weighty > 1 && target->plan.may_propose && survey->beta == target->plan.beta) {
+    const size_t major_count = tk_count_major_modes(modes), smooth = tk_count_smooth_modes(modes);
+    if (major_count > 1 && target->plan.may_propose && modes->beta == target->plan.beta) {
         const tk_random random =
             tk_random_for(&self->request->plan->random, TK_STREAM_MODE_CHECK, 1 + index);
         tk_pool_stage(self->pool, "fitting the reference", 0.1, 1e4);
-        TK_TRY(tk_mixture_adapt(survey, &random, self->pool, &self->inference->arena,
+        TK_TRY(tk_mixture_adapt(modes, &random, self->pool, &self->inference->arena,
                                 &target->adapted, err));
         target->by_proposals = target->adapted.efficiency >= MIN_EFFICIENCY;
     }
-    if (index == POSTERIOR && weighty > 1 && tk_survey_unseen(survey) > TK_TOLERATED_UNSEEN &&
+    if (index == POSTERIOR && major_count > 1 && tk_unseen_mass(modes) > TK_TOLERATED_UNSEEN &&
         (smooth > 1 || target->by_proposals))
-        meet_several_modes(self);
-    if (target->by_proposals || weighty == 0)
+        handle_several_modes(self);
+    if (target->by_proposals || major_count == 0)
         return TOKUI_OK;
     target->adapted = (tk_adapted){0};
     if (smooth > 1 && index == POSTERIOR)
-        meet_several_modes(self);
+        handle_several_modes(self);
     else if (smooth > 1)
         TK_WARN(self->inference, "wbic_not_mixed",
                 "the target of WBIC and lambda has several modes, which its chains may not weigh "
                 "rightly. No other number rests on them. Go by the free energy.");
-    const tk_optimum_found *heaviest =
-        &posterior->optima[survey == posterior ? 0 : survey->optima->origin];
+    const tk_found_mode *heaviest =
+        &posterior->optima[modes == posterior ? 0 : modes->optima->origin];
     target->keeps_to_mode = posterior->count > 1 && heaviest->is_smooth;
     return heaviest->is_smooth && !self->declines ? adapt_target(self, index, &heaviest->mode, err)
                                                   : TOKUI_OK;
@@ -188,7 +190,7 @@ static tokui_status fit_to_pilot(route *self, bool needs_path, tokui_error *err)
         TK_TRY(adapt_target(self, POSTERIOR, NULL, err));
     }
     if (may_propose && self->count > WBIC && !wbic->by_proposals &&
-        tk_has_dear_gradients(self->request)) {
+        tk_has_expensive_gradients(self->request)) {
         tk_reference *wider = &wbic->adapted.reference;
         wbic->adapted = (tk_adapted){0};
         TK_TRY(tk_reference_fit(&draws, NULL, self->pool, &self->inference->arena, wider, err));
@@ -218,9 +220,9 @@ static tokui_status prepare_nuts(route *self, tokui_error *err)
     TK_TRY(tk_pilot_run(request, start, posterior->plan.warmup, self->pool, self->inference,
                         &self->pilot, err));
     if (!start && !tk_is_unimodal(request->model) && tk_pilot_is_split(&self->pilot))
-        meet_several_modes(self);
+        handle_several_modes(self);
     if (tk_shows_funnel(&self->pilot.draws))
-        self->declines |= may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
+        self->declines |= may_take_ladder(request->model, request->plan, MAX_LADDER_FOR_FUNNEL);
     for (tk_target *target = self->targets; target < self->targets + self->count; target++) {
         if (target != posterior && target->start.w)
             continue;
@@ -235,10 +237,10 @@ static tokui_status prepare_nuts(route *self, tokui_error *err)
     return self->declines ? TOKUI_OK : fit_to_pilot(self, needs_path, err);
 }
 
-static bool is_unbearable(const tk_target *target)
+static bool is_prohibitive(const tk_target *target)
 {
     return !target->by_proposals && target->request->joint &&
-           tk_gradient_cost(target->request) > TK_UNBEARABLE_GRADIENT;
+           tk_gradient_cost(target->request) > TK_PROHIBITIVE_GRADIENT;
 }
 
 static tokui_status sample_target(void *context, size_t index, size_t thread, tokui_error *err)
@@ -247,7 +249,7 @@ static tokui_status sample_target(void *context, size_t index, size_t thread, to
     route *self = context;
     tk_target *target = &self->targets[index];
     tk_inference *found = &target->found;
-    if (is_unbearable(target))
+    if (is_prohibitive(target))
         return TOKUI_OK;
     const tokui_status status =
         target->by_proposals ? tk_target_by_proposals(target, err) : tk_target_by_nuts(target, err);
@@ -274,7 +276,7 @@ static void take_wbic(route *self)
     tk_target *target = &self->targets[WBIC];
     const tk_inference *found = &target->found;
     const char *why_not = tk_why_no_wbic(self->request->model);
-    if (!why_not && is_unbearable(target))
+    if (!why_not && is_prohibitive(target))
         why_not = "no reference is close to its target, and chains would take long; --iterations "
                   "200 runs them";
     inference->wbic = tk_entry_of(target->summary.mean_loss, why_not ? why_not : TK_STOPPED_REASON);
@@ -309,7 +311,7 @@ static void normalise_prior(route *self)
     energy->mcse = hypot(energy->mcse, mass.mcse);
 }
 
-static void take_findings(route *self)
+static void take_results(route *self)
 {
     tk_inference *inference = self->inference;
     const tk_plan *plan = self->request->plan;
@@ -327,12 +329,12 @@ static void take_findings(route *self)
             tk_null_entry("its prior is not normalised, which only --route ladder allows for");
     if (self->targets[POSTERIOR].adapted.mixture.count > 1)
         inference->free_energy.estimate.mcse =
-            hypot(inference->free_energy.estimate.mcse, tk_survey_unseen(self->request->survey));
+            hypot(inference->free_energy.estimate.mcse, tk_unseen_mass(self->request->modes));
     inference->sampling.gradients += found->sampling.gradients;
     inference->sampling.warmup += found->sampling.warmup;
     inference->sampling.divergences = found->sampling.divergences;
     tk_warnings_copy(&inference->arena, &inference->warnings, &found->warnings);
-    if (has_neck(self->request->survey) ||
+    if (has_neck(self->request->modes) ||
         (!inference->is_by_proposals && tk_shows_funnel(&found->draws)))
         TK_WARN(inference, "funnel",
                 "the posterior is a funnel, whose neck at a small scale the chains may not enter. "
@@ -347,21 +349,21 @@ static void take_findings(route *self)
     }
 }
 
-static tokui_status follow(route *self, tokui_error *err)
+static tokui_status run_steps(route *self, tokui_error *err)
 {
     const tk_reference_request *request = self->request;
-    self->declines =
-        has_neck(request->survey) && may_take_ladder(request->model, request->plan, WORTH_A_FUNNEL);
+    self->declines = has_neck(request->modes) &&
+                     may_take_ladder(request->model, request->plan, MAX_LADDER_FOR_FUNNEL);
     for (size_t index = 0; !self->declines && index < self->count; index++)
         TK_TRY(adapt_to_modes(self, index, err));
     self->declines |= request->needs_proposals && !self->targets[POSTERIOR].by_proposals;
     if (!self->declines)
         TK_TRY(prepare_nuts(self, err));
-    self->declines |= is_unbearable(&self->targets[POSTERIOR]);
+    self->declines |= is_prohibitive(&self->targets[POSTERIOR]);
     if (self->declines)
         return TOKUI_OK;
     TK_TRY(sample_targets(self, err));
-    take_findings(self);
+    take_results(self);
     normalise_prior(self);
     return TOKUI_OK;
 }
@@ -381,10 +383,10 @@ tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *p
             tk_plan_at(plan, beta, index == POSTERIOR ? TK_STREAM_POSTERIOR : TK_STREAM_WBIC),
             .found.convergence = {NAN, NAN, NAN}, .summary = {beta, none, none, NAN}};
     }
-    if (tk_has_dear_gradients(request))
+    if (tk_has_expensive_gradients(request))
         self.targets[WBIC].plan.draws =
-            tk_max_size(plan->draws / DEAR_PART, tk_min_size(plan->draws, TK_MIN_SCANS));
-    const tokui_status status = follow(&self, err);
+            tk_max_size(plan->draws / EXPENSIVE_DIVISOR, tk_min_size(plan->draws, TK_MIN_SCANS));
+    const tokui_status status = run_steps(&self, err);
     if (self.declines)
         inference->warnings.count = warnings;
     tk_arena_free(&self.tempered.arena);
@@ -399,10 +401,10 @@ tokui_status tk_sample_reference(const tk_reference_request *request, tk_pool *p
 /* Going by the model's size alone. */
 static bool is_for_ladder(const tk_model *model, const tk_plan *plan)
 {
-    const bool is_tame = model->geometry == TK_GEOMETRY_LOG_CONCAVE || model->is_regular;
+    const bool is_simple = model->geometry == TK_GEOMETRY_LOG_CONCAVE || model->is_regular;
     return plan->routes & TK_ROUTE_LADDER &&
            (tk_has_labels(model) || model->type->latent.gibbs ||
-            may_take_ladder(model, plan, is_tame ? QUICK_IF_TAME : QUICK));
+            may_take_ladder(model, plan, is_simple ? QUICK_LADDER_IF_SIMPLE : QUICK_LADDER));
 }
 
 static bool suits(const tk_model *model, const tk_plan *plan)
@@ -412,7 +414,7 @@ static bool suits(const tk_model *model, const tk_plan *plan)
     return !is_for_ladder(model, plan) || (model->is_regular && plan->temper && plan->may_propose);
 }
 
-static tokui_status survey_and_sample(const tk_reference_request *request, tk_pool *pool,
+static tokui_status search_and_sample(const tk_reference_request *request, tk_pool *pool,
                                       tk_inference *inference, tokui_error *err)
 {
     const tk_model *model = request->model;
@@ -424,8 +426,8 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
     }
     double log_prior_mass = 0;
     if (model->is_regular && is_for_ladder(model, request->plan)) {
-        TK_TRY(request->survey->count > 0
-                   ? tk_log_prior_mass_of(request->survey, 0, &log_prior_mass, err)
+        TK_TRY(request->modes->count > 0
+                   ? tk_log_prior_mass_of(request->modes, 0, &log_prior_mass, err)
                    : TOKUI_OK);
         if (log_prior_mass > -VAGUE * (double)model->dim)
             return TOKUI_OK;
@@ -437,7 +439,7 @@ static tokui_status survey_and_sample(const tk_reference_request *request, tk_po
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,
                         tk_inference *inference, tokui_error *err)
 {
-    return tk_with_survey(survey_and_sample, model, plan, pool, inference, err);
+    return tk_with_mode_search(search_and_sample, model, plan, pool, inference, err);
 }
 
 static double effort(const tk_model *model, const tk_plan *plan)

@@ -150,7 +150,7 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
     else if (target->start.metric)
         draws->metric = *target->start.metric;
     else
-        tk_axes_to_metric(&target->request->survey->optima->mode.axes, &draws->metric);
+        tk_axes_to_metric(&target->request->modes->optima->mode.axes, &draws->metric);
     TK_TRY(tk_draws_include(draws, TK_OF_LOG_LIK, &found->convergence, err));
     TK_TRY(tk_draws_include(draws, TK_OF_LOG_PRIOR, &found->convergence, err));
     return tk_proposals_loss(proposals, &target->summary.mean_loss, &target->summary.lambda_hat,

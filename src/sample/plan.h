@@ -39,7 +39,7 @@ typedef struct tk_plan {
     size_t warmup;       /* in each chain; a ladder may take more */
     size_t draws;        /* in each chain, at least */
     bool may_propose;    /* independent proposals may take the sampler's place */
-    bool may_draw_fewer; /* where draws are dear and nearly independent */
+    bool may_draw_fewer; /* where draws are expensive and nearly independent */
     size_t max_draws;    /* the budget for reaching `precision` and for mixing */
     size_t max_moves;    /* the same over all rungs, which bounds the time of a long ladder */
     size_t max_depth;    /* of a NUTS tree */

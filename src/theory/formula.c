@@ -94,7 +94,7 @@ void tk_formulas_evaluate(const tk_formulas *formulas, const double *variables, 
 }
 
 /* Of a node of value y, in its first operand. */
-static double slope_of(const tk_formula *node, const double *values, double y)
+static double derivative_of(const tk_formula *node, const double *values, double y)
 {
     const double x = values[node->a];
     switch (node->op) {
@@ -151,7 +151,7 @@ void tk_formulas_differentiate(const tk_formulas *formulas, const double *values
         if (node->op == TK_FORMULA_VARIABLE)
             gradient[node->a] += weight;
         else
-            weights[node->a] += weight * slope_of(node, values, values[i]);
+            weights[node->a] += weight * derivative_of(node, values, values[i]);
         if (node->op == TK_FORMULA_ADD)
             weights[node->b] += weight;
         else if (node->op == TK_FORMULA_MULTIPLY)

@@ -116,13 +116,13 @@ tokui_status tk_scanner_fail(const tk_scanner *scanner, const char *format, ...)
 
 tokui_status tk_scanner_expected(const tk_scanner *scanner, const char *what)
 {
-    enum { LONGEST_QUOTED = 40 };
+    enum { MAX_QUOTED = 40 };
     if (scanner->word == TK_WORD_END)
         return tk_scanner_fail(scanner, "expected %s, but the text ends", what);
     if (scanner->word == TK_WORD_STRANGE)
         return tk_scanner_fail(scanner, "expected %s, not this character; write powers as x^2",
                                what);
-    if (scanner->length > LONGEST_QUOTED)
+    if (scanner->length > MAX_QUOTED)
         return tk_scanner_fail(scanner, "expected %s", what);
     return tk_scanner_fail(scanner, "expected %s, not '%.*s'", what, (int)scanner->length,
                            scanner->start);

@@ -2,7 +2,7 @@
 #include "criteria/weights.h"
 #include "support/check.h"
 
-enum { MOST_MODELS = 24, MOST_ROWS = 600 };
+enum { MAX_MODELS = 24, MAX_ROWS = 600 };
 
 /* At the optimum, no model's mean share of the mixture is above 1, and it is 1 where there is
  * weight (the Karush-Kuhn-Tucker conditions). */
@@ -25,14 +25,14 @@ static void assert_optimal(const double *const *elpd, size_t models, size_t n,
 
 TEST(stacking_reaches_the_optimum_on_easy_and_hard_problems)
 {
-    static double values[MOST_MODELS][MOST_ROWS];
-    const double *elpd[MOST_MODELS];
+    static double values[MAX_MODELS][MAX_ROWS];
+    const double *elpd[MAX_MODELS];
     tk_random random = tk_random_seed(1);
     for (int trial = 0; trial < 400; trial++) {
-        const size_t models = 1 + tk_random_index(&random, trial % 4 ? 6 : MOST_MODELS);
-        const size_t n = 1 + tk_random_index(&random, trial % 3 ? 20 : MOST_ROWS);
+        const size_t models = 1 + tk_random_index(&random, trial % 4 ? 6 : MAX_MODELS);
+        const size_t n = 1 + tk_random_index(&random, trial % 3 ? 20 : MAX_ROWS);
         const double spread = pow(10, 9 * tk_random_uniform(&random) - 6);
-        double weights[MOST_MODELS];
+        double weights[MAX_MODELS];
         tokui_error err;
         for (size_t j = 0; j < models; j++) {
             const double handicap = trial % 2 * spread * tk_random_normal(&random);

@@ -3,7 +3,7 @@
 #include "support/check.h"
 #include "theory/sbic.h"
 
-enum { MOST = 10 };
+enum { MAX_MODELS = 10 };
 
 typedef tk_coefficient (*chain)(size_t model, size_t truth);
 
@@ -32,8 +32,8 @@ static tk_coefficient carcinoma(size_t model, size_t truth)
 static void check_chain(chain coefficient, size_t n, size_t count, const double *max_log_lik,
                         const double *lambda, const double *want)
 {
-    tk_coefficient known[MOST * MOST] = {0};
-    double sbic[MOST];
+    tk_coefficient known[MAX_MODELS * MAX_MODELS] = {0};
+    double sbic[MAX_MODELS];
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j <= i; j++) {
             known[i * count + j] = coefficient(i, j);

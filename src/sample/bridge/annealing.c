@@ -23,7 +23,7 @@ static const double WITH_KICKS = 0.85, WITHOUT_KICKS = 0.35;
 
 /* The momentum keeps exp(-FRICTION step) of itself in each move. */
 static const double FRICTION = 1, FIRST_STEP = 0.5, MAX_STEP = TK_PI / 2, TUNING_GAIN = 2;
-static const double MIN_SPREAD_RATIO = 0.1, MAX_SPREAD_RATIO = 1000;
+static const double MIN_SD_RATIO = 0.1, MAX_SD_RATIO = 1000;
 
 /* A point for each run of a batch. */
 typedef struct positions {
@@ -36,7 +36,7 @@ struct tk_annealer {
     const tk_reference *reference;
     tk_reference_work work;
     tk_random random;
-    double step, log_spread_ratio;
+    double step, log_sd_ratio;
 
     size_t count; /* of runs in the batch */
     bool has_kicks;
@@ -124,7 +124,7 @@ static double energy_of(const positions *at, size_t s, size_t dim, double t)
 }
 
 /* Accepts run s's proposal or reverses its momentum, and returns the chance of accepting. */
-static double settle(tk_annealer *self, size_t s, double t)
+static double accept_or_reverse(tk_annealer *self, size_t s, double t)
 {
     const size_t dim = self->given->dim, first = s * dim, bytes = dim * sizeof(double);
     positions *now = &self->now, *next = &self->next;
@@ -159,18 +159,18 @@ static tokui_status move(tk_annealer *self, double t, double *acceptance, tokui_
         tk_add_scaled(next->v, kick, next->gradient, size);
     *acceptance = 0;
     for (size_t s = 0; s < self->count; s++)
-        *acceptance += settle(self, s, t) / (double)self->count;
+        *acceptance += accept_or_reverse(self, s, t) / (double)self->count;
     draw_normals(self, self->has_kicks ? exp(-FRICTION * self->step) : 0, self->now.v);
     return TOKUI_OK;
 }
 
-tokui_status tk_annealer_tune(tk_annealer *self, tk_chain_part part, double spread_ratio,
+tokui_status tk_annealer_tune(tk_annealer *self, tk_chain_part part, double sd_ratio,
                               tk_estimate *drift, tokui_error *err)
 {
     size_t draws[TUNING_RUNS];
     double before[TUNING_RUNS], mean = 0, squares = 0;
-    const size_t count = tk_given_spread(self->given, part, TUNING_RUNS, draws);
-    self->log_spread_ratio = log(fmax(MIN_SPREAD_RATIO, fmin(MAX_SPREAD_RATIO, spread_ratio)));
+    const size_t count = tk_given_evenly_spaced(self->given, part, TUNING_RUNS, draws);
+    self->log_sd_ratio = log(fmax(MIN_SD_RATIO, fmin(MAX_SD_RATIO, sd_ratio)));
     TK_TRY(start(self, draws, count, true, err));
     memcpy(before, self->now.log_density, count * sizeof *before);
     for (int moves = 1; moves <= TUNING_MOVES; moves++) {
@@ -189,7 +189,7 @@ tokui_status tk_annealer_tune(tk_annealer *self, tk_chain_part part, double spre
 
 static double rung_at(const tk_annealer *self, size_t k, size_t rungs)
 {
-    const double u = (double)k / (double)(rungs + 1), log_ratio = self->log_spread_ratio;
+    const double u = (double)k / (double)(rungs + 1), log_ratio = self->log_sd_ratio;
     return log_ratio == 0 ? u : expm1(u * log_ratio) / expm1(log_ratio);
 }
 

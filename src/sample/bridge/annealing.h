@@ -12,10 +12,10 @@ typedef struct tk_annealer tk_annealer;
 tk_annealer *tk_annealer_new(tk_given *given, const tk_reference *reference, uint64_t seed,
                              tk_arena *arena);
 
-/* Prepares for runs with rungs, by moves at the posterior from draws of `part`. `spread_ratio`
+/* Prepares for runs with rungs, by moves at the posterior from draws of `part`. `sd_ratio`
  * is that of the works without rungs, forward over reverse. Sets `drift` to the mean change of the
  * log density in those moves, which is 0 if the draws are from the posterior. */
-tokui_status tk_annealer_tune(tk_annealer *self, tk_chain_part part, double spread_ratio,
+tokui_status tk_annealer_tune(tk_annealer *self, tk_chain_part part, double sd_ratio,
                               tk_estimate *drift, tokui_error *err);
 
 /* The works of `count` runs through so many inner rungs: in reverse from the draws of these

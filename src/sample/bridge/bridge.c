@@ -11,7 +11,7 @@
 #include "sample/bridge/annealing.h"
 #include "sample/bridge/choice.h"
 
-static const double FITTED_SHARE = 0.55, JUDGED_SHARE = 0.1;
+static const double FITTED_SHARE = 0.55, HELD_OUT_SHARE = 0.1;
 
 /* Of the progress that is left. */
 static const double STAGE_SHARE = 0.25;
@@ -20,7 +20,7 @@ static const double STAGE_SHARE = 0.25;
 enum { PLAIN_RUNS = 2000, TRIAL_RUNS = 48, RUNG_FACTOR = 4, MAX_LEVELS = 12, MIN_IN_A_CHAIN = 12 };
 
 /* Shared runs: so many make the error trustworthy, and with fewer there is no estimate. */
-static const double ENOUGH_SHARED = 25, LEAST_SHARED = 5;
+static const double ENOUGH_SHARED = 25, MIN_SHARED = 5;
 
 /* A test of the draws fails beyond this normal score, where so many nats are at stake. */
 static const double MAX_SCORE = 4.5, MIN_DISCREPANCY = 0.01;
@@ -40,7 +40,7 @@ typedef struct planner {
     tk_arena arena;
     tk_given *given;
     const tk_bridge_plan *plan;
-    tk_chain_part judging, starting;
+    tk_chain_part held_out, starting;
     tk_annealer *annealer;
     size_t *draws;
     double *works;
@@ -143,7 +143,7 @@ static level *nearest_level(planner *self)
 }
 
 /* Between the 10% and the 90% quantile. It reorders the works. */
-static double spread_of(double *works, size_t count)
+static double interdecile_range(double *works, size_t count)
 {
     size_t outside = 0;
     tk_sort_numbers(works, count);
@@ -161,20 +161,20 @@ static tokui_status check_gradient(planner *self, bool *is_wrong, tokui_error *e
     tk_given *given = self->given;
     const size_t dim = given->dim;
     size_t draws[BOTH_SIDES];
-    double values[BOTH_SIDES], slopes[POINTS];
+    double values[BOTH_SIDES], predicted[POINTS];
     size_t misses = 0;
     double *w = TK_NEW(&self->arena, double, BOTH_SIDES *dim);
     double *gradients = TK_NEW(&self->arena, double, POINTS *dim);
     if (self->arena.failed)
         return tk_no_memory(err);
-    tk_given_spread(given, self->starting, BOTH_SIDES, draws);
+    tk_given_evenly_spaced(given, self->starting, BOTH_SIDES, draws);
     TK_TRY(tk_given_evaluate_draws(given, draws, POINTS, w, values, gradients, err));
     for (size_t s = 0; s < POINTS; s++) {
         const double *other = given->w + draws[POINTS + s] * dim;
-        slopes[s] = 0;
+        predicted[s] = 0;
         for (size_t j = 0, at = s * dim; j < dim; j++, at++) {
             const double step = STEP * (other[j] - w[at]) / sqrt((double)dim);
-            slopes[s] += 2 * step * gradients[at];
+            predicted[s] += 2 * step * gradients[at];
             w[POINTS * dim + at] = w[at] + step;
             w[at] -= step;
         }
@@ -182,7 +182,7 @@ static tokui_status check_gradient(planner *self, bool *is_wrong, tokui_error *e
     TK_TRY(tk_given_evaluate(given, w, BOTH_SIDES, values, NULL, err));
     for (size_t s = 0; s < POINTS; s++) {
         const double difference = values[POINTS + s] - values[s];
-        misses += fabs(difference - slopes[s]) > TOLERANCE * fabs(difference);
+        misses += fabs(difference - predicted[s]) > TOLERANCE * fabs(difference);
     }
     *is_wrong = 2 * misses > POINTS;
     return TOKUI_OK;
@@ -203,9 +203,9 @@ static tokui_status prepare_rungs(planner *self, tk_bridge *bridge, tokui_error 
         tk_arena_copy(&self->arena, plain->forward, plain->forward_count, sizeof *forward);
     if (!forward)
         return tk_no_memory(err);
-    const double ratio =
-        spread_of(forward, plain->forward_count) / spread_of(self->works, plain->reverse_count);
-    TK_TRY(tk_annealer_tune(self->annealer, self->judging, ratio, &drift, err));
+    const double ratio = interdecile_range(forward, plain->forward_count) /
+                         interdecile_range(self->works, plain->reverse_count);
+    TK_TRY(tk_annealer_tune(self->annealer, self->held_out, ratio, &drift, err));
     test_draws(drift.value / drift.mcse, fabs(drift.value), bridge);
     return TOKUI_OK;
 }
@@ -231,7 +231,7 @@ static tokui_status refine(planner *self, tk_bridge *bridge, tokui_error *err)
     }
 }
 
-static void conclude(planner *self, tk_bridge *bridge)
+static void set_estimate(planner *self, tk_bridge *bridge)
 {
     const level *best = nearest_level(self);
     const double work = work_left(self, best);
@@ -243,7 +243,7 @@ static void conclude(planner *self, tk_bridge *bridge)
             best = own;
     const tk_estimate found = best->found.log_ratio;
     bridge->rungs = best->rungs;
-    if (best->found.shared >= LEAST_SHARED)
+    if (best->found.shared >= MIN_SHARED)
         bridge->free_energy =
             (tk_estimate){-found.value, hypot(found.mcse, ROUNDING * (1 + fabs(found.value))), NAN};
 }
@@ -258,15 +258,16 @@ static tokui_status run(planner *self, tk_bridge *bridge, tokui_error *err)
 {
     tk_given *given = self->given;
     const tk_chain_part fitting = {0, (size_t)(FITTED_SHARE * (double)given->length)};
-    self->judging = (tk_chain_part){fitting.length, (size_t)(JUDGED_SHARE * (double)given->length)};
-    self->starting.first = self->judging.first + self->judging.length;
+    self->held_out =
+        (tk_chain_part){fitting.length, (size_t)(HELD_OUT_SHARE * (double)given->length)};
+    self->starting.first = self->held_out.first + self->held_out.length;
     self->starting.length = given->length - self->starting.first;
     tk_pool_stage(given->pool, "fitting a reference", STAGE_SHARE, 2);
     if (given->has_gradient)
         TK_TRY(check_gradient(self, &bridge->has_wrong_gradient, err));
     given->has_gradient &= !bridge->has_wrong_gradient;
     tk_reference reference;
-    const tk_choice_plan choice = {fitting, self->judging, self->plan->efficiency,
+    const tk_choice_plan choice = {fitting, self->held_out, self->plan->efficiency,
                                    tolerable_divergence(self), self->plan->budget};
     TK_TRY(tk_choose_reference(given, &choice, &self->arena, &reference, err));
     self->annealer = tk_annealer_new(given, &reference, self->plan->seed, &self->arena);
@@ -277,7 +278,7 @@ static tokui_status run(planner *self, tk_bridge *bridge, tokui_error *err)
     self->level_count = 1;
     TK_TRY(grow(self, self->levels, err));
     TK_TRY(refine(self, bridge, err));
-    conclude(self, bridge);
+    set_estimate(self, bridge);
     return TOKUI_OK;
 }
 

@@ -1,6 +1,6 @@
 /* Over held-out draws, the mean of l = log p - log q is log Z plus the divergence of the reference
  * q from the posterior, so the candidate with the least mean is the closest. Half the variance of l
- * estimates the divergence itself, and says whether a dearer candidate could pay.
+ * estimates the divergence itself, and says whether a costlier candidate could pay.
  *
  * 1. Sparse conditionals, which suit hierarchical and nearly independent parameters.
  * 2. A dense normal by moments, and one by score matching. Where the caller has no gradient and the
@@ -14,7 +14,7 @@
 #include "sample/bridge/normal.h"
 
 /* Longer runs are thinned to these, as more draws cost time and gain little. */
-enum { MOST_FITTED = 5000, FITTED_A_DIMENSION = 10, MOST_JUDGED = 512, MAX_DENSE_DIM = 2000 };
+enum { MAX_FITTED = 5000, FITTED_A_DIMENSION = 10, MAX_HELD_OUT = 512, MAX_DENSE_DIM = 2000 };
 
 /* Divergences in nats: below the first nothing is left to gain, and the second does not pay for the
  * gradients. */
@@ -32,15 +32,15 @@ typedef struct candidate {
     double mean, divergence;
 } candidate;
 
-typedef struct contest {
+typedef struct comparison {
     tk_arena scratch;
     tk_given *given;
     const tk_choice_plan *plan;
     size_t *fitted; /* the numbers of `draws` */
     tk_weighted_draws draws;
-    size_t judged;
+    size_t held_out_count;
     double *w, *log_density; /* of the held-out draws */
-} contest;
+} comparison;
 
 static tokui_status evaluate_all(tk_given *given, const size_t *draws, size_t count, double *w,
                                  double *values, double *gradients, tokui_error *err)
@@ -52,38 +52,40 @@ static tokui_status evaluate_all(tk_given *given, const size_t *draws, size_t co
     return TOKUI_OK;
 }
 
-static tokui_status gather(contest *self, tokui_error *err)
+static tokui_status gather(comparison *self, tokui_error *err)
 {
     const tk_given *given = self->given;
     const tk_chain_part fitting = self->plan->fitting;
     const double efficiency = self->plan->efficiency;
     const size_t dim = given->dim, all = given->chains * fitting.length;
-    const double wanted = (double)tk_max_size(MOST_FITTED, FITTED_A_DIMENSION * dim) / efficiency;
+    const double wanted = (double)tk_max_size(MAX_FITTED, FITTED_A_DIMENSION * dim) / efficiency;
     const size_t count = (size_t)fmin((double)all, wanted);
-    size_t judged[MOST_JUDGED];
-    self->judged = tk_given_spread(given, self->plan->judging, MOST_JUDGED, judged);
+    size_t held_out[MAX_HELD_OUT];
+    self->held_out_count =
+        tk_given_evenly_spaced(given, self->plan->held_out, MAX_HELD_OUT, held_out);
     self->fitted = TK_NEW(&self->scratch, size_t, count);
-    self->w = TK_NEW(&self->scratch, double, self->judged *dim);
-    self->log_density = TK_NEW(&self->scratch, double, self->judged);
+    self->w = TK_NEW(&self->scratch, double, self->held_out_count *dim);
+    self->log_density = TK_NEW(&self->scratch, double, self->held_out_count);
     double *w = TK_NEW(&self->scratch, double, count *dim);
     if (self->scratch.failed)
         return tk_no_memory(err);
-    tk_given_spread(given, fitting, count, self->fitted);
+    tk_given_evenly_spaced(given, fitting, count, self->fitted);
     for (size_t s = 0; s < count; s++)
         memcpy(w + s * dim, given->w + self->fitted[s] * dim, dim * sizeof *w);
     self->draws = (tk_weighted_draws){
         count, dim, w, NULL, fmin((double)count, efficiency * (double)all), true};
-    return evaluate_all(self->given, judged, self->judged, self->w, self->log_density, NULL, err);
+    return evaluate_all(self->given, held_out, self->held_out_count, self->w, self->log_density,
+                        NULL, err);
 }
 
 /* Makes `best` the better of itself and the reference, which may be absent. */
-static void offer(contest *self, const tk_reference *reference, candidate *best)
+static void offer(comparison *self, const tk_reference *reference, candidate *best)
 {
     if (reference->dim == 0)
         return;
     tk_reference_work work = tk_reference_work_new(reference, &self->scratch);
     double mean = 0, squares = 0;
-    for (size_t s = 0; s < self->judged && !self->scratch.failed; s++) {
+    for (size_t s = 0; s < self->held_out_count && !self->scratch.failed; s++) {
         const double *w = self->w + s * reference->dim;
         const double l = self->log_density[s] - tk_reference_log_density(reference, &work, w, NULL);
         const double gap = l - mean;
@@ -91,10 +93,10 @@ static void offer(contest *self, const tk_reference *reference, candidate *best)
         squares += gap * (l - mean);
     }
     if (best->reference.dim == 0 || mean < best->mean || isnan(best->mean))
-        *best = (candidate){*reference, mean, squares / (double)(2 * self->judged)};
+        *best = (candidate){*reference, mean, squares / (double)(2 * self->held_out_count)};
 }
 
-static tokui_status offer_conditionals(contest *self, const tk_reference *base, tk_arena *arena,
+static tokui_status offer_conditionals(comparison *self, const tk_reference *base, tk_arena *arena,
                                        candidate *best, tokui_error *err)
 {
     tk_reference fitted;
@@ -103,7 +105,7 @@ static tokui_status offer_conditionals(contest *self, const tk_reference *base, 
     return TOKUI_OK;
 }
 
-static tokui_status offer_scores(contest *self, const tk_reference *moments, tk_arena *arena,
+static tokui_status offer_scores(comparison *self, const tk_reference *moments, tk_arena *arena,
                                  candidate *best, tokui_error *err)
 {
     const size_t count = self->draws.count, size = count * self->draws.dim;
@@ -141,7 +143,7 @@ static tokui_status differentiate(tk_given *given, const double *w, const double
     return TOKUI_OK;
 }
 
-static tokui_status offer_differences(contest *self, const double *scales, tk_arena *arena,
+static tokui_status offer_differences(comparison *self, const double *scales, tk_arena *arena,
                                       candidate *best, tokui_error *err)
 {
     const size_t dim = self->draws.dim;
@@ -168,7 +170,7 @@ static tokui_status offer_differences(contest *self, const double *scales, tk_ar
     return TOKUI_OK;
 }
 
-static tokui_status choose(contest *self, tk_arena *arena, candidate *best, tokui_error *err)
+static tokui_status choose(comparison *self, tk_arena *arena, candidate *best, tokui_error *err)
 {
     TK_TRY(offer_conditionals(self, NULL, arena, best, err));
     const double dim = (double)self->draws.dim;
@@ -200,7 +202,7 @@ static tokui_status choose(contest *self, tk_arena *arena, candidate *best, toku
 tokui_status tk_choose_reference(tk_given *given, const tk_choice_plan *plan, tk_arena *arena,
                                  tk_reference *reference, tokui_error *err)
 {
-    contest self = {.given = given, .plan = plan};
+    comparison self = {.given = given, .plan = plan};
     candidate best = {0};
     tokui_status status = gather(&self, err);
     if (status == TOKUI_OK)

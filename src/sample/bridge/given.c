@@ -37,7 +37,7 @@ static double unconstrained(interval bounds, double value)
 }
 
 typedef struct constrained {
-    double value, slope, log_jacobian, jacobian_slope; /* the slopes are in w */
+    double value, derivative, log_jacobian, log_jacobian_derivative; /* derivatives are in w */
 } constrained;
 
 static constrained constrain(interval bounds, double w)
@@ -49,9 +49,9 @@ static constrained constrain(interval bounds, double w)
     if (isinf(bounds.lower))
         return (constrained){bounds.upper - exp(w), -exp(w), w, 1};
     const double width = bounds.upper - bounds.lower, near = 1 / (1 + exp(fabs(w)));
-    const double slope = width * near * (1 - near);
-    return (constrained){w < 0 ? bounds.lower + width * near : bounds.upper - width * near, slope,
-                         log(slope), -tanh(w / 2)};
+    const double derivative = width * near * (1 - near);
+    return (constrained){w < 0 ? bounds.lower + width * near : bounds.upper - width * near,
+                         derivative, log(derivative), -tanh(w / 2)};
 }
 
 const char *tk_given_name(const tk_given *given, size_t j, char name[static 64])
@@ -157,8 +157,8 @@ static void chain_rule(const tk_given *given, const double *w, const double *in_
 {
     for (size_t j = 0; j < given->dim; j++) {
         const constrained own = constrain(bounds_of(given, j), w[j]);
-        const double slope = in_point[j] * own.slope + own.jacobian_slope;
-        gradient[j] = isfinite(slope) ? slope : 0;
+        const double derivative = in_point[j] * own.derivative + own.log_jacobian_derivative;
+        gradient[j] = isfinite(derivative) ? derivative : 0;
     }
 }
 
@@ -204,9 +204,10 @@ tokui_status tk_given_evaluate_draws(tk_given *given, const size_t *draws, size_
     return TOKUI_OK;
 }
 
-size_t tk_given_spread(const tk_given *given, tk_chain_part part, size_t most, size_t *draws)
+size_t tk_given_evenly_spaced(const tk_given *given, tk_chain_part part, size_t max_count,
+                              size_t *draws)
 {
-    const size_t all = given->chains * part.length, count = tk_min_size(most, all);
+    const size_t all = given->chains * part.length, count = tk_min_size(max_count, all);
     for (size_t k = 0; k < count; k++) {
         const size_t s = k * all / count;
         draws[k] = s / part.length * given->length + part.first + s % part.length;

@@ -42,7 +42,8 @@ tokui_status tk_given_evaluate(tk_given *given, const double *w, size_t count, d
 tokui_status tk_given_evaluate_draws(tk_given *given, const size_t *draws, size_t count, double *w,
                                      double *values, double *gradients, tokui_error *err);
 
-/* Lists up to `most` evenly spaced draws of the part, and returns how many. */
-size_t tk_given_spread(const tk_given *given, tk_chain_part part, size_t most, size_t *draws);
+/* Lists up to `max_count` evenly spaced draws of the part, and returns how many. */
+size_t tk_given_evenly_spaced(const tk_given *given, tk_chain_part part, size_t max_count,
+                              size_t *draws);
 
 #endif

@@ -31,8 +31,8 @@ tokui_status tk_loss_centre(tk_loss *loss, tk_random *random, tokui_error *err)
     if (!isfinite(tk_loss_weight_variance(loss)))
         return tk_fail(err, TOKUI_EINVAL, "a weight is not finite");
     TK_TRY(tk_loss_at(loss, NULL, (tk_minibatch){NULL, loss->n}, true, &loss->at_centre, err));
-    loss->slope = sqrt(tk_float_dot(loss->gradient, loss->gradient, loss->dim));
-    if (!isfinite(loss->at_centre + loss->slope))
+    loss->gradient_norm = sqrt(tk_float_dot(loss->gradient, loss->gradient, loss->dim));
+    if (!isfinite(loss->at_centre + loss->gradient_norm))
         return tk_fail(err, TOKUI_EINVAL,
                        "the %s is not finite at the given weights; look for NaN in the data",
                        isfinite(loss->at_centre) ? "gradient of the loss" : "loss");

@@ -11,12 +11,12 @@
 typedef struct tk_loss {
     const tokui_network *network;
     size_t dim, n;
-    void *centre;     /* w*, of the weights' type */
-    double at_centre; /* L(w*) */
-    double slope;     /* the length of its gradient there */
-    float *gradient;  /* of the latest evaluation that asked for one */
-    size_t gradients; /* how many did */
-    size_t *sample;   /* all rows, in some order */
+    void *centre;         /* w*, of the weights' type */
+    double at_centre;     /* L(w*) */
+    double gradient_norm; /* of its gradient there */
+    float *gradient;      /* of the latest evaluation that asked for one */
+    size_t gradients;     /* how many did */
+    size_t *sample;       /* all rows, in some order */
 } tk_loss;
 
 /* Some rows; all of them where `rows` is NULL. */

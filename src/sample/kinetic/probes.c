@@ -89,10 +89,10 @@ tokui_status tk_probe_likelihood_scale(tk_dynamics *dynamics, const float *u,
         TK_TRY(tk_pool_poll(dynamics->pool, err));
         TK_TRY(
             tk_loss_at(loss, u, tk_draw_batch(loss, rows, &dynamics->random), true, &value, err));
-        const double slope = tk_float_dot(loss->gradient, stiffest->direction, loss->dim);
-        const double away = slope - mean;
+        const double derivative = tk_float_dot(loss->gradient, stiffest->direction, loss->dim);
+        const double away = derivative - mean;
         mean += away / (double)(b + 1);
-        squares += away * (slope - mean);
+        squares += away * (derivative - mean);
     }
     const double variance = squares / (SCALE_BATCHES - 1) * (double)rows;
     *scale = stiffest->curvature > 0 && variance > 0 ? stiffest->curvature / variance : INFINITY;

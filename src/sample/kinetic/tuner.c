@@ -177,13 +177,13 @@ void tk_tuner_finish(tk_tuner *self)
     apply_rules(self);
 }
 
-/* A convex loss falls by at most its slope times the distance, and fitting noise gains about
- * dim / 2 in log-likelihood. A saddle needs twice each. */
+/* A convex loss falls by at most its gradient's length times the distance, and fitting noise gains
+ * about dim / 2 in log-likelihood. A saddle needs twice each. */
 static tokui_status check_saddle(tk_tuner *self, float *u, tk_descent *found, tokui_error *err)
 {
     const tk_loss *loss = &self->dynamics->loss;
     double scale = NAN;
-    if (!(found->fall > 2 * loss->slope * sqrt(tk_float_dot(u, u, loss->dim))))
+    if (!(found->fall > 2 * loss->gradient_norm * sqrt(tk_float_dot(u, u, loss->dim))))
         return TOKUI_OK;
     TK_TRY(probe(self, u, FIRST_DISTANCE, FIRST_ITERATIONS, err));
     TK_TRY(tk_probe_likelihood_scale(self->dynamics, u, &self->stiffest, &scale, err));

@@ -46,7 +46,7 @@ void tk_tuner_finish(tk_tuner *self);
 /* What a descent has found. */
 typedef struct tk_descent {
     double fall;    /* of L below L(w*); at least 0 */
-    bool is_saddle; /* neither the slope at w* nor the noise of the data explains that fall */
+    bool is_saddle; /* neither the gradient at w* nor the noise of the data explains that fall */
 } tk_descent;
 
 /* Moves `u` down V at this localization, under a copy of the tuner. */

@@ -30,8 +30,8 @@ static tokui_status slice_along(const tk_model *model, const tk_move_context *co
         if (w[i] == from)
             break;
         TK_TRY(tk_evaluate(model, context->model_work, w, &tried, err));
-        const double height = tk_tempered(tried, context->beta);
-        if (isfinite(height) && height > level) {
+        const double log_density = tk_tempered(tried, context->beta);
+        if (isfinite(log_density) && log_density > level) {
             state->density = tried;
             return TOKUI_OK;
         }

@@ -15,7 +15,7 @@ enum { MAX_ITERATIONS = 1000, RESTARTS = 4, MEMORY = 12, PATIENCE = 20 };
 static const double NEGLIGIBLE = 1e-7;
 
 /* In nats: climbs that end at one maximum, and the least and the most that is put between two. */
-static const double SAME_HEIGHT = 1e-3, LEAST_GAP = 1, MOST_GAP = 5;
+static const double SAME_LOG_DENSITY = 1e-3, MIN_GAP = 1, MAX_GAP = 5;
 
 /* With a tolerance, fewer iterations must show a gain, and a line search gives up sooner. */
 enum { BRIEF_PATIENCE = 4, BRIEF_TRIALS = 12, BRIEF_ITERATIONS = 60 };
@@ -176,19 +176,18 @@ static tokui_status run_start(void *context, size_t start, size_t thread, tokui_
     return status;
 }
 
-/* Where the climbs end at different heights, other starts might miss the highest, or find one as
+/* Where the climbs end at different values, other starts might miss the highest, or find one as
  * much higher again. Either has a chance of about 1 / (1 + the climbs that reached it)^2. */
 static double error_of(const optimum *optima, size_t count, double highest)
 {
     double second = -INFINITY, hits = 0;
     for (const optimum *found = optima; found < optima + count; found++)
-        if (!found->degenerate && found->value > highest - SAME_HEIGHT)
+        if (!found->degenerate && found->value > highest - SAME_LOG_DENSITY)
             hits++;
         else if (!found->degenerate)
             second = fmax(second, found->value);
-    return isfinite(second)
-               ? fmin(fmax(highest - second, LEAST_GAP), MOST_GAP) * sqrt(2) / (1 + hits)
-               : 0;
+    return isfinite(second) ? fmin(fmax(highest - second, MIN_GAP), MAX_GAP) * sqrt(2) / (1 + hits)
+                            : 0;
 }
 
 tokui_status tk_maximize(const tk_model *model, const tk_maximum_search *search, tk_pool *pool,

@@ -11,7 +11,8 @@ typedef struct tk_maximum_search {
     const tk_metric *metric; /* to precondition with */
 
     /* 0 climbs as far as rounding allows. Otherwise a climb ends once a gain of this many nats
-     * seems to be all that is left, which suits a model that is dear or has an inexact gradient. */
+     * seems to be all that is left, which suits a model that is expensive or has an inexact
+     * gradient. */
     double tolerance;
 } tk_maximum_search;
 

@@ -14,7 +14,7 @@ static const double ROUGH_TOLERANCE = 0.3, FINE_TOLERANCE = 1e-3, SMALL_GAIN = 0
 static const double FIRST_AXIS = 0.02;
 
 /* Nanoseconds of a gradient. */
-static const double DEAR = 2e5;
+static const double EXPENSIVE = 2e5;
 
 static tokui_status climb_roughly(const tk_model *model, tk_powers powers, tk_pool *pool,
                                   tk_arena *arena, tk_maximum *top, tokui_error *err)
@@ -70,7 +70,7 @@ tokui_status tk_mode_find(const tk_model *model, double beta, const tk_mode *nea
         }
         /* Where the axes keep shrinking, the climb runs down a funnel that has no top. */
         if (round > 0 && !mode->axes.is_settled && top.value > before + SMALL_GAIN &&
-            tk_cost_of(model) > DEAR)
+            tk_cost_of(model) > EXPENSIVE)
             break;
     }
     return TOKUI_OK;

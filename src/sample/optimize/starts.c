@@ -13,13 +13,13 @@ typedef enum kind { PRIOR, LIKELIHOOD, BEST_ROW, SCAN, ROW, WIDENED, BEST_PRIOR 
 static const kind KINDS[TK_START_KINDS] = {PRIOR, LIKELIHOOD, BEST_ROW,   WIDENED,
                                            SCAN,  ROW,        BEST_PRIOR, ROW};
 
-enum { QUANTILES = 128, PRIOR_HEIGHTS = 64, SCREENED = 192, MAX_SHRINKINGS = 24 };
+enum { QUANTILES = 128, PRIOR_DENSITIES = 64, SCREENED = 192, MAX_SHRINKINGS = 24 };
 
 /* A prime above any number of rows, so that its multiples visit them all in turn. */
 static const uint64_t ROW_STRIDE = 2654435761;
 
-/* Nanoseconds of an evaluation, past which the prior's heights are not worth having. */
-static const double DEAR = 1e5;
+/* Nanoseconds of an evaluation, past which the prior's densities are not worth having. */
+static const double EXPENSIVE = 1e5;
 
 static const double BOX_RADIUS = 2, MAX_WIDENING = 100, SHRINKING = 4;
 static const double NORMAL_QUARTILES_APART = 1.349, LIKELIHOOD_TOLERANCE = 0.01;
@@ -50,7 +50,7 @@ tk_starts tk_starts_new(const tk_model *model, const tk_random *random, tk_arena
     for (size_t s = 0; s < QUANTILES && !arena->failed; s++) {
         tk_density density;
         draw_from_prior(model, work, &own, w);
-        if (s < PRIOR_HEIGHTS && tk_cost_of(smooth) < DEAR &&
+        if (s < PRIOR_DENSITIES && tk_cost_of(smooth) < EXPENSIVE &&
             tk_evaluate(smooth, smooth_work, w, &density, NULL) == TOKUI_OK)
             self.highest_prior = fmax(self.highest_prior, density.log_prior);
         for (size_t i = 0; i < dim; i++)
@@ -59,9 +59,8 @@ tk_starts tk_starts_new(const tk_model *model, const tk_random *random, tk_arena
     for (size_t i = 0; i < dim && !arena->failed; i++) {
         double *run = self.quantiles + i * QUANTILES;
         tk_sort_numbers(run, QUANTILES);
-        const double spread =
-            (run[3 * QUANTILES / 4] - run[QUANTILES / 4]) / NORMAL_QUARTILES_APART;
-        self.spread[i] = spread > 0 && isfinite(spread) ? spread : 1;
+        const double sd = (run[3 * QUANTILES / 4] - run[QUANTILES / 4]) / NORMAL_QUARTILES_APART;
+        self.sd[i] = sd > 0 && isfinite(sd) ? sd : 1;
     }
     self.highest_prior = self.highest_prior > -INFINITY ? self.highest_prior : INFINITY;
     tk_arena_free(&scratch);
@@ -186,7 +185,7 @@ tokui_status tk_local_axes(const tk_starts *starts, double beta, const double *w
     tk_density middle, up, down;
     TK_TRY(tk_evaluate(model, work, memcpy(moved, w, dim * sizeof *w), &middle, err));
     for (size_t j = 0; j < dim; j++) {
-        double length = starts->spread[j];
+        double length = starts->sd[j];
         for (int k = 0; k < MAX_SHRINKINGS && isfinite(tk_tempered(middle, 1)); k++) {
             moved[j] = w[j] + length;
             TK_TRY(tk_evaluate(model, work, moved, &up, err));
@@ -194,7 +193,7 @@ tokui_status tk_local_axes(const tk_starts *starts, double beta, const double *w
             TK_TRY(tk_evaluate(model, work, moved, &down, err));
             const double rise = tk_tempered(up, beta) - tk_tempered(middle, beta),
                          fall = tk_tempered(middle, beta) - tk_tempered(down, beta);
-            /* At an edge of the support, the slope on the other side sets the length. */
+            /* At an edge of the support, the derivative on the other side sets the length. */
             const double bend = !isfinite(rise) ? fall : !isfinite(fall) ? rise : rise - fall;
             if (fabs(bend) < SHRINKING / 2)
                 break;

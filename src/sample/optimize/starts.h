@@ -12,7 +12,7 @@ typedef struct tk_starts {
     const tk_model *model;
     tk_random random;
     double *quantiles; /* a run for each coordinate */
-    double *spread;
+    double *sd;
     double highest_prior; /* log density among the first draws; infinite if it is not known */
 } tk_starts;
 
@@ -24,7 +24,7 @@ tokui_status tk_start_at(const tk_starts *starts, size_t index, const double *kn
                          tk_arena *scratch, double *w, tokui_error *err);
 
 /* Sets the axes to the coordinates' own, each of about the length over which the density bends by
- * one nat at `w`, and no longer than the prior's spread. */
+ * one nat at `w`, and no longer than the prior's standard deviation. */
 tokui_status tk_local_axes(const tk_starts *starts, double beta, const double *w, tk_arena *arena,
                            tk_axes *axes, tokui_error *err);
 

@@ -20,17 +20,17 @@
 enum {
     MAX_ROUNDS = 10,
     EFFECTIVE_PER_DIM = 16, /* draws that a fit needs before its efficiency is believed */
-    MIN_TRIAL = 24,         /* draws that judge the first reference */
+    MIN_TRIAL = 24,         /* draws that assess the first reference */
     MAX_TRIAL = 256,
     MIN_ROUND = 80, /* draws of a later round; */
     ROUND_PER_DIM = 12,
     CHEAP_ROUND = 2000 /* or up to this many, if they are cheap */
 };
 
-static const double TRIAL_SECONDS = 0.08, ROUND_SECONDS = 0.02, DEAR_SECONDS = 0.08;
+static const double TRIAL_SECONDS = 0.08, ROUND_SECONDS = 0.02, EXPENSIVE_SECONDS = 0.08;
 
 /* Efficiencies: not worth more draws where they are cheap, where they are not, and where a round
- * takes over DEAR_SECONDS; and the least that tempered weights may have. */
+ * takes over EXPENSIVE_SECONDS; and the least that tempered weights may have. */
 static const double NEARLY_EXACT = 0.9, EXCELLENT = 0.85, GOOD = 0.6, FAIR = 0.3,
                     MIN_TEMPERED = 0.15;
 
@@ -41,9 +41,10 @@ static const double MIN_GAIN = 1.15;
  * the first, no few rounds would close the gap. The second is over the root of the dimension. */
 static const double HOPELESS_POWER = 0.3, NEAR_NORMAL_POWER = 1.6;
 
-size_t tk_evaluations_in(const tk_model *model, double seconds, size_t least, size_t most)
+size_t tk_evaluations_in(const tk_model *model, double seconds, size_t min_count, size_t max_count)
 {
-    return (size_t)fmax((double)least, fmin((double)most, 1e9 * seconds / tk_cost_of(model)));
+    return (size_t)fmax((double)min_count,
+                        fmin((double)max_count, 1e9 * seconds / tk_cost_of(model)));
 }
 
 typedef struct round_of_draws {
@@ -209,7 +210,7 @@ static double effective_draws(const adaptation *self)
 }
 
 /* The rounds take O(dim) draws at O(dim^2) each, so among many parameters they cost more than a run
- * of NUTS, unless its gradients are dearer still. */
+ * of NUTS, unless its gradients are costlier still. */
 static bool are_chains_cheaper(const tk_model *model)
 {
     return model->dim > TK_MAX_FUNNEL_DIM &&
@@ -221,8 +222,8 @@ static tokui_status improve(adaptation *self, tk_adapted *adapted, tokui_error *
     const size_t dim = self->model->dim, needed = MIN_ROUND + ROUND_PER_DIM * dim;
     const size_t count =
         tk_evaluations_in(self->model, ROUND_SECONDS, needed, tk_max_size(needed, CHEAP_ROUND));
-    const bool is_dear = tk_evaluations_in(self->model, DEAR_SECONDS, 0, needed) < needed;
-    const double enough = count > needed ? EXCELLENT : is_dear && self->beta < 1 ? FAIR : GOOD;
+    const bool is_expensive = tk_evaluations_in(self->model, EXPENSIVE_SECONDS, 0, needed) < needed;
+    const double enough = count > needed ? EXCELLENT : is_expensive && self->beta < 1 ? FAIR : GOOD;
     const double power = tempering_power(self);
     choose_best(self, adapted);
     adapted->is_near_normal =

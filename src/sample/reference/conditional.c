@@ -173,17 +173,17 @@ static void try_scale_parent(tk_conditional_work *work, size_t parent)
     const tk_columns_of_draws *draws = work->draws;
     tk_conditional *own = work->fitted;
     double *h = work->features + own->scale_terms * work->stride;
-    double mean = 0, squares = 0, product = 0, spread = 0;
+    double mean = 0, squares = 0, product = 0, excess_squares = 0;
     for (size_t s = 0; s < draws->count; s++) {
         const double excess = work->map.r[s] * work->map.r[s] - 1, weight = draws->weights[s];
         h[s] = tk_scale_feature(tk_column_at(draws, parent)[s]);
         mean += weight * h[s];
         squares += weight * h[s] * h[s];
         product += weight * h[s] * excess;
-        spread += weight * excess * excess;
+        excess_squares += weight * excess * excess;
     }
     if (draws->effective_size * product * product >
-        NONLINEAR_THRESHOLD * (squares - mean * mean) * spread)
+        NONLINEAR_THRESHOLD * (squares - mean * mean) * excess_squares)
         own->terms[own->location_terms + own->scale_terms++] = (tk_reference_term){parent, 0};
 }
 

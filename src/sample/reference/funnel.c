@@ -128,7 +128,7 @@ static double within(double x, double bound)
 }
 
 /* `sum` and `vectors` are scratch of zeros. */
-static void conclude(const probe *self, double *sum, double *vectors, tk_funnel *funnel)
+static void fit_funnel(const probe *self, double *sum, double *vectors, tk_funnel *funnel)
 {
     const size_t others = self->others, scales = self->scales, dim = scales + others;
     for (size_t item = 0; item < 2 * scales; item++) {
@@ -190,7 +190,7 @@ tokui_status tk_reference_add_funnel(const tk_model *model, double beta, tk_pool
     if (status == TOKUI_OK && span_scales(&self, model->is_scale)) {
         status = tk_pool_for(pool, 2 * scales, run_item, &self, err);
         if (status == TOKUI_OK)
-            conclude(&self, sum, sum + square, &reference->funnel);
+            fit_funnel(&self, sum, sum + square, &reference->funnel);
     }
     tk_arena_free(&scratch);
     return status;

@@ -11,16 +11,16 @@ void tk_mixture_share_out(tk_reference_mixture *mixture, const double *masses)
         mixture->shares[k] = (1 - EVEN_SHARE) * masses[k] + EVEN_SHARE / (double)mixture->count;
 }
 
-tk_reference_mixture tk_mixture_at(const tk_survey *survey, size_t count, tk_arena *arena)
+tk_reference_mixture tk_mixture_at(const tk_mode_search *modes, size_t count, tk_arena *arena)
 {
     tk_reference *parts = TK_NEW(arena, tk_reference, count);
     tk_reference_mixture mixture = {count, parts, TK_NEW(arena, double, count)};
     if (arena->failed)
         return mixture;
     for (size_t k = 0; k < count; k++) {
-        parts[k] = tk_reference_at(&survey->optima[k].mode, arena);
+        parts[k] = tk_reference_at(&modes->optima[k].mode, arena);
         parts[k].wide_share = TK_WIDE_SHARE;
-        mixture.shares[k] = survey->optima[k].log_mass;
+        mixture.shares[k] = modes->optima[k].log_mass;
     }
     const double total = tk_log_sum_exp(mixture.shares, count);
     for (size_t k = 0; k < count; k++)

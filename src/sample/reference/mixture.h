@@ -2,7 +2,7 @@
 #ifndef TK_SAMPLE_REFERENCE_MIXTURE_H
 #define TK_SAMPLE_REFERENCE_MIXTURE_H
 
-#include "sample/optimize/survey.h"
+#include "sample/optimize/mode_search.h"
 #include "sample/reference/reference.h"
 
 typedef struct tk_reference_mixture {
@@ -11,9 +11,9 @@ typedef struct tk_reference_mixture {
     double *shares; /* they sum to 1; NULL for one part */
 } tk_reference_mixture;
 
-/* The normal approximations of the survey's first `count` modes, with wide parts. Check the arena.
+/* The normal approximations of the first `count` modes, with wide parts. Check the arena.
  */
-tk_reference_mixture tk_mixture_at(const tk_survey *survey, size_t count, tk_arena *arena);
+tk_reference_mixture tk_mixture_at(const tk_mode_search *modes, size_t count, tk_arena *arena);
 
 /* Sets the shares from the parts' masses, which sum to 1, keeping a little for each. */
 void tk_mixture_share_out(tk_reference_mixture *mixture, const double *masses);

@@ -80,11 +80,11 @@ static tokui_status refit(tk_proposals *drawn, tk_pool *pool, tk_arena *arena,
     return TOKUI_OK;
 }
 
-tokui_status tk_mixture_adapt(const tk_survey *survey, const tk_random *random, tk_pool *pool,
+tokui_status tk_mixture_adapt(const tk_mode_search *modes, const tk_random *random, tk_pool *pool,
                               tk_arena *arena, tk_adapted *adapted, tokui_error *err)
 {
-    const tk_model *model = survey->starts.model;
-    tk_reference_mixture mixture = tk_mixture_at(survey, tk_survey_weighty(survey), arena);
+    const tk_model *model = modes->starts.model;
+    tk_reference_mixture mixture = tk_mixture_at(modes, tk_count_major_modes(modes), arena);
     const size_t least = MIN_ROUND + ROUND_PER_PART * mixture.count + ROUND_PER_DIM * model->dim;
     const size_t count =
         tk_evaluations_in(model, ROUND_SECONDS, least, tk_max_size(least, CHEAP_ROUND));
@@ -93,7 +93,7 @@ tokui_status tk_mixture_adapt(const tk_survey *survey, const tk_random *random, 
     for (size_t round = 0; round < MAX_ROUNDS && status == TOKUI_OK &&
                            (round < 2 || adapted->efficiency < GOOD_EFFICIENCY);
          round++) {
-        tk_proposals drawn = {model, survey->beta, mixture, tk_random_child(random, round),
+        tk_proposals drawn = {model, modes->beta, mixture, tk_random_child(random, round),
                               .keeps_points = true};
         status = tk_proposals_extend(&drawn, count, count, pool, err);
         const double efficiency =

@@ -194,8 +194,8 @@ static tokui_status extend(tk_path *path, size_t scans, size_t posterior_scans, 
 {
     const tk_draws *draws = &path->posterior->draws;
     const tk_reference *reference = path->proposals.reference.parts;
-    const bool is_dear = reference->lower && reference->dim > TK_MAX_FUNNEL_DIM; /* O(dim^2) */
-    const size_t proposals = (is_dear ? 1 : PROPOSALS_PER_DRAW) * draws->chains * scans;
+    const bool is_expensive = reference->lower && reference->dim > TK_MAX_FUNNEL_DIM; /* O(dim^2) */
+    const size_t proposals = (is_expensive ? 1 : PROPOSALS_PER_DRAW) * draws->chains * scans;
     tk_pool_stage(pool, "sampling", fraction / 10, (double)(proposals - path->proposals.count));
     TK_TRY(tk_proposals_extend(&path->proposals, proposals, FIRST_SCANS, pool, err));
     extension work = {path,

@@ -32,7 +32,7 @@ tokui_status tk_proposals_extend(tk_proposals *proposals, size_t count, size_t a
 /* Sets each part's share of the target's mass, as the proposals show it. They keep their points. */
 tokui_status tk_proposals_masses(const tk_proposals *proposals, double *masses, tokui_error *err);
 
-/* Deals the proposals to `draws->chains` chains of the independence sampler, and keeps
+/* Assigns the proposals to `draws->chains` chains of the independence sampler, and keeps
  * `draws->length` evenly spaced states of each, in `arena`. There must be that many. */
 tokui_status tk_proposals_to_chains(const tk_proposals *proposals, tk_arena *arena, tk_draws *draws,
                                     tokui_error *err);

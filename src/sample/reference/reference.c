@@ -78,10 +78,10 @@ static void rotate(const tk_reference *reference, bool transposed, double *x)
     memcpy(x, turned, dim * sizeof *x);
 }
 
-/* Multiplies the later elements of `values` by their spreads at x to this power, and returns the
+/* Multiplies the later elements of `values` by their scales at x to this power, and returns the
  * log of the product. */
-static double apply_spreads(const tk_reference *reference, const double *x, double power,
-                            double *values)
+static double apply_scales(const tk_reference *reference, const double *x, double power,
+                           double *values)
 {
     const tk_funnel *funnel = &reference->funnel;
     double features[TK_MAX_FUNNEL_DIM], sum = 0;
@@ -106,7 +106,7 @@ static void gradient_through_funnel(const tk_reference *reference, const double 
             gradient[k] -=
                 (1 + gradient[j] * x[j]) * funnel->slopes[j * funnel->scales + k] * derivative;
     }
-    apply_spreads(reference, x, -1, gradient);
+    apply_scales(reference, x, -1, gradient);
     rotate(reference, true, gradient);
 }
 
@@ -125,7 +125,7 @@ static double undo_funnel(const tk_reference *reference, double *x)
         return 0;
     rotate(reference, false, x);
     tk_add_scaled(x, -1, reference->funnel.offsets, reference->funnel.scales);
-    return apply_spreads(reference, x, -1, x);
+    return apply_scales(reference, x, -1, x);
 }
 
 void tk_reference_standardise(const tk_reference *reference, const double *w, double *x)
@@ -167,7 +167,7 @@ static void map_from_normal(const tk_reference *reference, bool is_shaped, doubl
         x[own->coordinate] = location_of(own, x) + exp(log_scale_of(own, x)) * r;
     }
     if (is_shaped && reference->funnel.scales > 0) {
-        apply_spreads(reference, x, 1, x);
+        apply_scales(reference, x, 1, x);
         tk_add_scaled(x, 1, reference->funnel.offsets, reference->funnel.scales);
         rotate(reference, true, x);
     }

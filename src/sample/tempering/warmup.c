@@ -14,13 +14,13 @@ enum {
     START_TRIES = 200,
     PRIOR_SCANS = 128,
     MAX_PRIOR_ROUNDS = 200,
-    CLIMB_SCANS = 10,
+    NEW_RUNG_SCANS = 10,
     FIRST_ROUND = 8,
     SHORT_ROUNDS = 3, /* of that length, while the metric is far off */
     CLOSING_PART = 8, /* the last round is this part of the warm-up, */
     MIN_CLOSING = 32, /* and on a ladder at least this long */
     MAX_LADDER_ROUND = 512,
-    MIN_JUDGED_ROUND = 64,
+    MIN_ROUND_FOR_SLICES = 64,
     MAX_SLICED_DIM = 64 /* each coordinate takes several evaluations */
 };
 
@@ -28,7 +28,7 @@ enum {
 static const double DIVERGING_AT_FIRST = 0.45, DIVERGING_WHEN_TUNED = 0.04;
 
 /* On the factor between one rung's beta and the next one's. */
-static const double MAX_LEAP = 20;
+static const double MAX_BETA_RATIO = 20;
 
 /* A chain takes up its likeliest state if the new rung favours that by this many nats. */
 static const double FAVOURED = 3;
@@ -37,7 +37,7 @@ static const double FAVOURED = 3;
 static const double FAR_BELOW = 1e4;
 
 /* SGLD has no rejections to save it from a step at the edge of stability, where NUTS's may be. */
-static const double SGLD_CAUTION = 3;
+static const double SGLD_STEP_DIVISOR = 3;
 
 /* Of the time allowed, after which warm-up ends with its current round. */
 static const double WARMUP_TIME = 0.3;
@@ -98,7 +98,7 @@ static tokui_status find_start(void *context, size_t chain, size_t thread, tokui
 }
 
 /* Doubling rounds on the top rung alone, then a last one for the step. */
-static tokui_status settle(tk_ensemble *ensemble, size_t *scans, tokui_error *err)
+static tokui_status tune_top_rung(tk_ensemble *ensemble, size_t *scans, tokui_error *err)
 {
     const size_t closing = ensemble->plan->warmup / CLOSING_PART;
     size_t left = ensemble->plan->warmup - closing;
@@ -130,10 +130,10 @@ static void slice_if_diverging(tk_ensemble *ensemble, size_t first_rung, size_t 
 }
 
 /* Runs the top rung until every chain has met a state with some likelihood. */
-static tokui_status survey(tk_ensemble *ensemble, tk_round *round, tokui_error *err)
+static tokui_status explore_top_rung(tk_ensemble *ensemble, tk_round *round, tokui_error *err)
 {
     const tk_ladder *ladder = &ensemble->ladder;
-    round->scans = ladder->count == 1 ? PRIOR_SCANS : CLIMB_SCANS;
+    round->scans = ladder->count == 1 ? PRIOR_SCANS : NEW_RUNG_SCANS;
     for (size_t c = 0; c < ladder->chains; c++)
         round->best[c].density.log_lik = -INFINITY;
     for (int attempt = 0; attempt < MAX_PRIOR_ROUNDS; attempt++) {
@@ -172,7 +172,7 @@ static void scale_from_prior(tk_ensemble *ensemble, tk_metric *metric)
 
 /* Builds the ladder upward, each rung starting from the tuning and states of the one below. So no
  * rung ever runs with a metric made for a much wider target. */
-static tokui_status climb(tk_ensemble *ensemble, tk_arena *arena, tokui_error *err)
+static tokui_status add_rungs(tk_ensemble *ensemble, tk_arena *arena, tokui_error *err)
 {
     tk_ladder *ladder = &ensemble->ladder;
     const double goal = ensemble->plan->beta;
@@ -184,11 +184,11 @@ static tokui_status climb(tk_ensemble *ensemble, tk_arena *arena, tokui_error *e
     if (arena->failed || !round.best)
         return tk_no_memory(err);
     for (tk_rung *top = ladder->rungs; top->beta < goal; top++) {
-        TK_TRY(survey(ensemble, &round, err));
+        TK_TRY(explore_top_rung(ensemble, &round, err));
         const double room = (double)(TK_MAX_RUNGS - ladder->count);
         double gap = tk_ladder_next_gap(round.log_lik, ladder->chains * round.scans);
         if (top->beta > 0) /* Arrive before the rungs run out, and distrust a leap. */
-            gap = fmax(fmin(gap, MAX_LEAP * top->beta),
+            gap = fmax(fmin(gap, MAX_BETA_RATIO * top->beta),
                        top->beta * (pow(goal / top->beta, 1 / room) - 1));
         TK_TRY(tk_ladder_add(ladder, room > 1 ? fmin(goal, top->beta + gap) : goal, top, err));
         for (size_t c = 0; c < ladder->chains; c++) {
@@ -212,13 +212,14 @@ static tokui_status equilibrate(tk_ensemble *ensemble, size_t *scans, tokui_erro
     *scans = 0;
     for (size_t length = 2 * (size_t)FIRST_ROUND;; length *= 2) {
         TK_TRY(tk_round_run(ensemble, &(tk_round){.scans = length}, err));
-        const bool travelled =
+        const bool has_round_trips =
             tk_is_unimodal(ensemble->model) || tk_ensemble_round_trips(ensemble) >= plan->chains;
-        if (!travelled && length >= MIN_JUDGED_ROUND)
+        if (!has_round_trips && length >= MIN_ROUND_FOR_SLICES)
             slice_if_diverging(ensemble, 0, length, DIVERGING_WHEN_TUNED);
         TK_TRY(tk_ladder_respace(&ensemble->ladder, plan->wbic_beta, err));
         *scans += length;
-        if (is_late(ensemble) || (*scans >= plan->warmup && (travelled || 2 * length > longest)))
+        if (is_late(ensemble) ||
+            (*scans >= plan->warmup && (has_round_trips || 2 * length > longest)))
             break;
     }
     const size_t closing =
@@ -242,8 +243,9 @@ static tokui_status prepare_sgld(tk_ensemble *ensemble, size_t *scans, tokui_err
     tk_tuning *tuning = &ensemble->ladder.rungs->tuning;
     *scans = plan->warmup;
     if (plan->step == 0)
-        TK_TRY(settle(ensemble, scans, err));
-    tuning->step = plan->step_factor * (plan->step > 0 ? plan->step : tuning->step / SGLD_CAUTION);
+        TK_TRY(tune_top_rung(ensemble, scans, err));
+    tuning->step =
+        plan->step_factor * (plan->step > 0 ? plan->step : tuning->step / SGLD_STEP_DIVISOR);
     TK_TRY(tk_ensemble_use_sgld(ensemble, err));
     return plan->step > 0 ? tk_pool_for(ensemble->pool, plan->chains, burn_in, ensemble, err)
                           : TOKUI_OK;
@@ -265,7 +267,7 @@ static tokui_status resume(tk_ensemble *ensemble, const tk_start *start, size_t 
                            &state->density, err));
     }
     if (!start->keep_metric)
-        return settle(ensemble, scans, err);
+        return tune_top_rung(ensemble, scans, err);
     *scans = plan->warmup;
     return tk_round_run(ensemble, &(tk_round){.scans = *scans, .keep_metric = true}, err);
 }
@@ -283,7 +285,7 @@ static tokui_status build_ladder(tk_ensemble *ensemble, size_t *scans, tokui_err
 {
     const tk_plan *plan = ensemble->plan;
     tk_arena arena = {0};
-    const tokui_status status = climb(ensemble, &arena, err);
+    const tokui_status status = add_rungs(ensemble, &arena, err);
     tk_arena_free(&arena);
     TK_TRY(status);
     const size_t moves = plan->chains * ensemble->ladder.count * (plan->warmup + MIN_CLOSING);
@@ -299,7 +301,7 @@ tokui_status tk_warm_up(tk_ensemble *ensemble, const tk_start *start, size_t *sc
     const size_t rungs = 10 + 4 * (size_t)sqrt((double)ladder->dim); /* a guess, for progress */
     if (plan->temper)
         tk_pool_stage(ensemble->pool, "building the ladder", 0.02,
-                      (double)(plan->chains * (PRIOR_SCANS + rungs * CLIMB_SCANS)));
+                      (double)(plan->chains * (PRIOR_SCANS + rungs * NEW_RUNG_SCANS)));
     else
         tk_pool_stage(ensemble->pool, "warm-up",
                       (double)plan->warmup / (double)(plan->warmup + 2 * plan->draws),
@@ -311,7 +313,7 @@ tokui_status tk_warm_up(tk_ensemble *ensemble, const tk_start *start, size_t *sc
     if (ladder->rungs->beta > 0 || tk_ensemble_move(ensemble, ladder->rungs) != &ensemble->prior) {
         TK_TRY(tk_pool_for(ensemble->pool, plan->chains, find_start, ensemble, err));
         TK_TRY(plan->sampler == TK_SGLD ? prepare_sgld(ensemble, scans, err)
-                                        : settle(ensemble, scans, err));
+                                        : tune_top_rung(ensemble, scans, err));
     }
     return plan->temper ? build_ladder(ensemble, scans, err) : TOKUI_OK;
 }

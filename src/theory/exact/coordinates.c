@@ -16,16 +16,17 @@ typedef struct choice {
 /* How much solving a linear factor for the variable would swell the other factors. */
 static int64_t price_of(const tk_census *census, const tk_poly *f, int variable, bool cheap)
 {
-    int slope_terms = 0, slope_degree = 0;
+    int coefficient_terms = 0, coefficient_degree = 0;
     for (int t = 0; t < f->length; t++)
         if (tk_monomial_exponent(f->terms[t], variable) > 0) {
-            slope_terms++;
-            slope_degree += f->terms[t].degree - 1;
+            coefficient_terms++;
+            coefficient_degree += f->terms[t].degree - 1;
         }
     const bool elsewhere_linear = census->degrees[variable] == census->uses[variable];
-    if (cheap && (slope_degree > 0 || (!elsewhere_linear && tk_poly_total_degree(f) > 1)))
+    if (cheap && (coefficient_degree > 0 || (!elsewhere_linear && tk_poly_total_degree(f) > 1)))
         return -1;
-    return (int64_t)f->length * (slope_terms + slope_degree) * census->degrees[variable];
+    return (int64_t)f->length * (coefficient_terms + coefficient_degree) *
+           census->degrees[variable];
 }
 
 static void consider(tk_ring *ring, const tk_germ *germ, const tk_census *census, choice offer,

@@ -61,13 +61,15 @@ static void spread_weights(tk_ring *ring, const fmpz_mat_t basis, int nullity, c
     for (int v = 0, i = 0; v < ring->size; v++) {
         if (!free[v])
             continue;
-        fmpz_one(tk_given(&program, i, i));
-        fmpz_one(tk_given(&program, count + i, i));
-        fmpz_one(tk_given(&program, count + i, program.columns));
-        fmpz_one(tk_given(&program, program.rows, i));
+        fmpz_one(tk_simplex_given(&program, i, i));
+        fmpz_one(tk_simplex_given(&program, count + i, i));
+        fmpz_one(tk_simplex_given(&program, count + i, program.columns));
+        fmpz_one(tk_simplex_given(&program, program.rows, i));
         for (int k = 0; k < nullity; k++) {
-            fmpz_set(tk_given(&program, i, count + 2 * k), fmpz_mat_entry(basis, column[v], k));
-            fmpz_neg(tk_given(&program, i, count + 2 * k + 1), fmpz_mat_entry(basis, column[v], k));
+            fmpz_set(tk_simplex_given(&program, i, count + 2 * k),
+                     fmpz_mat_entry(basis, column[v], k));
+            fmpz_neg(tk_simplex_given(&program, i, count + 2 * k + 1),
+                     fmpz_mat_entry(basis, column[v], k));
         }
         i++;
     }

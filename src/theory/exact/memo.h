@@ -5,20 +5,20 @@
 #include "theory/exact/canonical.h"
 #include "theory/exact/trace.h"
 
-typedef struct tk_memory {
-    struct tk_memory *next;
+typedef struct tk_memo_item {
+    struct tk_memo_item *next;
     tk_key key;
     tk_interval value;
     const tk_remark *derivation;
-} tk_memory;
+} tk_memo_item;
 
 /* Starts as {0}. */
 typedef struct tk_memo {
-    tk_memory **buckets;
+    tk_memo_item **buckets;
 } tk_memo;
 
 /* The entry for a key, made if need be. Once memory is short, new entries last only for the scope.
  */
-tk_memory *tk_memo_entry(tk_ring *ring, tk_memo *memo, tk_key key);
+tk_memo_item *tk_memo_entry(tk_ring *ring, tk_memo *memo, tk_key key);
 
 #endif

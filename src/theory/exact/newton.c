@@ -21,14 +21,14 @@ static tk_newton pose(tk_ring *ring, tk_monomials monomials, const tk_rational *
         }
     const tk_linear_program program = tk_linear_program_new(ring, rows, monomials.count);
     for (int j = 0; j < program.columns; j++) {
-        fmpz_one(tk_given(&program, rows, j));
+        fmpz_one(tk_simplex_given(&program, rows, j));
         for (int k = 0; k < monomials.items[j].count; k++) {
             const tk_power power = monomials.items[j].powers[k];
-            fmpz_set_si(tk_given(&program, row[power.variable], j), power.exponent);
+            fmpz_set_si(tk_simplex_given(&program, row[power.variable], j), power.exponent);
         }
     }
     for (int i = 0; i < program.rows; i++) {
-        fmpz *bound = tk_given(&program, i, program.columns);
+        fmpz *bound = tk_simplex_given(&program, i, program.columns);
         fmpz_divexact(bound, scale, fmpq_denref(costs[variables[i]]));
         fmpz_mul(bound, bound, fmpq_numref(costs[variables[i]]));
     }
@@ -79,9 +79,9 @@ static face pose_face(tk_ring *ring, const tk_linear_program *outer)
     self.program = tk_linear_program_new(ring, outer->columns, count);
     for (int j = 0; j < self.program.rows; j++) {
         for (int k = 0; k < count; k++)
-            fmpz_neg(tk_given(&self.program, j, k),
+            fmpz_neg(tk_simplex_given(&self.program, j, k),
                      tk_simplex_at(outer, outer->tableau, self.degenerate[k], j));
-        fmpz_set(tk_given(&self.program, j, count),
+        fmpz_set(tk_simplex_given(&self.program, j, count),
                  tk_simplex_at(outer, outer->tableau, outer->rows, j));
     }
     return self;
@@ -108,7 +108,7 @@ static tk_rational order_at_vertex(tk_ring *ring, const face *self)
 /* Whether the face reaches out from z = 0 along the direction or against it. */
 static bool extends(tk_ring *ring, tk_linear_program *program, const fmpz *direction)
 {
-    fmpz *objective = tk_given(program, program->rows, 0);
+    fmpz *objective = tk_simplex_given(program, program->rows, 0);
     _fmpz_vec_set(objective, direction, program->columns);
     for (int side = 0; side < 2; side++) {
         if (!tk_simplex_solve(ring, program)) {

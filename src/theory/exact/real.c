@@ -211,9 +211,9 @@ static tk_verdict decompose(sampler *self)
     tk_ring *ring = self->ring;
     for (int i = 0; i < self->equations.count; i++) {
         const tk_poly *e = self->equations.items[i];
-        const tk_poly *slope = tk_poly_derivative(ring, e, tk_poly_leader(e).variable);
+        const tk_poly *derivative = tk_poly_derivative(ring, e, tk_poly_leader(e).variable);
         add_walls(self, eliminate(ring, tk_poly_initial(ring, e), self->equations, false));
-        add_walls(self, eliminate(ring, slope, self->equations, false));
+        add_walls(self, eliminate(ring, derivative, self->equations, false));
     }
     for (int i = 0; i < self->positive.count; i++)
         add_walls(self, eliminate(ring, self->positive.items[i], self->equations, false));

@@ -289,19 +289,19 @@ static const tk_poly *derivative_at_zero(tk_ring *ring, tk_formula_op function, 
 }
 
 /* The first `count` derivatives, from the 0th, where the function has this value. Those of softplus
- * are in half its argument, in which its slope is 1 + tanh. */
+ * are in half its argument, in which its derivative is 1 + tanh. */
 static const tk_poly **derivatives(tk_ring *ring, tk_formula_op function, const tk_poly *value,
                                    int count)
 {
     const tk_poly **found = TK_SCOPED(ring, const tk_poly *, count + 1);
     if (function == TK_FORMULA_SOFTPLUS) {
-        const tk_poly **slopes = derivatives(ring, TK_FORMULA_TANH, ring->zero, count);
+        const tk_poly **of_tanh = derivatives(ring, TK_FORMULA_TANH, ring->zero, count);
         for (int n = 0; n < count; n++)
-            found[n] = n == 0 ? value : n == 1 ? ring->one : slopes[n - 1];
+            found[n] = n == 0 ? value : n == 1 ? ring->one : of_tanh[n - 1];
         return found;
     }
     const tk_poly *y = ring->variables[TK_SCRATCH], *square = tk_poly_mul(ring, y, y), *current = y;
-    const tk_poly *slope =
+    const tk_poly *derivative =
         function == TK_FORMULA_EXP
             ? y
             : (function == TK_FORMULA_TAN ? tk_poly_add : tk_poly_sub)(ring, ring->one, square);
@@ -309,7 +309,7 @@ static const tk_poly **derivatives(tk_ring *ring, tk_formula_op function, const 
         found[n] = function > TK_FORMULA_TAN
                        ? derivative_at_zero(ring, function, n)
                        : tk_poly_substitute(ring, current, TK_SCRATCH, value, ring->one);
-        current = tk_poly_mul(ring, slope, tk_poly_derivative(ring, current, TK_SCRATCH));
+        current = tk_poly_mul(ring, derivative, tk_poly_derivative(ring, current, TK_SCRATCH));
     }
     return found;
 }

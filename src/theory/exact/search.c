@@ -112,7 +112,7 @@ static void advance(tk_search *search, const tk_germ *germ, const tk_crossings *
 }
 
 /* An overflow may have hidden cases, but those that were solved were built before it. */
-static tk_interval conclude(tk_ring *ring, tk_interval known, tk_interval found)
+static tk_interval combine(tk_ring *ring, tk_interval known, tk_interval found)
 {
     if (ring->overflow)
         found.lower = known.lower;
@@ -125,7 +125,7 @@ static tk_interval solve_simplified(tk_search *search, tk_germ *germ, tk_pair cu
     tk_ring *ring = search->ring;
     tk_interval parts = tk_interval_unknown(ring);
     if (germ->count > MANY_GENERATORS && tk_solve_parts(search, germ, cutoff, &parts))
-        return conclude(ring, tk_interval_unknown(ring), parts);
+        return combine(ring, tk_interval_unknown(ring), parts);
     const tk_crossings crossings = tk_find_crossings(ring, germ);
     tk_interval known = bound(ring, germ, &crossings, cutoff);
     if (is_enough(known, cutoff))
@@ -133,30 +133,29 @@ static tk_interval solve_simplified(tk_search *search, tk_germ *germ, tk_pair cu
     if (is_enough(known, cutoff) || ring->overflow)
         return known;
 
-    tk_memory *memory = tk_memo_entry(ring, &search->memo, tk_germ_key(ring, germ));
-    if (germ->history && tk_pair_compare(memory->value.upper, cutoff) < 0) {
+    tk_memo_item *item = tk_memo_entry(ring, &search->memo, tk_germ_key(ring, germ));
+    if (germ->history && tk_pair_compare(item->value.upper, cutoff) < 0) {
         /* The memo has no witnesses, so the case that attains its bound is sought again. */
-        cutoff = tk_pair_next(memory->value.upper);
-        germ->floor = known.lower = tk_pair_max(known.lower, memory->value.lower);
+        cutoff = tk_pair_next(item->value.upper);
+        germ->floor = known.lower = tk_pair_max(known.lower, item->value.lower);
     } else {
-        known = tk_interval_intersect(memory->value, known);
+        known = tk_interval_intersect(item->value, known);
     }
     if (is_enough(known, cutoff)) {
         tk_remark *node =
             tk_note(&search->trace, "seen before", "$%g$, up to names and signs", germ);
         if (node)
-            node->same_as = memory->derivation;
+            node->same_as = item->derivation;
         return known;
     }
     tk_remark *node = search->trace.current, *simplified = node ? node->last : NULL;
     tk_cases cases = {.cutoff = tk_pair_min(cutoff, known.upper), .floor = known.lower};
     if (!ring->overflow && !tk_solve_parts(search, germ, cases.cutoff, &cases.least))
         advance(search, germ, &crossings, &cases);
-    const tk_interval value =
-        tk_interval_intersect(conclude(ring, known, cases.least), memory->value);
-    memory->value = value;
-    memory->value.upper.witness = NULL;
-    memory->derivation = simplified ? simplified->next : node ? node->first : NULL;
+    const tk_interval value = tk_interval_intersect(combine(ring, known, cases.least), item->value);
+    item->value = value;
+    item->value.upper.witness = NULL;
+    item->derivation = simplified ? simplified->next : node ? node->first : NULL;
     return value;
 }
 
@@ -184,7 +183,7 @@ static tk_interval examine(tk_search *search, tk_germ *germ, tk_pair cutoff)
     if (split.wall && !ring->overflow) {
         tk_cases cases = {.cutoff = cutoff, .floor = germ->floor};
         tk_solve_split(search, germ, split, &cases);
-        return conclude(ring, unknown, cases.least);
+        return combine(ring, unknown, cases.least);
     }
     if (!germ->vacuous && !ring->overflow)
         tk_simplify(search, germ);

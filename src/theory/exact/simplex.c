@@ -113,7 +113,7 @@ static bool is_certified(tk_ring *ring, const tk_linear_program *program)
     fmpz *row_sums = tk_integers(ring, rows + 1), *column_sums = tk_integers(ring, columns + 1);
     for (int i = 0; i <= rows; i++)
         for (int j = 0; j <= columns; j++) {
-            const fmpz *entry = tk_given(program, i, j);
+            const fmpz *entry = tk_simplex_given(program, i, j);
             if (fmpz_is_zero(entry))
                 continue;
             if (j < columns)

@@ -23,7 +23,7 @@ static inline fmpz *tk_simplex_at(const tk_linear_program *program, fmpz *matrix
     return matrix + (slong)row * (program->columns + 1) + column;
 }
 
-static inline fmpz *tk_given(const tk_linear_program *program, int row, int column)
+static inline fmpz *tk_simplex_given(const tk_linear_program *program, int row, int column)
 {
     return tk_simplex_at(program, program->given, row, column);
 }

@@ -83,12 +83,13 @@ tk_linear_span tk_span_reduce(tk_ring *ring, const tk_germ *germ, tk_linear_span
 }
 
 /* The row that is not yet a pivot and has the variable's simplest coefficient, or -1. */
-static int next_pivot(const tk_poly **slopes, const bool *is_pivot, int count)
+static int next_pivot(const tk_poly **coefficients, const bool *is_pivot, int count)
 {
     int best = -1;
     for (int i = 0; i < count; i++)
-        if (!is_pivot[i] && slopes[i]->length > 0 &&
-            (best < 0 || tk_poly_total_degree(slopes[i]) < tk_poly_total_degree(slopes[best])))
+        if (!is_pivot[i] && coefficients[i]->length > 0 &&
+            (best < 0 ||
+             tk_poly_total_degree(coefficients[i]) < tk_poly_total_degree(coefficients[best])))
             best = i;
     return best;
 }
@@ -96,26 +97,27 @@ static int next_pivot(const tk_poly **slopes, const bool *is_pivot, int count)
 /* Does nothing unless the variable is linear in every row left, and leaves at least one of them. */
 static void eliminate_variable(tk_ring *ring, tk_polys rows, bool *is_pivot, int v)
 {
-    const tk_poly **slopes = TK_SCOPED(ring, const tk_poly *, rows.count);
+    const tk_poly **coefficients = TK_SCOPED(ring, const tk_poly *, rows.count);
     for (int i = 0; i < rows.count; i++)
         if (!is_pivot[i] && tk_poly_degree(rows.items[i], v) > 1)
             return;
     for (int i = 0; i < rows.count; i++)
-        slopes[i] = is_pivot[i] ? ring->zero : tk_poly_coefficient(ring, rows.items[i], v, 1);
+        coefficients[i] = is_pivot[i] ? ring->zero : tk_poly_coefficient(ring, rows.items[i], v, 1);
     bool *chosen = tk_scoped_copy(ring, is_pivot, rows.count, rows.count, sizeof(bool));
     bool changed = false;
-    for (int i = 0; (i = next_pivot(slopes, chosen, rows.count)) >= 0 && !ring->overflow;) {
+    for (int i = 0; (i = next_pivot(coefficients, chosen, rows.count)) >= 0 && !ring->overflow;) {
         chosen[i] = true;
-        const tk_poly *divisor = tk_poly_primitive(ring, slopes[i]);
-        const tk_poly *content = tk_quotient(ring, slopes[i], divisor);
+        const tk_poly *divisor = tk_poly_primitive(ring, coefficients[i]);
+        const tk_poly *content = tk_quotient(ring, coefficients[i], divisor);
         for (int j = 0; j < rows.count && content; j++) {
-            const tk_poly *q =
-                chosen[j] || slopes[j]->length == 0 ? NULL : tk_quotient(ring, slopes[j], divisor);
+            const tk_poly *q = chosen[j] || coefficients[j]->length == 0
+                                   ? NULL
+                                   : tk_quotient(ring, coefficients[j], divisor);
             if (!q)
                 continue;
             rows.items[j] = tk_poly_primitive(
                 ring, tk_poly_cross(ring, content, rows.items[j], q, rows.items[i]));
-            slopes[j] = ring->zero;
+            coefficients[j] = ring->zero;
             changed = true;
         }
     }

@@ -65,9 +65,11 @@ static linear cheapest_linear_variable(tk_ring *ring, const tk_germ *germ)
             if (e->variables[j].exponent > 1 ||
                 (germ->roles[v] == TK_CONSTANT && !tk_has_only_constants(germ, e)))
                 continue;
-            const tk_poly *slope = tk_poly_coefficient(ring, e, v, 1);
-            const int64_t splits = !tk_is_unit(ring, germ, slope) + !fmpq_is_one(germ->costs[v]);
-            const int64_t size = (int64_t)e->length * (slope->length + slope->variable_count);
+            const tk_poly *coefficient = tk_poly_coefficient(ring, e, v, 1);
+            const int64_t splits =
+                !tk_is_unit(ring, germ, coefficient) + !fmpq_is_one(germ->costs[v]);
+            const int64_t size =
+                (int64_t)e->length * (coefficient->length + coefficient->variable_count);
             const int64_t price = splits * SPLIT_PRICE + size * (1 + census.degrees[v]) +
                                   (e->variable < 0 ? census.is_factor[v] + 1 : -2 * SPLIT_PRICE);
             if (best.variable < 0 || price < best.price)
@@ -89,15 +91,15 @@ static tk_split solve_linear(tk_search *search, tk_germ *germ, linear choice)
     if (e->variable < 0 && !fmpq_is_one(germ->costs[v]))
         return (tk_split){.wall = ring->variables[v]};
     const bool constant = germ->roles[v] == TK_CONSTANT;
-    const tk_poly *slope = tk_poly_coefficient(ring, e, v, 1);
+    const tk_poly *coefficient = tk_poly_coefficient(ring, e, v, 1);
     const tk_poly *top = tk_poly_sub(ring, constant ? ring->zero : ring->variables[v],
                                      tk_poly_coefficient(ring, e, v, 0));
     if (e->variable < 0)
-        tk_note(&search->trace, "wall", "$%v -> %f$", v, top, slope);
+        tk_note(&search->trace, "wall", "$%v -> %f$", v, top, coefficient);
     tk_polys_remove(&germ->equations, choice.equation);
     tk_germ_set_role(germ, v, constant ? TK_CONSTANT : TK_LOCAL);
-    tk_germ_substitute(ring, germ, v, top, slope);
-    tk_record_value(ring, germ, v, top, slope);
+    tk_germ_substitute(ring, germ, v, top, coefficient);
+    tk_record_value(ring, germ, v, top, coefficient);
     return (tk_split){0};
 }
 

@@ -4,7 +4,7 @@
  *   - its F is above the second one by more than their errors allow;
  *   - a mode holds much more of the importance weights than of its draws.
  * The repair has draws of its own, so the choice does not favour them. */
-#include "route/check.h"
+#include "route/missed_modes.h"
 
 #include "base/linalg.h"
 #include "base/special.h"
@@ -32,23 +32,23 @@ static const double CONFLICT_ERRORS = 3.5, CONFLICT_NATS = 0.02;
 /* Modes that hold this many nats less than the run has found cannot conflict with it. */
 static const double FAR_LIGHTER = 4;
 
-/* A mode is neglected if it has under a third of its due; a run conflicts if such modes hold the
- * first share of the mass, or where the weights are uneven the second. */
+/* A mode is neglected if it has under a third of the draws that its mass calls for; a run conflicts
+ * if such modes hold the first share of the mass, or where the weights are uneven the second. */
 static const double NEGLECT = 3, NEGLECTED_MASS = 0.03, NEARLY_ALL = 0.99;
 
-/* In nats: modes of the same height, which are taken to be mirror images; and the range of a
+/* In nats: modes of the same log density, which are taken to be mirror images; and the range of a
  * log-likelihood, and the error of F, that show nothing of the model. */
-static const double SAME_HEIGHT = 0.01, FLAT_RANGE = 1e-8, FLAT_ERROR = 1e-3;
+static const double SAME_LOG_DENSITY = 0.01, FLAT_RANGE = 1e-8, FLAT_ERROR = 1e-3;
 
-static tokui_status climb_from_draws(tk_survey *survey, const tk_draws *draws, const double *point,
-                                     tk_pool *pool, tokui_error *err)
+static tokui_status climb_from_draws(tk_mode_search *modes, const tk_draws *draws,
+                                     const double *point, tk_pool *pool, tokui_error *err)
 {
     const size_t count = tk_draws_count(draws);
     const double *points[DRAWS_CLIMBED + 1];
     for (size_t k = 0; k < DRAWS_CLIMBED; k++)
         points[k] = tk_draws_at(draws, (2 * k + 1) * count / (2 * (size_t)DRAWS_CLIMBED));
     points[DRAWS_CLIMBED] = point;
-    return tk_survey_climb_from(survey, points, DRAWS_CLIMBED + (point != NULL), pool, err);
+    return tk_mode_search_climb_from(modes, points, DRAWS_CLIMBED + (point != NULL), pool, err);
 }
 
 /* What the second estimate says. */
@@ -59,16 +59,16 @@ typedef struct trial {
     bool is_lower, shows_neglect;
 } trial;
 
-static tokui_status find_neglect(const tk_survey *survey, const tk_inference *inference,
+static tokui_status find_neglect(const tk_mode_search *modes, const tk_inference *inference,
                                  trial *self, tokui_error *err)
 {
     const tk_proposals *drawn = &self->drawn;
     const size_t parts = drawn->reference.count, count = tk_draws_count(&inference->draws);
     const size_t assigned = tk_min_size(count, DRAWS_ASSIGNED);
-    double *due = TK_NEW(&self->drawn.arena, double, parts);
+    double *masses = TK_NEW(&self->drawn.arena, double, parts);
     double *visits = TK_NEW(&self->drawn.arena, double, parts);
     tk_mixture_work work = tk_mixture_work_new(&drawn->reference, &self->drawn.arena);
-    TK_TRY(drawn->arena.failed ? tk_no_memory(err) : tk_proposals_masses(drawn, due, err));
+    TK_TRY(drawn->arena.failed ? tk_no_memory(err) : tk_proposals_masses(drawn, masses, err));
     for (size_t s = 0; s < assigned; s++) {
         tk_mixture_log_density(&drawn->reference, &work,
                                tk_draws_at(&inference->draws, s * count / assigned));
@@ -77,11 +77,11 @@ static tokui_status find_neglect(const tk_survey *survey, const tk_inference *in
     double neglected = 0;
     for (size_t k = 0; k < parts; k++) {
         double visited = 0;
-        for (size_t twin = 0; twin < parts; twin++)
-            if (fabs(survey->optima[twin].mode.log_density - survey->optima[k].mode.log_density) <
-                SAME_HEIGHT)
-                visited += visits[twin];
-        neglected += NEGLECT * visited < due[k] ? due[k] : 0;
+        for (size_t other = 0; other < parts; other++)
+            if (fabs(modes->optima[other].mode.log_density - modes->optima[k].mode.log_density) <
+                SAME_LOG_DENSITY)
+                visited += visits[other];
+        neglected += NEGLECT * visited < masses[k] ? masses[k] : 0;
     }
     const double seen = inference->free_energy.estimate.value - self->free_energy.value;
     self->shows_neglect = neglected * (tk_has_energy(inference) && seen < 0 ? exp(seen) : 1) >
@@ -95,13 +95,13 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
     const tk_model *model = request->model;
     /* Without a free energy, only the draws' places show that they lie in a light mode. */
     const size_t parts =
-        tk_has_energy(inference) ? tk_survey_weighty(request->survey) : request->survey->count;
+        tk_has_energy(inference) ? tk_count_major_modes(request->modes) : request->modes->count;
     const size_t count =
         tk_evaluations_in(model, TRIAL_SECONDS, MIN_TRIAL, MAX_TRIAL + TRIAL_PER_MODE * parts);
     self->drawn = (tk_proposals){
         model, 1, .random = tk_random_for(&request->plan->random, TK_STREAM_MODE_CHECK, 0),
         .keeps_points = true};
-    self->drawn.reference = tk_mixture_at(request->survey, parts, &self->drawn.arena);
+    self->drawn.reference = tk_mixture_at(request->modes, parts, &self->drawn.arena);
     tk_pool_stage(pool, "checking the modes", 0.1, (double)count);
     TK_TRY(self->drawn.arena.failed ? tk_no_memory(err)
                                     : tk_proposals_extend(&self->drawn, count, count, pool, err));
@@ -113,7 +113,7 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
     self->is_lower = tk_has_energy(inference) &&
                      own->value - self->free_energy.value >
                          CONFLICT_NATS + CONFLICT_ERRORS * hypot(own->mcse, self->free_energy.mcse);
-    return parts > 1 && !tk_has_labels(model) ? find_neglect(request->survey, inference, self, err)
+    return parts > 1 && !tk_has_labels(model) ? find_neglect(request->modes, inference, self, err)
                                               : TOKUI_OK;
 }
 
@@ -144,7 +144,7 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
     plan.sampler = TK_NUTS;
     again.plan = &plan;
     again.needs_proposals = false;
-    tokui_status status = tk_complete_survey(request, starts, pool, err);
+    tokui_status status = tk_complete_mode_search(request, starts, pool, err);
     if (status == TOKUI_OK)
         status = tk_sample_reference(&again, pool, &fresh, err);
     const tk_estimate *old = &inference->free_energy.estimate, *new = &fresh.free_energy.estimate;
@@ -165,9 +165,9 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
 /* Without a conflict, a sharp second estimate clears a run of the suspicion that its divergences
  * have hidden something, and shows a better way for one whose chains cross between modes too
  * seldom. */
-static tokui_status profit_from(const trial *second, const tk_reference_request *request,
-                                size_t starts, tk_pool *pool, tk_inference *inference,
-                                bool *is_repaired, tokui_error *err)
+static tokui_status use_second_estimate(const trial *second, const tk_reference_request *request,
+                                        size_t starts, tk_pool *pool, tk_inference *inference,
+                                        bool *is_repaired, tokui_error *err)
 {
     const tk_estimate *own = &inference->free_energy.estimate;
     const bool is_good =
@@ -177,11 +177,11 @@ static tokui_status profit_from(const trial *second, const tk_reference_request 
         tk_warnings_withdraw(&inference->warnings, "divergences");
     const bool has_own_budget =
         request->plan->max_moves == SIZE_MAX || !request->plan->may_draw_fewer;
-    if (is_good || has_own_budget || starts == 0 || request->survey->count == 1 ||
+    if (is_good || has_own_budget || starts == 0 || request->modes->count == 1 ||
         tk_has_labels(request->model))
         return TOKUI_OK;
-    TK_TRY(tk_complete_survey(request, starts, pool, err));
-    return tk_survey_unseen(request->survey) < TK_TOLERATED_UNSEEN
+    TK_TRY(tk_complete_mode_search(request, starts, pool, err));
+    return tk_unseen_mass(request->modes) < TK_TOLERATED_UNSEEN
                ? repair(request, starts, pool, inference, is_repaired, err)
                : TOKUI_OK;
 }
@@ -191,10 +191,10 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
                                        tokui_error *err)
 {
     const tk_plan *plan = request->plan;
-    const tk_survey *survey = request->survey;
-    if (survey->count == 0 || (tk_has_energy(inference) ? tk_survey_log_mass(survey) + FAR_LIGHTER <
-                                                              -inference->free_energy.estimate.value
-                                                        : survey->count == 1))
+    const tk_mode_search *modes = request->modes;
+    if (modes->count == 0 || (tk_has_energy(inference) ? tk_log_mass_of_modes(modes) + FAR_LIGHTER <
+                                                             -inference->free_energy.estimate.value
+                                                       : modes->count == 1))
         return TOKUI_OK;
     trial second = {0};
     const tokui_status status = run_trial(request, inference, pool, &second, err);
@@ -202,8 +202,8 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
     TK_TRY(status);
     if (!second.is_lower && !second.shows_neglect)
         return second.is_sharp && plan->temper
-                   ? profit_from(&second, request, tk_may_repair(plan) ? starts : 0, pool,
-                                 inference, is_repaired, err)
+                   ? use_second_estimate(&second, request, tk_may_repair(plan) ? starts : 0, pool,
+                                         inference, is_repaired, err)
                    : TOKUI_OK;
     const tokui_status repaired =
         tk_may_repair(plan) ? repair(request, starts, pool, inference, is_repaired, err) : TOKUI_OK;
@@ -218,19 +218,19 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
     return repaired;
 }
 
-static void keep_minor_modes(const tk_survey *survey, tk_inference *inference)
+static void keep_minor_modes(const tk_mode_search *modes, tk_inference *inference)
 {
-    const size_t dim = survey->starts.model->dim;
+    const size_t dim = modes->starts.model->dim;
     const double total =
-        fmax(tk_survey_log_mass(survey),
+        fmax(tk_log_mass_of_modes(modes),
              tk_has_energy(inference) ? -inference->free_energy.estimate.value : -INFINITY);
     tk_minor_modes *minor = &inference->minor_modes;
-    *minor = (tk_minor_modes){0, TK_NEW(&inference->arena, double, survey->count *dim),
-                              TK_NEW(&inference->arena, double, survey->count)};
-    for (size_t k = 1; k < survey->count && !inference->arena.failed; k++) {
-        const double log_share = survey->optima[k].log_mass - total;
+    *minor = (tk_minor_modes){0, TK_NEW(&inference->arena, double, modes->count *dim),
+                              TK_NEW(&inference->arena, double, modes->count)};
+    for (size_t k = 1; k < modes->count && !inference->arena.failed; k++) {
+        const double log_share = modes->optima[k].log_mass - total;
         if (exp(log_share) * (double)tk_draws_count(&inference->draws) < FEW_VISITS) {
-            tk_add_scaled(minor->w + minor->count * dim, 1, survey->optima[k].mode.w, dim);
+            tk_add_scaled(minor->w + minor->count * dim, 1, modes->optima[k].mode.w, dim);
             minor->log_shares[minor->count++] = log_share;
         }
     }
@@ -255,17 +255,17 @@ static tokui_status check(const tk_reference_request *request, size_t starts, co
                           tk_pool *pool, tk_inference *inference, bool *is_repaired,
                           tokui_error *err)
 {
-    tk_survey *survey = request->survey;
-    const bool was_searched = survey->optima != NULL;
-    const double before = was_searched ? tk_survey_log_mass(survey) : -INFINITY;
+    tk_mode_search *modes = request->modes;
+    const bool was_searched = modes->optima != NULL;
+    const double before = was_searched ? tk_log_mass_of_modes(modes) : -INFINITY;
     if (!was_searched)
-        TK_TRY(tk_begin_survey(request, NULL, starts, pool, err));
+        TK_TRY(tk_begin_mode_search(request, NULL, starts, pool, err));
     if (starts > 0 || !was_searched)
-        TK_TRY(climb_from_draws(survey, &inference->draws, point, pool, err));
+        TK_TRY(climb_from_draws(modes, &inference->draws, point, pool, err));
     /* Proposals from the modes are the second estimate already, unless another has turned up. */
-    if (!inference->is_by_proposals || tk_survey_log_mass(survey) > before + NEGLECTED_MASS)
+    if (!inference->is_by_proposals || tk_log_mass_of_modes(modes) > before + NEGLECTED_MASS)
         TK_TRY(compare_with_modes(request, starts, pool, inference, is_repaired, err));
-    keep_minor_modes(survey, inference);
+    keep_minor_modes(modes, inference);
     return TOKUI_OK;
 }
 
@@ -276,7 +276,7 @@ tokui_status tk_check_modes(const tk_reference_request *request, size_t starts, 
     *is_repaired = false;
     if (inference->is_unfinished)
         return TOKUI_OK;
-    if (tk_can_be_surveyed(request) &&
+    if (tk_can_search_for_modes(request) &&
         (tk_has_energy(inference) || request->model->geometry == TK_GEOMETRY_UNKNOWN))
         TK_TRY(tk_absorb_stop(check(request, starts, point, pool, inference, is_repaired, err),
                               inference));
