@@ -15,12 +15,6 @@ enum { MAX_ITERATIONS = 100 };
 /* The difference's step in eta: in prior standard deviations, and in proportion. */
 static const double DIFFERENCE = 1e-5, RELATIVE_DIFFERENCE = 1e-10;
 
-/* Rounding spoils a gain past this in the last digits that matter, so a normal step is repeated. */
-static const double LARGE_GAIN = 1e7;
-
-/* A fall in density that rounding can explain, in proportion. */
-static const double ROUNDING = 1e-10;
-
 void tk_set_curvature(tk_integration *self, size_t first, size_t end)
 {
     if (self->integrand->is_normal)
@@ -123,7 +117,8 @@ static double choose_step(tk_integration *self, size_t g, double log_lik, bool i
     double *step = self->step + first, *gradient = self->gradient + first;
     const double log_joint = log_lik - tk_dot(self->z + first, self->z + first, dim) / 2;
     const double before = self->log_joints[g];
-    if (!is_first && isfinite(before) && !(log_joint >= before - ROUNDING * (1 + fabs(before)))) {
+    if (!is_first && isfinite(before) &&
+        !(log_joint >= before - TK_DENSITY_ROUNDING * (1 + fabs(before)))) {
         for (size_t a = 0; a < dim; a++) {
             step[a] /= 2;
             gradient[a] = -step[a];
@@ -144,7 +139,7 @@ void tk_local_modes(tk_integration *self, tk_span span, double tolerance)
 {
     const size_t first = span.first_row, end = span.end_row;
     double *change = self->gradient, *gains = self->sums;
-    tolerance = self->integrand->is_normal ? LARGE_GAIN : tolerance;
+    tolerance = self->integrand->is_normal ? TK_LARGE_NEWTON_GAIN : tolerance;
     for (int iteration = 0, is_moving = true; is_moving && iteration < MAX_ITERATIONS;
          iteration++) {
         tk_add_local_terms(self, span, self->z, self->base, self->eta);

@@ -4,6 +4,12 @@
 
 #include "effects/integrand.h"
 
+/* Rounding spoils a gain past this in the last digits that matter, so a normal step is repeated. */
+#define TK_LARGE_NEWTON_GAIN 1e7
+
+/* A fall in density that rounding can explain, in proportion. */
+#define TK_DENSITY_ROUNDING 1e-10
+
 /* Moves `z` to the mode, to within `tolerance` nats in each group, and sets the joint log densities
  * and the inverse roots. `eta` and the derivatives follow the last step to first order, but
  * `log_lik` does not. A joint log density is -infinity where the group is impossible. */

@@ -1,9 +1,6 @@
 #include "effects/marginal.h"
 
-#include <string.h>
-
 #include "base/special.h"
-#include "effects/refresh.h"
 #include "effects/score.h"
 
 /* Of the first lattice, for one local effect; it grows like the square root of a full grid. */
@@ -37,13 +34,6 @@ static void *work_new(const tk_model *model, tk_arena *arena)
     return arena->failed ? NULL : work;
 }
 
-/* Samplers never meet one theta twice but by staying there, so to them this is a fresh stream for
- * each proposal, and one that is kept with the state. */
-static tk_random stream_at(const tk_marginal_model *whole, const double *theta)
-{
-    return tk_random_at(&whole->random, theta, whole->unbiased.base.dim);
-}
-
 static bool evaluate(const tk_model *model, void *work, const double *theta, tk_powers powers,
                      tk_density *density, double *gradient)
 {
@@ -58,7 +48,7 @@ static bool evaluate(const tk_model *model, void *work, const double *theta, tk_
     if (is_possible && view == &whole->smooth) {
         density->log_lik = tk_smooth_log_likelihood(likelihood, &whole->random, gradient);
     } else if (is_possible) {
-        const tk_random random = stream_at(whole, theta);
+        const tk_random random = tk_marginal_stream(whole, theta);
         density->log_lik = tk_likelihood_estimate(likelihood, &random);
     }
     for (size_t i = 0; gradient && i < model->dim; i++)
@@ -139,115 +129,4 @@ tokui_status tk_marginal_make(const tk_model *joint, const tk_effects *effects, 
     self->unbiased.rule.shared_draws = !self->integrand.is_normal;
     tk_marginal_set_costs(self);
     return TOKUI_OK;
-}
-
-/* One thread's. */
-typedef struct completer {
-    workspace *work;
-    double *z, *values;
-} completer;
-
-typedef struct completion {
-    const tk_marginal_model *marginal;
-    const tk_draws *of_theta;
-    tk_draws *draws;
-    tk_pool *pool;
-    completer *completers;
-} completion;
-
-static tokui_status complete_draw(const completion *self, const completer *own, size_t from,
-                                  size_t to, bool is_first, tokui_error *err)
-{
-    const tk_marginal_model *marginal = self->marginal;
-    const tk_group_layout *layout = &marginal->integrand.layout;
-    const tk_effects *effects = marginal->integrand.effects;
-    const double *theta = tk_draws_at(self->of_theta, from);
-    const tk_random random = stream_at(marginal, theta);
-    tk_random chooser = tk_random_for(&marginal->random, TK_STREAM_EFFECTS, to);
-    double *w = tk_draws_at(self->draws, to);
-    if (is_first || marginal->integrand.is_normal)
-        tk_likelihood_draw(own->work->likelihood, &random, &chooser, own->z);
-    else
-        tk_refresh_effects(own->work->likelihood, &chooser, own->z);
-    for (size_t i = 0; i < effects->population_dim; i++)
-        w[effects->population[i]] = theta[i];
-    for (size_t e = 0; e < layout->effect_count; e++)
-        if (layout->coordinates[e] != TK_NO_COORDINATE)
-            w[layout->coordinates[e]] = own->z[e];
-    tk_effects_from_standard(effects, own->values, w);
-    tk_draw_record *record = &self->draws->records[to];
-    *record = self->of_theta->records[from];
-    TK_TRY(tk_evaluate(marginal->joint, own->work->joint_work, w, &record->density, err));
-    return tk_pool_step(self->pool, err);
-}
-
-static bool repeats_the_last(const tk_draws *draws, size_t s)
-{
-    return s % draws->length > 0 && memcmp(tk_draws_at(draws, s), tk_draws_at(draws, s - 1),
-                                           draws->model->dim * sizeof(double)) == 0;
-}
-
-/* A run of equal draws of theta shares one mode, and so goes to the item of its first. */
-static tokui_status complete_run(void *context, size_t first, size_t thread, tokui_error *err)
-{
-    const completion *self = context;
-    const completer *own = &self->completers[thread];
-    const tk_draws *of_theta = self->of_theta;
-    const size_t few = of_theta->length, many = self->draws->length;
-    if (repeats_the_last(of_theta, first))
-        return TOKUI_OK;
-    if (!tk_likelihood_at(own->work->likelihood, tk_draws_at(of_theta, first)))
-        return tk_no_memory(err);
-    for (size_t s = first; s == first || (s % few > 0 && repeats_the_last(of_theta, s)); s++)
-        for (size_t i = s % few * many / few; i < (s % few + 1) * many / few; i++)
-            TK_TRY(complete_draw(self, own, s, s / few * many + i, i == first % few * many / few,
-                                 err));
-    return TOKUI_OK;
-}
-
-/* The joint model's scales, as its draws show them. */
-static void measure_scales(tk_draws *draws)
-{
-    const size_t dim = draws->model->dim, count = tk_draws_count(draws);
-    double *scale = memset(draws->metric.scale, 0, dim * sizeof *scale);
-    for (size_t s = 0; s < count; s++) {
-        const double *w = tk_draws_at(draws, s),
-                     *other = tk_draws_at(draws, (s + count / 2) % count);
-        for (size_t i = 0; i < dim; i++)
-            scale[i] += (w[i] - other[i]) * (w[i] - other[i]);
-    }
-    for (size_t i = 0; i < dim; i++)
-        scale[i] = sqrt(scale[i] / (double)(2 * count));
-}
-
-tokui_status tk_marginal_complete(const tk_marginal_model *marginal, const tk_draws *of_theta,
-                                  size_t length, tk_pool *pool, tk_arena *arena, tk_draws *draws,
-                                  tokui_error *err)
-{
-    const tk_model *joint = marginal->joint;
-    const size_t count = of_theta->chains * length, threads = tk_pool_threads(pool);
-    *draws = (tk_draws){joint,
-                        1,
-                        of_theta->chains,
-                        length,
-                        TK_NEW(arena, double, count * joint->dim),
-                        TK_NEW(arena, tk_draw_record, count),
-                        tk_metric_new(joint->dim, TK_METRIC_DIAGONAL, arena),
-                        of_theta->step};
-    tk_arena scratch = {0};
-    completion self = {marginal, of_theta, draws, pool, TK_NEW(&scratch, completer, threads)};
-    for (size_t t = 0; !scratch.failed && t < threads; t++)
-        self.completers[t] =
-            (completer){work_new(&marginal->unbiased.base, &scratch),
-                        TK_NEW(&scratch, double, marginal->integrand.layout.effect_count),
-                        TK_NEW(&scratch, double, marginal->integrand.effects->model->graph.count)};
-    tk_pool_stage(pool, "drawing the group effects", 0.8, (double)count);
-    const tokui_status status =
-        scratch.failed || arena->failed
-            ? tk_no_memory(err)
-            : tk_pool_for(pool, tk_draws_count(of_theta), complete_run, &self, err);
-    if (status == TOKUI_OK)
-        measure_scales(draws);
-    tk_arena_free(&scratch);
-    return status;
 }

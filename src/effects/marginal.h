@@ -37,10 +37,11 @@ tokui_status tk_marginal_make(const tk_model *joint, const tk_effects *effects, 
 /* Brings the views' costs up to date with their rules. */
 void tk_marginal_set_costs(tk_marginal_model *marginal);
 
-/* Draws of the joint model, in `arena`: `length` in each chain, from those of theta in turn, with
- * fresh effects each time. Their log-likelihoods are the joint model's. */
-tokui_status tk_marginal_complete(const tk_marginal_model *marginal, const tk_draws *of_theta,
-                                  size_t length, tk_pool *pool, tk_arena *arena, tk_draws *draws,
-                                  tokui_error *err);
+/* The random stream of the likelihood's estimate at theta. Samplers never meet one theta twice but
+ * by staying there, so to them it is fresh for each proposal, and is kept with the state. */
+static inline tk_random tk_marginal_stream(const tk_marginal_model *marginal, const double *theta)
+{
+    return tk_random_at(&marginal->random, theta, marginal->unbiased.base.dim);
+}
 
 #endif

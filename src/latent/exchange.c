@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/special.h"
-#include "sample/tempering/run.h"
+#include "sample/budget.h"
 
 /* The chains keep within so many scans of each other. */
 enum { SLICE = 32 };
@@ -46,7 +46,7 @@ tokui_status tk_exchange_start(tk_exchange *self, const tk_random *random, tokui
     for (tk_exchange_chain *chain = self->chains; chain < self->chains + self->chain_count; chain++)
         for (size_t k = 0; k < self->rung_count; k++) {
             path->type->draw(path, chain->work, &chain->random, chain->states[k]);
-            chain->tunings[k] = (tk_anchored_tuning){.share = 1, .step = 0.5};
+            chain->tunings[k] = (tk_anchored_tuning){.share = 1};
         }
     return tk_exchange_restart(self, FIRST_RUNGS, self->rung_count, false, err);
 }

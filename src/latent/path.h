@@ -20,7 +20,6 @@ typedef struct tk_anchored_state {
 typedef struct tk_anchored_tuning {
     bool is_adapting;
     double share; /* of the parts that a proposal changes */
-    double step;
 } tk_anchored_tuning;
 
 typedef struct tk_anchored_path_type {

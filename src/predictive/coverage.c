@@ -7,7 +7,7 @@
  * leaving it out makes elpd_i too high by log(1 + q exp(elpd_i) / p(y_i | w)). */
 #include "predictive/coverage.h"
 
-#include "sample/reference/adaptation.h"
+#include "sample/budget.h"
 
 enum { MIN_PROBES = 12, MAX_PROBES = 600, BISECTIONS = 16 };
 

@@ -5,12 +5,13 @@
  * WBIC, lambda and the maximum are thus of the marginal likelihood, as their theory needs a number
  * of parameters that does not grow with the data. */
 #include "base/special.h"
+#include "effects/completion.h"
 #include "effects/tuning.h"
 #include "model/language/model.h"
 #include "route/maximum.h"
 #include "route/missed_modes.h"
 #include "route/search.h"
-#include "sample/reference/adaptation.h"
+#include "sample/budget.h"
 
 enum {
     /* Effects in a group: with normal rows; with others at first; and if too many are then shared.

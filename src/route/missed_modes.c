@@ -11,7 +11,7 @@
 #include "criteria/importance.h"
 #include "route/maximum.h"
 #include "route/search.h"
-#include "sample/reference/adaptation.h"
+#include "sample/budget.h"
 #include "sample/reference/proposals.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "route/search.h"
 
 #include "base/special.h"
-#include "sample/reference/adaptation.h"
+#include "sample/budget.h"
 
 enum {
     MIN_STARTS = 2 * TK_START_KINDS,

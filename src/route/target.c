@@ -3,6 +3,7 @@
 #include "base/special.h"
 #include "criteria/importance.h"
 #include "route/diagnostics.h"
+#include "sample/budget.h"
 #include "sample/reference/path.h"
 #include "sample/tempering/stopping.h"
 

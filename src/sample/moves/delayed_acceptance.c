@@ -23,4 +23,4 @@ static tokui_status step(const tk_move *move, const tk_move_context *context, tk
     return TOKUI_OK;
 }
 
-const tk_move_type tk_delayed_acceptance_move = {"delayed acceptance", .step = step};
+const tk_move_type tk_delayed_acceptance_move = {.step = step};

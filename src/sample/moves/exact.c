@@ -29,5 +29,5 @@ static tokui_status gibbs(const tk_move *move, const tk_move_context *context, t
     return TOKUI_OK;
 }
 
-const tk_move_type tk_prior_move = {"prior draws", .step = draw_prior};
-const tk_move_type tk_gibbs_move = {"gibbs", .step = gibbs};
+const tk_move_type tk_prior_move = {.step = draw_prior};
+const tk_move_type tk_gibbs_move = {.step = gibbs};

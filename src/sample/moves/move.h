@@ -50,8 +50,6 @@ typedef struct tk_transition {
 typedef struct tk_move tk_move;
 
 typedef struct tk_move_type {
-    const char *name;
-
     /* The context's `move_work`; the slot is NULL where none is needed. Check the arena. */
     void *(*work_new)(const tk_move *move, tk_arena *arena);
 

@@ -281,5 +281,5 @@ static tokui_status adapt(const tk_adaptation *seen, tk_tuning *tuning, tokui_er
     return TOKUI_OK;
 }
 
-const tk_move_type tk_nuts_move = {"nuts", work_new, nuts_step, adapt};
-const tk_move_type tk_langevin_move = {"langevin", work_new, langevin_step, adapt};
+const tk_move_type tk_nuts_move = {work_new, nuts_step, adapt};
+const tk_move_type tk_langevin_move = {work_new, langevin_step, adapt};

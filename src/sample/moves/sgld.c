@@ -151,4 +151,4 @@ static tokui_status run_steps(const tk_move *move, const tk_move_context *contex
     return TOKUI_OK;
 }
 
-const tk_move_type tk_sgld_move = {"sgld", work_new, run_steps, NULL};
+const tk_move_type tk_sgld_move = {work_new, run_steps, NULL};

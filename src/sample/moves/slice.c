@@ -53,4 +53,4 @@ static tokui_status step(const tk_move *move, const tk_move_context *context, tk
     return TOKUI_OK;
 }
 
-const tk_move_type tk_slice_move = {"slice sampling", .step = step};
+const tk_move_type tk_slice_move = {.step = step};

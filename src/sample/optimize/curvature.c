@@ -37,6 +37,14 @@ tk_axes tk_axes_of(const tk_metric *metric, tk_arena *arena)
     return axes;
 }
 
+void tk_axes_cholesky(const tk_axes *axes, double *scratch, double *lower)
+{
+    for (size_t j = 0; j < axes->dim; j++) {
+        memcpy(scratch, axes->forward + j * axes->dim, axes->dim * sizeof *scratch);
+        tk_cholesky_update(lower, axes->dim, scratch);
+    }
+}
+
 /* Givens rotations make a dense A triangular, and leave A A' as it is. */
 void tk_axes_to_metric(const tk_axes *axes, tk_metric *metric)
 {

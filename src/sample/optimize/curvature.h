@@ -19,6 +19,10 @@ tk_axes tk_axes_of(const tk_metric *metric, tk_arena *arena);
 tokui_status tk_axes_fit(tk_axes *axes, const tk_model *model, tk_powers powers, const double *w,
                          size_t passes, tk_pool *pool, tokui_error *err);
 
+/* Sets `lower`, which starts as zeros, to the Cholesky factor of A A', by rows. `scratch` has room
+ * for one axis. */
+void tk_axes_cholesky(const tk_axes *axes, double *scratch, double *lower);
+
 /* `metric` has the dense form. */
 void tk_axes_to_metric(const tk_axes *axes, tk_metric *metric);
 

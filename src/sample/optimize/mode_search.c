@@ -148,10 +148,7 @@ static tk_found_mode optimum_of(const climb *own, tk_arena *arena)
     if (arena->failed)
         return found;
     memcpy(found.mode.w, own->end.w, dim * sizeof(double));
-    for (size_t j = 0; j < dim; j++)
-        tk_cholesky_update(
-            found.lower, dim,
-            memcpy(own->spare, own->end.axes.forward + j * dim, dim * sizeof(double)));
+    tk_axes_cholesky(&own->end.axes, own->spare, found.lower);
     for (size_t j = 0; j < dim; j++)
         found.log_mass += log(found.lower[j * dim + j]);
     return found;

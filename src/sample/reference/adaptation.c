@@ -13,6 +13,7 @@
 
 #include "base/special.h"
 #include "criteria/importance.h"
+#include "sample/budget.h"
 #include "sample/reference/fit.h"
 #include "sample/reference/funnel.h"
 #include "sample/reference/proposals.h"
@@ -40,12 +41,6 @@ static const double MIN_GAIN = 1.15;
 /* The power that tempers the weights is about 1.4 over the standard deviation of their logs. Below
  * the first, no few rounds would close the gap. The second is over the root of the dimension. */
 static const double HOPELESS_POWER = 0.3, NEAR_NORMAL_POWER = 1.6;
-
-size_t tk_evaluations_in(const tk_model *model, double seconds, size_t min_count, size_t max_count)
-{
-    return (size_t)fmax((double)min_count,
-                        fmin((double)max_count, 1e9 * seconds / tk_cost_of(model)));
-}
 
 typedef struct round_of_draws {
     tk_reference reference;

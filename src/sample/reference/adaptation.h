@@ -22,7 +22,4 @@ tokui_status tk_reference_adapt(const tk_model *model, double beta, const tk_mod
 tokui_status tk_mixture_adapt(const tk_mode_search *modes, const tk_random *random, tk_pool *pool,
                               tk_arena *arena, tk_adapted *adapted, tokui_error *err);
 
-/* As many evaluations as take about `seconds`, from `min_count` to `max_count`. */
-size_t tk_evaluations_in(const tk_model *model, double seconds, size_t min_count, size_t max_count);
-
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/special.h"
 #include "criteria/importance.h"
+#include "sample/budget.h"
 #include "sample/reference/adaptation.h"
 #include "sample/reference/fit.h"
 #include "sample/reference/proposals.h"

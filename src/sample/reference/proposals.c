@@ -13,7 +13,7 @@
 #include "base/linalg.h"
 #include "base/special.h"
 #include "criteria/total.h"
-#include "sample/tempering/run.h"
+#include "sample/budget.h"
 
 /* The threads meet after this many proposals, or this part of those so far. */
 enum { MIN_STRETCH = 32, STRETCH_PART = 4 };

@@ -25,11 +25,10 @@ tk_reference tk_reference_at(const tk_mode *mode, tk_arena *arena)
     const tk_reference reference = {dim, tk_arena_copy(arena, mode->w, dim, sizeof(double)),
                                     TK_NEW(arena, double, dim *dim),
                                     .diagonal = TK_NEW(arena, double, dim)};
-    for (size_t j = 0; j < dim && !arena->failed; j++) {
-        memcpy(reference.diagonal, mode->axes.forward + j * dim, dim * sizeof(double));
-        tk_cholesky_update(reference.lower, dim, reference.diagonal);
-    }
-    for (size_t j = 0; j < dim && !arena->failed; j++)
+    if (arena->failed)
+        return reference;
+    tk_axes_cholesky(&mode->axes, reference.diagonal, reference.lower);
+    for (size_t j = 0; j < dim; j++)
         reference.diagonal[j] = reference.lower[j * dim + j];
     return reference;
 }

@@ -23,14 +23,16 @@ static void set_moves(tk_ensemble *self)
     self->sgld = (tk_move){&tk_sgld_move, model, .batches = &self->batches};
     self->trajectory = (tk_move){is_langevin ? &tk_langevin_move : &tk_nuts_move,
                                  .model = surrogate ? surrogate : model};
-    self->wrapper = (tk_move){surrogate ? &tk_delayed_acceptance_move : &tk_slice_move, model,
-                              .inner = &self->trajectory};
-    self->general = surrogate ? &self->wrapper : &self->trajectory;
+    self->delayed_acceptance =
+        (tk_move){&tk_delayed_acceptance_move, model, .inner = &self->trajectory};
+    self->slice = (tk_move){&tk_slice_move, model, .inner = &self->trajectory};
+    self->general = surrogate ? &self->delayed_acceptance : &self->trajectory;
 }
 
 void tk_ensemble_add_slices(tk_ensemble *ensemble)
 {
-    ensemble->general = &ensemble->wrapper;
+    if (ensemble->general == &ensemble->trajectory)
+        ensemble->general = &ensemble->slice;
 }
 
 tokui_status tk_ensemble_use_sgld(tk_ensemble *ensemble, tokui_error *err)

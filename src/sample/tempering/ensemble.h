@@ -31,7 +31,7 @@ typedef struct tk_ensemble {
     size_t lower_depth;
 
     /* `general` serves the rungs where the model cannot draw for itself. */
-    tk_move prior, gibbs, trajectory, wrapper, sgld;
+    tk_move prior, gibbs, trajectory, delayed_acceptance, slice, sgld;
     const tk_move *general;
     tk_batches batches;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/special.h"
+#include "sample/budget.h"
 
 enum {
     KEPT_DRAWS = 2000,      /* a chain; a longer run is thinned, unless the plan asks for more */
@@ -11,16 +12,6 @@ enum {
     MIN_STRETCH = 8, /* the chains meet after this many scans, */
     STRETCH_PART = 4 /* or this part of those so far, which is what a stop can lose */
 };
-
-/* Of the time allowed. The rest is for the criteria. */
-static const double SAMPLING_TIME = 0.75;
-
-tokui_status tk_check_sampling_time(const tk_pool *pool, tokui_error *err)
-{
-    if (tk_pool_time_used(pool) > SAMPLING_TIME)
-        return tk_fail(err, TOKUI_ECANCELLED, "the time limit was reached");
-    return TOKUI_OK;
-}
 
 typedef struct stretch {
     tk_run *run;

@@ -48,7 +48,4 @@ size_t tk_run_gradients(const tk_run *run);
 bool tk_run_has_free_energy(const tk_run *run);
 bool tk_run_has_travelled(const tk_run *run);
 
-/* Whether draws that began well are to end now, for the time that `pool` is allowed. */
-tokui_status tk_check_sampling_time(const tk_pool *pool, tokui_error *err);
-
 #endif

@@ -207,6 +207,14 @@ void tk_germ_substitute(tk_ring *ring, tk_germ *germ, int variable, const tk_pol
         substitute_in_stratum(ring, germ, variable, numerator, denominator);
 }
 
+void tk_germ_substitute_square(tk_ring *ring, tk_germ *germ, int variable)
+{
+    const tk_poly *s = ring->variables[variable];
+    const tk_rational cost = germ->costs[variable];
+    germ->costs[variable] = tk_rational_apply(ring, fmpq_add, cost, cost);
+    tk_germ_substitute(ring, germ, variable, tk_poly_mul(ring, s, s), ring->one);
+}
+
 void tk_germ_replace(tk_ring *ring, tk_germ *germ, const tk_poly *old, const tk_poly *base)
 {
     for (int i = 0; i < germ->count; i++)
@@ -302,6 +310,7 @@ bool tk_has_only_constants(const tk_germ *germ, const tk_poly *p)
 
 tk_census tk_germ_census(tk_ring *ring, const tk_germ *germ)
 {
+    enum { MAX_COUNTED_DEGREE = 1000 };
     tk_census census = {.uses = TK_SCOPED(ring, int, ring->size),
                         .degrees = TK_SCOPED(ring, int, ring->size),
                         .is_factor = TK_SCOPED(ring, bool, ring->size)};
@@ -317,7 +326,7 @@ tk_census tk_germ_census(tk_ring *ring, const tk_germ *germ)
         for (int j = 0; j < census.factors.items[i]->variable_count; j++) {
             const tk_power power = census.factors.items[i]->variables[j];
             census.uses[power.variable]++;
-            census.degrees[power.variable] += FLINT_MIN(power.exponent, 1000);
+            census.degrees[power.variable] += FLINT_MIN(power.exponent, MAX_COUNTED_DEGREE);
         }
     ring->work += (int64_t)census.factors.count * (1 + census.factors.count / 16);
     return census;

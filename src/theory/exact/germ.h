@@ -49,6 +49,9 @@ int tk_sign_of_terms(const tk_ring *ring, const tk_germ *germ, const tk_poly *p)
 void tk_germ_substitute(tk_ring *ring, tk_germ *germ, int variable, const tk_poly *numerator,
                         const tk_poly *denominator);
 
+/* Writes v >= 0, whose prior is v^(a - 1), as s^2 for a real s, whose prior is |s|^(2a - 1). */
+void tk_germ_substitute_square(tk_ring *ring, tk_germ *germ, int variable);
+
 /* Puts one factor in the place of another in every generator. */
 void tk_germ_replace(tk_ring *ring, tk_germ *germ, const tk_poly *old, const tk_poly *base);
 

@@ -37,10 +37,8 @@ static bool is_signed(const job *self, int v)
 
 static void put_at_boundary(tk_ring *ring, tk_germ *germ, int v)
 {
-    const tk_poly *s = ring->variables[v];
     tk_germ_set_role(germ, v, TK_LOCAL);
-    germ->costs[v] = tk_rational_apply(ring, fmpq_add, germ->costs[v], germ->costs[v]);
-    tk_germ_substitute(ring, germ, v, tk_poly_mul(ring, s, s), ring->one);
+    tk_germ_substitute_square(ring, germ, v);
     tk_record_value(ring, germ, v, ring->zero, ring->one);
 }
 

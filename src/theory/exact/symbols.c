@@ -39,15 +39,11 @@ bool tk_remove_symbols(tk_search *search, const tk_germ *germ, const tk_range *r
     ring->max_work = ring->work + MAX_WORK;
     search->trace = (tk_trace){.ring = ring};
     *plain = tk_germ_copy(ring, germ);
-    /* A variable v >= 0 with prior v^(a - 1) is the square of one with prior |s|^(2a - 1). */
     for (int v = TK_FIRST_VARIABLE; ranges && v < ring->size; v++) {
-        const tk_poly *s = ring->variables[v];
-        if (ranges[v] == TK_RANGE_REAL)
-            continue;
-        plain->costs[v] = tk_rational_apply(ring, fmpq_add, germ->costs[v], germ->costs[v]);
-        tk_germ_substitute(ring, plain, v, tk_poly_mul(ring, s, s), ring->one);
+        if (ranges[v] != TK_RANGE_REAL)
+            tk_germ_substitute_square(ring, plain, v);
         if (ranges[v] == TK_RANGE_POSITIVE)
-            tk_germ_require_nonzero(ring, plain, s);
+            tk_germ_require_nonzero(ring, plain, ring->variables[v]);
     }
     if (tk_settle(search, plain).wall || plain->vacuous || ring->overflow)
         return false;
