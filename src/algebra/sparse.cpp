@@ -14,8 +14,9 @@ namespace
 using Eigen::Index;
 using Matrix = Eigen::SparseMatrix<double>;
 
-/* Nanoseconds an operation; and the size past which a dense L would take too much memory. */
-const double SPARSE_COST = 0.5, DENSE_COST = 0.035, ENTRY_COST = 2;
+/* Nanoseconds an operation or entry; and the size past which a dense L would take too much
+ * memory. */
+const double SPARSE_COST = 0.5, DENSE_COST = 0.035, ENTRY_COST = 2, SPARSE_ENTRY_COST = 20;
 const size_t MAX_DENSE_SIZE = 6000;
 
 struct Simplicial : Eigen::SimplicialLLT<Matrix> {
@@ -65,7 +66,7 @@ try {
     const double operations = counts.square().sum();
     const double dense_cost = DENSE_COST * std::min(size * size * size / 3, 2 * operations) +
                               ENTRY_COST * size * size / 2;
-    const double sparse_cost = SPARSE_COST * operations + 10 * ENTRY_COST * counts.sum();
+    const double sparse_cost = SPARSE_COST * operations + SPARSE_ENTRY_COST * counts.sum();
     pattern->is_dense = pattern->size <= MAX_DENSE_SIZE && dense_cost < sparse_cost;
     pattern->cost = pattern->is_dense ? dense_cost : sparse_cost;
     pattern->places = static_cast<int *>(

@@ -9,6 +9,9 @@
  */
 static const double DETERMINED = 1e-9;
 
+/* Below this, a product of two norms could underflow. */
+static const double MIN_SQUARES = 1e-200;
+
 enum { BLOCK_ROWS = 256 };
 
 /* Turns L into the factor of L L' + B'B, where B has `width` runs of `rows`, and destroys B. */
@@ -17,7 +20,7 @@ static void absorb(double *lower, size_t width, double *block, size_t rows)
     for (size_t j = 0; j < width; j++) {
         const double *v = block + j * rows, squares = tk_long_dot(v, v, rows);
         const double old = lower[j * width + j], norm = sqrt(old * old + squares);
-        if (squares < 1e-200)
+        if (squares < MIN_SQUARES)
             continue;
         /* The reflection is along (old + norm, v); the sign of row j of L' is then turned. */
         const double head = old + norm;

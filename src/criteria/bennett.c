@@ -23,6 +23,8 @@ enum { FORWARD, REVERSE, DIRECTIONS, MAX_STEPS = 200 };
 
 /* In nats: the root lies within MARGIN of the works, and is wanted to TOLERANCE. */
 static const double MARGIN = 50, TOLERANCE = 1e-11;
+
+/* On |g|. */
 static const double MAX_GAP = 5;
 
 static size_t count_of(const tk_works *works)
@@ -78,7 +80,10 @@ static double solve(const tk_works *const works[DIRECTIONS])
     double c = (low + high) / 2, last = high - low;
     for (int step = 0; step < MAX_STEPS && last > TOLERANCE * (1 + fabs(c)); step++) {
         const sums at = sums_at(works, c);
-        *(at.residuals < 0 ? &low : &high) = c;
+        if (at.residuals < 0)
+            low = c;
+        else
+            high = c;
         double next = c - at.residuals / at.weights;
         if (!(next >= low && next <= high && 2 * fabs(next - c) < last))
             next = (low + high) / 2;

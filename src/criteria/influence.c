@@ -44,7 +44,7 @@ void tk_influence_add(const tk_influence *sum, const tk_influence *part,
  * the normal's times 1 + 1.2 / df. */
 static double student_widening(const double *series, size_t count)
 {
-    static const double LAG_NOISE = 8, MAX_WIDENING = 1.25;
+    static const double LAG_NOISE = 8, STUDENT_EXCESS = 1.2, MAX_WIDENING = 1.25;
     double mean = 0, second = 0, fourth = 0;
     for (size_t b = 0; b < count; b++)
         mean += series[b] / (double)count;
@@ -52,7 +52,7 @@ static double student_widening(const double *series, size_t count)
         second += pow(series[b] - mean, 2) / (double)count;
     for (size_t b = 0; b < count && second > 0; b++)
         fourth += pow(pow(series[b] - mean, 2) / second, 2) / (double)count;
-    return fmin(1 + 0.6 * (fourth - 1 + LAG_NOISE) / (double)count, MAX_WIDENING);
+    return fmin(1 + STUDENT_EXCESS / 2 * (fourth - 1 + LAG_NOISE) / (double)count, MAX_WIDENING);
 }
 
 static tokui_status error_of(const double *series, const tk_batching *batching, double *mcse,

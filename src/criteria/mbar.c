@@ -151,8 +151,10 @@ static void reweight(solver *self, double beta, double *const influence[TARGETS]
     const double log_total = tk_log_sum_exp(weight, self->total);
     double mean = 0, variance = 0, sum = 0;
     /* Twice, as the rounding of a huge log-likelihood leaves the first sum well off 1. */
-    for (size_t at = 0; at < self->total; at++)
-        sum += weight[at] = exp(weight[at] - log_total);
+    for (size_t at = 0; at < self->total; at++) {
+        weight[at] = exp(weight[at] - log_total);
+        sum += weight[at];
+    }
     for (size_t at = 0; at < self->total; at++) {
         weight[at] /= sum;
         log_lik[at] = weight[at] > 0 ? log_lik[at] : 0;

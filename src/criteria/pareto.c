@@ -132,9 +132,10 @@ double tk_pareto_smooth(tk_pareto_work *work, const double *ratios, size_t lengt
     work->length = length;
     work->median_excess = work->excess[length / 2];
     lay_grid(work, quartile);
-    const double b = work->b_grid[0] = posterior_mean_of_b(work);
+    const double b = posterior_mean_of_b(work);
     if (!isfinite(b))
         return INFINITY;
+    work->b_grid[0] = b;
     profile_shapes(work, 1);
     const double scale = work->shapes[0] / b,
                  shape =

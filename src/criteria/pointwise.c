@@ -77,9 +77,11 @@ tk_pointwise_work *tk_pointwise_work_new(tk_arena *arena, size_t chains, size_t 
     for (size_t b = 0; b < batches; b++)
         work->batch_sizes[b] =
             (double)(batching.size + ((b + 1) % batching.count ? 0 : draws % batching.size));
-    for (size_t s = 0, b = 0; s < TK_STRETCHES; work->stretch_shares[s++] /= (double)count)
+    for (size_t s = 0, b = 0; s < TK_STRETCHES; s++) {
         for (; b < (s + 1) * batches / TK_STRETCHES; b++)
             work->stretch_shares[s] += work->batch_sizes[b];
+        work->stretch_shares[s] /= (double)count;
+    }
     return work;
 }
 
@@ -304,10 +306,12 @@ bool tk_pointwise_of(tk_pointwise_work *work, const double *log_lik, const doubl
 tk_shifts tk_pointwise_shifts(const tk_pointwise_work *work)
 {
     const double scale = TK_STRETCHES / sqrt(TK_STRETCHES - 1);
-    double ratios[TK_STRETCHES], total = 0;
-    for (size_t s = 0, b = 0; s < TK_STRETCHES; total += ratios[s++])
-        for (ratios[s] = 0; b < (s + 1) * work->batch_count / TK_STRETCHES; b++)
+    double ratios[TK_STRETCHES] = {0}, total = 0;
+    for (size_t s = 0, b = 0; s < TK_STRETCHES; s++) {
+        for (; b < (s + 1) * work->batch_count / TK_STRETCHES; b++)
             ratios[s] += work->batches.ratio[b];
+        total += ratios[s];
+    }
     tk_shifts shifts;
     for (size_t s = 0; s < TK_STRETCHES; s++)
         shifts.by[s] = (float)(scale * (work->stretch_shares[s] - ratios[s] / total));

@@ -45,7 +45,10 @@ static cut tighten(const tk_order_kernels *order, const double *x, size_t count,
                                  : log(aim / base) / log((double)high.below / base);
         cut next = {.bound = low.bound + share * (high.bound - low.bound)};
         next.below = order->count_below(x, count, next.bound);
-        *(next.below < wanted ? &low : &high) = next;
+        if (next.below < wanted)
+            low = next;
+        else
+            high = next;
     }
     return high;
 }

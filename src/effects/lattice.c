@@ -19,10 +19,12 @@ static double factor_at(size_t k, size_t g, size_t nodes)
 tk_lattice tk_lattice_of(size_t dim, size_t nodes)
 {
     /* With m nodes along each axis, the spacing at the centre is 4 scale / m and the last node lies
-     * near scale log(m). The first two figures balance those errors, and the last is the best scale
-     * for plain Monte Carlo. */
+     * near scale log(m). The factor and the power balance those errors, and the least scale is the
+     * best for plain Monte Carlo. */
+    static const double SCALE_FACTOR = 0.6, SCALE_POWER = 0.55, MIN_SCALE = 0.58;
     const double along_axis = pow((double)nodes, 1 / (double)tk_max_size(dim, 1));
-    tk_lattice lattice = {nodes, .scale = fmax(0.58, 0.6 * pow(along_axis, 0.55))};
+    tk_lattice lattice = {nodes,
+                          .scale = fmax(MIN_SCALE, SCALE_FACTOR * pow(along_axis, SCALE_POWER))};
     double products[TK_MAX_NODES_A_GROUP];
     for (size_t k = 0; k < nodes; k++)
         products[k] = 1;

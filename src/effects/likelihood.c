@@ -16,7 +16,7 @@
 #include "base/special.h"
 
 /* The step in eta for third derivatives, in prior standard deviations of the shared terms. */
-static const double DIFFERENCE = 1e-3;
+static const double DIFFERENCE = 1e-3, MIN_DIFFERENCE = 1e-100;
 
 /* T's derivative stays within 1 +- 1 / BEND. */
 static const double BEND = 1.5;
@@ -54,7 +54,7 @@ static void measure_skew(tk_likelihood *self)
     memset(step, 0, layout->n * sizeof *step);
     for (size_t t = layout->local_terms; t < layout->term_count; t++)
         for (size_t i = 0; i < layout->n; i++)
-            step[i] += DIFFERENCE * fabs(of->coefficients[t][i]) + 1e-100;
+            step[i] += DIFFERENCE * fabs(of->coefficients[t][i]) + MIN_DIFFERENCE;
     memset(third, 0, layout->n * sizeof *third);
     for (int side = -1; side <= 1; side++) {
         for (size_t i = 0; i < layout->n; i++)

@@ -3,8 +3,8 @@
 #include "base/special.h"
 #include "effects/score.h"
 
-/* Of the first lattice, for one local effect; it grows like the square root of a full grid. */
-enum { FIRST_NODES = 8 };
+/* The first lattice has so many nodes, times this power of the local effects. */
+static const double FIRST_NODES = 8, FIRST_NODES_POWER = 1.5;
 
 /* Of the modes, in nats. An estimate is unbiased wherever its nodes lie. */
 static const double SMOOTH_TOLERANCE = 1e-6, UNBIASED_TOLERANCE = 0.25;
@@ -113,8 +113,9 @@ tokui_status tk_marginal_make(const tk_model *joint, const tk_effects *effects, 
     TK_TRY(tk_coupling_make(layout, arena, &self->coupling, err));
     tk_rule rule = {.tolerance = SMOOTH_TOLERANCE};
     if (!self->integrand.is_normal) {
-        const double nodes =
-            layout->max_local > 0 ? FIRST_NODES * pow((double)layout->max_local, 1.5) : 1;
+        const double nodes = layout->max_local > 0
+                                 ? FIRST_NODES * pow((double)layout->max_local, FIRST_NODES_POWER)
+                                 : 1;
         rule.lattice = tk_lattice_of(layout->max_local, (size_t)fmin(nodes, TK_MAX_NODES_A_GROUP));
     }
     const tk_model base = {.type = &TYPE,

@@ -158,7 +158,8 @@ double tk_integrate(tk_quadrature *self, tk_span span, const double *centres, tk
         const double dim = (double)tk_local_dim(of->layout, whole);
         const double level =
             is_normal ? of->log_joints[whole] : self->max_log_weights[g] - dim * TK_LOG_2PI / 2;
-        sum += self->log_integrals[whole] = level + self->totals[g];
+        self->log_integrals[whole] = level + self->totals[g];
+        sum += self->log_integrals[whole];
     }
     return sum;
 }

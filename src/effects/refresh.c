@@ -30,7 +30,8 @@ static double set_log_joints(tk_integration *of, const double *z, double *log_jo
     }
     for (size_t g = 0; g < layout->group_count; g++) {
         const double *own = z + layout->group_effects[g];
-        sum += log_joints[g] -= tk_dot(own, own, tk_local_dim(layout, g)) / 2;
+        log_joints[g] -= tk_dot(own, own, tk_local_dim(layout, g)) / 2;
+        sum += log_joints[g];
     }
     return sum;
 }

@@ -28,6 +28,10 @@ static const double MAX_COST = 2e7;
 /* From one lattice to the next, and from one scale to the next. */
 static const double NODE_GROWTH = 1.25, SCALE_GROWTH = 1.2;
 
+/* In several dimensions the variance falls only like a power of the nodes, so they grow like this
+ * power of its excess, up to a limit. */
+static const double GROWTH_POWER = 0.35, MAX_NODE_GROWTH = 4;
+
 static double variance_of_lattice(tk_quadrature *quadrature, const double *centres,
                                   const tk_random *random)
 {
@@ -83,10 +87,9 @@ double tk_tune_lattice(tk_quadrature *quadrature, const double *centres, double 
         if (found <= variance || nodes >= max_nodes || dim == 0)
             return found;
         widening = lattice->scale / usual;
-        /* In several dimensions the variance falls only like a power of the nodes, near the second.
-         */
         const double growth =
-            dim > 1 ? fmin(fmax(pow(found / variance, 0.35), NODE_GROWTH), 4) : NODE_GROWTH;
+            dim > 1 ? fmin(fmax(pow(found / variance, GROWTH_POWER), NODE_GROWTH), MAX_NODE_GROWTH)
+                    : NODE_GROWTH;
         nodes = tk_min_size((size_t)ceil(growth * (double)nodes), max_nodes);
     }
 }
@@ -115,7 +118,8 @@ static tokui_status measure_noise(tk_likelihood *likelihood, const tk_random *ra
 
 static double lowered_if_cheap(const tk_marginal_model *marginal, double variance)
 {
-    return variance * fmax(pow(fmin(1, marginal->unbiased.base.cost / CHEAP), 2), 1e-3);
+    static const double MIN_FACTOR = 1e-3;
+    return variance * fmax(pow(fmin(1, marginal->unbiased.base.cost / CHEAP), 2), MIN_FACTOR);
 }
 
 static tokui_status tune_shared_draws(tk_marginal_model *marginal, tk_likelihood *likelihood,

@@ -61,12 +61,15 @@ void tk_anchors_prune(tk_anchors *self, size_t max_count, double min_weight)
     for (size_t m = 0; m < self->count; m++) {
         if (items[m].min_weight == 0 && (items[m].weight < min_weight || droppable++ >= max_count))
             continue;
-        total += items[m].weight = fmax(items[m].weight, items[m].min_weight);
+        items[m].weight = fmax(items[m].weight, items[m].min_weight);
+        total += items[m].weight;
         swap(&items[kept++], &items[m]);
     }
     self->count = kept;
-    for (size_t m = 0; m < kept; m++)
-        items[m].log_weight = log(items[m].weight /= total);
+    for (size_t m = 0; m < kept; m++) {
+        items[m].weight /= total;
+        items[m].log_weight = log(items[m].weight);
+    }
 }
 
 size_t tk_anchors_draw(const tk_anchors *self, tk_random *random)
@@ -85,8 +88,10 @@ static double normalise(double *x, size_t count, size_t *likeliest)
     for (size_t i = 1; i < count; i++)
         *likeliest = x[i] > x[*likeliest] ? i : *likeliest;
     const double top = x[*likeliest];
-    for (size_t i = 0; i < count; i++)
-        total += x[i] = i == *likeliest ? 1 : x[i] > top - NEGLIGIBLE ? exp(x[i] - top) : 0;
+    for (size_t i = 0; i < count; i++) {
+        x[i] = i == *likeliest ? 1 : x[i] > top - NEGLIGIBLE ? exp(x[i] - top) : 0;
+        total += x[i];
+    }
     if (total == 1)
         return top;
     for (size_t i = 0; i < count; i++)

@@ -115,14 +115,17 @@ static void weigh(const tk_collapsed *self, const double *state, const size_t *c
         x[c] = self->t * x[c] + (1 - self->t) * self->log_r[row * self->stride + among[c]];
         top = x[c] > top ? x[c] : top;
     }
-    for (size_t c = 0; c < count; c++)
-        total += x[c] = x[c] == top ? 1 : x[c] > top - NEGLIGIBLE ? exp(x[c] - top) : 0;
+    for (size_t c = 0; c < count; c++) {
+        x[c] = x[c] == top ? 1 : x[c] > top - NEGLIGIBLE ? exp(x[c] - top) : 0;
+        total += x[c];
+    }
     found->top = top;
     found->total = total;
 }
 
 static size_t choose(const weights *found, size_t count, tk_random *random)
 {
+    /* Where one class has all the weight, no variate is needed. */
     double left = found->total == 1 ? 0.5 : found->total * tk_random_uniform(random);
     size_t chosen = 0;
     while (chosen + 1 < count && (left -= found->of[chosen]) > 0)

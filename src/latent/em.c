@@ -27,7 +27,8 @@ static double error_of(const tk_optima *optima, size_t first)
     double sum = 0, rank = 0;
     for (const tk_variational *own = best + 1; own < optima->items + optima->count; own++)
         if (own->occupied == best->occupied) {
-            sum += ++rank * (above->bound - own->bound) / optima->beta;
+            rank++;
+            sum += rank * (above->bound - own->bound) / optima->beta;
             above = own;
         }
     return rank > 0 ? fmin(sum / rank, hits > 1 ? BEHIND : INFINITY) / hits : 0;

@@ -13,6 +13,7 @@
 /* The chains keep within so many scans of each other. */
 enum { SLICE = 32 };
 
+/* Until the first round of warm-up has spaced them. */
 static const double FIRST_RUNGS[] = {0, 0.6, 1};
 
 static tokui_status make_states(tk_exchange *self, size_t count, tokui_error *err)

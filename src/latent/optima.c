@@ -119,10 +119,13 @@ static void offer(const search *self, const tk_variational *new, size_t hits)
             continue;
         if (tk_variational_divergence(&self->starts->variational, old, new) <
             SAME * fmax(1, found->beta)) {
-            hits = found->hits[place = m] += hits;
+            place = m;
+            found->hits[m] += hits;
+            hits = found->hits[m];
             break;
         }
-        place = ++of_size == KEPT_A_SIZE ? m : place;
+        if (++of_size == KEPT_A_SIZE)
+            place = m;
     }
     if (!(new->bound > (place < found->count ? found->items[place].bound : -INFINITY)))
         return;

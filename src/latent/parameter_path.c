@@ -15,6 +15,9 @@
 /* The share of parts that a proposal changes is tuned to this acceptance rate, with this gain. */
 static const double ACCEPTANCE = 0.35, GAIN = 0.15;
 
+/* Besides the one part that it always changes, a proposal changes so many on average, at least. */
+static const double MIN_PARTS = 0.2;
+
 /* A move makes as many proposals as change each part once, up to this. */
 static const double MAX_PROPOSALS = 3;
 
@@ -227,12 +230,13 @@ static void reallocate(const tk_anchored_path *path, work *own, tk_random *rando
 static size_t move(const tk_anchored_path *path, void *own, double t, tk_anchored_tuning *tuning,
                    tk_random *random, tk_anchored_state *state)
 {
-    const double least = 0.2 / (double)path->model->components->part_count;
+    const double min_share = MIN_PARTS / (double)path->model->components->part_count;
     const size_t count = (size_t)fmin(round(1 / tuning->share), MAX_PROPOSALS);
     for (size_t turn = 0; turn < count; turn++) {
         const double chance = propose(path, own, t, tuning->share, random, state);
         if (tuning->is_adapting)
-            tuning->share = fmin(1, fmax(least, tuning->share * exp(GAIN * (chance - ACCEPTANCE))));
+            tuning->share =
+                fmin(1, fmax(min_share, tuning->share * exp(GAIN * (chance - ACCEPTANCE))));
     }
     if (t < 1)
         return count;

@@ -69,15 +69,19 @@ static double weigh(pool *self, double x)
 {
     double top = -INFINITY, total = 0, variation = 0;
     memcpy(self->before, self->weights, self->count * sizeof(double));
-    for (size_t s = 0; s < self->count; s++)
-        top = fmax(top, self->weights[s] = x * self->u[s] + self->base[s]);
+    for (size_t s = 0; s < self->count; s++) {
+        self->weights[s] = x * self->u[s] + self->base[s];
+        top = fmax(top, self->weights[s]);
+    }
     for (size_t s = 0; s < self->count; s++)
         self->weights[s] -= top;
     tk_elementwise_kernels_for(tk_isa_best())->exp(self->weights, self->count, self->weights);
     for (size_t s = 0; s < self->count; s++)
         total += self->weights[s];
-    for (size_t s = 0; s < self->count; s++)
-        variation += fabs((self->weights[s] /= total) - self->before[s]) / 2;
+    for (size_t s = 0; s < self->count; s++) {
+        self->weights[s] /= total;
+        variation += fabs(self->weights[s] - self->before[s]) / 2;
+    }
     return variation;
 }
 

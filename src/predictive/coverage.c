@@ -9,7 +9,7 @@
 
 #include "sample/budget.h"
 
-enum { MIN_PROBES = 12, MAX_PROBES = 600, BISECTIONS = 16 };
+enum { MIN_PROBES = 12, MIN_EDGE_PROBES = 96, MAX_PROBES = 600, BISECTIONS = 16 };
 
 static const double PROBE_SECONDS = 0.003, EDGE_SECONDS = 0.3;
 
@@ -43,7 +43,10 @@ static tokui_status examine_edge(const probe *self, double lowest, bool *is_bind
     for (int k = 0; k < BISECTIONS; k++) {
         const double middle = (inside + outside) / 2;
         TK_TRY(evaluate_at(self, middle, &density, err));
-        *(isfinite(density.log_lik) ? &inside : &outside) = middle;
+        if (isfinite(density.log_lik))
+            inside = middle;
+        else
+            outside = middle;
     }
     TK_TRY(evaluate_at(self, inside, &density, err));
     if (!(tk_tempered(density, 1) > lowest - REMOTE))
@@ -81,8 +84,8 @@ static tokui_status run_probes(probe *self, tk_random random, tk_pool *pool, boo
         TK_TRY(evaluate_at(self, 1, &density, err));
         if (isfinite(density.log_lik))
             continue;
-        probes = tk_evaluations_in(draws->model, EDGE_SECONDS / BISECTIONS, 8 * (size_t)MIN_PROBES,
-                                   MAX_PROBES);
+        probes =
+            tk_evaluations_in(draws->model, EDGE_SECONDS / BISECTIONS, MIN_EDGE_PROBES, MAX_PROBES);
         TK_TRY(examine_edge(self, lowest, is_binding, err));
     }
     return TOKUI_OK;

@@ -286,12 +286,15 @@ static tokui_status find_split_ratios(const matcher *self, attempt *own, tokui_e
 /* The power of the ratios that keeps STEP_EFFICIENCY, by bisection of its log. */
 static double power_for(const double *log_ratios, size_t count)
 {
-    double low = -20, high = 2;
-    for (int step = 0; step < 10; step++) {
+    enum { BISECTIONS = 10 };
+    static const double MIN_LOG_POWER = -20, MAX_LOG_POWER = 2;
+    double low = MIN_LOG_POWER, high = MAX_LOG_POWER;
+    for (int step = 0; step < BISECTIONS; step++) {
         const double middle = (low + high) / 2;
-        *(tk_importance_efficiency(log_ratios, count, exp(middle), NULL) >= STEP_EFFICIENCY
-              ? &low
-              : &high) = middle;
+        if (tk_importance_efficiency(log_ratios, count, exp(middle), NULL) >= STEP_EFFICIENCY)
+            low = middle;
+        else
+            high = middle;
     }
     return exp(low);
 }
@@ -377,7 +380,8 @@ static tokui_status try_step(const matcher *self, attempt *own, bool *is_kept, t
         before += own->log_ratios[s];
         after += own->trial_ratios[s];
     }
-    if ((*is_kept = after >= before))
+    *is_kept = after >= before;
+    if (*is_kept)
         swap_in_trial(own);
     return TOKUI_OK;
 }

@@ -318,7 +318,9 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
 
 static double effort(const tk_model *model, const tk_plan *plan)
 {
-    return 1e-9 * tk_cost_of(model) * (plan->temper ? 2e4 : 1e4) * (double)model->class_count;
+    static const double GRADIENTS_A_CLASS = 1e4, WITH_EVIDENCE = 2e4;
+    return 1e-9 * tk_cost_of(model) * (plan->temper ? WITH_EVIDENCE : GRADIENTS_A_CLASS) *
+           (double)model->class_count;
 }
 
 const tk_route tk_anchored_route = {TK_ROUTE_REFERENCE, suits, run, effort};

@@ -286,9 +286,10 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
 
 static double effort(const tk_model *model, const tk_plan *plan)
 {
+    static const double GRADIENTS_IF_NORMAL = 1e4, GRADIENTS = 3e4;
     (void)plan;
     const bool is_normal = tk_language_model_effects(model)->precision != TK_ZERO;
-    return 1e-9 * tk_cost_of(model) * (is_normal ? 1e4 : 3e4);
+    return 1e-9 * tk_cost_of(model) * (is_normal ? GRADIENTS_IF_NORMAL : GRADIENTS);
 }
 
 const tk_route tk_integrated_route = {TK_ROUTE_INTEGRATED, suits, run, effort};

@@ -26,8 +26,8 @@ enum {
 
 static const double TRIAL_SECONDS = 0.1;
 
-/* Two estimates of F conflict past so many errors and nats. */
-static const double CONFLICT_ERRORS = 3.5, CONFLICT_NATS = 0.02;
+/* Two estimates of F conflict past so many errors and nats, and agree within the last. */
+static const double CONFLICT_ERRORS = 3.5, CONFLICT_NATS = 0.02, AGREEMENT_ERRORS = 2;
 
 /* Modes that hold this many nats less than the run has found cannot conflict with it. */
 static const double FAR_LIGHTER = 4;
@@ -172,8 +172,8 @@ static tokui_status use_second_estimate(const trial *second, const tk_reference_
     const tk_estimate *own = &inference->free_energy.estimate;
     const bool is_good =
         tk_has_mixed(&inference->convergence) && own->mcse <= request->plan->precision;
-    if (is_good &&
-        own->value - second->free_energy.value < 2 * hypot(own->mcse, second->free_energy.mcse))
+    if (is_good && own->value - second->free_energy.value <
+                       AGREEMENT_ERRORS * hypot(own->mcse, second->free_energy.mcse))
         tk_warnings_withdraw(&inference->warnings, "divergences");
     const bool has_own_budget =
         request->plan->max_moves == SIZE_MAX || !request->plan->may_draw_fewer;

@@ -35,7 +35,8 @@ static tokui_status centre(const tk_model *model, tk_draws *draws, double *sd, t
         status = tk_evaluate(model, work, tk_draws_at(draws, s), density, err);
         const double offset = before - density->log_prior - mean;
         if (isfinite(offset)) {
-            mean += offset / ++count;
+            count++;
+            mean += offset / count;
             squares += offset * offset * (1 - 1 / count);
         }
     }
@@ -79,7 +80,7 @@ static tokui_status sample(const tk_model *model, const tk_model *non_centred, c
         return TOKUI_OK;
     TK_TRY(tk_infer(non_centred, plan, pool, inference, err));
     inference->minor_modes.count = 0;
-    return centre(model, &inference->draws, &times_wider, err);
+    return centre(model, &inference->draws, &(double){0}, err);
 }
 
 static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *pool,

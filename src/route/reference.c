@@ -148,7 +148,8 @@ static tokui_status adapt_to_modes(route *self, size_t index, tokui_error *err)
                                                   : TOKUI_OK;
 }
 
-/* All chains at the mode, under its curvature. */
+/* All chains at the mode, under its curvature. The step of a leapfrog on a standard normal should
+ * shrink like dim^(-1/4) (Neal 2011). */
 static tokui_status start_at_mode(route *self, tk_target *target, tokui_error *err)
 {
     tk_arena *arena = &self->inference->arena;
@@ -444,8 +445,10 @@ static tokui_status run(const tk_model *model, const tk_plan *plan, tk_pool *poo
 
 static double effort(const tk_model *model, const tk_plan *plan)
 {
+    static const double GRADIENTS_BY_PROPOSALS = 1e4, GRADIENTS_BY_NUTS = 3e5;
     (void)plan;
-    return 1e-9 * tk_cost_of(model) * (model->dim > TK_MAX_MODE_DIM / 4 ? 3e5 : 1e4);
+    return 1e-9 * tk_cost_of(model) *
+           (model->dim > TK_MAX_MODE_DIM / 4 ? GRADIENTS_BY_NUTS : GRADIENTS_BY_PROPOSALS);
 }
 
 const tk_route tk_reference_route = {TK_ROUTE_REFERENCE, suits, run, effort};

@@ -21,6 +21,9 @@ static const double SPARE_SECONDS = 0.04, DRAW_SECONDS = 1.2, WBIC_SECONDS = 0.1
  * effective. */
 static const double STEPS_AT_FULL_EFFICIENCY = 0.6;
 
+/* The trial's weights may have less variance than those to come, by about this factor. */
+static const double VARIANCE_MARGIN = 2;
+
 /* Below this efficiency, the loss's moments need so many effective proposals for each parameter. */
 static const double NEAR_NORMAL = 0.5, EFFECTIVE_PER_DIM = 8;
 
@@ -60,7 +63,7 @@ static size_t planned_proposals(const tk_target *target, size_t *length)
     count =
         fmax(count, (double)tk_evaluations_in(model, SPARE_SECONDS, 0, MAX_STEPS_A_DRAW * draws));
     if (wants_free_energy(target))
-        count = fmax(count, 2 * (1 / efficiency - 1) / pow(plan->precision, 2));
+        count = fmax(count, VARIANCE_MARGIN * (1 / efficiency - 1) / pow(plan->precision, 2));
     if (efficiency < NEAR_NORMAL)
         count = fmax(count, EFFECTIVE_PER_DIM * (double)model->dim / efficiency);
     count = fmin(count, (double)(plan->chains * plan->max_draws));

@@ -1,6 +1,6 @@
 /* With X the second moments of a chain's jumps in position and G those of its jumps in gradient,
  * the map w = A u that minimises Fisher's divergence from a standard normal, tr(A^-1 X A^-T) +
- * tr(A' G A), has A A' G A A' = X (Seyboldt et al.'s choice for nutpie). It is exact for a normal
+ * tr(A' G A), has A A' G A A' = X, as in nutpie. It is exact for a normal
  * target. A diagonal A is (X_ii / G_ii)^(1/4), in O(jumps dim); a dense one takes O(jumps dim^2 +
  * dim^3). */
 #include "sample/metric.h"
@@ -13,6 +13,9 @@
 
 /* Past this, a dense product costs more than it tends to save. */
 enum { AUTO_DENSE_DIM = 128 };
+
+/* A dense metric needs dim jumps and so many more; to be chosen unasked, this multiple of dim. */
+enum { SPARE_JUMPS = 10, AUTO_JUMPS_PER_DIM = 3 };
 
 /* A flat direction shows no curvature, so its scale is at most this many typical jumps. */
 static const double MAX_WIDENING = 100;
@@ -144,7 +147,7 @@ tokui_status tk_metric_fit(tk_metric *metric, const double *jumps, size_t count,
         return TOKUI_OK;
     metric->is_dense = metric->is_lower = false;
     if (metric->form == TK_METRIC_DIAGONAL ||
-        count < (metric->form == TK_METRIC_DENSE ? dim : 3 * dim) + 10)
+        count < (metric->form == TK_METRIC_DENSE ? dim : AUTO_JUMPS_PER_DIM * dim) + SPARE_JUMPS)
         return TOKUI_OK;
     tk_arena arena = {0};
     double *scratch = TK_NEW(&arena, double, 3 * dim * dim);

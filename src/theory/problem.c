@@ -17,8 +17,10 @@ void tk_problem_add_root(tk_problem *problem, int node)
 {
     int *roots = tk_arena_grow(problem->formulas.arena, problem->roots, (size_t)problem->root_count,
                                sizeof node);
-    if (roots)
-        (problem->roots = roots)[problem->root_count++] = node;
+    if (!roots)
+        return;
+    problem->roots = roots;
+    roots[problem->root_count++] = node;
 }
 
 void tk_problem_point(const tk_problem *problem, double *values, double *point)

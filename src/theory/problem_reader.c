@@ -23,8 +23,10 @@ static void push(parser *self, int node)
 {
     int *stack =
         tk_arena_grow(self->formulas->arena, self->stack, (size_t)self->stacked, sizeof node);
-    if (stack)
-        (self->stack = stack)[self->stacked++] = node;
+    if (!stack)
+        return;
+    self->stack = stack;
+    stack[self->stacked++] = node;
 }
 
 static tokui_status check_memory(const parser *self)
@@ -55,8 +57,8 @@ static tokui_status read_number(parser *self, int *node)
 {
     tk_scanner *scanner = &self->scanner;
     const size_t mantissa = strspn(scanner->start, "0123456789.");
-    const long power =
-        mantissa < scanner->length ? strtol(scanner->start + mantissa + 1, NULL, 10) : 0;
+    const long long power =
+        mantissa < scanner->length ? strtoll(scanner->start + mantissa + 1, NULL, 10) : 0;
     if (scanner->length > MAX_DIGITS || power > MAX_DIGITS || power < -MAX_DIGITS)
         return tk_scanner_fail(scanner, "a number may have at most %d digits", MAX_DIGITS);
     *node = tk_formula_number(self->formulas, scanner->start, scanner->length);
@@ -296,7 +298,7 @@ static bool is_element_of(const parser *self, int variable, const tk_scanner *na
 static bool comes_before(const char *a, const char *b)
 {
     for (a = strchr(a, '['), b = strchr(b, '['); a && b; a = strchr(a, ','), b = strchr(b, ',')) {
-        const long left = strtol(++a, NULL, 10), right = strtol(++b, NULL, 10);
+        const long long left = strtoll(++a, NULL, 10), right = strtoll(++b, NULL, 10);
         if (left != right)
             return left < right;
     }

@@ -32,6 +32,9 @@ static const double DAMPING = 2; /* the friction times s */
 /* The mean of a small rise is noisy, and a higher friction renews it sooner. */
 static const double SMALL_RISE = 25, HIGH_DAMPING = 8, HIGH_FRICTION_A_STEP = 0.1;
 
+/* A higher damping is worth a try if it multiplies the friction by this. */
+static const double MIN_FRICTION_GAIN = 1.5;
+
 /* The heating that is tolerated: a share of the rise, and of its standard deviation. */
 static const double HEATING_SHARE = 0.08, HEATING_NOISE = 0.15;
 
@@ -149,7 +152,7 @@ tokui_status tk_tuner_cool(tk_tuner *self, const float *u, bool *has_changed, to
         return TOKUI_OK;
     const double damping = fmin(2 * self->damping, HIGH_DAMPING);
     if (!self->is_sgld &&
-        friction_a_step(self, damping) > 1.5 * friction_a_step(self, self->damping)) {
+        friction_a_step(self, damping) > MIN_FRICTION_GAIN * friction_a_step(self, self->damping)) {
         self->damping = damping;
         apply_rules(self);
         *has_changed = true;

@@ -123,8 +123,9 @@ static tokui_status run_steps(const tk_move *move, const tk_move_context *contex
         if (!estimate_gradient(self, context->beta, random, w))
             return tk_model_failed(move->model, err);
         for (size_t i = 0; i < dim; i++) {
-            self->kick[i] = self->noise[i];
-            self->kick[i] += self->noise[i] = tk_random_normal(random);
+            const double xi = tk_random_normal(random);
+            self->kick[i] = self->noise[i] + xi;
+            self->noise[i] = xi;
         }
         tk_metric_add(context->metric, true, self->gradient, context->step, self->kick, self->kick);
         tk_metric_add(context->metric, false, self->kick, context->step / 2, self->zero,

@@ -14,6 +14,12 @@ enum { MAX_ITERATIONS = 1000, RESTARTS = 4, MEMORY = 12, PATIENCE = 20 };
 /* A gain in nats that is not worth more iterations. */
 static const double NEGLIGIBLE = 1e-7;
 
+/* A climb ends at a gradient this short. libLBFGS's own test is set too fine to come first. */
+static const double FLAT_GRADIENT = 1e-6, LIBRARY_EPSILON = 1e-12;
+
+/* The objective where the density is zero, which makes a line search step back. */
+static const double OUTSIDE_SUPPORT = 1e300;
+
 /* In nats: climbs that end at one maximum, and the least and the most that is put between two. */
 static const double SAME_LOG_DENSITY = 1e-3, MIN_GAP = 1, MAX_GAP = 5;
 
@@ -69,7 +75,7 @@ static double objective(void *context, const double *u, double *gradient, int co
         finite &= isfinite(gradient[i]);
     if (!finite) {
         memset(gradient, 0, bytes);
-        return 1e300;
+        return OUTSIDE_SUPPORT;
     }
     if (value > self->best->value) {
         if (self->best->value == -INFINITY)
@@ -88,7 +94,7 @@ static int should_stop(void *context, const double *u, const double *gradient, d
     (void)u, (void)gradient, (void)value, (void)norm, (void)step, (void)count, (void)trials;
     lbfgs_run *self = context;
     const double tolerance = self->shared->search->tolerance;
-    bool stalled = gradient_norm < fmax(1e-6, sqrt(tolerance));
+    bool stalled = gradient_norm < fmax(FLAT_GRADIENT, sqrt(tolerance));
     if (iteration % (tolerance > 0 ? BRIEF_PATIENCE : PATIENCE) == 0) {
         stalled |= self->best->value < self->checkpoint + fmax(NEGLIGIBLE, tolerance);
         self->checkpoint = self->best->value;
@@ -103,7 +109,7 @@ static tokui_status ascend(lbfgs_run *self, const tk_model *model, double *u, to
     lbfgs_parameter_t settings;
     lbfgs_parameter_init(&settings);
     settings.m = MEMORY;
-    settings.epsilon = 1e-12;
+    settings.epsilon = LIBRARY_EPSILON;
     settings.max_iterations = MAX_ITERATIONS;
     settings.linesearch = LBFGS_LINESEARCH_BACKTRACKING_WOLFE;
     const double tolerance = self->shared->search->tolerance;
@@ -149,7 +155,6 @@ static tokui_status climb(const multistart *shared, size_t start, tk_arena *aren
     if (arena->failed)
         return tk_no_memory(err);
     lbfgs_run self = {.shared = shared,
-
                       .work = rough,
                       .origin = block,
                       .u = block + size,

@@ -207,5 +207,6 @@ tokui_status tk_local_axes(const tk_starts *starts, double beta, const double *w
 
 double tk_start_evaluations(const tk_model *model)
 {
-    return 3.0 * SCREENED / TK_START_KINDS + 60 + 16 * (double)model->dim;
+    static const double SCREENED_KINDS = 3, OF_A_CLIMB = 60, PER_DIM = 16;
+    return SCREENED_KINDS * SCREENED / TK_START_KINDS + OF_A_CLIMB + PER_DIM * (double)model->dim;
 }

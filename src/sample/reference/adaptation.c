@@ -20,6 +20,7 @@
 
 enum {
     MAX_ROUNDS = 10,
+    MAX_IDLE_ROUNDS = 2,
     EFFECTIVE_PER_DIM = 16, /* draws that a fit needs before its efficiency is believed */
     MIN_TRIAL = 24,         /* draws that assess the first reference */
     MAX_TRIAL = 256,
@@ -35,7 +36,7 @@ static const double TRIAL_SECONDS = 0.08, ROUND_SECONDS = 0.02, EXPENSIVE_SECOND
 static const double NEARLY_EXACT = 0.9, EXCELLENT = 0.85, GOOD = 0.6, FAIR = 0.3,
                     MIN_TEMPERED = 0.15;
 
-/* A round must multiply the efficiency by this for there to be others. */
+/* A round is idle unless it multiplies the efficiency by this. */
 static const double MIN_GAIN = 1.15;
 
 /* The power that tempers the weights is about 1.4 over the standard deviation of their logs. Below
@@ -145,10 +146,11 @@ static void choose_best(const adaptation *self, tk_adapted *adapted)
 
 static double tempering_power(const adaptation *self)
 {
+    static const double MIN_POWER = 1e-3, POWER_RATIO = 0.85;
     double power = 1;
-    while (power > 1e-3 &&
+    while (power > MIN_POWER &&
            !(tk_importance_efficiency(self->log_weights, self->count, power, NULL) >= MIN_TEMPERED))
-        power *= 0.85;
+        power *= POWER_RATIO;
     return power;
 }
 
@@ -232,7 +234,7 @@ static tokui_status improve(adaptation *self, tk_adapted *adapted, tokui_error *
 
     TK_TRY(draw_more(self, count - tk_min_size(count, self->count), err));
     choose_best(self, adapted);
-    for (int idle = 0; self->round_count < MAX_ROUNDS && idle < 2;) {
+    for (int idle = 0; self->round_count < MAX_ROUNDS && idle < MAX_IDLE_ROUNDS;) {
         const bool is_believed = effective_draws(self) > (double)(EFFECTIVE_PER_DIM * dim);
         if (adapted->efficiency >= (self->round_count > 1 && is_believed ? enough : EXCELLENT))
             break;

@@ -24,6 +24,9 @@ static const double REACH = 1.5, STEP = 0.3;
 /* The differences' weights fall by this from one to the next, so that no two cancel. */
 static const double WEIGHT_RATIO = -0.6;
 
+/* Of its length, a row must have this much outside the span of the earlier ones. */
+static const double MIN_NEW_PART = 1e-6;
+
 static const double MAX_SLOPE = 1, MAX_OFFSET = 1.5;
 
 typedef struct probe {
@@ -47,7 +50,7 @@ static bool orthonormalise(double *rotation, size_t count, size_t dim)
     const double length = sqrt(tk_dot(row, row, dim));
     for (size_t i = 0; i < dim; i++)
         row[i] /= length;
-    return length > 1e-6 * before;
+    return length > MIN_NEW_PART * before;
 }
 
 static bool span_scales(const probe *self, const bool *is_scale)
@@ -94,10 +97,13 @@ static tokui_status measure(const probe *self, size_t item, tk_arena *arena, tok
         if (!model->type->evaluate(model, work, w, self->powers, &density, gradient))
             return tk_model_failed(model, err);
         for (size_t i = 0; i < others; i++) {
-            const double slope =
+            const double derivative =
                 isfinite(density.log_lik) ? tk_dot(gradient, axes + i * dim, dim) / STEP : NAN;
-            for (size_t row = j < others ? j : 0; row < (j < others ? j + 1 : others); row++)
-                curvature[row * others + i] += j < others ? -slope : slope;
+            if (j < others)
+                curvature[j * others + i] -= derivative;
+            else /* the point without a step, from which every difference is taken */
+                for (size_t row = 0; row < others; row++)
+                    curvature[row * others + i] += derivative;
         }
         TK_TRY(tk_pool_step(self->pool, err));
     }

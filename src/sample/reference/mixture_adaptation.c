@@ -12,6 +12,7 @@
 #include "sample/reference/proposals.h"
 
 enum {
+    MIN_ROUNDS = 2,
     MAX_ROUNDS = 6,
     MIN_ROUND = 400, /* draws, with more for each part and parameter */
     ROUND_PER_PART = 40,
@@ -92,7 +93,7 @@ tokui_status tk_mixture_adapt(const tk_mode_search *modes, const tk_random *rand
     tokui_status status = arena->failed ? tk_no_memory(err) : TOKUI_OK;
     *adapted = (tk_adapted){.mixture = mixture};
     for (size_t round = 0; round < MAX_ROUNDS && status == TOKUI_OK &&
-                           (round < 2 || adapted->efficiency < GOOD_EFFICIENCY);
+                           (round < MIN_ROUNDS || adapted->efficiency < GOOD_EFFICIENCY);
          round++) {
         tk_proposals drawn = {model, modes->beta, mixture, tk_random_child(random, round),
                               .keeps_points = true};

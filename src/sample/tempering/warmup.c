@@ -11,7 +11,8 @@
 #include "sample/tempering/round.h"
 
 enum {
-    START_TRIES = 200,
+    START_TRIES = 200, /* near the origin */
+    MAX_START_TRIES = 2000,
     PRIOR_SCANS = 128,
     MAX_PRIOR_ROUNDS = 200,
     NEW_RUNG_SCANS = 10,
@@ -23,6 +24,11 @@ enum {
     MIN_ROUND_FOR_SLICES = 64,
     MAX_SLICED_DIM = 64 /* each coordinate takes several evaluations */
 };
+
+/* Of the box for starts. Later tries go round so many powers of the ratio, a few of them below
+ * 1. */
+static const double START_RADIUS = 2, RADIUS_RATIO = 4;
+enum { RADII = 11, SMALL_RADII = 3 };
 
 /* Shares of divergent trajectories that call for slice sampling: on a new rung, and once tuned. */
 static const double DIVERGING_AT_FIRST = 0.45, DIVERGING_WHEN_TUNED = 0.04;
@@ -76,8 +82,9 @@ static tokui_status find_start(void *context, size_t chain, size_t thread, tokui
     tk_chain *self = &ensemble->chains[chain];
     tk_state *state = &ensemble->ladder.rungs[0].replicas[chain].state;
     void *work = ensemble->scratch[chain].model_work;
-    for (int attempt = 0; attempt < 10 * START_TRIES; attempt++) {
-        const double radius = attempt < START_TRIES ? 2 : pow(4, attempt % 11 - 3);
+    for (int attempt = 0; attempt < MAX_START_TRIES; attempt++) {
+        const double radius =
+            attempt < START_TRIES ? START_RADIUS : pow(RADIUS_RATIO, attempt % RADII - SMALL_RADII);
         if (attempt == 0 && model->start)
             memcpy(state->w, model->start, model->dim * sizeof *state->w);
         else if (attempt >= START_TRIES && attempt % 2 && model->type->draw_prior &&
@@ -94,7 +101,7 @@ static tokui_status find_start(void *context, size_t chain, size_t thread, tokui
     return tk_fail(err, TOKUI_ENUMERIC,
                    "the density is zero or NaN at all of %d starting points; check that the "
                    "priors keep the parameters where the model is defined and the data possible",
-                   10 * START_TRIES);
+                   MAX_START_TRIES);
 }
 
 /* Doubling rounds on the top rung alone, then a last one for the step. */

@@ -22,7 +22,8 @@ enum { MAX_SUPPORT = 4000, MAX_ENTRIES = 60000 };
  */
 static int sure_order(tk_ring *ring, const tk_germ *germ, const tk_poly *f, int variable)
 {
-    int best = 0, tests_left = 8;
+    enum { MAX_FAILED_TESTS = 8 };
+    int best = 0, tests_left = MAX_FAILED_TESTS;
     for (int t = f->length - 1; t >= 0 && tests_left > 0; t--) {
         const int degree = tk_local_degree(germ, f->terms[t]);
         if (degree == 0 || (best > 0 && degree >= best) ||

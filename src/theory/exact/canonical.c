@@ -118,7 +118,9 @@ static void colour_polys(coloured_graph *self)
             for (int j = 0; j < p->terms[t].count; j++)
                 colour += blend(self->colours[p->terms[t].powers[j].variable],
                                 p->terms[t].powers[j].exponent);
-            sum += self->term_colours[self->first_term[i] + t] = tk_mix(colour);
+            colour = tk_mix(colour);
+            self->term_colours[self->first_term[i] + t] = colour;
+            sum += colour;
         }
         self->poly_colours[i] = own[i] = tk_mix(sum);
     }

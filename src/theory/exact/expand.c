@@ -45,7 +45,10 @@ static tk_ratio number(tk_ring *ring, const char *digits)
     shift += *digits ? strtol(digits + 1, NULL, 10) : 0;
     fmpz_set_ui(power, 10);
     fmpz_pow_ui(power, power, (ulong)FLINT_ABS(shift));
-    (shift >= 0 ? fmpq_mul_fmpz : fmpq_div_fmpz)(value, value, power);
+    if (shift >= 0)
+        fmpq_mul_fmpz(value, value, power);
+    else
+        fmpq_div_fmpz(value, value, power);
     return (tk_ratio){tk_poly_integer(ring, fmpq_numref(value)),
                       tk_poly_integer(ring, fmpq_denref(value))};
 }

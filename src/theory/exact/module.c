@@ -8,8 +8,12 @@ enum {
     MAX_INPUT_TERMS = 200000,
     MAX_INPUT_WORK = 400000000,
     MAX_INPUT_MEGABYTES = 400,
-    MAX_PICTURE_TERMS = 2000
+    MAX_PICTURE_TERMS = 2000,
+    MIN_TRIAL_DEGREE = 5
 };
+
+/* Of the time: where the first upper bound of a regression ends, and where its lower bound does. */
+static const double FIRST_UPPER_TIME = 0.25, LOWER_TIME = 0.6;
 
 typedef struct job {
     const tk_problem *problem;
@@ -183,7 +187,8 @@ static tokui_status solve_polynomial(job *self, tk_interval *value)
 /* The degree to try where none is proved enough. */
 static int trial_degree(const job *self)
 {
-    return FLINT_MAX(5, self->problem->formulas.variable_count + self->expander.call_count);
+    return FLINT_MAX(MIN_TRIAL_DEGREE,
+                     self->problem->formulas.variable_count + self->expander.call_count);
 }
 
 static const char *explain_series(job *self, const tk_expanded_regression *regression, int degree,
@@ -245,10 +250,10 @@ static tk_interval bound_regression(job *self, const tk_expanded_regression *reg
     const bool wants_lower = self->problem->wanted & TK_FOR_LOWER && series && series->count > 0;
     const double seconds = self->ring.seconds;
     tk_interval value = tk_interval_unknown(&self->ring);
-    start_stage(self, seconds, wants_lower || expansions ? 0.25 : 1);
+    start_stage(self, seconds, wants_lower || expansions ? FIRST_UPPER_TIME : 1);
     if (wants_upper)
         value.upper = upper_bound(self, envelope);
-    start_stage(self, seconds, wants_upper && expansions ? 0.6 : 1);
+    start_stage(self, seconds, wants_upper && expansions ? LOWER_TIME : 1);
     if (wants_lower)
         value.lower = resolve(self, series, ranges_of(self), NULL).lower;
     if (!wants_upper || !expansions || tk_interval_is_exact(value))
@@ -317,8 +322,8 @@ static tokui_status solve_job(job *self)
     self->ring.max_bytes = (size_t)MAX_INPUT_MEGABYTES << 20;
     TK_TRY(check_stop(self));
     self->expander = tk_expander_new(&self->ring, self->problem);
-    TK_TRY((self->problem->kind == TK_PROBLEM_REGRESSION ? solve_regression
-                                                         : solve_polynomial)(self, &value));
+    TK_TRY(self->problem->kind == TK_PROBLEM_REGRESSION ? solve_regression(self, &value)
+                                                        : solve_polynomial(self, &value));
     TK_TRY(check_stop(self));
     if ((!value.lower.value && !self->problem->is_global) ||
         tk_pair_compare(value.lower, value.upper) > 0)

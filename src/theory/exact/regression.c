@@ -301,10 +301,9 @@ static const tk_poly **derivatives(tk_ring *ring, tk_formula_op function, const 
         return found;
     }
     const tk_poly *y = ring->variables[TK_SCRATCH], *square = tk_poly_mul(ring, y, y), *current = y;
-    const tk_poly *derivative =
-        function == TK_FORMULA_EXP
-            ? y
-            : (function == TK_FORMULA_TAN ? tk_poly_add : tk_poly_sub)(ring, ring->one, square);
+    const tk_poly *derivative = function == TK_FORMULA_EXP   ? y
+                                : function == TK_FORMULA_TAN ? tk_poly_add(ring, ring->one, square)
+                                                             : tk_poly_sub(ring, ring->one, square);
     for (int n = 0; n < count && !ring->overflow; n++) {
         found[n] = function > TK_FORMULA_TAN
                        ? derivative_at_zero(ring, function, n)

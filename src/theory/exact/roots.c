@@ -8,10 +8,11 @@
 /* Sturm sequences take about degree^2 products of numbers of degree * bits bits. */
 static bool can_afford(tk_ring *ring, const tk_poly *p)
 {
+    static const double MAX_COST = 2e7;
     const double degree = tk_poly_leader(p).exponent;
     const double bits = (double)FLINT_ABS(_fmpz_vec_max_bits(p->flint->coeffs, p->length));
     const double cost = degree * (p->length == 2 ? 8 : degree * (1 + degree * (bits + 4) / 64));
-    return cost < 2e7 && tk_spend(ring, 100 + (int64_t)cost);
+    return cost < MAX_COST && tk_spend(ring, 100 + (int64_t)cost);
 }
 
 static void clear_poly(tk_ring *ring, void *data, size_t bytes)

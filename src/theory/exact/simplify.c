@@ -25,7 +25,10 @@ static bool attempt(tk_search *search, tk_germ *germ, rule apply, bool *overflow
     tk_scope_close(ring, scope);
     if (node) {
         node->last = last;
-        *(last ? &last->next : &node->first) = NULL;
+        if (last)
+            last->next = NULL;
+        else
+            node->first = NULL;
     }
     return false;
 }

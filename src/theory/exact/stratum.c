@@ -186,7 +186,10 @@ void tk_solve_split(tk_search *search, const tk_germ *germ, tk_split split, tk_c
         tk_germ part = tk_germ_copy(ring, germ);
         if (side == 0 && split.remains)
             part.equations.items[split.equation] = split.remains;
-        (side == 0 ? tk_germ_require_zero : tk_germ_require_nonzero)(ring, &part, split.wall);
+        if (side == 0)
+            tk_germ_require_zero(ring, &part, split.wall);
+        else
+            tk_germ_require_nonzero(ring, &part, split.wall);
         tk_cases_add(search, cases, &part,
                      tk_note(&search->trace, "case", "$%p %s 0$", split.wall, side ? "!=" : "="));
         tk_scope_close(ring, scope);

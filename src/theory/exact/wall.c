@@ -37,10 +37,11 @@ static bool is_rootless(tk_ring *ring, const tk_poly *q)
 
 static bool is_coprime_to_an_equation(tk_ring *ring, const tk_germ *germ, const tk_poly *q)
 {
+    enum { MAX_DEGREES = 64 };
     for (int i = 0; q->variable_count == 1 && i < germ->equations.count; i++) {
         const tk_poly *e = germ->equations.items[i];
         if (e->variable_count == 1 && e->variables[0].variable == q->variables[0].variable &&
-            e->variables[0].exponent + q->variables[0].exponent <= 64)
+            e->variables[0].exponent + q->variables[0].exponent <= MAX_DEGREES)
             return tk_resultant(ring, e, q, e->variables[0].variable)->length > 0;
     }
     return false;
