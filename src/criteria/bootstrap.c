@@ -1,6 +1,6 @@
-/* Pseudo-BMA+ (Yao et al. 2018), by the Bayesian bootstrap (Rubin 1981): model j's weight is the
- * mean of softmax_j(n sum_i a_i elpd_ij)  over draws a ~ Dirichlet(1, ..., 1). O(REPLICATES n
- * models). */
+/* Pseudo-BMA+ (Yao et al. 2018), by the Bayesian bootstrap (Rubin 1981). Model j's weight is
+ *   the mean of softmax_j(n sum_i a_i elpd_ij)   over draws a ~ Dirichlet(1, ..., 1).
+ * O(REPLICATES n models). */
 #include <math.h>
 
 #include "base/arena.h"

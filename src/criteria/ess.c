@@ -1,9 +1,10 @@
 /* Each chain is cut in two, which gives M halves of N draws. With W the mean of their variances, B
- * the variance of their means and c_t the mean of their autocovariances at lag t: V = (N - 1) W / N
- * + B,   R-hat = sqrt(V / W),   rho_t = 1 - (W - c_t) / V, tau = -1 + 2 sum_k P_k,   P_k = rho_2k +
- * rho_2k+1,   ESS = M N / max(tau, 1 / log10(M N)). The sum stops at the first P_k that is not
- * positive, and no P_k counts for more than one before it. O(M N lags), and at most O(M N log N).
- */
+ * the variance of their means and c_t the mean of their autocovariances at lag t:
+ *   V     = (N - 1) W / N + B,    R-hat = sqrt(V / W)
+ *   rho_t = 1 - (W - c_t) / V,    P_k   = rho_2k + rho_2k+1
+ *   tau   = -1 + 2 sum_k P_k,     ESS   = M N / max(tau, 1 / log10(M N))
+ * The sum stops at the first P_k that is not positive, and no P_k counts for more than one before
+ * it (Geyer 1992; Vehtari et al. 2021). O(M N lags), and at most O(M N log N). */
 #include "criteria/ess.h"
 
 #include <math.h>

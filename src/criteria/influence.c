@@ -1,6 +1,8 @@
 /* By the delta method, draw s moves the estimates of observation i by 1 / S times
- *   p_is / mean p_i - 1  for lpd,   r_is / mean r_i - 1  for -elpd,   (l_is - mean l_i)^2 - V_i for
- * V. pointwise.c adds these up over i, by batch. O(batches log batches). */
+ *   p_is / mean p_i - 1            for lpd,
+ *   r_is / mean r_i - 1            for -elpd, where r = 1 / p,
+ *   (l_is - mean l_i)^2 - V_i      for the variance V of l = log p.
+ * pointwise.c adds these up over i, by batch. O(batches log batches). */
 #include "criteria/influence.h"
 
 #include <math.h>

@@ -5,8 +5,8 @@
  *   elpd_loo = log(sum w p / sum w),  w = r with its largest Pareto-smoothed (Vehtari et al. 2024)
  *   n_eff    = r_eff (sum w)^2 / sum w^2
  *   mcse^2   = log(1 + sum w^2 (p / E - 1)^2 / ((sum w)^2 r_eff)),  E = exp(elpd_loo).
- * Outside the tail w p is constant, so only the tail is sorted. O(S), and the cost of ess.c for
- * r_eff.
+ * Outside the tail, in the `body`, w p is constant, so only the tail is sorted. O(S), and the cost
+ * of ess.c for r_eff.
  *
  * Smoothing shrinks k toward 1/2, and so overstates a light tail: at S = 1,000 it lowers elpd_loo
  * by about p_loo / 200. With thousands of group effects that is several Monte Carlo errors, so such

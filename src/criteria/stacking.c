@@ -1,8 +1,10 @@
 /* Stacking (Yao et al. 2018) maximises mean_i log sum_j z_j P_ij over weights z on the simplex,
- * where P_ij is model j's predictive density of observation i. That is to minimise f(z) = sum(z) -
- * mean(log(P z))  over z >= 0, whose solution sums to 1 by itself. A primal-dual interior-point
- * method (Koenker and Mizera 2014) takes Newton's steps towards  grad f = s,  z_j s_j = mu,  as mu
- * falls to 0. A step costs O(n models^2), and some tens are needed. */
+ * where P_ij is model j's predictive density of observation i. That is to minimise
+ *   f(z) = sum(z) - mean(log(P z))   over z >= 0,
+ * whose solution sums to 1 by itself. A primal-dual interior-point method (Koenker and Mizera
+ * 2014) takes Newton's steps towards
+ *   grad f = s,   z_j s_j = mu,
+ * as mu falls to 0. A step costs O(n models^2), and some tens are needed. */
 #include <math.h>
 #include <string.h>
 

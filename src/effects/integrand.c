@@ -1,3 +1,6 @@
+/* A row's linear predictor is linear in the standardised effects z:
+ *   eta_i = offset_i(theta) + sum over the terms t of coefficient_ti(theta) z[effect of t in i].
+ * Each function here is one pass over some rows, in O(rows terms). */
 #include "effects/integrand.h"
 
 #include <string.h>

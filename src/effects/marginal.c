@@ -1,3 +1,7 @@
+/* The model of theta has the joint model's prior on theta, and the likelihood L(theta) of
+ * likelihood.c. Where that is only estimated, samplers follow the gradient of the smooth version in
+ * score.c, and accept by the unbiased estimate, so their draws are exact (Andrieu and Roberts
+ * 2009). tk_marginal_set_costs gives the cost of an evaluation. */
 #include "effects/marginal.h"
 
 #include "base/special.h"

@@ -1,10 +1,11 @@
 /* Given theta and the shared effects, a row's leave-one-out density is L_g / L_g', its group's
- * integral with it over that without it. With v the variance of its eta under the normal
- * approximation, W its curvature and h = W v its leverage, the log of that is l + log(1 - h) / 2 -
- * l'^2 v / (2 (1 - h))     for a normal row, at the mode, -log sum over the nodes of weight exp(-l)
- * for any other. The nodes are placed for the whole group, so a row of high leverage, whose absence
- * would move the effects beyond them, gets a quadrature of its own. A draw costs about as much as
- * an evaluation of the marginal likelihood without its factorisation. */
+ * integral with it over that without it. With l its log-likelihood, v the variance of its eta
+ * under the normal approximation, W its curvature and h = W v its leverage, the log of that is
+ *   l + log(1 - h) / 2 - l'^2 v / (2 (1 - h))     for a normal row, at the mode,
+ *   -log sum over the nodes of weight exp(-l)     for any other.
+ * The nodes are placed for the whole group, so a row of high leverage, whose absence would move
+ * the effects beyond them, gets a quadrature of its own. A draw costs about as much as an
+ * evaluation of the marginal likelihood without its factorisation. */
 #include "effects/pointwise.h"
 
 #include <string.h>

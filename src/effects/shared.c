@@ -1,9 +1,10 @@
 /* With Z and B the coefficients of the local and the shared effects, the joint curvature has the
  * blocks A = I + Z' W Z, one for each group, C = Z' W B and I + B' W B. Eliminating the local
- * effects leaves the Schur complement S = I + B' W B - C' A^-1 C, which is sparse where few groups
- * link two shared effects (Bates et al. 2015 order them likewise). It is formed column by column
- * (Gustavson 1978) in the sum over the groups of d links^2 / 2 operations. The joint mode is found
- * by Newton's method on the shared effects, with the local ones at their own modes. */
+ * effects leaves the Schur complement S = I + B' W B - C' A^-1 C, which is sparse (coupling.c)
+ * where few groups link two shared effects (Bates et al. 2015 order them likewise). It is formed
+ * column by column (Gustavson 1978) in the sum over the groups of d links^2 / 2 operations. The
+ * joint mode is found by Newton's method on the shared effects, with the local ones at their own
+ * modes. */
 #include "effects/shared.h"
 
 #include <string.h>

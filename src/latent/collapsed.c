@@ -1,7 +1,7 @@
 /* With the parameters integrated out, a row joins class j with a chance in proportion to
  *   (alpha + n_j) p(y_i | the rows in j)
  * (Neal 2000, algorithm 3). Single rows cannot carry a cluster from one place to another, so the
- * rows of two or three classes are also reallocated afresh, one by one in a random order, with
+ * rows of two or three classes are also reallocated, one by one in a random order, with
  * those chances (Nobile and Fearnside 2007, move M3). A class may be empty before or after, so that
  * splits, merges, or does both. Its Metropolis ratio is the product of the new labels' normalisers
  * over that of the old labels'. A row costs O(k) predictive densities and two updates. */

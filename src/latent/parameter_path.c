@@ -4,7 +4,7 @@
  * With S(w) the expected sums, the conjugate posterior of (1 - t) a + t beta S(w) has the same
  * gradient at w, and the curvature that the labels would give if they were known. It proposes new
  * values for some of the parts, with a Metropolis test, at the cost of one E step. At the
- * posterior, a mixture's labels are also drawn and reallocated afresh, which splits and merges its
+ * posterior, a mixture's labels are also drawn and reallocated, which splits and merges its
  * classes. */
 #include <string.h>
 

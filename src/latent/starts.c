@@ -1,8 +1,8 @@
-/* A class is split in three ways: by k-means; toward two of its
- * rows, in the metric of the class itself; and by giving one far row a class of its own. Rows are
- * chosen as k-means++ does (Arthur and Vassilvitskii 2007). Nearness to a centre is linear in the
- * features, so k-means runs on the mixture's own kernels, at a few gradients a start. Distances are
- * in standardised coordinates, or half the time under any guess at a class's covariance. */
+/* A class is split in three ways: by k-means; toward two of its rows, in the metric of the class
+ * itself; and by giving one far row a class of its own. Rows are chosen as k-means++ does (Arthur
+ * and Vassilvitskii 2007). Nearness to a centre is linear in the features, so k-means runs on the
+ * mixture's own kernels, at a few gradients a start. Distances are in standardised coordinates, or
+ * half the time under any guess at a class's covariance. */
 #include "latent/starts.h"
 
 #include <string.h>

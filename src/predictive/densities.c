@@ -1,3 +1,7 @@
+/* The predictive density of a new row is the mean of its likelihood over the S draws:
+ *   log p(y_i) = log mean_s p(y_i | w_s).
+ * By the delta method its error is that of the mean of p(y_i | w_s) / p(y_i), and the error of a
+ * sum over rows is that of the mean of those ratios' sum. O(S n). */
 #include "predictive/densities.h"
 
 #include <math.h>

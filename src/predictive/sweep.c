@@ -1,3 +1,6 @@
+/* One pass over the observations. Each thread fetches a panel of them for all the draws, turns it
+ * into columns, and runs criteria/pointwise.c on each. It takes O(draws n) time, and memory for
+ * one panel a thread and a few numbers an observation. */
 #include "predictive/sweep.h"
 
 #include <string.h>

@@ -1,3 +1,10 @@
+/* The sums over n observations of the terms of criteria/pointwise.c (Vehtari, Gelman and Gabry
+ * 2017), and the same on Watanabe's (2010) scale of losses:
+ *   lppd   = sum lpd,        training loss = -lppd / n
+ *   p_waic = sum variance,   functional variance = p_waic / n,   nu = p_waic / 2
+ *   elpd_waic = lppd - p_waic,   WAIC = -elpd_waic / n
+ *   p_loo  = lppd - elpd_loo,    cross-validation loss = -sum elpd_is / n
+ * O(n). */
 #include "predictive/totals.h"
 
 #include <math.h>

@@ -1,3 +1,7 @@
+/* From draws of the log-likelihood l at beta,
+ *   mean loss = -E[l],   lambda_hat = beta^2 V[l].
+ * At beta = 1 / log n these are WBIC (Watanabe 2013) and Imai's (2019) estimate of the learning
+ * coefficient. Their errors are those of means over the chains, at the cost of ess.c. */
 #include "route/diagnostics.h"
 
 /* Of the trajectories: so many may be cut short without a warning. */

@@ -1,3 +1,7 @@
+/* The maximum is the highest of a few climbs by L-BFGS from the likeliest draws, under the
+ * posterior's metric. Among few parameters it is then climbed again under the likelihood's own
+ * curvature. A model with hidden classes is climbed by EM instead (latent/em.c). A start costs some
+ * hundred gradients. */
 #include "route/maximum.h"
 
 #include "base/special.h"

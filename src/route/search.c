@@ -1,3 +1,7 @@
+/* A mode with the Laplace mass m and the log-likelihood l at its top holds about m exp(-l) of the
+ * prior. At beta its mass is so about m exp((beta - 1) l), which shows before any sampling whether
+ * one mode takes over from another along a ladder. The number of starts is set by the time that a
+ * ladder would take. */
 #include "route/search.h"
 
 #include "base/special.h"

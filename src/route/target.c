@@ -1,3 +1,11 @@
+/* A target is sampled in one of two ways, each until F has the plan's precision and the draws mix.
+ *
+ * By proposals: N draws from a reference of efficiency e give F a variance of (1 / e - 1) / N
+ * (Kong 1992), which sets N from the trial's e. The same proposals drive an independence sampler,
+ * whose states are the draws. Each costs one evaluation.
+ *
+ * By NUTS: fresh chains give the draws, and a path from the reference to them gives F
+ * (sample/reference/path.c). */
 #include "route/target.h"
 
 #include "base/special.h"

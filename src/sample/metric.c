@@ -1,8 +1,8 @@
 /* With X the second moments of a chain's jumps in position and G those of its jumps in gradient,
- * the map w = A u that minimises Fisher's divergence from a standard normal, tr(A^-1 X A^-T) +
- * tr(A' G A), has A A' G A A' = X, as in nutpie. It is exact for a normal
- * target. A diagonal A is (X_ii / G_ii)^(1/4), in O(jumps dim); a dense one takes O(jumps dim^2 +
- * dim^3). */
+ * Fisher's divergence of the target from a standard normal, under the map w = A u, is
+ *   tr(A^-1 X A^-T) + tr(A' G A),   which is least where   A A' G A A' = X.
+ * nutpie adapts its metric likewise. It is exact for a normal target. A diagonal A is
+ * (X_ii / G_ii)^(1/4), in O(jumps dim); a dense one takes O(jumps dim^2 + dim^3). */
 #include "sample/metric.h"
 
 #include <math.h>

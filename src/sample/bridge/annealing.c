@@ -8,7 +8,8 @@
  * gradient there are no kicks, which leaves preconditioned Crank-Nicolson (Cotter et al. 2013).
  *
  * The rungs are t = (rho^u - 1) / (rho - 1) at even steps of u. Where 1 / sd(l) is linear in t and
- * rho is the ratio of sd(l) at the two ends, each step then adds the same variance to W. */
+ * rho is the ratio of sd(l) at the two ends, each step then adds the same variance to W. A run
+ * costs rungs + 1 evaluations. */
 #include "sample/bridge/annealing.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
-/* A parameter with one bound b is b +- exp(w), and one with two is a + (b - a) logistic(w). */
+/* A parameter with one bound b is b +- exp(w), and one with two is a + (b - a) logistic(w).
+ * The density of w has the Jacobian, and its gradient follows by the chain rule, in O(dim). */
 #include "sample/bridge/given.h"
 
 #include <math.h>

@@ -18,9 +18,7 @@ static const double TOLERANCE = 1e-3, DIP = 0.3, NEGLIGIBLE = 12;
 /* The squared distance in standard deviations within which two points are at one mode. */
 static const double SAME_PLACE = 0.5;
 
-/* Nats, and one more a parameter, by which a mode's prior density may top that of the prior's
- * draws.
- */
+/* Nats, and one more a parameter, by which a mode's prior density may top that of its draws. */
 static const double ABOVE_PRIOR = 8;
 
 /* Of the mass: so much may be unseen in a complete search. */

@@ -5,7 +5,7 @@
  * 1. The location's parents enter by forward selection, on the sweep operator (Goodnight 1979).
  * 2. At that normal fit, score tests admit the scale's parents, the skew and the tails.
  * 3. If any enter, all are refined by scoring with the outer product of the gradients (Berndt,
- * Hall, Hall and Hausman 1974).
+ *    Hall, Hall and Hausman 1974).
  *
  * O(draws (candidates^2 + iterations terms^2)). */
 #include "sample/reference/conditional.h"

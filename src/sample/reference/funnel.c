@@ -1,13 +1,13 @@
-/* Given the scale parameters, the others are often close to normal, with a covariance like A s^2 +
- * B t^2 for scales s and t. One rotation makes both A and B diagonal, and then each direction has a
- * spread of its own.
+/* Given the scale parameters, the others are often close to normal, with a covariance like
+ * A s^2 + B t^2 for scales s and t. One rotation makes both A and B diagonal, and then each
+ * direction has a standard deviation of its own.
  *
  * 1. Q's first rows span the scales, so that the others leave them as they are.
  * 2. The others' curvatures H+ and H- are taken REACH standard deviations either way along each of
- * those.
+ *    those.
  * 3. The other rows of Q are the eigenvectors q of a weighted sum of the differences H+ - H-.
  * 4. slope = -log(q' H+ q / q' H- q) / (4 h(REACH)). The volume that this adds tilts each scale's
- * marginal distribution, whose mean so moves by the sum of its slopes.
+ *    marginal distribution, whose mean so moves by the sum of its slopes.
  *
  * It takes 2 scales (dim - scales + 1) gradients. */
 #include "sample/reference/funnel.h"

@@ -1,3 +1,6 @@
+/* q(w) = sum_k share_k q_k(w), where part k starts as the normal approximation at mode k, and
+ *   share_k = (1 - EVEN_SHARE) mass_k + EVEN_SHARE / parts.
+ * A density costs one of each part, and a draw one of a single part. */
 #include "sample/reference/mixture.h"
 
 #include "base/special.h"

@@ -1,3 +1,8 @@
+/* With the map from w to z that the header gives, and the wide share s, the density is
+ *   q(w) = |dz / dw| ((1 - s) N(z) + (s / 2) t_4(z)) + (s / 2) t_1(L^-1 (w - centre)) / det L,
+ * where t_nu is the spherical Student distribution. Each step of the map is triangular or a
+ * rotation, so its Jacobian is a product, and it is inverted one coordinate at a time. The last
+ * step is that of Jones and Pewsey (2009). The header gives the costs. */
 #include "sample/reference/reference.h"
 
 #include <string.h>

@@ -1,3 +1,6 @@
+/* In a round each chain tunes its own step on each rung, by dual averaging, and records its jumps.
+ * After it a rung takes the median of the chains' steps, and a metric fitted to all their jumps
+ * (metric.c). It costs one move a scan, rung and chain, and one fit a rung. */
 #include "sample/tempering/round.h"
 
 #include <math.h>

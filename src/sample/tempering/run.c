@@ -1,3 +1,6 @@
+/* A run keeps the log-likelihood of every scan on every rung, for MBAR, and the points of the top
+ * rung alone. Those are thinned by a further factor of 2 whenever they pass their limit, so memory
+ * is O(rungs chains scans + KEPT_DRAWS chains dim). */
 #include "sample/tempering/run.h"
 
 #include <string.h>

@@ -25,8 +25,7 @@ enum {
     MAX_SLICED_DIM = 64 /* each coordinate takes several evaluations */
 };
 
-/* Of the box for starts. Later tries go round so many powers of the ratio, a few of them below
- * 1. */
+/* Of the box for starts. Later tries go round RADII powers of the ratio, some negative. */
 static const double START_RADIUS = 2, RADIUS_RATIO = 4;
 enum { RADII = 11, SMALL_RADII = 3 };
 

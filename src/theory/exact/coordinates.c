@@ -2,8 +2,8 @@
  *
  * Let f vanish with the local variables, and let its derivative in a local x be a unit. Then f can
  * replace x, and the Jacobian is a unit (the inverse function theorem). The prior must not have x.
- * If x is in no other factor, nothing else changes. If f = a x + b, the others get x -> (x - b) /
- * a, at the cost of one substitution each. */
+ * If x is in no other factor, nothing else changes. If f = a x + b, the others get
+ * x -> (x - b) / a, at the cost of one substitution each. */
 #include "theory/exact/simplify.h"
 #include "theory/exact/wall.h"
 

@@ -1,9 +1,9 @@
 /* Generators as products of irreducible factors, none of them a unit.
  *
- * The pair depends on K only within constant factors near each point (Watanabe 2009).
- * So u g      may be replaced by g, if u does not vanish on the stratum; (a + b)  may be replaced
- * by the two generators a and b, if they have one sign. The cost is a factorisation of each
- * generator that has changed. */
+ * The pair depends on K only within constant factors near each point (Watanabe 2009). So
+ *   u g      may be replaced by g, if u does not vanish on the stratum;
+ *   a + b    may be replaced by the two generators a and b, if they have one sign.
+ * The cost is a factorisation of each generator that has changed. */
 #include "theory/exact/simplify.h"
 #include "theory/exact/wall.h"
 

@@ -1,8 +1,8 @@
 /* From the roots of a regression, such as its mean, to ideals that bound its K.
  *
  * The inputs have a density on a bounded region, on which the roots are analytic. K is then
- * comparable to the sum of the squared coefficients of their changes, as series in the inputs
- *. Irrational constants are symbols, as in expand.h. */
+ * comparable to the sum of the squared coefficients of their changes, as series in the inputs.
+ * Irrational constants are symbols, as in expand.h. */
 #ifndef TK_EXACT_REGRESSION_H
 #define TK_EXACT_REGRESSION_H
 

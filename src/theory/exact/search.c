@@ -1,12 +1,12 @@
 /* The value of a germ, by branch and bound.
  *
  * A germ is settled (stratum.h), simplified (simplify.h) and bounded (bounds.h). If its bounds do
- * not meet, and the lower one is below the cutoff, it is divided in one of three ways: into parts
- * in disjoint variables    the pairs combine by the sum and product rules; along a wall, q = 0 or q
- * != 0       the value is the lesser of the two cases'; into the charts of a blow-up        the
- * value is the least of the charts'. By Hironaka's theorem some sequence of blow-ups ends in
- * monomials (Watanabe 2009), but the choices here are heuristic, and the number of
- * cases can be exponential in the depth. */
+ * not meet, and the lower one is below the cutoff, it is divided in one of three ways:
+ *   into parts in disjoint variables    the pairs combine by the sum and product rules;
+ *   along a wall, q = 0 or q != 0       the value is the lesser of the two cases';
+ *   into the charts of a blow-up        the value is the least of the charts'.
+ * By Hironaka's theorem some sequence of blow-ups ends in monomials (Watanabe 2009), but the
+ * choices here are heuristic, and the number of cases can be exponential in the depth. */
 #include "theory/exact/search.h"
 
 #include "theory/exact/blowup.h"

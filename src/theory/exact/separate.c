@@ -1,8 +1,10 @@
-/* Parts of a germ in disjoint variables, whose zeta integrals factorise (Lin 2011,
- * proposition 4.5): K1 + K2   has the pair (lambda1 + lambda2, m1 + m2 - 1); K1 K2     has the
- * lesser pair, or (lambda, m1 + m2) if the two thresholds are equal. A condition on the stratum
- * ties its variables together, so the parts' points are chosen freely, and the same rules hold for
- * the least pairs. Finding the parts takes one pass over the factors. */
+/* Parts of a germ in disjoint variables, whose zeta integrals factorise (Lin 2011, proposition
+ * 4.5):
+ *   K1 + K2   has the pair (lambda1 + lambda2, m1 + m2 - 1);
+ *   K1 K2     has the lesser pair, or (lambda, m1 + m2) if the two thresholds are equal.
+ * A condition on the stratum ties its variables together, so the parts' points are chosen freely,
+ * and the same rules hold for the least pairs. Finding the parts takes one pass over the
+ * factors. */
 #include "theory/exact/separate.h"
 
 #include "theory/exact/simplify.h"

@@ -1,7 +1,7 @@
-/* The pair is infinite wherever a generator does not vanish, so the stratum may be narrowed by
- * any condition that holds at all the zeros. The generators may be changed for any others of the
- * same ideal (Lin 2011). Each rule makes one pass over the generators, or one
- * elimination from span.h. */
+/* The pair is infinite wherever a generator does not vanish, so the stratum may be narrowed by any
+ * condition that holds at all the zeros. The generators may be changed for any others of the same
+ * ideal (Lin 2011). Each rule makes one pass over the generators, or one elimination from
+ * span.h. */
 #include "theory/exact/zeros.h"
 
 #include "theory/exact/simplify.h"
