@@ -9,10 +9,12 @@ from support.program import EXAMPLES, refusal, run, run_json
 
 @pytest.fixture
 def model(tmp_path):
-    def write(parameters, mean, spread="1", law="normal"):
+    def write(parameters, mean, sd="1", distribution="normal"):
         path = tmp_path / "m.model"
         lines = [f"param {name} ~ normal(0, 1)" for name in parameters.split()]
-        path.write_text("\n".join([*lines, f"y ~ {law}({mean}, {spread})", ""]), encoding="utf-8")
+        path.write_text(
+            "\n".join([*lines, f"y ~ {distribution}({mean}, {sd})", ""]), encoding="utf-8"
+        )
         return path
 
     return write
