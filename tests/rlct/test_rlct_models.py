@@ -28,7 +28,7 @@ def test_the_tanh_example_is_singular_only_where_its_function_is_zero():
 
 
 @pytest.mark.parametrize(
-    ("parameters", "mean", "spread", "at", "answer"),
+    ("parameters", "mean", "sd", "at", "answer"),
     [
         ("a[3] b[3]", "sum(a * tanh(b * x))", "1", "a=0", ("5/6", 1)),
         # One true unit, and an idle one; then two units that share the true one.
@@ -53,8 +53,8 @@ def test_the_tanh_example_is_singular_only_where_its_function_is_zero():
         ("a b c", "a * tanh(b * x + c)", "1", "a=1, b=1, c=1/2", ("3/2", 1)),
     ],
 )
-def test_regressions(model, parameters, mean, spread, at, answer):
-    result = run_json("rlct", "--model", model(parameters, mean, spread), "--at", at)
+def test_regressions(model, parameters, mean, sd, at, answer):
+    result = run_json("rlct", "--model", model(parameters, mean, sd), "--at", at)
     assert answer_of(result) == (Fraction(answer[0]), answer[1])
 
 
