@@ -4,7 +4,7 @@
 #include "data/quoting.h"
 #include "report/export.h"
 #include "report/marginals.h"
-#include "result/doubts.h"
+#include "result/doubtful.h"
 
 #define MARGINAL_KEYS "mean,mcse_mean,sd,mcse_sd,lower,mcse_lower,q50,mcse_q50,upper,mcse_upper"
 

@@ -10,7 +10,7 @@
 #include "report/structure.h"
 #include "report/subsets.h"
 #include "report/verdict.h"
-#include "result/doubts.h"
+#include "result/doubtful.h"
 
 /* These always have the key se_X, which is null where one observation gives no spread. */
 static bool is_total(tk_quantity quantity)

@@ -45,17 +45,6 @@ void tk_loo_heading(const tokui_result *result, const tk_labels *labels, tk_text
     }
 }
 
-/* A table with a row for each model, and further columns only if some model has leave-one-out. */
-static tk_titled_grid model_grid(const char *title, const tokui_result *result,
-                                 const tk_labels *labels, tk_arena *arena)
-{
-    tk_titled_grid table = {title, {.arena = arena, .rows = result->model_count}};
-    tk_cell *names = tk_grid_column(&table.grid, "");
-    for (size_t m = 0; names && m < result->model_count; m++)
-        names[m].value = result->model_count > 1 ? labels->of[m] : "";
-    return table;
-}
-
 static void add_quantity(tk_grid *grid, const tokui_result *result, const char *title,
                          tk_quantity quantity, int decimals)
 {
@@ -73,7 +62,7 @@ tk_titled_grid tk_waic_grid(const tokui_result *result, const tk_labels *labels,
 {
     const bool several = result->model_count > 1;
     tk_titled_grid table =
-        model_grid(several ? "WAIC, and other weights" : "WAIC", result, labels, arena);
+        tk_model_grid(several ? "WAIC, and other weights" : "WAIC", result, labels, arena);
     if (!result->best_prediction)
         return table;
     add_quantity(&table.grid, result, "elpd_waic", TK_ELPD_WAIC, 1);
@@ -88,7 +77,7 @@ tk_titled_grid tk_waic_grid(const tokui_result *result, const tk_labels *labels,
 tk_titled_grid tk_pareto_grid(const tokui_result *result, const tk_labels *labels, tk_arena *arena)
 {
     static const char *const TITLES[TK_K_CLASSES] = {"good", "bad", "very bad", "no fit"};
-    tk_titled_grid table = model_grid(
+    tk_titled_grid table = tk_model_grid(
         "Counts by Pareto k (good up to the threshold, very bad above 1)", result, labels, arena);
     if (!result->best_prediction)
         return table;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "report/subsets.h"
-#include "result/doubts.h"
+#include "result/doubtful.h"
 
 void tk_note_heading(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/verdict.h"
-#include "result/doubts.h"
+#include "result/doubtful.h"
 
 typedef struct column {
     const char *title;
@@ -83,8 +83,8 @@ static tk_cell cell_of(const tk_model_result *model, const column *shown, tk_are
                      shown->quantity, arena);
 }
 
-static tk_titled_grid grid_of_models(const char *title, const tokui_result *result,
-                                     const tk_labels *labels, tk_arena *arena)
+tk_titled_grid tk_model_grid(const char *title, const tokui_result *result, const tk_labels *labels,
+                             tk_arena *arena)
 {
     tk_titled_grid table = {title, {.arena = arena, .rows = result->model_count}};
     tk_cell *cells = tk_grid_column(&table.grid, "");
@@ -107,7 +107,7 @@ static void add_columns(tk_grid *grid, const tokui_result *result, const column 
 tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *labels,
                                 tk_criteria_table which, tk_arena *arena)
 {
-    tk_titled_grid table = grid_of_models(TABLES[which].title, result, labels, arena);
+    tk_titled_grid table = tk_model_grid(TABLES[which].title, result, labels, arena);
     add_columns(&table.grid, result, TABLES[which].columns);
     return table;
 }
@@ -147,7 +147,7 @@ tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labe
         is_worth_showing(result, &EVIDENCE[0]) || is_worth_showing(result, &EVIDENCE[2]);
     const bool is_alone = result->model_count == 1 || !result->best_prediction;
     tk_titled_grid table =
-        grid_of_models(summary_title(result, has_evidence, arena), result, labels, arena);
+        tk_model_grid(summary_title(result, has_evidence, arena), result, labels, arena);
     if (is_alone || !has_evidence)
         add_columns(&table.grid, result,
                     (column[]){{tk_quantity_keys[elpd], elpd, 1, WITH_MCSE},
@@ -175,7 +175,7 @@ tk_titled_grid tk_sensitivity_grid(const tokui_result *result, const tk_labels *
     if (!best || result->model_count < 2 ||
         !(is_worth_showing(result, &COLUMNS[0]) || is_worth_showing(result, &COLUMNS[2])))
         return table;
-    table = grid_of_models(table.title, result, labels, arena);
+    table = tk_model_grid(table.title, result, labels, arena);
     for (size_t c = 0; c < sizeof COLUMNS / sizeof *COLUMNS; c++) {
         const tk_estimate base = tk_energy_under(best, COLUMNS[c].quantity);
         tk_cell *cells = tk_grid_column(&table.grid, COLUMNS[c].title);

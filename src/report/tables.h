@@ -17,6 +17,10 @@ typedef enum tk_criteria_table {
     TK_CRITERIA_TABLES
 } tk_criteria_table;
 
+/* A table with a row for each model, and so far only their labels. */
+tk_titled_grid tk_model_grid(const char *title, const tokui_result *result, const tk_labels *labels,
+                             tk_arena *arena);
+
 tk_titled_grid tk_criteria_grid(const tokui_result *result, const tk_labels *labels,
                                 tk_criteria_table which, tk_arena *arena);
 

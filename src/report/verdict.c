@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "report/criticism.h"
-#include "result/doubts.h"
+#include "result/doubtful.h"
 
 /* Below this, the standard error of a difference in elpd is itself unreliable (Sivula et al. 2020);
  * and a Bayes factor below 3 is "not worth more than a bare mention" (Kass and Raftery 1995). */

@@ -4,7 +4,7 @@
 
 #include "result/criticism.h"
 #include "result/local.h"
-#include "result/sketch.h"
+#include "result/plot_data.h"
 #include "result/structure.h"
 #include "result/subsets.h"
 #include "route/inference.h"

@@ -4,11 +4,11 @@
 
 #include "base/pool.h"
 #include "result/result.h"
-#include "study/candidates.h"
-#include "study/fitted.h"
-#include "study/folds.h"
-#include "study/rows.h"
-#include "study/settings.h"
+#include "study/setup/candidates.h"
+#include "study/setup/folds.h"
+#include "study/setup/rows.h"
+#include "study/setup/settings.h"
+#include "study/store/fitted.h"
 #include "tokui/model.h"
 
 /* Starts as {0}. */

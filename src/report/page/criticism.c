@@ -4,8 +4,6 @@
 #include "report/criticism.h"
 #include "report/page/page.h"
 
-enum { MOST_MODELS = 6 };
-
 /* The normal quantile at which all the bins lie within their band 95% of the time. */
 static const double BAND = 3.02;
 
@@ -104,8 +102,8 @@ void tk_criticism_figures(const tokui_result *result, const tk_labels *labels, t
                                      (tk_axis_spec){.title = of_best->accuracy->response}),
                         arena);
     }
-    size_t models[MOST_MODELS];
-    const size_t count = tk_featured_models(result, MOST_MODELS, models);
+    size_t models[TK_MAX_FEATURED];
+    const size_t count = tk_featured_models(result, models);
     tk_figure *figure = tk_figure_add(
         gallery, "pit", TK_OWN_SCALES, "Where each response falls in its predictive distribution",
         "These PIT values are uniform if the model is right, and the bars then stay in the band. "

@@ -4,9 +4,9 @@
 #include "base/special.h"
 #include "criteria/pareto.h"
 #include "report/page/page.h"
-#include "study/settings.h"
+#include "study/setup/settings.h"
 
-enum { MOST_MODELS = 6, MOST_DOTS = 1000 };
+enum { MOST_DOTS = 1000 };
 
 /* Of each run of observations, the one with the highest k. */
 static void add_pareto(const tokui_result *result, const tk_model_result *model, tk_panel *panel,
@@ -32,8 +32,8 @@ static void add_pareto(const tokui_result *result, const tk_model_result *model,
 static void add_pareto_figure(const tokui_result *result, const tk_labels *labels,
                               tk_gallery *gallery)
 {
-    size_t models[MOST_MODELS];
-    const size_t count = tk_featured_models(result, MOST_MODELS, models);
+    size_t models[TK_MAX_FEATURED];
+    const size_t count = tk_featured_models(result, models);
     tk_figure *figure = tk_figure_add(
         gallery, "pareto-k", TK_ONE_SCALE, "Pareto k by observation",
         "Above the dashed line an observation sways the posterior too much for its leave-one-out "
@@ -112,8 +112,8 @@ static void add_ladder_figure(const tokui_result *result, const tk_labels *label
                               tk_gallery *gallery)
 {
     const tk_axis_spec beta = {"inverse temperature β", .is_log = true};
-    size_t models[MOST_MODELS];
-    const size_t count = tk_featured_models(result, MOST_MODELS, models);
+    size_t models[TK_MAX_FEATURED];
+    const size_t count = tk_featured_models(result, models);
     tk_figure *figure = tk_figure_add(
         gallery, "ladder", TK_OWN_SCALES, "Along the ladder of temperatures",
         "The loss is minus the log-likelihood. Where the theory holds, its mean lies λ / β above "

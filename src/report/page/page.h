@@ -26,7 +26,10 @@ void tk_criticism_figures(const tokui_result *result, const tk_labels *labels, t
 void tk_diagnostic_figures(const tokui_result *result, const tk_labels *labels,
                            tk_gallery *gallery);
 
-/* Up to `most` models, in their order: all of them, or the winners and those that predict best. */
-size_t tk_featured_models(const tokui_result *result, size_t most, size_t *models);
+enum { TK_MAX_FEATURED = 6 };
+
+/* The models that a figure shows, in their order: all, or the winners and those that predict best.
+ */
+size_t tk_featured_models(const tokui_result *result, size_t models[TK_MAX_FEATURED]);
 
 #endif

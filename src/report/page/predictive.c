@@ -3,8 +3,6 @@
 
 #include "report/page/page.h"
 
-enum { MOST_MODELS = 6 };
-
 static void add_prediction(const tk_sketch *sketch, tk_panel *panel, tk_mark mark, tk_arena *arena)
 {
     mark.count = sketch->count;
@@ -37,8 +35,8 @@ static const char *caption_of(const tk_sketch *sketch, bool all_shown, tk_arena 
 void tk_predictive_figure(const tokui_result *result, const tk_labels *labels, tk_gallery *gallery)
 {
     tk_arena *arena = gallery->arena;
-    size_t models[MOST_MODELS];
-    const size_t count = tk_featured_models(result, MOST_MODELS, models);
+    size_t models[TK_MAX_FEATURED];
+    const size_t count = tk_featured_models(result, models);
     tk_figure *figure =
         tk_figure_add(gallery, "predictive", TK_ONE_SCALE,
                       result->models->is_prior ? "What the prior predicts, over the data"

@@ -15,7 +15,7 @@ static double merit_of(const tokui_result *result, size_t m)
                                                                               : elpd;
 }
 
-size_t tk_featured_models(const tokui_result *result, size_t most, size_t *models)
+size_t tk_featured_models(const tokui_result *result, size_t models[TK_MAX_FEATURED])
 {
     size_t count = 0;
     for (size_t m = 0; m < result->model_count; m++) {
@@ -23,7 +23,7 @@ size_t tk_featured_models(const tokui_result *result, size_t most, size_t *model
         for (size_t other = 0; other < result->model_count; other++)
             ahead += merit_of(result, other) > merit_of(result, m) ||
                      (merit_of(result, other) == merit_of(result, m) && other < m);
-        if (ahead < most)
+        if (ahead < TK_MAX_FEATURED)
             models[count++] = m;
     }
     return count;

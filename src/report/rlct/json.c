@@ -1,5 +1,5 @@
 #include "report/json_warnings.h"
-#include "report/rlct/outline.h"
+#include "report/rlct/formats.h"
 
 static void add_bounds(tk_json *json, json_t *parent, const tk_bounds *value)
 {

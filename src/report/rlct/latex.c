@@ -1,6 +1,6 @@
 #include <ctype.h>
 
-#include "report/rlct/outline.h"
+#include "report/rlct/formats.h"
 
 static const char DIGITS[] = "0123456789";
 

@@ -1,5 +1,6 @@
-/* A result in words, which the text and the LaTeX both set out. Mathematics stands between dollar
- * signs, written as it would be typed. Check the arena. */
+/* A result in words, which the text and the LaTeX both set out. Unlike a tk_document it has no
+ * tables, but nested steps of a proof, and mathematics between dollar signs, written as it would be
+ * typed. Check the arena. */
 #ifndef TK_REPORT_RLCT_OUTLINE_H
 #define TK_REPORT_RLCT_OUTLINE_H
 
@@ -32,13 +33,5 @@ bool tk_phrase_normal_form(tk_arena *arena, const tk_threshold *threshold, const
 
 /* Without the dollar signs. */
 const char *tk_plain(tk_arena *arena, const char *sentence);
-
-/* Appends a sentence as LaTeX. */
-void tk_write_latex(const char *sentence, tk_text *text);
-
-void tk_write_latex_document(const tk_rlct_outline *outline, tk_text *text);
-void tk_write_polygon(const tokui_rlct_result *result, tk_arena *arena, tk_text *text);
-tokui_status tk_rlct_json(const tokui_rlct_result *result, tk_arena *arena, char **text,
-                          tokui_error *err);
 
 #endif

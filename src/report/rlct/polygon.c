@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/rlct/outline.h"
+#include "report/rlct/formats.h"
 
 enum { LEFT = 60, TOP = 64, SIDE = 400, WIDTH = LEFT + SIDE + 30, HEIGHT = TOP + SIDE + 56 };
 

@@ -2,7 +2,7 @@
 #include "base/special.h"
 #include "report/grid.h"
 #include "report/markup.h"
-#include "report/rlct/outline.h"
+#include "report/rlct/formats.h"
 
 enum { DEEPEST_INDENT = 40, WIDEST_LABEL = 70 };
 

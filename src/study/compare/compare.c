@@ -4,14 +4,14 @@
 
 #include "base/jobs.h"
 #include "base/special.h"
-#include "study/assess.h"
+#include "study/assessment/criteria.h"
 #include "study/compare/optimize.h"
 #include "study/criticism/criticism.h"
 #include "study/fit/forecast.h"
-#include "study/nested.h"
-#include "study/sketch/sketching.h"
+#include "study/plot_data/plot_data.h"
+#include "study/sbic/nested.h"
+#include "study/store/transfer.h"
 #include "study/subsets/subsets.h"
-#include "study/transfer.h"
 #include "study/validation/validation.h"
 
 typedef struct turn {

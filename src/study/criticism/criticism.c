@@ -11,7 +11,7 @@
 #include "model/assembly.h"
 #include "study/criticism/accuracy.h"
 #include "study/criticism/statistics.h"
-#include "study/replicates.h"
+#include "study/store/replicates.h"
 
 /* A quick check takes so many responses, or one in QUICK_SHARE up to the second limit. A series is
  * checked on its start. */

@@ -2,8 +2,8 @@
 #ifndef TK_STUDY_CRITICISM_CRITICISM_H
 #define TK_STUDY_CRITICISM_CRITICISM_H
 
-#include "study/fitted.h"
-#include "study/settings.h"
+#include "study/setup/settings.h"
+#include "study/store/fitted.h"
 
 /* The fewest that can give a p-value of 0.005 on either side. */
 enum { TK_QUICK_DRAWS = 400 };

@@ -17,7 +17,7 @@
 #include <math.h>
 
 #include "base/special.h"
-#include "study/sketch/sketching.h"
+#include "study/plot_data/histogram.h"
 
 /* A misfit is both significant and large. The five tests share half of a level of 5%, which leaves
  * room for the approximations above. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "sample/optimize/maximize.h"
-#include "study/point.h"
+#include "study/setup/point.h"
 
 enum { STARTS = 16 };
 

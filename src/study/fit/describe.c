@@ -2,7 +2,7 @@
 
 #include "study/criticism/criticism.h"
 #include "study/fit/structure.h"
-#include "study/sketch/sketching.h"
+#include "study/plot_data/plot_data.h"
 
 tokui_status tk_describe_fit(const tk_fitted *fitted, const tk_settings *settings, tk_pool *pool,
                              tokui_result *result, tokui_posterior **posterior, tokui_error *err)

@@ -3,7 +3,7 @@
 #define TK_STUDY_FIT_DESCRIBE_H
 
 #include "study/fit/posterior.h"
-#include "study/settings.h"
+#include "study/setup/settings.h"
 
 /* The parameters, classes, figures and checks of the result's one model. Free the posterior after a
  * failure too. */

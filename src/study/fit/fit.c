@@ -6,7 +6,7 @@
 #include "study/fit/latent.h"
 #include "study/fit/local.h"
 #include "study/fit/prior.h"
-#include "study/replicates.h"
+#include "study/store/replicates.h"
 #include "study/validation/validation.h"
 
 /* Near a singular point the curvature varies widely, and the usual step diverges. */

@@ -10,7 +10,7 @@
 #include "model/assembly.h"
 #include "predictive/densities.h"
 #include "study/fit/marginal.h"
-#include "study/replicates.h"
+#include "study/store/replicates.h"
 
 enum { CHUNK_ROWS = 64, MAX_PREDICTIONS = 1000000, MAX_OF_SERIES = 10000 };
 

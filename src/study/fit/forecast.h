@@ -2,8 +2,8 @@
 #ifndef TK_STUDY_FIT_FORECAST_H
 #define TK_STUDY_FIT_FORECAST_H
 
-#include "study/fitted.h"
-#include "study/settings.h"
+#include "study/setup/settings.h"
+#include "study/store/fitted.h"
 
 /* Fails early on a table that the model cannot read. Adds that table's warnings. */
 tokui_status tk_check_forecast(const tk_model *model, const tokui_table *table,

@@ -1,6 +1,6 @@
 /* tokui_latent: the rows' classes or scores as columns of numbers. */
 #include "study/fit/latent.h"
-#include "study/rows.h"
+#include "study/setup/rows.h"
 
 struct tokui_latent {
     tk_arena arena;

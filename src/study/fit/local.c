@@ -1,4 +1,4 @@
-/* The estimate and its checks are those of study/local_estimate.c. Here they get their runs from
+/* The estimate and its checks are those of study/local/estimate.c. Here they get their runs from
  * the samplers of a posterior, which adapt a metric and give the draws that a fit reports. */
 #include "study/fit/local.h"
 
@@ -7,7 +7,7 @@
 #include "model/localised.h"
 #include "sample/optimize/maximize.h"
 #include "study/fit/centre.h"
-#include "study/local_estimate.h"
+#include "study/local/estimate.h"
 
 enum { MIN_VARIED_DRAWS = 100 };
 

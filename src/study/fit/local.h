@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_FIT_LOCAL_H
 #define TK_STUDY_FIT_LOCAL_H
 
-#include "study/assessment.h"
+#include "study/assessment/assessment.h"
 
 /* Replaces the prior of the study's one model with a normal one around its centre. */
 tokui_status tk_study_localise(tk_study *study, tokui_error *err);

@@ -3,7 +3,7 @@
 #define TK_STUDY_FIT_POSTERIOR_H
 
 #include "base/pool.h"
-#include "study/fitted.h"
+#include "study/store/fitted.h"
 #include "tokui/fit.h"
 
 struct tokui_posterior {

@@ -4,7 +4,7 @@
 
 #include "base/special.h"
 #include "model/assembly.h"
-#include "study/replicates.h"
+#include "study/store/replicates.h"
 
 tokui_status tk_replicator_start(tk_replicator *self, const tokui_posterior *posterior,
                                  const tokui_table *table, tokui_error *err)

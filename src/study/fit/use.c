@@ -4,7 +4,7 @@
 #include "result/ranking.h"
 #include "study/fit/describe.h"
 #include "study/fit/forecast.h"
-#include "study/transfer.h"
+#include "study/store/transfer.h"
 
 /* What a call owns until it ends. */
 typedef struct call {

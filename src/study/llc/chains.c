@@ -7,7 +7,7 @@
 
 #include "base/special.h"
 #include "study/llc/warmup.h"
-#include "study/local_estimate.h"
+#include "study/local/estimate.h"
 
 enum { MIN_RECORDS = 48, MAX_RESTARTS = 8, WARMUP_STEPS_EXPECTED = 4000, VARIATION_SHARE = 6 };
 

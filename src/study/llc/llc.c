@@ -4,7 +4,7 @@
 
 #include "base/options.h"
 #include "study/llc/chains.h"
-#include "study/settings.h"
+#include "study/setup/settings.h"
 
 enum { USUAL_CHAINS = 2, USUAL_BUDGET = 20000, MIN_STEPS = 100, MAX_CHECKPOINTS = 10000 };
 

@@ -6,16 +6,17 @@
 #include "base/options.h"
 #include "base/random.h"
 #include "base/special.h"
-#include "base/suggest.h"
 #include "criteria/ess.h"
 #include "criteria/psis.h"
 #include "data/draws/values.h"
 #include "simd/importance.h"
 #include "study/criticism/loo_predictive.h"
 #include "study/loo/state.h"
+#include "study/setup/settings.h"
 
-typedef enum kind { LOG_WEIGHTS, MEAN, VARIANCE, SD, QUANTILE, PIT, KIND_COUNT } kind;
-static const char *const KINDS[] = {"log_weights", "mean", "variance", "sd", "quantile", "pit"};
+typedef enum kind { LOG_WEIGHTS, MEAN, VARIANCE, SD, QUANTILE, PIT } kind;
+static const char *const KINDS[] = {"log_weights", "mean", "variance", "sd",
+                                    "quantile",    "pit",  NULL};
 
 typedef struct workspace {
     tk_arena arena;
@@ -41,14 +42,11 @@ typedef struct job {
 
 static tokui_status read_kind(job *self, tokui_error *err)
 {
-    tk_suggest suggest = {.typed = self->query.kind ? self->query.kind : ""};
-    for (self->kind = 0; self->kind < KIND_COUNT; self->kind++) {
-        if (strcmp(suggest.typed, KINDS[self->kind]) == 0)
-            return TOKUI_OK;
-        tk_suggest_offer(&suggest, KINDS[self->kind]);
-    }
-    return tk_fail(err, TOKUI_EINVAL, "there is no kind of estimate '%s'%s", suggest.typed,
-                   tk_suggest_hint(&suggest));
+    size_t chosen = 0;
+    TK_TRY(tk_choose_word("kind of estimate", self->query.kind ? self->query.kind : "", KINDS,
+                          &chosen, err));
+    self->kind = (kind)chosen;
+    return TOKUI_OK;
 }
 
 static tokui_status read_values(job *self, tokui_error *err)

@@ -6,7 +6,7 @@
 #include "sample/tempering/stopping.h"
 #include "study/rlct/findings.h"
 #include "study/rlct/potential.h"
-#include "study/settings.h"
+#include "study/setup/settings.h"
 
 enum { MAX_DIM = 200, CHAINS = 16 };
 

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "base/text.h"
+#include "ideal/terms.h"
 #include "study/rlct/findings.h"
 
 static tokui_status read_options(const tokui_rlct_options *given, tokui_rlct_options *options,
@@ -61,10 +62,9 @@ static tokui_status check_divisors(const tk_problem *problem, tk_arena *arena, t
     bool *varies = TK_NEW(arena, bool, (size_t)formulas->count);
     for (int i = 0; varies && i < formulas->count; i++) {
         const tk_formula *node = &formulas->nodes[i];
-        const bool is_binary = node->op >= TK_FORMULA_ADD && node->op <= TK_FORMULA_DIVIDE;
-        varies[i] =
-            node->op == TK_FORMULA_VARIABLE ||
-            (node->op >= TK_FORMULA_ADD && (varies[node->a] || (is_binary && varies[node->b])));
+        const int operands = tk_operand_count(node->op);
+        varies[i] = node->op == TK_FORMULA_VARIABLE || (operands > 0 && varies[node->a]) ||
+                    (operands > 1 && varies[node->b]);
         if (node->op == TK_FORMULA_DIVIDE && varies[node->b])
             return tk_fail(err, TOKUI_EINVAL,
                            "--global takes no divisor that has variables; multiply it out");

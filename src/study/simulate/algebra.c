@@ -6,7 +6,7 @@
 
 #include "ideal/coefficient.h"
 #include "model/language/model.h"
-#include "study/nested_files.h"
+#include "study/setup/effort.h"
 
 enum { MAX_DIM = 200, WORK = 2 * TK_WORK_PER_SECOND };
 

@@ -11,7 +11,7 @@
 
 #include "base/special.h"
 #include "route/maximum.h"
-#include "study/settings.h"
+#include "study/setup/settings.h"
 
 /* N is MIN_ROWS times a power of GROWTH, so that nearby sizes share one search. */
 enum { ROWS_EACH = 100, MIN_ROWS = 10000, GROWTH = 4, MAX_ROWS = 2560000 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "study/candidates.h"
+#include "study/setup/candidates.h"
 #include "study/simulate/algebra.h"
 #include "study/simulate/fingerprint.h"
 #include "study/simulate/presets.h"

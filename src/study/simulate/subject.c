@@ -2,7 +2,7 @@
 
 #include "model/language/model.h"
 #include "model/language/model_file.h"
-#include "study/candidates.h"
+#include "study/setup/candidates.h"
 #include "study/simulate/presets.h"
 
 static tokui_status read_subject(const tokui_experiment *experiment, const tk_spec *spec,

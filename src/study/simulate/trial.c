@@ -4,9 +4,9 @@
 
 #include "base/special.h"
 #include "route/maximum.h"
-#include "study/assess.h"
-#include "study/candidates.h"
-#include "study/nested.h"
+#include "study/assessment/criteria.h"
+#include "study/sbic/nested.h"
+#include "study/setup/candidates.h"
 #include "study/simulate/held_out.h"
 #include "study/simulate/training.h"
 

@@ -3,8 +3,8 @@
 #define TK_STUDY_SIMULATE_TRIAL_H
 
 #include "base/pool.h"
-#include "study/nested_files.h"
-#include "study/settings.h"
+#include "study/sbic/nested_files.h"
+#include "study/setup/settings.h"
 #include "study/simulate/best.h"
 #include "study/simulate/measures.h"
 

@@ -5,8 +5,8 @@
 
 #include "base/special.h"
 #include "simd/isa.h"
-#include "study/candidates.h"
-#include "study/point.h"
+#include "study/setup/candidates.h"
+#include "study/setup/point.h"
 
 enum { STAND_IN_ROWS = 256 };
 

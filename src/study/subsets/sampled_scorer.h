@@ -4,7 +4,7 @@
 #ifndef TK_SUBSETS_SAMPLED_SCORER_H
 #define TK_SUBSETS_SAMPLED_SCORER_H
 
-#include "study/settings.h"
+#include "study/setup/settings.h"
 #include "study/subsets/scorer.h"
 
 /* It borrows the model, which has every term. NULL if the arena fails. */

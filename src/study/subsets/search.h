@@ -2,7 +2,7 @@
 #ifndef TK_SUBSETS_SEARCH_H
 #define TK_SUBSETS_SEARCH_H
 
-#include "study/settings.h"
+#include "study/setup/settings.h"
 #include "study/subsets/tally.h"
 
 /* Starts with its first four fields. */

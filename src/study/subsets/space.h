@@ -4,7 +4,7 @@
 #define TK_SUBSETS_SPACE_H
 
 #include "model/formula/terms.h"
-#include "study/candidates.h"
+#include "study/setup/candidates.h"
 
 enum { TK_SUBSET_WORDS = 4, TK_MAX_SUBSET_TERMS = 64 * TK_SUBSET_WORDS };
 

@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_VALIDATION_LOO_REFITS_H
 #define TK_STUDY_VALIDATION_LOO_REFITS_H
 
-#include "study/assessment.h"
+#include "study/assessment/assessment.h"
 
 /* Sets the estimate of each chosen row that is NaN, unless that takes a free energy and the prior
  * is improper. Their sum has `shared_error` too, beside their own. */

@@ -8,7 +8,7 @@
 #include "predictive/coverage.h"
 #include "predictive/moment_matching.h"
 #include "predictive/totals.h"
-#include "result/doubts.h"
+#include "result/doubtful.h"
 #include "study/validation/loo_refits.h"
 
 /* Each kind of repair may take as long as the model's own run, or else so many seconds. */

@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_LOO_REPAIR_H
 #define TK_STUDY_LOO_REPAIR_H
 
-#include "study/assessment.h"
+#include "study/assessment/assessment.h"
 
 /* Repairs the rows of high Pareto k, and those that bound the posterior's support or keep a mode
  * minor. Warns of those that it cannot. */

@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_REFITS_H
 #define TK_STUDY_REFITS_H
 
-#include "study/assessment.h"
+#include "study/assessment/assessment.h"
 
 /* Observations whose fold is past the last are never held out. */
 typedef struct tk_refits {

@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_VALIDATION_SUBSAMPLE_H
 #define TK_STUDY_VALIDATION_SUBSAMPLE_H
 
-#include "study/assessment.h"
+#include "study/assessment/assessment.h"
 
 tokui_status tk_validate_subsample(tk_assessment *of, tokui_error *err);
 

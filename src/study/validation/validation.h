@@ -2,7 +2,7 @@
 #ifndef TK_STUDY_VALIDATION_H
 #define TK_STUDY_VALIDATION_H
 
-#include "study/assessment.h"
+#include "study/assessment/assessment.h"
 
 /* Does what the study's options ask of a model whose other criteria are in place. */
 tokui_status tk_validate(tk_assessment *of, tokui_error *err);
