@@ -182,12 +182,12 @@ static void add_best(tk_json *json, const tokui_result *result)
     json_t *best = tk_json_add(json, json->root, "best", json_object());
     json_t *tied = tk_json_add(json, json->root, "tied", json_object());
     const tk_model_result *const winners[] = {result->best_prediction, result->best_evidence};
-    for (tk_contest contest = TK_BY_PREDICTION; contest <= TK_BY_EVIDENCE; contest++) {
-        const char *key = contest == TK_BY_PREDICTION ? "prediction" : "evidence";
-        tk_json_text(json, best, key, winners[contest] ? winners[contest]->name : NULL);
+    for (tk_ranking_kind by = TK_BY_PREDICTION; by <= TK_BY_EVIDENCE; by++) {
+        const char *key = by == TK_BY_PREDICTION ? "prediction" : "evidence";
+        tk_json_text(json, best, key, winners[by] ? winners[by]->name : NULL);
         json_t *names = tk_json_add(json, tied, key, json_array());
         for (size_t m = 0; m < result->model_count; m++)
-            if (tk_is_tied(result, &result->models[m], contest))
+            if (tk_is_tied(result, &result->models[m], by))
                 tk_json_text(json, names, NULL, result->models[m].name);
     }
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "model/spec.h"
 
-enum { WIDEST_LABEL = 64 };
+enum { MAX_LABEL_WIDTH = 64 };
 
 static size_t argument_length(const char *text)
 {
@@ -61,7 +61,7 @@ tk_labels tk_labels_of(const tokui_result *result, tk_arena *arena)
         const char *name = result->models[m].name;
         const size_t length = strlen(name) - prefix - suffix;
         labels.of[m] = tk_arena_strndup(arena, name + prefix, length);
-        labels.numbered |= tk_display_width(name + prefix, length) > WIDEST_LABEL;
+        labels.numbered |= tk_display_width(name + prefix, length) > MAX_LABEL_WIDTH;
     }
     for (size_t m = 0; labels.numbered && m < result->model_count; m++) {
         labels.of[m] = tk_arena_printf(arena, "model %zu", m + 1);

@@ -22,7 +22,7 @@ void tk_json_local(tk_json *json, json_t *object, const tk_local *local)
     tk_json_number(json, object, "unchecked_lambda", local->runs->lambda.value);
     tk_json_number(json, object, "drop", local->drop);
     tk_json_number(json, object, "noise_allowance", local->allowance);
-    tk_json_number(json, object, "step_bias", local->heating);
+    tk_json_number(json, object, "step_bias", local->step_bias);
     tk_json_number(json, object, "distance", local->distance);
     json_t *list = tk_json_add(json, object, "dependence", json_array());
     for (tk_variation v = TK_SMALLER_STEP; v < TK_VARIATIONS; v++) {

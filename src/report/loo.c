@@ -4,7 +4,7 @@
 
 #include "result/reliability.h"
 
-enum { ALWAYS_LISTED = 3, MOST_LISTED = 5 };
+enum { ALWAYS_LISTED = 3, MAX_LISTED = 5 };
 
 static const char *plural(size_t count)
 {
@@ -102,7 +102,7 @@ static size_t count_listed(const tokui_result *result, const tk_model_result *mo
     tk_reliability_of(model, result->n, r);
     size_t listed = r->counts[TK_K_BAD] + r->counts[TK_K_VERY_BAD];
     listed = result->model_count == 1 && listed < ALWAYS_LISTED ? ALWAYS_LISTED : listed;
-    listed = listed < MOST_LISTED ? listed : MOST_LISTED;
+    listed = listed < MAX_LISTED ? listed : MAX_LISTED;
     return listed < r->worst_count ? listed : r->worst_count;
 }
 

@@ -136,11 +136,11 @@ static void note_nulls(const tokui_result *result, const tk_labels *labels, bool
             tk_text_printf(text, "Failed: %s.\n", all->models[m].error);
     if (failures > MAX_FAILURES)
         tk_text_printf(text, "So did %zu more.\n", failures - MAX_FAILURES);
-    bool has_doubts = false;
+    bool has_doubtful = false;
     for (size_t m = 0; m < result->model_count; m++)
         for (tk_quantity q = 0; q < TK_QUANTITY_COUNT; q++)
-            has_doubts |= tk_is_doubtful(&result->models[m], q);
-    if (has_doubts)
+            has_doubtful |= tk_is_doubtful(&result->models[m], q);
+    if (has_doubtful)
         tk_text_printf(text, "A ? marks a number that a warning puts in doubt.\n");
     for (size_t r = 0; r < sizeof ROOTS / sizeof *ROOTS; r++)
         if ((has_details || !ROOTS[r].is_detail) &&

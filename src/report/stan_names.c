@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_AXES = 8, INDEX_BYTES = 24 };
+enum { MAX_AXES = 8, INDEX_BYTES = 24 };
 
 /* The length of "z[" in "z[Harvard]", or 0 for a name without an index. */
 static size_t stem_length(const char *name)
@@ -55,7 +55,7 @@ static size_t split_index(const variable *own, size_t element, parting way, labe
 {
     const char *at = own->names[own->outputs[element]] + own->stem_length;
     size_t rank = 0;
-    for (; rank < MOST_AXES; rank++) {
+    for (; rank < MAX_AXES; rank++) {
         const bool is_rest = way != EVERY_COMMA && rank > 0;
         const char *comma = is_rest ? NULL : way == LAST_COMMA ? strrchr(at, ',') : strchr(at, ',');
         labels[rank] = (label){at, comma ? (size_t)(comma - at) : strlen(at)};
@@ -68,12 +68,12 @@ static size_t split_index(const variable *own, size_t element, parting way, labe
 
 /* Element i is number i / strides[a] % lengths[a] along axis a. */
 typedef struct grid {
-    size_t rank, lengths[MOST_AXES], strides[MOST_AXES];
+    size_t rank, lengths[MAX_AXES], strides[MAX_AXES];
 } grid;
 
 static bool share_label(const variable *own, parting way, size_t axis, size_t i, size_t j)
 {
-    label a[MOST_AXES], b[MOST_AXES];
+    label a[MAX_AXES], b[MAX_AXES];
     const size_t rank = split_index(own, i, way, a);
     return split_index(own, j, way, b) == rank && axis < rank && a[axis].length == b[axis].length &&
            memcmp(a[axis].text, b[axis].text, a[axis].length) == 0;
@@ -82,7 +82,7 @@ static bool share_label(const variable *own, parting way, size_t axis, size_t i,
 /* Whether the elements fill a grid, whichever axis runs fastest. */
 static bool find_grid(const variable *own, parting way, grid *found)
 {
-    label labels[MOST_AXES];
+    label labels[MAX_AXES];
     size_t cells = 1;
     found->rank = split_index(own, 0, way, labels);
     for (size_t a = 0; a < found->rank && cells <= own->count; a++) {
@@ -95,7 +95,8 @@ static bool find_grid(const variable *own, parting way, grid *found)
             if (!share_label(own, way, a, i, i / stride % length * stride))
                 return false;
         found->strides[a] = stride;
-        cells *= found->lengths[a] = length;
+        found->lengths[a] = length;
+        cells *= length;
     }
     /* Each axis must start where a faster one has run its course. */
     size_t span = 1;
@@ -120,7 +121,7 @@ static void add_columns(const variable *own, const char *stem, tk_arena *arena,
 {
     const grid shape = own->stem_length > 0 ? grid_of(own) : (grid){0};
     for (size_t at = 0; at < own->count; at++) {
-        char indices[MOST_AXES * INDEX_BYTES] = "";
+        char indices[MAX_AXES * INDEX_BYTES] = "";
         size_t element = 0, rest = at, used = 0;
         for (size_t a = 0; a < shape.rank; rest /= shape.lengths[a++]) {
             const size_t place = rest % shape.lengths[a];

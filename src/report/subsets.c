@@ -51,9 +51,9 @@ tk_titled_grid tk_inclusion_grid(const tokui_result *result, size_t most, tk_are
         "Inclusion (the probability that a term is in the model; ± is the Monte Carlo error)",
         {.arena = arena, .rows = found ? tk_min_size(found->term_count, most) : 0}};
     tk_cell *names = found ? tk_grid_column(&table.grid, "") : NULL;
-    tk_cell *chances = found ? tk_grid_column(&table.grid, "probability") : NULL;
+    tk_cell *probabilities = found ? tk_grid_column(&table.grid, "probability") : NULL;
     double *keys = found ? TK_NEW(arena, double, found->term_count) : NULL;
-    if (!names || !chances || !keys)
+    if (!names || !probabilities || !keys)
         return table;
     for (size_t t = 0; t < found->term_count; t++)
         keys[t] = -found->terms[t].probability.value;
@@ -63,7 +63,7 @@ tk_titled_grid tk_inclusion_grid(const tokui_result *result, size_t most, tk_are
         if (row >= table.grid.rows)
             continue;
         names[row].value = found->terms[t].term;
-        chances[row] = tk_cell_of(arena, own->value, own->mcse < 5e-4 ? NAN : own->mcse, 3);
+        probabilities[row] = tk_cell_of(arena, own->value, own->mcse < 5e-4 ? NAN : own->mcse, 3);
     }
     return table;
 }

@@ -188,7 +188,7 @@ tk_titled_grid tk_sensitivity_grid(const tokui_result *result, const tk_labels *
     return table;
 }
 
-int tk_decimals_for(double spread)
+int tk_decimals_for(double sd)
 {
-    return spread > 0 && isfinite(spread) ? (int)fmax(0, 2 - floor(log10(spread))) : 0;
+    return sd > 0 && isfinite(sd) ? (int)fmax(0, 2 - floor(log10(sd))) : 0;
 }

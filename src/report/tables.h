@@ -29,7 +29,7 @@ tk_titled_grid tk_summary_grid(const tokui_result *result, const tk_labels *labe
                                tk_arena *arena);
 
 /* Enough for three digits of the spread. */
-int tk_decimals_for(double spread);
+int tk_decimals_for(double sd);
 
 /* The cell, with a mark if its number is doubtful. */
 tk_cell tk_marked(tk_cell cell, const tk_model_result *model, tk_quantity quantity,

@@ -13,7 +13,7 @@
 #include "report/subsets.h"
 #include "report/verdict.h"
 
-enum { MOST_ROWS = 200, BRIEF_EFFECTS = 8 };
+enum { MAX_ROWS = 200, BRIEF_EFFECTS = 8 };
 
 typedef struct writer {
     const tokui_result *result;
@@ -44,10 +44,10 @@ static void add_posterior(const writer *self)
     add_table(self,
               tk_parameter_grid(self->result, false, SIZE_MAX, self->has_details, self->arena), 0);
     add_table(self,
-              tk_parameter_grid(self->result, true, self->has_details ? MOST_ROWS : BRIEF_EFFECTS,
+              tk_parameter_grid(self->result, true, self->has_details ? MAX_ROWS : BRIEF_EFFECTS,
                                 self->has_details, self->arena),
               effects);
-    add_table(self, tk_profile_grid(model, MOST_ROWS, self->arena), 0);
+    add_table(self, tk_profile_grid(model, MAX_ROWS, self->arena), 0);
     add_table(self, tk_class_grid(model, self->arena), 0);
 }
 
@@ -62,7 +62,7 @@ static void add_details(const writer *self)
             add_table(self, tk_waic_grid(result, &self->labels, self->arena), 0);
     }
     add_table(self, tk_sensitivity_grid(result, &self->labels, self->arena), 0);
-    add_table(self, tk_averaged_grid(result, MOST_ROWS, self->arena),
+    add_table(self, tk_averaged_grid(result, MAX_ROWS, self->arena),
               result->subsets ? result->subsets->coefficient_count : 0);
     if (from_draws)
         add_table(self, tk_pareto_grid(result, &self->labels, self->arena), 0);
@@ -84,7 +84,7 @@ static void add_criteria(const writer *self)
     const bool has_one_table = result->command == TK_PREDICT || result->command == TK_EVIDENCE;
     if (self->is_brief || has_one_table)
         add_table(self, tk_summary_grid(result, &self->labels, self->arena), 0);
-    add_table(self, tk_inclusion_grid(result, MOST_ROWS, self->arena),
+    add_table(self, tk_inclusion_grid(result, MAX_ROWS, self->arena),
               result->subsets ? result->subsets->term_count : 0);
     if (self->has_details && !has_one_table)
         add_details(self);
@@ -113,7 +113,7 @@ void tk_document_result(const tokui_result *result, unsigned parts, tk_document 
         add_posterior(&self);
     add_criteria(&self);
     add_table(&self, tk_dependence_grid(result->models->local, self.arena), 0);
-    add_table(&self, tk_prediction_grid(result, MOST_ROWS, self.arena),
+    add_table(&self, tk_prediction_grid(result, MAX_ROWS, self.arena),
               tk_predictor_of(result)->prediction_count);
     say(&self, self.has_details ? tk_note_nulls : tk_note_main_nulls, TK_SMALL_PRINT);
     if (self.has_details) {

@@ -65,15 +65,15 @@ static void write_caption(const tk_document *document, const tk_block *block, bo
                           escaper escape, tk_text *text)
 {
     const tk_grid *grid = &block->table.grid;
-    bool has_doubts = false;
+    bool has_doubtful = false;
     for (size_t c = 1; c < grid->columns; c++)
         for (size_t r = 0; r < grid->rows; r++)
-            has_doubts |= grid->cells[c][r].value && grid->cells[c][r].value[0] == '?';
+            has_doubtful |= grid->cells[c][r].value && grid->cells[c][r].value[0] == '?';
     if (is_first)
         write_heading(document, escape, text);
     write_string(block->table.title, escape, text);
     tk_text_printf(text, ".%s",
-                   has_doubts ? " A ? marks a number that a warning puts in doubt." : "");
+                   has_doubtful ? " A ? marks a number that a warning puts in doubt." : "");
     if (block->rows > grid->rows)
         tk_text_printf(text, " These are the first %zu of %zu rows.", grid->rows, block->rows);
 }

@@ -10,27 +10,30 @@
  * and a Bayes factor below 3 is "not worth more than a bare mention" (Kass and Raftery 1995). */
 static const double SMALL_ELPD_DIFFERENCE = 4, SMALL_BAYES_FACTOR = 3;
 
-static const tk_model_result *winner(const tokui_result *result, tk_contest contest)
+/* Larger Bayes factors are given as powers of ten. */
+static const double MAX_PLAIN_LOG_FACTOR = 13;
+
+static const tk_model_result *winner(const tokui_result *result, tk_ranking_kind by)
 {
-    return contest == TK_BY_PREDICTION ? result->best_prediction : result->best_evidence;
+    return by == TK_BY_PREDICTION ? result->best_prediction : result->best_evidence;
 }
 
-/* How far the model is behind the best, in nats; NaN if it is not in the contest. */
-static double deficit(const tokui_result *result, const tk_model_result *model, tk_contest contest)
+/* How far the model is behind the best, in nats; NaN if it is not ranked. */
+static double deficit(const tokui_result *result, const tk_model_result *model, tk_ranking_kind by)
 {
-    if (!winner(result, contest))
+    if (!winner(result, by))
         return NAN;
-    return contest == TK_BY_PREDICTION ? -tk_result_value(model, TK_ELPD_DIFF)
-                                       : tk_result_value(model, TK_FREE_ENERGY) -
-                                             tk_result_value(result->best_evidence, TK_FREE_ENERGY);
+    return by == TK_BY_PREDICTION ? -tk_result_value(model, TK_ELPD_DIFF)
+                                  : tk_result_value(model, TK_FREE_ENERGY) -
+                                        tk_result_value(result->best_evidence, TK_FREE_ENERGY);
 }
 
-bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_contest contest)
+bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_ranking_kind by)
 {
-    const double behind = deficit(result, model, contest);
-    if (!winner(result, contest) || isnan(behind) || model == winner(result, contest))
+    const double behind = deficit(result, model, by);
+    if (!winner(result, by) || isnan(behind) || model == winner(result, by))
         return false;
-    if (contest == TK_BY_PREDICTION)
+    if (by == TK_BY_PREDICTION)
         return behind < SMALL_ELPD_DIFFERENCE ||
                !(behind > 2 * model->entries[TK_ELPD_DIFF].estimate.se);
     const double error = hypot(model->entries[TK_FREE_ENERGY].estimate.mcse,
@@ -44,25 +47,25 @@ static const char *label_of(const tokui_result *result, const tk_labels *labels,
     return labels->of[model - result->models];
 }
 
-static size_t count_tied(const tokui_result *result, tk_contest contest)
+static size_t count_tied(const tokui_result *result, tk_ranking_kind by)
 {
     size_t count = 0;
     for (size_t m = 0; m < result->model_count; m++)
-        count += tk_is_tied(result, &result->models[m], contest);
+        count += tk_is_tied(result, &result->models[m], by);
     return count;
 }
 
 /* "a, b and c": those tied with the best, and the best too if `with_best`. Past a few, and beyond a
  * view, they are counted. */
-static void list_tied(const tokui_result *result, const tk_labels *labels, tk_contest contest,
+static void list_tied(const tokui_result *result, const tk_labels *labels, tk_ranking_kind by,
                       bool with_best, tk_text *text)
 {
     enum { MAX_LISTED = 6, MAX_BYTES = 80 };
-    const size_t count = count_tied(result->whole ? result->whole : result, contest) + with_best;
+    const size_t count = count_tied(result->whole ? result->whole : result, by) + with_best;
     size_t listed = 0;
     for (size_t m = 0, start = text->length; m < result->model_count; m++) {
         const tk_model_result *model = &result->models[m];
-        if (!tk_is_tied(result, model, contest) && !(with_best && model == winner(result, contest)))
+        if (!tk_is_tied(result, model, by) && !(with_best && model == winner(result, by)))
             continue;
         if (listed + 1 < count && listed >= 2 &&
             (listed == MAX_LISTED || text->length - start > MAX_BYTES))
@@ -80,25 +83,26 @@ static void list_tied(const tokui_result *result, const tk_labels *labels, tk_co
 }
 
 /* Returns how many are tied with the best, and sets the nearest that is not. */
-static size_t survey(const tokui_result *result, tk_contest contest, const tk_model_result **next)
+static size_t find_runner_up(const tokui_result *result, tk_ranking_kind by,
+                             const tk_model_result **next)
 {
     *next = NULL;
     for (size_t m = 0; m < result->model_count; m++) {
         const tk_model_result *model = &result->models[m];
-        const double behind = deficit(result, model, contest);
-        if (!tk_is_tied(result, model, contest) && model != winner(result, contest) &&
-            !isnan(behind) && (!*next || behind < deficit(result, *next, contest)))
+        const double behind = deficit(result, model, by);
+        if (!tk_is_tied(result, model, by) && model != winner(result, by) && !isnan(behind) &&
+            (!*next || behind < deficit(result, *next, by)))
             *next = model;
     }
     /* A view by evidence may lack the nearest by prediction. */
-    *next = result->whole && result->best_evidence && contest == TK_BY_PREDICTION ? NULL : *next;
-    return count_tied(result->whole ? result->whole : result, contest);
+    *next = result->whole && result->best_evidence && by == TK_BY_PREDICTION ? NULL : *next;
+    return count_tied(result->whole ? result->whole : result, by);
 }
 
 static void say_prediction(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {
     const tk_model_result *next = NULL;
-    const size_t tied = survey(result, TK_BY_PREDICTION, &next);
+    const size_t tied = find_runner_up(result, TK_BY_PREDICTION, &next);
     tk_text_printf(text, "%s predicts best", label_of(result, labels, result->best_prediction));
     if (tied > 0) {
         tk_text_printf(text, ", but cannot be told apart from ");
@@ -115,14 +119,14 @@ static void say_prediction(const tokui_result *result, const tk_labels *labels, 
 
 static void say_bayes_factor(double behind, tk_text *text)
 {
-    tk_text_printf(text, "by a Bayes factor of %s%.0f.", behind > 13 ? "10^" : "",
-                   behind > 13 ? behind / log(10) : exp(behind));
+    tk_text_printf(text, "by a Bayes factor of %s%.0f.", behind > MAX_PLAIN_LOG_FACTOR ? "10^" : "",
+                   behind > MAX_PLAIN_LOG_FACTOR ? behind / log(10) : exp(behind));
 }
 
 static void say_evidence(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {
     const tk_model_result *next = NULL;
-    const size_t tied = survey(result, TK_BY_EVIDENCE, &next);
+    const size_t tied = find_runner_up(result, TK_BY_EVIDENCE, &next);
     const double probability = tk_result_value(result->best_evidence, TK_PROBABILITY);
     tk_text_printf(text,
                    isnan(probability) ? "%s has the most evidence"
@@ -142,12 +146,13 @@ static void say_evidence(const tokui_result *result, const tk_labels *labels, tk
     tk_text_printf(text, "\n");
 }
 
-/* Where one model wins both contests clearly, and one is next in both, names are said once. */
+/* Where one model wins both rankings clearly, and one is next in both, names are said once. */
 static bool say_both(const tokui_result *result, const tk_labels *labels, tk_text *text)
 {
     const tk_model_result *next = NULL, *by_evidence = NULL, *best = result->best_prediction;
     if (!best || best != result->best_evidence || isnan(tk_result_value(best, TK_PROBABILITY)) ||
-        survey(result, TK_BY_PREDICTION, &next) + survey(result, TK_BY_EVIDENCE, &by_evidence) >
+        find_runner_up(result, TK_BY_PREDICTION, &next) +
+                find_runner_up(result, TK_BY_EVIDENCE, &by_evidence) >
             0 ||
         !next || next != by_evidence)
         return false;
@@ -182,7 +187,7 @@ static double deficit_under(const tokui_result *result, const tk_model_result *m
 static void say_sensitivity(const tokui_result *result, const tk_labels *labels, tk_quantity energy,
                             tk_text *text)
 {
-    const tk_model_result *rival = NULL;
+    const tk_model_result *challenger = NULL;
     double least = INFINITY;
     for (const tk_model_result *model = result->models;
          model < result->models + result->model_count; model++) {
@@ -192,49 +197,49 @@ static void say_sensitivity(const tokui_result *result, const tk_labels *labels,
             tk_is_tied(result, model, TK_BY_EVIDENCE) ? -margin : log(SMALL_BAYES_FACTOR);
         if (model != result->best_evidence && behind < limit && behind < least) {
             least = behind;
-            rival = model;
+            challenger = model;
         }
     }
-    if (rival)
+    if (challenger)
         tk_text_printf(text, "That depends on the prior's width: %s it would %s %s %s.\n",
                        energy == TK_NARROWER_ENERGY ? "halving" : "doubling",
-                       least < 0 ? "put" : "bring", label_of(result, labels, rival),
+                       least < 0 ? "put" : "bring", label_of(result, labels, challenger),
                        least < 0 ? "ahead" : "into a tie");
 }
 
 /* A missed mode can make any model's free energy far too high. But unreliable importance sampling
  * flatters a model, so that alone cannot be why one predicts clearly worse. */
 static bool could_change(const tokui_result *result, const tk_model_result *model,
-                         tk_contest contest)
+                         tk_ranking_kind by)
 {
-    if (contest == TK_BY_EVIDENCE)
+    if (by == TK_BY_EVIDENCE)
         return tk_is_doubtful(model, TK_FREE_ENERGY);
     return tk_is_doubtful(model, TK_ELPD_DIFF) &&
-           (model == result->best_prediction || tk_is_tied(result, model, contest) ||
+           (model == result->best_prediction || tk_is_tied(result, model, by) ||
             tk_is_doubtful(model, TK_LPPD));
 }
 
-static void say_doubts(const tokui_result *result, const tk_labels *labels, tk_contest contest,
-                       tk_text *text)
+static void say_doubtful(const tokui_result *result, const tk_labels *labels, tk_ranking_kind by,
+                         tk_text *text)
 {
     size_t listed = 0;
     for (size_t m = 0; m < result->model_count; m++) {
-        if (!could_change(result, &result->models[m], contest))
+        if (!could_change(result, &result->models[m], by))
             continue;
         if (listed++ == 0)
             tk_text_printf(text, "That could change, as the %s is doubtful for ",
-                           contest == TK_BY_EVIDENCE ? "free energy" : "elpd");
+                           by == TK_BY_EVIDENCE ? "free energy" : "elpd");
         tk_text_printf(text, "%s%s", listed > 1 ? ", " : "", labels->of[m]);
     }
     if (listed > 0)
         tk_text_printf(text, ".\n");
 }
 
-static size_t contestants(const tokui_result *result, tk_contest contest)
+static size_t count_ranked(const tokui_result *result, tk_ranking_kind by)
 {
     size_t count = 0;
     for (size_t m = 0; m < result->model_count; m++)
-        count += isnan(deficit(result, &result->models[m], contest)) ? 0 : 1;
+        count += isnan(deficit(result, &result->models[m], by)) ? 0 : 1;
     return count;
 }
 
@@ -262,17 +267,17 @@ void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *te
     if (result->why_unranked)
         tk_text_printf(text, "The models are not ranked: %s.\n", result->why_unranked);
     const bool is_said = say_both(result, labels, text);
-    if (contestants(result, TK_BY_PREDICTION) > 1) {
+    if (count_ranked(result, TK_BY_PREDICTION) > 1) {
         if (!is_said)
             say_prediction(result, labels, text);
-        say_doubts(result, labels, TK_BY_PREDICTION, text);
+        say_doubtful(result, labels, TK_BY_PREDICTION, text);
     }
-    if (contestants(result, TK_BY_EVIDENCE) > 1) {
+    if (count_ranked(result, TK_BY_EVIDENCE) > 1) {
         if (!is_said)
             say_evidence(result, labels, text);
         say_sensitivity(result, labels, TK_NARROWER_ENERGY, text);
         say_sensitivity(result, labels, TK_WIDER_ENERGY, text);
-        say_doubts(result, labels, TK_BY_EVIDENCE, text);
+        say_doubtful(result, labels, TK_BY_EVIDENCE, text);
     }
     const tk_model_result *best = result->best_prediction, *other = result->best_evidence;
     if (best)

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "report/labels.h"
 
-typedef enum tk_contest { TK_BY_PREDICTION, TK_BY_EVIDENCE } tk_contest;
+typedef enum tk_ranking_kind { TK_BY_PREDICTION, TK_BY_EVIDENCE } tk_ranking_kind;
 
 /* Whether a model other than the best cannot be told apart from it. */
-bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_contest contest);
+bool tk_is_tied(const tokui_result *result, const tk_model_result *model, tk_ranking_kind by);
 
 /* Appends paragraphs, each on one line. */
 void tk_verdict(const tokui_result *result, const tk_labels *labels, tk_text *text);

@@ -1,4 +1,4 @@
-/* How well a model fits the data that it was given, whatever its rivals do. */
+/* How well a model fits the data that it was given, whatever the other candidates do. */
 #ifndef TK_RESULT_CRITICISM_H
 #define TK_RESULT_CRITICISM_H
 
@@ -10,7 +10,7 @@ typedef enum tk_aspect { TK_PIT, TK_SPREAD, TK_ZEROS, TK_TAILS, TK_SERIAL, TK_AS
 
 enum { TK_STATISTIC_BINS = 24, TK_PIT_BINS = 20, TK_SHOWN_PREDICTIONS = 200 };
 
-/* One statistic of the data, beside its law over replicated data. */
+/* One statistic of the data, beside its distribution over replicated data. */
 typedef struct tk_fit_check {
     const char *reason; /* why it was not made; a string literal, or NULL */
     double observed;

@@ -20,48 +20,48 @@ _Static_assert(TK_QUANTITY_COUNT <= 64, "a set of quantities is one word");
 /* A warning that is not here is about the model or the data, and leaves the numbers right. */
 static const struct {
     const char *code;
-    unsigned long long doubts;
-} DOUBTS[] = {{"poor_mixing", SAMPLED},
-              {"not_mixed", SAMPLED},
-              {"no_round_trips", SAMPLED},
-              {"divergences", SAMPLED},
-              {"funnel", SAMPLED},
-              {"missed_mode", SAMPLED},
-              {"several_modes", SAMPLED},
-              {"uneven_weights", SAMPLED},
-              {"flat_likelihood", SAMPLED},
-              {"rough_likelihood", SAMPLED},
-              {"unfinished", SAMPLED},
-              {"approximate_draws", SAMPLED},
-              {"identical_draws", SAMPLED},
-              {"summed_log_lik", PREDICTION},
-              {"different_data", PREDICTION | EVIDENCE | TEMPERED},
-              {"unnormalised", PREDICTION | EVIDENCE | TEMPERED | PENALISED},
-              {"precision_not_reached", EVIDENCE},
-              {"draws_mismatch", SAMPLED},
-              {"sparse_ladder", EVIDENCE},
-              {"heavy_ties", EVIDENCE | PENALISED},
-              {"collinear_responses", EVIDENCE | PENALISED},
-              {"wbic_not_mixed", TEMPERED},
-              {"not_wbic_beta", TEMPERED},
-              {"beta_too_far", TEMPERED},
-              {"effects_counted", TEMPERED | PENALISED},
-              {"collinear_predictors", PENALISED},
-              {"local_maximum", PENALISED | OF(MAX_LOG_LIK)},
-              {"high_pareto_k", LEAVE_ONE_OUT | WAIC},
-              {"no_pareto_fit", LEAVE_ONE_OUT | WAIC},
-              {"uncovered_support", LEAVE_ONE_OUT | WAIC},
-              {"uncovered_mode", LEAVE_ONE_OUT | WAIC},
-              {"few_rows", LEAVE_ONE_OUT | WAIC},
-              {"low_r_eff", LEAVE_ONE_OUT},
-              {"high_p_waic", WAIC},
-              {"refitted", WAIC},
-              {"moment_matched", WAIC},
-              {"rare_prediction", HELD_OUT},
-              {"step_size", OF(LOCAL_LAMBDA)},
-              {"not_equilibrated", OF(LOCAL_LAMBDA)},
-              {"no_plateau", OF(LOCAL_LAMBDA)},
-              {"not_an_optimum", OF(LOCAL_LAMBDA)}};
+    unsigned long long quantities;
+} AFFECTED[] = {{"poor_mixing", SAMPLED},
+                {"not_mixed", SAMPLED},
+                {"no_round_trips", SAMPLED},
+                {"divergences", SAMPLED},
+                {"funnel", SAMPLED},
+                {"missed_mode", SAMPLED},
+                {"several_modes", SAMPLED},
+                {"uneven_weights", SAMPLED},
+                {"flat_likelihood", SAMPLED},
+                {"rough_likelihood", SAMPLED},
+                {"unfinished", SAMPLED},
+                {"approximate_draws", SAMPLED},
+                {"identical_draws", SAMPLED},
+                {"summed_log_lik", PREDICTION},
+                {"different_data", PREDICTION | EVIDENCE | TEMPERED},
+                {"unnormalised", PREDICTION | EVIDENCE | TEMPERED | PENALISED},
+                {"precision_not_reached", EVIDENCE},
+                {"draws_mismatch", SAMPLED},
+                {"sparse_ladder", EVIDENCE},
+                {"heavy_ties", EVIDENCE | PENALISED},
+                {"collinear_responses", EVIDENCE | PENALISED},
+                {"wbic_not_mixed", TEMPERED},
+                {"not_wbic_beta", TEMPERED},
+                {"beta_too_far", TEMPERED},
+                {"effects_counted", TEMPERED | PENALISED},
+                {"collinear_predictors", PENALISED},
+                {"local_maximum", PENALISED | OF(MAX_LOG_LIK)},
+                {"high_pareto_k", LEAVE_ONE_OUT | WAIC},
+                {"no_pareto_fit", LEAVE_ONE_OUT | WAIC},
+                {"uncovered_support", LEAVE_ONE_OUT | WAIC},
+                {"uncovered_mode", LEAVE_ONE_OUT | WAIC},
+                {"few_rows", LEAVE_ONE_OUT | WAIC},
+                {"low_r_eff", LEAVE_ONE_OUT},
+                {"high_p_waic", WAIC},
+                {"refitted", WAIC},
+                {"moment_matched", WAIC},
+                {"rare_prediction", HELD_OUT},
+                {"step_size", OF(LOCAL_LAMBDA)},
+                {"not_equilibrated", OF(LOCAL_LAMBDA)},
+                {"no_plateau", OF(LOCAL_LAMBDA)},
+                {"not_an_optimum", OF(LOCAL_LAMBDA)}};
 
 static tk_quantity source_of(const tk_model_result *model, tk_quantity quantity)
 {
@@ -80,10 +80,10 @@ bool tk_is_doubtful(const tk_model_result *model, tk_quantity quantity)
     const tk_quantity source = source_of(model, quantity);
     /* A closed form does not depend on how well the draws beside it went. */
     for (size_t w = 0; w < model->warnings.count; w++)
-        for (size_t d = 0; d < sizeof DOUBTS / sizeof *DOUBTS; d++)
-            if (DOUBTS[d].doubts >> source & 1 &&
-                !(model->is_exact && DOUBTS[d].doubts == SAMPLED) &&
-                strcmp(DOUBTS[d].code, model->warnings.items[w].code) == 0)
+        for (size_t d = 0; d < sizeof AFFECTED / sizeof *AFFECTED; d++)
+            if (AFFECTED[d].quantities >> source & 1 &&
+                !(model->is_exact && AFFECTED[d].quantities == SAMPLED) &&
+                strcmp(AFFECTED[d].code, model->warnings.items[w].code) == 0)
                 return true;
     return false;
 }

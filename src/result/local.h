@@ -35,7 +35,7 @@ typedef struct tk_local {
     double loss;      /* L(w*) */
     double drop;      /* n beta times the fall of L that a descent found */
     double allowance; /* for the fall that only fits noise, which has been added; or 0 */
-    double heating;   /* the step's bias, which has been taken off; or 0 */
+    double step_bias; /* the step's bias, which has been taken off; or 0 */
     double distance;  /* the root mean square of a weight's displacement */
 
     /* n beta (L(w) - L(w*)) by chain, each point the mean over so many iterations. */

@@ -1,4 +1,4 @@
-/* What the figures need of a posterior, kept after its draws are gone. */
+/* The data that the figures need of a posterior, kept after its draws are gone. */
 #ifndef TK_RESULT_PLOT_DATA_H
 #define TK_RESULT_PLOT_DATA_H
 
@@ -6,34 +6,34 @@
 #include <stddef.h>
 
 enum {
-    TK_SKETCH_NAME = 96,
-    TK_SKETCH_POINTS = 200,
-    TK_SKETCH_ROWS = 500,
-    TK_SKETCH_TRACES = 8,
-    TK_SKETCH_CHAINS = 4,
-    TK_SKETCH_STEPS = 200,
-    TK_SKETCH_BINS = 40
+    TK_PLOT_NAME = 96,
+    TK_PLOT_POINTS = 200,
+    TK_PLOT_ROWS = 500,
+    TK_PLOT_TRACES = 8,
+    TK_PLOT_CHAINS = 4,
+    TK_PLOT_STEPS = 200,
+    TK_PLOT_BINS = 40
 };
 
 typedef struct tk_chain_trace {
-    char name[TK_SKETCH_NAME];
-    double values[TK_SKETCH_CHAINS][TK_SKETCH_STEPS];
-    double centres[TK_SKETCH_BINS], density[TK_SKETCH_BINS];
+    char name[TK_PLOT_NAME];
+    double values[TK_PLOT_CHAINS][TK_PLOT_STEPS];
+    double centres[TK_PLOT_BINS], density[TK_PLOT_BINS];
 } tk_chain_trace;
 
 /* It holds no pointer, so it passes between processes as it is. */
-typedef struct tk_sketch {
+typedef struct tk_plot_data {
     /* Under a curve the data are rows; under the others, a histogram. */
-    enum { TK_NO_SKETCH, TK_SKETCH_DENSITY, TK_SKETCH_REPLICAS, TK_SKETCH_CURVE } form;
-    char x_name[TK_SKETCH_NAME], y_name[TK_SKETCH_NAME];
+    enum { TK_NO_PLOT, TK_PLOT_DENSITY, TK_PLOT_REPLICATES, TK_PLOT_CURVE } form;
+    char x_name[TK_PLOT_NAME], y_name[TK_PLOT_NAME];
     size_t count, data_count;
     bool is_thinned; /* the data are not all the rows */
-    double x[TK_SKETCH_POINTS], middle[TK_SKETCH_POINTS];
-    double low[TK_SKETCH_POINTS], high[TK_SKETCH_POINTS]; /* 5% and 95% */
-    double data_x[TK_SKETCH_ROWS], data_y[TK_SKETCH_ROWS];
+    double x[TK_PLOT_POINTS], middle[TK_PLOT_POINTS];
+    double low[TK_PLOT_POINTS], high[TK_PLOT_POINTS]; /* 5% and 95% */
+    double data_x[TK_PLOT_ROWS], data_y[TK_PLOT_ROWS];
 
     size_t trace_count, chains, steps, stride;
-    tk_chain_trace traces[TK_SKETCH_TRACES];
-} tk_sketch;
+    tk_chain_trace traces[TK_PLOT_TRACES];
+} tk_plot_data;
 
 #endif

@@ -1,3 +1,8 @@
+/* With equal prior odds, and sums over the models that have the criterion:
+ *   probability_m = exp(-F_m) / sum exp(-F),      pseudo-BMA_m = exp(elpd_m) / sum exp(elpd),
+ *   elpd_diff_m   = sum_i (elpd_mi - elpd_best,i), whose standard error is that of the paired terms
+ * (Vehtari, Gelman and Gabry 2017). The stacking weights maximise sum_i log sum_m w_m exp(elpd_mi)
+ * (Yao, Vehtari, Simpson and Gelman 2018). O(models x n), apart from stacking. */
 #include "result/ranking.h"
 
 #include <math.h>
@@ -7,17 +12,18 @@
 #include "criteria/weights.h"
 
 /* The models that have a value of one quantity. */
-typedef struct field {
+typedef struct ranked_models {
     size_t count, best;
     tk_model_result **models;
     tk_estimate *scores, *weights; /* higher scores are better */
-} field;
+} ranked_models;
 
-static field gather(tokui_result *result, tk_quantity quantity, double sign, tk_arena *arena)
+static ranked_models gather(tokui_result *result, tk_quantity quantity, double sign,
+                            tk_arena *arena)
 {
-    field f = {.models = TK_NEW(arena, tk_model_result *, result->model_count),
-               .scores = TK_NEW(arena, tk_estimate, result->model_count),
-               .weights = TK_NEW(arena, tk_estimate, result->model_count)};
+    ranked_models f = {.models = TK_NEW(arena, tk_model_result *, result->model_count),
+                       .scores = TK_NEW(arena, tk_estimate, result->model_count),
+                       .weights = TK_NEW(arena, tk_estimate, result->model_count)};
     for (size_t m = 0; m < result->model_count && !arena->failed; m++) {
         tk_model_result *model = &result->models[m];
         if (isnan(tk_result_value(model, quantity)))
@@ -44,7 +50,7 @@ static void inherit_nulls(tokui_result *result, tk_quantity source, tk_quantity 
 
 static void rank_by_evidence(tokui_result *result, tk_arena *arena)
 {
-    const field f = gather(result, TK_FREE_ENERGY, -1, arena);
+    const ranked_models f = gather(result, TK_FREE_ENERGY, -1, arena);
     inherit_nulls(result, TK_FREE_ENERGY, TK_PROBABILITY);
     /* The best of a search share the probability that it gave them among all the subsets. */
     const tk_estimate all = result->subsets ? result->subsets->listed : (tk_estimate){1, 0, NAN};
@@ -58,21 +64,23 @@ static void rank_by_evidence(tokui_result *result, tk_arena *arena)
 }
 
 /* Why the weights' errors cannot be had, or NULL. */
-static const char *obstacle_to_errors(const field *f, const tk_shifts *const *shifts, size_t n)
+static const char *obstacle_to_errors(const ranked_models *f, const tk_shifts *const *shifts,
+                                      size_t n)
 {
-    static const double MOST_WORK = 1e7; /* of one Newton step; the errors then take a second */
+    static const double MAX_WORK = 1e7; /* of one Newton step; the errors then take a second */
     const double models = (double)f->count;
     for (size_t j = 0; j < f->count; j++)
         if (f->scores[j].mcse != 0 && !shifts[j])
             return "it needs 16 draws or more, at most 100,000 observations, and leave-one-out on "
                    "all of them";
-    return ((double)n + models) * models * models > MOST_WORK
+    return ((double)n + models) * models * models > MAX_WORK
                ? "it would take too long for so many models and observations"
                : NULL;
 }
 
-static tokui_status stack(const field *f, const double *const *elpd, const tk_shifts *const *shifts,
-                          size_t n, tk_pool *pool, tk_arena *arena, tokui_error *err)
+static tokui_status set_stacking_weights(const ranked_models *f, const double *const *elpd,
+                                         const tk_shifts *const *shifts, size_t n, tk_pool *pool,
+                                         tk_arena *arena, tokui_error *err)
 {
     static const char STALLED[] = "its optimiser did not converge";
     double *weights = TK_NEW(arena, double, f->count), *mcse = TK_NEW(arena, double, f->count);
@@ -133,7 +141,7 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
                              : total == TK_ELPD_KFOLD ? TK_POINTWISE_ELPD_KFOLD
                                                       : TK_POINTWISE_ELPD_LOO;
     const size_t first = total == TK_ELPD_FUTURE ? result->future : 0, n = result->n - first;
-    const field f = gather(result, total, 1, arena);
+    const ranked_models f = gather(result, total, 1, arena);
     if (f.count == 1 && !f.models[0]->pointwise[series]) { /* which a saved fit does not hold */
         result->best_prediction = f.models[0];
         tk_result_set_exact(f.models[0], TK_ELPD_DIFF, 0);
@@ -165,7 +173,7 @@ static tokui_status rank_by_prediction(tokui_result *result, tk_pool *pool, tk_a
                 total_of(result, elpd[j], NULL, n, 0, sums).se;
         tk_result_set(f.models[j], TK_PSEUDO_BMA_WEIGHT, f.weights[j]);
     }
-    return f.count > 0 ? stack(&f, elpd, shifts, n, pool, arena, err) : TOKUI_OK;
+    return f.count > 0 ? set_stacking_weights(&f, elpd, shifts, n, pool, arena, err) : TOKUI_OK;
 }
 
 static void withdraw_ranking(tokui_result *result)

@@ -5,11 +5,11 @@
 static void offer_as_worst(tk_reliability *r, const double *k, size_t i)
 {
     size_t at = r->worst_count;
-    r->worst_count += r->worst_count < TK_MOST_WORST;
+    r->worst_count += r->worst_count < TK_MAX_WORST;
     for (; at > 0 && k[r->worst[at - 1]] < k[i]; at--)
-        if (at < TK_MOST_WORST)
+        if (at < TK_MAX_WORST)
             r->worst[at] = r->worst[at - 1];
-    if (at < TK_MOST_WORST)
+    if (at < TK_MAX_WORST)
         r->worst[at] = i;
 }
 

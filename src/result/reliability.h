@@ -13,13 +13,13 @@ typedef enum tk_k_class {
     TK_K_CLASSES
 } tk_k_class;
 
-enum { TK_MOST_WORST = 10 };
+enum { TK_MAX_WORST = 10 };
 
 typedef struct tk_reliability {
     size_t counts[TK_K_CLASSES];
     double least_n_eff; /* among the good; NaN if there are none */
     size_t worst_count;
-    size_t worst[TK_MOST_WORST]; /* the observations of highest fitted k, downwards */
+    size_t worst[TK_MAX_WORST]; /* the observations of highest fitted k, downwards */
 } tk_reliability;
 
 /* False unless the model's criteria come from another sampler's draws of the posterior. */

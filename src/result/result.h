@@ -123,7 +123,7 @@ typedef struct tk_model_result {
     size_t parameter_count, prediction_count;
     tk_marginal *parameters;
     tk_prediction *predictions;
-    tk_sketch *sketch;        /* or NULL */
+    tk_plot_data *plot;       /* or NULL */
     tk_structure *structure;  /* or NULL */
     tk_criticism *criticism;  /* or NULL */
     tk_local *local;          /* or NULL */

@@ -14,7 +14,7 @@ typedef struct tk_class_summary {
 typedef struct tk_profile_summary {
     const char *stem, *index; /* either may be NULL */
     size_t first, stride;     /* among the parameters */
-    double centre, spread;    /* of the column whose units it has; NaN without one */
+    double centre, sd;        /* of the column whose units it has; NaN without one */
 } tk_profile_summary;
 
 enum { TK_SHOWN_COLUMNS = 3, TK_SHOWN_ROWS = 1000 };
@@ -26,7 +26,7 @@ typedef struct tk_shown_rows {
     const char *names[TK_SHOWN_COLUMNS];
     double values[TK_SHOWN_COLUMNS][TK_SHOWN_ROWS]; /* NaN where missing */
     size_t labels[TK_SHOWN_ROWS];
-    double *chances; /* a run of `count` for each class */
+    double *probabilities; /* a run of `count` for each class */
 } tk_shown_rows;
 
 typedef struct tk_structure {

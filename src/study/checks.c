@@ -6,7 +6,7 @@
 #include "model/language/model.h"
 
 /* Numbers in memory at once, of one model's draws. */
-static const double MOST_DRAWN = 1e9;
+static const double MAX_DRAWN = 1e9;
 /* About how many of them the sampler adds to each draw. */
 enum { RECORD_WIDTH = 20 };
 
@@ -15,11 +15,11 @@ static tokui_status check_draws(const tk_study *study, const tk_model *model, to
     const bool temper = study->result->command == TK_COMPARE || study->settings.options.temper;
     const tk_plan plan = tk_plan_for(&study->settings, model, "", temper);
     const size_t width = tk_max_size(model->dim, model->output_count) + RECORD_WIDTH;
-    if ((double)(plan.chains * plan.draws) * (double)width > MOST_DRAWN)
+    if ((double)(plan.chains * plan.draws) * (double)width > MAX_DRAWN)
         return tk_fail(err, TOKUI_EINVAL,
                        "%zu chains of %zu draws of %zu parameters are past the limit of %g "
                        "numbers; lower --iterations or --chains",
-                       plan.chains, plan.draws, width - RECORD_WIDTH, MOST_DRAWN);
+                       plan.chains, plan.draws, width - RECORD_WIDTH, MAX_DRAWN);
     return TOKUI_OK;
 }
 

@@ -8,7 +8,7 @@
 #include "study/setup/spelling.h"
 
 /* Numbers in memory at once, of the results by row. */
-static const double MOST_RESULTS = 2e8;
+static const double MAX_RESULTS = 2e8;
 
 static tokui_status adopt(tk_study *study, size_t index, const char *name, tokui_error *err)
 {
@@ -52,11 +52,11 @@ static tokui_status prepare(tk_study *study, tk_command command, size_t count, t
         return tk_fail(
             err, TOKUI_EINVAL,
             "sgld is not exact, so it cannot run a ladder; use it in fit, or use langevin");
-    if ((double)count * (double)frame->n > MOST_RESULTS)
+    if ((double)count * (double)frame->n > MAX_RESULTS)
         return tk_fail(err, TOKUI_EINVAL,
                        "%zu candidates on %zu rows are past the limit of %g candidates times rows; "
                        "compare fewer at a time",
-                       count, frame->n, MOST_RESULTS);
+                       count, frame->n, MAX_RESULTS);
     if (!(study->models = TK_NEW(&study->arena, tk_model *, count)))
         return tk_no_memory(err);
     study->count = count;

@@ -37,12 +37,12 @@ static tokui_status study(const char *spec, tokui_result **result, tokui_error *
 }
 
 /* Another form of figure must not stand in for one that ran out of memory. */
-static tokui_status sketch(const void *spec, char **report, tokui_error *err)
+static tokui_status make_plot_data(const void *spec, char **report, tokui_error *err)
 {
     tokui_result *result = NULL;
     tk_text text = {0};
     TK_TRY(study(spec, &result, err));
-    const tk_sketch *found = result->models->sketch;
+    const tk_plot_data *found = result->models->plot;
     tk_text_printf(&text, "%d %s %zu %a %zu", found->form, found->x_name, found->count, found->x[0],
                    found->trace_count);
     tokui_result_free(result);
@@ -55,7 +55,7 @@ TEST(in_each_form_of_sketch)
                                         "mixture(y, k=1)", "mixture(y + sigma, k=1)"};
     for (size_t s = 0; s < COUNT(SPECS); s++) {
         print_message("%s\n", SPECS[s]);
-        fail_each_place(sketch, SPECS[s]);
+        fail_each_place(make_plot_data, SPECS[s]);
     }
 }
 

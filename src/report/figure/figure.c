@@ -6,7 +6,7 @@ tk_figure *tk_figure_add(tk_gallery *gallery, const char *name, tk_figure_layout
                          const char *title, const char *caption)
 {
     tk_figure *figure =
-        gallery->count < TK_MOST_FIGURES ? TK_NEW(gallery->arena, tk_figure, 1) : NULL;
+        gallery->count < TK_MAX_FIGURES ? TK_NEW(gallery->arena, tk_figure, 1) : NULL;
     if (figure) {
         figure->name = name;
         figure->layout = layout;
@@ -19,7 +19,7 @@ tk_figure *tk_figure_add(tk_gallery *gallery, const char *name, tk_figure_layout
 
 tk_panel *tk_panel_add(tk_figure *figure, const char *title, tk_axis_spec x, tk_axis_spec y)
 {
-    if (!figure || figure->count == TK_MOST_PANELS)
+    if (!figure || figure->count == TK_MAX_PANELS)
         return NULL;
     figure->panels[figure->count] = (tk_panel){title, x, y, .count = 0};
     return &figure->panels[figure->count++];
@@ -27,7 +27,7 @@ tk_panel *tk_panel_add(tk_figure *figure, const char *title, tk_axis_spec x, tk_
 
 tk_point *tk_mark_add(tk_arena *arena, tk_panel *panel, tk_mark mark)
 {
-    if (!panel || panel->count == TK_MOST_MARKS ||
+    if (!panel || panel->count == TK_MAX_MARKS ||
         !(mark.points = TK_NEW(arena, tk_point, mark.count)))
         return NULL;
     for (size_t i = 0; i < mark.count; i++)
@@ -39,13 +39,15 @@ tk_point *tk_mark_add(tk_arena *arena, tk_panel *panel, tk_mark mark)
 void tk_rule_add(tk_arena *arena, tk_panel *panel, tk_mark_kind kind, double at, const char *label)
 {
     tk_point *point = tk_mark_add(arena, panel, (tk_mark){kind, TK_STYLE_GUIDE, label, .count = 1});
-    if (point)
-        *(kind == TK_MARK_LEVEL ? &point->y : &point->x) = at;
+    if (point && kind == TK_MARK_HORIZONTAL)
+        point->y = at;
+    else if (point)
+        point->x = at;
 }
 
 static bool is_rule(const tk_mark *mark)
 {
-    return mark->kind == TK_MARK_LEVEL || mark->kind == TK_MARK_POST;
+    return mark->kind == TK_MARK_HORIZONTAL || mark->kind == TK_MARK_VERTICAL;
 }
 
 bool tk_point_shows(const tk_panel *panel, const tk_mark *mark, const tk_point *point)

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { TK_STYLES = 8, TK_MOST_MARKS = 12, TK_MOST_PANELS = 18, TK_MOST_FIGURES = 16 };
+enum { TK_STYLES = 8, TK_MAX_MARKS = 12, TK_MAX_PANELS = 18, TK_MAX_FIGURES = 16 };
 
 /* Styles from 0 each have a colour, a marker and a dash, so that no reader needs the colour. */
 enum { TK_STYLE_DATA = -1, TK_STYLE_GUIDE = -2 };
@@ -16,11 +16,11 @@ typedef enum tk_mark_kind {
     TK_MARK_POINTS, /* the same, never moved aside for others at its x */
     TK_MARK_DOTS,   /* many small points, with faint bars */
     TK_MARK_LINE,
-    TK_MARK_TRACE, /* a thin line */
-    TK_MARK_BAND,  /* from low to high */
-    TK_MARK_BARS,  /* a histogram, by the bins' evenly spaced centres */
-    TK_MARK_LEVEL, /* a line across the panel at the first y */
-    TK_MARK_POST   /* a line up the panel at the first x */
+    TK_MARK_TRACE,      /* a thin line */
+    TK_MARK_BAND,       /* from low to high */
+    TK_MARK_BARS,       /* a histogram, by the bins' evenly spaced centres */
+    TK_MARK_HORIZONTAL, /* a line across the panel at the first y */
+    TK_MARK_VERTICAL    /* a line up the panel at the first x */
 } tk_mark_kind;
 
 /* What is not finite is left out. */
@@ -48,7 +48,7 @@ typedef struct tk_panel {
     const char *title;
     tk_axis_spec x, y;
     size_t count;
-    tk_mark marks[TK_MOST_MARKS];
+    tk_mark marks[TK_MAX_MARKS];
 } tk_panel;
 
 /* Panels with vertical scales of their own, with one for all, as low strips, or as low strips of
@@ -66,14 +66,14 @@ typedef struct tk_figure {
     const char *title, *caption;
     tk_figure_layout layout;
     size_t count;
-    tk_panel panels[TK_MOST_PANELS];
+    tk_panel panels[TK_MAX_PANELS];
 } tk_figure;
 
 /* Starts as {.arena}. */
 typedef struct tk_gallery {
     tk_arena *arena;
     size_t count;
-    tk_figure *figures[TK_MOST_FIGURES];
+    tk_figure *figures[TK_MAX_FIGURES];
 } tk_gallery;
 
 /* Each of these takes NULL for its parent, and gives NULL when there is no room or memory. Marks
@@ -85,7 +85,7 @@ tk_panel *tk_panel_add(tk_figure *figure, const char *title, tk_axis_spec x, tk_
 /* Returns the mark's points, all NaN, to fill in. */
 tk_point *tk_mark_add(tk_arena *arena, tk_panel *panel, tk_mark mark);
 
-/* A level or a post. */
+/* A horizontal or a vertical line. */
 void tk_rule_add(tk_arena *arena, tk_panel *panel, tk_mark_kind kind, double at, const char *label);
 
 /* With bars of two errors each way. */

@@ -118,7 +118,7 @@ static void write_bars(const pen *self)
 static void write_rule(const pen *self)
 {
     const tk_point *p = self->mark->points;
-    if (self->mark->kind == TK_MARK_LEVEL)
+    if (self->mark->kind == TK_MARK_HORIZONTAL)
         tk_text_printf(self->text, "<path d=\"M%.1f %.1fH%.1f", self->x->from,
                        tk_scale_pixel(self->y, p->y), self->x->to);
     else

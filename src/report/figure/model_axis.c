@@ -50,7 +50,7 @@ tk_labels tk_brief_labels(const tokui_result *result, tk_arena *arena)
 }
 
 /* True if the labels are NAME=NUMBER with one name, whose length it is given, and in order. */
-static bool read_sweep(const tk_labels *labels, size_t count, size_t name, double *places)
+static bool read_option_values(const tk_labels *labels, size_t count, size_t name, double *places)
 {
     for (size_t m = 0; m < count; m++) {
         const char *label = labels->of[m], *end = label + strlen(label);
@@ -68,7 +68,7 @@ tk_axis_spec tk_model_axis(const tk_labels *labels, size_t count, tk_arena *aren
     if (arena->failed)
         return (tk_axis_spec){0};
     const size_t name = strcspn(labels->of[0], "=");
-    if (count > 1 && read_sweep(labels, count, name, places)) {
+    if (count > 1 && read_option_values(labels, count, name, places)) {
         const double least = fmin(places[0], places[count - 1]),
                      most = fmax(places[0], places[count - 1]);
         const bool is_even = count > 2 && places[2] - places[1] == places[1] - places[0];

@@ -40,7 +40,7 @@ static bool cover_mark(tk_scale *scale, const tk_panel *panel, const tk_mark *ma
 static void add_tick(tk_scale *scale, double value, int digits, const char *name)
 {
     const double place = place_of(scale, value);
-    if (scale->tick_count == TK_MOST_TICKS || !(place >= scale->low && place <= scale->high))
+    if (scale->tick_count == TK_MAX_TICKS || !(place >= scale->low && place <= scale->high))
         return;
     tk_tick *tick = &scale->ticks[scale->tick_count++];
     *tick = (tk_tick){.value = value, .name = name};
@@ -54,7 +54,7 @@ static void add_round_ticks(tk_scale *scale, double low, double high, size_t wan
     const double power = pow(10, floor(log10(rough))), lead = rough / power;
     const double step = power * (lead < 1.5 ? 1 : lead < 3.2 ? 2 : lead < 7 ? 5 : 10);
     const double digits = ceil(log10(fmax(fabs(low), fabs(high)) / power)) + 1;
-    for (int i = 0; i < TK_MOST_TICKS; i++)
+    for (int i = 0; i < TK_MAX_TICKS; i++)
         add_tick(scale, (ceil(low / step) + i) * step, (int)fmin(fmax(digits, 6), 16), NULL);
 }
 
@@ -95,7 +95,7 @@ tk_scale tk_scale_of(const tk_panel *panel, size_t count, bool vertical, size_t 
                                                 : 1;
     scale.low -= on_zero ? 0 : margin;
     scale.high += margin;
-    for (size_t t = 0; t < axis->count; t += (axis->count - 1) / TK_MOST_TICKS + 1)
+    for (size_t t = 0; t < axis->count; t += (axis->count - 1) / TK_MAX_TICKS + 1)
         add_tick(&scale, axis->places[t], 7, axis->labels ? axis->labels[t] : NULL);
     if (axis->count == 0 && axis->is_log)
         add_log_ticks(&scale, ticks);

@@ -4,7 +4,7 @@
 
 #include "report/figure/figure.h"
 
-enum { TK_MOST_TICKS = 16 };
+enum { TK_MAX_TICKS = 16 };
 
 typedef struct tk_tick {
     double value;
@@ -17,7 +17,7 @@ typedef struct tk_scale {
     double low, high; /* logarithms, on a log axis */
     double from, to;  /* their pixels, for the caller to set */
     size_t tick_count;
-    tk_tick ticks[TK_MOST_TICKS];
+    tk_tick ticks[TK_MAX_TICKS];
 } tk_scale;
 
 /* Covers the marks of `count` panels, with about `ticks` round ticks. */

@@ -8,7 +8,7 @@
 
 /* In pixels. No font is at hand to measure, so every column of text counts as LETTER. */
 enum { WIDTH = 880, EDGE = 14, LINE = 18, LETTER = 7, SWATCH = 26, TALL = 230, LOW = 80 };
-enum { LONGEST_TICK = 22, LONGEST_LABEL = 60 };
+enum { MAX_TICK_WIDTH = 22, MAX_LABEL_WIDTH = 60 };
 
 typedef struct box {
     double left, top, width, height;
@@ -49,7 +49,7 @@ static double widest_tick(const tk_scale *scale)
 {
     double widest = 0;
     for (size_t t = 0; t < scale->tick_count; t++)
-        widest = fmax(widest, width_of(tk_tick_label(&scale->ticks[t]), LONGEST_TICK));
+        widest = fmax(widest, width_of(tk_tick_label(&scale->ticks[t]), MAX_TICK_WIDTH));
     return widest;
 }
 
@@ -62,14 +62,14 @@ static double write_x_ticks(const tk_scale *x, double foot, tk_text *text)
     double taken = -INFINITY;
     for (const tk_tick *tick = x->ticks; tick < x->ticks + x->tick_count; tick++) {
         const double at = tk_scale_pixel(x, tick->value);
-        const double half = width_of(tk_tick_label(tick), LONGEST_TICK) / 2;
+        const double half = width_of(tk_tick_label(tick), MAX_TICK_WIDTH) / 2;
         tk_text_printf(text, "<path d=\"M%.1f %.1fv4\" stroke=\"#555\"/>\n", at, foot);
         if (!slanted && at - half < taken + 3)
             continue;
         taken = at + half;
         write_text(text, at + (slanted ? 4 : 0), foot + (slanted ? 13 : 17), slanted ? -60 : 0,
                    slanted ? "text-anchor=\"end\"" : "text-anchor=\"middle\"", tk_tick_label(tick),
-                   LONGEST_TICK);
+                   MAX_TICK_WIDTH);
     }
     return LINE + (slanted ? 0.85 * widest : 0);
 }
@@ -81,22 +81,23 @@ static void write_y_ticks(const tk_scale *x, const tk_scale *y, tk_text *text)
         tk_text_printf(text, "<path d=\"M%.1f %.1fH%.1f\" stroke=\"#e5e7eb\"/>\n", x->from, at,
                        x->to);
         write_text(text, x->from - 6, at + 4, 0, "text-anchor=\"end\"", tk_tick_label(tick),
-                   LONGEST_TICK);
+                   MAX_TICK_WIDTH);
     }
 }
 
 static void write_marks(const tk_panel *panel, const tk_scale *x, const tk_scale *y, tk_text *text)
 {
-    double rivals = 0, place = 0;
+    double series_count = 0, place = 0;
     for (size_t m = 0; m < panel->count; m++)
-        rivals += panel->marks[m].kind <= TK_MARK_GROUP && panel->x.count > 0;
+        series_count += panel->marks[m].kind <= TK_MARK_GROUP && panel->x.count > 0;
     const double step =
-        fmin(4, (x->to - x->from) / (double)(panel->x.count + 1) / 2 / (rivals + 1));
+        fmin(4, (x->to - x->from) / (double)(panel->x.count + 1) / 2 / (series_count + 1));
     for (const tk_mark *mark = panel->marks; mark < panel->marks + panel->count; mark++)
-        tk_mark_write(
-            mark, x, y,
-            mark->kind <= TK_MARK_GROUP && rivals > 0 ? step * (place++ - (rivals - 1) / 2) : 0,
-            text);
+        tk_mark_write(mark, x, y,
+                      mark->kind <= TK_MARK_GROUP && series_count > 0
+                          ? step * (place++ - (series_count - 1) / 2)
+                          : 0,
+                      text);
 }
 
 /* `room.height` is that of the plot alone. Returns where the panel ends. */
@@ -140,13 +141,13 @@ static double write_legend(const tk_figure *figure, double top, tk_text *text)
         for (const tk_mark *mark = panel->marks; mark < panel->marks + panel->count; mark++) {
             if (!mark->label || !is_first(figure, mark))
                 continue;
-            const double width = SWATCH + 6 + width_of(mark->label, LONGEST_LABEL);
+            const double width = SWATCH + 6 + width_of(mark->label, MAX_LABEL_WIDTH);
             if (left + width > WIDTH - EDGE) {
                 left = EDGE;
                 top += LINE;
             }
             tk_swatch_write(mark, left, top - 8, SWATCH, text);
-            write_text(text, left + SWATCH + 6, top - 4, 0, "", mark->label, LONGEST_LABEL);
+            write_text(text, left + SWATCH + 6, top - 4, 0, "", mark->label, MAX_LABEL_WIDTH);
             left += width + EDGE;
         }
     return top + 6;

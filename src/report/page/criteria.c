@@ -70,13 +70,13 @@ static void add_differences(const tokui_result *result, tk_axis_spec models, tk_
               "or 1 in log Bayes factor.");
     tk_panel *panel =
         tk_panel_add(figure, "Prediction", models, (tk_axis_spec){.title = "difference in elpd"});
-    tk_rule_add(arena, panel, TK_MARK_LEVEL, 0, NULL);
+    tk_rule_add(arena, panel, TK_MARK_HORIZONTAL, 0, NULL);
     add_curve(result, panel, TK_MARK_GROUP, (curve){NULL, TK_ELPD_DIFF, 0, true}, arena);
     if (!result->best_evidence)
         return;
     const tk_estimate *best = &result->best_evidence->entries[TK_FREE_ENERGY].estimate;
     panel = tk_panel_add(figure, "Evidence", models, (tk_axis_spec){.title = "log Bayes factor"});
-    tk_rule_add(arena, panel, TK_MARK_LEVEL, 0, NULL);
+    tk_rule_add(arena, panel, TK_MARK_HORIZONTAL, 0, NULL);
     tk_point *points =
         add_curve(result, panel, TK_MARK_GROUP, (curve){NULL, TK_FREE_ENERGY, 1, false}, arena);
     for (size_t m = 0; points && m < result->model_count; m++) {

@@ -17,7 +17,7 @@ static void add_pit(const tk_criticism *found, tk_panel *panel, tk_arena *arena)
         arena, panel, (tk_mark){TK_MARK_BARS, TK_STYLE_DATA, "data", .count = TK_PIT_BINS});
     for (size_t b = 0; bars && b < TK_PIT_BINS; b++)
         bars[b] = tk_point_of(((double)b + 0.5) / TK_PIT_BINS, found->pit_density[b], NAN);
-    tk_rule_add(arena, panel, TK_MARK_LEVEL, 1, NULL);
+    tk_rule_add(arena, panel, TK_MARK_HORIZONTAL, 1, NULL);
 }
 
 /* Of the first response, in an even sample of the rows. */
@@ -44,8 +44,8 @@ static void add_predictions(const tk_criticism *found, tk_panel *panel, tk_arena
         const double row = (double)own->row + 1, low = own->lower.value, high = own->upper.value;
         intervals[at] =
             (tk_point){row, isnan(own->mean.value) ? (low + high) / 2 : own->mean.value, low, high};
-        (own->observed < low || own->observed > high ? outside : inside)[at] =
-            tk_point_of(row, own->observed, NAN);
+        tk_point *observed = own->observed < low || own->observed > high ? outside : inside;
+        observed[at] = tk_point_of(row, own->observed, NAN);
     }
 }
 
@@ -78,7 +78,7 @@ static void add_statistics(const tk_criticism *found, const char *label, tk_gall
             arena, panel, (tk_mark){TK_MARK_BARS, 0, "replicates", .count = TK_STATISTIC_BINS});
         for (size_t b = 0; bars && b < TK_STATISTIC_BINS; b++)
             bars[b] = tk_point_of(check->centres[b], check->density[b], NAN);
-        tk_rule_add(arena, panel, TK_MARK_POST, check->observed, "data");
+        tk_rule_add(arena, panel, TK_MARK_VERTICAL, check->observed, "data");
     }
 }
 

@@ -6,7 +6,7 @@
 #include "report/page/page.h"
 #include "study/setup/settings.h"
 
-enum { MOST_DOTS = 1000 };
+enum { MAX_DOTS = 1000 };
 
 /* Of each run of observations, the one with the highest k. */
 static void add_pareto(const tokui_result *result, const tk_model_result *model, tk_panel *panel,
@@ -16,8 +16,8 @@ static void add_pareto(const tokui_result *result, const tk_model_result *model,
     const double given = tk_result_value(model, TK_K_THRESHOLD);
     const double threshold =
         isnan(given) ? tk_pareto_threshold(model->chains * model->draws) : given;
-    const size_t count = tk_min_size(result->n, MOST_DOTS);
-    tk_rule_add(arena, panel, TK_MARK_LEVEL, threshold, "limit of reliability");
+    const size_t count = tk_min_size(result->n, MAX_DOTS);
+    tk_rule_add(arena, panel, TK_MARK_HORIZONTAL, threshold, "limit of reliability");
     tk_point *good =
         tk_mark_add(arena, panel, (tk_mark){TK_MARK_DOTS, 0, "reliable", .count = count});
     tk_point *bad =
@@ -50,24 +50,23 @@ static void add_pareto_figure(const tokui_result *result, const tk_labels *label
                 gallery->arena);
 }
 
-static void add_trace(const tk_sketch *sketch, const tk_chain_trace *trace, tk_figure *figure,
+static void add_trace(const tk_plot_data *plot, const tk_chain_trace *trace, tk_figure *figure,
                       tk_arena *arena)
 {
-    static const char *const CHAINS[TK_SKETCH_CHAINS] = {"chain 1", "chain 2", "chain 3",
-                                                         "chain 4"};
+    static const char *const CHAINS[TK_PLOT_CHAINS] = {"chain 1", "chain 2", "chain 3", "chain 4"};
     tk_panel *panel =
         tk_panel_add(figure, trace->name, (tk_axis_spec){.is_whole = true}, (tk_axis_spec){0});
-    for (size_t c = 0; c < sketch->chains; c++) {
+    for (size_t c = 0; c < plot->chains; c++) {
         tk_point *points = tk_mark_add(
-            arena, panel, (tk_mark){TK_MARK_TRACE, (int)c, CHAINS[c], .count = sketch->steps});
-        for (size_t s = 0; points && s < sketch->steps; s++)
-            points[s] = tk_point_of((double)(s * sketch->stride + 1), trace->values[c][s], NAN);
+            arena, panel, (tk_mark){TK_MARK_TRACE, (int)c, CHAINS[c], .count = plot->steps});
+        for (size_t s = 0; points && s < plot->steps; s++)
+            points[s] = tk_point_of((double)(s * plot->stride + 1), trace->values[c][s], NAN);
     }
     panel = tk_panel_add(figure, trace->name, (tk_axis_spec){0}, (tk_axis_spec){0});
     tk_point *bars = tk_mark_add(
         arena, panel,
-        (tk_mark){TK_MARK_BARS, TK_STYLE_DATA, "posterior density", .count = TK_SKETCH_BINS});
-    for (size_t b = 0; bars && b < TK_SKETCH_BINS; b++)
+        (tk_mark){TK_MARK_BARS, TK_STYLE_DATA, "posterior density", .count = TK_PLOT_BINS});
+    for (size_t b = 0; bars && b < TK_PLOT_BINS; b++)
         bars[b] = tk_point_of(trace->centres[b], trace->density[b], NAN);
 }
 
@@ -76,7 +75,7 @@ static void add_trace_figure(const tokui_result *result, const tk_labels *labels
 {
     const tk_model_result *model =
         result->best_prediction ? result->best_prediction : result->models;
-    if (!model->sketch)
+    if (!model->plot)
         return;
     tk_figure *figure = tk_figure_add(
         gallery, "traces", TK_STRIPS,
@@ -87,8 +86,8 @@ static void add_trace_figure(const tokui_result *result, const tk_labels *labels
         "The log-likelihood and the first parameters, by draw on the left and pooled on the right. "
         "Chains that have mixed overlap and show no trend. Each histogram leaves out the outer "
         "0.5% on both sides.");
-    for (size_t t = 0; t < model->sketch->trace_count; t++)
-        add_trace(model->sketch, &model->sketch->traces[t], figure, gallery->arena);
+    for (size_t t = 0; t < model->plot->trace_count; t++)
+        add_trace(model->plot, &model->plot->traces[t], figure, gallery->arena);
 }
 
 static void add_ladder(const tk_model_result *model, tk_mark mark, tk_panel *of_loss,
@@ -132,7 +131,7 @@ static void add_ladder_figure(const tokui_result *result, const tk_labels *label
                        panels[0], panels[1], gallery->arena);
     }
     for (size_t p = 0; p < 2; p++)
-        tk_rule_add(gallery->arena, panels[p], TK_MARK_POST, tk_wbic_beta(result->n),
+        tk_rule_add(gallery->arena, panels[p], TK_MARK_VERTICAL, tk_wbic_beta(result->n),
                     "WBIC's β, 1 / log n");
 }
 

@@ -27,7 +27,7 @@ static void add_trace(const tk_local *local, tk_gallery *gallery)
                                     local->trace[c * local->points + k], NAN);
     }
     if (isfinite(lambda))
-        tk_rule_add(arena, panel, TK_MARK_LEVEL, lambda, "estimate");
+        tk_rule_add(arena, panel, TK_MARK_HORIZONTAL, lambda, "estimate");
 }
 
 static double varied_value(const tk_local_setting *setting, tk_variation variation)

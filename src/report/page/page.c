@@ -9,7 +9,7 @@ struct tokui_report {
     tk_arena arena;
     const char *html;
     size_t count;
-    const char *names[TK_MOST_FIGURES], *figures[TK_MOST_FIGURES];
+    const char *names[TK_MAX_FIGURES], *figures[TK_MAX_FIGURES];
 };
 
 /* The policy lets the page load nothing and run nothing. */

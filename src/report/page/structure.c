@@ -7,7 +7,7 @@
 #include "base/special.h"
 #include "report/page/page.h"
 
-enum { MOST_PROFILES = 40 };
+enum { MAX_PROFILES = 40 };
 
 static size_t parts_shown(const tk_structure *self)
 {
@@ -46,7 +46,7 @@ static void add_clusters(const tk_structure *self, tk_gallery *gallery)
 {
     const tk_shown_rows *shown = self->shown;
     tk_arena *arena = gallery->arena;
-    const bool is_regression = isnan(self->profiles->spread);
+    const bool is_regression = isnan(self->profiles->sd);
     tk_figure *figure = tk_figure_add(
         gallery, "clusters", TK_OWN_SCALES, "The classes over the data",
         caption_of(self,
@@ -66,10 +66,10 @@ static void add_clusters(const tk_structure *self, tk_gallery *gallery)
         }
     if (shown->column_count != 1)
         return;
-    double chances[TK_SHOWN_ROWS];
+    double probabilities[TK_SHOWN_ROWS];
     for (size_t r = 0; r < shown->count; r++)
-        chances[r] = shown->chances[shown->labels[r] * shown->count + r];
-    add_rows(self, shown->values[0], chances,
+        probabilities[r] = shown->probabilities[shown->labels[r] * shown->count + r];
+    add_rows(self, shown->values[0], probabilities,
              tk_panel_add(figure, NULL, (tk_axis_spec){.title = shown->names[0]},
                           (tk_axis_spec){.title = "probability"}),
              arena);
@@ -106,7 +106,7 @@ static void add_states(const tk_structure *self, tk_gallery *gallery)
     for (size_t j = 0; j < parts_shown(self); j++)
         add_along_rows((tk_mark){shown->count > TK_SHOWN_ROWS / 4 ? TK_MARK_TRACE : TK_MARK_LINE,
                                  (int)j, tk_part_name(self, j, arena), .count = shown->count},
-                       shown->chances + j * shown->count, panel, arena);
+                       shown->probabilities + j * shown->count, panel, arena);
 }
 
 /* An axis of the profiles from `first` up to `end`. */
@@ -131,10 +131,10 @@ static void add_profile(const tk_model_result *model, size_t first, tk_mark mark
         const tk_profile_summary *profile = &model->structure->profiles[p];
         const tk_marginal *own = tk_profile_of(model, p, (size_t)mark.style);
         const double centre = isnan(profile->centre) ? 0 : profile->centre;
-        const double spread = isnan(profile->spread) ? 1 : profile->spread;
+        const double sd = isnan(profile->sd) ? 1 : profile->sd;
         points[p - first] =
-            (tk_point){(double)p, (own->q50.value - centre) / spread,
-                       (own->q05.value - centre) / spread, (own->q95.value - centre) / spread};
+            (tk_point){(double)p, (own->q50.value - centre) / sd, (own->q05.value - centre) / sd,
+                       (own->q95.value - centre) / sd};
     }
 }
 
@@ -148,9 +148,9 @@ static void add_profiles(const tk_model_result *model, tk_gallery *gallery)
                       caption_of(self, "Posterior medians, with 90% intervals.", false, arena));
     for (size_t first = 0, end = 1; first < self->profile_count; first = end++) {
         const tk_profile_summary *own = &self->profiles[first];
-        const bool is_scaled = !isnan(own->spread);
+        const bool is_scaled = !isnan(own->sd);
         while ((is_scaled || strcmp(own->stem, "chance") == 0) && end < self->profile_count &&
-               end < first + MOST_PROFILES && strcmp(self->profiles[end].stem, own->stem) == 0)
+               end < first + MAX_PROFILES && strcmp(self->profiles[end].stem, own->stem) == 0)
             end++;
         const char *title =
             is_scaled ? tk_arena_printf(arena, "%s, in sds from the data's mean", own->stem)
@@ -168,7 +168,7 @@ static void add_profiles(const tk_model_result *model, tk_gallery *gallery)
 static void add_loadings(const tk_model_result *model, tk_gallery *gallery)
 {
     const tk_structure *self = model->structure;
-    const size_t count = tk_min_size(self->profile_count, MOST_PROFILES);
+    const size_t count = tk_min_size(self->profile_count, MAX_PROFILES);
     tk_arena *arena = gallery->arena;
     tk_figure *figure =
         tk_figure_add(gallery, "loadings", TK_STACKED_ON_ONE_SCALE, tk_profile_title(self, arena),
@@ -178,7 +178,7 @@ static void add_loadings(const tk_model_result *model, tk_gallery *gallery)
     for (size_t h = 0; h < self->count; h++) {
         tk_panel *panel = tk_panel_add(figure, NULL, profile_axis(self, 0, count, arena),
                                        (tk_axis_spec){.title = tk_part_name(self, h, arena)});
-        tk_rule_add(arena, panel, TK_MARK_LEVEL, 0, NULL);
+        tk_rule_add(arena, panel, TK_MARK_HORIZONTAL, 0, NULL);
         add_profile(model, 0, (tk_mark){TK_MARK_POINTS, (int)h, .count = count}, panel, arena);
     }
 }
@@ -186,8 +186,10 @@ static void add_loadings(const tk_model_result *model, tk_gallery *gallery)
 void tk_structure_figures(const tk_model_result *model, tk_gallery *gallery)
 {
     const tk_structure *self = model->structure;
-    if (self && self->shown)
-        (self->is_series ? add_states : add_clusters)(self, gallery);
+    if (self && self->shown && self->is_series)
+        add_states(self, gallery);
+    else if (self && self->shown)
+        add_clusters(self, gallery);
     if (self && !self->classes)
         add_loadings(model, gallery);
     else if (self && self->profile_count > 1)

@@ -201,7 +201,7 @@ void tk_write_latex(const char *sentence, tk_text *text)
 
 void tk_write_latex_document(const tk_rlct_outline *outline, tk_text *text)
 {
-    enum { DEEPEST_INDENT = 20 };
+    enum { MAX_INDENT = 20 };
     tk_text_printf(text, "\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}"
                          "\n\\setlength{\\parindent}{0pt}\n"
                          "\\newcommand{\\entry}[3]{\\par{\\leftskip=#1em\\hangindent=2em\\textbf{#"
@@ -213,7 +213,7 @@ void tk_write_latex_document(const tk_rlct_outline *outline, tk_text *text)
             tk_text_printf(text, "\n\\medskip\n");
         } else {
             tk_text_printf(text, "\\entry{%d}{",
-                           1 + (passage->depth < DEEPEST_INDENT ? passage->depth : DEEPEST_INDENT));
+                           1 + (passage->depth < MAX_INDENT ? passage->depth : MAX_INDENT));
             tk_write_latex(passage->label, text);
             tk_text_printf(text, "}{");
         }

@@ -42,7 +42,8 @@ static void add_row(tk_rlct_outline *self, const char *label, const char *text)
     add(self, (tk_passage){TK_ROW, label, text, 0});
 }
 
-const char *tk_phrase_bounds(tk_arena *arena, const tk_bounds *bounds)
+/* Such as "$λ = 1/2$, $m = 2$". */
+static const char *phrase_bounds(tk_arena *arena, const tk_bounds *bounds)
 {
     if (!bounds->lower)
         return "no zeros";
@@ -104,7 +105,7 @@ static void add_answer(tk_rlct_outline *self, const tk_bounds *value)
                               : phrase(self->arena, "proved bounds: %.6g to %.6g",
                                        value->lower_value, value->upper_value);
     add_paragraph(self,
-                  phrase(self->arena, "%s  (%s)", tk_phrase_bounds(self->arena, value), rounded));
+                  phrase(self->arena, "%s  (%s)", phrase_bounds(self->arena, value), rounded));
 }
 
 static void add_asymptotics(tk_rlct_outline *self, const tk_bounds *value)
@@ -122,7 +123,7 @@ static void add_asymptotics(tk_rlct_outline *self, const tk_bounds *value)
 }
 
 /* These hold for the least pair over all the zeros. */
-static void add_laws(tk_rlct_outline *self, const tk_bounds *value)
+static void add_expansions(tk_rlct_outline *self, const tk_bounds *value)
 {
     tk_arena *arena = self->arena;
     const char *lambda = value->upper;
@@ -154,7 +155,7 @@ static void add_consequences(tk_rlct_outline *self, const tokui_rlct_result *res
     if (!result->is_global)
         add_paragraph(self,
                       "Only if no other zero of $K$ has a smaller value, which --global checks:");
-    add_laws(self, value);
+    add_expansions(self, value);
 }
 
 typedef enum transform { ZETA, DENSITY, PARTITION } transform;
@@ -232,7 +233,7 @@ static void add_derivation(tk_rlct_outline *self, const tk_threshold *found)
         const tk_proof_step *step = &found->steps[i];
         add(self, (tk_passage){TK_STEP, step->rule,
                                step->is_case ? phrase(arena, "%s  $=>$  %s", step->text,
-                                                      tk_phrase_bounds(arena, &step->value))
+                                                      phrase_bounds(arena, &step->value))
                                              : step->text,
                                step->depth});
     }
@@ -252,7 +253,7 @@ static void add_entries(tk_rlct_outline *self, const tokui_rlct_result *result)
     for (size_t i = 0; i < result->entry_count; i++) {
         const tk_catalogue_entry *entry = &result->entries[i];
         add_row(self, entry->name,
-                phrase(self->arena, "%s  (%s)", tk_phrase_bounds(self->arena, &entry->value),
+                phrase(self->arena, "%s  (%s)", phrase_bounds(self->arena, &entry->value),
                        entry->source));
     }
 }

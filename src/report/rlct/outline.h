@@ -24,9 +24,6 @@ typedef struct tk_rlct_outline {
 
 void tk_outline_result(const tokui_rlct_result *result, bool explain, tk_rlct_outline *outline);
 
-/* Such as "$λ = 1/2$, $m = 2$". */
-const char *tk_phrase_bounds(tk_arena *arena, const tk_bounds *bounds);
-
 /* K and the prior in the deciding chart, as mathematics. False if there is none. */
 bool tk_phrase_normal_form(tk_arena *arena, const tk_threshold *threshold, const char **k,
                            const char **prior);

@@ -4,7 +4,7 @@
 #include "report/markup.h"
 #include "report/rlct/formats.h"
 
-enum { DEEPEST_INDENT = 40, WIDEST_LABEL = 70 };
+enum { MAX_INDENT = 40, MAX_LABEL_WIDTH = 70 };
 
 /* The widest label among the rows that follow one another from `first`. */
 static size_t label_width(const tk_rlct_outline *outline, size_t first)
@@ -19,7 +19,7 @@ static size_t label_width(const tk_rlct_outline *outline, size_t first)
 static void write_passage(const tk_passage *passage, size_t width, tk_arena *arena, tk_text *text)
 {
     const char *label = passage->label ? tk_plain(arena, passage->label) : "";
-    const size_t depth = tk_min_size(2 + 2 * (size_t)passage->depth, DEEPEST_INDENT);
+    const size_t depth = tk_min_size(2 + 2 * (size_t)passage->depth, MAX_INDENT);
     tk_text line = {0};
     if (passage->kind == TK_ROW)
         tk_text_printf(&line, "  %s%*s", label, (int)(width + 2 - tk_string_width(label)), "");
@@ -27,7 +27,7 @@ static void write_passage(const tk_passage *passage, size_t width, tk_arena *are
         tk_text_printf(&line, "%*s%s: ", (int)depth, "", label);
     tk_text_printf(&line, "%s\n", tk_plain(arena, passage->text));
     tk_write_wrapped(tk_text_string(&line),
-                     passage->kind == TK_ROW    ? tk_min_size(width + 4, WIDEST_LABEL)
+                     passage->kind == TK_ROW    ? tk_min_size(width + 4, MAX_LABEL_WIDTH)
                      : passage->kind == TK_STEP ? depth + 4
                                                 : 0,
                      text);

@@ -30,20 +30,20 @@ typedef struct curve {
 } curve;
 
 /* What the theory predicts, on the scale of the curve that has the measure. */
-typedef struct guide {
+typedef struct theory_curve {
     const char *label;
     tk_measure measure;
-} guide;
+} theory_curve;
 
-typedef struct subject {
+typedef struct figure_spec {
     const char *names[2]; /* the second for several models against their best parameters */
     const char *title, *unit;
     curve curves[5];
-    guide guides[3];
+    theory_curve theories[3];
     tk_caption_part remarks[6];
-} subject;
+} figure_spec;
 
-static const subject ERRORS = {
+static const figure_spec ERRORS = {
     {"errors", "errors-at-best"},
     "Loss per observation",
     "nats",
@@ -54,7 +54,7 @@ static const subject ERRORS = {
     {{"theory for G, C and W", TK_G_ERROR}, {"theory for T", TK_T_ERROR}},
     {{0}}};
 
-static const subject EVIDENCE = {
+static const figure_spec EVIDENCE = {
     {"evidence", "evidence-at-best"},
     "Evidence",
     "nats",
@@ -66,7 +66,7 @@ static const subject EVIDENCE = {
     {{"theory", "The theory is λ log n - (m - 1) log log n. It holds up to a constant, which "
                 "differs from model to model and is not added here."}}};
 
-static const subject LAMBDA = {
+static const figure_spec LAMBDA = {
     {"lambda"},
     "The learning coefficient λ",
     NULL,
@@ -74,7 +74,7 @@ static const subject LAMBDA = {
     {{"theory", TK_LAMBDA_OF_ERRORS}},
     {{"at WBIC's β", "β² times the variance of the loss at WBIC's β tends to λ."}}};
 
-static const subject NU = {
+static const figure_spec NU = {
     {"nu"},
     "The singular fluctuation ν",
     NULL,
@@ -135,8 +135,8 @@ static double predict(const tokui_simulation *result, const tk_row *row, tk_meas
 
 /* The exact value, or the bound; NaN for the other. Against the truth, the losses of a model that
  * misses it have neither. */
-static double guide_at(const layout *self, const guide *shown, bool against_best, bool of_bounds,
-                       size_t index, size_t place)
+static double theory_at(const layout *self, const theory_curve *shown, bool against_best,
+                        bool of_bounds, size_t index, size_t place)
 {
     const tk_row *row = row_at(self, index, place);
     const double n = (double)self->result->sizes[self->along_n ? place : index];
@@ -146,9 +146,9 @@ static double guide_at(const layout *self, const guide *shown, bool against_best
     return is_bound == of_bounds && !is_apart ? predict(self->result, row, shown->measure, n) : NAN;
 }
 
-/* A line needs neighbours, and named models have no order for it to follow: each gets a level. */
-static void add_guide(const layout *self, const guide *shown, bool against_best, bool of_bounds,
-                      size_t index, tk_panel *panel)
+/* A line needs neighbours, and named models have no order for it to follow: each gets a dash. */
+static void add_theory(const layout *self, const theory_curve *shown, bool against_best,
+                       bool of_bounds, size_t index, tk_panel *panel)
 {
     static const double HALF_LEVEL = 0.3;
     const size_t count = self->x.count, each = self->x.labels ? 3 : 1;
@@ -159,7 +159,7 @@ static void add_guide(const layout *self, const guide *shown, bool against_best,
     bool is_joined = each > 1;
     for (size_t i = 0; points && i < count; i++) {
         const double x = self->x.places[i];
-        const double y = guide_at(self, shown, against_best, of_bounds, index, i);
+        const double y = theory_at(self, shown, against_best, of_bounds, index, i);
         if (isnan(y))
             continue;
         points[i * each] = tk_point_of(each > 1 ? x - HALF_LEVEL : x, y, NAN);
@@ -168,10 +168,10 @@ static void add_guide(const layout *self, const guide *shown, bool against_best,
         is_joined |= i > 0 && !isnan(points[i - 1].y);
     }
     if (points && !is_joined)
-        panel->marks[panel->count - 1].kind = count == 1 ? TK_MARK_LEVEL : TK_MARK_POINTS;
+        panel->marks[panel->count - 1].kind = count == 1 ? TK_MARK_HORIZONTAL : TK_MARK_POINTS;
 }
 
-static void add_curves(const layout *self, const subject *shown, bool against_best,
+static void add_curves(const layout *self, const figure_spec *shown, bool against_best,
                        tk_figure *figure)
 {
     for (size_t index = 0; index < self->panels; index++) {
@@ -192,14 +192,14 @@ static void add_curves(const layout *self, const subject *shown, bool against_be
                 has_data |= !isnan(mean.value);
             }
         }
-        for (const guide *own = shown->guides; own->label && has_data; own++)
-            add_guide(self, own, against_best, false, index, panel);
+        for (const theory_curve *own = shown->theories; own->label && has_data; own++)
+            add_theory(self, own, against_best, false, index, panel);
         if (has_data && shown != &NU)
-            add_guide(self, shown->guides, against_best, true, index, panel);
+            add_theory(self, shown->theories, against_best, true, index, panel);
     }
 }
 
-static void add_remarks(const layout *self, const subject *shown, bool against_best,
+static void add_remarks(const layout *self, const figure_spec *shown, bool against_best,
                         tk_figure *figure)
 {
     const tokui_simulation *result = self->result;
@@ -222,7 +222,7 @@ static void add_remarks(const layout *self, const subject *shown, bool against_b
                        ? "Outside the truth that is itself an estimate, made afresh as n grows."
                        : ""},
         {BOUND, "The bound is where only an upper bound on λ is known."},
-        {shown->guides->label,
+        {shown->theories->label,
          leaves_out ? "The theory is drawn only for the models that contain the truth." : ""},
         {NULL, result->has_fixed_inputs && shown != &EVIDENCE
                    ? "The inputs are fixed, so the limits hold only as every row's leverage falls."
@@ -235,7 +235,7 @@ static void add_remarks(const layout *self, const subject *shown, bool against_b
     tk_caption_from(figure, last, self->gallery->arena);
 }
 
-static void add_subject(const layout *self, const subject *shown, bool against_best)
+static void add_figure(const layout *self, const figure_spec *shown, bool against_best)
 {
     tk_arena *arena = self->gallery->arena;
     const bool is_second = shown->unit && against_best && tk_shares_baseline(self->result);
@@ -310,7 +310,7 @@ static void add_biases(const layout *self)
                 points[i] = tk_point_of(self->x.places[i], n * bias.value, n * bias.se);
             }
         }
-        tk_rule_add(arena, panel, TK_MARK_LEVEL, 0, "no bias");
+        tk_rule_add(arena, panel, TK_MARK_HORIZONTAL, 0, "no bias");
     }
     const tk_caption_part last[] = {{NULL, self->result->repeats > 1 ? TK_BARS_NOTE : ""},
                                     {NULL, self->is_cut ? LEFT_OUT : ""},
@@ -336,12 +336,12 @@ static void add_figures(const tokui_simulation *result, tk_gallery *gallery)
         add_biases(&self);
     for (int of_evidence = 0; of_evidence < 2; of_evidence++) {
         if (models > 1)
-            add_subject(&self, of_evidence ? &EVIDENCE : &ERRORS, false);
+            add_figure(&self, of_evidence ? &EVIDENCE : &ERRORS, false);
         if (models == 1 || tk_any_misses(result, SIZE_MAX))
-            add_subject(&self, of_evidence ? &EVIDENCE : &ERRORS, true);
+            add_figure(&self, of_evidence ? &EVIDENCE : &ERRORS, true);
     }
-    add_subject(&self, &LAMBDA, true);
-    add_subject(&self, &NU, true);
+    add_figure(&self, &LAMBDA, true);
+    add_figure(&self, &NU, true);
     if (models > 1)
         add_picks(&self);
     tk_add_posterior_figures(result, &self.labels, gallery);

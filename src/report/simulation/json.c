@@ -63,7 +63,7 @@ static void add_against_best(tk_json *json, json_t *object, const tokui_simulati
 static void add_reasons(tk_json *json, json_t *object, const tk_row *row)
 {
     json_t *reasons = tk_json_add(json, object, "reasons", json_object());
-    for (size_t m = 0; m < TK_FINDINGS; m++)
+    for (size_t m = 0; m < TK_AVERAGED_MEASURES; m++)
         if (row->reasons[m])
             tk_json_text(json, reasons, tk_measure_keys[m], row->reasons[m]);
     if (row->why_no_best) {
@@ -83,11 +83,11 @@ static void add_row(tk_json *json, json_t *object, const tokui_simulation *resul
     const tk_row *row = tk_row_of(result, model, size);
     tk_json_count(json, object, "repeats", row->fitted);
     add_theory(json, object, result, row, (double)result->sizes[size]);
-    for (size_t m = 0; m < TK_FINDINGS; m++)
+    for (size_t m = 0; m < TK_AVERAGED_MEASURES; m++)
         add_mean(json, object, tk_measure_keys[m], row->of[m]);
     add_mean(json, object, "correlation", row->correlation);
     json_t *picked = tk_json_add(json, object, "picked", json_object());
-    for (size_t m = 0; m < TK_CHOOSERS; m++)
+    for (size_t m = 0; m < TK_SELECTION_CRITERIA; m++)
         add_mean(json, picked, tk_measure_keys[m], row->picked[m]);
     add_against_best(json, object, result, row);
     add_reasons(json, object, row);

@@ -3,8 +3,8 @@
 
 #include "report/simulation/simulation.h"
 
-static const char *const CHOOSER_TITLES[TK_CHOOSERS] = {"G", "T",    "C",    "W",   "LOO",
-                                                        "F", "WBIC", "sBIC", "BIC", "AIC"};
+static const char *const CRITERION_TITLES[TK_SELECTION_CRITERIA] = {
+    "G", "T", "C", "W", "LOO", "F", "WBIC", "sBIC", "BIC", "AIC"};
 
 /* Columns that are no measure. Those up to THEORY_LAMBDA are bounds where lambda is one. */
 enum {
@@ -80,7 +80,7 @@ static const listing TABLES[] = {
       {"W", TK_W_RESIDUAL, 2},
       {"<t>", TK_MEAN_T_RESIDUAL, 2}}}};
 
-/* Rows go by size and then candidate, so that rivals stand together. */
+/* Rows go by size and then candidate, so that the candidates of one n stand together. */
 static tk_titled_grid start_table(const tokui_simulation *result, const tk_labels *labels,
                                   const char *title, tk_arena *arena)
 {
@@ -197,10 +197,10 @@ static tk_titled_grid cumulants_table(const tokui_simulation *result, tk_arena *
         for (int of_theory = 0; of_theory <= row->theory.exact; of_theory++) {
             cells = tk_grid_column(&table.grid, TITLES[of_t][of_theory]);
             for (size_t a = 0; cells && a < TK_ALPHAS; a++) {
-                const double law =
+                const double theory =
                     (of_t ? tk_theory_t_cumulant : tk_theory_g_cumulant)(result, row, tk_alphas[a]);
                 const tk_mean mean = of_theory
-                                         ? (tk_mean){law, NAN}
+                                         ? (tk_mean){theory, NAN}
                                          : times((double)result->sizes[size],
                                                  (of_t ? row->t_cumulants : row->g_cumulants)[a]);
                 cells[a] = tk_cell_of(arena, mean.value + 0.0, mean.se, 2);
@@ -218,11 +218,11 @@ static tk_titled_grid picks_table(const tokui_simulation *result, const tk_label
                                         "only a simulation knows, is the ideal)",
                                         ceil(50 / sqrt((double)result->repeats + 4)));
     tk_titled_grid table = start_table(result, labels, title, arena);
-    for (size_t m = 0; m < TK_CHOOSERS; m++) {
+    for (size_t m = 0; m < TK_SELECTION_CRITERIA; m++) {
         bool any = false;
         for (size_t size = 0; size < result->size_count; size++)
             any |= !isnan(tk_row_of(result, 0, size)->picked[m].value);
-        tk_cell *cells = any ? tk_grid_column(&table.grid, CHOOSER_TITLES[m]) : NULL;
+        tk_cell *cells = any ? tk_grid_column(&table.grid, CRITERION_TITLES[m]) : NULL;
         for (size_t r = 0; cells && r < table.grid.rows; r++)
             cells[r] = tk_cell_of(
                 arena, 100 * tk_row_of(result, r % models, r / models)->picked[m].value, NAN, 0);

@@ -3,9 +3,9 @@
 #include "model/language/model.h"
 #include "study/assessment/criteria.h"
 
-/* Of a model's share of the progress: for folds where there are any, and of the rest for the route.
- */
-static const double FOLDS_SHARE = 0.6, ROUTE_SHARE = 0.85;
+/* Of a model's share of the progress: for folds where there are any, for the criteria where there
+ * are none, and of the criteria's for the route. */
+static const double FOLDS_SHARE = 0.6, CRITERIA_SHARE = 0.97, ROUTE_SHARE = 0.85;
 
 static void warn_of_counted_effects(const tk_assessment *self)
 {
@@ -23,7 +23,7 @@ static void warn_of_counted_effects(const tk_assessment *self)
 tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err)
 {
     const bool refits = self->study->folds.count > 0 || self->study->settings.options.future > 0;
-    const double share = tk_pool_claim(&self->pool, refits ? 1 - FOLDS_SHARE : 0.97);
+    const double share = tk_pool_claim(&self->pool, refits ? 1 - FOLDS_SHARE : CRITERIA_SHARE);
     const double of_route = self->plan.wanted & TK_WANT_PREDICTION ? ROUTE_SHARE : 1;
     tk_pool part;
     tk_pool_part(&self->pool, share * of_route, &part);
@@ -33,7 +33,8 @@ tokui_status tk_assessment_run(tk_assessment *self, tokui_error *err)
     TK_TRY(tk_study_check_interrupt(self->study, false, err));
     tk_pool_part(&self->pool, share * (1 - of_route), &part);
     tk_plan plan = self->plan;
-    plan.wanted &= tk_is_subsampled(self) ? ~(unsigned)TK_WANT_PREDICTION : ~0u;
+    if (tk_is_subsampled(self))
+        plan.wanted &= ~(unsigned)TK_WANT_PREDICTION;
     TK_TRY(tk_assess(self->model, &plan, &self->inference, &part, self->result, err));
     tk_pool_finish(&part);
     warn_of_counted_effects(self);

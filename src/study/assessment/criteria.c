@@ -10,6 +10,8 @@
 static const double STOPPED_NANOSECONDS = 3e8, ROW_NANOSECONDS = 40, INTEGRATED_PASSES = 10;
 enum { MIN_STOPPED_LENGTH = 8 };
 
+/* On the scale of F, for d parameters and the maximum log-likelihood l:
+ *   AIC = d - l,   BIC = (d / 2) log n - l. */
 static void record_maximum(const tk_model *model, const tk_inference *inference,
                            tk_model_result *result)
 {
@@ -22,8 +24,8 @@ static void record_maximum(const tk_model *model, const tk_inference *inference,
     tk_result_take(result, TK_BIC, &penalised);
 }
 
-void tk_record_inference(const tk_model *model, const tk_inference *inference,
-                         tk_model_result *result)
+static void record_inference(const tk_model *model, const tk_inference *inference,
+                             tk_model_result *result)
 {
     const tk_convergence *found = &inference->convergence;
     result->method = inference->method;
@@ -93,7 +95,7 @@ static tokui_status predict(const tk_model *model, tk_inference *inference, tk_p
 tokui_status tk_assess(const tk_model *model, const tk_plan *plan, tk_inference *inference,
                        tk_pool *pool, tk_model_result *result, tokui_error *err)
 {
-    tk_record_inference(model, inference, result);
+    record_inference(model, inference, result);
     if (inference->draws.length > 0)
         TK_TRY(tk_absorb_stop(tk_check_model(&inference->draws, &plan->random, pool, result, err),
                               inference));

@@ -10,10 +10,6 @@
 tokui_status tk_assess(const tk_model *model, const tk_plan *plan, tk_inference *inference,
                        tk_pool *pool, tk_model_result *result, tokui_error *err);
 
-/* Only what the inference holds itself. */
-void tk_record_inference(const tk_model *model, const tk_inference *inference,
-                         tk_model_result *result);
-
 /* Makes null each criterion in `wanted` that has no entry yet. */
 void tk_record_absence(unsigned wanted, const char *reason, tk_model_result *result);
 

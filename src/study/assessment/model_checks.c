@@ -1,3 +1,8 @@
+/* The prior is in conflict with the data if no posterior draw comes within MAX_PRIOR_GAP of the
+ * least log prior among PRIOR_DRAWS draws from it. The log-likelihood l is rough if most short
+ * steps h from a draw w have
+ *   |l(w + h) - l(w) - h . (grad l(w) + grad l(w + h)) / 2| > MAX_DISCREPANCY,
+ * whose left side is of order h^3 for a smooth l. That is 30 gradients, and up to 100 densities. */
 #include "study/assessment/model_checks.h"
 
 #include <math.h>
@@ -6,8 +11,11 @@
 
 enum { PRIOR_DRAWS = 100, ROUGHNESS_PROBES = 15 };
 
-/* In nats: below the least likely of the prior's draws, and between a rise and its slopes'. */
-static const double FAR_OUT = 8, ROUGH = 0.01;
+/* In nats. */
+static const double MAX_PRIOR_GAP = 8, MAX_DISCREPANCY = 0.01;
+
+/* Of the way to another draw, and at most so many nats. */
+static const double PROBE_STEP = 0.05;
 
 typedef struct checker {
     const tk_draws *draws;
@@ -33,13 +41,13 @@ static tokui_status check_prior(const checker *self, const tk_random *root, tk_m
     double lowest = INFINITY, highest = -INFINITY;
     for (size_t s = 0; s < tk_draws_count(self->draws); s++)
         highest = fmax(highest, self->draws->records[s].density.log_prior);
-    for (int draw = 0; draw < PRIOR_DRAWS && highest < lowest - FAR_OUT; draw++) {
+    for (int draw = 0; draw < PRIOR_DRAWS && highest < lowest - MAX_PRIOR_GAP; draw++) {
         tk_density density;
         self->model->type->draw_prior(self->model, self->work, &random, self->w);
         TK_TRY(evaluate(self, self->w, &density, NULL, err));
         lowest = fmin(lowest, density.log_prior);
     }
-    if (isfinite(lowest) && highest < lowest - FAR_OUT)
+    if (isfinite(lowest) && highest < lowest - MAX_PRIOR_GAP)
         TK_WARN(result, "prior_conflict",
                 "the posterior lies far out in the prior's tail, %.3g nats below the least likely "
                 "of %d draws from it, so the results say more about the prior than about the "
@@ -50,20 +58,20 @@ static tokui_status check_prior(const checker *self, const tk_random *root, tk_m
 
 /* Over a step this short, from one draw toward another, the trapezoid rule is all but exact. */
 static tokui_status measure_roughness(const checker *self, const double *from, const double *toward,
-                                      double *miss, tokui_error *err)
+                                      double *discrepancy, tokui_error *err)
 {
     const size_t dim = self->model->dim;
     tk_density start, end;
     for (size_t i = 0; i < dim; i++)
         self->direction[i] = toward[i] - from[i];
     TK_TRY(evaluate(self, from, &start, self->gradient, err));
-    const double slope = tk_dot(self->gradient, self->direction, dim);
-    const double step = 0.05 / fmax(1, fabs(slope));
+    const double derivative = tk_dot(self->gradient, self->direction, dim);
+    const double step = PROBE_STEP / fmax(1, fabs(derivative));
     for (size_t i = 0; i < dim; i++)
         self->w[i] = from[i] + step * self->direction[i];
     TK_TRY(evaluate(self, self->w, &end, self->gradient, err));
-    *miss = fabs(end.log_lik - start.log_lik -
-                 step * (slope + tk_dot(self->gradient, self->direction, dim)) / 2);
+    *discrepancy = fabs(end.log_lik - start.log_lik -
+                        step * (derivative + tk_dot(self->gradient, self->direction, dim)) / 2);
     return TOKUI_OK;
 }
 
@@ -73,9 +81,9 @@ static tokui_status check_roughness(const checker *self, tk_model_result *result
     int rough = 0;
     for (size_t probe = 0; probe < ROUGHNESS_PROBES; probe++) {
         const double *from = tk_draws_at(self->draws, probe * last / ROUGHNESS_PROBES);
-        double miss = 0;
-        TK_TRY(measure_roughness(self, from, from + dim, &miss, err));
-        rough += isfinite(miss) && miss > ROUGH;
+        double discrepancy = 0;
+        TK_TRY(measure_roughness(self, from, from + dim, &discrepancy, err));
+        rough += isfinite(discrepancy) && discrepancy > MAX_DISCREPANCY;
     }
     if (2 * rough > ROUGHNESS_PROBES)
         TK_WARN(
@@ -114,7 +122,7 @@ void tk_check_closed_form(const tk_model *model, const tk_closed_form *exact,
 {
     const double gap = exact->max_log_lik - exact->mean_log_lik;
     tk_warnings_withdraw(&result->warnings, "prior_conflict");
-    if (gap > FAR_OUT + 2 * (double)model->dim)
+    if (gap > MAX_PRIOR_GAP + 2 * (double)model->dim)
         TK_WARN(
             result, "prior_conflict",
             "the prior holds the log-likelihood %.3g nats below its maximum, so the results say "

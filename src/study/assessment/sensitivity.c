@@ -6,7 +6,7 @@
 #include "criteria/pointwise.h"
 
 /* In nats: the least ratio that stands for 0, and a range of ratios that needs no check. */
-static const double LEAST_LOG_RATIO = -200, SMALL_RANGE = 2;
+static const double MIN_LOG_RATIO = -200, SMALL_RANGE = 2;
 
 /* Doubling the width of a parameter that the data say nothing of gives ratios of Pareto k 3/4, and
  * a few thousand draws then miss about a tenth of their mean. Heavier tails give no estimate. */
@@ -37,7 +37,7 @@ static void reweight(const reweighting *self, double factor, tk_quantity quantit
         highest = fmax(highest, ratio);
     }
     for (size_t s = 0; s < count; s++)
-        self->inverse_ratios[s] = fmin(self->inverse_ratios[s], -highest - LEAST_LOG_RATIO);
+        self->inverse_ratios[s] = fmin(self->inverse_ratios[s], -highest - MIN_LOG_RATIO);
     tk_pointwise change;
     /* A flat tail cannot be fitted, and is bounded. */
     if (!isfinite(highest) ||

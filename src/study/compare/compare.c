@@ -14,14 +14,14 @@
 #include "study/subsets/subsets.h"
 #include "study/validation/validation.h"
 
-typedef struct turn {
+typedef struct task {
     size_t index;
     double effort;
-} turn;
+} task;
 
 typedef struct comparison {
     tk_study *study;
-    turn *turns;
+    task *tasks;
     double effort; /* of all */
     double share;  /* of the whole call, that they take */
 } comparison;
@@ -36,27 +36,27 @@ static tk_plan plan_of(const tk_study *study, size_t index)
 
 static int by_effort(const void *first, const void *second)
 {
-    const turn *a = first, *b = second;
+    const task *a = first, *b = second;
     return a->effort != b->effort ? (a->effort > b->effort) - (a->effort < b->effort)
                                   : (a->index > b->index) - (a->index < b->index);
 }
 
 /* On threads the quickest go first, so that a stop finds the most finished, and idle threads join
  * the last. Ranks cannot do that, so they start with the longest. */
-static const turn *turn_of(const comparison *self, size_t item)
+static const task *task_of(const comparison *self, size_t item)
 {
     const bool is_shared = tk_is_shared(self->study->settings.options.cluster);
-    return &self->turns[is_shared ? self->study->count - 1 - item : item];
+    return &self->tasks[is_shared ? self->study->count - 1 - item : item];
 }
 
 /* The candidates share a limit. Where only the winner's check needs any, few are kept. */
 static size_t draws_to_keep(const tk_study *study, const tk_model *model)
 {
-    static const double MOST_NUMBERS = 1e8, RECORD_WIDTH = 7;
+    static const double MAX_NUMBERS = 1e8, RECORD_WIDTH = 7;
     const tk_settings *settings = &study->settings;
     if (!settings->options.keep && !settings->options.predict && settings->check != TK_FULL_CHECK)
         return TK_QUICK_DRAWS;
-    const double share = MOST_NUMBERS / (double)study->count / ((double)model->dim + RECORD_WIDTH);
+    const double share = MAX_NUMBERS / (double)study->count / ((double)model->dim + RECORD_WIDTH);
     return tk_max_size((size_t)share, TK_QUICK_DRAWS);
 }
 
@@ -66,7 +66,7 @@ static tokui_status assess(tk_assessment *assessment, tokui_error *err)
     TK_TRY(
         tk_assessment_keep(assessment, draws_to_keep(assessment->study, assessment->model), err));
     TK_TRY(tk_absorb_stop(tk_validate(assessment, err), &assessment->inference));
-    return tk_sketch_model(assessment, err);
+    return tk_plot_data_of_model(assessment, err);
 }
 
 static tokui_status run_candidate(void *context, size_t item, size_t thread, tokui_error *err)
@@ -74,7 +74,7 @@ static tokui_status run_candidate(void *context, size_t item, size_t thread, tok
     (void)thread;
     const comparison *self = context;
     const tk_study *study = self->study;
-    const turn *own = turn_of(self, item);
+    const task *own = task_of(self, item);
     tk_model_result *result = &study->result->models[own->index];
     tk_assessment assessment = {study, study->models[own->index], result,
                                 .plan = plan_of(study, own->index)};
@@ -116,7 +116,7 @@ static tokui_status send_candidate(void *context, size_t item, tk_text *bytes, t
         return tk_fail(err, TOKUI_EINVAL, "the ranks were given different models");
     TK_TRY(run_candidate(context, item, 0, err));
     tk_channel channel = {.out = bytes};
-    bytes->failed |= !move_candidate(&channel, self->study, turn_of(self, item)->index);
+    bytes->failed |= !move_candidate(&channel, self->study, task_of(self, item)->index);
     return TOKUI_OK;
 }
 
@@ -124,7 +124,7 @@ static tokui_status take_candidate(void *context, size_t item, const char *bytes
                                    tokui_error *err)
 {
     const comparison *self = context;
-    const turn *own = turn_of(self, item);
+    const task *own = task_of(self, item);
     tk_pool_advance(self->study->pool, self->share * own->effort / self->effort);
     tk_channel channel = {.in = bytes, .left = length};
     if (!move_candidate(&channel, self->study, own->index))
@@ -136,16 +136,16 @@ static tokui_status take_candidate(void *context, size_t item, const char *bytes
 
 static tokui_status run_candidates(tk_study *study, tokui_error *err)
 {
-    comparison self = {study, TK_NEW(&study->arena, turn, study->count), 0,
+    comparison self = {study, TK_NEW(&study->arena, task, study->count), 0,
                        tk_pool_claim(study->pool, 1)};
-    if (!self.turns)
+    if (!self.tasks)
         return tk_no_memory(err);
     for (size_t m = 0; m < study->count; m++) {
         const tk_plan plan = plan_of(study, m);
-        self.turns[m] = (turn){m, tk_effort_of(study->models[m], &plan) + 1e-6};
-        self.effort += self.turns[m].effort;
+        self.tasks[m] = (task){m, tk_effort_of(study->models[m], &plan) + 1e-6};
+        self.effort += self.tasks[m].effort;
     }
-    qsort(self.turns, study->count, sizeof *self.turns, by_effort);
+    qsort(self.tasks, study->count, sizeof *self.tasks, by_effort);
     /* Each candidate sees a stop for itself, and says so. */
     tk_pool all;
     tk_pool_past_stop(study->pool, &all);

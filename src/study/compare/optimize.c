@@ -1,3 +1,10 @@
+/* The objective is F or -elpd_loo, as a function of x, the option's value or its log. Its minimum
+ * is bracketed, and narrowed by golden sections for as long as the Monte Carlo error allows. A grid
+ * of seven values around it is then compared in full. Where the objective is noisy, the answer is
+ * the minimum t of a polynomial p that is fitted to the grid with the weights W = 1 / mcse^2. By
+ * the delta method,
+ *   var t = g' (X' W X)^-1 g / p''(t)^2,   g = the gradient of p'(t) in the coefficients.
+ * Each value costs one run of the model. */
 #include "study/compare/optimize.h"
 
 #include <math.h>
@@ -8,7 +15,18 @@
 #include "model/spec.h"
 #include "result/result.h"
 
-enum { HALF_GRID = 3, GRID = 2 * HALF_GRID + 1, MOST_STEPS = 24 };
+enum { HALF_GRID = 3, GRID = 2 * HALF_GRID + 1, MAX_STEPS = 24 };
+
+/* Of the bracket's growth, and of a golden section. */
+static const double GROWTH = 1.6, GOLDEN_SECTION = 0.382;
+/* In x on the log scale: the longest step of the bracket, and the widest spacing of the grid. */
+static const double MAX_LOG_STEP = 3, MAX_LOG_SPACING = 0.7;
+/* In first steps: how far to widen a bracket over an objective that stays flat. */
+static const double EXACT_REACH = 20, NOISY_REACH = 4;
+/* In nats: a difference that is only rounding; the bracket's rise at which the sections stop; the
+ * least rise that gives a curvature; and the error that is enough while searching. */
+static const double ROUNDING = 1e-7, EXACT_RISE = 1e-11, NOISY_RISE = 3, MIN_CURVED_RISE = 0.5;
+static const double SEARCH_PRECISION = 0.2;
 
 /* One candidate's criterion as a function of x, which is the option's value or its log. */
 typedef struct curve {
@@ -20,7 +38,7 @@ typedef struct curve {
 
 typedef struct point {
     double x;
-    tk_estimate height;
+    tk_estimate objective;
 } point;
 
 typedef struct search {
@@ -44,20 +62,21 @@ static const char *spec_at(search *self, const curve *own, double x, int digits)
                            own->logarithmic ? digits : 2 * digits, value_at(own, x));
 }
 
-static tk_estimate height_of(const search *self, const tk_model_result *model)
+static tk_estimate objective_of(const search *self, const tk_model_result *model)
 {
-    tk_estimate height =
+    tk_estimate objective =
         model->entries[self->by_prediction ? TK_ELPD_LOO : TK_FREE_ENERGY].estimate;
-    height.value *= self->by_prediction ? -1 : 1;
-    return height;
+    objective.value *= self->by_prediction ? -1 : 1;
+    return objective;
 }
 
-static tokui_status probe(search *self, const curve *own, double x, point *found, tokui_error *err)
+static tokui_status evaluate(search *self, const curve *own, double x, point *found,
+                             tokui_error *err)
 {
     const char *spec = spec_at(self, own, x, 12);
     tokui_options quick = self->options;
     tokui_result *result = NULL;
-    quick.precision = fmax(quick.precision, 0.2);
+    quick.precision = fmax(quick.precision, SEARCH_PRECISION);
     quick.test = NULL;
     quick.kfold = 0;
     quick.group = NULL;
@@ -65,8 +84,10 @@ static tokui_status probe(search *self, const curve *own, double x, point *found
     quick.future = 0;
     quick.check = "none";
     quick.keep = 0;
-    quick.subsample *= self->by_prediction;
-    quick.refit &= self->by_prediction;
+    if (!self->by_prediction) {
+        quick.subsample = 0;
+        quick.refit = false;
+    }
     quick.criteria = self->by_prediction ? "prediction" : "evidence";
     const tokui_status tried =
         spec ? tokui_compare(self->table, &spec, 1, &quick, &result, err) : tk_no_memory(err);
@@ -74,7 +95,7 @@ static tokui_status probe(search *self, const curve *own, double x, point *found
         tk_error_prefix(err, "--optimize varies %s continuously (sweep a size with a range)",
                         self->name);
     TK_TRY(tried);
-    *found = (point){x, height_of(self, result->models)};
+    *found = (point){x, objective_of(self, result->models)};
     const char *reason =
         result->models->entries[self->by_prediction ? TK_ELPD_LOO : TK_FREE_ENERGY].reason;
     const tokui_status status =
@@ -88,7 +109,8 @@ static tokui_status probe(search *self, const curve *own, double x, point *found
 /* Whether `a` is above `b` by more than their errors, and by enough to matter. */
 static bool is_above(const point *a, const point *b)
 {
-    return a->height.value - b->height.value > 1e-7 + 2 * hypot(a->height.mcse, b->height.mcse);
+    return a->objective.value - b->objective.value >
+           ROUNDING + 2 * hypot(a->objective.mcse, b->objective.mcse);
 }
 
 /* Widens the three points until both outer ones are clearly above the middle, which moves downhill.
@@ -97,53 +119,55 @@ static tokui_status bracket(search *self, curve *own, point three[3], tokui_erro
 {
     const double first = own->logarithmic ? 1 : fmax(1, fabs(own->centre) / 4);
     for (int p = 0; p < 3; p++)
-        TK_TRY(probe(self, own, own->centre + first * (p - 1), &three[p], err));
-    own->exact = three[1].height.mcse == 0;
-    const double reach = first * (own->exact ? 20 : 4);
-    for (int step = 0; step < MOST_STEPS; step++) {
+        TK_TRY(evaluate(self, own, own->centre + first * (p - 1), &three[p], err));
+    own->exact = three[1].objective.mcse == 0;
+    const double reach = first * (own->exact ? EXACT_REACH : NOISY_REACH);
+    for (int step = 0; step < MAX_STEPS; step++) {
         const bool open[2] = {!is_above(three, three + 1), !is_above(three + 2, three + 1)};
         if ((own->bracketed = !open[0] && !open[1]))
             break;
         const int side =
-            open[0] && (!open[1] || three[0].height.value < three[2].height.value) ? 0 : 2;
-        const double stride = 1.6 * (three[side].x - three[1].x);
+            open[0] && (!open[1] || three[0].objective.value < three[2].objective.value) ? 0 : 2;
+        const double stride = GROWTH * (three[side].x - three[1].x);
         if (is_above(three + 1, three + side)) {
             three[2 - side] = three[1];
             three[1] = three[side];
         } else if (fabs(stride) > reach) {
             break;
         }
-        const double most = own->logarithmic ? 3 : INFINITY;
-        TK_TRY(
-            probe(self, own, three[side].x + fmax(-most, fmin(most, stride)), &three[side], err));
+        const double most = own->logarithmic ? MAX_LOG_STEP : INFINITY;
+        TK_TRY(evaluate(self, own, three[side].x + fmax(-most, fmin(most, stride)), &three[side],
+                        err));
     }
     return TOKUI_OK;
 }
 
 static double curvature_of(const point three[3])
 {
-    const double left = (three[1].height.value - three[0].height.value) / (three[1].x - three[0].x);
+    const double left =
+        (three[1].objective.value - three[0].objective.value) / (three[1].x - three[0].x);
     const double right =
-        (three[2].height.value - three[1].height.value) / (three[2].x - three[1].x);
+        (three[2].objective.value - three[1].objective.value) / (three[2].x - three[1].x);
     return 2 * (right - left) / (three[2].x - three[0].x);
 }
 
-/* Golden sections, for as long as the heights can be told apart. */
-static tokui_status narrow(search *self, curve *own, tokui_error *err)
+/* Golden sections, for as long as the objective's values can be told apart. */
+static tokui_status golden_section(search *self, curve *own, tokui_error *err)
 {
     point three[3], tried;
     TK_TRY(bracket(self, own, three, err));
     double curvature = curvature_of(three);
-    for (int step = 0; own->bracketed && step < 3 * MOST_STEPS; step++) {
+    for (int step = 0; own->bracketed && step < 3 * MAX_STEPS; step++) {
         const double rise =
-            fmax(three[0].height.value, three[2].height.value) - three[1].height.value;
-        if (rise > 0.5)
+            fmax(three[0].objective.value, three[2].objective.value) - three[1].objective.value;
+        if (rise > MIN_CURVED_RISE)
             curvature = curvature_of(three);
-        if (rise < (own->exact ? 1e-11 : 3))
+        if (rise < (own->exact ? EXACT_RISE : NOISY_RISE))
             break;
         const int side = three[1].x - three[0].x > three[2].x - three[1].x ? 0 : 2;
-        TK_TRY(probe(self, own, three[1].x + 0.382 * (three[side].x - three[1].x), &tried, err));
-        if (tried.height.value < three[1].height.value) {
+        TK_TRY(evaluate(self, own, three[1].x + GOLDEN_SECTION * (three[side].x - three[1].x),
+                        &tried, err));
+        if (tried.objective.value < three[1].objective.value) {
             three[2 - side] = three[1];
             three[1] = tried;
         } else {
@@ -153,64 +177,66 @@ static tokui_status narrow(search *self, curve *own, tokui_error *err)
     own->centre = three[1].x;
     /* The grid's ends are about two nats up. */
     own->spacing = fmin(curvature > 0 ? 2 / sqrt(curvature) / HALF_GRID : INFINITY,
-                        own->logarithmic ? 0.7 : fmax(1, fabs(own->centre)));
+                        own->logarithmic ? MAX_LOG_SPACING : fmax(1, fabs(own->centre)));
     return TOKUI_OK;
 }
 
 /* The minimum, in units of the spacing, of the polynomial of so many terms that fits the grid's
- * heights by weighted least squares. Sets the fit's chi-squared. */
+ * values by weighted least squares. Sets the fit's chi-squared. */
 static tk_estimate polynomial_minimum(const search *self, const tk_model_result *models,
-                                      size_t terms, double *misfit)
+                                      size_t terms, double *chi_square)
 {
     enum { NEWTON_STEPS = 30 };
-    double normal[GRID * GRID] = {0}, c[GRID] = {0}, slope[GRID] = {0}, t = 0, bend = 0;
-    const double middle = height_of(self, &models[HALF_GRID]).value;
-    *misfit = 0;
+    double normal[GRID * GRID] = {0}, c[GRID] = {0}, gradient[GRID] = {0}, t = 0,
+                         second_derivative = 0;
+    const double middle = objective_of(self, &models[HALF_GRID]).value;
+    *chi_square = 0;
     for (int g = 0; g < GRID; g++) {
-        const tk_estimate height = height_of(self, &models[g]);
-        const double at = g - HALF_GRID, weight = 1 / (height.mcse * height.mcse);
-        *misfit += weight * pow(height.value - middle, 2);
+        const tk_estimate objective = objective_of(self, &models[g]);
+        const double at = g - HALF_GRID, weight = 1 / (objective.mcse * objective.mcse);
+        *chi_square += weight * pow(objective.value - middle, 2);
         for (size_t i = 0; i < terms; i++) {
-            c[i] += weight * pow(at, (double)i) * (height.value - middle);
+            c[i] += weight * pow(at, (double)i) * (objective.value - middle);
             for (size_t j = 0; j < terms; j++)
                 normal[i * terms + j] += weight * pow(at, (double)(i + j));
         }
     }
     if (!tk_cholesky(normal, terms))
         return (tk_estimate){NAN, NAN, NAN};
-    memcpy(slope, c, sizeof c);
+    memcpy(gradient, c, sizeof c);
     tk_cholesky_solve(normal, terms, c);
-    *misfit -= tk_dot(slope, c, terms);
-    slope[0] = 0;
+    *chi_square -= tk_dot(gradient, c, terms);
+    gradient[0] = 0;
     for (int step = 0; step < NEWTON_STEPS; step++) {
-        bend = 0;
+        second_derivative = 0;
         for (size_t i = 1; i < terms; i++) {
-            slope[i] = (double)i * pow(t, (double)i - 1);
-            bend += i > 1 ? (double)i * slope[i - 1] * c[i] : 0;
+            gradient[i] = (double)i * pow(t, (double)i - 1);
+            second_derivative += i > 1 ? (double)i * gradient[i - 1] * c[i] : 0;
         }
-        t -= tk_dot(slope, c, terms) / bend;
+        t -= tk_dot(gradient, c, terms) / second_derivative;
     }
-    tk_solve_lower(normal, terms, slope);
-    return (tk_estimate){bend > 0 && fabs(t) <= HALF_GRID ? t : NAN,
-                         sqrt(tk_dot(slope, slope, terms)) / bend, NAN};
+    tk_solve_lower(normal, terms, gradient);
+    return (tk_estimate){second_derivative > 0 && fabs(t) <= HALF_GRID ? t : NAN,
+                         sqrt(tk_dot(gradient, gradient, terms)) / second_derivative, NAN};
 }
 
-/* A cubic, or the first higher polynomial that fits within the heights' errors. How far the last
+/* A cubic, or the first higher polynomial that fits within the values' errors. How far the last
  * term moved the minimum then counts as an error too. */
 static tk_estimate fitted_minimum(const search *self, const tk_model_result *models)
 {
-    enum { CUBIC = 4, MISFIT_A_DEGREE = 4 };
-    double misfit = 0;
-    tk_estimate found = polynomial_minimum(self, models, CUBIC, &misfit);
-    for (size_t terms = CUBIC; terms < GRID && misfit > MISFIT_A_DEGREE * (double)(GRID - terms);) {
+    enum { CUBIC = 4, MAX_REDUCED_CHI_SQUARE = 4 };
+    double chi_square = 0;
+    tk_estimate found = polynomial_minimum(self, models, CUBIC, &chi_square);
+    for (size_t terms = CUBIC;
+         terms < GRID && chi_square > MAX_REDUCED_CHI_SQUARE * (double)(GRID - terms);) {
         const double before = found.value;
-        found = polynomial_minimum(self, models, ++terms, &misfit);
+        found = polynomial_minimum(self, models, ++terms, &chi_square);
         found.mcse = hypot(found.mcse, isnan(before) ? 0 : found.value - before);
     }
     return found;
 }
 
-static void conclude(const search *self, size_t index, tokui_result *result)
+static void record_optimum(const search *self, size_t index, tokui_result *result)
 {
     const curve *own = &self->curves[index];
     const tk_estimate shift =
@@ -275,7 +301,7 @@ static tokui_status optimize(search *self, const char *const *specs, size_t coun
         TK_TRY(add_curve(self, &list.specs[m], err));
     for (size_t c = 0; c < self->count; c++) {
         curve *own = &self->curves[c];
-        TK_TRY(narrow(self, own, err));
+        TK_TRY(golden_section(self, own, err));
         for (int g = 0; g < GRID; g++)
             grid[c * GRID + (size_t)g] =
                 spec_at(self, own, own->centre + own->spacing * (g - HALF_GRID),
@@ -286,7 +312,7 @@ static tokui_status optimize(search *self, const char *const *specs, size_t coun
                : tokui_compare(self->table, grid, self->count * GRID, &self->options, result, err));
     (*result)->optima = TK_NEW(&(*result)->arena, tk_optimum, self->count);
     for (size_t c = 0; (*result)->optima && c < self->count; c++)
-        conclude(self, c, *result);
+        record_optimum(self, c, *result);
     return tk_result_check(*result, err);
 }
 

@@ -19,7 +19,7 @@ enum { QUICK_CELLS = 500, MAX_QUICK_CELLS = 4000, QUICK_SHARE = 20, MIN_QUICK_RO
 enum { MAX_SERIES_CELLS = 4000, MAX_CELLS = 1000000, MAX_PARTS = 16 };
 
 /* A row's weights are unreliable past either of these; and the model's, past this share of rows. */
-static const double HIGH_K = 0.7, LOW_EFFICIENCY = 0.05, MOST_UNRELIABLE = 0.1;
+static const double HIGH_K = 0.7, LOW_EFFICIENCY = 0.05, MAX_UNRELIABLE_SHARE = 0.1;
 static const double MAX_LEVERAGE = 0.75;
 
 typedef struct response {
@@ -35,7 +35,7 @@ typedef struct part {
     size_t unreliable_rows;
 } part;
 
-typedef struct critic {
+typedef struct checker {
     tk_arena arena;
     const tk_fitted *fitted;
     const tk_model_result *result;
@@ -49,7 +49,7 @@ typedef struct critic {
     part parts[MAX_PARTS];
     const tk_pit_score *scores;
     tk_loo_prediction *predictions; /* by row, then response; NULL for a series */
-} critic;
+} checker;
 
 /* One block's draws, and the scratch space for its rows. */
 typedef struct block {
@@ -65,7 +65,7 @@ typedef struct block {
     tk_random random;
 } block;
 
-static void allocate(const critic *self, block *own)
+static void allocate(const checker *self, block *own)
 {
     tk_arena *arena = &own->arena;
     const size_t count = tk_draws_count(&self->draws);
@@ -86,7 +86,7 @@ static void allocate(const critic *self, block *own)
         own->equal[s] = 1 / (double)count;
 }
 
-static tokui_status draw_block(const critic *self, size_t index, block *own, tokui_error *err)
+static tokui_status draw_block(const checker *self, size_t index, block *own, tokui_error *err)
 {
     const tk_model *fitted = self->fitted->model;
     const tk_frame *whole = &self->fitted->store->frame;
@@ -135,7 +135,7 @@ static void pick_draws(const double *weights, size_t count, tk_random *random, s
 }
 
 /* Thinning makes the draws less alike. */
-static double r_eff_of(const critic *self, size_t place)
+static double r_eff_of(const checker *self, size_t place)
 {
     const double *r_eff = self->result->pointwise[TK_POINTWISE_R_EFF];
     const double thinning =
@@ -145,7 +145,7 @@ static double r_eff_of(const critic *self, size_t place)
     return thinning > 1 ? fmin(1, r_eff[place] * thinning) : r_eff[place];
 }
 
-static void add_prediction(const critic *self, block *own, size_t i, size_t r, double pareto_k,
+static void add_prediction(const checker *self, block *own, size_t i, size_t r, double pareto_k,
                            part *sums)
 {
     const size_t place = self->places[own->first + i];
@@ -160,7 +160,7 @@ static void add_prediction(const critic *self, block *own, size_t i, size_t r, d
 }
 
 /* Where the weights are unreliable the tests go without them, which flatters the model. */
-static void check_row(const critic *self, block *own, size_t i, part *sums)
+static void check_row(const checker *self, block *own, size_t i, part *sums)
 {
     const size_t count = own->predictive.count, place = self->places[own->first + i];
     tk_weighting weighting = {NAN, 1};
@@ -200,7 +200,7 @@ static void check_row(const critic *self, block *own, size_t i, part *sums)
 static tokui_status run_part(void *context, size_t index, size_t thread, tokui_error *err)
 {
     (void)thread;
-    critic *self = context;
+    checker *self = context;
     for (size_t b = index; b < self->block_count; b += self->part_count) {
         const size_t first = b * self->block_rows;
         block own = {.first = first,
@@ -242,7 +242,7 @@ static void describe_response(const tk_model *model, response *own)
 }
 
 /* All the rows; or of each of equal runs of them, two neighbours at random. */
-static tokui_status choose_rows(critic *self, bool is_full, tokui_error *err)
+static tokui_status choose_rows(checker *self, bool is_full, tokui_error *err)
 {
     const tk_model *model = self->fitted->model;
     const size_t n = model->n, cells = n * self->width;
@@ -268,7 +268,7 @@ static tokui_status choose_rows(critic *self, bool is_full, tokui_error *err)
     return TOKUI_OK;
 }
 
-static tokui_status prepare(critic *self, bool is_full, tokui_error *err)
+static tokui_status prepare(checker *self, bool is_full, tokui_error *err)
 {
     const tk_model *model = self->fitted->model;
     const size_t count = tk_draws_count(&self->draws);
@@ -295,7 +295,7 @@ static tokui_status prepare(critic *self, bool is_full, tokui_error *err)
     return TOKUI_OK;
 }
 
-static tk_test_conditions conditions_of(const critic *self)
+static tk_test_conditions conditions_of(const checker *self)
 {
     const tk_model *model = self->fitted->model;
     const tk_frame *frame = &self->fitted->store->frame;
@@ -304,7 +304,7 @@ static tk_test_conditions conditions_of(const critic *self)
         model->is_series
             ? 0
             : fmax(0, fmin(MAX_LEVERAGE, parameters / (double)(model->n * self->width))),
-        (double)self->parts->unreliable_rows <= MOST_UNRELIABLE * (double)self->rows, NULL};
+        (double)self->parts->unreliable_rows <= MAX_UNRELIABLE_SHARE * (double)self->rows, NULL};
     for (size_t r = 0; r < self->width; r++)
         if (self->responses[r].is_sorted)
             conditions.why_no_order = "the rows are sorted by their response";
@@ -314,7 +314,7 @@ static tk_test_conditions conditions_of(const critic *self)
     return conditions;
 }
 
-static tokui_status keep_predictions(const critic *self, tk_arena *arena, tk_criticism *found,
+static tokui_status keep_predictions(const checker *self, tk_arena *arena, tk_criticism *found,
                                      tokui_error *err)
 {
     const size_t rows = found->is_full ? self->rows : tk_min_size(self->rows, TK_SHOWN_PREDICTIONS);
@@ -343,7 +343,7 @@ static tokui_status keep_predictions(const critic *self, tk_arena *arena, tk_cri
     return TOKUI_OK;
 }
 
-static tokui_status criticise(critic *self, tk_arena *arena, tk_criticism *found, tokui_error *err)
+static tokui_status criticise(checker *self, tk_arena *arena, tk_criticism *found, tokui_error *err)
 {
     TK_TRY(tk_fitted_draws(self->fitted, found->is_full ? SIZE_MAX : TK_QUICK_DRAWS, &self->arena,
                            &self->draws, err));
@@ -392,11 +392,11 @@ tokui_status tk_criticise(const tk_fitted *fitted, const tk_settings *settings, 
     found->is_full = settings->check == TK_FULL_CHECK;
     if ((found->reason = obstacle_to(fitted)))
         return TOKUI_OK;
-    critic self = {.fitted = fitted,
-                   .result = result,
-                   .pool = pool,
-                   .level = settings->options.level,
-                   .width = fitted->model->response_count};
+    checker self = {.fitted = fitted,
+                    .result = result,
+                    .pool = pool,
+                    .level = settings->options.level,
+                    .width = fitted->model->response_count};
     tokui_error failure;
     const tokui_status status = criticise(&self, &result->arena, found, &failure);
     tk_arena_free(&self.arena);

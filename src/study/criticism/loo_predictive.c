@@ -107,8 +107,8 @@ tk_estimate tk_loo_variance(const tk_loo_predictive *self, const double *x, doub
         squares[s] = (x[s] - mean) * (x[s] - mean);
         unshared += self->weights[s] * (1 - self->weights[s]);
     }
-    const tk_estimate spread = tk_loo_mean(self, squares);
-    return (tk_estimate){spread.value / unshared, spread.mcse / unshared, NAN};
+    const tk_estimate moment = tk_loo_mean(self, squares);
+    return (tk_estimate){moment.value / unshared, moment.mcse / unshared, NAN};
 }
 
 tk_estimate tk_loo_pit(const tk_loo_predictive *self, double observed, double uniform)

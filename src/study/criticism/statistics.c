@@ -25,10 +25,10 @@ static const double LEVEL = 0.025 / TK_ASPECTS;
 
 /* For pit, the root mean square departure of the PIT's density from 1; for serial, a correlation;
  * and for the others, a share of the expected value. */
-static const double LEAST_EFFECT[TK_ASPECTS] = {0.1, 0.1, 0.1, 0.2, 0.1};
+static const double MIN_EFFECT[TK_ASPECTS] = {0.1, 0.1, 0.1, 0.2, 0.1};
 
 /* Of a scaled residual, so that its fourth power is finite. */
-static const double LARGEST_RESIDUAL = 1e30;
+static const double MAX_RESIDUAL = 1e30;
 
 enum { MIN_TERMS = 8 };
 
@@ -86,7 +86,7 @@ void tk_statistics_add(tk_statistics *self, const tk_pit_score *scores, const tk
         const tk_pit_score *score =
             &scores[tk_min_size((size_t)(u * (double)self->count), self->count - 1)];
         const double e = has_residual ? fabs(y - centre) / scale : 0;
-        const double square = e < LARGEST_RESIDUAL ? e * e : LARGEST_RESIDUAL * LARGEST_RESIDUAL;
+        const double square = e < MAX_RESIDUAL ? e * e : MAX_RESIDUAL * MAX_RESIDUAL;
         tk_residual_sums *sums = &self->sums[t];
         for (size_t k = 0; k < TK_NEYMAN_ORDER; k++)
             sums->legendre[k] += score->legendre[k];
@@ -156,10 +156,10 @@ static double statistic_of(const tk_statistics *self, tk_aspect aspect, size_t s
  * their response, even within groups, do not. */
 static bool look_sorted(const tk_statistics *self)
 {
-    static const double LEAST_SHARE = 0.15, LEAST_ERRORS = 3;
+    static const double MIN_SHARE = 0.15, MIN_Z = 3;
     const double steps = (double)(self->rises + self->falls);
     const double excess = fabs((double)self->rises - (double)self->falls);
-    return excess > LEAST_SHARE * steps && excess > LEAST_ERRORS * sqrt(steps / 3);
+    return excess > MIN_SHARE * steps && excess > MIN_Z * sqrt(steps / 3);
 }
 
 static const char *obstacle_to(const tk_statistics *self, const tk_test_conditions *conditions,
@@ -216,8 +216,10 @@ static void run_test(const tk_statistics *self, const tk_test_conditions *condit
 {
     const double count = (double)self->count;
     double mean = 0, squares = 0, above = 1, below = 1;
-    for (size_t t = 0; t < self->count; t++)
-        mean += (values[t] = statistic_of(self, aspect, t)) / count;
+    for (size_t t = 0; t < self->count; t++) {
+        values[t] = statistic_of(self, aspect, t);
+        mean += values[t] / count;
+    }
     for (size_t t = 0; t < self->count; t++)
         squares += pow(values[t] - mean, 2);
     check->observed = statistic_of(self, aspect, self->count);
@@ -234,7 +236,7 @@ static void run_test(const tk_statistics *self, const tk_test_conditions *condit
     check->p_value =
         (tk_estimate){fmin(1, sides * share), sides * sqrt(share * (1 - share) / count), NAN};
     check->is_misfit =
-        check->p_value.value <= LEVEL && effect_of(self, check, aspect) > LEAST_EFFECT[aspect];
+        check->p_value.value <= LEVEL && effect_of(self, check, aspect) > MIN_EFFECT[aspect];
     tk_sort_numbers(values, self->count);
     add_histogram(values, self->count, aspect == TK_ZEROS, check);
 }

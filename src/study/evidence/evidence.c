@@ -1,4 +1,4 @@
-/* tokui_evidence: the free energy of another sampler's posterior, and what to doubt about it. */
+/* tokui_evidence: the free energy of another sampler's posterior, with its warnings. */
 #include "tokui/evidence.h"
 
 #include "base/options.h"
@@ -60,7 +60,7 @@ static tokui_status diagnose(const tk_given *given, tk_arena *arena, tk_model_re
 static void warn_of_shortfall(const tk_given *given, const tk_bridge_plan *plan,
                               const tk_bridge *bridge, tk_model_result *model)
 {
-    static const double MARGIN = 2, FURTHEST_GUESS = 100;
+    static const double MARGIN = 2, MAX_EXTRAPOLATION = 100;
     const double error = bridge->free_energy.mcse, needed = MARGIN * bridge->evaluations_needed;
     const double unit = pow(10, floor(log10(needed)));
     tk_text text = {0};
@@ -72,7 +72,7 @@ static void warn_of_shortfall(const tk_given *given, const tk_bridge_plan *plan,
                        isnan(error) ? "an estimate" : "a sure error");
     tk_text_printf(&text, " after %zu evaluations of the density. Give %smore draws, or ",
                    given->evaluations, given->has_gradient ? "" : "a gradient, ");
-    if (needed < FURTHEST_GUESS * (double)tk_max_size(plan->budget, given->evaluations))
+    if (needed < MAX_EXTRAPOLATION * (double)tk_max_size(plan->budget, given->evaluations))
         tk_text_printf(&text, "--budget %.0f.", ceil(needed / unit) * unit);
     else
         tk_text_printf(&text, "a much larger --budget.");

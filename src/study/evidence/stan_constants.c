@@ -47,10 +47,10 @@ static bool has_token(tk_stan_span span, const char *token)
 }
 
 /* A whole number, with any zeros after the point; else -1. */
-static long literal_of(tk_stan_span span)
+static long long literal_of(tk_stan_span span)
 {
     char *end = NULL;
-    const long value = span.count == 1 ? strtol(span.tokens[0], &end, 10) : -1;
+    const long long value = span.count == 1 ? strtoll(span.tokens[0], &end, 10) : -1;
     return end && end > span.tokens[0] && (!*end || (*end == '.' && !end[1 + strspn(end + 1, "0")]))
                ? value
                : -1;
@@ -67,14 +67,14 @@ static bool are_same(tk_stan_span a, tk_stan_span b)
 
 /* A parameter's largest first index among the names, such as "b[2]" or "b.2"; 1 for a scalar or
  * without names, and 0 if it has no elements. */
-static long length_of(const tokui_sample *sample, const char *name)
+static long long length_of(const tokui_sample *sample, const char *name)
 {
     const size_t length = strlen(name);
-    long most = sample->parameter_names ? 0 : 1;
+    long long most = sample->parameter_names ? 0 : 1;
     for (size_t j = 0; sample->parameter_names && j < sample->dim; j++) {
         const char *own = sample->parameter_names[j];
         if (own && strncmp(own, name, length) == 0 && strchr("[.", own[length])) {
-            const long index = own[length] ? strtol(own + length + 1, NULL, 10) : 1;
+            const long long index = own[length] ? strtoll(own + length + 1, NULL, 10) : 1;
             most = index > most ? index : most;
         }
     }
@@ -190,8 +190,8 @@ static void note_no_prior(const checker *self, const tk_stan_parameter *paramete
 
 static void check_parameter(const checker *self, const tk_stan_parameter *parameter)
 {
-    const long length = length_of(self->sample, parameter->name);
-    long uses[SOME_INDICES + 1] = {0};
+    const long long length = length_of(self->sample, parameter->name);
+    long long uses[SOME_INDICES + 1] = {0};
     if (length == 0)
         return;
     for (size_t d = 0; d < self->program.density_count; d++) {
@@ -203,7 +203,7 @@ static void check_parameter(const checker *self, const tk_stan_parameter *parame
             !is_corrected(parameter, prior, kind == WHOLE && length > 1))
             note_truncation(self, parameter, prior);
     }
-    const long direct = uses[WHOLE] + uses[ONE_INDEX] + uses[SOME_INDICES];
+    const long long direct = uses[WHOLE] + uses[ONE_INDEX] + uses[SOME_INDICES];
     if (uses[WHOLE] > 0 && direct > 1)
         NOTE(self, unnormalised,
              "'%s' has more than one prior in the Stan program, and their product does not "

@@ -7,7 +7,10 @@
 
 enum { STARTS = 16 };
 
-/* A model whose gradient is 0 in some coordinates, so that a climb leaves those alone. */
+/* Every second start lies nearer to the origin. */
+static const double NEAR_SD = 0.3;
+
+/* A model whose gradient is 0 in some coordinates, so that a maximisation leaves those alone. */
 typedef struct restriction {
     tk_model base;
     const tk_model *whole;
@@ -45,7 +48,7 @@ static tokui_status find_optimum(tk_study *study, const tk_model *model, const b
     for (size_t s = 0; s < STARTS; s++) {
         for (size_t i = 0; i < model->dim; i++)
             points[s * model->dim + i] =
-                is_held[i] ? w[i] : (s % 2 ? 0.3 : 1) * tk_random_normal(&random);
+                is_held[i] ? w[i] : (s % 2 ? NEAR_SD : 1) * tk_random_normal(&random);
         starts[s] = points + s * model->dim;
     }
     tk_maximum mode = {.w = points + STARTS * model->dim}, top = {.w = w};

@@ -16,6 +16,6 @@ tokui_status tk_describe_fit(const tk_fitted *fitted, const tk_settings *setting
     TK_TRY(tk_summarise_posterior(*posterior, pool, result, err));
     TK_TRY(tk_summarise_structure(*posterior, has_figures, pool, model, err));
     if (has_figures)
-        TK_TRY(tk_sketch_draws(fitted, draws, true, model, err));
+        TK_TRY(tk_plot_data_of_draws(fitted, draws, true, model, err));
     return tk_criticise(fitted, settings, pool, model, err);
 }

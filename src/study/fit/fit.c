@@ -12,6 +12,9 @@
 /* Near a singular point the curvature varies widely, and the usual step diverges. */
 static const double LOCAL_ACCEPTANCE = 0.95;
 
+/* A beta within this share of 1 / log n counts as WBIC's. */
+static const double BETA_ROUNDING = 0.02;
+
 /* To name a route, or criteria that need one, is to ask for the free energy. */
 static tk_plan plan_of(const tk_study *study)
 {
@@ -35,7 +38,8 @@ static tk_plan plan_of(const tk_study *study)
 static void warn_of_beta(const tk_assessment *self)
 {
     const double proper = tk_wbic_beta(tk_observed_rows(self->model));
-    if (!self->study->settings.options.local && fabs(self->plan.wbic_beta / proper - 1) > 0.02)
+    if (!self->study->settings.options.local &&
+        fabs(self->plan.wbic_beta / proper - 1) > BETA_ROUNDING)
         TK_WARN(
             self->result, "not_wbic_beta",
             "wbic and lambda_hat are the mean and scaled variance of the loss at beta = %g. For "

@@ -15,25 +15,27 @@ enum { BATCHES = 20, MIN_BATCH = 10 };
 /* Rows times classes times draws: past this the draws are thinned. */
 static const double AFFORDABLE = 1e8;
 
-static size_t likeliest(const tk_latent_rows *rows, const double *chances, size_t i)
+static size_t likeliest(const tk_latent_rows *rows, const double *probabilities, size_t i)
 {
     size_t best = 0;
     for (size_t j = 1; j < rows->count; j++)
-        best = chances[j * rows->stride + i] > chances[best * rows->stride + i] ? j : best;
+        best =
+            probabilities[j * rows->stride + i] > probabilities[best * rows->stride + i] ? j : best;
     return best;
 }
 
 /* Sets each class's share, then each one's certainty, and then the entropy. */
-static void summarise_classes(const tk_latent_rows *rows, size_t n, const double *chances,
+static void summarise_classes(const tk_latent_rows *rows, size_t n, const double *probabilities,
                               const size_t *labels, double *values)
 {
     const size_t k = rows->count;
     values[2 * k] = 1;
     for (size_t j = 0; j < k; j++) {
-        double members = values[j] = values[k + j] = 0;
+        double members = 0;
+        values[j] = values[k + j] = 0;
         for (size_t i = 0; i < n; i++) {
-            const double p = chances[j * rows->stride + i];
-            const bool is_member = (labels ? labels[i] : likeliest(rows, chances, i)) == j;
+            const double p = probabilities[j * rows->stride + i];
+            const bool is_member = (labels ? labels[i] : likeliest(rows, probabilities, i)) == j;
             members += is_member;
             values[j] += p / (double)n;
             values[k + j] += is_member ? p : 0;

@@ -1,3 +1,7 @@
+/* Each error comes from that of a mean over the chains (Vehtari et al. 2021):
+ *   sd:          mcse of the mean of (x - mean)^2, over 2 sd,
+ *   quantile q:  mcse of the mean of [x <= q], times the slope of the sample's quantile function.
+ * O(draws log draws). */
 #include "study/fit/marginal.h"
 
 #include <math.h>
@@ -11,7 +15,7 @@ typedef struct series {
     tk_ranked *sorted;
 } series;
 
-/* The error of the share of draws below the quantile, mapped back through the sorted draws. */
+/* The slope is taken over two errors each way. */
 static tokui_status quantile(const series *self, double probability, tk_estimate *estimate,
                              tokui_error *err)
 {

@@ -46,7 +46,7 @@ static double separation(const tk_model_result *result, const tk_profile_summary
     for (size_t j = 0; j < result->structure->count; j++) {
         const double mean = result->parameters[profile->first + j * profile->stride].q50.value;
         sum += result->structure->classes[j].share.value *
-               pow((mean - profile->centre) / profile->spread, 2);
+               pow((mean - profile->centre) / profile->sd, 2);
     }
     return sum;
 }
@@ -84,7 +84,7 @@ static tokui_status show_rows(const subject *of, const tk_latent_rows *found, tk
     const size_t count = tk_min_size(frame->n, TK_SHOWN_ROWS);
     const size_t span = self->is_series ? count : frame->n;
     tk_shown_rows *shown = self->shown = TK_NEW(arena, tk_shown_rows, 1);
-    if (!shown || !(shown->chances = TK_NEW(arena, double, self->count *count)))
+    if (!shown || !(shown->probabilities = TK_NEW(arena, double, self->count *count)))
         return tk_no_memory(err);
     shown->count = count;
     shown->is_thinned = count < frame->n;
@@ -99,7 +99,8 @@ static tokui_status show_rows(const subject *of, const tk_latent_rows *found, tk
     for (size_t r = 0; r < count; r++) {
         shown->labels[r] = found->labels[r * span / count];
         for (size_t j = 0; j < self->count; j++)
-            shown->chances[j * count + r] = found->means[j * found->stride + r * span / count];
+            shown->probabilities[j * count + r] =
+                found->means[j * found->stride + r * span / count];
     }
     return TOKUI_OK;
 }

@@ -7,34 +7,34 @@
 #include "base/special.h"
 #include "study/kl/kl.h"
 
-/* A law under the name of the widest family that holds it. */
-typedef struct member {
+/* A distribution under the name of the widest family that holds it. */
+typedef struct family {
     const char *name;
     double a, b;
-} member;
+} family;
 
 /* Of y, log y, 1 / y and log(1 - y). NaN where it is not known. */
 typedef struct moments {
     double mean, sd, log_mean, log_sd, inverse, log_rest;
 } moments;
 
-static bool is(member law, const char *name)
+static bool is(family of, const char *name)
 {
-    return strcmp(law.name, name) == 0;
+    return strcmp(of.name, name) == 0;
 }
 
-static member member_of(const tk_law *law, const double *values)
+static family family_of(const tk_law *law, const double *values)
 {
-    const member plain = {law->is_truncated ? "" : law->distribution->name,
+    const family plain = {law->is_truncated ? "" : law->distribution->name,
                           law->count > 0 ? values[law->arguments[0]] : 0,
                           law->count > 1 ? values[law->arguments[1]] : 0};
-    return is(plain, "std_normal")    ? (member){"normal", 0, 1}
-           : is(plain, "exponential") ? (member){"gamma", 1, plain.a}
-           : is(plain, "chi_square")  ? (member){"gamma", plain.a / 2, 0.5}
+    return is(plain, "std_normal")    ? (family){"normal", 0, 1}
+           : is(plain, "exponential") ? (family){"gamma", 1, plain.a}
+           : is(plain, "chi_square")  ? (family){"gamma", plain.a / 2, 0.5}
                                       : plain;
 }
 
-static moments moments_of(member q)
+static moments moments_of(family q)
 {
     const double a = q.a, b = q.b;
     if (is(q, "normal"))
@@ -76,12 +76,12 @@ static moments moments_of(member q)
     return (moments){NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
-static double against_normal(double mean, double sd, member p)
+static double against_normal(double mean, double sd, family p)
 {
     return TK_LOG_2PI / 2 + log(p.b) + (pow(sd / p.b, 2) + pow((mean - p.a) / p.b, 2)) / 2;
 }
 
-static double cross_entropy(member q, member p)
+static double cross_entropy(family q, family p)
 {
     const moments of = moments_of(q);
     const double a = p.a, b = p.b, apart = fabs(q.a - a);
@@ -105,10 +105,10 @@ static double cross_entropy(member q, member p)
     return NAN;
 }
 
-static double over_components(const tk_law *q, const double *values, member p)
+static double over_components(const tk_law *q, const double *values, family p)
 {
     if (!q->components || q->is_truncated)
-        return cross_entropy(member_of(q, values), p);
+        return cross_entropy(family_of(q, values), p);
     double sum = 0;
     for (size_t k = 0; k < q->count; k++)
         if (values[q->arguments[k]] > 0)
@@ -118,17 +118,17 @@ static double over_components(const tk_law *q, const double *values, member p)
 
 double tk_cross_entropy_formula(const tk_lone_law *q, const tk_lone_law *p)
 {
-    return over_components(q->law, q->values, member_of(p->law, p->values));
+    return over_components(q->law, q->values, family_of(p->law, p->values));
 }
 
 double tk_formula_rounding(const tk_lone_law *p)
 {
-    const member law = member_of(p->law, p->values);
-    const double shape = is(law, "beta")                            ? law.a + law.b
-                         : is(law, "gamma") || is(law, "inv_gamma") ? law.a
+    const family own = family_of(p->law, p->values);
+    const double shape = is(own, "beta")                            ? own.a + own.b
+                         : is(own, "gamma") || is(own, "inv_gamma") ? own.a
                                                                     : 0;
     if (shape == 0)
         return 0;
-    const double lost = 4 * DBL_EPSILON * shape * (1 + fabs(log(shape)) + fabs(log(law.b)));
+    const double lost = 4 * DBL_EPSILON * shape * (1 + fabs(log(shape)) + fabs(log(own.b)));
     return lost > 1e-10 ? lost : 0;
 }

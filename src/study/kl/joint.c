@@ -1,6 +1,7 @@
-/* Two laws of several numbers. A cross-entropy is linear in Q, so a mixture Q goes by components.
- * Against independent elements it is a sum over Q's marginals, and against a normal law it needs
- * only their first two moments. What has no formula and no such reduction is by Monte Carlo. */
+/* Two distributions of several numbers. A cross-entropy is linear in Q, so a mixture Q goes by
+ * components. Against independent elements it is a sum over Q's marginals, and against a normal
+ * distribution it needs only their first two moments. What has no formula and no such reduction is
+ * by Monte Carlo. */
 #include "study/kl/joint.h"
 
 #include <math.h>
@@ -38,23 +39,23 @@ static void add_term(tk_information *sum, double factor, tk_information term)
         sum->method = term.method;
 }
 
-/* A law of one number, which is given or else spelt out. */
+/* A distribution of one number, which is given or else spelt out. */
 typedef struct marginal {
     tk_lone_law *law;
     char text[TEXT_ROOM];
 } marginal;
 
-static marginal marginal_of(const tk_joint *law, size_t j)
+static marginal marginal_of(const tk_joint *joint, size_t j)
 {
-    marginal own = {.law = law->parts ? law->parts[j] : NULL};
-    if (law->kind == TK_JOINT_NORMAL)
-        snprintf(own.text, TEXT_ROOM, "normal(%.17g, %.17g)", law->vector[j],
-                 sqrt(tk_joint_diagonal(law, j)));
-    else if (law->kind == TK_JOINT_STUDENT)
-        snprintf(own.text, TEXT_ROOM, "student_t(%.17g, %.17g, %.17g)", law->shape, law->vector[j],
-                 sqrt(tk_joint_diagonal(law, j)));
-    else if (law->kind == TK_JOINT_MULTINOMIAL)
-        snprintf(own.text, TEXT_ROOM, "binomial(%.17g, %.17g)", law->shape, law->vector[j]);
+    marginal own = {.law = joint->parts ? joint->parts[j] : NULL};
+    if (joint->kind == TK_JOINT_NORMAL)
+        snprintf(own.text, TEXT_ROOM, "normal(%.17g, %.17g)", joint->vector[j],
+                 sqrt(tk_joint_diagonal(joint, j)));
+    else if (joint->kind == TK_JOINT_STUDENT)
+        snprintf(own.text, TEXT_ROOM, "student_t(%.17g, %.17g, %.17g)", joint->shape,
+                 joint->vector[j], sqrt(tk_joint_diagonal(joint, j)));
+    else if (joint->kind == TK_JOINT_MULTINOMIAL)
+        snprintf(own.text, TEXT_ROOM, "binomial(%.17g, %.17g)", joint->shape, joint->vector[j]);
     return own;
 }
 
@@ -100,8 +101,8 @@ static tokui_status cross_independent_normal(comparison *self, const tk_joint *q
     return TOKUI_OK;
 }
 
-/* E[log x!] is the cross-entropy of a count against a Poisson law of its mean m, less m - m log m.
- */
+/* E[log x!] is the cross-entropy of a count against a Poisson distribution of its mean m, less
+ * m - m log m. */
 static tokui_status add_log_factorials(comparison *self, const tk_joint *q, tk_information *cross)
 {
     for (size_t j = 0; j < q->size; j++) {
@@ -118,18 +119,18 @@ static tokui_status add_log_factorials(comparison *self, const tk_joint *q, tk_i
     return TOKUI_OK;
 }
 
-static bool is_all_normal(const tk_joint *law)
+static bool is_all_normal(const tk_joint *joint)
 {
-    bool all = law->components || law->kind == TK_JOINT_NORMAL;
-    for (size_t k = 0; k < law->count; k++)
-        all &= law->vector[k] == 0 || is_all_normal(&law->components[k]);
+    bool all = joint->components || joint->kind == TK_JOINT_NORMAL;
+    for (size_t k = 0; k < joint->count; k++)
+        all &= joint->vector[k] == 0 || is_all_normal(&joint->components[k]);
     return all;
 }
 
 static tokui_status cross_entropy(comparison *self, const tk_joint *q, const tk_joint *p,
                                   tk_information *cross);
 
-/* A mixture of normal laws has the tails of one, so Q needs a variance for either. */
+/* A mixture of normal distributions has the tails of one, so Q needs a variance for either. */
 static tokui_status cross_mixture(comparison *self, const tk_joint *q, const tk_joint *p,
                                   tk_information *cross)
 {
@@ -177,11 +178,12 @@ static tokui_status cross_entropy(comparison *self, const tk_joint *q, const tk_
                : TOKUI_OK;
 }
 
-static double operations_of(const tk_joint *law)
+static double operations_of(const tk_joint *joint)
 {
-    double sum = (double)law->size * (ELEMENT_OPERATIONS + (law->lower ? (double)law->size : 0));
-    for (size_t k = 0; k < law->count; k++)
-        sum += operations_of(&law->components[k]);
+    double sum =
+        (double)joint->size * (ELEMENT_OPERATIONS + (joint->lower ? (double)joint->size : 0));
+    for (size_t k = 0; k < joint->count; k++)
+        sum += operations_of(&joint->components[k]);
     return sum;
 }
 

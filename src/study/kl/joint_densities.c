@@ -1,4 +1,5 @@
-/* Densities, draws and closed-form cross-entropies of laws of d numbers, or of d x d matrices.
+/* Densities, draws and closed-form cross-entropies of distributions of d numbers, or of d x d
+ * matrices.
  *
  *   normal, t:  log p = c - m / 2,  c - (nu + d) log(1 + m / nu) / 2,  m = |L^-1 (x - mu)|^2
  *   Dirichlet:  log p = c + sum (alpha - 1) log x,   E log x = psi(alpha) - psi(sum alpha)
@@ -20,17 +21,17 @@
 /* An error of rounding that is below this is not stated. */
 static const double TEN_DECIMALS = 1e-10;
 
-void tk_joint_describe(const tk_joint *law, char *words, size_t room)
+void tk_joint_describe(const tk_joint *joint, char *words, size_t room)
 {
     static const char *const KINDS[] = {"continuous", "discrete", "continuous and discrete"};
-    if (law->space <= TK_ON_BOTH)
-        snprintf(words, room, "%zu %s number%s", law->size, KINDS[law->space],
-                 law->size == 1 ? "" : "s");
-    else if (law->space == TK_ON_SIMPLEX)
-        snprintf(words, room, "%zu shares that sum to 1", law->size);
+    if (joint->space <= TK_ON_BOTH)
+        snprintf(words, room, "%zu %s number%s", joint->size, KINDS[joint->space],
+                 joint->size == 1 ? "" : "s");
+    else if (joint->space == TK_ON_SIMPLEX)
+        snprintf(words, room, "%zu shares that sum to 1", joint->size);
     else
         snprintf(words, room, "a %s matrix of size %zu",
-                 law->space == TK_ON_COVARIANCES ? "covariance" : "correlation", law->size);
+                 joint->space == TK_ON_COVARIANCES ? "covariance" : "correlation", joint->size);
 }
 
 bool tk_joints_share_measure(const tk_joint *a, const tk_joint *b)
@@ -48,174 +49,176 @@ bool tk_joints_share_measure(const tk_joint *a, const tk_joint *b)
     return true;
 }
 
-static double log_determinant(const tk_joint *law)
+static double log_determinant(const tk_joint *joint)
 {
     double sum = 0;
-    for (size_t j = 0; j < law->size; j++)
-        sum += 2 * log(law->lower[j * law->size + j]);
+    for (size_t j = 0; j < joint->size; j++)
+        sum += 2 * log(joint->lower[j * joint->size + j]);
     return sum;
 }
 
-static double sum_of(const tk_joint *law)
+static double sum_of(const tk_joint *joint)
 {
     double sum = 0;
-    for (size_t j = 0; j < law->size; j++)
-        sum += law->vector[j];
+    for (size_t j = 0; j < joint->size; j++)
+        sum += joint->vector[j];
     return sum;
 }
 
 /* The shape of the betas in level k of the vine, of which there are d - k. */
-static double vine_shape(const tk_joint *law, size_t k)
+static double vine_shape(const tk_joint *joint, size_t k)
 {
-    return law->shape + (double)(law->size - 1 - k) / 2;
+    return joint->shape + (double)(joint->size - 1 - k) / 2;
 }
 
-double tk_joint_log_constant(const tk_joint *law)
+double tk_joint_log_constant(const tk_joint *joint)
 {
-    const double d = (double)law->size, nu = law->shape;
+    const double d = (double)joint->size, nu = joint->shape;
     double sum = 0;
-    switch (law->kind) {
+    switch (joint->kind) {
     case TK_JOINT_NORMAL:
-        return -(d * TK_LOG_2PI + log_determinant(law)) / 2;
+        return -(d * TK_LOG_2PI + log_determinant(joint)) / 2;
     case TK_JOINT_STUDENT:
-        return tk_log_rising(nu / 2, d / 2) - (d * TK_LOG_2PI + log_determinant(law)) / 2;
+        return tk_log_rising(nu / 2, d / 2) - (d * TK_LOG_2PI + log_determinant(joint)) / 2;
     case TK_JOINT_DIRICHLET:
-        for (size_t j = 0; j < law->size; j++)
-            sum -= tk_lgamma(law->vector[j]);
-        return sum + tk_lgamma(sum_of(law));
+        for (size_t j = 0; j < joint->size; j++)
+            sum -= tk_lgamma(joint->vector[j]);
+        return sum + tk_lgamma(sum_of(joint));
     case TK_JOINT_MULTINOMIAL:
         return tk_lgamma(nu + 1);
     case TK_JOINT_LKJ:
-        for (size_t k = 1; k < law->size; k++) {
-            const double a = vine_shape(law, k);
+        for (size_t k = 1; k < joint->size; k++) {
+            const double a = vine_shape(joint, k);
             sum -= (d - (double)k) * ((2 * a - 1) * M_LN2 + 2 * tk_lgamma(a) - tk_lgamma(2 * a));
         }
         return sum;
     default:
-        for (size_t j = 0; j < law->size; j++)
+        for (size_t j = 0; j < joint->size; j++)
             sum -= tk_lgamma((nu - (double)j) / 2);
         return sum - d * (d - 1) / 4 * log(TK_PI) - nu * d / 2 * M_LN2 +
-               (law->kind == TK_JOINT_WISHART ? -nu : nu) / 2 * log_determinant(law);
+               (joint->kind == TK_JOINT_WISHART ? -nu : nu) / 2 * log_determinant(joint);
     }
 }
 
-static size_t draw_component(const tk_joint *law, tk_random *random)
+static size_t draw_component(const tk_joint *joint, tk_random *random)
 {
     size_t chosen = 0;
     double left = tk_random_uniform(random);
-    for (size_t k = 0; k < law->count && left > 0; k++) {
-        chosen = law->vector[k] > 0 ? k : chosen;
-        left -= law->vector[k];
+    for (size_t k = 0; k < joint->count && left > 0; k++) {
+        chosen = joint->vector[k] > 0 ? k : chosen;
+        left -= joint->vector[k];
     }
     return chosen;
 }
 
-static void draw_elliptical(const tk_joint *law, tk_random *random, double *x)
+static void draw_elliptical(const tk_joint *joint, tk_random *random, double *x)
 {
-    const double half = law->shape / 2;
-    const double scale =
-        law->kind == TK_JOINT_NORMAL ? 1 : exp((log(half) - tk_random_log_gamma(random, half)) / 2);
-    for (size_t j = 0; j < law->size; j++)
+    const double half = joint->shape / 2;
+    const double scale = joint->kind == TK_JOINT_NORMAL
+                             ? 1
+                             : exp((log(half) - tk_random_log_gamma(random, half)) / 2);
+    for (size_t j = 0; j < joint->size; j++)
         x[j] = scale * tk_random_normal(random);
-    for (size_t j = law->size; j-- > 0;)
-        x[j] = law->vector[j] + tk_long_dot(law->lower + j * law->size, x, j + 1);
+    for (size_t j = joint->size; j-- > 0;)
+        x[j] = joint->vector[j] + tk_long_dot(joint->lower + j * joint->size, x, j + 1);
 }
 
-static void draw_counts(const tk_joint *law, tk_random *random, double *x)
+static void draw_counts(const tk_joint *joint, tk_random *random, double *x)
 {
-    double trials = law->shape, chance = 0;
-    for (size_t j = 0; j < law->size; j++)
-        x[j] = chance += law->vector[j];
-    for (size_t j = law->size; j-- > 0;) {
-        const double share = trials > 0 && law->vector[j] > 0 ? law->vector[j] / x[j] : 0;
-        trials -= x[j] = share >= 1  ? trials
-                         : share > 0 ? tk_random_binomial(random, trials, share)
-                                     : 0;
+    double trials = joint->shape, cumulative = 0;
+    for (size_t j = 0; j < joint->size; j++) {
+        cumulative += joint->vector[j];
+        x[j] = cumulative;
+    }
+    for (size_t j = joint->size; j-- > 0;) {
+        const double share = trials > 0 && joint->vector[j] > 0 ? joint->vector[j] / x[j] : 0;
+        x[j] = share >= 1 ? trials : share > 0 ? tk_random_binomial(random, trials, share) : 0;
+        trials -= x[j];
     }
 }
 
-void tk_joint_draw(const tk_joint *law, tk_random *random, double *x)
+void tk_joint_draw(const tk_joint *joint, tk_random *random, double *x)
 {
-    if (law->components) {
-        tk_joint_draw(&law->components[draw_component(law, random)], random, x);
-    } else if (law->parts) {
-        for (size_t j = 0; j < law->size; j++)
-            x[j] = tk_lone_law_draw(law->parts[j], random);
-    } else if (law->kind == TK_JOINT_MULTINOMIAL) {
-        draw_counts(law, random, x);
-    } else if (law->kind == TK_JOINT_DIRICHLET) {
-        for (size_t j = 0; j < law->size; j++)
-            x[j] = tk_random_log_gamma(random, law->vector[j]);
-        const double total = tk_log_sum_exp(x, law->size);
-        for (size_t j = 0; j < law->size; j++)
+    if (joint->components) {
+        tk_joint_draw(&joint->components[draw_component(joint, random)], random, x);
+    } else if (joint->parts) {
+        for (size_t j = 0; j < joint->size; j++)
+            x[j] = tk_lone_law_draw(joint->parts[j], random);
+    } else if (joint->kind == TK_JOINT_MULTINOMIAL) {
+        draw_counts(joint, random, x);
+    } else if (joint->kind == TK_JOINT_DIRICHLET) {
+        for (size_t j = 0; j < joint->size; j++)
+            x[j] = tk_random_log_gamma(random, joint->vector[j]);
+        const double total = tk_log_sum_exp(x, joint->size);
+        for (size_t j = 0; j < joint->size; j++)
             x[j] -= total;
     } else {
-        draw_elliptical(law, random, x);
+        draw_elliptical(joint, random, x);
     }
 }
 
-static double distance_squared(const tk_joint *law, const double *x)
+static double distance_squared(const tk_joint *joint, const double *x)
 {
     double z[TK_MAX_JOINT_SIZE];
-    for (size_t j = 0; j < law->size; j++)
-        z[j] = x[j] - law->vector[j];
-    tk_solve_lower(law->lower, law->size, z);
-    return tk_dot(z, z, law->size);
+    for (size_t j = 0; j < joint->size; j++)
+        z[j] = x[j] - joint->vector[j];
+    tk_solve_lower(joint->lower, joint->size, z);
+    return tk_dot(z, z, joint->size);
 }
 
-static double mixture_density(const tk_joint *law, const double *x)
+static double mixture_density(const tk_joint *joint, const double *x)
 {
     double terms[TK_MAX_JOINT_SIZE];
     bool has_mass = false;
-    for (size_t k = 0; k < law->count; k++) {
-        terms[k] = log(law->vector[k]) + tk_joint_log_density(&law->components[k], x);
+    for (size_t k = 0; k < joint->count; k++) {
+        terms[k] = log(joint->vector[k]) + tk_joint_log_density(&joint->components[k], x);
         has_mass |= terms[k] != -INFINITY;
     }
-    return has_mass ? tk_log_sum_exp(terms, law->count) : -INFINITY;
+    return has_mass ? tk_log_sum_exp(terms, joint->count) : -INFINITY;
 }
 
-double tk_joint_log_density(const tk_joint *law, const double *x)
+double tk_joint_log_density(const tk_joint *joint, const double *x)
 {
-    double sum = law->log_constant, trials = 0;
-    switch (law->kind) {
+    double sum = joint->log_constant, trials = 0;
+    switch (joint->kind) {
     case TK_JOINT_MIXTURE:
-        return mixture_density(law, x);
+        return mixture_density(joint, x);
     case TK_JOINT_INDEPENDENT:
-        for (size_t j = 0; j < law->size; j++)
-            sum += tk_lone_law_log_density(law->parts[j], x[j]);
+        for (size_t j = 0; j < joint->size; j++)
+            sum += tk_lone_law_log_density(joint->parts[j], x[j]);
         return sum;
     case TK_JOINT_NORMAL:
-        return sum - distance_squared(law, x) / 2;
+        return sum - distance_squared(joint, x) / 2;
     case TK_JOINT_STUDENT:
-        return sum -
-               (law->shape + (double)law->size) / 2 * log1p(distance_squared(law, x) / law->shape);
+        return sum - (joint->shape + (double)joint->size) / 2 *
+                         log1p(distance_squared(joint, x) / joint->shape);
     case TK_JOINT_DIRICHLET:
-        for (size_t j = 0; j < law->size; j++)
-            sum += (law->vector[j] - 1) * x[j];
+        for (size_t j = 0; j < joint->size; j++)
+            sum += (joint->vector[j] - 1) * x[j];
         return sum;
     default:
-        for (size_t j = 0; j < law->size; j++) {
-            sum += x[j] > 0 ? x[j] * log(law->vector[j]) - tk_lgamma(x[j] + 1) : 0;
+        for (size_t j = 0; j < joint->size; j++) {
+            sum += x[j] > 0 ? x[j] * log(joint->vector[j]) - tk_lgamma(x[j] + 1) : 0;
             trials += x[j];
         }
-        return trials == law->shape ? sum : -INFINITY;
+        return trials == joint->shape ? sum : -INFINITY;
     }
 }
 
-double tk_joint_diagonal(const tk_joint *law, size_t j)
+double tk_joint_diagonal(const tk_joint *joint, size_t j)
 {
-    return tk_dot(law->lower + j * law->size, law->lower + j * law->size, j + 1);
+    return tk_dot(joint->lower + j * joint->size, joint->lower + j * joint->size, j + 1);
 }
 
-double tk_joint_inverse_diagonal(const tk_joint *law, size_t j)
+double tk_joint_inverse_diagonal(const tk_joint *joint, size_t j)
 {
     double unit[TK_MAX_JOINT_SIZE] = {0};
     unit[j] = 1;
-    tk_solve_lower(law->lower, law->size, unit);
-    return tk_dot(unit, unit, law->size);
+    tk_solve_lower(joint->lower, joint->size, unit);
+    return tk_dot(unit, unit, joint->size);
 }
 
-/* tr(A B^-1), for the matrices of the two laws. */
+/* tr(A B^-1), for the matrices of the two distributions. */
 static double trace_of_ratio(const tk_joint *a, const tk_joint *b)
 {
     double column[TK_MAX_JOINT_SIZE], sum = 0;
@@ -283,11 +286,12 @@ static double mean_kernel(const tk_joint *q, const tk_joint *p)
 }
 
 /* By how much the factorisation of its matrix may magnify rounding. */
-static double conditioning(const tk_joint *law)
+static double conditioning(const tk_joint *joint)
 {
     double worst = 1;
-    for (size_t j = 0; law->lower && j < law->size; j++)
-        worst = fmax(worst, tk_joint_diagonal(law, j) / pow(law->lower[j * law->size + j], 2));
+    for (size_t j = 0; joint->lower && j < joint->size; j++)
+        worst =
+            fmax(worst, tk_joint_diagonal(joint, j) / pow(joint->lower[j * joint->size + j], 2));
     return worst;
 }
 

@@ -1,4 +1,4 @@
-/* From a law's spelling to its checked arguments. */
+/* From a distribution's spelling to its checked arguments. */
 #include <math.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "study/kl/constant.h"
 #include "study/kl/joint.h"
 
-/* By how much chances may miss a sum of 1, and a matrix its symmetry. */
+/* By how much probabilities may miss a sum of 1, and a matrix its symmetry. */
 static const double SLACK = 1e-8;
 
 typedef enum matrix_form { NO_MATRIX, COVARIANCE, FACTOR, PRECISION } matrix_form;
@@ -103,26 +103,26 @@ static tokui_status read_vector(const reader *self, const tk_expr *expr, size_t 
     return TOKUI_OK;
 }
 
-static tokui_status check_chances(const reader *self, const tk_expr *expr, double *chances,
-                                  size_t count)
+static tokui_status check_probabilities(const reader *self, const tk_expr *expr,
+                                        double *probabilities, size_t count)
 {
     double sum = 0;
     for (size_t j = 0; j < count; j++)
-        sum += chances[j] >= 0 ? chances[j] : NAN;
+        sum += probabilities[j] >= 0 ? probabilities[j] : NAN;
     if (!(fabs(sum - 1) < SLACK))
         return REFUSE(expr, "these must be 0 or more, and sum to 1");
     for (size_t j = 0; j < count; j++)
-        chances[j] /= sum;
+        probabilities[j] /= sum;
     return TOKUI_OK;
 }
 
 static tokui_status read_matrix(const reader *self, const tk_expr *expr, matrix_form form,
-                                tk_joint *law)
+                                tk_joint *joint)
 {
     tk_constant_array array;
     TK_TRY(read_array(self, expr, &array));
-    const size_t size = law->size = array.rows;
-    double *a = law->lower = array.values;
+    const size_t size = joint->size = array.rows;
+    double *a = joint->lower = array.values;
     if (array.rank != 2 || array.columns != size)
         return REFUSE(expr, "expected a square matrix, such as [[1, 0.5], [0.5, 2]]");
     for (size_t i = 0; i < size; i++)
@@ -138,87 +138,88 @@ static tokui_status read_matrix(const reader *self, const tk_expr *expr, matrix_
         return REFUSE(expr, "this matrix is not positive definite");
     if (form != PRECISION)
         return TOKUI_OK;
-    if (!(law->lower = TK_NEW(self->arena, double, size *size)))
+    if (!(joint->lower = TK_NEW(self->arena, double, size *size)))
         return tk_no_memory(self->err);
-    tk_cholesky_invert(a, size, law->lower);
-    return tk_cholesky(law->lower, size) ? TOKUI_OK
-                                         : REFUSE(expr, "this matrix is too nearly singular");
+    tk_cholesky_invert(a, size, joint->lower);
+    return tk_cholesky(joint->lower, size) ? TOKUI_OK
+                                           : REFUSE(expr, "this matrix is too nearly singular");
 }
 
-static tokui_status check_arguments(const reader *self, const tk_expr *call, tk_joint *law)
+static tokui_status check_arguments(const reader *self, const tk_expr *call, tk_joint *joint)
 {
-    const double least = law->space == TK_ON_COVARIANCES ? (double)law->size - 1 : 0;
-    switch (law->kind) {
+    const double least = joint->space == TK_ON_COVARIANCES ? (double)joint->size - 1 : 0;
+    switch (joint->kind) {
     case TK_JOINT_NORMAL:
         return TOKUI_OK;
     case TK_JOINT_DIRICHLET:
-        for (size_t j = 0; j < law->size; j++)
-            if (!(law->vector[j] > 0) || law->size < 2)
+        for (size_t j = 0; j < joint->size; j++)
+            if (!(joint->vector[j] > 0) || joint->size < 2)
                 return REFUSE(call->first, "alpha must have two or more elements, all above 0");
         return TOKUI_OK;
     case TK_JOINT_MULTINOMIAL:
-        if (!(law->shape >= 0 && law->shape == floor(law->shape)))
+        if (!(joint->shape >= 0 && joint->shape == floor(joint->shape)))
             return REFUSE(call->first, "N must be a whole number, 0 or more");
-        return check_chances(self, call->last, law->vector, law->size);
+        return check_probabilities(self, call->last, joint->vector, joint->size);
     case TK_JOINT_LKJ:
-        if (!(law->shape >= 2 && law->shape <= TK_MAX_JOINT_SIZE &&
-              law->shape == floor(law->shape)))
+        if (!(joint->shape >= 2 && joint->shape <= TK_MAX_JOINT_SIZE &&
+              joint->shape == floor(joint->shape)))
             return REFUSE(call->first, "K must be a whole number from 2 to %d", TK_MAX_JOINT_SIZE);
-        law->size = (size_t)law->shape;
-        TK_TRY(read_number(self, call->last, &law->shape));
-        return law->shape > 0 ? TOKUI_OK : REFUSE(call->last, "eta must be above 0");
+        joint->size = (size_t)joint->shape;
+        TK_TRY(read_number(self, call->last, &joint->shape));
+        return joint->shape > 0 ? TOKUI_OK : REFUSE(call->last, "eta must be above 0");
     default:
-        return law->shape > least ? TOKUI_OK : REFUSE(call->first, "nu must be above %g", least);
+        return joint->shape > least ? TOKUI_OK : REFUSE(call->first, "nu must be above %g", least);
     }
 }
 
 static tokui_status read_named(const reader *self, const tk_expr *call, const spelling *own,
-                               tk_joint *law)
+                               tk_joint *joint)
 {
     size_t wanted = 1;
     for (const char *letter = own->usage; *letter; letter++)
         wanted += *letter == ',';
     if (call->count != wanted)
         return REFUSE(call, "here it is %s(%s)", own->name, own->usage);
-    *law = (tk_joint){own->kind, .space = own->space};
+    *joint = (tk_joint){own->kind, .space = own->space};
     if (own->has_shape)
-        TK_TRY(read_number(self, call->first, &law->shape));
+        TK_TRY(read_number(self, call->first, &joint->shape));
     if (own->matrix != NO_MATRIX)
-        TK_TRY(read_matrix(self, call->last, own->matrix, law));
+        TK_TRY(read_matrix(self, call->last, own->matrix, joint));
     if (own->has_vector)
-        TK_TRY(read_vector(self, own->has_shape ? call->first->next : call->first, &law->size,
-                           &law->vector));
-    TK_TRY(check_arguments(self, call, law));
-    law->log_constant = tk_joint_log_constant(law);
-    return isfinite(law->log_constant) ? TOKUI_OK : REFUSE(call, "these arguments are too extreme");
+        TK_TRY(read_vector(self, own->has_shape ? call->first->next : call->first, &joint->size,
+                           &joint->vector));
+    TK_TRY(check_arguments(self, call, joint));
+    joint->log_constant = tk_joint_log_constant(joint);
+    return isfinite(joint->log_constant) ? TOKUI_OK
+                                         : REFUSE(call, "these arguments are too extreme");
 }
 
-static tokui_status start_parts(const reader *self, size_t size, tk_joint *law)
+static tokui_status start_parts(const reader *self, size_t size, tk_joint *joint)
 {
-    *law = (tk_joint){TK_JOINT_INDEPENDENT, .size = size,
-                      .parts = TK_NEW(self->arena, tk_lone_law *, size)};
-    return law->parts ? TOKUI_OK : tk_no_memory(self->err);
+    *joint = (tk_joint){TK_JOINT_INDEPENDENT, .size = size,
+                        .parts = TK_NEW(self->arena, tk_lone_law *, size)};
+    return joint->parts ? TOKUI_OK : tk_no_memory(self->err);
 }
 
 /* `text` may be NULL, for lack of memory. */
-static tokui_status read_part(const reader *self, size_t j, const char *text, tk_joint *law)
+static tokui_status read_part(const reader *self, size_t j, const char *text, tk_joint *joint)
 {
-    const char *name = law->is_scalar ? self->source->name
-                                      : tk_arena_printf(self->arena, "element %zu of %s", j + 1,
-                                                        self->source->name);
+    const char *name = joint->is_scalar ? self->source->name
+                                        : tk_arena_printf(self->arena, "element %zu of %s", j + 1,
+                                                          self->source->name);
     if (!name || !text)
         return tk_no_memory(self->err);
-    TK_TRY(tk_lone_law_parse(name, text, self->arena, &law->parts[j], self->err));
-    const tk_joint_space own = law->parts[j]->law->is_discrete ? TK_ON_COUNTS : TK_ON_NUMBERS;
-    law->space = j == 0 || law->space == own ? own : TK_ON_BOTH;
+    TK_TRY(tk_lone_law_parse(name, text, self->arena, &joint->parts[j], self->err));
+    const tk_joint_space own = joint->parts[j]->law->is_discrete ? TK_ON_COUNTS : TK_ON_NUMBERS;
+    joint->space = j == 0 || joint->space == own ? own : TK_ON_BOTH;
     return TOKUI_OK;
 }
 
-static tokui_status read_list(const reader *self, const tk_expr *list, tk_joint *law)
+static tokui_status read_list(const reader *self, const tk_expr *list, tk_joint *joint)
 {
     if (list->count == 0 || list->count > TK_MAX_JOINT_SIZE)
         return REFUSE(list, "a list takes from 1 to %d laws", TK_MAX_JOINT_SIZE);
-    TK_TRY(start_parts(self, list->count, law));
+    TK_TRY(start_parts(self, list->count, joint));
     size_t j = 0;
     for (const tk_expr *item = list->first; item; item = item->next) {
         if (spelling_of(item))
@@ -226,7 +227,7 @@ static tokui_status read_list(const reader *self, const tk_expr *list, tk_joint 
         TK_TRY(read_part(
             self, j++,
             tk_arena_strndup(self->arena, self->source->text + item->at, item->end - item->at),
-            law));
+            joint));
     }
     return TOKUI_OK;
 }
@@ -239,9 +240,9 @@ static bool is_elementwise(const tk_expr *call)
     return false;
 }
 
-/* A law of one number with vectors for arguments, perhaps truncated. Leaves the size 0 where
- * `whole` is no such thing, and leaves its faults to the language. */
-static tokui_status read_vectorised(const reader *self, const tk_expr *whole, tk_joint *law)
+/* A distribution of one number with vectors for arguments, perhaps truncated. Leaves the size 0
+ * where `whole` is no such thing, and leaves its faults to the language. */
+static tokui_status read_vectorised(const reader *self, const tk_expr *whole, tk_joint *joint)
 {
     const tk_expr *call = whole->kind == TK_EXPR_TRUNCATED ? whole->first : whole;
     size_t size = 0, count = 0;
@@ -256,7 +257,7 @@ static tokui_status read_vectorised(const reader *self, const tk_expr *whole, tk
     double *arguments[TK_MOST_ARGUMENTS];
     for (const tk_expr *own = call->first; own; own = own->next)
         TK_TRY(read_vector(self, own, &size, &arguments[count++]));
-    TK_TRY(start_parts(self, size, law));
+    TK_TRY(start_parts(self, size, joint));
     for (size_t j = 0; j < size; j++) {
         const char *text = call->text;
         for (size_t a = 0; a < count && text; a++)
@@ -264,13 +265,13 @@ static tokui_status read_vectorised(const reader *self, const tk_expr *whole, tk
         if (text)
             text = tk_arena_printf(self->arena, "%s)%.*s", text, (int)(whole->end - call->end),
                                    self->source->text + call->end);
-        TK_TRY(read_part(self, j, text, law));
+        TK_TRY(read_part(self, j, text, joint));
     }
     return TOKUI_OK;
 }
 
-/* Whether it is a law of several numbers even as a mixture's component, where the vectors of any
- * other law make more components. */
+/* Whether it is a distribution of several numbers even as a mixture's component, where the vectors
+ * of any other distribution make more components. */
 static bool is_plainly_joint(const tk_expr *expr)
 {
     if (expr->kind == TK_EXPR_TRUNCATED)
@@ -282,22 +283,22 @@ static bool is_plainly_joint(const tk_expr *expr)
     return found;
 }
 
-static tokui_status read_joint(const reader *self, const tk_expr *expr, tk_joint *law);
+static tokui_status read_joint(const reader *self, const tk_expr *expr, tk_joint *joint);
 
-static tokui_status read_mixture(const reader *self, const tk_expr *call, tk_joint *law)
+static tokui_status read_mixture(const reader *self, const tk_expr *call, tk_joint *joint)
 {
     size_t count = call->count - 1;
     if (count > TK_MAX_JOINT_SIZE)
         return REFUSE(call, "this has %zu components; the limit is %d", count, TK_MAX_JOINT_SIZE);
-    *law = (tk_joint){TK_JOINT_MIXTURE, .count = count,
-                      .components = TK_NEW(self->arena, tk_joint, count)};
+    *joint = (tk_joint){TK_JOINT_MIXTURE, .count = count,
+                        .components = TK_NEW(self->arena, tk_joint, count)};
     tk_constant_array weights;
-    TK_TRY(law->components ? read_array(self, call->first, &weights) : tk_no_memory(self->err));
-    TK_TRY(read_vector(self, call->first, &count, &law->vector));
+    TK_TRY(joint->components ? read_array(self, call->first, &weights) : tk_no_memory(self->err));
+    TK_TRY(read_vector(self, call->first, &count, &joint->vector));
     if (count == 2 && weights.rank == 0)
-        law->vector[1] = 1 - law->vector[0];
-    TK_TRY(check_chances(self, call->first, law->vector, count));
-    tk_joint *component = law->components;
+        joint->vector[1] = 1 - joint->vector[0];
+    TK_TRY(check_probabilities(self, call->first, joint->vector, count));
+    tk_joint *component = joint->components;
     for (const tk_expr *own = call->first->next; own; own = own->next, component++) {
         if (!is_plainly_joint(own))
             return REFUSE(own, "beside a law of a vector, write independent elements as a list, "
@@ -305,22 +306,22 @@ static tokui_status read_mixture(const reader *self, const tk_expr *call, tk_joi
         TK_TRY(read_joint(self, own, component));
         if (component->space >= TK_ON_COVARIANCES)
             return REFUSE(own, "laws of matrices cannot be mixed");
-        if (!tk_joints_share_measure(component, law->components))
+        if (!tk_joints_share_measure(component, joint->components))
             return REFUSE(own, "this component is not of the first one's size and kind");
     }
-    law->size = law->components->size;
-    law->space = law->components->space;
+    joint->size = joint->components->size;
+    joint->space = joint->components->space;
     return TOKUI_OK;
 }
 
-static tokui_status read_joint(const reader *self, const tk_expr *expr, tk_joint *law)
+static tokui_status read_joint(const reader *self, const tk_expr *expr, tk_joint *joint)
 {
     const spelling *named = spelling_of(expr);
     if (expr->kind == TK_EXPR_TRUNCATED)
         return REFUSE(expr, "a law of several numbers cannot be truncated as a whole");
-    return named                        ? read_named(self, expr, named, law)
-           : expr->kind == TK_EXPR_LIST ? read_list(self, expr, law)
-                                        : read_mixture(self, expr, law);
+    return named                        ? read_named(self, expr, named, joint)
+           : expr->kind == TK_EXPR_LIST ? read_list(self, expr, joint)
+                                        : read_mixture(self, expr, joint);
 }
 
 /* The language knows only some of these names, so it cannot suggest them all. */
@@ -339,21 +340,21 @@ static tokui_status check_name(const reader *self, const tk_expr *call)
     return REFUSE(call, "there is no distribution '%s'%s", call->text, tk_suggest_hint(&suggest));
 }
 
-tokui_status tk_joint_parse(const tk_source *source, tk_arena *arena, tk_joint *law,
+tokui_status tk_joint_parse(const tk_source *source, tk_arena *arena, tk_joint *joint,
                             tokui_error *err)
 {
     const reader self = {source, arena, err};
     tk_expr *expr = NULL;
-    *law = (tk_joint){0};
+    *joint = (tk_joint){0};
     TK_TRY(tk_parse_expression(source, arena, &expr, err));
     if (is_plainly_joint(expr))
-        return read_joint(&self, expr, law);
+        return read_joint(&self, expr, joint);
     if (expr->kind == TK_EXPR_CALL)
         TK_TRY(check_name(&self, expr));
-    TK_TRY(read_vectorised(&self, expr, law));
-    if (law->size > 0)
+    TK_TRY(read_vectorised(&self, expr, joint));
+    if (joint->size > 0)
         return TOKUI_OK;
-    TK_TRY(start_parts(&self, 1, law));
-    law->is_scalar = true;
-    return read_part(&self, 0, source->text, law);
+    TK_TRY(start_parts(&self, 1, joint));
+    joint->is_scalar = true;
+    return read_part(&self, 0, source->text, joint);
 }

@@ -1,4 +1,4 @@
-/* tokui_kl: two laws of one number, or of a vector or matrix. */
+/* tokui_kl: two distributions of one number, or of a vector or matrix. */
 #include <math.h>
 #include <string.h>
 

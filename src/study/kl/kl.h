@@ -58,9 +58,9 @@ double tk_formula_rounding(const tk_lone_law *p);
 void tk_information_terms(tk_lone_law *q, tk_lone_law *p, double x, double log_width,
                           double terms[TK_INTEGRALS]);
 
-/* `cuts` ascend, and mark where either density has its mass, an end or a corner. It ends
+/* `breakpoints` ascend, and mark where either density has its mass, an end or a corner. It ends
  * early once the pool is cancelled. */
-tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *cuts,
+tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *breakpoints,
                                       size_t count, tk_pool *pool);
 
 #endif

@@ -1,4 +1,4 @@
-/* Adaptive Gauss-Kronrod quadrature outward from each landmark, in the logarithm of the distance.
+/* Adaptive Gauss-Kronrod quadrature outward from each breakpoint, in the logarithm of the distance.
  * There a narrow peak, a pole at an end and a heavy tail are all smooth. */
 #include <float.h>
 #include <math.h>
@@ -8,7 +8,12 @@
 enum { PANEL_WIDTH = 8, MAX_DEPTH = 24, MAX_SPLITS = 200 };
 
 /* The logarithms of the least and the greatest distance, whose square must not overflow. */
-static const double NEAREST = -640, FARTHEST = 280;
+static const double MIN_LOG_DISTANCE = -640, MAX_LOG_DISTANCE = 280;
+
+/* A panel is split while its error is above the sum of these. */
+static const double ABSOLUTE_TOLERANCE = 1e-13, RELATIVE_TOLERANCE = 1e-11;
+/* Of a tail's series: a term that adds nothing, and a ratio that counts as 1. */
+static const double NEGLIGIBLE_TERM = 1e-18, MAX_RATIO = 1 - 1e-9;
 
 /* The 15-point Kronrod rule on [-1, 1] from the outside in, with the 7-point Gauss rule within. */
 static const struct {
@@ -77,7 +82,7 @@ static tk_integrals panel(ray *self, double from, double to, int depth)
     bool rough = false;
     for (size_t t = 0; t < TK_INTEGRALS; t++) {
         found.error[t] = isfinite(found.value[t]) ? fabs(found.error[t]) : 0;
-        rough |= found.error[t] > 1e-13 + 1e-11 * fabs(found.value[t]);
+        rough |= found.error[t] > ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * fabs(found.value[t]);
     }
     if (!rough || depth == MAX_DEPTH || self->splits == 0)
         return found;
@@ -101,9 +106,9 @@ static void add_tail(ray *self, double edge, double outward, tk_integrals *sum)
     for (size_t t = 0; t < TK_INTEGRALS; t++) {
         const double term = last[0].value[t], ratio = term / last[1].value[t];
         const double drift = fabs(ratio - last[1].value[t] / last[2].value[t]);
-        if (!isfinite(term) || fabs(term) < 1e-18 || !isfinite(drift))
+        if (!isfinite(term) || fabs(term) < NEGLIGIBLE_TERM || !isfinite(drift))
             continue;
-        const bool diverges = ratio > 1 - 1e-9;
+        const bool diverges = ratio > MAX_RATIO;
         sum->value[t] += diverges ? copysign(INFINITY, term) : term * ratio / (1 - ratio);
         sum->error[t] += diverges ? 0 : 4 * fabs(term) * drift / pow(1 - ratio, 3);
     }
@@ -112,7 +117,8 @@ static void add_tail(ray *self, double edge, double outward, tk_integrals *sum)
 static void add_ray(ray self, double length, tk_integrals *sum)
 {
     const double spacing = fabs(nextafter(self.origin, self.direction * INFINITY) - self.origin);
-    const double far = fmin(log(length), FARTHEST), near = fmax(log(spacing / 2), NEAREST);
+    const double far = fmin(log(length), MAX_LOG_DISTANCE),
+                 near = fmax(log(spacing / 2), MIN_LOG_DISTANCE);
     for (int step = 0; far - step * PANEL_WIDTH > near; step++) {
         const double to = far - step * PANEL_WIDTH;
         self.splits = MAX_SPLITS;
@@ -121,19 +127,19 @@ static void add_ray(ray self, double length, tk_integrals *sum)
     }
     if (isinf(length))
         add_tail(&self, far, 1, sum);
-    if (near == NEAREST && far > near + 3 * PANEL_WIDTH)
+    if (near == MIN_LOG_DISTANCE && far > near + 3 * PANEL_WIDTH)
         add_tail(&self, near, -1, sum);
 }
 
-tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *cuts,
+tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *breakpoints,
                                       size_t count, tk_pool *pool)
 {
     tk_integrals sum = {0};
     for (size_t c = 0; c < count; c++) {
-        add_ray((ray){q, p, pool, cuts[c], -1, 0}, c > 0 ? (cuts[c] - cuts[c - 1]) / 2 : INFINITY,
-                &sum);
-        add_ray((ray){q, p, pool, cuts[c], 1, 0},
-                c + 1 < count ? (cuts[c + 1] - cuts[c]) / 2 : INFINITY, &sum);
+        add_ray((ray){q, p, pool, breakpoints[c], -1, 0},
+                c > 0 ? (breakpoints[c] - breakpoints[c - 1]) / 2 : INFINITY, &sum);
+        add_ray((ray){q, p, pool, breakpoints[c], 1, 0},
+                c + 1 < count ? (breakpoints[c + 1] - breakpoints[c]) / 2 : INFINITY, &sum);
         tk_pool_advance(pool, 1 / (double)count);
     }
     return sum;

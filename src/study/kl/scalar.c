@@ -1,4 +1,7 @@
-/* Two laws of one number: formulas where there are any; else quadrature, a sum, or Monte Carlo. */
+/* For two distributions of one number,
+ *   H(Q) = -E_q[log q],   H(Q, P) = -E_q[log p],   KL(Q || P) = H(Q, P) - H(Q):
+ * by formulas where there are any; else by quadrature, by a sum of up to MAX_TERMS terms, or by
+ * Monte Carlo. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -8,50 +11,53 @@
 #include "study/kl/kl.h"
 
 enum {
-    QUIET_RUN = 1000,
-    MAX_LANDMARKS = 1000,
+    NEGLIGIBLE_RUN = 1000,
+    MAX_BREAKPOINTS = 1000,
     MAX_TERMS = 2000000,
     MONTE_CARLO_DRAWS = 400000,
     POLL_EVERY = 256,
     TYPICAL_DRAWS = 9
 };
 
+/* Masses: of a term that ends a sum, and of all that a method may miss without a warning. */
+static const double NEGLIGIBLE_MASS = 1e-30, MAX_MISSED_MASS = 1e-6;
+
 typedef struct problem {
     tk_lone_law *q, *p;
     size_t count;
-    double cuts[MAX_LANDMARKS]; /* where a density has its mass, an end or a corner */
+    double breakpoints[MAX_BREAKPOINTS]; /* where a density has its mass, an end or a corner */
     bool too_many;
     tk_pool *pool;
 } problem;
 
-static void add_cut(problem *self, double x)
+static void add_breakpoint(problem *self, double x)
 {
     for (size_t c = 0; c < self->count; c++)
-        if (self->cuts[c] == x)
+        if (self->breakpoints[c] == x)
             return;
-    self->too_many |= self->count == MAX_LANDMARKS;
+    self->too_many |= self->count == MAX_BREAKPOINTS;
     if (isfinite(x) && !self->too_many)
-        self->cuts[self->count++] = x;
+        self->breakpoints[self->count++] = x;
 }
 
-static void add_landmarks(problem *self, const tk_lone_law *whole, const tk_law *law)
+static void add_breakpoints(problem *self, const tk_lone_law *whole, const tk_law *law)
 {
     const double *values = whole->values;
-    add_cut(self, values[law->low]);
-    add_cut(self, values[law->high]);
+    add_breakpoint(self, values[law->low]);
+    add_breakpoint(self, values[law->high]);
     if (law->components) {
         for (size_t k = 0; k < law->count; k++)
-            add_landmarks(self, whole, &law->components[k]);
+            add_breakpoints(self, whole, &law->components[k]);
         return;
     }
     if (strcmp(law->distribution->name, "double_exponential") == 0)
-        add_cut(self, values[law->arguments[0]]);
+        add_breakpoint(self, values[law->arguments[0]]);
     tk_random random = tk_random_seed(0);
     double draws[TYPICAL_DRAWS];
     for (size_t d = 0; d < TYPICAL_DRAWS; d++)
         draws[d] = tk_law_draw(&whole->model.graph, law, values, &random);
     tk_sort_numbers(draws, TYPICAL_DRAWS);
-    add_cut(self, draws[TYPICAL_DRAWS / 2]);
+    add_breakpoint(self, draws[TYPICAL_DRAWS / 2]);
 }
 
 static bool spans(const tk_law *law, const double *values, double x)
@@ -69,15 +75,16 @@ static bool has_mass(tk_lone_law *law, double x)
                                  : spans(law->law, law->values, x);
 }
 
-/* Whether q has mass where p has none. Supports change only at the cuts, so their neighbours tell.
+/* Whether q has mass where p has none. Supports change only at the breakpoints, so their neighbours
+ * tell.
  */
 static bool is_uncovered(const problem *self)
 {
     for (size_t c = 0; c < self->count; c++)
         for (int side = -1; side <= 1; side++) {
             const double x = self->q->law->is_discrete
-                                 ? self->cuts[c] + side
-                                 : nextafter(self->cuts[c], side < 0 ? -INFINITY : INFINITY);
+                                 ? self->breakpoints[c] + side
+                                 : nextafter(self->breakpoints[c], side < 0 ? -INFINITY : INFINITY);
             if (has_mass(self->q, x) && !has_mass(self->p, x))
                 return true;
         }
@@ -94,12 +101,12 @@ static bool is_cancelled(const problem *self, size_t step)
 static double walk(const problem *self, double x, double step, double last, size_t *budget,
                    tk_integrals *sum)
 {
-    for (size_t vanished = 0; (last - x) * step >= 0 && *budget > 0 && vanished < QUIET_RUN;) {
+    for (size_t vanished = 0; (last - x) * step >= 0 && *budget > 0 && vanished < NEGLIGIBLE_RUN;) {
         double terms[TK_INTEGRALS];
         tk_information_terms(self->q, self->p, x, 0, terms);
         for (size_t t = 0; t < TK_INTEGRALS; t++)
             sum->value[t] += terms[t];
-        vanished = terms[TK_MASS] < 1e-30 ? vanished + 1 : 0;
+        vanished = terms[TK_MASS] < NEGLIGIBLE_MASS ? vanished + 1 : 0;
         *budget = is_cancelled(self, *budget) ? 0 : *budget - 1;
         x += step;
     }
@@ -113,10 +120,10 @@ static bool sum_terms(const problem *self, tk_integrals *sum)
     double covered = self->q->values[self->q->law->low] - 1;
     size_t budget = MAX_TERMS;
     for (size_t c = 0; c < self->count; c++) {
-        if (self->cuts[c] <= covered || self->cuts[c] > high)
+        if (self->breakpoints[c] <= covered || self->breakpoints[c] > high)
             continue;
-        walk(self, self->cuts[c] - 1, -1, covered + 1, &budget, sum);
-        covered = walk(self, self->cuts[c], 1, high, &budget, sum);
+        walk(self, self->breakpoints[c] - 1, -1, covered + 1, &budget, sum);
+        covered = walk(self, self->breakpoints[c], 1, high, &budget, sum);
     }
     return budget > 0;
 }
@@ -126,7 +133,7 @@ static tk_integrals monte_carlo(const problem *self, uint64_t seed)
     tk_random random = tk_random_seed(seed);
     tk_integrals found = {.value[TK_MASS] = 1};
     /* The log density of a count x is a difference of terms as large as x log x. */
-    const double largest = self->cuts[self->count - 1],
+    const double largest = self->breakpoints[self->count - 1],
                  rounding = DBL_EPSILON * largest * log1p(largest);
     for (size_t d = 1; d <= MONTE_CARLO_DRAWS && !is_cancelled(self, d); d++) {
         const double x = tk_lone_law_draw(self->q, &random);
@@ -154,7 +161,8 @@ static double measure_numerically(const problem *self, uint64_t seed, tk_informa
     tk_integrals found = {0};
     const char *method = self->q->law->is_discrete ? "sum" : "quadrature";
     if (!self->q->law->is_discrete) {
-        found = tk_integrate_information(self->q, self->p, self->cuts, self->count, self->pool);
+        found =
+            tk_integrate_information(self->q, self->p, self->breakpoints, self->count, self->pool);
     } else if (!sum_terms(self, &found)) {
         found = monte_carlo(self, seed);
         method = TK_MONTE_CARLO;
@@ -176,7 +184,7 @@ static void measure(const problem *self, uint64_t seed, tk_divergence *found)
     const double exact[] = {entropy, cross, isinf(cross) ? cross : cross - entropy};
     const double of_q = tk_formula_rounding(self->q), of_p = tk_formula_rounding(self->p);
     const double rounding[] = {of_q, of_p, of_q + of_p};
-    if (isnan(entropy + cross) && measure_numerically(self, seed, of) > 1e-6)
+    if (isnan(entropy + cross) && measure_numerically(self, seed, of) > MAX_MISSED_MASS)
         found->warning = (tk_warning){
             "missed_mass", "part of Q's mass lies closer to a point than doubles can resolve, so "
                            "the errors are large. Shift or mirror both so that the point is 0."};
@@ -194,13 +202,13 @@ tokui_status tk_measure_scalars(tk_lone_law *q, tk_lone_law *p, uint64_t seed, t
         return tk_fail(err, TOKUI_EINVAL,
                        "%s is discrete and %s is continuous, so they have no common density",
                        q->law->is_discrete ? "Q" : "P", q->law->is_discrete ? "P" : "Q");
-    add_landmarks(&self, q, q->law);
-    add_landmarks(&self, p, p->law);
+    add_breakpoints(&self, q, q->law);
+    add_breakpoints(&self, p, p->law);
     if (self.too_many)
         return tk_fail(err, TOKUI_EINVAL,
                        "Q and P have more than %d distinct components and ends, the limit",
-                       MAX_LANDMARKS);
-    tk_sort_numbers(self.cuts, self.count);
+                       MAX_BREAKPOINTS);
+    tk_sort_numbers(self.breakpoints, self.count);
     measure(&self, seed, found);
     return tk_pool_poll(pool, err);
 }

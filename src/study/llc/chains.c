@@ -83,7 +83,7 @@ static tk_local_trace trace_of(const sample *self, double earlier_variance)
         .length = self->length,
         .rises = self->packed,
         .iterations_a_record = TK_RECORD_STEPS,
-        .heating =
+        .step_bias =
             share * tk_heating_bias(&self->setting, (self->work + self->sums.kinetic_work) / steps),
         .squared_distance = self->sums.squared_distance / self->sums.records,
         .free_variance = earlier_variance + (double)self->length * TK_RECORD_STEPS / 2 *
@@ -96,7 +96,7 @@ static bool is_precise(const tk_local_trace *trace, tk_estimate mean, double pre
     const size_t count = trace->chains * trace->length;
     double variance = 0;
     for (size_t i = 0; i < count; i++)
-        variance += pow(trace->rises[i] - trace->heating - mean.value, 2) / (double)count;
+        variance += pow(trace->rises[i] - trace->step_bias - mean.value, 2) / (double)count;
     const double wanted = precision * fabs(mean.value);
     return mean.mcse <= FINE_SHARE * wanted ||
            (mean.mcse <= wanted && variance >= MIN_EFFECTIVE * mean.mcse * mean.mcse);
@@ -132,8 +132,8 @@ static tokui_status sample_chains(measurement *self, bool *is_done, tokui_error 
         TK_TRY(extend(dynamics, run, more, true, err));
         const tk_local_trace trace = trace_of(run, 0);
         TK_TRY(tk_local_mean(&trace, &mean, &drift, err));
-        tuner->rise = mean.value + trace.heating;
-        tuner->bias = trace.heating / 2; /* as starting again is dear */
+        tuner->rise = mean.value + trace.step_bias;
+        tuner->bias = trace.step_bias / 2; /* as starting again is dear */
         if (trace.has_diverged)
             has_changed = tk_tuner_back_off(tuner);
         else
@@ -226,7 +226,8 @@ static tokui_status measure(measurement *self, double max_beta, tokui_llc_result
         return tk_no_memory(err);
     tk_pool_stage(dynamics->pool, "warming up", 0.4, WARMUP_STEPS_EXPECTED);
     TK_TRY(tk_llc_warm_up(tuner, options, max_beta, self->side.u, &self->fall, err));
-    self->fall.of_noise *= result->count == 1; /* checkpoints are measured alike */
+    if (result->count > 1) /* checkpoints are measured alike */
+        self->fall.of_noise = 0;
     tk_pool_stage(dynamics->pool, "sampling", 0.6,
                   (double)(chains * steps) / (options->iterations ? 1 : 4));
     self->main.setting = tuner->setting;

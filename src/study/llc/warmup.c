@@ -36,11 +36,11 @@ static const double MAX_FIRST_LOCALIZATION = 1024;
 static const double NEGLIGIBLE_PRIOR = 0.005; /* gamma s^2, the mean of gamma / (h + gamma) */
 static const double MAX_DROP_SHARE = 0.06;
 static const double MAX_WIDTH = 0.5; /* or this share of the weights' size, if that is above 1 */
-static const double NUDGE = 1e-3;    /* of the prior's width, to leave a stationary point */
+static const double PERTURBATION = 1e-3; /* of the prior's width, to leave a stationary point */
 
 typedef struct schedule {
     tk_tuner *tuner;
-    bool may_raise_beta, may_loosen;
+    bool may_raise_beta, may_lower_localization;
     double max_beta, max_width;
     tk_descent descent;
     double scale; /* omega; infinite where it is not known */
@@ -63,9 +63,9 @@ static size_t first_batch(const tk_loss *loss, const tokui_llc_options *options,
 static tokui_status find_fall(schedule *self, double localization, float *u, tokui_error *err)
 {
     tk_dynamics *dynamics = self->tuner->dynamics;
-    const double nudge = NUDGE / sqrt(self->tuner->setting.localization);
+    const double perturbation = PERTURBATION / sqrt(self->tuner->setting.localization);
     for (size_t i = 0; i < dynamics->loss.dim; i++)
-        u[i] = (float)(nudge * tk_random_normal(&dynamics->random));
+        u[i] = (float)(perturbation * tk_random_normal(&dynamics->random));
     TK_TRY(tk_tuner_descend(self->tuner, localization, u, &self->descent, err));
     memset(u, 0, dynamics->loss.dim * sizeof *u);
     return TOKUI_OK;
@@ -82,15 +82,17 @@ static tokui_status start(schedule *self, const tokui_llc_options *options, floa
     tuner->has_step = options->step > 0;
     tuner->has_batch = options->batch > 0 || tuner->is_sgld;
     self->may_raise_beta = options->beta == 0 && !tuner->has_step && !tuner->is_sgld;
-    self->may_loosen = options->localization == 0 && !tuner->has_step && !tuner->is_sgld;
+    self->may_lower_localization =
+        options->localization == 0 && !tuner->has_step && !tuner->is_sgld;
     self->max_width = MAX_WIDTH * fmax(1, sqrt(size));
     *setting = (tk_dynamics_setting){.beta = options->beta > 0 ? options->beta : usual_beta,
                                      .localization = options->localization,
                                      .time_step = sqrt(options->step),
                                      .batch = first_batch(loss, options, tuner->is_sgld)};
     if (setting->localization == 0)
-        setting->localization =
-            self->may_loosen ? fmin(power_of_two_near(1 / size), MAX_FIRST_LOCALIZATION) : 1;
+        setting->localization = self->may_lower_localization
+                                    ? fmin(power_of_two_near(1 / size), MAX_FIRST_LOCALIZATION)
+                                    : 1;
     memset(u, 0, loss->dim * sizeof *u);
     TK_TRY(tk_tuner_start(tuner, u, err));
     if (self->may_raise_beta) {
@@ -100,7 +102,7 @@ static tokui_status start(schedule *self, const tokui_llc_options *options, floa
         self->max_beta = fmin(self->max_beta, scale * usual_beta);
         setting->beta = fmin(1, FIRST_BETA_SHARE * scale) * usual_beta;
     }
-    return find_fall(self, self->may_loosen ? 0 : setting->localization, u, err);
+    return find_fall(self, self->may_lower_localization ? 0 : setting->localization, u, err);
 }
 
 /* The fall of L that fitting the noise accounts for, lambda / (n omega), at most what was found. */
@@ -128,13 +130,13 @@ static bool advance(const schedule *self)
             setting->beta = factor * before;
     if (setting->beta > before)
         return true;
-    if (!self->may_loosen || room < LOOSENING_COST || tuner->width > self->max_width)
+    if (!self->may_lower_localization || room < LOOSENING_COST || tuner->width > self->max_width)
         return false;
     setting->localization /= 2;
     return true;
 }
 
-static bool is_hopeless(const tk_tuner *tuner)
+static bool has_failed(const tk_tuner *tuner)
 {
     return tuner->has_diverged || tuner->rise < -(double)tuner->dynamics->loss.dim;
 }
@@ -145,10 +147,10 @@ tokui_status tk_llc_warm_up(tk_tuner *tuner, const tokui_llc_options *options, d
     schedule self = {.tuner = tuner, .max_beta = max_beta, .scale = INFINITY};
     TK_TRY(start(&self, options, u, err));
     *fall = (tk_llc_fall){self.descent, 0};
-    bool goes_on = self.may_raise_beta || self.may_loosen;
+    bool goes_on = self.may_raise_beta || self.may_lower_localization;
     for (size_t round = 0; goes_on && round < MAX_ROUNDS; round++) {
         TK_TRY(tk_tuner_settle(tuner, u, ROUND_RELAXATIONS, MIN_ROUND_STEPS, MAX_ROUND_STEPS, err));
-        if (is_hopeless(tuner))
+        if (has_failed(tuner))
             return TOKUI_OK;
         TK_TRY(tk_tuner_cool(tuner, u, &goes_on, err));
         goes_on = goes_on || advance(&self);
@@ -156,7 +158,7 @@ tokui_status tk_llc_warm_up(tk_tuner *tuner, const tokui_llc_options *options, d
     const size_t least = options->warmup ? options->warmup : MIN_LAST_STEPS;
     const size_t most = options->warmup ? options->warmup : MAX_LAST_STEPS;
     TK_TRY(tk_tuner_settle(tuner, u, LAST_RELAXATIONS, least, most, err));
-    for (size_t round = 0; round < MAX_COOLINGS && !is_hopeless(tuner); round++) {
+    for (size_t round = 0; round < MAX_COOLINGS && !has_failed(tuner); round++) {
         TK_TRY(tk_tuner_cool(tuner, u, &goes_on, err));
         if (!goes_on)
             break;

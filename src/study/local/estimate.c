@@ -27,7 +27,7 @@ static const double NOTABLE_LAG = 0.2, MAX_LAG = 1;
 static const double NOTABLE_SETTING_EFFECT = 0.25, MAX_SADDLE_DROP = 0.005;
 
 /* Fitting the noise gives a drop of up to this, however small lambda is. */
-static const double CHANCE_DROP = 1;
+static const double NOISE_DROP = 1;
 
 /* The prior alone brings a weight to equilibrium once gamma times the free variance is this. */
 static const double RELAXED = 2, BARELY_MOVED = 0.25;
@@ -35,10 +35,13 @@ static const double RELAXED = 2, BARELY_MOVED = 0.25;
 /* A smooth loss has lambda <= dim / 2, and one with kinks lambda <= dim. */
 static const double MAX_LAMBDA_A_WEIGHT = 1.25;
 
-/* Of the heating that is taken off, this share counts as an error. */
-static const double HEATING_ERROR = 0.2;
+/* Of the bias that is taken off, this share counts as an error. */
+static const double STEP_BIAS_ERROR = 0.2;
 
-typedef struct inquiry {
+/* Shares are of the estimate, or of this if that is smaller. */
+static const double MIN_SCALE = 0.1;
+
+typedef struct checks {
     const tk_local_sampler *sampler;
     const tk_local_trace *trace;
     tk_local *local;
@@ -47,13 +50,16 @@ typedef struct inquiry {
     tk_estimate lambda;
     double drift;
     bool is_saddle;
-} inquiry;
+} checks;
 
 tk_local_setting tk_varied_setting(tk_local_setting setting, tk_variation variation)
 {
-    setting.step /= variation == TK_SMALLER_STEP ? TK_VARIATION_FACTOR : 1;
-    setting.localization *= variation == TK_STIFFER_PRIOR ? TK_VARIATION_FACTOR : 1;
-    setting.beta /= variation == TK_LOWER_BETA ? TK_VARIATION_FACTOR : 1;
+    if (variation == TK_SMALLER_STEP)
+        setting.step /= TK_VARIATION_FACTOR;
+    else if (variation == TK_STIFFER_PRIOR)
+        setting.localization *= TK_VARIATION_FACTOR;
+    else if (variation == TK_LOWER_BETA)
+        setting.beta /= TK_VARIATION_FACTOR;
     return setting;
 }
 
@@ -112,7 +118,7 @@ tokui_status tk_local_mean(const tk_local_trace *trace, tk_estimate *mean, doubl
     if (trace->has_diverged)
         return TOKUI_OK;
     TK_TRY(tk_mcse_of_mean(trace->rises, trace->chains, trace->length, &mean->mcse, err));
-    mean->value = mean_of(trace->rises, trace->chains * trace->length) - trace->heating;
+    mean->value = mean_of(trace->rises, trace->chains * trace->length) - trace->step_bias;
     mean->mcse = fmax(mean->mcse, batch_means_error(trace));
     *drift = drift_of(trace);
     return TOKUI_OK;
@@ -122,7 +128,7 @@ static tokui_status estimate(const tk_local_trace *trace, tk_estimate *lambda, d
                              tokui_error *err)
 {
     TK_TRY(tk_local_mean(trace, lambda, drift, err));
-    lambda->mcse = hypot(lambda->mcse, HEATING_ERROR * trace->heating);
+    lambda->mcse = hypot(lambda->mcse, STEP_BIAS_ERROR * trace->step_bias);
     return TOKUI_OK;
 }
 
@@ -140,7 +146,7 @@ static void keep_trace(const tk_local_trace *trace, tk_local *local, tk_arena *a
 }
 
 /* With `is_fatal` the message, less its full stop, is also the reason for a null. */
-static void doubt(const inquiry *self, bool is_fatal, const char *code, const char *message)
+static void warn(const checks *self, bool is_fatal, const char *code, const char *message)
 {
     const char *label = self->local->label;
     if (!message)
@@ -155,118 +161,118 @@ static void doubt(const inquiry *self, bool is_fatal, const char *code, const ch
                        NULL};
 }
 
-static bool is_null(const inquiry *self)
+static bool is_null(const checks *self)
 {
     return isnan(self->local->lambda.estimate.value);
 }
 
-static void check_stability(const inquiry *self)
+static void check_stability(const checks *self)
 {
     const double bound = MAX_LAMBDA_A_WEIGHT * (double)self->sampler->dim;
-    const double heating = self->trace->heating, size = fmax(fabs(self->lambda.value), 1);
+    const double step_bias = self->trace->step_bias, size = fmax(fabs(self->lambda.value), 1);
     if (!(self->lambda.value - SIGNIFICANT * self->lambda.mcse <= bound))
-        doubt(self, true, "step_size",
-              "the chains diverged, so the step is too large, or the loss is not finite near the "
-              "point. Give a smaller --step or none, or raise --localization.");
-    else if (heating > MAX_STEP_EFFECT * size && self->lambda.value > 0)
-        doubt(self, true, "step_size",
-              tk_arena_printf(self->arena,
-                              "the step is too large: its errors add %.3g to an estimate of %.3g. "
-                              "Give a smaller --step or a larger --batch, or neither.",
-                              heating, self->lambda.value));
+        warn(self, true, "step_size",
+             "the chains diverged, so the step is too large, or the loss is not finite near the "
+             "point. Give a smaller --step or none, or raise --localization.");
+    else if (step_bias > MAX_STEP_EFFECT * size && self->lambda.value > 0)
+        warn(self, true, "step_size",
+             tk_arena_printf(self->arena,
+                             "the step is too large: its errors add %.3g to an estimate of %.3g. "
+                             "Give a smaller --step or a larger --batch, or neither.",
+                             step_bias, self->lambda.value));
 }
 
-static void check_optimum(const inquiry *self)
+static void check_optimum(const checks *self)
 {
     const double drop = self->local->drop, lambda = self->lambda.value;
     const bool is_fatal =
         lambda < 0 ||
-        drop > (self->is_saddle ? MAX_SADDLE_DROP * lambda : fmax(MAX_DROP * lambda, CHANCE_DROP));
-    if (is_fatal || drop > fmax(NOTABLE_DROP * lambda, NOTABLE_DROP * CHANCE_DROP))
-        doubt(self, is_fatal, "not_an_optimum",
-              tk_arena_printf(self->arena,
-                              "the point is %s: the loss falls nearby, which takes up to %.3g off "
-                              "an estimate of %.3g. Train further, or measure at this point with a "
-                              "higher --localization or a lower --beta.",
-                              is_fatal ? "a saddle or on a slope, and no optimum"
-                                       : "not quite an optimum",
-                              fmax(drop, -lambda), lambda));
+        drop > (self->is_saddle ? MAX_SADDLE_DROP * lambda : fmax(MAX_DROP * lambda, NOISE_DROP));
+    if (is_fatal || drop > fmax(NOTABLE_DROP * lambda, NOTABLE_DROP * NOISE_DROP))
+        warn(self, is_fatal, "not_an_optimum",
+             tk_arena_printf(self->arena,
+                             "the point is %s: the loss falls nearby, which takes up to %.3g off "
+                             "an estimate of %.3g. Train further, or measure at this point with a "
+                             "higher --localization or a lower --beta.",
+                             is_fatal ? "a saddle or on a slope, and no optimum"
+                                      : "not quite an optimum",
+                             fmax(drop, -lambda), lambda));
 }
 
 /* A direction that is still diffusing freely adds 1 to |w - w*|^2 over the free variance, and one
  * at equilibrium next to nothing. Each of the former may lack 1/2. */
-static void check_movement(const inquiry *self)
+static void check_movement(const checks *self)
 {
     const tk_local_trace *trace = self->trace;
     const double lack = trace->squared_distance / trace->free_variance / 2;
     const double reach = trace->free_variance * self->sampler->setting.localization;
     const double size = fabs(self->lambda.value);
     if (trace->squared_distance == 0 || (reach < BARELY_MOVED && lack > MAX_LAG * size))
-        doubt(self, true, "step_size",
-              "the chains have not moved far enough to reach equilibrium, so the step is too small "
-              "for their length. Give a larger --step or none, or raise --warmup or "
-              "--localization.");
+        warn(self, true, "step_size",
+             "the chains have not moved far enough to reach equilibrium, so the step is too small "
+             "for their length. Give a larger --step or none, or raise --warmup or "
+             "--localization.");
     else if (reach < RELAXED && lack > NOTABLE_LAG * size)
-        doubt(self, false, "not_equilibrated",
-              "the chains are still spreading in some directions, which matters unless the loss is "
-              "flat in those. Raise --warmup or --localization.");
+        warn(self, false, "not_equilibrated",
+             "the chains are still spreading in some directions, which matters unless the loss is "
+             "flat in those. Raise --warmup or --localization.");
 }
 
-static void check_mixing(const inquiry *self)
+static void check_mixing(const checks *self)
 {
-    const double size = fmax(self->lambda.value, 0.1), drift = fabs(self->drift) / size;
+    const double size = fmax(self->lambda.value, MIN_SCALE), drift = fabs(self->drift) / size;
     const double error = self->lambda.mcse / size;
     if (drift > NOTABLE_DRIFT)
-        doubt(self, drift > MAX_DRIFT, "not_equilibrated",
-              tk_arena_printf(self->arena,
-                              "the loss has not reached equilibrium: the estimate still %s by "
-                              "%.0f%% from the first half of the run to the second. Raise --warmup "
-                              "or --localization.",
-                              self->drift > 0 ? "rises" : "falls", 100 * drift));
+        warn(self, drift > MAX_DRIFT, "not_equilibrated",
+             tk_arena_printf(self->arena,
+                             "the loss has not reached equilibrium: the estimate still %s by "
+                             "%.0f%% from the first half of the run to the second. Raise --warmup "
+                             "or --localization.",
+                             self->drift > 0 ? "rises" : "falls", 100 * drift));
     else if (error > NOTABLE_ERROR)
-        doubt(self, error > MAX_ERROR, "not_equilibrated",
-              tk_arena_printf(self->arena,
-                              "the loss mixes slowly, and leaves an error of %.0f%%. Raise "
-                              "--iterations or --localization.",
-                              100 * error));
+        warn(self, error > MAX_ERROR, "not_equilibrated",
+             tk_arena_printf(self->arena,
+                             "the loss mixes slowly, and leaves an error of %.0f%%. Raise "
+                             "--iterations or --localization.",
+                             100 * error));
 }
 
 /* The share by which a variation differs from the main run; 0 where that is within the noise. */
-static double effect_of(const inquiry *self, tk_variation variation)
+static double effect_of(const checks *self, tk_variation variation)
 {
     const tk_estimate other = self->local->runs[variation].lambda;
     const double gap = fabs(other.value - self->lambda.value);
     return self->local->runs[variation].was_made &&
                    gap > SIGNIFICANT * hypot(other.mcse, self->lambda.mcse)
-               ? gap / fmax(self->lambda.value, 0.1)
+               ? gap / fmax(self->lambda.value, MIN_SCALE)
                : 0;
 }
 
-static void check_variations(const inquiry *self)
+static void check_variations(const checks *self)
 {
     const tk_local_run *runs = self->local->runs;
     const double of_step = effect_of(self, TK_SMALLER_STEP);
     if (of_step > NOTABLE_STEP_EFFECT)
-        doubt(self, of_step > MAX_STEP_EFFECT, "step_size",
-              tk_arena_printf(self->arena,
-                              "the estimate depends on the step: it is %.3g ± %.2g, but %.3g ± "
-                              "%.2g with a quarter of the step. Change --step until it does not, "
-                              "and raise --warmup if it is the smaller step that lags.",
-                              self->lambda.value, self->lambda.mcse,
-                              runs[TK_SMALLER_STEP].lambda.value,
-                              runs[TK_SMALLER_STEP].lambda.mcse));
+        warn(self, of_step > MAX_STEP_EFFECT, "step_size",
+             tk_arena_printf(self->arena,
+                             "the estimate depends on the step: it is %.3g ± %.2g, but %.3g ± "
+                             "%.2g with a quarter of the step. Change --step until it does not, "
+                             "and raise --warmup if it is the smaller step that lags.",
+                             self->lambda.value, self->lambda.mcse,
+                             runs[TK_SMALLER_STEP].lambda.value,
+                             runs[TK_SMALLER_STEP].lambda.mcse));
     const bool is_of_beta = effect_of(self, TK_LOWER_BETA) > effect_of(self, TK_STIFFER_PRIOR);
     const tk_variation worst = is_of_beta ? TK_LOWER_BETA : TK_STIFFER_PRIOR;
     if (!is_null(self) && effect_of(self, worst) > NOTABLE_SETTING_EFFECT)
-        doubt(self, false, "no_plateau",
-              tk_arena_printf(self->arena,
-                              "the estimate depends on its settings: it is %.3g, but %.3g at %s. "
-                              "Compare it only with others at the same --beta and --localization.",
-                              self->lambda.value, runs[worst].lambda.value,
-                              is_of_beta ? "a quarter of beta" : "four times the localization"));
+        warn(self, false, "no_plateau",
+             tk_arena_printf(self->arena,
+                             "the estimate depends on its settings: it is %.3g, but %.3g at %s. "
+                             "Compare it only with others at the same --beta and --localization.",
+                             self->lambda.value, runs[worst].lambda.value,
+                             is_of_beta ? "a quarter of beta" : "four times the localization"));
 }
 
-static tokui_status vary(const inquiry *self, tokui_error *err)
+static tokui_status vary(const checks *self, tokui_error *err)
 {
     const tk_local_sampler *sampler = self->sampler;
     for (tk_variation v = TK_SMALLER_STEP; sampler->vary && v < TK_VARIATIONS; v++) {
@@ -287,13 +293,13 @@ tokui_status tk_estimate_local(const tk_local_sampler *sampler, const tk_local_t
                                tk_local *local, tk_arena *arena, tk_warnings *warnings,
                                tokui_error *err)
 {
-    static void (*const CHECKS[])(const inquiry *self) = {check_optimum, check_movement,
-                                                          check_mixing};
-    inquiry self = {sampler, trace, local, arena, warnings, {NAN, NAN, NAN}, 0, false};
+    static void (*const CHECKS[])(const checks *self) = {check_optimum, check_movement,
+                                                         check_mixing};
+    checks self = {sampler, trace, local, arena, warnings, {NAN, NAN, NAN}, 0, false};
     TK_TRY(estimate(trace, &self.lambda, &self.drift, err));
     local->runs[TK_MAIN_RUN] = (tk_local_run){true, sampler->setting, self.lambda};
     local->lambda = (tk_entry){true, self.lambda, NULL, NULL};
-    local->heating = trace->has_diverged ? NAN : trace->heating;
+    local->step_bias = trace->has_diverged ? NAN : trace->step_bias;
     local->distance =
         trace->has_diverged ? NAN : sqrt(trace->squared_distance / (double)sampler->dim);
     local->drop = NAN;

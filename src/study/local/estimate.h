@@ -9,7 +9,7 @@ typedef struct tk_local_trace {
     size_t chains, length;
     const double *rises; /* n beta (L(w) - L(w*)), chains end to end */
     double iterations_a_record;
-    double heating;          /* the part of their mean that is known to be the step's bias */
+    double step_bias;        /* the part of their mean that is known to be the step's bias */
     double squared_distance; /* the mean of |w - w*|^2 */
     double free_variance;    /* that a weight would have by now under no force; NaN if unknown */
     bool has_diverged;
@@ -31,8 +31,8 @@ typedef struct tk_local_sampler {
 
 tk_local_setting tk_varied_setting(tk_local_setting setting, tk_variation variation);
 
-/* The mean rise less the heating. `drift` is the change from the first halves of the chains to the
- * second, or 0 where that is within its noise. */
+/* The mean rise less the step's bias. `drift` is the change from the first halves of the chains to
+ * the second, or 0 where that is within its noise. */
 tokui_status tk_local_mean(const tk_local_trace *trace, tk_estimate *mean, double *drift,
                            tokui_error *err);
 

@@ -1,4 +1,4 @@
-/* Comparing the digested models, observation by paired observation. */
+/* Comparing the summarised models, observation by paired observation. */
 #include <math.h>
 
 #include "criteria/weights.h"
@@ -125,9 +125,9 @@ static void warn_of_sums(tk_model_result *model)
 
 static void warn_of_groups(const tokui_loo *loo, tokui_result *result)
 {
-    const char *doubt = tk_levels_doubt(loo->levels, loo->n, loo->groups.source, &result->arena);
-    if (doubt)
-        TK_WARN(result, "odd_level", "%s", doubt);
+    const char *message = tk_levels_doubt(loo->levels, loo->n, loo->groups.source, &result->arena);
+    if (message)
+        TK_WARN(result, "odd_level", "%s", message);
     if (loo->levels->count == loo->n && loo->n > 1)
         TK_WARN(result, "groups_of_one",
                 "Every label in %s is different, so this is plain leave-one-out. Give observations "
@@ -135,7 +135,7 @@ static void warn_of_groups(const tokui_loo *loo, tokui_result *result)
                 loo->groups.source);
 }
 
-tokui_status tk_loo_conclude(tokui_loo *loo, tokui_result **result, tokui_error *err)
+tokui_status tk_loo_compare_models(tokui_loo *loo, tokui_result **result, tokui_error *err)
 {
     tokui_result *self = NULL;
     TK_TRY(tk_result_new(TK_LOO, loo->model_count, &self, err));

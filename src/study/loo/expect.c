@@ -1,4 +1,7 @@
-/* Leave-one-out weights from another sampler's draws, and expectations under them. */
+/* Leave-one-out weights from another sampler's draws, and expectations under them:
+ *   E[x_i | y without i] = sum_s w_is x_is,   w_is proportional to 1 / p(y_i | draw s),
+ * with Pareto smoothing of the weights (Vehtari et al. 2024). The estimates themselves are those of
+ * criticism/loo_predictive.c. Each observation takes at most a sort of its draws. */
 #include <float.h>
 #include <math.h>
 #include <string.h>

@@ -116,7 +116,7 @@ static tokui_status end_set(tokui_loo *loo, tokui_error *err)
     tokui_status status = loo->feed >= TK_FEED_CHAINS ? tk_draws_complete(&loo->draws, err)
                                                       : tk_loo_end_feeding(loo, err);
     if (status == TOKUI_OK)
-        status = tk_loo_digest(loo, err);
+        status = tk_loo_summarise_set(loo, err);
     drop_set(loo);
     return blame_model(loo, status, err);
 }
@@ -289,7 +289,7 @@ static tokui_status finish(tokui_loo *loo, tokui_result **result, tokui_error *e
     if (!result || loo->model_count == 0)
         return tk_fail(err, TOKUI_EINVAL,
                        "tokui_loo_finish needs draws, and a place for its result");
-    return tk_loo_conclude(loo, result, err);
+    return tk_loo_compare_models(loo, result, err);
 }
 
 tokui_status tokui_loo_finish(tokui_loo *loo, tokui_result **result, tokui_error *err)

@@ -1,6 +1,6 @@
 /* What a tokui_loo holds. Private to this folder.
  *
- * A model has one set of draws, or one for each beta. A set is digested when it is complete, so
+ * A model has one set of draws, or one for each beta. A set is summarised when it is complete, so
  * only one is ever held. */
 #ifndef TK_STUDY_LOO_STATE_H
 #define TK_STUDY_LOO_STATE_H
@@ -81,7 +81,7 @@ tokui_status tk_loo_check_r_eff(const tokui_log_lik *block, tokui_error *err);
 tokui_status tk_loo_feed_observations(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err);
 tokui_status tk_loo_feed_draws(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err);
 
-/* Take a sample's log-likelihoods as the open set; and once that is digested, repair it. */
+/* Take a sample's log-likelihoods as the open set; and once that is summarised, repair it. */
 tokui_status tk_loo_feed_sample(tokui_loo *loo, const tk_given *given, tokui_error *err);
 tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *arena,
                                   tokui_error *err);
@@ -90,7 +90,7 @@ tokui_status tk_loo_match_moments(tokui_loo *loo, tk_given *given, tk_arena *are
 tokui_status tk_loo_end_feeding(tokui_loo *loo, tokui_error *err);
 
 /* Turns the complete set into the current model's criteria, or one of its rungs. */
-tokui_status tk_loo_digest(tokui_loo *loo, tokui_error *err);
+tokui_status tk_loo_summarise_set(tokui_loo *loo, tokui_error *err);
 
 /* Warns if the complete set's data are not those of an earlier model. */
 tokui_status tk_loo_check_observed(tokui_loo *loo, tokui_error *err);
@@ -102,7 +102,7 @@ const char *tk_loo_mention(tokui_loo *loo, size_t model);
 tokui_status tk_loo_temper(tk_loo_model *model, size_t n, tokui_error *err);
 
 /* Names the models, moves them into a result and compares them. */
-tokui_status tk_loo_conclude(tokui_loo *loo, tokui_result **result, tokui_error *err);
+tokui_status tk_loo_compare_models(tokui_loo *loo, tokui_result **result, tokui_error *err);
 
 /* Gives each model without a name its own, from its files. A failure shows in its arena. */
 void tk_loo_name_models(tk_loo_model *models, size_t count);

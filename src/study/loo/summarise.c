@@ -11,6 +11,9 @@ enum { GROUP_BATCH_VALUES = 1 << 23, FEW_EFFECTIVE_DRAWS = 100 };
 /* Above this posterior variance of one log-likelihood, WAIC is unreliable (Vehtari et al. 2017). */
 static const double LARGE_P_WAIC = 0.4;
 
+/* Chains mix slowly below this relative efficiency. */
+static const double LOW_R_EFF = 0.05;
+
 static tokui_status pair_observations(tokui_loo *loo, tk_loo_model *model, tokui_error *err)
 {
     const size_t n = loo->draws.matrix.n;
@@ -99,18 +102,19 @@ static void set_series(tk_model_result *result, const tk_pointwise *points, size
     tk_result_set(result, TK_ELPD_TIS, tk_total(truncated, NULL, n, tamed_mcse));
 }
 
-static void warn_of_doubts(tk_model_result *result, const tk_pointwise *points, size_t n,
-                           size_t count)
+static void add_warnings(tk_model_result *result, const tk_pointwise *points, size_t n,
+                         size_t count)
 {
     const double threshold = tk_pareto_threshold(count);
-    size_t variable = 0, sticky = 0, constant = 0;
+    size_t high_variance = 0, slow_mixing = 0, constant = 0;
     bool unflagged = false;
     for (size_t i = 0; i < n; i++) {
         /* A high or missing Pareto k has its own warning, which covers WAIC. */
         unflagged |= points[i].variance > LARGE_P_WAIC && points[i].pareto_k <= threshold;
         constant += isnan(points[i].pareto_k) != 0;
-        variable += points[i].variance > LARGE_P_WAIC;
-        sticky += points[i].r_eff < 0.05 && points[i].r_eff * (double)count < FEW_EFFECTIVE_DRAWS;
+        high_variance += points[i].variance > LARGE_P_WAIC;
+        slow_mixing +=
+            points[i].r_eff < LOW_R_EFF && points[i].r_eff * (double)count < FEW_EFFECTIVE_DRAWS;
     }
     if (constant == n)
         TK_WARN(
@@ -121,12 +125,12 @@ static void warn_of_doubts(tk_model_result *result, const tk_pointwise *points, 
         TK_WARN(result, "high_p_waic",
                 "p_waic is above %.1f for %zu of %zu observations, so WAIC is unreliable. Go by "
                 "elpd_loo.",
-                LARGE_P_WAIC, variable, n);
-    if (sticky > 0)
+                LARGE_P_WAIC, high_variance, n);
+    if (slow_mixing > 0)
         TK_WARN(result, "low_r_eff",
                 "The chains give under %d effective draws for %zu of %zu observations: they mix "
                 "slowly or disagree. Check R-hat, and run them longer.",
-                FEW_EFFECTIVE_DRAWS, sticky, n);
+                FEW_EFFECTIVE_DRAWS, slow_mixing, n);
 }
 
 static tokui_status set_criteria(tokui_loo *loo, tk_loo_model *model, tokui_error *err)
@@ -148,7 +152,7 @@ static tokui_status set_criteria(tokui_loo *loo, tk_loo_model *model, tokui_erro
               "such group, or integrate the groups' own parameters out of the likelihood."
             : "Check such observations for errors, try a model with heavier tails, or refit "
               "without each of them.");
-    warn_of_doubts(result, sweep->points, sweep->n, count);
+    add_warnings(result, sweep->points, sweep->n, count);
     double squares = 0;
     for (size_t i = 0; i < sweep->n; i++)
         squares += sweep->points[i].mcse * sweep->points[i].mcse;
@@ -169,7 +173,7 @@ static tokui_status predict(tokui_loo *loo, tk_loo_model *model, tokui_error *er
     return set_criteria(loo, model, err);
 }
 
-tokui_status tk_loo_digest(tokui_loo *loo, tokui_error *err)
+tokui_status tk_loo_summarise_set(tokui_loo *loo, tokui_error *err)
 {
     tk_loo_model *model = tk_loo_current(loo);
     tk_given_draws *draws = &loo->draws;

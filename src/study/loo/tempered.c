@@ -1,4 +1,7 @@
-/* WBIC, lambda and the free energy from draws at one or more inverse temperatures. */
+/* From the log-likelihoods l of draws at one or more inverse temperatures, at beta = 1 / log n:
+ *   WBIC = -E[l]  (Watanabe 2013),   lambda = beta^2 V[l]  (Imai 2019).
+ * F is the log ratio of the normalising constants at beta = 0 and 1. All three come from MBAR
+ * (Shirts and Chodera 2008), in criteria/mbar.c. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +15,7 @@ static const double ROUNDING = 0.01;
 static const double ENOUGH_DRAWS = 50;
 
 /* Weights towards a flatter posterior have infinite variance below half the rung's beta. */
-static const double FLATTEST = 0.6;
+static const double MIN_BETA_RATIO = 0.6;
 
 static int compare_betas(const void *first, const void *second)
 {
@@ -26,7 +29,7 @@ static double effective_draws(const tk_tempered_draws *rung, double beta)
     const size_t count = rung->chains * rung->draws;
     const double step = beta - rung->beta;
     double top = -INFINITY, sum = 0, squares = 0;
-    if (beta < FLATTEST * rung->beta)
+    if (beta < MIN_BETA_RATIO * rung->beta)
         return 0;
     for (size_t s = 0; s < count; s++)
         top = fmax(top, step * rung->log_lik[s]);

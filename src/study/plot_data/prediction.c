@@ -11,17 +11,17 @@ enum {
     DRAWS = 4000,
     HISTOGRAM_DRAWS = 400,
     CURVE_POINTS = 50,
-    MOST_BINS = 60,
-    REPLICA_ROWS = 2000
+    MAX_BINS = 60,
+    REPLICATE_ROWS = 2000
 };
 
-typedef struct artist {
+typedef struct predictive_plot {
     tk_arena arena;
     const tk_draws *draws;
     const tk_model *fitted;
     const tk_frame *frame;
     tk_frame observed; /* the rows that have the response */
-    tk_sketch *sketch;
+    tk_plot_data *plot;
     const char *response;
     double *y;
     tokui_table *grid;
@@ -30,7 +30,7 @@ typedef struct artist {
     double *drawn;  /* the responses of one draw, then their means */
     double *series; /* by point, then draw */
     tk_random random;
-} artist;
+} predictive_plot;
 
 /* Whether an attempt failed in a way that another form of figure may avoid. */
 static bool needs_other_form(tokui_status status)
@@ -38,12 +38,12 @@ static bool needs_other_form(tokui_status status)
     return status != TOKUI_OK && status != TOKUI_ENOMEM;
 }
 
-static const double *draw_at(const artist *self, size_t d, size_t draws)
+static const double *draw_at(const predictive_plot *self, size_t d, size_t draws)
 {
     return tk_draws_at(self->draws, d * tk_draws_count(self->draws) / draws);
 }
 
-static tokui_status move_to(artist *self, const tk_frame *frame, bool with_responses,
+static tokui_status move_to(predictive_plot *self, const tk_frame *frame, bool with_responses,
                             tokui_error *err)
 {
     tk_model_free(self->model);
@@ -57,44 +57,44 @@ static tokui_status move_to(artist *self, const tk_frame *frame, bool with_respo
     return self->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-/* Onto a table whose one column is the sketch's x. */
-static tokui_status move_to_grid(artist *self, const char *name, bool is_response, double from,
-                                 double step, size_t count, tokui_error *err)
+/* Onto a table whose one column is the plot's x. */
+static tokui_status move_to_grid(predictive_plot *self, const char *name, bool is_response,
+                                 double from, double step, size_t count, tokui_error *err)
 {
-    tk_sketch *sketch = self->sketch;
-    sketch->count = count;
+    tk_plot_data *plot = self->plot;
+    plot->count = count;
     for (size_t i = 0; i < count; i++)
-        sketch->x[i] = from + step * (double)i;
+        plot->x[i] = from + step * (double)i;
     tk_model_free(self->model);
     tokui_table_free(self->grid);
     self->model = NULL;
     self->grid = NULL;
     TK_TRY(tokui_table_new("the grid", count, &self->grid, err));
-    TK_TRY(tokui_table_add_numbers(self->grid, name, sketch->x, err));
+    TK_TRY(tokui_table_add_numbers(self->grid, name, plot->x, err));
     const tk_frame frame = tk_frame_whole(self->grid);
     return move_to(self, &frame, is_response, err);
 }
 
 /* Sets the band from the series, and the middle to their mean. */
-static void summarise(const artist *self, size_t draws)
+static void summarise(const predictive_plot *self, size_t draws)
 {
-    tk_sketch *sketch = self->sketch;
-    for (size_t i = 0; i < sketch->count; i++) {
+    tk_plot_data *plot = self->plot;
+    for (size_t i = 0; i < plot->count; i++) {
         double *values = self->series + i * draws;
-        sketch->middle[i] = 0;
+        plot->middle[i] = 0;
         for (size_t d = 0; d < draws; d++)
-            sketch->middle[i] += values[d] / (double)draws;
+            plot->middle[i] += values[d] / (double)draws;
         tk_sort_numbers(values, draws);
-        sketch->low[i] = values[draws / 20];
-        sketch->high[i] = values[draws - 1 - draws / 20];
+        plot->low[i] = values[draws / 20];
+        plot->high[i] = values[draws - 1 - draws / 20];
     }
 }
 
 /* Where there is no mean, the median stands for it. */
-static void draw_rows(artist *self)
+static void draw_rows(predictive_plot *self)
 {
-    const size_t n = self->sketch->count = self->model->n;
-    double *means = self->drawn + n * self->fitted->response_count, sums[TK_SKETCH_POINTS] = {0};
+    const size_t n = self->plot->count = self->model->n;
+    double *means = self->drawn + n * self->fitted->response_count, sums[TK_PLOT_POINTS] = {0};
     for (size_t d = 0; d < DRAWS; d++) {
         self->fitted->type->draw_responses(self->model, self->work, draw_at(self, d, DRAWS),
                                            &self->random, self->drawn, means);
@@ -105,7 +105,7 @@ static void draw_rows(artist *self)
     }
     summarise(self, DRAWS);
     for (size_t i = 0; i < n; i++)
-        self->sketch->middle[i] =
+        self->plot->middle[i] =
             isfinite(sums[i]) ? sums[i] / DRAWS : self->series[i * DRAWS + DRAWS / 2];
 }
 
@@ -119,7 +119,7 @@ static tk_bins bins_of(const double *values, size_t n, bool *is_whole)
         high = fmax(high, values[i]);
         *is_whole &= values[i] == floor(values[i]) && fabs(values[i]) < 1e15;
     }
-    const double wanted = fmin(MOST_BINS, ceil(3 * sqrt((double)n)));
+    const double wanted = fmin(MAX_BINS, ceil(3 * sqrt((double)n)));
     if (!*is_whole)
         return (tk_bins){low, (high > low ? high - low : 1) / wanted, (size_t)wanted};
     const double width = ceil((high - low + 1) / wanted);
@@ -127,18 +127,18 @@ static tk_bins bins_of(const double *values, size_t n, bool *is_whole)
 }
 
 /* A little past the data where the model's support allows. */
-static tokui_status draw_density(artist *self, tk_bins bins, bool is_whole, tokui_error *err)
+static tokui_status draw_density(predictive_plot *self, tk_bins bins, bool is_whole,
+                                 tokui_error *err)
 {
     const double from = bins.low + (is_whole ? 0.5 : 0),
                  span = bins.width * (double)bins.count - (is_whole ? bins.width : 0);
-    const double step =
-        is_whole ? ceil((span + 1) / TK_SKETCH_POINTS) : span / (TK_SKETCH_POINTS - 1);
+    const double step = is_whole ? ceil((span + 1) / TK_PLOT_POINTS) : span / (TK_PLOT_POINTS - 1);
     tokui_status status = is_whole ? TOKUI_EDATA
                                    : move_to_grid(self, self->response, true, from - span / 10,
-                                                  1.2 * step, TK_SKETCH_POINTS, err);
+                                                  1.2 * step, TK_PLOT_POINTS, err);
     if (needs_other_form(status))
         status = move_to_grid(self, self->response, true, from, step,
-                              is_whole ? (size_t)(span / step) + 1 : TK_SKETCH_POINTS, err);
+                              is_whole ? (size_t)(span / step) + 1 : TK_PLOT_POINTS, err);
     TK_TRY(status);
     for (size_t d = 0; d < DRAWS; d++) {
         if (!self->fitted->type->pointwise(self->model, self->work, draw_at(self, d, DRAWS), 0,
@@ -148,48 +148,48 @@ static tokui_status draw_density(artist *self, tk_bins bins, bool is_whole, toku
             self->series[i * DRAWS + d] = exp(self->drawn[i]);
     }
     summarise(self, DRAWS);
-    self->sketch->form = TK_SKETCH_DENSITY;
+    self->plot->form = TK_PLOT_DENSITY;
     return TOKUI_OK;
 }
 
 /* One response's density among several, or along a series, shows in replicated histograms. */
-static tokui_status draw_histograms(artist *self, tk_bins bins, tokui_error *err)
+static tokui_status draw_histograms(predictive_plot *self, tk_bins bins, tokui_error *err)
 {
-    const size_t n = tk_min_size(self->frame->n, REPLICA_ROWS);
-    double heights[MOST_BINS];
+    const size_t n = tk_min_size(self->frame->n, REPLICATE_ROWS);
+    double heights[MAX_BINS];
     TK_TRY(move_to(self, &(tk_frame){self->frame->table, self->frame->rows, n}, false, err));
-    self->sketch->count = bins.count;
+    self->plot->count = bins.count;
     for (size_t d = 0; d < HISTOGRAM_DRAWS; d++) {
         self->fitted->type->draw_responses(
             self->model, self->work, draw_at(self, d, HISTOGRAM_DRAWS), &self->random, self->drawn,
             self->drawn + n * self->fitted->response_count);
-        tk_histogram(bins, self->drawn, n, self->sketch->x, heights);
+        tk_histogram(bins, self->drawn, n, self->plot->x, heights);
         for (size_t b = 0; b < bins.count; b++)
             self->series[b * HISTOGRAM_DRAWS + d] = heights[b];
     }
     summarise(self, HISTOGRAM_DRAWS);
-    self->sketch->form = TK_SKETCH_REPLICAS;
+    self->plot->form = TK_PLOT_REPLICATES;
     return TOKUI_OK;
 }
 
-static tokui_status without_predictors(artist *self, tokui_error *err)
+static tokui_status without_predictors(predictive_plot *self, tokui_error *err)
 {
-    tk_sketch *sketch = self->sketch;
+    tk_plot_data *plot = self->plot;
     bool is_whole = false;
     const tk_bins bins = bins_of(self->y, self->frame->n, &is_whole);
-    sketch->data_count = bins.count;
-    tk_histogram(bins, self->y, self->frame->n, sketch->data_x, sketch->data_y);
-    tk_sketch_name(sketch->x_name, "", self->response);
-    tk_sketch_name(sketch->y_name, "", "density");
+    plot->data_count = bins.count;
+    tk_histogram(bins, self->y, self->frame->n, plot->data_x, plot->data_y);
+    tk_set_plot_name(plot->x_name, "", self->response);
+    tk_set_plot_name(plot->y_name, "", "density");
     const bool has_density = self->fitted->response_count == 1 && !self->fitted->is_series;
     const tokui_status status = has_density ? draw_density(self, bins, is_whole, err) : TOKUI_EDATA;
     return needs_other_form(status) ? draw_histograms(self, bins, err) : status;
 }
 
 /* Fails where the predictor is text, or numbers that stand for levels. */
-static tokui_status along_predictor(artist *self, size_t column, tokui_error *err)
+static tokui_status along_predictor(predictive_plot *self, size_t column, tokui_error *err)
 {
-    tk_sketch *sketch = self->sketch;
+    tk_plot_data *plot = self->plot;
     const char *name = self->frame->table->columns[column].name;
     const size_t n = self->frame->n;
     double *x = NULL, low = INFINITY, high = -INFINITY;
@@ -201,51 +201,52 @@ static tokui_status along_predictor(artist *self, size_t column, tokui_error *er
     TK_TRY(
         move_to_grid(self, name, false, low, (high - low) / (CURVE_POINTS - 1), CURVE_POINTS, err));
     draw_rows(self);
-    sketch->data_count = tk_min_size(n, TK_SKETCH_ROWS);
-    for (size_t i = 0; i < sketch->data_count; i++) {
-        sketch->data_x[i] = x[i * n / sketch->data_count];
-        sketch->data_y[i] = self->y[i * n / sketch->data_count];
+    plot->data_count = tk_min_size(n, TK_PLOT_ROWS);
+    for (size_t i = 0; i < plot->data_count; i++) {
+        plot->data_x[i] = x[i * n / plot->data_count];
+        plot->data_y[i] = self->y[i * n / plot->data_count];
     }
-    tk_sketch_name(sketch->x_name, "", name);
+    tk_set_plot_name(plot->x_name, "", name);
     return TOKUI_OK;
 }
 
-static tokui_status along_prediction(artist *self, tokui_error *err)
+static tokui_status along_prediction(predictive_plot *self, tokui_error *err)
 {
-    tk_sketch *sketch = self->sketch;
-    const size_t n = self->frame->n, count = sketch->data_count = tk_min_size(n, TK_SKETCH_POINTS);
+    tk_plot_data *plot = self->plot;
+    const size_t n = self->frame->n, count = plot->data_count = tk_min_size(n, TK_PLOT_POINTS);
     size_t *rows = TK_NEW(&self->arena, size_t, count);
-    tk_sketch *unsorted = TK_NEW(&self->arena, tk_sketch, 1);
+    tk_plot_data *unsorted = TK_NEW(&self->arena, tk_plot_data, 1);
     if (self->arena.failed)
         return tk_no_memory(err);
     for (size_t i = 0; i < count; i++) {
         rows[i] = tk_frame_row(self->frame, i * n / count);
-        sketch->data_y[i] = self->y[i * n / count];
+        plot->data_y[i] = self->y[i * n / count];
     }
     TK_TRY(move_to(self, &(tk_frame){self->frame->table, rows, count}, false, err));
     draw_rows(self);
-    *unsorted = *sketch;
+    *unsorted = *plot;
     for (size_t i = 0; i < count; i++) {
-        const double own = sketch->data_x[i] = unsorted->middle[i];
+        const double own = plot->data_x[i] = unsorted->middle[i];
         size_t rank = 0;
         for (size_t other = 0; other < count; other++)
             rank += unsorted->middle[other] < own || (unsorted->middle[other] == own && other < i);
-        sketch->x[rank] = sketch->middle[rank] = own;
-        sketch->low[rank] = unsorted->low[i];
-        sketch->high[rank] = unsorted->high[i];
+        plot->x[rank] = plot->middle[rank] = own;
+        plot->low[rank] = unsorted->low[i];
+        plot->high[rank] = unsorted->high[i];
     }
-    tk_sketch_name(sketch->x_name, "predicted ", self->response);
+    tk_set_plot_name(plot->x_name, "predicted ", self->response);
     return TOKUI_OK;
 }
 
-static tokui_status sketch_it(artist *self, const tk_columns *columns, tokui_error *err)
+static tokui_status add_prediction(predictive_plot *self, const tk_columns *columns,
+                                   tokui_error *err)
 {
     size_t column = 0;
     TK_TRY(tk_table_find(self->frame->table, self->response, &column, err));
     TK_TRY(tk_frame_observed(self->frame, column, &self->arena, &self->observed, err));
     self->frame = &self->observed;
     TK_TRY(tk_frame_numbers(self->frame, column, &self->arena, &self->y, err));
-    if (!(self->series = TK_NEW(&self->arena, double, (size_t)TK_SKETCH_POINTS *DRAWS)))
+    if (!(self->series = TK_NEW(&self->arena, double, (size_t)TK_PLOT_POINTS *DRAWS)))
         return tk_no_memory(err);
     if (columns->count == columns->responses)
         return without_predictors(self, err);
@@ -253,27 +254,27 @@ static tokui_status sketch_it(artist *self, const tk_columns *columns, tokui_err
                                     ? along_predictor(self, columns->index[columns->responses], err)
                                     : TOKUI_EDATA;
     TK_TRY(needs_other_form(status) ? along_prediction(self, err) : status);
-    tk_sketch_name(self->sketch->y_name, "", self->response);
-    self->sketch->form = TK_SKETCH_CURVE;
-    self->sketch->is_thinned = self->sketch->data_count < self->frame->n;
+    tk_set_plot_name(self->plot->y_name, "", self->response);
+    self->plot->form = TK_PLOT_CURVE;
+    self->plot->is_thinned = self->plot->data_count < self->frame->n;
     return TOKUI_OK;
 }
 
-tokui_status tk_sketch_prediction(const tk_draws *draws, const tk_random *random,
-                                  const tk_frame *frame, const tk_columns *columns,
-                                  tk_sketch *sketch, tokui_error *err)
+tokui_status tk_plot_data_of_prediction(const tk_draws *draws, const tk_random *random,
+                                        const tk_frame *frame, const tk_columns *columns,
+                                        tk_plot_data *plot, tokui_error *err)
 {
     const tk_model *fitted = draws->model;
     if (!fitted->type->rebind || !fitted->type->draw_responses || fitted->response_count == 0 ||
         fitted->is_censored)
         return TOKUI_OK;
-    artist self = {.draws = draws,
-                   .fitted = fitted,
-                   .frame = frame,
-                   .sketch = sketch,
-                   .response = fitted->response_names[0],
-                   .random = tk_random_for(random, TK_STREAM_FIGURES, 0)};
-    const tokui_status status = sketch_it(&self, columns, err);
+    predictive_plot self = {.draws = draws,
+                            .fitted = fitted,
+                            .frame = frame,
+                            .plot = plot,
+                            .response = fitted->response_names[0],
+                            .random = tk_random_for(random, TK_STREAM_FIGURES, 0)};
+    const tokui_status status = add_prediction(&self, columns, err);
     tk_model_free(self.model);
     tokui_table_free(self.grid);
     tk_arena_free(&self.arena);

@@ -10,6 +10,11 @@
 
 enum { MAX_DIM = 200, CHAINS = 16 };
 
+/* Long paths through thin valleys cost far more than they gain: the swaps do the mixing. */
+enum { MAX_DEPTH = 4 };
+/* An estimate disagrees with a proved bound from so many of its errors on. */
+static const double SIGNIFICANT = 4;
+
 /* The rung, from `first` to `last`, that is nearest to beta on a logarithmic scale. */
 static size_t nearest_rung(const tk_run *run, size_t first, size_t last, double beta)
 {
@@ -78,11 +83,11 @@ static tokui_status measure(const tk_run *run, tk_arena *arena, tk_slope *found,
     return TOKUI_OK;
 }
 
-static void warn_of_doubts(const tk_run *run, tokui_rlct_result *result)
+static void add_warnings(const tk_run *run, tokui_rlct_result *result)
 {
     const tk_slope *found = &result->numeric;
     const tk_bounds *proved = &result->threshold.value;
-    const double lambda = found->lambda.value, slack = 4 * found->error;
+    const double lambda = found->lambda.value, slack = SIGNIFICANT * found->error;
     if (!isfinite(lambda + slack))
         TK_WARN(result, "no_estimate",
                 "There is no numeric estimate: n K is too flat or too steep on the cube. Change "
@@ -106,15 +111,14 @@ static tokui_status sample(const tokui_rlct_options *options, const tk_model *mo
     tk_settings settings;
     TK_TRY(tk_settings_read(&sampling, &settings, err));
     tk_plan plan = tk_plan_for(&settings, model, "rlct", true);
-    /* Long paths through thin valleys cost far more than they gain: the swaps do the mixing. */
-    plan.max_depth = 4;
+    plan.max_depth = MAX_DEPTH;
     plan.max_draws = 2 * plan.draws;
     tk_run run = {0};
     tokui_status status = tk_run_sampler(model, &plan, pool, &run, err);
     if (status == TOKUI_OK)
         status = measure(&run, &result->arena, &result->numeric, err);
     if (status == TOKUI_OK)
-        warn_of_doubts(&run, result);
+        add_warnings(&run, result);
     tk_run_free(&run);
     return status;
 }

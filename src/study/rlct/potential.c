@@ -1,3 +1,7 @@
+/* log_lik = -n K. K is |f| for a polynomial f; for an ideal, the sum of its generators' squares;
+ * and for a regression, that of their changes from the truth, averaged over a fixed set of inputs.
+ * The first `linear_count` generators count by their absolute values. A gradient is one reverse
+ * pass over the formulas for each of those inputs. */
 #include "study/rlct/potential.h"
 
 #include <math.h>
@@ -81,14 +85,15 @@ static bool evaluate(const tk_model *model, void *memory, const double *w, tk_po
         density->log_lik += scale * share_of_k(self, work, w, row, gradient != NULL);
     for (size_t i = 0; i < model->dim; i++) {
         const axis *own = &self->axes[i];
-        const double s = tanh(w[i]), slope = 1 - s * s;
-        density->log_prior +=
-            log((own->shape + 1) / 2 * slope) + (own->shape > 0 ? own->shape * log(fabs(s)) : 0);
+        const double s = tanh(w[i]), derivative = 1 - s * s;
+        density->log_prior += log((own->shape + 1) / 2 * derivative) +
+                              (own->shape > 0 ? own->shape * log(fabs(s)) : 0);
         if (!gradient)
             continue;
-        const double stretch = (own->is_one_sided && s < 0 ? -own->radius : own->radius) * slope *
+        const double stretch = (own->is_one_sided && s < 0 ? -own->radius : own->radius) *
+                               derivative *
                                (own->power == 1 ? 1 : own->power * pow(fabs(s), own->power - 1));
-        gradient[i] = powers.prior * ((own->shape > 0 ? own->shape * slope / s : 0) - 2 * s) +
+        gradient[i] = powers.prior * ((own->shape > 0 ? own->shape * derivative / s : 0) - 2 * s) +
                       powers.likelihood * scale * work->gradient[own->variable] * stretch;
     }
     return true;

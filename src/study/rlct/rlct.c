@@ -6,6 +6,8 @@
 #include "ideal/terms.h"
 #include "study/rlct/findings.h"
 
+static const double USUAL_SECONDS = 10, USUAL_NUMERIC_N = 1e8;
+
 static tokui_status read_options(const tokui_rlct_options *given, tokui_rlct_options *options,
                                  tokui_error *err)
 {
@@ -18,8 +20,8 @@ static tokui_status read_options(const tokui_rlct_options *given, tokui_rlct_opt
                        "a family is looked up, so it takes no prior, point or numeric estimate");
     if (options->model && options->prior)
         return tk_fail(err, TOKUI_EINVAL, "a model file has its own prior");
-    options->time_limit = options->time_limit == 0 ? 10 : options->time_limit;
-    options->numeric_n = options->numeric_n == 0 ? 1e8 : options->numeric_n;
+    options->time_limit = options->time_limit == 0 ? USUAL_SECONDS : options->time_limit;
+    options->numeric_n = options->numeric_n == 0 ? USUAL_NUMERIC_N : options->numeric_n;
     options->radius = options->radius == 0 ? 1 : options->radius;
     if (!(options->time_limit > 0))
         return tk_fail(err, TOKUI_EINVAL, "the time limit is %g; it must be above 0",

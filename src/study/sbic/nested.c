@@ -1,3 +1,6 @@
+/* For each chain of nested models this gathers the maximum log-likelihoods, and the pair
+ * (lambda, m) of each model when each smaller one is true. From those, theory/sbic.c solves the
+ * equations of the singular BIC (Drton and Plummer 2017). O(models^2). */
 #include "study/sbic/nested.h"
 
 #include <math.h>

@@ -91,20 +91,20 @@ static tokui_status relate_to_smaller(const search *self, size_t i, tokui_error 
     tk_nested_files *found = self->found;
     const tk_model *own = self->models[found->members[i]];
     for (size_t j = 0; j < i; j++) {
-        const bool is_kin = are_of_one_file(self, i, j);
+        const bool is_same_file = are_of_one_file(self, i, j);
         relation outcome = LACKS;
         tokui_error why = {0};
         if (self->models[found->members[j]]->dim == own->dim)
             continue;
-        if (is_kin && !found->reasons[i])
+        if (is_same_file && !found->reasons[i])
             found->reasons[i] = found->reasons[j];
         const tokui_status status =
             found->reasons[i] ? TOKUI_OK : relate(self, i, j, &outcome, &why);
         if (status != TOKUI_OK)
             return tk_fail(err, status, "%s", why.message);
-        if (outcome == CONTAINS || (is_kin && (outcome != LACKS || found->reasons[i])))
+        if (outcome == CONTAINS || (is_same_file && (outcome != LACKS || found->reasons[i])))
             found->is_related[i] = found->is_related[j] = true;
-        if (outcome == NOT_COVERED && is_kin)
+        if (outcome == NOT_COVERED && is_same_file)
             found->reasons[i] = tk_arena_strdup(self->arena, why.message);
         if (outcome == UNDECIDED)
             found->reasons[i] =

@@ -1,3 +1,8 @@
+/* The given outputs t are matched by least squares on r_i = (output_i(w) - t_i) / max(1, |t_i|),
+ * with Levenberg and Marquardt's steps of least length,
+ *   w <- w - J' (J J' + damping diag(J J'))^-1 r,
+ * from up to STARTS random points. J is by forward differences, so a step takes dim evaluations
+ * and O(given^2 dim). */
 #include "study/setup/point.h"
 
 #include <math.h>
@@ -8,7 +13,8 @@
 
 enum { MAX_GIVEN = 1000, MAX_JACOBIAN = 10000000, STARTS = 20, STEPS = 300 };
 
-static const double TOLERANCE = 1e-8;
+static const double TOLERANCE = 1e-8, DIFFERENCE_STEP = 1e-7;
+static const double FIRST_DAMPING = 1e-3, MIN_DAMPING = 1e-12, MAX_DAMPING = 1e12;
 
 typedef struct problem {
     const tk_model *model;
@@ -18,7 +24,7 @@ typedef struct problem {
     size_t count;
     size_t *which;  /* the outputs that are given */
     double *wanted; /* one an output; NaN where it is free */
-    double *outputs, *miss, *other_miss, *trial, *jacobian, *gram;
+    double *outputs, *residuals, *other_residuals, *trial, *jacobian, *gram;
 } problem;
 
 /* Whether the output is `name`, or an element of it. Blanks in an index do not count. */
@@ -61,8 +67,9 @@ static tokui_status read_values(const char **at, double *values, size_t room, si
         value /= divisor;
         if (!end || !isfinite(value))
             return tk_fail(err, TOKUI_EINVAL, "at: expected a number at \"%.20s\"", *at);
-        if ((*count)++ < room)
-            values[*count - 1] = value;
+        if (*count < room)
+            values[*count] = value;
+        ++*count;
         for (*at = end; **at == ' ' || (**at == ']' && depth > 0); ++*at)
             depth -= **at == ']';
     } while (depth > 0);
@@ -103,27 +110,27 @@ static tokui_status read_assignment(problem *self, const char **at, tokui_error 
     return TOKUI_OK;
 }
 
-/* Returns the sum of the squared misses, each relative to its value where that is large. */
-static double misses(const problem *self, const double *w, double *miss)
+/* Sets r, and returns |r|^2. */
+static double squared_residuals(const problem *self, const double *w, double *residuals)
 {
     self->model->type->outputs(self->model, self->work, w, self->outputs);
     for (size_t i = 0; i < self->count; i++) {
         const double wanted = self->wanted[self->which[i]];
-        miss[i] = (self->outputs[self->which[i]] - wanted) / fmax(1, fabs(wanted));
+        residuals[i] = (self->outputs[self->which[i]] - wanted) / fmax(1, fabs(wanted));
     }
-    return tk_dot(miss, miss, self->count);
+    return tk_dot(residuals, residuals, self->count);
 }
 
 static void differentiate(const problem *self, double *w)
 {
     const size_t dim = self->model->dim;
     for (size_t j = 0; j < dim; j++) {
-        const double kept = w[j], step = 1e-7 * fmax(1, fabs(kept));
+        const double kept = w[j], step = DIFFERENCE_STEP * fmax(1, fabs(kept));
         w[j] += step;
-        misses(self, w, self->other_miss);
+        squared_residuals(self, w, self->other_residuals);
         w[j] = kept;
         for (size_t i = 0; i < self->count; i++)
-            self->jacobian[i * dim + j] = (self->other_miss[i] - self->miss[i]) / step;
+            self->jacobian[i * dim + j] = (self->other_residuals[i] - self->residuals[i]) / step;
     }
 }
 
@@ -139,28 +146,28 @@ static double try_step(const problem *self, const double *w, double damping)
     }
     if (!tk_cholesky(self->gram, count))
         return NAN;
-    memcpy(self->other_miss, self->miss, count * sizeof *self->miss);
-    tk_cholesky_solve(self->gram, count, self->other_miss);
+    memcpy(self->other_residuals, self->residuals, count * sizeof *self->residuals);
+    tk_cholesky_solve(self->gram, count, self->other_residuals);
     memcpy(self->trial, w, dim * sizeof *w);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < dim; j++)
-            self->trial[j] -= self->jacobian[i * dim + j] * self->other_miss[i];
-    return misses(self, self->trial, self->other_miss);
+            self->trial[j] -= self->jacobian[i * dim + j] * self->other_residuals[i];
+    return squared_residuals(self, self->trial, self->other_residuals);
 }
 
-/* Levenberg and Marquardt's method. Returns the distance that is left. */
-static double descend(const problem *self, double *w)
+/* Returns the distance that is left. */
+static double levenberg_marquardt(const problem *self, double *w)
 {
-    double left = misses(self, w, self->miss), damping = 1e-3;
+    double left = squared_residuals(self, w, self->residuals), damping = FIRST_DAMPING;
     for (int step = 0; step < STEPS && left > 0; step++) {
         differentiate(self, w);
-        while (damping < 1e12 && !(try_step(self, w, damping) < left))
+        while (damping < MAX_DAMPING && !(try_step(self, w, damping) < left))
             damping *= 10;
-        if (damping >= 1e12)
+        if (damping >= MAX_DAMPING)
             break;
         memcpy(w, self->trial, self->model->dim * sizeof *w);
-        left = misses(self, w, self->miss);
-        damping = fmax(damping / 10, 1e-12);
+        left = squared_residuals(self, w, self->residuals);
+        damping = fmax(damping / 10, MIN_DAMPING);
     }
     return sqrt(left);
 }
@@ -169,7 +176,7 @@ static tokui_status refuse_unreachable(const problem *self, tokui_error *err)
 {
     size_t worst = 0;
     for (size_t i = 0; i < self->count; i++)
-        worst = fabs(self->miss[i]) > fabs(self->miss[worst]) ? i : worst;
+        worst = fabs(self->residuals[i]) > fabs(self->residuals[worst]) ? i : worst;
     return tk_fail(err, TOKUI_EINVAL,
                    "at: the %s cannot have %s = %g along with the other values. Keep within the "
                    "priors' supports, make weights sum to 1, and list components in the order that "
@@ -207,7 +214,7 @@ static tokui_status solve(problem *self, tk_arena *arena, tk_random *random, dou
         else
             for (size_t j = 0; j < model->dim; j++)
                 w[j] = tk_random_normal(random);
-        if (descend(self, w) < TOLERANCE)
+        if (levenberg_marquardt(self, w) < TOLERANCE)
             return mark_held(self, w);
     }
     return refuse_unreachable(self, err);
@@ -224,8 +231,8 @@ static tokui_status find(const tk_model *model, const char *at, tk_arena *arena,
                     .which = TK_NEW(arena, size_t, outputs),
                     .wanted = TK_NEW(arena, double, outputs),
                     .outputs = TK_NEW(arena, double, outputs),
-                    .miss = TK_NEW(arena, double, outputs),
-                    .other_miss = TK_NEW(arena, double, outputs),
+                    .residuals = TK_NEW(arena, double, outputs),
+                    .other_residuals = TK_NEW(arena, double, outputs),
                     .trial = TK_NEW(arena, double, model->dim)};
     if (arena->failed)
         return tk_no_memory(err);

@@ -3,7 +3,7 @@
 #include "model/families/parts/columns.h"
 
 /* The sum of the frequency weights. */
-static const double MOST_COPIES = 5e6;
+static const double MAX_COPIES = 5e6;
 
 static tokui_status drop_unusable(const tk_candidates *candidates, tk_arena *arena, tk_frame *frame,
                                   tokui_error *err)
@@ -83,11 +83,11 @@ static tokui_status repeat_rows(const char *weights, tk_arena *arena, tk_frame *
     TK_TRY(status);
     for (size_t i = 0; i < frame->n; i++)
         total += copies[i];
-    if (total == 0 || total > MOST_COPIES)
+    if (total == 0 || total > MAX_COPIES)
         return tk_fail(err, TOKUI_EDATA,
                        "%s: the weights in '%s' add up to %.0f; they count rows, of which there "
                        "may be from 1 to %.0f",
-                       frame->table->name, weights, total, MOST_COPIES);
+                       frame->table->name, weights, total, MAX_COPIES);
     size_t *rows = TK_NEW(arena, size_t, (size_t)total), n = 0;
     if (!rows)
         return tk_no_memory(err);

@@ -8,6 +8,8 @@
 #include "base/suggest.h"
 #include "sample/moves/move.h"
 
+enum { MIN_ITERATIONS = 20 };
+
 tokui_status tk_choose_word(const char *option, const char *given, const char *const *words,
                             size_t *chosen, tokui_error *err)
 {
@@ -155,9 +157,9 @@ tokui_status tk_settings_read(const tokui_options *options, tk_settings *setting
     settings->sampler = sampler == 0 ? TK_NUTS : (tk_sampler)(sampler - 1);
     settings->metric = (tk_metric_form)metric;
     TK_TRY(tk_check_count("chains", own->chains, 1, TK_MAX_CHAINS, err));
-    TK_TRY(tk_check_count("warmup", own->warmup, 20, TK_MAX_ITERATIONS, err));
-    TK_TRY(tk_check_count("iterations", own->iterations, 20, TK_MAX_ITERATIONS, err));
-    TK_TRY(tk_check_count("budget", own->budget, 20, TK_MAX_ITERATIONS, err));
+    TK_TRY(tk_check_count("warmup", own->warmup, MIN_ITERATIONS, TK_MAX_ITERATIONS, err));
+    TK_TRY(tk_check_count("iterations", own->iterations, MIN_ITERATIONS, TK_MAX_ITERATIONS, err));
+    TK_TRY(tk_check_count("budget", own->budget, MIN_ITERATIONS, TK_MAX_ITERATIONS, err));
     TK_TRY(tk_check_count("--max-depth", own->max_depth, 1, TK_MAX_TREE_DEPTH, err));
     TK_TRY(tk_check_count("kfold", own->kfold, 2, TK_MAX_REFITS, err));
     if (!(own->beta >= 0 && isfinite(own->beta)))

@@ -13,6 +13,12 @@ enum {
     TK_MAX_REFITS = 1000
 };
 
+/* Times the default counts, as a Langevin step is one gradient and a NUTS draw some tens. */
+enum { TK_LANGEVIN_EFFORT = 10 };
+
+/* The Monte Carlo error of a free energy that is sought by default, in nats. */
+#define TK_USUAL_PRECISION 0.1
+
 typedef enum tk_check_depth { TK_QUICK_CHECK, TK_FULL_CHECK, TK_NO_CHECK } tk_check_depth;
 
 typedef struct tk_settings {

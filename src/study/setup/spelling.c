@@ -44,9 +44,9 @@ static tokui_status check_column(const tk_frame *frame, size_t column, bool is_p
     TK_TRY(tk_frame_observed(frame, column, arena, &observed, err));
     TK_TRY(tk_frame_levels(&observed, column, NULL, arena, &levels, err));
     const char *place = tk_arena_printf(arena, "column '%s'", frame->table->columns[column].name);
-    const char *doubt = place ? tk_levels_doubt(&levels, observed.n, place, arena) : NULL;
-    if (doubt)
-        TK_WARN(result, "odd_level", "%s", doubt);
+    const char *message = place ? tk_levels_doubt(&levels, observed.n, place, arena) : NULL;
+    if (message)
+        TK_WARN(result, "odd_level", "%s", message);
     tk_arena_release(arena, levels.codes);
     tk_arena_release(arena, (void *)observed.rows);
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;

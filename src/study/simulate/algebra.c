@@ -26,17 +26,17 @@ static bool has_rich_inputs(const tk_inputs *inputs, tk_kinks kinks)
     return is_rich;
 }
 
-tokui_status tk_theory_by_algebra(const tk_bench *bench, const tk_subject *subject,
+tokui_status tk_theory_by_algebra(const tk_trial_setup *setup, const tk_subject *subject,
                                   const tk_model *model, tk_theory *theory, tokui_error *err)
 {
-    const tk_subject *truth = bench->subjects.items;
-    const tokui_simulation *result = bench->result;
+    const tk_subject *truth = setup->subjects.items;
+    const tokui_simulation *result = setup->result;
     int64_t work = WORK;
     *theory = (tk_theory){.lambda = NAN, .nu = {NAN, NAN}};
     if (subject->family || truth->family || model->dim == 0 || model->dim > MAX_DIM ||
-        bench->experiment.lambda > 0)
+        setup->experiment.lambda > 0)
         return TOKUI_OK;
-    const tk_model_graph *true_graph = tk_language_model_graph(bench->truth.model);
+    const tk_model_graph *true_graph = tk_language_model_graph(setup->truth.model);
     const bool is_truth = strcmp(subject->spec->name, truth->spec->name) == 0;
     const tk_model_question question = {.model =
                                             is_truth ? true_graph : tk_language_model_graph(model),
@@ -44,7 +44,7 @@ tokui_status tk_theory_by_algebra(const tk_bench *bench, const tk_subject *subje
                                         .outputs = result->parameters.values,
                                         .is_global = true,
                                         .wanted = TK_FOR_BOTH,
-                                        .effort = tk_counted_effort(&work, bench->pool)};
+                                        .effort = tk_counted_effort(&work, setup->pool)};
     tk_arena scratch = {0};
     tk_model_answer answer;
     const tokui_status status = tk_find_model_coefficient(&question, &scratch, &answer, NULL);
@@ -52,7 +52,7 @@ tokui_status tk_theory_by_algebra(const tk_bench *bench, const tk_subject *subje
     if (status == TOKUI_OK && found->upper && found->upper_value > 0) {
         theory->lambda = found->upper_value;
         theory->exact = found->multiplicity > 0 && !answer.heavy_tailed &&
-                        has_rich_inputs(&bench->truth.inputs, answer.kinks);
+                        has_rich_inputs(&setup->truth.inputs, answer.kinks);
         theory->multiplicity = theory->exact ? (size_t)found->multiplicity : 1;
         theory->source = "resolution of singularities";
     }

@@ -7,7 +7,7 @@
 /* `model` is the candidate on a data set. Lambda is NaN unless the truth is a model file too, and
  * the algebra finds it in the candidate within a few seconds' work. Fails only for lack of memory.
  */
-tokui_status tk_theory_by_algebra(const tk_bench *bench, const tk_subject *subject,
+tokui_status tk_theory_by_algebra(const tk_trial_setup *setup, const tk_subject *subject,
                                   const tk_model *model, tk_theory *theory, tokui_error *err);
 
 #endif

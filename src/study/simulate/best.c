@@ -18,25 +18,26 @@ enum { ROWS_EACH = 100, MIN_ROWS = 10000, GROWTH = 4, MAX_ROWS = 2560000 };
 enum { PILOT_ROWS = 500, CHAINS = 4, WARMUP = 100, DRAWS = 40, MAX_ROUNDS = 8, MAX_PASSES = 4 };
 
 /* Under the seed's second stream, as the truth has its first. */
-enum { SEARCH_STREAM = 1, PILOT_STREAM = 0, ROWS_STREAM = 1, TWIN_STREAM = 2 };
+enum { SEARCH_STREAM = 1, PILOT_STREAM = 0, ROWS_STREAM = 1, SECOND_PILOT_STREAM = 2 };
 
-/* In nats on all N rows: the accuracy of a climb, and a shortfall that is more than its error. */
+/* In nats on all N rows: the accuracy of a maximisation, and a shortfall that is more than its
+ * error. */
 static const double TOLERANCE = 1e-3, SHORTFALL = 1;
 
-/* A trace of the prior keeps a climb within its support. */
+/* A trace of the prior keeps a maximisation within its support. */
 static const tk_powers LIKELIHOOD = {1e-9, 1};
 
-typedef struct hunt {
+typedef struct optimisation {
     const tk_best_search *search;
     size_t n;
     tk_best *best;
     tk_arena scratch;
     tk_pool pool;
-    tk_sample pilot, sample, twin_pilot;
+    tk_sample pilot, sample, second_pilot;
     tk_inference inference;
     tk_metric metric; /* for all the rows */
-    tk_model *on_some, *on_all, *twin, *twin_on_all;
-} hunt;
+    tk_model *on_some, *on_all, *rebuilt, *rebuilt_on_all;
+} optimisation;
 
 static size_t rows_for(const tk_best_search *search, size_t n)
 {
@@ -46,7 +47,7 @@ static size_t rows_for(const tk_best_search *search, size_t n)
     return rows;
 }
 
-static tokui_status draw(const hunt *self, size_t rows, uint64_t use, tk_sample *sample,
+static tokui_status draw(const optimisation *self, size_t rows, uint64_t use, tk_sample *sample,
                          tokui_error *err)
 {
     const tk_random root = tk_random_seed(self->search->seed);
@@ -65,7 +66,8 @@ static tokui_status bind(const tk_model *model, const tk_frame *frame, tk_model 
 }
 
 /* Sets the starts: the pilot's maximum likelihood, if it has one, and the end of each chain. */
-static tokui_status sample_pilot(hunt *self, const double **starts, size_t *count, tokui_error *err)
+static tokui_status sample_pilot(optimisation *self, const double **starts, size_t *count,
+                                 tokui_error *err)
 {
     const tk_best_search *search = self->search;
     const tokui_options options = {sizeof options, .seed = search->seed, .chains = CHAINS,
@@ -99,21 +101,21 @@ static void scale_to(const tk_draws *draws, size_t rows, tk_metric *metric)
     }
 }
 
-static bool can_curve(const tk_model *model)
+static bool has_dense_hessian(const tk_model *model)
 {
     return model->dim > 0 && model->dim <= TK_MAX_REGULAR_DIM;
 }
 
 /* Until it gains no more, or reaches the truth's log-likelihood. */
-static tokui_status refine(hunt *self, const tk_model *model, tk_axes *axes, tk_maximum *top,
-                           tokui_error *err)
+static tokui_status refine(optimisation *self, const tk_model *model, tk_axes *axes,
+                           tk_maximum *top, tokui_error *err)
 {
     const tk_metric *metric = &self->metric;
     const double *start = top->w;
-    const double tolerance = can_curve(model) ? TOLERANCE : 0;
+    const double tolerance = has_dense_hessian(model) ? TOLERANCE : 0;
     TK_TRY(tk_maximize(model, &(tk_maximum_search){LIKELIHOOD, 1, &start, metric, tolerance},
                        &self->pool, top, err));
-    if (!can_curve(model))
+    if (!has_dense_hessian(model))
         return TOKUI_OK;
     *axes = tk_axes_of(metric, &self->best->arena);
     if (self->best->arena.failed)
@@ -129,7 +131,7 @@ static tokui_status refine(hunt *self, const tk_model *model, tk_axes *axes, tk_
     return TOKUI_OK;
 }
 
-static tokui_status climb(hunt *self, tk_maximum *top, tokui_error *err)
+static tokui_status maximise(optimisation *self, tk_maximum *top, tokui_error *err)
 {
     const double *starts[1 + CHAINS];
     size_t count = 0;
@@ -164,26 +166,27 @@ static tokui_status climb(hunt *self, tk_maximum *top, tokui_error *err)
 
 /* A spline's knots follow the data, so each data set has another set of densities, with another
  * L_0. The model as built on other rows then has another maximum. */
-static tokui_status check_twin(hunt *self, const tk_frame *frame, double maximum, tokui_error *err)
+static tokui_status check_rebuilt(optimisation *self, const tk_frame *frame, double maximum,
+                                  tokui_error *err)
 {
     tk_best *best = self->best;
     const size_t dim = best->model->dim;
-    TK_TRY(draw(self, PILOT_ROWS, TWIN_STREAM, &self->twin_pilot, err));
-    TK_TRY(tk_subject_build(self->search->subject, self->twin_pilot.table, &self->twin, err));
-    TK_TRY(bind(self->twin, frame, &self->twin_on_all, err));
+    TK_TRY(draw(self, PILOT_ROWS, SECOND_PILOT_STREAM, &self->second_pilot, err));
+    TK_TRY(tk_subject_build(self->search->subject, self->second_pilot.table, &self->rebuilt, err));
+    TK_TRY(bind(self->rebuilt, frame, &self->rebuilt_on_all, err));
     tk_maximum top = {NAN,
                       .w = tk_arena_copy(&self->scratch, best->w, tk_padded(dim), sizeof(double))};
     if (!top.w)
         return tk_no_memory(err);
-    if (self->twin->dim == dim)
-        TK_TRY(refine(self, self->twin_on_all, &(tk_axes){0}, &top, err));
+    if (self->rebuilt->dim == dim)
+        TK_TRY(refine(self, self->rebuilt_on_all, &(tk_axes){0}, &top, err));
     if (!(fabs(top.value - maximum) < SHORTFALL + (double)dim))
         best->why_none = "the model does not contain the truth, and it has no one best parameter: "
                          "its form follows each data set, as a spline's knots do";
     return TOKUI_OK;
 }
 
-static tokui_status start_at_truth(hunt *self, const tk_frame *frame, tokui_error *err)
+static tokui_status start_at_truth(optimisation *self, const tk_frame *frame, tokui_error *err)
 {
     const tk_model *model = self->search->truth->model;
     TK_TRY(bind(model, frame, &self->on_all, err));
@@ -195,7 +198,7 @@ static tokui_status start_at_truth(hunt *self, const tk_frame *frame, tokui_erro
     return self->scratch.failed || self->best->arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-static tokui_status find(hunt *self, tokui_error *err)
+static tokui_status find(optimisation *self, tokui_error *err)
 {
     const tk_best_search *search = self->search;
     tk_best *best = self->best;
@@ -205,13 +208,13 @@ static tokui_status find(hunt *self, tokui_error *err)
         TK_TRY(start_at_truth(self, &frame, err));
     } else {
         tk_maximum top = {.value = NAN};
-        TK_TRY(climb(self, &top, err));
+        TK_TRY(maximise(self, &top, err));
         if (!isfinite(top.value))
             return TOKUI_OK;
         best->w = top.w;
         const bool misses = top.value < self->sample.truth.log_lik - SHORTFALL;
         if (misses && best->model->dim > 0)
-            TK_TRY(check_twin(self, &frame, top.value, err));
+            TK_TRY(check_rebuilt(self, &frame, top.value, err));
         if (best->why_none)
             return TOKUI_OK;
         best->containment = misses ? TK_MISSES_TRUTH : TK_HOLDS_TRUTH;
@@ -219,7 +222,7 @@ static tokui_status find(hunt *self, tokui_error *err)
     const tk_fitted_point point = {self->on_all, &frame,
                                    search->is_truth ? search->truth->w : best->w,
                                    best->containment == TK_HOLDS_TRUTH};
-    return can_curve(self->on_all)
+    return has_dense_hessian(self->on_all)
                ? tk_regularity_at(&point, &self->pool, &best->arena, &best->regularity, err)
                : TOKUI_OK;
 }
@@ -230,17 +233,17 @@ tokui_status tk_best_find(const tk_best_search *search, size_t n, tk_best *best,
     best->containment = search->is_truth || search->nests_truth ? TK_HOLDS_TRUTH : TK_UNDECIDED;
     /* The losses of a series' rows are given their neighbours, and w0 does not minimise those. */
     if (search->nests_truth || search->truth->model->is_series || search->example->is_series ||
-        !search->example->type->rebind || (search->is_truth && !can_curve(search->example)))
+        !search->example->type->rebind || (search->is_truth && !has_dense_hessian(search->example)))
         return TOKUI_OK;
-    hunt self = {search, n, .best = best};
+    optimisation self = {search, n, .best = best};
     tokui_error failure = {0};
     tk_pool_part(search->pool, 0, &self.pool);
     const tokui_status status = find(&self, &failure);
     tk_model_free(self.on_some);
     tk_model_free(self.on_all);
-    tk_model_free(self.twin_on_all);
-    tk_model_free(self.twin);
-    tk_sample_free(&self.twin_pilot);
+    tk_model_free(self.rebuilt_on_all);
+    tk_model_free(self.rebuilt);
+    tk_sample_free(&self.second_pilot);
     tk_arena_free(&self.inference.arena);
     tk_sample_free(&self.pilot);
     tk_sample_free(&self.sample);

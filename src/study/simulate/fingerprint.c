@@ -55,10 +55,10 @@ static void add_design(uLong *sum, const tokui_table *design)
     }
 }
 
-uint32_t tk_fingerprint(const tk_bench *bench)
+uint32_t tk_fingerprint(const tk_trial_setup *setup)
 {
-    const tokui_options *options = &bench->settings.options;
-    const tokui_experiment *asked = &bench->experiment;
+    const tokui_options *options = &setup->settings.options;
+    const tokui_experiment *asked = &setup->experiment;
     const uint64_t counts[] = {
         options->seed,   options->chains,    options->warmup,  options->iterations,
         options->budget, options->max_depth, asked->test_rows, asked->ladder == TOKUI_LADDER_OFF};
@@ -72,8 +72,8 @@ uint32_t tk_fingerprint(const tk_bench *bench)
     add_choice(&sum, options->metric);
     add_text(&sum, asked->at);
     add_text(&sum, asked->inputs);
-    for (size_t s = 0; s < bench->subjects.count; s++) {
-        const tk_subject *subject = &bench->subjects.items[s];
+    for (size_t s = 0; s < setup->subjects.count; s++) {
+        const tk_subject *subject = &setup->subjects.items[s];
         add_text(&sum, subject->spec->name);
         add_text(&sum, subject->family ? NULL : subject->text.source.text);
     }

@@ -1,3 +1,6 @@
+/* Over new rows x from the truth, with f(x, w) = log p(x | w0) - log p(x | w) (Watanabe 2009):
+ *   G - L_0 = -mean log E_w[exp(-f)],   K(w) = mean f,   <t> = n E_w[K],   Fluc = n mean V_w[f].
+ * Each block of rows sees its own thinning of the draws, so the cost is O(DENSITY_DRAWS x rows). */
 #include "study/simulate/held_out.h"
 
 #include <math.h>

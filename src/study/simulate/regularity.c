@@ -7,9 +7,8 @@
  * rows. The cost is a few times 2 d passes over the rows, and O(d^2) a row for I.
  *
  * As E[s] = 0, the scores are control variates: mean(f) - mean(s)' I^-1 mean(s f) estimates E[f]
- * without the noise of f's linear part. That is the mean of f under the weights 1 - mean(s)' I^-1
- * s.
- */
+ * without the noise of f's linear part. That is the mean of f under the weights
+ * 1 - mean(s)' I^-1 s. */
 #include "study/simulate/regularity.h"
 
 #include <string.h>
@@ -21,10 +20,10 @@
 enum { MAX_PASSES = 8, BLOCK_ROWS = 256, BATCHES = 10 };
 
 /* In standard errors; and by what share the rise in the loss there may miss the quadratic's. */
-static const double REACH = 6, BEND = 0.3;
+static const double REACH = 6, MAX_DEPARTURE = 0.3;
 
-/* In nats: how far the log prior may be from quadratic there, and the accuracy of a climb. */
-static const double PRIOR_BEND = 0.2, CLIMB_TOLERANCE = 1e-4;
+/* In nats: how far the log prior may be from quadratic there, and the accuracy of a maximum. */
+static const double MAX_PRIOR_DEPARTURE = 0.2, MAXIMUM_TOLERANCE = 1e-4;
 
 static const tk_powers LIKELIHOOD = {0, 1};
 
@@ -51,7 +50,7 @@ static const double *moved(const probe *self, const double *step, double factor)
 }
 
 /* Sets the probe's step to A u for u of unit length along `direction`, whose length it returns. */
-static double aim(const probe *self, const tk_axes *axes, const double *direction)
+static double set_step(const probe *self, const tk_axes *axes, const double *direction)
 {
     const size_t dim = axes->dim;
     const double length = sqrt(tk_dot(direction, direction, dim));
@@ -68,13 +67,14 @@ static tokui_status check_line(const probe *self, bool *is_quadratic, tokui_erro
     for (size_t p = 0; p < 5; p++)
         TK_TRY(
             tk_evaluate(self->model, self->work, moved(self, self->step, places[p]), &at[p], err));
-    const double slope = (at[3].log_lik - at[1].log_lik) / 2, rise = REACH * REACH / 2;
+    const double derivative = (at[3].log_lik - at[1].log_lik) / 2, rise = REACH * REACH / 2;
     for (size_t p = 0; p < 5; p += 4)
-        *is_quadratic &=
-            fabs(at[2].log_lik + slope * places[p] - at[p].log_lik - rise) < BEND * rise;
+        *is_quadratic &= fabs(at[2].log_lik + derivative * places[p] - at[p].log_lik - rise) <
+                         MAX_DEPARTURE * rise;
     const double near = at[1].log_prior - 2 * at[2].log_prior + at[3].log_prior;
     const double far = at[0].log_prior - 2 * at[2].log_prior + at[4].log_prior;
-    *is_quadratic &= fabs(far - REACH * REACH * near) < PRIOR_BEND + BEND * fabs(far);
+    *is_quadratic &=
+        fabs(far - REACH * REACH * near) < MAX_PRIOR_DEPARTURE + MAX_DEPARTURE * fabs(far);
     return TOKUI_OK;
 }
 
@@ -87,7 +87,7 @@ static tokui_status check_lines(const probe *self, const tk_axes *axes, tk_pool 
     for (size_t line = 0; line < 2 * dim && *is_quadratic; line++) {
         for (size_t j = 0; j < dim; j++)
             direction[j] = line < dim ? axes->forward[j * dim + line] : j == line - dim;
-        aim(self, axes, direction);
+        set_step(self, axes, direction);
         TK_TRY(tk_pool_poll(pool, err));
         TK_TRY(check_line(self, is_quadratic, err));
     }
@@ -95,16 +95,17 @@ static tokui_status check_lines(const probe *self, const tk_axes *axes, tk_pool 
 }
 
 /* Of up to BLOCK_ROWS rows along `step`, by central differences. */
-static tokui_status slopes_along(const probe *self, const double *step, size_t first, size_t count,
-                                 double *slopes, tokui_error *err)
+static tokui_status derivatives_along(const probe *self, const double *step, size_t first,
+                                      size_t count, double *derivatives, tokui_error *err)
 {
     const tk_model *model = self->model;
     double behind[BLOCK_ROWS];
-    if (!model->type->pointwise(model, self->work, moved(self, step, 1), first, count, slopes) ||
+    if (!model->type->pointwise(model, self->work, moved(self, step, 1), first, count,
+                                derivatives) ||
         !model->type->pointwise(model, self->work, moved(self, step, -1), first, count, behind))
         return tk_model_failed(model, err);
     for (size_t i = 0; i < count; i++)
-        slopes[i] = (slopes[i] - behind[i]) / 2;
+        derivatives[i] = (derivatives[i] - behind[i]) / 2;
     return TOKUI_OK;
 }
 
@@ -122,11 +123,12 @@ static tokui_status sum_scores(const probe *self, const tk_axes *axes, tk_pool *
         TK_TRY(tk_pool_poll(pool, err));
         for (size_t j = 0; j < dim; j++) {
             double *own = scores + j * BLOCK_ROWS;
-            TK_TRY(slopes_along(self, axes->forward + j * dim, first, count, own, err));
+            TK_TRY(derivatives_along(self, axes->forward + j * dim, first, count, own, err));
             *nu += tk_long_dot(own, own, count) / 2;
-            for (size_t k = 0; sum && k <= j; k++)
-                sum[k * dim + j] = sum[j * dim + k] +=
-                    tk_long_dot(own, scores + k * BLOCK_ROWS, count);
+            for (size_t k = 0; sum && k <= j; k++) {
+                sum[j * dim + k] += tk_long_dot(own, scores + k * BLOCK_ROWS, count);
+                sum[k * dim + j] = sum[j * dim + k];
+            }
         }
     }
     return TOKUI_OK;
@@ -149,7 +151,7 @@ static tokui_status nu_of_batch(const tk_fitted_point *point, const tk_axes *who
         axes.forward[i] *= sqrt(BATCHES);
     const tk_frame frame = {point->frame->table, rows, count};
     TK_TRY(point->model->type->rebind(point->model, &frame, true, part, err));
-    TK_TRY(tk_maximize_along(*part, LIKELIHOOD, &axes, CLIMB_TOLERANCE, pool, &top, err));
+    TK_TRY(tk_maximize_along(*part, LIKELIHOOD, &axes, MAXIMUM_TOLERANCE, pool, &top, err));
     TK_TRY(tk_axes_fit(&axes, *part, LIKELIHOOD, top.w, 1, pool, err));
     const probe own = probe_of(*part, top.w, scratch);
     return sum_scores(&own, &axes, pool, scratch, NULL, nu, err);
@@ -215,7 +217,7 @@ tokui_status tk_score_weights(const tk_regularity *regularity, const tk_model *m
         return TOKUI_OK;
     const size_t dim = model->dim;
     const probe own = probe_of(model, w, arena);
-    double *slopes = TK_NEW(arena, double, model->n + BLOCK_ROWS), mean[TK_MAX_REGULAR_DIM];
+    double *derivatives = TK_NEW(arena, double, model->n + BLOCK_ROWS), mean[TK_MAX_REGULAR_DIM];
     if (arena->failed)
         return tk_no_memory(err);
     tk_density density;
@@ -224,12 +226,12 @@ tokui_status tk_score_weights(const tk_regularity *regularity, const tk_model *m
     for (size_t j = 0; j < dim; j++)
         mean[j] = tk_dot(own.step, regularity->axes.forward + j * dim, dim) / (double)model->n;
     tk_cholesky_solve(regularity->lower, dim, mean);
-    const double length = aim(&own, &regularity->axes, mean);
+    const double length = set_step(&own, &regularity->axes, mean);
     for (size_t first = 0; first < model->n; first += BLOCK_ROWS)
-        TK_TRY(slopes_along(&own, own.step, first, tk_min_size(BLOCK_ROWS, model->n - first),
-                            slopes + first, err));
+        TK_TRY(derivatives_along(&own, own.step, first, tk_min_size(BLOCK_ROWS, model->n - first),
+                                 derivatives + first, err));
     for (size_t i = 0; i < model->n; i++)
-        slopes[i] = 1 - length * slopes[i];
-    *weights = isfinite(tk_dot(slopes, slopes, model->n)) ? slopes : NULL;
+        derivatives[i] = 1 - length * derivatives[i];
+    *weights = isfinite(tk_dot(derivatives, derivatives, model->n)) ? derivatives : NULL;
     return TOKUI_OK;
 }

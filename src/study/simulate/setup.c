@@ -55,10 +55,10 @@ static int ascending(const void *a, const void *b)
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
 
-static tokui_status allocate(const tk_bench *bench, tokui_simulation *self, tokui_error *err)
+static tokui_status allocate(const tk_trial_setup *setup, tokui_simulation *self, tokui_error *err)
 {
-    const tokui_experiment *asked = &bench->experiment;
-    const size_t models = bench->subjects.count - 1;
+    const tokui_experiment *asked = &setup->experiment;
+    const size_t models = setup->subjects.count - 1;
     self->repeats = asked->repeats ? asked->repeats : USUAL_REPEATS;
     if (self->repeats > TK_MAX_FITS / models / asked->n_count)
         return tk_fail(
@@ -68,7 +68,7 @@ static tokui_status allocate(const tk_bench *bench, tokui_simulation *self, toku
     if (asked->lambda > 0 && models > 1)
         return tk_fail(err, TOKUI_EINVAL, "lambda is for one candidate, and there are %zu", models);
     TK_TRY(tk_result_new(TK_COMPARE, models, &self->candidates, err));
-    self->candidates->seed = bench->settings.options.seed;
+    self->candidates->seed = setup->settings.options.seed;
     self->sizes = tk_arena_copy(&self->arena, asked->n, asked->n_count, sizeof *asked->n);
     self->rows = TK_NEW(&self->arena, tk_row, models * asked->n_count);
     self->outcomes = TK_NEW(&self->arena, tk_outcome, models * asked->n_count * self->repeats);
@@ -97,33 +97,33 @@ static tokui_status name_values(const tk_model *model, const double *w, tk_arena
     return TOKUI_OK;
 }
 
-static tokui_status describe_truth(const tk_bench *bench, tk_arena *scratch, tokui_simulation *self,
-                                   tokui_error *err)
+static tokui_status describe_truth(const tk_trial_setup *setup, tk_arena *scratch,
+                                   tokui_simulation *self, tokui_error *err)
 {
     tk_arena *arena = &self->arena;
-    self->preset = tk_arena_strdup(arena, bench->experiment.preset);
-    self->truth = tk_arena_strdup(arena, bench->subjects.items->spec->name);
-    self->inputs = tk_arena_strdup(arena, bench->truth.inputs.description);
-    self->has_fixed_inputs = bench->truth.inputs.are_fixed;
-    self->beta = bench->settings.options.beta;
-    TK_TRY(name_values(bench->truth.model, bench->truth.w, scratch, arena, &self->parameters, err));
+    self->preset = tk_arena_strdup(arena, setup->experiment.preset);
+    self->truth = tk_arena_strdup(arena, setup->subjects.items->spec->name);
+    self->inputs = tk_arena_strdup(arena, setup->truth.inputs.description);
+    self->has_fixed_inputs = setup->truth.inputs.are_fixed;
+    self->beta = setup->settings.options.beta;
+    TK_TRY(name_values(setup->truth.model, setup->truth.w, scratch, arena, &self->parameters, err));
     /* What is left of a given zero. */
-    for (size_t p = 0; bench->experiment.at && p < self->parameters.count; p++)
+    for (size_t p = 0; setup->experiment.at && p < self->parameters.count; p++)
         if (fabs(self->parameters.values[p]) < 1e-13)
             self->parameters.values[p] = 0;
     return TOKUI_OK;
 }
 
-static void describe_model(const tk_bench *bench, const tk_subject *subject, const tk_model *model,
-                           tk_model_result *result)
+static void describe_model(const tk_trial_setup *setup, const tk_subject *subject,
+                           const tk_model *model, tk_model_result *result)
 {
     result->name = tk_arena_strdup(&result->arena, subject->spec->name);
     result->prior = tk_arena_strdup(&result->arena, model->prior);
     result->dim = model->dim;
     const char *no_ladder =
-        bench->settings.options.beta != 1 ? TK_NEEDS_BETA_ONE
-        : bench->experiment.ladder != TOKUI_LADDER_OFF || tk_fits_exactly(bench, model) ? NULL
-        : bench->experiment.preset ? "it needs the ladder of temperatures; add --ladder"
+        setup->settings.options.beta != 1 ? TK_NEEDS_BETA_ONE
+        : setup->experiment.ladder != TOKUI_LADDER_OFF || tk_fits_exactly(setup, model) ? NULL
+        : setup->experiment.preset ? "it needs the ladder of temperatures; add --ladder"
                                    : "it needs the ladder of temperatures; leave out --no-ladder";
     if (model->improper || no_ladder)
         tk_result_set_null(result, TK_FREE_ENERGY, model->improper ? model->improper : no_ladder);
@@ -132,30 +132,30 @@ static void describe_model(const tk_bench *bench, const tk_subject *subject, con
 }
 
 /* The candidates on the first data set. */
-typedef struct lineup {
-    tk_bench *bench;
+typedef struct first_models {
+    tk_trial_setup *setup;
     tokui_simulation *result;
     tk_model **models;
-} lineup;
+} first_models;
 
 static tokui_status find_best(void *context, size_t index, size_t thread, tokui_error *err)
 {
     (void)thread;
-    const lineup *self = context;
-    const tk_bench *bench = self->bench;
-    const tk_subject *subject = &bench->subjects.items[1 + index];
+    const first_models *self = context;
+    const tk_trial_setup *setup = self->setup;
+    const tk_subject *subject = &setup->subjects.items[1 + index];
     const tk_model *model = self->models[index];
-    const tk_best_search search = {&bench->truth,
+    const tk_best_search search = {&setup->truth,
                                    subject,
                                    model,
-                                   tk_nests_truth(bench, subject, model),
+                                   tk_nests_truth(setup, subject, model),
                                    strcmp(subject->spec->name, self->result->truth) == 0,
-                                   bench->settings.options.seed,
-                                   bench->pool};
+                                   setup->settings.options.seed,
+                                   setup->pool};
     tk_theory by_algebra;
-    TK_TRY(tk_theory_by_algebra(bench, subject, model, &by_algebra, err));
+    TK_TRY(tk_theory_by_algebra(setup, subject, model, &by_algebra, err));
     for (size_t size = 0; size < self->result->size_count; size++) {
-        tk_best *best = tk_best_of(bench, index, size);
+        tk_best *best = tk_best_of(setup, index, size);
         tk_row *row = tk_row_of(self->result, index, size);
         const size_t n = self->result->sizes[size];
         if (size > 0 && tk_best_serves(&search, best - 1, n)) {
@@ -163,35 +163,35 @@ static tokui_status find_best(void *context, size_t index, size_t thread, tokui_
             row->theory = row[-1].theory;
         } else {
             TK_TRY(tk_best_find(&search, n, best, err));
-            row->theory = tk_theory_of(bench, subject, model, best, &by_algebra);
+            row->theory = tk_theory_of(setup, subject, model, best, &by_algebra);
         }
     }
     return TOKUI_OK;
 }
 
-static tokui_status describe_candidates(lineup *self, tk_sample *data, tokui_error *err)
+static tokui_status describe_candidates(first_models *self, tk_sample *data, tokui_error *err)
 {
-    const tk_bench *bench = self->bench;
+    const tk_trial_setup *setup = self->setup;
     tokui_simulation *result = self->result;
     const size_t models = result->candidates->model_count;
     for (size_t m = 0; m < models; m++) {
-        const tk_subject *subject = &bench->subjects.items[1 + m];
+        const tk_subject *subject = &setup->subjects.items[1 + m];
         TK_TRY(tk_blame_candidate(subject->spec->name,
                                   tk_subject_build(subject, data->table, &self->models[m], err),
                                   err));
-        describe_model(bench, subject, self->models[m], &result->candidates->models[m]);
+        describe_model(setup, subject, self->models[m], &result->candidates->models[m]);
         result->has_families |= subject->family != NULL;
     }
-    TK_TRY(tk_pool_for(bench->pool, models, find_best, self, err));
+    TK_TRY(tk_pool_for(setup->pool, models, find_best, self, err));
     tk_candidate *candidates = TK_NEW(&data->arena, tk_candidate, models);
     if (!candidates)
         return tk_no_memory(err);
     for (size_t m = 0; m < models; m++)
-        candidates[m].spec = bench->subjects.items[1 + m].spec;
-    TK_TRY(tk_find_nested_files(candidates, self->models, models, bench->pool, &result->arena,
-                                &self->bench->nested_files, err));
+        candidates[m].spec = setup->subjects.items[1 + m].spec;
+    TK_TRY(tk_find_nested_files(candidates, self->models, models, setup->pool, &result->arena,
+                                &self->setup->nested_files, err));
     for (size_t r = 0; r < models * result->size_count; r++) {
-        const tk_best *best = &bench->best[r];
+        const tk_best *best = &setup->best[r];
         tk_row *row = &result->rows[r];
         row->containment = best->containment;
         row->why_no_best = best->why_none;
@@ -203,13 +203,13 @@ static tokui_status describe_candidates(lineup *self, tk_sample *data, tokui_err
     return TOKUI_OK;
 }
 
-static tokui_status describe(tk_bench *bench, tk_sample *data, tokui_simulation *self,
+static tokui_status describe(tk_trial_setup *setup, tk_sample *data, tokui_simulation *self,
                              tokui_error *err)
 {
     const size_t models = self->candidates->model_count;
-    TK_TRY(describe_truth(bench, &data->arena, self, err));
-    TK_TRY(tk_trial_data(bench, self->sizes[self->size_count - 1], 0, data, err));
-    lineup all = {bench, self, TK_NEW(&data->arena, tk_model *, models)};
+    TK_TRY(describe_truth(setup, &data->arena, self, err));
+    TK_TRY(tk_trial_data(setup, self->sizes[self->size_count - 1], 0, data, err));
+    first_models all = {setup, self, TK_NEW(&data->arena, tk_model *, models)};
     const tokui_status status =
         all.models ? describe_candidates(&all, data, err) : tk_no_memory(err);
     for (size_t m = 0; all.models && m < models; m++)
@@ -218,42 +218,42 @@ static tokui_status describe(tk_bench *bench, tk_sample *data, tokui_simulation 
     self->example = data->table;
     data->table = NULL;
     /* The letter keeps a spreadsheet from reading it as a number. */
-    snprintf(self->fingerprint, sizeof self->fingerprint, "s%08x", (unsigned)tk_fingerprint(bench));
+    snprintf(self->fingerprint, sizeof self->fingerprint, "s%08x", (unsigned)tk_fingerprint(setup));
     return tk_result_check(self->candidates, err);
 }
 
 tokui_status tk_simulation_set_up(const tokui_experiment *experiment, const tokui_options *options,
-                                  tk_arena *arena, tk_bench *bench, tokui_simulation *result,
+                                  tk_arena *arena, tk_trial_setup *setup, tokui_simulation *result,
                                   tokui_error *err)
 {
-    tokui_experiment *asked = &bench->experiment;
+    tokui_experiment *asked = &setup->experiment;
     TK_TRY(tk_options_copy(asked, sizeof *asked, experiment, err));
-    TK_TRY(tk_settings_read(options, &bench->settings, err));
-    options = &bench->settings.options;
-    TK_TRY(tk_apply_preset(asked, &bench->preset_design, err));
-    TK_TRY(check(asked, &bench->settings, err));
-    TK_TRY(tk_subjects_read(asked, arena, &bench->subjects, err));
-    TK_TRY(allocate(bench, result, err));
-    bench->result = result;
-    if (!(bench->best = TK_NEW(arena, tk_best, (bench->subjects.count - 1) * result->size_count)))
+    TK_TRY(tk_settings_read(options, &setup->settings, err));
+    options = &setup->settings.options;
+    TK_TRY(tk_apply_preset(asked, &setup->preset_design, err));
+    TK_TRY(check(asked, &setup->settings, err));
+    TK_TRY(tk_subjects_read(asked, arena, &setup->subjects, err));
+    TK_TRY(allocate(setup, result, err));
+    setup->result = result;
+    if (!(setup->best = TK_NEW(arena, tk_best, (setup->subjects.count - 1) * result->size_count)))
         return tk_no_memory(err);
     /* Data sets take the streams from number 2 on, by their n. */
     const tk_random root = tk_random_seed(options->seed), stream = tk_random_child(&root, 0);
-    TK_TRY(tk_truth_make(asked, &bench->subjects, &stream, arena, &bench->truth, err));
-    TK_TRY(tk_pool_new(options->threads, options->progress, options->user, &bench->pool, err));
-    bench->pool->progress->monitor = options->monitor;
+    TK_TRY(tk_truth_make(asked, &setup->subjects, &stream, arena, &setup->truth, err));
+    TK_TRY(tk_pool_new(options->threads, options->progress, options->user, &setup->pool, err));
+    setup->pool->progress->monitor = options->monitor;
     tk_sample data = {0};
-    const tokui_status status = describe(bench, &data, result, err);
+    const tokui_status status = describe(setup, &data, result, err);
     tk_sample_free(&data);
     return status;
 }
 
-void tk_bench_free(tk_bench *bench)
+void tk_trial_setup_free(tk_trial_setup *setup)
 {
-    const size_t rows = bench->best ? (bench->subjects.count - 1) * bench->result->size_count : 0;
+    const size_t rows = setup->best ? (setup->subjects.count - 1) * setup->result->size_count : 0;
     for (size_t r = 0; r < rows; r++)
-        tk_best_free(&bench->best[r]);
-    tk_pool_free(bench->pool);
-    tk_model_free(bench->truth.model);
-    tokui_table_free(bench->preset_design);
+        tk_best_free(&setup->best[r]);
+    tk_pool_free(setup->pool);
+    tk_model_free(setup->truth.model);
+    tokui_table_free(setup->preset_design);
 }

@@ -56,14 +56,14 @@ extern const char *const tk_measure_keys[TK_MEASURE_COUNT];
 /* The measures before each of these can choose a model, are losses, have a mean in each row, and
  * are in every saved file. */
 enum {
-    TK_CHOOSERS = TK_LEAST_EXCESS,
+    TK_SELECTION_CRITERIA = TK_LEAST_EXCESS,
     TK_LOSSES = TK_NU,
-    TK_FINDINGS = TK_G_MCSE,
+    TK_AVERAGED_MEASURES = TK_G_MCSE,
     TK_REQUIRED_MEASURES = TK_WORST_PARETO_K
 };
 
 /* Short runs pass 1.01 by chance; this much means chains in different places. */
-#define TK_STUCK_RHAT 1.1
+#define TK_UNMIXED_RHAT 1.1
 
 /* NaN marks what does not exist. A fit that failed is all NaN. */
 typedef struct tk_outcome {
@@ -112,13 +112,13 @@ typedef struct tk_row {
 
     size_t fitted;
     const char *why_no_best; /* it misses the truth, and has no best parameter; or NULL */
-    tk_mean of[TK_FINDINGS];
-    const char *reasons[TK_FINDINGS];
+    tk_mean of[TK_AVERAGED_MEASURES];
+    const char *reasons[TK_AVERAGED_MEASURES];
     tk_mean against_best[TK_LOSSES];
-    tk_mean approximation;       /* L_0 less the truth's loss */
-    tk_mean cv_bias, waic_bias;  /* C - G and W - G */
-    tk_mean picked[TK_CHOOSERS]; /* the share of the repeats in which it is lowest */
-    tk_mean correlation;         /* of G and C, against the best parameter */
+    tk_mean approximation;                 /* L_0 less the truth's loss */
+    tk_mean cv_bias, waic_bias;            /* C - G and W - G */
+    tk_mean picked[TK_SELECTION_CRITERIA]; /* the share of the repeats in which it is lowest */
+    tk_mean correlation;                   /* of G and C, against the best parameter */
     tk_mean g_cumulants[TK_ALPHAS], t_cumulants[TK_ALPHAS];
     tk_law_of_t law;
 } tk_row;

@@ -10,6 +10,9 @@ static const double MAXIMUM_ACCURACY = 0.01;
 /* Above this, importance sampling misses a part of the leave-one-out loss (Vehtari et al. 2024). */
 static const double HIGH_PARETO_K = 0.7;
 
+/* A warning is given where more than one repeat in so many has the fault. */
+enum { UNMIXED_ONE_IN = 20, HIGH_K_ONE_IN = 4 };
+
 /* One candidate's outcomes at one n. */
 typedef struct series {
     const tokui_simulation *simulation;
@@ -95,17 +98,17 @@ static size_t count_above(series all, tk_measure measure, double limit)
     return count;
 }
 
-static void warn_of_row(tk_model_result *model, series all, const tk_row *row, tk_measure patchy,
+static void warn_of_row(tk_model_result *model, series all, const tk_row *row, tk_measure sparsest,
                         size_t present)
 {
-    const size_t stuck = count_above(all, TK_WORST_RHAT, TK_STUCK_RHAT);
+    const size_t unmixed = count_above(all, TK_WORST_RHAT, TK_UNMIXED_RHAT);
     const size_t heavy = count_above(all, TK_WORST_PARETO_K, HIGH_PARETO_K);
-    if (stuck > all.count / 20)
+    if (unmixed > all.count / UNMIXED_ONE_IN)
         TK_WARN(model, "poor_mixing",
                 "at n = %.0f the chains disagree (R-hat above %g) in %zu of %zu repeats, which may "
                 "bias the means. Raise --iterations and --warmup.",
-                all.n, TK_STUCK_RHAT, stuck, all.count);
-    if (all.simulation->has_fixed_inputs && heavy > all.count / 4)
+                all.n, TK_UNMIXED_RHAT, unmixed, all.count);
+    if (all.simulation->has_fixed_inputs && heavy > all.count / HIGH_K_ONE_IN)
         TK_WARN(model, "high_pareto_k",
                 "at n = %.0f a row has a Pareto k above %g in %zu of %zu repeats, so C, which is "
                 "by importance sampling, is below the true leave-one-out loss. The families linear "
@@ -115,7 +118,7 @@ static void warn_of_row(tk_model_result *model, series all, const tk_row *row, t
         TK_WARN(model, "missing_values",
                 "at n = %.0f, %s exists in only %zu of %zu repeats, and its mean is of those. The "
                 "CSV shows which; a larger n or a smaller model avoids it.",
-                all.n, tk_measure_keys[patchy], present, row->fitted);
+                all.n, tk_measure_keys[sparsest], present, row->fitted);
 }
 
 /* The estimate of w0 has a loss of about nu / N times a chi-square over L_0, in every repeat alike.
@@ -160,19 +163,19 @@ static void summarise_row(tokui_simulation *self, size_t index, size_t size)
     tk_model_result *model = &self->candidates->models[index];
     const series all = {self, index, size, self->repeats, (double)self->sizes[size], AS_SAVED};
     tk_row *row = tk_row_of(self, index, size);
-    tk_measure patchy = TK_G_ERROR;
+    tk_measure sparsest = TK_G_ERROR;
     mean_of(all, TK_G_ERROR, &row->fitted);
     size_t fewest = row->fitted, present = 0;
-    for (tk_measure m = 0; m < (tk_measure)TK_FINDINGS; m++) {
+    for (tk_measure m = 0; m < (tk_measure)TK_AVERAGED_MEASURES; m++) {
         row->of[m] = mean_of(all, m, &present);
         row->reasons[m] = isnan(row->of[m].value) ? reason_for(model, m, self->beta) : NULL;
         if (present > 0 && present < fewest) {
             fewest = present;
-            patchy = m;
+            sparsest = m;
         }
     }
     summarise_against_best(all, row);
-    warn_of_row(model, all, row, patchy, fewest);
+    warn_of_row(model, all, row, sparsest, fewest);
     if (!row->theory.exact)
         withhold(row, TK_MEAN_T_RESIDUAL, TK_W_RESIDUAL,
                  "it needs the exact lambda, which is not known here; give it with --lambda");
@@ -207,7 +210,7 @@ static void withhold_best(tk_row *row)
 
 /* If w0 gives the one best density, then <t> and lambda are above 0, and a regular model's maximum
  * likelihood gains a chi-square of mean nu over it. */
-static bool is_outdone(const tokui_simulation *self, size_t model, size_t size)
+static bool is_beaten_by_fits(const tokui_simulation *self, size_t model, size_t size)
 {
     enum { ERRORS = 4, MIN_REPEATS = 5, RARE_GAIN = 15, ONE_IN = 10 };
     const tk_row *row = tk_row_of(self, model, size);
@@ -222,7 +225,7 @@ static bool is_outdone(const tokui_simulation *self, size_t model, size_t size)
 }
 
 /* Where the prior is positive at a best parameter inside its support, lambda is at most d / 2. */
-static void check_reach(tokui_simulation *self, size_t model)
+static void check_lambda_bound(tokui_simulation *self, size_t model)
 {
     enum { ERRORS = 3 };
     tk_model_result *candidate = &self->candidates->models[model];
@@ -239,7 +242,7 @@ static void check_reach(tokui_simulation *self, size_t model)
 static void check_best(tokui_simulation *self, size_t model)
 {
     for (size_t size = self->size_count; size-- > 0;) {
-        if (!is_outdone(self, model, size))
+        if (!is_beaten_by_fits(self, model, size))
             continue;
         TK_WARN(&self->candidates->models[model], "not_best_parameter",
                 "at n = %zu the fits do better than the best parameter that was found, so lambda "
@@ -300,9 +303,9 @@ void tk_summarise_repeats(tokui_simulation *self)
             tk_summarise_t(self, m, size);
         }
         check_best(self, m);
-        check_reach(self, m);
+        check_lambda_bound(self, m);
     }
     for (size_t size = 0; size < self->size_count; size++)
-        for (tk_measure m = 0; m < (tk_measure)TK_CHOOSERS; m++)
+        for (tk_measure m = 0; m < (tk_measure)TK_SELECTION_CRITERIA; m++)
             count_picks(self, size, m);
 }

@@ -51,10 +51,10 @@ static bool keeps_form(const tk_subject *candidate, const tk_spec *truth)
     return true;
 }
 
-bool tk_nests_truth(const tk_bench *bench, const tk_subject *subject, const tk_model *model)
+bool tk_nests_truth(const tk_trial_setup *setup, const tk_subject *subject, const tk_model *model)
 {
-    const tk_subject *truth = bench->subjects.items;
-    const tk_nesting *own = &model->nesting, *true_one = &bench->truth.model->nesting;
+    const tk_subject *truth = setup->subjects.items;
+    const tk_nesting *own = &model->nesting, *true_one = &setup->truth.model->nesting;
     return model->type->theory.learning_coefficient && subject->family &&
            subject->family == truth->family && keeps_form(subject, truth->spec) &&
            holds_formula(subject, truth) && true_one->size <= own->size &&
@@ -62,17 +62,17 @@ bool tk_nests_truth(const tk_bench *bench, const tk_subject *subject, const tk_m
 }
 
 /* The sources are in order of precedence. */
-tk_theory tk_theory_of(const tk_bench *bench, const tk_subject *subject, const tk_model *model,
-                       const tk_best *best, const tk_theory *by_algebra)
+tk_theory tk_theory_of(const tk_trial_setup *setup, const tk_subject *subject,
+                       const tk_model *model, const tk_best *best, const tk_theory *by_algebra)
 {
-    const tokui_experiment *asked = &bench->experiment;
+    const tokui_experiment *asked = &setup->experiment;
     const double half = (double)model->dim / 2;
     tk_theory theory = {.lambda = NAN, .nu = {NAN, NAN}};
     if (best->regularity.holds)
         theory = (tk_theory){half, 1, true, "regular at its best parameter", best->regularity.nu};
-    if (tk_nests_truth(bench, subject, model)) {
+    if (tk_nests_truth(setup, subject, model)) {
         const tk_coefficient known =
-            model->type->theory.learning_coefficient(model, bench->truth.model->nesting.size);
+            model->type->theory.learning_coefficient(model, setup->truth.model->nesting.size);
         const double lambda = tk_fraction_value(known.lambda);
         theory = (tk_theory){lambda, (size_t)known.multiplicity, known.exact, known.source,
                              known.exact && lambda == half ? (tk_mean){half, 0} : theory.nu};

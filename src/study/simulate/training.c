@@ -39,8 +39,9 @@ static void add_criteria(const tk_likelihoods *block, const double *variances, d
         found->variance += variances[i] / n;
 }
 
-static tokui_status sweep(const tk_draws *draws, tk_pool *pool, const tk_baseline *baseline,
-                          tk_arena *arena, tk_training *found, tokui_error *err)
+static tokui_status sum_over_blocks(const tk_draws *draws, tk_pool *pool,
+                                    const tk_baseline *baseline, tk_arena *arena,
+                                    tk_training *found, tokui_error *err)
 {
     const tk_model *model = draws->model;
     const size_t all = tk_draws_count(draws);
@@ -70,7 +71,7 @@ tokui_status tk_training_of(const tk_draws *draws, tk_pool *pool, const tk_basel
 {
     tk_arena arena = {0};
     *found = (tk_training){0};
-    const tokui_status status = sweep(draws, pool, baseline, &arena, found, err);
+    const tokui_status status = sum_over_blocks(draws, pool, baseline, &arena, found, err);
     tk_arena_free(&arena);
     return status;
 }

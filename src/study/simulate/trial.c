@@ -1,3 +1,8 @@
+/* A trial draws n rows and a test set from the truth, and fits each candidate. Beside the usual
+ * criteria it records, from t = n K(w) on the test set and n K_n(w) on the data,
+ *   xi = (t - n K_n(w)) / sqrt(t),
+ * for the renormalised posterior (Watanabe 2009). At beta other than 1, W = T + beta V and
+ * nu = beta n V / 2, for the mean variance V of a row's log-likelihood. */
 #include "study/simulate/trial.h"
 
 #include <math.h>
@@ -15,8 +20,12 @@ enum { DATA_STREAM, TEST_STREAM, SAMPLER_STREAM };
 /* With k test rows for each fitted one, they add 2 / k to the variance of G over data sets. */
 enum { TEST_ROWS_EACH = 20, MIN_TEST_ROWS = 2000, MAX_TEST_ROWS = 1000000 };
 
+/* The defaults of a fit. Beside a closed form, the draws serve only the renormalised posterior. */
+enum { CHAINS = 2, WARMUP = 250, DRAWS = 500, EXACT_WARMUP = 150, EXACT_DRAWS = 100 };
+static const double PRECISION = 0.5;
+
 typedef struct trial {
-    const tk_bench *bench;
+    const tk_trial_setup *setup;
     size_t size, n, repeat;
     tk_sample data, test;
     tk_study study; /* the models and their criteria, kept for sBIC */
@@ -40,30 +49,32 @@ static tk_random stream_of(const tk_random *root, size_t n, size_t repeat, uint6
     return tk_random_child(&own, purpose);
 }
 
-tokui_status tk_trial_data(const tk_bench *bench, size_t n, size_t repeat, tk_sample *data,
+tokui_status tk_trial_data(const tk_trial_setup *setup, size_t n, size_t repeat, tk_sample *data,
                            tokui_error *err)
 {
-    const tk_random root = tk_random_seed(bench->settings.options.seed);
-    return tk_sample_draw(&bench->truth, n, n, stream_of(&root, n, repeat, DATA_STREAM), data, err);
+    const tk_random root = tk_random_seed(setup->settings.options.seed);
+    return tk_sample_draw(&setup->truth, n, n, stream_of(&root, n, repeat, DATA_STREAM), data, err);
 }
 
 /* A fit is shorter than one of `compare`, as the mean over the repeats averages its noise too. */
 static tk_plan plan_of(const trial *self, const tk_model *model, const char *name, bool exact)
 {
-    tk_settings settings = self->bench->settings;
+    tk_settings settings = self->setup->settings;
     tokui_options *options = &settings.options;
     /* At another beta the ladder gives no criterion, and can only help the chains to mix. */
-    const tokui_ladder ladder = self->bench->experiment.ladder;
+    const tokui_ladder ladder = self->setup->experiment.ladder;
     const bool temper =
         !exact && (options->beta == 1 ? ladder != TOKUI_LADDER_OFF : ladder == TOKUI_LADDER_ON);
-    const size_t effort = settings.sampler == TK_LANGEVIN ? 10 : 1;
-    options->chains = options->chains ? options->chains : 2;
-    options->iterations = options->iterations ? options->iterations : effort * (exact ? 100 : 500);
-    options->warmup = options->warmup || temper ? options->warmup : effort * (exact ? 150 : 250);
+    const size_t effort = settings.sampler == TK_LANGEVIN ? TK_LANGEVIN_EFFORT : 1;
+    options->chains = options->chains ? options->chains : CHAINS;
+    options->iterations =
+        options->iterations ? options->iterations : effort * (exact ? EXACT_DRAWS : DRAWS);
+    options->warmup =
+        options->warmup || temper ? options->warmup : effort * (exact ? EXACT_WARMUP : WARMUP);
     options->budget = options->budget || options->precision > 0
                           ? options->budget
                           : (exact ? 1 : 2) * options->iterations;
-    options->precision = options->precision > 0 ? options->precision : 0.5;
+    options->precision = options->precision > 0 ? options->precision : PRECISION;
     tk_plan plan = tk_plan_for(&settings, model, name, temper);
     plan.random = stream_of(&plan.random, self->n, self->repeat, SAMPLER_STREAM);
     plan.wanted |= TK_WANT_DRAWS;
@@ -80,34 +91,35 @@ static tk_plan plan_of(const trial *self, const tk_model *model, const char *nam
 /* Chains that disagree get one longer try, unless the user has chosen their length. */
 static tokui_status sample(const trial *self, fit *own, tokui_error *err)
 {
-    const tokui_options *asked = &self->bench->settings.options;
+    const tokui_options *asked = &self->setup->settings.options;
     TK_TRY(tk_infer(own->model, &own->plan, &own->pool, &own->inference, err));
-    if (!(own->inference.convergence.rhat > TK_STUCK_RHAT) || asked->iterations || asked->budget ||
-        asked->precision > 0)
+    if (!(own->inference.convergence.rhat > TK_UNMIXED_RHAT) || asked->iterations ||
+        asked->budget || asked->precision > 0)
         return TOKUI_OK;
     tk_arena_free(&own->inference.arena);
     own->inference = (tk_inference){0};
     own->plan.warmup *= 2;
-    own->plan.draws = own->plan.max_draws *= 4;
+    own->plan.max_draws *= 4;
+    own->plan.draws = own->plan.max_draws;
     return tk_infer(own->model, &own->plan, &own->pool, &own->inference, err);
 }
 
 static tokui_status find_baselines(const trial *self, size_t index, tk_arena *arena, fit *own,
                                    tokui_error *err)
 {
-    const tk_best *best = tk_best_of(self->bench, index, self->size);
+    const tk_best *best = tk_best_of(self->setup, index, self->size);
     TK_TRY(tk_baseline_of(best, &self->data, false, arena, &own->on_data, err));
     return tk_baseline_of(best, &self->test, true, arena, &own->on_test, err);
 }
 
 static tokui_status assess(const trial *self, size_t index, fit *own, tokui_error *err)
 {
-    const tk_subject *subject = &self->bench->subjects.items[1 + index];
+    const tk_subject *subject = &self->setup->subjects.items[1 + index];
     own->model = self->study.models[index];
-    const bool exact = tk_fits_exactly(self->bench, own->model);
+    const bool exact = tk_fits_exactly(self->setup, own->model);
     tk_inference *inference = &own->inference;
     own->plan = plan_of(self, own->model, subject->spec->text, exact);
-    tk_pool_part(self->bench->pool, 0, &own->pool);
+    tk_pool_part(self->setup->pool, 0, &own->pool);
     TK_TRY(sample(self, own, err));
     if (exact)
         inference->convergence = (tk_convergence){NAN, NAN, NAN};
@@ -155,7 +167,7 @@ static void record_criteria(const trial *self, const fit *own, double *of)
     of[TK_NU] = tk_result_value(criteria, TK_NU_HAT);
     of[TK_LAMBDA_OF_VARIANCE] = tk_result_value(criteria, TK_LAMBDA_HAT);
     of[TK_G_MCSE] =
-        (tk_shares_baseline(self->bench->result) ? own->held_out.truth_error : own->held_out.error)
+        (tk_shares_baseline(self->setup->result) ? own->held_out.truth_error : own->held_out.error)
             .mcse;
     of[TK_C_MCSE] = mcse_of(criteria, TK_CV_LOSS);
     of[TK_F_MCSE] = mcse_of(criteria, TK_FREE_ENERGY);
@@ -200,7 +212,7 @@ static void record_against_best(const trial *self, const fit *own, double *of)
 
 static tokui_status try_candidate(const trial *self, size_t index, double *of, tokui_error *err)
 {
-    const tk_subject *subject = &self->bench->subjects.items[1 + index];
+    const tk_subject *subject = &self->setup->subjects.items[1 + index];
     fit own = {.criteria = &self->study.result->models[index]};
     const tokui_status status = assess(self, index, &own, err);
     if (status == TOKUI_OK) {
@@ -213,7 +225,7 @@ static tokui_status try_candidate(const trial *self, size_t index, double *of, t
 
 static tokui_status build_candidate(const trial *self, size_t index, double *of, tokui_error *err)
 {
-    const tk_subject *subject = &self->bench->subjects.items[1 + index];
+    const tk_subject *subject = &self->setup->subjects.items[1 + index];
     self->study.candidates.items[index] =
         (tk_candidate){subject->spec, subject->family, subject->columns};
     for (tk_measure m = 0; m < TK_MEASURE_COUNT; m++)
@@ -225,7 +237,7 @@ static tokui_status build_candidate(const trial *self, size_t index, double *of,
 
 /* A candidate that fails on these data leaves its outcome NaN, and the others go on. */
 static tokui_status for_each_candidate(const trial *self, bool builds, tk_outcome *outcomes,
-                                       tokui_error *excuse, tokui_error *err)
+                                       tokui_error *first_failure, tokui_error *err)
 {
     for (size_t m = self->study.count; m-- > 0;) {
         tokui_error failure = {0};
@@ -235,8 +247,8 @@ static tokui_status for_each_candidate(const trial *self, bool builds, tk_outcom
             (builds ? build_candidate : try_candidate)(self, m, outcomes[m].of, &failure);
         if (status != TOKUI_OK && status != TOKUI_EDATA && status != TOKUI_ENUMERIC)
             return tk_fail(err, status, "%s", failure.message);
-        if (status != TOKUI_OK && excuse)
-            *excuse = failure;
+        if (status != TOKUI_OK && first_failure)
+            *first_failure = failure;
     }
     return TOKUI_OK;
 }
@@ -261,7 +273,7 @@ static tokui_status record_sbic(trial *self, tk_outcome *outcomes, tokui_error *
     for (size_t m = 0; m < study->count; m++)
         if (isnan(outcomes[m].of[TK_G_ERROR]))
             return TOKUI_OK;
-    TK_TRY(tk_assess_nested(study, &self->bench->nested_files, err));
+    TK_TRY(tk_assess_nested(study, &self->setup->nested_files, err));
     for (size_t m = 0; m < study->count; m++)
         outcomes[m].of[TK_SBIC_EXCESS] =
             tk_result_value(&study->result->models[m], TK_SBIC) + self->data.truth.log_lik;
@@ -270,47 +282,48 @@ static tokui_status record_sbic(trial *self, tk_outcome *outcomes, tokui_error *
 
 static tokui_status draw_rows(trial *self, tokui_error *err)
 {
-    const tk_bench *bench = self->bench;
-    const tk_random root = tk_random_seed(bench->settings.options.seed);
+    const tk_trial_setup *setup = self->setup;
+    const tk_random root = tk_random_seed(setup->settings.options.seed);
     const size_t usual = tk_max_size(MIN_TEST_ROWS, TEST_ROWS_EACH * self->n);
-    const size_t rows = bench->experiment.test_rows ? bench->experiment.test_rows
+    const size_t rows = setup->experiment.test_rows ? setup->experiment.test_rows
                                                     : tk_min_size(usual, MAX_TEST_ROWS);
-    TK_TRY(tk_trial_data(bench, self->n, self->repeat, &self->data, err));
-    return tk_sample_draw(&bench->truth, rows, self->n,
+    TK_TRY(tk_trial_data(setup, self->n, self->repeat, &self->data, err));
+    return tk_sample_draw(&setup->truth, rows, self->n,
                           stream_of(&root, self->n, self->repeat, TEST_STREAM), &self->test, err);
 }
 
 static void finish(const trial *self, size_t index, double *of)
 {
-    const tokui_simulation *result = self->bench->result;
+    const tokui_simulation *result = self->setup->result;
     tk_finish_measures(result, &tk_row_of(result, index, self->size)->theory, (double)self->n, of);
 }
 
-static tokui_status run(trial *self, tk_outcome *outcomes, tokui_error *excuse, tokui_error *err)
+static tokui_status run(trial *self, tk_outcome *outcomes, tokui_error *first_failure,
+                        tokui_error *err)
 {
     TK_TRY(draw_rows(self, err));
-    TK_TRY(open_study(self, self->bench->subjects.count - 1, err));
-    TK_TRY(for_each_candidate(self, true, outcomes, excuse, err));
+    TK_TRY(open_study(self, self->setup->subjects.count - 1, err));
+    TK_TRY(for_each_candidate(self, true, outcomes, first_failure, err));
     TK_TRY(tk_share_pilots(self->study.models, self->study.count, err));
-    TK_TRY(for_each_candidate(self, false, outcomes, excuse, err));
+    TK_TRY(for_each_candidate(self, false, outcomes, first_failure, err));
     TK_TRY(record_sbic(self, outcomes, err));
     for (size_t m = 0; m < self->study.count; m++)
         finish(self, m, outcomes[m].of);
     return TOKUI_OK;
 }
 
-static trial trial_of(const tk_bench *bench, size_t job)
+static trial trial_of(const tk_trial_setup *setup, size_t job)
 {
-    const tokui_simulation *result = bench->result;
+    const tokui_simulation *result = setup->result;
     const size_t size = job / result->repeats;
-    return (trial){bench, size, result->sizes[size], .repeat = job % result->repeats};
+    return (trial){setup, size, result->sizes[size], .repeat = job % result->repeats};
 }
 
-tokui_status tk_trial_run(const tk_bench *bench, size_t job, tk_outcome *outcomes,
-                          tokui_error *excuse, tokui_error *err)
+tokui_status tk_trial_run(const tk_trial_setup *setup, size_t job, tk_outcome *outcomes,
+                          tokui_error *first_failure, tokui_error *err)
 {
-    trial self = trial_of(bench, job);
-    const tokui_status status = run(&self, outcomes, excuse, err);
+    trial self = trial_of(setup, job);
+    const tokui_status status = run(&self, outcomes, first_failure, err);
     tk_study_close(&self.study, TOKUI_ECANCELLED, NULL, NULL); /* which ranks nothing */
     tk_sample_free(&self.data);
     tk_sample_free(&self.test);
@@ -320,9 +333,9 @@ tokui_status tk_trial_run(const tk_bench *bench, size_t job, tk_outcome *outcome
 static tokui_status complete_fit(trial *self, size_t index, double *of, tokui_error *err)
 {
     of[TK_APPROXIMATION] = of[TK_APPROXIMATION_ON_DATA] = 0;
-    if (tk_best_of(self->bench, index, self->size)->containment == TK_MISSES_TRUTH) {
+    if (tk_best_of(self->setup, index, self->size)->containment == TK_MISSES_TRUTH) {
         fit own = {0};
-        TK_TRY(tk_pool_poll(self->bench->pool, err));
+        TK_TRY(tk_pool_poll(self->setup->pool, err));
         if (!self->data.table)
             TK_TRY(draw_rows(self, err));
         TK_TRY(find_baselines(self, index, &self->data.arena, &own, err));
@@ -337,12 +350,12 @@ static tokui_status complete_fit(trial *self, size_t index, double *of, tokui_er
     return TOKUI_OK;
 }
 
-tokui_status tk_trial_complete(const tk_bench *bench, size_t job, tk_outcome *outcomes,
+tokui_status tk_trial_complete(const tk_trial_setup *setup, size_t job, tk_outcome *outcomes,
                                tokui_error *err)
 {
-    trial self = trial_of(bench, job);
+    trial self = trial_of(setup, job);
     tokui_status status = TOKUI_OK;
-    for (size_t m = 0; m + 1 < bench->subjects.count && status == TOKUI_OK; m++)
+    for (size_t m = 0; m + 1 < setup->subjects.count && status == TOKUI_OK; m++)
         if (isnan(outcomes[m].of[TK_APPROXIMATION_ON_DATA]) && !isnan(outcomes[m].of[TK_G_ERROR]))
             status = complete_fit(&self, m, outcomes[m].of, err);
     tk_sample_free(&self.data);

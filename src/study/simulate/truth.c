@@ -8,10 +8,10 @@
 #include "study/setup/candidates.h"
 #include "study/setup/point.h"
 
-enum { STAND_IN_ROWS = 256 };
+enum { PLACEHOLDER_ROWS = 256 };
 
 /* A model is built on a table, and its default prior scales to it. Without a design the truth gets
- * a stand-in, whose responses are the first of these kinds that suits it. */
+ * a placeholder, whose responses are the first of these kinds that suits it. */
 typedef enum kind { STANDARD_NORMAL, ZERO_OR_ONE, ONE_OR_TWO, PROPORTION, KINDS } kind;
 
 static tokui_status draw_responses(const tk_truth *truth, tk_random *random, tk_sample *sample,
@@ -66,15 +66,15 @@ static tokui_status score(const tk_truth *truth, tk_sample *sample, tk_model **r
 tokui_status tk_sample_draw(const tk_truth *truth, size_t rows, size_t n, tk_random random,
                             tk_sample *sample, tokui_error *err)
 {
-    tk_model *blind = NULL, *seeing = NULL;
+    tk_model *without_responses = NULL, *with_responses = NULL;
     rows = truth->inputs.are_fixed ? (rows + n - 1) / n * n : rows;
     TK_TRY(tokui_table_new("the simulated data", rows, &sample->table, err));
     TK_TRY(tk_inputs_draw(&truth->inputs, n, &random, sample->table, err));
-    tokui_status status = draw_responses(truth, &random, sample, &blind, err);
+    tokui_status status = draw_responses(truth, &random, sample, &without_responses, err);
     if (status == TOKUI_OK)
-        status = score(truth, sample, &seeing, err);
-    tk_model_free(blind);
-    tk_model_free(seeing);
+        status = score(truth, sample, &with_responses, err);
+    tk_model_free(without_responses);
+    tk_model_free(with_responses);
     return tk_blame_candidate("the truth", status, err);
 }
 
@@ -85,7 +85,7 @@ void tk_sample_free(tk_sample *sample)
     *sample = (tk_sample){0};
 }
 
-static double stand_in_value(kind of, tk_random *random)
+static double placeholder_value(kind of, tk_random *random)
 {
     const double u = tk_random_uniform(random);
     return of == STANDARD_NORMAL ? tk_normal_quantile(u)
@@ -94,23 +94,23 @@ static double stand_in_value(kind of, tk_random *random)
 }
 
 /* Sets `invented` if the design did not have every response. */
-static tokui_status make_stand_in(const tk_inputs *inputs, kind of, tk_sample *stand_in,
-                                  bool *invented, tokui_error *err)
+static tokui_status make_placeholder(const tk_inputs *inputs, kind of, tk_sample *placeholder,
+                                     bool *invented, tokui_error *err)
 {
-    const size_t n = inputs->design ? inputs->design->rows : STAND_IN_ROWS;
+    const size_t n = inputs->design ? inputs->design->rows : PLACEHOLDER_ROWS;
     tk_random random = tk_random_seed(0);
     TK_TRY(tokui_table_new(inputs->design ? inputs->design->name : "the simulated data", n,
-                           &stand_in->table, err));
-    TK_TRY(tk_inputs_draw(inputs, 0, &random, stand_in->table, err));
-    double *values = TK_NEW(&stand_in->arena, double, n);
+                           &placeholder->table, err));
+    TK_TRY(tk_inputs_draw(inputs, 0, &random, placeholder->table, err));
+    double *values = TK_NEW(&placeholder->arena, double, n);
     if (!values)
         return tk_no_memory(err);
     for (size_t v = 0; v < inputs->count; v++) {
         if (!inputs->variables[v].is_response || inputs->variables[v].column != SIZE_MAX)
             continue;
         for (size_t i = 0; i < n; i++)
-            values[i] = stand_in_value(of, &random);
-        TK_TRY(tokui_table_add_numbers(stand_in->table, inputs->variables[v].name, values, err));
+            values[i] = placeholder_value(of, &random);
+        TK_TRY(tokui_table_add_numbers(placeholder->table, inputs->variables[v].name, values, err));
         *invented = true;
     }
     return TOKUI_OK;
@@ -135,17 +135,17 @@ static tokui_status build_on(const tk_subjects *subjects, const tokui_table *tab
 static tokui_status try_kind(const char *at, const tk_subjects *subjects, kind of, tk_random random,
                              tk_arena *arena, tk_truth *truth, bool *invented, tokui_error *err)
 {
-    tk_sample stand_in = {0}, trial = {0};
-    tokui_status status = make_stand_in(&truth->inputs, of, &stand_in, invented, err);
+    tk_sample placeholder = {0}, trial = {0};
+    tokui_status status = make_placeholder(&truth->inputs, of, &placeholder, invented, err);
     if (status == TOKUI_OK)
-        status = build_on(subjects, stand_in.table, arena, truth, err);
+        status = build_on(subjects, placeholder.table, arena, truth, err);
     if (status == TOKUI_OK)
         status = tk_point_at(truth->model, at, &random, truth->w, err);
     if (status == TOKUI_OK)
-        status = tk_sample_draw(truth, STAND_IN_ROWS, STAND_IN_ROWS, random, &trial, err);
+        status = tk_sample_draw(truth, PLACEHOLDER_ROWS, PLACEHOLDER_ROWS, random, &trial, err);
     if (status == TOKUI_OK)
         status = tk_subjects_bind(subjects, trial.table, arena, err);
-    tk_sample_free(&stand_in);
+    tk_sample_free(&placeholder);
     tk_sample_free(&trial);
     return status;
 }

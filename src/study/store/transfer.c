@@ -49,7 +49,7 @@ void tk_move_findings(tk_channel *channel, tk_model_result *model, size_t n)
     TK_MOVE(channel, *sampling);
     sampling->rungs =
         tk_move_array(channel, sampling->rungs, sampling->rung_count, sizeof *sampling->rungs);
-    model->sketch = tk_move_array(channel, model->sketch, 1, sizeof *model->sketch);
+    model->plot = tk_move_array(channel, model->plot, 1, sizeof *model->plot);
     tk_move_warnings(channel, &model->warnings);
 }
 

@@ -1,4 +1,5 @@
-/* Every subset in turn: once for the best, and once more for the averages. */
+/* Every subset m in turn: once for the best, and once more for the averages under the weights
+ * exp(F_best - F_m). A closed form takes a first pass too, for the variance that sets its prior. */
 #include "study/subsets/search.h"
 
 /* In nats behind the best, past which even all the subsets together add nothing. */

@@ -28,7 +28,7 @@ typedef struct chain {
     tk_random random;
     visit at, *visits;
     size_t *order;
-    double *chances; /* summed over the scans */
+    double *probabilities; /* summed over the scans */
     tk_tally tally;
     tk_best_subsets best;
 } chain;
@@ -78,7 +78,7 @@ static tokui_status scan(const sampler *self, chain *own, bool is_kept, tokui_er
         if (tk_subset_may_flip(space, &own->at.set, *term))
             TK_TRY(try_subset(self, own, tk_subset_flipped(own->at.set, *term), &tried, err));
         const double of_flip = 1 / (1 + exp(tried.energy - own->at.energy));
-        own->chances[*term] += !is_kept ? 0 : has_it ? 1 - of_flip : of_flip;
+        own->probabilities[*term] += !is_kept ? 0 : has_it ? 1 - of_flip : of_flip;
         if (tk_random_uniform(&own->random) < of_flip)
             own->at = tried;
     }
@@ -127,7 +127,7 @@ static double average(const sampler *self)
     for (size_t q = 0; q < tk_tally_size(first); q++) {
         for (size_t c = 0; c < CHAINS; c++)
             values[c] =
-                (q < first->terms ? self->chains[c].chances : self->chains[c].tally.sums)[q] /
+                (q < first->terms ? self->chains[c].probabilities : self->chains[c].tally.sums)[q] /
                 (double)self->done;
         self->search->averages[q] = mean_of_chains(values);
         worst = q < first->terms ? fmax(worst, self->search->averages[q].mcse) : worst;
@@ -199,7 +199,7 @@ static tokui_status start(sampler *self, size_t most, tokui_error *err)
                        tk_random_for(&root, TK_STREAM_SUBSETS, c),
                        .visits = TK_NEW(arena, visit, most),
                        .order = TK_NEW(arena, size_t, scorer->space->count),
-                       .chances = TK_NEW(arena, double, scorer->space->count),
+                       .probabilities = TK_NEW(arena, double, scorer->space->count),
                        .tally = tk_tally_new(scorer, centres, arena)};
     }
     search->averages = TK_NEW(arena, tk_estimate, tk_tally_size(&self->chains->tally));
@@ -224,7 +224,7 @@ tokui_status tk_sample_subsets(tk_subset_search *search, tokui_error *err)
     if (!self)
         return tk_no_memory(err);
     self->search = search;
-    search->target = (options->precision > 0 ? options->precision : 0.1) *
+    search->target = (options->precision > 0 ? options->precision : TK_USUAL_PRECISION) *
                      (is_closed ? CLOSED_TARGET : SAMPLED_TARGET);
     TK_TRY(start(self, most, err));
     do {

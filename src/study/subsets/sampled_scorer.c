@@ -45,8 +45,11 @@ static entry *find_or_keep(scorer *self, const tk_subset *set, entry *made)
     entry **place = bucket_of(self, set);
     while (*place && memcmp(&(*place)->set, set, sizeof *set) != 0)
         place = &(*place)->next;
-    self->count += !*place && made;
-    entry *found = *place = *place ? *place : made;
+    if (!*place && made) {
+        *place = made;
+        self->count++;
+    }
+    entry *found = *place;
     pthread_mutex_unlock(&self->lock);
     return found;
 }

@@ -7,6 +7,9 @@
 /* Subsets that are all visited: in about as many seconds. */
 enum { MAX_CLOSED = 1 << 22, MAX_SAMPLED = 1 << 10 };
 
+/* The search's shares of the progress, and of any time limit. */
+static const double CLOSED_SHARE = 0.5, SAMPLED_SHARE = 0.8, TIME_SHARE = 0.7;
+
 /* Stops just past `most`. */
 static size_t count_subsets(const tk_subset_space *space, size_t most)
 {
@@ -78,8 +81,9 @@ static tokui_status run(tk_study *study, const tk_subset_space *space, const tk_
     const tk_conjugate *closed = tk_conjugate_of(whole);
     const size_t most = closed ? MAX_CLOSED : MAX_SAMPLED, count = count_subsets(space, most);
     tk_pool part;
-    tk_pool_part(study->pool, tk_pool_claim(study->pool, closed ? 0.5 : 0.8), &part);
-    tk_pool_allow_time(&part, 0.7);
+    tk_pool_part(study->pool, tk_pool_claim(study->pool, closed ? CLOSED_SHARE : SAMPLED_SHARE),
+                 &part);
+    tk_pool_allow_time(&part, TIME_SHARE);
     tk_subset_search search = {closed
                                    ? tk_closed_scorer_new(space, closed, scratch)
                                    : tk_sampled_scorer_new(space, whole, &study->settings, scratch),

@@ -1,6 +1,6 @@
-/* Averages over subsets m with the weights w_m. Of a quantity q, with e_m the error of a subset's
- * free energy and d_m that of its q_m, the mean and its variance to first order are q = sum w_m q_m
- * / W,   (sum w_m^2 (e_m^2 (q_m - q)^2 + d_m^2)) / W^2,   W = sum w_m. */
+/* Averages over subsets m with the weights w_m, whose sum is W. With e_m the error of a subset's
+ * free energy and d_m that of its quantity q_m, to first order
+ *   q = sum w_m q_m / W,   var q = sum w_m^2 (e_m^2 (q_m - q)^2 + d_m^2) / W^2. */
 #ifndef TK_SUBSETS_TALLY_H
 #define TK_SUBSETS_TALLY_H
 

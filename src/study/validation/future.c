@@ -25,14 +25,14 @@ static const double MIN_EFFICIENCY = 0.1, MAX_BRIDGE_ERROR = 0.25;
 /* Neighbouring bridges share draws, so their errors are not quite independent. */
 static const double ERROR_FACTOR = 1.15;
 
-typedef struct progression {
+typedef struct future_validation {
     tk_arena arena;
     tk_refits refits;
     size_t start, end;       /* of the open stretch */
     tk_tempered_draws early; /* its log-likelihood under the draws at its start */
     double *log_density;     /* by row */
     double variance, worst_error;
-} progression;
+} future_validation;
 
 /* Adds the rows' log-likelihoods from `start` on to `sums`, by draw. With `log_density` it sets
  * theirs, and stops after the row at which the weights fail. Sets `*end` to where it stopped. */
@@ -72,7 +72,7 @@ static tokui_status pass_rows(const tk_assessment *of, const tk_draws *draws, si
 }
 
 /* `draws` are given the rows up to the stretch's end. */
-static tokui_status close_stretch(progression *self, const tk_draws *draws, tk_pool *pool,
+static tokui_status close_stretch(future_validation *self, const tk_draws *draws, tk_pool *pool,
                                   tokui_error *err)
 {
     double *sums = TK_NEW(&self->arena, double, tk_draws_count(draws));
@@ -97,7 +97,7 @@ static tokui_status advance(void *context, size_t fold, size_t thread, const tk_
                             const tk_inference *found, tk_pool *pool, tokui_error *err)
 {
     (void)thread, (void)trained;
-    progression *self = context;
+    future_validation *self = context;
     const tk_draws *draws = &found->draws;
     if (fold > 0)
         TK_TRY(close_stretch(self, draws, pool, err));
@@ -111,7 +111,7 @@ static tokui_status advance(void *context, size_t fold, size_t thread, const tk_
                      err);
 }
 
-static tokui_status progress_through(progression *self, tokui_error *err)
+static tokui_status refit_in_turn(future_validation *self, tokui_error *err)
 {
     tk_assessment *of = self->refits.of;
     const size_t n = of->model->n;
@@ -145,7 +145,7 @@ tokui_status tk_validate_future(tk_assessment *of, tokui_error *err)
 {
     const tk_model *model = of->model;
     const size_t first = of->study->settings.options.future;
-    progression self = {
+    future_validation self = {
         .refits = {of, .stream = TK_STREAM_FUTURE, .predict = advance, .context = &self},
         .start = first,
         .end = first,
@@ -157,7 +157,7 @@ tokui_status tk_validate_future(tk_assessment *of, tokui_error *err)
     const tokui_status status =
         of->inference.exact
             ? model->type->conjugacy.predict_in_order(model, first, self.log_density, err)
-            : progress_through(&self, err);
+            : refit_in_turn(&self, err);
     tk_arena_free(&self.arena);
     TK_TRY(status);
     of->result->pointwise[TK_POINTWISE_ELPD_FUTURE] = self.log_density;

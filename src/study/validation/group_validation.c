@@ -1,3 +1,6 @@
+/* Each group is predicted as a new one, with its own effects integrated out (Merkle, Furr and
+ * Rabe-Hesketh 2019): jointly for elpd_group, and row by row for elpd_kfold. predictive/groups.c
+ * does so by importance sampling, and only the groups whose weights fail cost a refit. */
 #include "study/validation/group_validation.h"
 
 #include "criteria/total.h"

@@ -90,8 +90,10 @@ static void deal_folds(repair *self, const bool *is_chosen)
     folds->count = 0;
     for (size_t i = 0; i < self->refits.of->model->n; i++) {
         folds->of[i] = SIZE_MAX;
-        if (is_chosen[i] && isnan(self->estimates[i].value))
-            self->rows[folds->of[i] = folds->count++] = i;
+        if (is_chosen[i] && isnan(self->estimates[i].value)) {
+            folds->of[i] = folds->count;
+            self->rows[folds->count++] = i;
+        }
     }
 }
 

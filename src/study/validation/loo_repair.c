@@ -26,7 +26,7 @@ static const double INFINITE_VARIANCE = 0.5;
 
 /* Where more than this part of the rows have a high Pareto k, as with a latent variable for each,
  * the others' are low only by luck, and are repaired too. */
-static const double MOST_HIGH = 0.1;
+static const double MAX_HIGH_SHARE = 0.1;
 enum { FEW_HIGH = 2 };
 
 /* With 15 degrees of freedom, a 95% interval is this much wider than the normal one. */
@@ -61,8 +61,8 @@ static void choose_by_pareto_k(const repair *self)
     size_t high = 0;
     for (size_t i = 0; i < self->n; i++)
         high += pareto_k[i] > threshold;
-    const bool takes_all =
-        high > FEW_HIGH && (double)high > MOST_HIGH * (double)self->n && self->n <= TK_MAX_REFITS;
+    const bool takes_all = high > FEW_HIGH && (double)high > MAX_HIGH_SHARE * (double)self->n &&
+                           self->n <= TK_MAX_REFITS;
     for (size_t i = 0; i < self->n; i++)
         self->is_chosen[i] = self->is_uncovered[i] || takes_all || pareto_k[i] > threshold;
 }

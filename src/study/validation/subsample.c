@@ -62,7 +62,8 @@ static tokui_status find_total(subsample *self, tokui_error *err)
         tk_density density = draws->records[s].density;
         if (inference->marginal || model->approximation || self->of->plan.sampler == TK_SGLD)
             TK_TRY(tk_evaluate(model, work, tk_draws_at(draws, s), &density, err));
-        self->total.value += (series[s] = density.log_lik) / (double)count;
+        series[s] = density.log_lik;
+        self->total.value += series[s] / (double)count;
         TK_TRY(tk_pool_poll(&self->of->pool, err));
     }
     return tk_mcse_of_mean(series, draws->chains, draws->length, &self->total.mcse, err);

@@ -1,3 +1,6 @@
+/* elpd_kfold is the sum over the rows of log E[p(y_i | w)], under the posterior without row i's
+ * fold (Vehtari, Gelman and Gabry 2017), at one refit a fold. The test loss is minus the mean of
+ * the same over the test table, under the whole posterior. */
 #include "study/validation/validation.h"
 
 #include <math.h>
