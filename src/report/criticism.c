@@ -39,6 +39,17 @@ static void describe(tk_aspect aspect, const tk_criticism *found, tk_text *text)
     }
 }
 
+/* A hidden Markov model has the time order already, and takes none of a regression's families. */
+static const char *advice_for_series(const tk_fit_check *checks)
+{
+    if (checks[TK_SERIAL].is_misfit)
+        return "The states leave some dependence in time unexplained. Try more states, or take any "
+               "trend, season or autoregression out of the series first";
+    if (checks[TK_TAILS].is_misfit)
+        return "Check those rows, or try more states";
+    return "Try another number of states, or another family";
+}
+
 /* The first that applies; the others may follow from it. */
 static const char *advice_for(const tk_fit_check *checks)
 {
@@ -73,7 +84,8 @@ static void say_misfit(const tk_criticism *found, tk_text *text)
         tk_text_printf(text, "%s", k == 0 ? "" : k + 1 < count ? ", " : ", and ");
         describe(said[k], found, text);
     }
-    tk_text_printf(text, ". %s.", advice_for(checks));
+    tk_text_printf(text, ". %s.",
+                   found->is_series ? advice_for_series(checks) : advice_for(checks));
 }
 
 void tk_say_fit(const tk_model_result *model, const char *label, tk_text *text)

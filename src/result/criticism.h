@@ -38,6 +38,7 @@ typedef struct tk_accuracy {
 typedef struct tk_criticism {
     const char *reason; /* why nothing was checked; a string literal, or NULL */
     bool is_full;
+    bool is_series;               /* the model has the rows' order in it */
     size_t rows, all_rows, draws; /* the first are those that were checked */
     tk_fit_check checks[TK_ASPECTS];
 

@@ -100,6 +100,21 @@ def test_the_verdict_says_that_even_the_winner_misfits(tmp_path):
     assert "negative binomial" in text
 
 
+@pytest.mark.parametrize("check", ["serial", "spread"])
+def test_a_hidden_markov_model_is_advised_of_its_states(tmp_path, check):
+    """It has the time order already, and no negative binomial."""
+    random = np.random.default_rng(1)
+    if check == "serial":
+        y, spec = np.sin(np.arange(300) / 8) + random.normal(0, 0.1, 300), "hmm(y, states=2)"
+    else:
+        y, spec = random.poisson(random.gamma(1, 30, 200)), "hmm(y, states=2, family=poisson)"
+    data = write(tmp_path / "d.csv", y=y)
+    (model,) = run_json("fit", data, spec, "--iterations", 100, "--budget", 100)["models"]
+    assert check in [each["name"] for each in model["checks"] if each["misfit"]]
+    advice = model["misfit"].split(". ", 1)[1]
+    assert "states" in advice and "ordered by time" not in advice and "binomial" not in advice
+
+
 def test_a_quick_check_is_of_the_winners_and_a_full_one_of_all():
     arguments = ["compare", EXAMPLES / "cars.csv", "dist ~ 1", "dist ~ speed", "--check"]
     for depth, checked in [("none", []), ("quick", [1]), ("full", [0, 1])]:

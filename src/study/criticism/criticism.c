@@ -390,6 +390,7 @@ tokui_status tk_criticise(const tk_fitted *fitted, const tk_settings *settings, 
     if (!found)
         return tk_no_memory(err);
     found->is_full = settings->check == TK_FULL_CHECK;
+    found->is_series = fitted->model->is_series;
     if ((found->reason = obstacle_to(fitted)))
         return TOKUI_OK;
     checker self = {.fitted = fitted,
