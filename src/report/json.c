@@ -92,6 +92,13 @@ static void add_predictions(tk_json *json, json_t *object, const tk_model_result
         add_marginal(json, item, &model->predictions[p].response);
         tk_json_estimate(json, item, "log_density", model->predictions[p].log_density);
     }
+    if (!model->why_no_mean && !model->why_no_sd)
+        return;
+    json_t *reasons = tk_json_add(json, object, "prediction_reasons", json_object());
+    if (model->why_no_mean)
+        tk_json_text(json, reasons, "mean", model->why_no_mean);
+    if (model->why_no_sd)
+        tk_json_text(json, reasons, "sd", model->why_no_sd);
 }
 
 static void add_work(tk_json *json, json_t *object, const tk_model_result *model)

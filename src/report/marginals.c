@@ -25,8 +25,10 @@ static void fill_marginal(tk_grid *grid, size_t row, const char *name, const tk_
 {
     const tk_estimate values[] = {marginal->mean, marginal->sd, marginal->lower, marginal->q50,
                                   marginal->upper};
-    const int decimals =
-        tk_decimals_for(marginal->sd.value > 0 ? marginal->sd.value : fabs(marginal->q50.value));
+    /* Without an sd, a quarter of the 90% interval is of about that size. */
+    const double sd = isnan(marginal->sd.value) ? (marginal->q95.value - marginal->q05.value) / 4
+                                                : marginal->sd.value;
+    const int decimals = tk_decimals_for(sd > 0 ? sd : fabs(marginal->q50.value));
     grid->cells[0][row].value = name;
     for (size_t c = 0; c < sizeof values / sizeof *values; c++)
         grid->cells[1 + c][row] =

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/marginals.h"
 #include "report/subsets.h"
 #include "result/doubtful.h"
 
@@ -147,6 +148,11 @@ static void note_nulls(const tokui_result *result, const tk_labels *labels, bool
             (result->model_count > 1 ||
              (ROOTS[r].quantity != TK_NARROWER_ENERGY && ROOTS[r].quantity != TK_WIDER_ENERGY)))
             group_notes(result, labels, ROOTS[r].quantity, ROOTS[r].subject, text);
+    const tk_model_result *predictor = tk_predictor_of(all);
+    if (predictor->why_no_mean)
+        tk_text_printf(text, "No predictive mean or sd: %s.\n", predictor->why_no_mean);
+    else if (predictor->why_no_sd)
+        tk_text_printf(text, "No predictive sd: %s.\n", predictor->why_no_sd);
 }
 
 void tk_note_nulls(const tokui_result *result, const tk_labels *labels, tk_text *text)

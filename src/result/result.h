@@ -123,10 +123,11 @@ typedef struct tk_model_result {
     size_t parameter_count, prediction_count;
     tk_marginal *parameters;
     tk_prediction *predictions;
-    tk_plot_data *plot;       /* or NULL */
-    tk_structure *structure;  /* or NULL */
-    tk_criticism *criticism;  /* or NULL */
-    tk_local *local;          /* or NULL */
+    const char *why_no_mean, *why_no_sd; /* where a prediction lacks it; string literals, or NULL */
+    tk_plot_data *plot;                  /* or NULL */
+    tk_structure *structure;             /* or NULL */
+    tk_criticism *criticism;             /* or NULL */
+    tk_local *local;                     /* or NULL */
     struct tk_fitted *fitted; /* where the result keeps the model and its draws; else NULL */
 } tk_model_result;
 

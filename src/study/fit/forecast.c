@@ -305,6 +305,23 @@ static tokui_status choose_members(forecast *self, const tokui_result *result,
                          tk_quantity_keys[weight], reason ? reason : "--criteria left it out");
 }
 
+static void explain_nulls(tk_model_result *into)
+{
+    static const char NOT_FINITE[] = "some draws of the response are not finite";
+    for (size_t p = 0; p < into->prediction_count; p++) {
+        const tk_marginal *own = &into->predictions[p].response;
+        const bool has_quantiles = !isnan(own->q50.value);
+        if (isnan(own->mean.value) && !into->why_no_mean)
+            into->why_no_mean = has_quantiles ? "under some draws the response's tails are too "
+                                                "heavy for a mean; go by the median"
+                                              : NOT_FINITE;
+        if (isnan(own->sd.value) && !into->why_no_sd)
+            into->why_no_sd = has_quantiles ? "under some draws the response's tails are too heavy "
+                                              "for a variance; go by the interval"
+                                            : NOT_FINITE;
+    }
+}
+
 static tokui_status predict(forecast *self, tk_pool *pool, tk_model_result *into, tokui_error *err)
 {
     const tk_model *model = self->members->fitted->model;
@@ -326,6 +343,7 @@ static tokui_status predict(forecast *self, tk_pool *pool, tk_model_result *into
     TK_TRY(add_densities(self, pool, err));
     into->predictions = self->predictions;
     into->prediction_count = n * responses;
+    explain_nulls(into);
     return TOKUI_OK;
 }
 
