@@ -1,4 +1,4 @@
-"""The main job, against free energies from a particle filter over the allocations."""
+"""The main job, against free energies from a particle filter, as in galaxies_truth.py."""
 
 import numpy as np
 import pytest

@@ -40,16 +40,41 @@ def test_latent_classes_on_carcinoma():
     assert -sbic == pytest.approx(want["sBIC"][:4], abs=1e-3)
 
 
+def two_factor_maximum(x):
+    """Given the uniquenesses, the best loadings come from the leading eigenvalues."""
+    n, p = x.shape
+    cover = x.T @ x / n
+
+    def loss(uniquenesses):
+        roots = np.linalg.eigvalsh(cover / np.sqrt(np.outer(uniquenesses, uniquenesses)))
+        fitted = np.r_[np.ones(p - 2), np.maximum(roots[-2:], 1)]
+        return np.sum(np.log(2 * np.pi * uniquenesses * fitted) + roots / fitted) * n / 2
+
+    bounds = [(1e-7 * variance, None) for variance in np.diag(cover)]
+    return -optimize.minimize(
+        loss, np.diag(cover) / 2, method="L-BFGS-B", bounds=bounds, tol=1e-13
+    ).fun
+
+
 def test_factors_of_exchange_rates():
-    """The package holds uniquenesses above 0.005, which costs it 0.09 at two factors."""
-    want = reference("factor_exchange")
-    spec = "factor(., k=0:3, intercept=false)"
-    top, sbic = column(shared("data/exchange_changes.csv"), spec, "max_log_lik", "sbic")
-    gain = top - want["loglik_constant_omitted"] - want["package"]["loglik"]
-    assert gain == pytest.approx([0, 0, 0.087, 0], abs=2e-3)
-    assert -sbic - want["loglik_constant_omitted"] == pytest.approx(
-        want["package"]["sBIC"], abs=0.09
-    )
+    """The package holds uniquenesses above 0.005, so the maximum at two factors is from SciPy."""
+    want, data = reference("factor_exchange"), shared("data/exchange_changes.csv")
+    top, sbic = column(data, "factor(., k=0:3, intercept=false)", "max_log_lik", "sbic")
+    maxima = np.array(want["package"]["loglik"]) + want["loglik_constant_omitted"]
+    maxima[2] = two_factor_maximum(np.loadtxt(data, delimiter=",", skiprows=1))
+    assert top == pytest.approx(maxima, abs=2e-3)
+    assert -sbic == pytest.approx(singular_bic(maxima, want["package"]["lambda"], 143), abs=2e-3)
+
+
+def singular_bic(maxima, coefficients, n):
+    """Drton and Plummer's (2017) equations, solved in turn, where every multiplicity is 1."""
+    found = []
+    for top, row in zip(maxima, coefficients, strict=True):
+        *smaller, own = (np.exp(top - max(maxima)) / n**each for each in row if each is not None)
+        b, c = sum(found) - own, np.dot(smaller, found)
+        root = np.hypot(b, 2 * np.sqrt(c))
+        found.append((root - b) / 2 if b < 0 else 2 * c / (root + b))
+    return np.log(found) + max(maxima)
 
 
 def test_mixtures_of_galaxies():
