@@ -156,6 +156,11 @@ typedef struct tk_model_type {
     void (*draw_responses)(const tk_model *model, void *work, const double *w, tk_random *random,
                            double *responses, double *means);
 
+    /* Lowers each of as many numbers to its response's tail index given `w`: the order from which
+     * its moments are infinite. NULL where they are all finite. */
+    void (*lower_to_tail_indices)(const tk_model *model, void *work, const double *w,
+                                  double *indices);
+
     /* The same parameters and prior on other rows, of the same table or another. Without
      * `with_responses` their columns are not read, and only draw_responses may be called.
      * The new model may borrow from this one, and is freed first. It may be of another type, and

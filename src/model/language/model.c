@@ -122,6 +122,14 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
                           model->n, w, random, responses, means);
 }
 
+static void lower_to_tail_indices(const tk_model *model, void *work, const double *w,
+                                  double *indices)
+{
+    const language_model *self = (const language_model *)model;
+    tk_lower_to_tail_indices(&self->code->simulation, &((workspace *)work)->simulation,
+                             self->inputs, model->n, w, indices);
+}
+
 static bool build_programs(language_model *self, tk_arena *scratch)
 {
     const tk_engine_plan *plan = &self->code->plan;
@@ -184,6 +192,7 @@ static const tk_model_type TYPE = {.work_new = work_new,
                                    .widen_prior = widen_prior,
                                    .log_prior_mass = log_prior_mass,
                                    .draw_responses = draw_responses,
+                                   .lower_to_tail_indices = lower_to_tail_indices,
                                    .rebind = rebind};
 
 static void describe(language_model *self, const tk_model_graph *graph)

@@ -78,6 +78,13 @@ static bool pointwise(const tk_model *model, void *scratch, const double *w, siz
     return true;
 }
 
+static void lower_to_tail_indices(const tk_model *model, void *scratch, const double *w,
+                                  double *indices)
+{
+    const tk_model *known = ((const extended *)model)->known;
+    known->type->lower_to_tail_indices(known, ((workspace *)scratch)->of_known, w, indices);
+}
+
 static void draw_responses(const tk_model *model, void *scratch, const double *w, tk_random *random,
                            double *responses, double *means)
 {
@@ -155,6 +162,7 @@ tokui_status tk_allow_for_new_levels(const tk_simulation *simulation, const tk_f
         (tk_model_type){.work_new = work_new,
                         .pointwise = pointwise,
                         .draw_responses = known->type->draw_responses ? draw_responses : NULL,
+                        .lower_to_tail_indices = lower_to_tail_indices,
                         .free_parts = free_known};
     self->base.type = &self->type;
     self->known = known;

@@ -10,6 +10,7 @@
 #include "base/special.h"
 #include "data/cell.h"
 #include "model/language/graph/draw.h"
+#include "model/language/graph/tail_index.h"
 #include "model/language/graph/walk.h"
 
 enum { MAX_PRIOR_ATTEMPTS = 1000 };
@@ -245,9 +246,7 @@ static double response_mean(const tk_graph *graph, const tk_response *response,
     const bool is_plain = is_affine(graph, response->restore);
     if (is_plain && !is_truncated(dist))
         return tk_evaluate_formula(graph, response->restore, &values[response->mean]);
-    const bool is_heavy = isnan(values[response->mean]) ||
-                          (!is_plain && strstr(dist->distribution->name, "student_t"));
-    return is_heavy && (isinf(values[dist->low]) || isinf(values[dist->high])) ? NAN : draw;
+    return tk_tail_index(graph, response, values) > 1 ? draw : NAN;
 }
 
 static void draw_response(const tk_model_graph *model, const tk_response *response,
@@ -287,6 +286,25 @@ void tk_simulate_responses(const tk_simulation *simulation, tk_simulation_work *
                 if (model->inputs[k].response == r + 1)
                     work->row[k] =
                         as_input(&model->inputs[response->input], *value, &model->inputs[k]);
+        }
+    }
+}
+
+void tk_lower_to_tail_indices(const tk_simulation *simulation, tk_simulation_work *work,
+                              const double *const *inputs, size_t n, const double *w,
+                              double *indices)
+{
+    const tk_model_graph *model = simulation->model;
+    const tk_leaves leaves = {.w = w, .inputs = work->cells};
+    for (size_t r = 0; r < model->response_count; r++) {
+        tk_evaluate_nodes(&model->graph, simulation->for_point[r], &leaves, work->values);
+        for (size_t i = 0; i < n; i++) {
+            for (size_t k = 0; k < model->input_count; k++)
+                work->row[k] = inputs[k] ? inputs[k][i] : NAN;
+            tk_evaluate_nodes(&model->graph, simulation->for_row[r], &leaves, work->values);
+            indices[r * n + i] =
+                fmin(indices[r * n + i],
+                     tk_tail_index(&model->graph, &model->responses[r], work->values));
         }
     }
 }

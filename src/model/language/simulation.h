@@ -44,4 +44,9 @@ void tk_simulate_responses(const tk_simulation *simulation, tk_simulation_work *
                            const double *const *inputs, size_t n, const double *w,
                            tk_random *random, double *responses, double *means);
 
+/* As the model interface's lower_to_tail_indices. */
+void tk_lower_to_tail_indices(const tk_simulation *simulation, tk_simulation_work *work,
+                              const double *const *inputs, size_t n, const double *w,
+                              double *indices);
+
 #endif

@@ -1,6 +1,8 @@
 /* With weights w_m, the averaged predictive density is p(y) = sum_m w_m p_m(y), and its mean is
  * sum_m w_m mean_m. Its other summaries come from draws that the models share out by weight. The
- * errors of the mean and the density allow for those of the weights. O(models x draws x rows). */
+ * errors of the mean and the density allow for those of the weights. O(models x draws x rows).
+ *
+ * A moment is null if it is infinite under any draw of any of the models. */
 #include "study/fit/forecast.h"
 
 #include <math.h>
@@ -99,9 +101,24 @@ static tokui_status mean_of(const tk_draws *draws, const double *means, tk_estim
 typedef struct chunk_draws {
     size_t index;
     tk_frame frame;
-    double *shared;     /* and then by draw */
-    tk_estimate *means; /* a run of those for each member */
+    double *shared;       /* and then by draw */
+    tk_estimate *means;   /* a run of those for each member */
+    double *tail_indices; /* the least over the members and their draws */
 } chunk_draws;
+
+/* `indices` is scratch space. */
+static void lower_tail_indices(const member *own, const tk_model *rebound, void *work,
+                               double *indices, const chunk_draws *chunk)
+{
+    const size_t n = chunk->frame.n, width = n * rebound->response_count;
+    for (size_t j = 0; j < width; j++)
+        indices[j] = INFINITY;
+    for (size_t s = 0; s < tk_draws_count(&own->draws); s++)
+        rebound->type->lower_to_tail_indices(rebound, work, tk_draws_at(&own->draws, s), indices);
+    for (size_t j = 0; j < width; j++)
+        chunk->tail_indices[j] =
+            fmin(chunk->tail_indices[j], indices[own->responses[j / n] * n + j % n]);
+}
 
 static tokui_status draw_member(const forecast *self, size_t m, const chunk_draws *chunk,
                                 tk_arena *arena, tokui_error *err)
@@ -117,6 +134,8 @@ static tokui_status draw_member(const forecast *self, size_t m, const chunk_draw
     double *series = TK_NEW(arena, double, 2 * width * count);
     if (arena->failed)
         return tk_no_memory(err);
+    if (rebound->type->lower_to_tail_indices)
+        lower_tail_indices(own, rebound, work, drawn, chunk);
     tk_random random = tk_random_for(&own->fitted->random, TK_STREAM_FORECAST, chunk->index);
     for (size_t s = 0; s < count; s++) {
         rebound->type->draw_responses(rebound, work, tk_draws_at(&own->draws, s), &random, drawn,
@@ -141,11 +160,13 @@ static tokui_status draw_chunk(const forecast *self, size_t index, tk_arena *are
     const size_t first = index * self->chunk_rows, count = tk_draws_count(draws);
     const size_t n = tk_min_size(self->chunk_rows, self->frame.n - first);
     const size_t width = n * self->responses;
-    const chunk_draws chunk = {index, tk_frame_part(&self->frame, first, n, arena),
-                               TK_NEW(arena, double, width *count),
-                               TK_NEW(arena, tk_estimate, width * self->count)};
+    const chunk_draws chunk = {
+        index, tk_frame_part(&self->frame, first, n, arena), TK_NEW(arena, double, width *count),
+        TK_NEW(arena, tk_estimate, width * self->count), TK_NEW(arena, double, width)};
     if (arena->failed)
         return tk_no_memory(err);
+    for (size_t j = 0; j < width; j++)
+        chunk.tail_indices[j] = INFINITY;
     for (size_t m = 0; m < self->count; m++) {
         tk_arena own = {0};
         const tokui_status status = draw_member(self, m, &chunk, &own, err);
@@ -158,7 +179,8 @@ static tokui_status draw_chunk(const forecast *self, size_t index, tk_arena *are
         TK_TRY(tk_marginal_of(chunk.shared + j * count, draws->chains, draws->length, self->level,
                               marginal, err));
         marginal->mean = weighted_sum(self, chunk.means + j, width);
-        marginal->sd = isnan(marginal->mean.value) ? marginal->mean : marginal->sd;
+        if (isnan(marginal->mean.value) || chunk.tail_indices[j] <= 2)
+            marginal->sd = (tk_estimate){NAN, NAN, NAN};
     }
     return TOKUI_OK;
 }
