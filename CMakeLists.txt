@@ -11,16 +11,19 @@ endif()
 
 include(cmake/ccache.cmake)
 include(cmake/flags.cmake)
+include(cmake/platform.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(APPEND cli_sources ${cli_platform_sources})
 add_executable(tokui_cli ${cli_sources})
+target_include_directories(tokui_cli PRIVATE src)
 set_target_properties(tokui_cli PROPERTIES OUTPUT_NAME tokui)
 target_link_libraries(tokui_cli PRIVATE tokui_static)
 
-include(cmake/rlct.cmake OPTIONAL)
-include(cmake/mpi.cmake OPTIONAL)
+include(cmake/rlct.cmake)
+include(cmake/mpi.cmake)
 
 if(TARGET tokui_exact)
   add_dependencies(tokui_shared tokui_exact)

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "../src/base/suggest.h"
+#include "base/suggest.h"
 #include "command.h"
 #include "tokui/families.h"
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "files.h"
+#include "platform/compiler.h"
 #include "tokui/result.h"
 
 enum { EXIT_FAULT = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
@@ -55,7 +56,7 @@ typedef struct arguments {
 bool read_arguments(const command *self, const option *const *tables, char **argv, arguments *read);
 
 /* These print to standard error, and return the exit status. */
-int usage_error(const command *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int usage_error(const command *self, const char *format, ...) TK_PRINTF(2, 3);
 int report_failure(const tokui_error *err);
 
 /* From here on Ctrl-C and its kin leave no temporary file. */

@@ -1,29 +1,32 @@
 #include "draws_files.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "platform/files.h"
+#include "platform/paths.h"
+
 /* What is written of one chain, or of all as one. */
 typedef struct chain_files {
-    char csv_path[PATH_MAX], config_path[PATH_MAX + 16];
+    char csv_path[TK_PATH_BYTES], config_path[TK_PATH_BYTES + 16];
     output_file csv, config;
     arguments *read;
     bool interrupted;
 } chain_files;
 
-static void path_of(const char *pattern, size_t chain, char path[PATH_MAX])
+static void path_of(const char *pattern, size_t chain, char path[TK_PATH_BYTES])
 {
     const char *place = strstr(pattern, "{}");
     if (place)
-        snprintf(path, PATH_MAX, "%.*s%zu%s", (int)(place - pattern), pattern, chain, place + 2);
+        snprintf(path, TK_PATH_BYTES, "%.*s%zu%s", (int)(place - pattern), pattern, chain,
+                 place + 2);
     else
-        snprintf(path, PATH_MAX, "%s", pattern);
+        snprintf(path, TK_PATH_BYTES, "%s", pattern);
 }
 
 bool can_write_draws(const char *pattern, tokui_error *err)
 {
-    char path[PATH_MAX];
+    char path[TK_PATH_BYTES];
     path_of(pattern, 1, path);
     return output_is_possible(path, err);
 }
@@ -52,7 +55,7 @@ static bool write_csv(const tokui_posterior *posterior, size_t chain, chain_file
 static bool write_config(const tokui_posterior *posterior, size_t chain, chain_files *self,
                          tokui_error *err)
 {
-    const char *csv = self->csv_path, *name = strrchr(csv, '/') ? strrchr(csv, '/') + 1 : csv;
+    const char *csv = self->csv_path, *name = tk_base_name(csv);
     const char *end = strrchr(name, '.') ? strrchr(name, '.') : name + strlen(name);
     char *text = NULL;
     snprintf(self->config_path, sizeof self->config_path, "%.*s_config.json", (int)(end - csv),

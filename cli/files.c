@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "platform/files.h"
 
 /* The newest file that is still under its temporary name. */
 static output_file *volatile pending;
@@ -12,20 +12,15 @@ static output_file *volatile pending;
 void remove_temporary_files(void)
 {
     for (const output_file *file = pending; file; file = file->earlier)
-        unlink(file->temporary);
-}
-
-static bool is_same(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+        tk_path_remove(file->temporary);
 }
 
 bool is_same_file(const char *first, const char *second)
 {
-    struct stat a, b;
-    if (stat(first, &a) != 0)
+    tk_file_info a, b;
+    if (!tk_path_info(first, &a))
         return strcmp(first, second) == 0;
-    return S_ISREG(a.st_mode) && stat(second, &b) == 0 && is_same(&a, &b);
+    return a.kind == TK_REGULAR_FILE && tk_path_info(second, &b) && tk_is_same_file(&a, &b);
 }
 
 static bool cannot_write(const output_file *file, int cause, tokui_error *err)
@@ -40,32 +35,33 @@ static bool cannot_write(const output_file *file, int cause, tokui_error *err)
 }
 
 /* A file that is replaced keeps its links and its permissions. `old` is NULL if there is none. */
-static void open_temporary(output_file *file, const struct stat *old)
+static void open_temporary(output_file *file, const tk_file_info *old)
 {
-    if (old && access(file->path, W_OK) != 0)
+    if (old && !tk_path_is_writable(file->path))
         return;
-    file->place = old ? realpath(file->path, NULL) : strdup(file->path);
+    file->place = old ? tk_path_resolve(file->path) : strdup(file->path);
     const size_t size = file->place ? strlen(file->place) + 32 : 0;
     if (!file->place || !(file->temporary = malloc(size)))
         return;
-    snprintf(file->temporary, size, "%s.%ld.tmp", file->place, (long)getpid());
+    snprintf(file->temporary, size, "%s.%ld.tmp", file->place, tk_process_number());
     file->earlier = pending;
     pending = file;
-    file->stream = fopen(file->temporary, "wx");
+    file->stream = tk_stdio_open(file->temporary, TK_CREATE_NEW);
     if (file->stream && old)
-        fchmod(fileno(file->stream), old->st_mode & 0777);
+        tk_stdio_set_permissions(file->stream, old->permissions);
 }
 
 bool output_open(output_file *file, const char *path, tokui_error *err)
 {
     *file = (output_file){.path = path};
-    struct stat old, standard;
-    const bool exists = stat(path, &old) == 0;
+    tk_file_info old, standard;
+    const bool exists = tk_path_info(path, &old);
     /* Renaming cannot replace a pipe or a device, and would lose what has been printed. */
-    if (exists && fstat(STDOUT_FILENO, &standard) == 0 && is_same(&old, &standard))
-        file->stream = fdopen(dup(STDOUT_FILENO), "w");
-    else if (exists && !S_ISREG(old.st_mode))
-        file->stream = fopen(path, "w");
+    if (exists && tk_file_info_of(TK_STANDARD_OUTPUT, &standard) &&
+        tk_is_same_file(&old, &standard))
+        file->stream = tk_stdio_of_standard_output();
+    else if (exists && old.kind != TK_REGULAR_FILE)
+        file->stream = tk_stdio_open(path, TK_OVERWRITE);
     else
         open_temporary(file, exists ? &old : NULL);
     if (file->stream)
@@ -80,7 +76,7 @@ bool output_finish(output_file *file, tokui_error *err)
     if (!file->stream)
         return true;
     const bool written = fflush(file->stream) == 0 && !ferror(file->stream) &&
-                         (!file->temporary || fsync(fileno(file->stream)) == 0);
+                         (!file->temporary || tk_stdio_sync(file->stream));
     const int cause = errno;
     const bool closed = fclose(file->stream) == 0;
     file->stream = NULL;
@@ -90,12 +86,12 @@ bool output_finish(output_file *file, tokui_error *err)
 bool output_close(output_file *file, bool keep, tokui_error *err)
 {
     const bool kept = keep && output_finish(file, err) &&
-                      (!file->temporary || rename(file->temporary, file->place) == 0 ||
+                      (!file->temporary || tk_path_replace(file->temporary, file->place) ||
                        cannot_write(file, errno, err));
     if (file->stream)
         fclose(file->stream);
     if (!kept && file->temporary)
-        unlink(file->temporary);
+        tk_path_remove(file->temporary);
     for (output_file *volatile *link = &pending; *link; link = &(*link)->earlier)
         if (*link == file) {
             *link = file->earlier;
@@ -109,10 +105,10 @@ bool output_close(output_file *file, bool keep, tokui_error *err)
 
 bool output_is_possible(const char *path, tokui_error *err)
 {
-    struct stat existing;
+    tk_file_info existing;
     output_file file;
     /* Closing a pipe would end it for its reader. */
-    if (stat(path, &existing) == 0 && S_ISFIFO(existing.st_mode))
+    if (tk_path_info(path, &existing) && existing.kind == TK_PIPE)
         return true;
     return output_open(&file, path, err) && output_close(&file, false, err);
 }

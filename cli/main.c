@@ -1,8 +1,9 @@
 /* Chooses the command. */
 #include <stdlib.h>
 
-#include "../src/base/suggest.h"
+#include "base/suggest.h"
 #include "command.h"
+#include "platform/console.h"
 #include "ranks.h"
 #include "tokui/families.h"
 
@@ -62,7 +63,12 @@ static int dispatch(int argc, char **argv)
                        tk_suggest_hint(&suggest));
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
     return run_on_ranks(argc, argv, dispatch);
+}
+
+int main(int argc, char **argv)
+{
+    return tk_console_run(argc, argv, run);
 }

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../src/base/suggest.h"
+#include "base/suggest.h"
 #include "study.h"
 
 extern const command predict_command;

@@ -1,22 +1,34 @@
 #include "reports.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-static void write_word(const char *word, FILE *stream)
+#include "platform/files.h"
+
+/* Quotes a word as a POSIX shell needs. It takes at most 3 bytes, and 4 for each of its own. */
+static char *write_word(const char *word, char *to)
 {
     static const char PLAIN[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
     const bool is_plain = *word && !word[strspn(word, PLAIN)];
-    fputs(is_plain ? " " : " '", stream);
+    to += sprintf(to, is_plain ? " " : " '");
     for (; *word; word++)
-        fprintf(stream, *word == '\'' ? "'\\''" : "%c", *word);
-    fputs(is_plain ? "" : "'", stream);
+        to += sprintf(to, *word == '\'' ? "'\\''" : "%c", *word);
+    return to + sprintf(to, "%s", is_plain ? "" : "'");
+}
+
+/* NULL if memory runs out. */
+static char *command_line(char **argv)
+{
+    size_t size = sizeof "tokui";
+    for (char **word = argv; *word; word++)
+        size += 3 + 4 * strlen(*word);
+    char *line = malloc(size), *end = line ? line + sprintf(line, "tokui") : NULL;
+    for (; end && *argv; argv++)
+        end = write_word(*argv, end);
+    return line;
 }
 
 const option *reports_open(reports *self, char **argv)
@@ -25,23 +37,16 @@ const option *reports_open(reports *self, char **argv)
                                    "write a self-contained HTML page with figures"},
                                   {"plots", "DIR", OPTION_OUTPUT, &self->plots,
                                    "write each figure there as SVG"}}};
-    size_t length = 0;
-    FILE *stream = open_memstream(&self->command, &length);
-    if (stream) {
-        fputs("tokui", stream);
-        for (; *argv; argv++)
-            write_word(*argv, stream);
-        fclose(stream);
-    }
+    self->command = command_line(argv);
     return self->options;
 }
 
 /* Makes the folder if it is not there, and then sets `made`. */
-static bool name_figure(const reports *self, const char *name, char path[PATH_MAX], bool *made,
+static bool name_figure(const reports *self, const char *name, char path[TK_PATH_BYTES], bool *made,
                         tokui_error *err)
 {
-    const bool fits = snprintf(path, PATH_MAX, "%s/%s.svg", self->plots, name) < PATH_MAX;
-    *made = fits && mkdir(self->plots, 0777) == 0;
+    const bool fits = snprintf(path, TK_PATH_BYTES, "%s/%s.svg", self->plots, name) < TK_PATH_BYTES;
+    *made = fits && tk_folder_make(self->plots);
     if (*made || (fits && errno == EEXIST))
         return true;
     err->status = TOKUI_EIO;
@@ -69,20 +74,20 @@ static bool spares_data(const char *page, tokui_error *err)
 
 bool reports_are_possible(const reports *self, tokui_error *err)
 {
-    char path[PATH_MAX];
+    char path[TK_PATH_BYTES];
     bool made = false;
     const bool possible =
         (!self->plots ||
          (name_figure(self, "criteria", path, &made, err) && output_is_possible(path, err))) &&
         (!self->page || (spares_data(self->page, err) && output_is_possible(self->page, err)));
     if (made)
-        rmdir(self->plots);
+        tk_folder_remove(self->plots);
     return possible;
 }
 
 static bool write_files(const reports *self, const tokui_report *report, tokui_error *err)
 {
-    char path[PATH_MAX];
+    char path[TK_PATH_BYTES];
     bool made = false;
     const char *svg = NULL, *name = NULL;
     for (size_t f = 0; self->plots && (svg = tokui_report_figure(report, f, &name)); f++)

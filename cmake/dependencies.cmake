@@ -1,34 +1,62 @@
 # Libraries that libtokui builds on. scripts/packages.txt names their Debian packages.
-find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(LBFGS REQUIRED IMPORTED_TARGET liblbfgs)
-pkg_check_modules(EIGEN REQUIRED eigen3>=3.4)
+find_package(Iconv REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+find_library(LBFGS_LIBRARY lbfgs REQUIRED)
+find_path(CSV_INCLUDE csv.h REQUIRED)
+find_path(JANSSON_INCLUDE jansson.h REQUIRED)
+find_path(LBFGS_INCLUDE lbfgs.h REQUIRED)
+find_path(EIGEN_INCLUDE Eigen/SparseCholesky PATH_SUFFIXES eigen3 REQUIRED)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
-
-# libnetcdf is loaded on demand, by the name that programs linked against it would record.
 find_path(NETCDF_INCLUDE netcdf_mem.h REQUIRED)
-find_library(NETCDF_LIBRARY netcdf REQUIRED)
-get_filename_component(netcdf_file ${NETCDF_LIBRARY} REALPATH)
-if(netcdf_file MATCHES "/(libnetcdf\\.so\\.[0-9]+)")
-  set(netcdf_file ${CMAKE_MATCH_1})
+set(includes ${CSV_INCLUDE} ${JANSSON_INCLUDE} ${LBFGS_INCLUDE} ${EIGEN_INCLUDE}
+             ${RANDOM123_INCLUDE} ${FAST_FLOAT_INCLUDE} ${NETCDF_INCLUDE})
+set(linked_libraries ${JANSSON_LIBRARY} ${LBFGS_LIBRARY} ${CSV_LIBRARY})
+if(NOT Iconv_IS_BUILT_IN)
+  list(APPEND includes ${Iconv_INCLUDE_DIRS})
+  list(APPEND linked_libraries ${Iconv_LIBRARIES})
 endif()
 
 add_library(tokui_dependencies INTERFACE)
-target_include_directories(tokui_dependencies SYSTEM INTERFACE ${RANDOM123_INCLUDE}
-                           ${FAST_FLOAT_INCLUDE} ${NETCDF_INCLUDE} ${EIGEN_INCLUDE_DIRS})
+
+option(TOKUI_SLEEF "Take vector functions from SLEEF; the C library's are slower" ON)
+if(TOKUI_SLEEF)
+  find_library(SLEEF_LIBRARY sleef REQUIRED)
+  find_path(SLEEF_INCLUDE sleef.h REQUIRED)
+  list(APPEND includes ${SLEEF_INCLUDE})
+  list(APPEND linked_libraries ${SLEEF_LIBRARY})
+else()
+  target_compile_definitions(tokui_dependencies INTERFACE TK_WITHOUT_SLEEF)
+endif()
+
+# libnetcdf is loaded on demand: on Linux by the name that a program linked against it would record,
+# and elsewhere by its path, as package managers keep it where the system does not look.
+find_library(NETCDF_LIBRARY netcdf)
+set(netcdf_file libnetcdf${CMAKE_SHARED_LIBRARY_SUFFIX})
+if(NETCDF_LIBRARY AND WIN32)
+  get_filename_component(netcdf_folder ${NETCDF_LIBRARY} DIRECTORY)
+  file(GLOB netcdf_dlls ${netcdf_folder}/../bin/*netcdf*.dll)
+  list(APPEND netcdf_dlls ${netcdf_file})
+  list(GET netcdf_dlls 0 netcdf_file)
+elseif(NETCDF_LIBRARY AND APPLE)
+  set(netcdf_file ${NETCDF_LIBRARY})
+elseif(NETCDF_LIBRARY)
+  get_filename_component(netcdf_file ${NETCDF_LIBRARY} REALPATH)
+  if(netcdf_file MATCHES "/(libnetcdf\\.so\\.[0-9]+)")
+    set(netcdf_file ${CMAKE_MATCH_1})
+  endif()
+endif()
+
+target_include_directories(tokui_dependencies SYSTEM INTERFACE ${includes})
 # Eigen is used under the MPL alone. It throws when memory runs out, which needs the C++ runtime.
 target_compile_definitions(tokui_dependencies INTERFACE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
-if(APPLE)
+if(APPLE OR (WIN32 AND CMAKE_CXX_COMPILER_ID MATCHES Clang))
   set(cxx_runtime c++)
 else()
   set(cxx_runtime stdc++)
 endif()
 target_compile_definitions(tokui_dependencies INTERFACE TK_NETCDF_LIBRARY="${netcdf_file}")
-target_link_libraries(
-  tokui_dependencies INTERFACE PkgConfig::SLEEF PkgConfig::JANSSON PkgConfig::LBFGS ${CSV_LIBRARY}
-                               ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} ${cxx_runtime} m)
+target_link_libraries(tokui_dependencies INTERFACE ${linked_libraries} ZLIB::ZLIB
+                                                   tokui_system_libraries ${cxx_runtime})

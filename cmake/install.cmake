@@ -21,14 +21,20 @@ install(FILES ${PROJECT_BINARY_DIR}/tokuiConfigVersion.cmake DESTINATION ${packa
 # The paths are relative to the file, since --prefix may change the prefix after this point.
 set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pc_to_include ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-get_filename_component(csv_dir ${CSV_LIBRARY} DIRECTORY)
+set(private_libs "")
+foreach(library ${linked_libraries})
+  get_filename_component(folder ${library} DIRECTORY)
+  get_filename_component(name ${library} NAME_WE)
+  string(REGEX REPLACE "^lib" "" name ${name})
+  list(APPEND private_libs -L${folder} -l${name})
+endforeach()
+list(REMOVE_DUPLICATES private_libs)
 list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flags)
-string(JOIN " " private_libs ${SLEEF_LDFLAGS} ${JANSSON_LDFLAGS} ${LBFGS_LDFLAGS} -L${csv_dir} -lcsv
-       -lz -pthread ${dl_flags} -l${cxx_runtime} -lm)
+string(JOIN " " private_libs ${private_libs} -lz -pthread ${dl_flags} -l${cxx_runtime} -lm)
 configure_file(${packaging}/tokui.pc.in tokui.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tokui.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING AND NOT WIN32)
   install(CODE "
     execute_process(COMMAND \"${packaging}/manual\" \"$<TARGET_FILE:tokui_cli>\"
                     OUTPUT_FILE \"${PROJECT_BINARY_DIR}/tokui.1\" RESULT_VARIABLE failed)

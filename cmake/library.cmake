@@ -1,6 +1,7 @@
 # libtokui, shared and static, and the unstripped archive that the tests reach into.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/(simd/kernels|theory/exact)/")
+list(FILTER library_sources EXCLUDE REGEX "/src/(platform/(posix|windows)|simd/kernels|theory/exact)/")
+list(APPEND library_sources ${platform_sources})
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/simd/kernels/*.c src/simd/kernels/*.cpp)
 
 add_library(tokui_headers INTERFACE)
@@ -12,10 +13,8 @@ target_compile_definitions(tokui_objects PRIVATE TK_VERSION="${PROJECT_VERSION}"
 target_link_libraries(tokui_objects PRIVATE tokui_headers)
 # The host's locale must not reach the library. As this header comes first, a file that needs a
 # feature macro gets it from the build.
-set(in_c_locale "$<$<COMPILE_LANGUAGE:C>:SHELL:-include base/c_locale.h>")
+set(in_c_locale "$<$<COMPILE_LANGUAGE:C>:SHELL:-include platform/c_locale.h>")
 target_compile_options(tokui_objects PRIVATE ${in_c_locale})
-set_property(SOURCE src/base/pool.c src/theory/threshold.c APPEND PROPERTY COMPILE_OPTIONS
-                                                                          -D_GNU_SOURCE)
 set(objects $<TARGET_OBJECTS:tokui_objects>)
 set(object_targets tokui_objects)
 
@@ -32,8 +31,13 @@ endmacro()
 set(TOKUI_PORTABLE_LANES 2 CACHE STRING "Width of the portable kernels; 8 rehearses AVX-512's")
 tokui_add_kernels(portable -DTK_PORTABLE_LANES=${TOKUI_PORTABLE_LANES} -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # zig's Clang 18 and 19 leave the 512-bit registers off unless they are asked for.
+  set(wide_registers "")
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION MATCHES "^1[89]")
+    set(wide_registers -mevex512)
+  endif()
   tokui_add_kernels(avx2 -DTK_BUILD_AVX2 -mavx2 -mfma)
-  tokui_add_kernels(avx512 -DTK_BUILD_AVX512 -mavx512f -mavx512dq -mfma)
+  tokui_add_kernels(avx512 -DTK_BUILD_AVX512 -mavx512f -mavx512dq -mfma ${wide_registers})
 endif()
 
 add_library(tokui_internal STATIC EXCLUDE_FROM_ALL ${objects})
@@ -42,7 +46,7 @@ target_link_libraries(tokui_internal PUBLIC tokui_headers)
 add_library(tokui_shared SHARED ${objects})
 set_target_properties(tokui_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-if(APPLE OR TOKUI_SANITIZE)
+if(APPLE OR WIN32 OR TOKUI_SANITIZE)
   add_library(tokui_static STATIC ${objects})
 else()
   # An archive ignores visibility, so merge the objects and make their hidden symbols local.

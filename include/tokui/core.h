@@ -9,10 +9,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-#define TOKUI_API extern "C" __attribute__((visibility("default")))
+#if !defined(_WIN32)
+#define TOKUI_VISIBLE __attribute__((visibility("default")))
+#elif defined(TOKUI_BUILDING)
+#define TOKUI_VISIBLE __declspec(dllexport)
 #else
-#define TOKUI_API __attribute__((visibility("default")))
+#define TOKUI_VISIBLE
+#endif
+
+#ifdef __cplusplus
+#define TOKUI_API extern "C" TOKUI_VISIBLE
+#else
+#define TOKUI_API TOKUI_VISIBLE
 #endif
 
 typedef enum tokui_status {

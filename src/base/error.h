@@ -2,9 +2,8 @@
 #ifndef TK_BASE_ERROR_H
 #define TK_BASE_ERROR_H
 
+#include "platform/compiler.h"
 #include "tokui/core.h"
-
-#define TK_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 void tk_error_set(tokui_error *err, tokui_status status, const char *format, ...) TK_PRINTF(3, 4);
 

@@ -1,11 +1,14 @@
 #include "base/jobs.h"
 
-#include <pthread.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "platform/clock.h"
+#include "platform/threads.h"
 
 static const uint64_t NO_MORE = UINT64_MAX;
+static const double FIRST_PAUSE = 2e-5, MAX_PAUSE = 2e-3; /* seconds */
 
 /* Opens a reply. The result follows, or the message of the failure. */
 typedef struct heading {
@@ -16,7 +19,7 @@ typedef struct run {
     const tk_jobs *jobs;
     const tokui_cluster *cluster;
     tk_pool *pool;
-    pthread_mutex_t lock;
+    tk_mutex lock;
     char *message; /* the last one received, with a NUL after it */
     size_t from, length;
 } run;
@@ -52,9 +55,9 @@ static tokui_status run_here(void *context, size_t item, size_t thread, tokui_er
     tk_text bytes = {0};
     tokui_status status = work(self->jobs, item, &bytes, err);
     if (status == TOKUI_OK) {
-        pthread_mutex_lock(&self->lock);
+        tk_mutex_lock(&self->lock);
         status = self->jobs->collect(self->jobs->context, item, bytes.data, bytes.length, err);
-        pthread_mutex_unlock(&self->lock);
+        tk_mutex_unlock(&self->lock);
     }
     tk_text_free(&bytes);
     return status;
@@ -64,13 +67,15 @@ static tokui_status run_here(void *context, size_t item, size_t thread, tokui_er
 static tokui_status await(run *self, size_t least, tokui_error *err)
 {
     const tokui_cluster *cluster = self->cluster;
-    for (long pause = 20000;; pause += pause < 2000000 ? pause / 4 : 0) {
+    double pause = FIRST_PAUSE;
+    for (;;) {
         if (cluster->probe(cluster->user, &self->from, &self->length))
             return lost_contact(err);
         if (self->length > 0)
             break;
         (void)tk_pool_poll(self->pool, NULL); /* keeps the progress bar alive */
-        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+        tk_sleep(pause);
+        pause = fmin(1.25 * pause, MAX_PAUSE);
     }
     free(self->message);
     if (!(self->message = calloc(self->length + 1, 1)))
@@ -153,12 +158,11 @@ static tokui_status lead(run *self, tokui_error *err)
 tokui_status tk_jobs_run(const tk_jobs *jobs, const tokui_cluster *cluster, tk_pool *pool,
                          tokui_error *err)
 {
-    run self = {jobs, cluster, pool, .lock = PTHREAD_MUTEX_INITIALIZER};
+    run self = {jobs, cluster, pool, .lock = TK_MUTEX_INIT};
     const tokui_status status = !tk_is_shared(cluster)
                                     ? tk_pool_for(pool, jobs->count, run_here, &self, err)
                                 : tk_is_leader(cluster) ? lead(&self, err)
                                                         : follow(&self, err);
     free(self.message);
-    pthread_mutex_destroy(&self.lock);
     return status;
 }

@@ -3,7 +3,7 @@
 #include <fast_float/fast_float.h>
 #include <initializer_list>
 
-#include "base/c_locale.h"
+#include "platform/c_locale.h"
 
 const char *tk_parse_number(const char *first, const char *last, double *value)
 {

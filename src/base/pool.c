@@ -1,11 +1,8 @@
 #include "base/pool.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
-static const long REPORT_NANOSECONDS = 50000000, NANOSECONDS = 1000000000;
+static const double REPORT_SECONDS = 0.05;
 
 typedef struct loop {
     struct loop *older, *parent;
@@ -20,13 +17,13 @@ typedef struct tk_workers tk_workers;
 
 typedef struct worker {
     tk_workers *team;
-    pthread_t id;
+    tk_thread thread;
     loop *inside; /* the loop whose item this thread is running */
 } worker;
 
 struct tk_workers {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    tk_mutex lock;
+    tk_condition changed;
     loop *newest;
     bool closing;
     tk_pool whole;
@@ -34,17 +31,6 @@ struct tk_workers {
     size_t threads;
     worker members[]; /* the first is the caller */
 };
-
-static size_t processors(void)
-{
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (size_t)CPU_COUNT(&allowed);
-#endif
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (size_t)online : 1;
-}
 
 static bool descends_from(const loop *inner, const loop *outer)
 {
@@ -68,7 +54,7 @@ static bool run_one(worker *self, const loop *within)
     loop *outside = self->inside;
     chosen->running++;
     self->inside = chosen;
-    pthread_mutex_unlock(&team->lock);
+    tk_mutex_unlock(&team->lock);
 
     tokui_error error;
     error.message[0] = '\0';
@@ -76,7 +62,7 @@ static bool run_one(worker *self, const loop *within)
     if (error.status == TOKUI_OK)
         error.status = chosen->task(chosen->context, item, (size_t)(self - team->members), &error);
 
-    pthread_mutex_lock(&team->lock);
+    tk_mutex_lock(&team->lock);
     self->inside = outside;
     if (error.status != TOKUI_OK && item < chosen->failed_item) {
         chosen->failed_item = item;
@@ -84,20 +70,19 @@ static bool run_one(worker *self, const loop *within)
         chosen->started = chosen->count;
     }
     if (--chosen->running == 0 && chosen->started == chosen->count)
-        pthread_cond_broadcast(&team->changed);
+        tk_condition_wake_all(&team->changed);
     return true;
 }
 
-static void *serve(void *argument)
+static void serve(void *argument)
 {
     worker *self = argument;
     tk_workers *team = self->team;
-    pthread_mutex_lock(&team->lock);
+    tk_mutex_lock(&team->lock);
     while (!team->closing)
         if (!run_one(self, NULL))
-            pthread_cond_wait(&team->changed, &team->lock);
-    pthread_mutex_unlock(&team->lock);
-    return NULL;
+            tk_condition_wait(&team->changed, &team->lock);
+    tk_mutex_unlock(&team->lock);
 }
 
 tokui_status tk_pool_new(size_t threads, tokui_progress progress, void *user, tk_pool **pool,
@@ -107,22 +92,22 @@ tokui_status tk_pool_new(size_t threads, tokui_progress progress, void *user, tk
         return tk_fail(err, TOKUI_EINVAL, "%zu threads were asked for; the limit is %d", threads,
                        TK_MAX_THREADS);
     if (threads == 0)
-        threads = processors();
+        threads = tk_processors();
     tk_workers *self = calloc(1, sizeof *self + threads * sizeof(worker));
     if (!self)
         return tk_no_memory(err);
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->changed, NULL);
+    self->lock = (tk_mutex)TK_MUTEX_INIT;
+    self->changed = (tk_condition)TK_CONDITION_INIT;
     tk_progress_start(&self->progress, progress, user);
     self->whole.workers = self;
     self->whole.progress = &self->progress;
     self->whole.portion.unclaimed = 1;
-    self->members[0] = (worker){.team = self, .id = pthread_self()};
+    self->members[0] = (worker){.team = self, .thread = tk_thread_current()};
     /* Results do not depend on the number of threads, so make do with those that start. */
     for (self->threads = 1; self->threads < threads; self->threads++) {
         worker *next = &self->members[self->threads];
         next->team = self;
-        if (pthread_create(&next->id, NULL, serve, next) != 0)
+        if (!tk_thread_start(&next->thread, serve, next))
             break;
     }
     *pool = &self->whole;
@@ -134,14 +119,12 @@ void tk_pool_free(tk_pool *pool)
     if (!pool)
         return;
     tk_workers *team = pool->workers;
-    pthread_mutex_lock(&team->lock);
+    tk_mutex_lock(&team->lock);
     team->closing = true;
-    pthread_cond_broadcast(&team->changed);
-    pthread_mutex_unlock(&team->lock);
+    tk_condition_wake_all(&team->changed);
+    tk_mutex_unlock(&team->lock);
     for (size_t t = 1; t < team->threads; t++)
-        pthread_join(team->members[t].id, NULL);
-    pthread_cond_destroy(&team->changed);
-    pthread_mutex_destroy(&team->lock);
+        tk_thread_join(&team->members[t].thread);
     free(team);
 }
 
@@ -154,16 +137,11 @@ size_t tk_pool_threads(const tk_pool *pool)
 static void wait_for_change(tk_pool *pool)
 {
     tk_workers *team = pool->workers;
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += REPORT_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / NANOSECONDS;
-    until.tv_nsec %= NANOSECONDS;
-    if (pthread_cond_timedwait(&team->changed, &team->lock, &until) == 0)
+    if (tk_condition_wait_for(&team->changed, &team->lock, REPORT_SECONDS))
         return;
-    pthread_mutex_unlock(&team->lock);
+    tk_mutex_unlock(&team->lock);
     (void)tk_pool_poll(pool, NULL);
-    pthread_mutex_lock(&team->lock);
+    tk_mutex_lock(&team->lock);
 }
 
 tokui_status tk_pool_for(tk_pool *pool, size_t count, tk_task task, void *context, tokui_error *err)
@@ -175,17 +153,17 @@ tokui_status tk_pool_for(tk_pool *pool, size_t count, tk_task task, void *contex
     }
     tk_workers *team = pool->workers;
     worker *self = team->members;
-    while (self + 1 < team->members + team->threads && !pthread_equal(self->id, pthread_self()))
+    while (self + 1 < team->members + team->threads && !tk_thread_is_current(&self->thread))
         self++;
     loop mine = {
         .pool = pool, .task = task, .context = context, .count = count, .failed_item = count};
 
-    pthread_mutex_lock(&team->lock);
+    tk_mutex_lock(&team->lock);
     mine.parent = self->inside;
     mine.older = team->newest;
     team->newest = &mine;
     if (count > 1)
-        pthread_cond_broadcast(&team->changed);
+        tk_condition_wake_all(&team->changed);
     while (mine.started < mine.count || mine.running > 0)
         if (!run_one(self, &mine))
             wait_for_change(pool);
@@ -193,7 +171,7 @@ tokui_status tk_pool_for(tk_pool *pool, size_t count, tk_task task, void *contex
     while (*link != &mine)
         link = &(*link)->older;
     *link = mine.older;
-    pthread_mutex_unlock(&team->lock);
+    tk_mutex_unlock(&team->lock);
 
     if (mine.error.status != TOKUI_OK && err)
         *err = mine.error;

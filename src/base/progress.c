@@ -1,9 +1,9 @@
 #include "base/progress.h"
 
 #include <math.h>
-#include <time.h>
 
 #include "base/pool.h"
+#include "platform/clock.h"
 
 static const double REPORT_SECONDS = 0.05;
 static const double DONE_UNITS = 1e15;
@@ -14,19 +14,12 @@ static const double EVEN_UNTIL = 0.85;
 /* Threads that paid after every short step would compete for the counter. */
 enum { PAYMENTS = 4096 };
 
-static double clock_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 void tk_progress_start(tk_progress *progress, tokui_progress callback, void *user)
 {
     *progress = (tk_progress){.callback = callback,
                               .user = user,
-                              .caller = pthread_self(),
-                              .origin = clock_seconds(),
+                              .caller = tk_thread_current(),
+                              .origin = tk_elapsed_seconds(),
                               .reported_at = -INFINITY};
 }
 
@@ -146,8 +139,8 @@ tokui_status tk_pool_poll(tk_pool *pool, tokui_error *err)
     if (!is_watched(pool))
         return TOKUI_OK;
     tk_progress *progress = pool->progress;
-    if (pthread_equal(progress->caller, pthread_self())) {
-        const double now = clock_seconds() - progress->origin;
+    if (tk_thread_is_current(&progress->caller)) {
+        const double now = tk_elapsed_seconds() - progress->origin;
         if (progress->time_limit > 0 && now > progress->time_limit)
             atomic_store(&progress->is_out_of_time, true);
         if (now - progress->reported_at >= REPORT_SECONDS) {
@@ -169,7 +162,7 @@ void tk_pool_allow_time(tk_pool *part, double fraction)
 {
     if (!is_watched(part) || part->progress->time_limit == 0)
         return;
-    const double now = clock_seconds() - part->progress->origin;
+    const double now = tk_elapsed_seconds() - part->progress->origin;
     part->portion.started_at = now;
     part->portion.time_allowed = fmax(1e-9, fraction * (part->progress->time_limit - now));
 }
@@ -178,6 +171,6 @@ double tk_pool_time_used(const tk_pool *pool)
 {
     if (!is_watched(pool) || pool->portion.time_allowed == 0)
         return 0;
-    const double now = clock_seconds() - pool->progress->origin;
+    const double now = tk_elapsed_seconds() - pool->progress->origin;
     return (now - pool->portion.started_at) / pool->portion.time_allowed;
 }

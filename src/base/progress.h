@@ -6,11 +6,11 @@
 #ifndef TK_BASE_PROGRESS_H
 #define TK_BASE_PROGRESS_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "platform/threads.h"
 
 typedef struct tk_pool tk_pool;
 
@@ -21,7 +21,7 @@ typedef struct tk_progress {
     void *user;
     double time_limit; /* 0 for none */
 
-    pthread_t caller;
+    tk_thread caller;
     double origin, reported_at;
     atomic_llong done;
     atomic_bool is_interrupted, is_out_of_time;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "platform/gamma.h"
+
 /* From here up, the asymptotic series below are good to 1e-15. */
 static const double SERIES_FROM = 12;
 
@@ -13,8 +15,7 @@ enum { TERMS = sizeof BERNOULLI / sizeof *BERNOULLI };
 
 double tk_lgamma(double x)
 {
-    int sign = 0;
-    return lgamma_r(x, &sign);
+    return tk_reentrant_lgamma(x);
 }
 
 double tk_digamma(double x)

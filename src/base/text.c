@@ -1,10 +1,10 @@
 #include "base/text.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
+
+#include "platform/characters.h"
 
 static bool reserve(tk_text *text, size_t extra)
 {
@@ -95,23 +95,7 @@ size_t tk_display_width(const char *bytes, size_t length)
     size_t at = 0;
     while (at < length && (unsigned char)bytes[at] < 0x80)
         at++;
-    const locale_t utf8 = at < length ? newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0) : 0;
-    if (!utf8)
-        return length;
-    const locale_t before = uselocale(utf8);
-    size_t width = at;
-    while (at < length) {
-        mbstate_t state = {0};
-        wchar_t character = 0;
-        const size_t used = mbrtowc(&character, bytes + at, length - at, &state);
-        const bool valid = used >= 1 && used <= 4;
-        const int columns = valid ? wcwidth(character) : 1;
-        width += columns < 0 ? 1 : (size_t)columns;
-        at += valid ? used : 1;
-    }
-    uselocale(before);
-    freelocale(utf8);
-    return width;
+    return at < length ? at + tk_terminal_width(bytes + at, length - at) : length;
 }
 
 size_t tk_string_width(const char *string)

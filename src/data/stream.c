@@ -1,12 +1,11 @@
 #include "data/stream.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
+
+#include "platform/files.h"
 
 enum { BUFFER = 1 << 15 };
 
@@ -18,16 +17,15 @@ const char *tk_file_name(const char *path)
 tokui_status tk_stream_open(const char *path, tk_stream *stream, tokui_error *err)
 {
     const char *name = tk_file_name(path);
-    const int file =
-        name == path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    const int file = name == path ? tk_file_open(path) : tk_file_duplicate(TK_STANDARD_INPUT);
     if (file < 0)
         return tk_fail(err, TOKUI_EIO, "cannot open %s: %s", name, strerror(errno));
-    struct stat about;
+    tk_file_info about;
     const bool is_whole =
-        fstat(file, &about) == 0 && S_ISREG(about.st_mode) && lseek(file, 0, SEEK_CUR) == 0;
-    *stream = (tk_stream){name, gzdopen(file, "rb"), file, is_whole ? (size_t)about.st_size : 0};
+        tk_file_info_of(file, &about) && about.kind == TK_REGULAR_FILE && tk_file_is_at_start(file);
+    *stream = (tk_stream){name, gzdopen(file, "rb"), file, is_whole ? (size_t)about.size : 0};
     if (!stream->gzip) {
-        close(file);
+        tk_file_close(file);
         return tk_no_memory(err);
     }
     gzbuffer(stream->gzip, BUFFER);

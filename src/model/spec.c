@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "platform/paths.h"
 
 enum { MAX_OPTIONS = 64, MAX_SPEC_BYTES = 1 << 20 };
 
@@ -233,7 +234,7 @@ static bool names_file(const char *text)
 {
     const size_t head = strcspn(text, "(~");
     const bool is_spaced = text[head] == '~' && head > 0 && text[head - 1] == ' ';
-    return (memchr(text, '/', head) && !is_spaced) || strstr(text, ".model(") ||
+    return (tk_past_folders(text, head) > text && !is_spaced) || strstr(text, ".model(") ||
            (strlen(text) > 6 && strcmp(text + strlen(text) - 6, ".model") == 0);
 }
 

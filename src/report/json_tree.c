@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/c_locale.h"
 #include "base/text.h"
+#include "platform/c_locale.h"
 
 tk_json tk_json_start(void)
 {
@@ -80,7 +80,7 @@ static int append(const char *bytes, size_t length, void *text)
 tokui_status tk_json_finish(tk_json *json, char **text, tokui_error *err)
 {
     tk_text out = {0};
-    const locale_t host = tk_enter_c_locale();
+    const tk_host_locale host = tk_enter_c_locale();
     out.failed = json->failed || json_dump_callback(json->root, append, &out, JSON_INDENT(1)) != 0;
     tk_leave_c_locale(host);
     json_decref(json->root);

@@ -1,31 +1,23 @@
 #include "theory/threshold.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-static const char MODULE[] = "tokui-exact.so";
+#include "platform/files.h"
+#include "platform/modules.h"
+#include "platform/paths.h"
+
+static const char MODULE[] = "tokui-exact" TK_MODULE_SUFFIX;
 
 /* Where the module is, from the folder of the library or of a program that has it built in. */
-static const char *const PLACES[] = {".", "tokui", "../lib/tokui",
-#ifdef TK_MODULE_PLACE
-                                     TK_MODULE_PLACE
-#endif
-};
+static const char *const PLACES[] = {".", "tokui", "../lib/tokui", TK_MODULE_PLACE};
 
 static const char *own_folder(tk_arena *arena)
 {
-    Dl_info info = {0};
-    const char *file = dladdr(MODULE, &info) && info.dli_fname ? info.dli_fname : "";
-#ifdef __linux__
-    /* For a program, dladdr gives only the name that it was started by. */
-    file = strstr(file, ".so") ? file : "/proc/self/exe";
-#endif
-    char *path = realpath(file, NULL);
+    char *path = tk_own_path();
     const char *folder =
-        path ? tk_arena_strndup(arena, path, (size_t)(strrchr(path, '/') - path)) : NULL;
+        path ? tk_arena_strndup(arena, path, (size_t)(tk_base_name(path) - path - 1)) : NULL;
     free(path);
     return folder;
 }
@@ -37,7 +29,7 @@ static const char *find_module(tk_arena *arena)
     const char *folder = chosen && *chosen ? chosen : own_folder(arena);
     for (size_t i = 0; folder && i < sizeof PLACES / sizeof *PLACES; i++) {
         const char *path = tk_arena_printf(arena, "%s/%s/%s", folder, PLACES[i], MODULE);
-        if (path && access(path, F_OK) == 0)
+        if (path && tk_path_is_regular_file(path))
             return path;
     }
     return NULL;
@@ -54,17 +46,14 @@ tokui_status tk_find_threshold(const tk_problem *problem, const tk_effort *effor
                        "exact algebra needs the module %s, which was not found. Install FLINT "
                        "(libflint-dev) and build tokui again, or set TOKUI_MODULES to its folder",
                        MODULE);
-    /* FLINT and GMP do not expect to be unloaded. */
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    char cause[sizeof err->message];
+    void *handle = tk_module_load(path, cause, sizeof cause);
     if (!handle)
         return tk_fail(err, TOKUI_EIO, "exact algebra needs FLINT, and its module did not load: %s",
-                       dlerror());
-    const tk_exact_module *module = dlsym(handle, "tokui_exact_module");
-    const tokui_status status =
-        module && strcmp(module->version, tokui_version()) == 0
-            ? module->solve(problem, effort, arena, threshold, err)
-            : tk_fail(err, TOKUI_EIO, "%s is not from tokui %s; build it again", path,
-                      tokui_version());
-    dlclose(handle);
-    return status;
+                       cause);
+    const tk_exact_module *module = tk_module_symbol(handle, "tokui_exact_module");
+    if (!module || strcmp(module->version, tokui_version()) != 0)
+        return tk_fail(err, TOKUI_EIO, "%s is not from tokui %s; build it again", path,
+                       tokui_version());
+    return module->solve(problem, effort, arena, threshold, err);
 }

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/special.h"
+#include "platform/files.h"
+#include "platform/memory.h"
 
 /* Its labels, its share of a line of text, and its results. */
 enum { BYTES_AN_OBSERVATION = 256 };
@@ -80,8 +80,8 @@ tokui_status tk_draws_close_rows(tk_given_draws *draws, tokui_error *err)
 
 tokui_status tk_draws_map(tk_given_draws *draws, int file, size_t size, tokui_error *err)
 {
-    void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (mapping == MAP_FAILED)
+    void *mapping = tk_map_file(file, size);
+    if (!mapping)
         return tk_fail(err, TOKUI_EIO, "cannot map the file into memory: %s", strerror(errno));
     draws->mapping = mapping;
     draws->mapping_size = size;
@@ -91,9 +91,9 @@ tokui_status tk_draws_map(tk_given_draws *draws, int file, size_t size, tokui_er
 void tk_draws_free(tk_given_draws *draws)
 {
     if (draws->mapping)
-        munmap(draws->mapping, draws->mapping_size);
+        tk_unmap(draws->mapping, draws->mapping_size);
     if (draws->owns_file)
-        close(draws->matrix.file);
+        tk_file_close(draws->matrix.file);
     tk_spool_free(&draws->spool);
     tk_arena_free(&draws->labels.arena);
     tk_arena_free(&draws->arena);

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/special.h"
+#include "platform/files.h"
 #include "simd/series.h"
 
 enum {
@@ -72,12 +72,12 @@ static tokui_status read_at(const tk_matrix *matrix, size_t at, size_t bytes, ch
                             tokui_error *err)
 {
     for (size_t done = 0; done < bytes;) {
-        const ssize_t got =
-            pread(matrix->file, to + done, bytes - done, (off_t)(matrix->offset + at + done));
-        if (got == 0 || (got < 0 && errno != EINTR))
+        const int64_t got =
+            tk_file_read_at(matrix->file, to + done, bytes - done, matrix->offset + at + done);
+        if (got <= 0)
             return tk_fail(err, TOKUI_EIO, "cannot read byte %zu: %s", matrix->offset + at + done,
                            got == 0 ? "the file has become shorter" : strerror(errno));
-        done += got > 0 ? (size_t)got : 0;
+        done += (size_t)got;
     }
     return TOKUI_OK;
 }
@@ -106,7 +106,7 @@ tokui_status tk_matrix_panel(const tk_matrix *matrix, size_t first, size_t count
 
 static bool observations_are_nearer(const tk_matrix *matrix)
 {
-    return labs(matrix->observation_stride) < labs(matrix->draw_stride);
+    return llabs(matrix->observation_stride) < llabs(matrix->draw_stride);
 }
 
 size_t tk_gather_width(size_t count)

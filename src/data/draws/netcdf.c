@@ -1,12 +1,12 @@
 /* ArviZ's NetCDF files. The library is handed bytes, never a path, which it might take for a URL.
  */
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/special.h"
 #include "base/suggest.h"
 #include "data/draws/netcdf_variable.h"
 #include "data/draws/readers.h"
+#include "platform/memory.h"
 
 enum { SMALL_SLAB = 1 << 17, LARGE_SLAB = 1 << 23 }; /* in values */
 
@@ -179,7 +179,7 @@ static tokui_status read_chain(reading *r, size_t chain, size_t step, double *sl
         for (size_t v = 0; v < r->chosen; rows += r->variables[v++].n)
             TK_TRY(read_slab(r, &r->variables[v], chain, first, count, slab, rows, err));
         if (r->image.mapping) /* or the pages that were read would add up in resident memory */
-            madvise(r->image.mapping, r->image.mapping_size, MADV_DONTNEED);
+            tk_map_release_pages(r->image.mapping, r->image.mapping_size);
         tk_pool_advance(r->input->pool,
                         r->input->share * (double)count / (double)(r->chains * r->length));
         TK_TRY(tk_pool_poll(r->input->pool, err));

@@ -1,11 +1,11 @@
 /* NumPy's .npy format, versions 1 to 3. */
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "data/draws/readers.h"
+#include "platform/files.h"
 
 enum { LONGEST_HEADER = 1 << 16, MOST_AXES = 32 };
 
@@ -33,7 +33,7 @@ static bool parse_shape(const char *at, header *h)
         return false;
     for (at += strspn(at, " "); isdigit((unsigned char)*at) && h->axes < MOST_AXES;) {
         char *end = NULL;
-        h->shape[h->axes++] = strtoul(at, &end, 10);
+        h->shape[h->axes++] = strtoull(at, &end, 10);
         at = end + strspn(end, "L, ");
     }
     return *at == ')';
@@ -125,7 +125,7 @@ static tokui_status use_in_place(const tk_draws_input *input, size_t offset, tk_
         return TOKUI_OK;
     }
     draws->matrix.offset = offset;
-    draws->matrix.file = fcntl(input->stream.file, F_DUPFD_CLOEXEC, 0);
+    draws->matrix.file = tk_file_duplicate(input->stream.file);
     draws->owns_file = draws->matrix.file >= 0;
     return draws->owns_file
                ? TOKUI_OK

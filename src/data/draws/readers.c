@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "data/draws/csv.h"
+#include "platform/files.h"
 
 typedef enum format { CSV, NPY, NETCDF } format;
 
@@ -53,9 +53,7 @@ static tokui_status look_at_start(tk_draws_file *file, const char *path, tk_pool
 {
     tk_draws_input *input = &file->input;
     const char *encoding = file->request.encoding;
-    struct stat status;
-    const bool once =
-        strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode);
+    const bool once = strcmp(path, "-") == 0 || !tk_path_is_regular_file(path);
     TK_TRY(tk_input_open(path, once ? encoding : NULL, pool, share, input, err));
     file->format = tk_input_starts_with(input, "\x93NUMPY") ? NPY
                    : tk_input_starts_with(input, "\x89HDF") ? NETCDF

@@ -1,23 +1,15 @@
 #include "data/draws/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "base/special.h"
+#include "platform/files.h"
+#include "platform/memory.h"
 
-enum {
-    DEFAULT_MEGABYTES = 320,
-    MOST_MEGABYTES = 1 << 24,
-    WRITE_BYTES = 1 << 20,
-    HUGE_PAGE = 1 << 21
-};
+enum { DEFAULT_MEGABYTES = 320, MOST_MEGABYTES = 1 << 24, WRITE_BYTES = 1 << 20 };
 
 size_t tk_memory_allowance(void)
 {
@@ -27,45 +19,40 @@ size_t tk_memory_allowance(void)
     return (end == setting ? DEFAULT_MEGABYTES : tk_min_size(megabytes, MOST_MEGABYTES)) << 20;
 }
 
-/* /tmp is often held in memory itself. */
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
 static tokui_status refuse_folder(tokui_error *err)
 {
     const int cause = errno;
+    char folder[TK_PATH_BYTES];
+    tk_temporary_folder(folder);
     return tk_fail(err, TOKUI_EIO,
                    "cannot keep the draws in a temporary file in %s: %s; set TMPDIR to a folder "
                    "with room for 8 bytes a value",
-                   temporary_folder(), strerror(cause));
+                   folder, strerror(cause));
 }
 
 tokui_status tk_spool_check_room(size_t bytes, tokui_error *err)
 {
-    struct statvfs disk;
-    if (bytes <= tk_memory_allowance() || statvfs(temporary_folder(), &disk) != 0 ||
-        disk.f_blocks == 0 || bytes / disk.f_frsize <= disk.f_bfree)
+    if (bytes <= tk_memory_allowance())
+        return TOKUI_OK;
+    char folder[TK_PATH_BYTES];
+    uint64_t room = 0;
+    tk_temporary_folder(folder);
+    if (!tk_folder_free_bytes(folder, &room) || bytes <= room)
         return TOKUI_OK;
     return tk_fail(err, TOKUI_EDATA,
                    "its shape needs a temporary file of %.3g GB, and %s has %.3g GB free; if the "
                    "shape is right, set TMPDIR to a folder with room",
-                   (double)bytes / 1e9, temporary_folder(),
-                   (double)disk.f_bfree * (double)disk.f_frsize / 1e9);
+                   (double)bytes / 1e9, folder, (double)room / 1e9);
 }
 
 static tokui_status open_file(tk_spool *spool, tokui_error *err)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/tokui-XXXXXX", temporary_folder());
-    spool->file = mkstemp(path);
+    char folder[TK_PATH_BYTES];
+    tk_temporary_folder(folder);
+    spool->file = tk_file_open_nameless(folder);
     if (spool->file < 0)
         return refuse_folder(err);
     spool->has_file = true;
-    unlink(path);
-    fcntl(spool->file, F_SETFD, FD_CLOEXEC);
     return TOKUI_OK;
 }
 
@@ -82,11 +69,11 @@ static tokui_status flush(tk_spool *spool, tokui_error *err)
     if (first)
         TK_TRY(open_file(spool, err));
     for (size_t done = 0; done < spool->buffered;) {
-        const ssize_t put = pwrite(spool->file, spool->buffer + done, spool->buffered - done,
-                                   (off_t)(spool->written + done));
-        if (put < 0 && errno != EINTR)
+        const int64_t put = tk_file_write_at(spool->file, spool->buffer + done,
+                                             spool->buffered - done, spool->written + done);
+        if (put < 0)
             return refuse_folder(err);
-        done += put > 0 ? (size_t)put : 0;
+        done += (size_t)put;
     }
     spool->written += spool->buffered;
     spool->buffered = 0;
@@ -105,7 +92,7 @@ static size_t buffer_limit(const tk_spool *spool)
  * untouched memory costs nothing, and small page faults would cost as much as the parsing. */
 static bool grow(tk_spool *spool, size_t needed)
 {
-    const bool large = needed > HUGE_PAGE;
+    const bool large = needed > TK_HUGE_PAGE;
     const size_t limit = buffer_limit(spool);
     const size_t capacity = tk_max_size(needed, large ? limit : tk_min_size(2 * needed, limit));
     if (needed <= spool->capacity)
@@ -115,11 +102,8 @@ static bool grow(tk_spool *spool, size_t needed)
         return false;
     spool->buffer = buffer;
     spool->capacity = capacity;
-#ifdef MADV_HUGEPAGE
-    const size_t skipped = -(uintptr_t)buffer % HUGE_PAGE;
     if (large)
-        madvise(buffer + skipped, (capacity - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#endif
+        tk_memory_prefer_huge_pages(buffer, capacity);
     return true;
 }
 
@@ -159,6 +143,6 @@ void tk_spool_free(tk_spool *spool)
 {
     free(spool->buffer);
     if (spool->has_file)
-        close(spool->file);
+        tk_file_close(spool->file);
     *spool = (tk_spool){0};
 }

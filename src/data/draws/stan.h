@@ -2,15 +2,14 @@
 #ifndef TK_DATA_DRAWS_STAN_H
 #define TK_DATA_DRAWS_STAN_H
 
-#include <limits.h>
-
 #include "data/draws/lines.h"
+#include "platform/files.h"
 
 /* Starts as {0}. */
 typedef struct tk_stan_settings {
     bool seen; /* whether any comment was Stan's */
     char model[128], method[32];
-    char fitted_params[PATH_MAX]; /* the run that generated quantities were made from */
+    char fitted_params[TK_PATH_BYTES]; /* the run that generated quantities were made from */
     size_t samples, iterations, warmup, thin, chains, id;
     bool saves_warmup, fixed_parameters;
 } tk_stan_settings;

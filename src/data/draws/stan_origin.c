@@ -1,15 +1,15 @@
 /* Finding the run that Stan's generated quantities were made from. Only its comments are used. */
 #include <string.h>
-#include <sys/stat.h>
 
 #include "data/draws/stan.h"
+#include "platform/files.h"
+#include "platform/paths.h"
 
 /* Whether the file is the output of one of Stan's fits. Only a lack of memory is a failure. */
 static tokui_status read_settings(const char *path, tk_stan_settings *settings, bool *found,
                                   tokui_error *err)
 {
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || strcmp(path, "-") == 0)
+    if (!tk_path_is_regular_file(path) || strcmp(path, "-") == 0)
         return TOKUI_OK;
     tk_draws_input input = {0};
     tk_lines lines = {.input = &input};
@@ -42,8 +42,7 @@ static const char *first_path(const tk_stan_settings *settings, tk_arena *arena)
 
 static size_t folder_length(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash - path) + 1 : 0;
+    return (size_t)(tk_base_name(path) - path);
 }
 
 static tokui_status search(const char *path, const char *name, tk_arena *arena,
@@ -55,7 +54,8 @@ static tokui_status search(const char *path, const char *name, tk_arena *arena,
     if (!beside)
         return tk_no_memory(err);
     /* A relative path is from wherever Stan ran, which need not be here. */
-    const char *places[] = {path[0] == '/' ? path : beside, path[0] == '/' ? beside : path};
+    const bool is_absolute = tk_is_absolute_path(path);
+    const char *places[] = {is_absolute ? path : beside, is_absolute ? beside : path};
     for (size_t p = 0; p < sizeof places / sizeof *places && !*found; p++)
         TK_TRY(read_settings(places[p], origin, found, err));
     return TOKUI_OK;

@@ -183,8 +183,8 @@ static const char *spell_as_r(tk_formula_reader *r, double value)
     while (end[-1] == '0')
         end--;
     end -= !isdigit((unsigned char)end[-1]);
-    const long exponent = strtol(mark + 1, NULL, 10),
-               decimals = (end - scientific > 2 ? end - scientific - 2 : 0) - exponent;
+    const long long exponent = strtoll(mark + 1, NULL, 10),
+                    decimals = (end - scientific > 2 ? end - scientific - 2 : 0) - exponent;
     memmove(end, mark, strlen(mark) + 1);
     const int width =
         snprintf(fixed, sizeof fixed, "%.*f", decimals > 0 ? (int)decimals : 0, value);

@@ -1,5 +1,7 @@
 #include "simd/decimals.h"
 
+#include <float.h>
+
 #include "simd/kernels/vec.h"
 
 #if defined(TK_BUILD_AVX2) || defined(TK_BUILD_AVX512)
@@ -69,6 +71,8 @@ VEC_INLINE bool read_short(const char *at, int length, char decimal, double *val
     *value = (double)f.digits / POWERS[f.negative][f.decimals];
     return true;
 }
+
+_Static_assert(LDBL_MANT_DIG == 64, "read_long needs x87's long double");
 
 /* With eight more digits they are exact in x87's 64 bits. Rounding that quotient again can only go
  * wrong if it lies just halfway between two doubles. */

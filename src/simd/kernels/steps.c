@@ -112,7 +112,7 @@ static vec power(vec a, vec b)
     return SLEEF(pow)(a, b);
 #else
     for (int lane = 0; lane < LANES; lane++)
-        a[lane] = Sleef_pow_u10(a[lane], b[lane]);
+        a[lane] = SCALAR(pow)(a[lane], b[lane]);
     return a;
 #endif
 }

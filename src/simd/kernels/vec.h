@@ -4,12 +4,17 @@
 #define TK_SIMD_VEC_H
 
 #include <math.h>
-#include <sleef.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "simd/isa.h"
+
+#ifdef TK_WITHOUT_SLEEF
+#include "platform/gamma.h"
+#else
+#include <sleef.h>
+#endif
 
 #if defined(TK_BUILD_AVX512)
 #include <immintrin.h>
@@ -26,6 +31,14 @@
 #if LANES == 2 && (defined(__x86_64__) || defined(__aarch64__))
 #define SLEEF(name) Sleef_##name##d2_u10
 #endif
+#endif
+
+/* SCALAR(exp) is one lane's function. Without SLEEF it is the C library's, which is slower. */
+#ifdef TK_WITHOUT_SLEEF
+#undef SLEEF
+#define SCALAR(name) name
+#else
+#define SCALAR(name) Sleef_##name##_u10
 #endif
 
 #define VEC_INLINE static inline __attribute__((always_inline))
@@ -166,7 +179,7 @@ VEC_INLINE double vec_sum(vec x)
     VEC_INLINE vec vec_##name(vec x)                                                               \
     {                                                                                              \
         for (int lane = 0; lane < LANES; lane++)                                                   \
-            x[lane] = Sleef_##name##_u10(x[lane]);                                                 \
+            x[lane] = SCALAR(name)(x[lane]);                                                       \
         return x;                                                                                  \
     }
 #endif
@@ -176,7 +189,16 @@ VEC_FROM_SLEEF(expm1)
 VEC_FROM_SLEEF(log)
 VEC_FROM_SLEEF(log1p)
 VEC_FROM_SLEEF(tanh)
+#ifdef TK_WITHOUT_SLEEF
+VEC_INLINE vec vec_lgamma(vec x)
+{
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = tk_reentrant_lgamma(x[lane]);
+    return x;
+}
+#else
 VEC_FROM_SLEEF(lgamma)
+#endif
 
 /* exp for x up to 709, good to 2 ulp; below -708 it gives e^-708, not 0. A call into SLEEF spills
  * every vector register, which in the fused loops costs more than the exponential itself. */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "platform/paths.h"
 #include "study/loo/state.h"
 
 static size_t without_extensions(const char *name)
@@ -17,20 +18,14 @@ static size_t without_extensions(const char *name)
     return length;
 }
 
-static const char *without_folder(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* What the model's files have in common: "fit" for fit_1.csv and fit_2.csv. */
 static const char *short_name(tk_loo_model *model)
 {
-    const char *first = without_folder(model->files[0]);
+    const char *first = tk_base_name(model->files[0]);
     const size_t whole = without_extensions(first);
     size_t length = whole;
     for (size_t f = 1; f < model->file_count; f++)
-        while (strncmp(first, without_folder(model->files[f]), length) != 0)
+        while (strncmp(first, tk_base_name(model->files[f]), length) != 0)
             length--;
     while (length < whole && length > 0 && ((unsigned char)first[length] & 0xC0) == 0x80)
         length--;

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/special.h"
+#include "platform/paths.h"
 #include "study/setup/settings.h"
 
 /* The defaults: for a plain chain, and for each rung of a ladder. */
@@ -29,8 +30,7 @@ static size_t or_else(size_t given, size_t otherwise)
  * evenly spaced and without quotation marks, so that they are the same from every client. */
 static uint64_t stream_key(const char *name)
 {
-    for (size_t step; name[step = strcspn(name, "/(")] == '/';)
-        name += step + 1;
+    name = tk_past_folders(name, strcspn(name, "("));
     uLong key = 0;
     for (bool is_inside = false; *name; is_inside |= *name++ == '(') {
         const char *even = !is_inside               ? NULL

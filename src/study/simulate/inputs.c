@@ -101,6 +101,16 @@ static char *trimmed(char *text)
     return text + strspn(text, " \t\r`");
 }
 
+/* Gives `*text` up to the first of the separators, and leaves the rest there, or NULL. */
+static char *cut_at(char **text, const char *separators)
+{
+    char *piece = *text, *end = piece ? strpbrk(piece, separators) : NULL;
+    *text = end ? end + 1 : NULL;
+    if (end)
+        *end = '\0';
+    return piece;
+}
+
 static tokui_status set_law(const reader *self, tk_variable *variable, const char *text)
 {
     tk_lone_law *law = NULL;
@@ -119,11 +129,11 @@ static tokui_status read_laws(const reader *self, const char *given, const char 
     char *text = tk_arena_strdup(self->arena, given ? given : ""), *clause = NULL;
     if (!text)
         return tk_no_memory(self->err);
-    while ((clause = strsep(&text, ";\n"))) {
-        char *law = clause, *names = strsep(&law, "~"), *name = NULL;
+    while ((clause = cut_at(&text, ";\n"))) {
+        char *law = clause, *names = cut_at(&law, "~"), *name = NULL;
         if (!law && *trimmed(clause))
             *others = trimmed(clause);
-        while (law && (name = strsep(&names, "+,"))) {
+        while (law && (name = cut_at(&names, "+,"))) {
             tk_variable *variable = NULL;
             if (!*trimmed(name))
                 return tk_fail(self->err, TOKUI_EINVAL, "inputs: a name is missing before '~'");

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "platform/files.h"
 #include "study/simulate/csv.h"
 
 static tokui_status cannot(const char *verb, const char *path, tokui_error *err)
@@ -22,11 +21,11 @@ typedef struct findings {
 } findings;
 
 /* Sets the size to -1 if there is no such file. */
-static tokui_status measure(const char *path, off_t *size, tokui_error *err)
+static tokui_status measure(const char *path, int64_t *size, tokui_error *err)
 {
-    struct stat about;
-    *size = stat(path, &about) == 0 ? about.st_size : -1;
-    if (strcmp(path, "-") == 0 || (*size >= 0 && !S_ISREG(about.st_mode)))
+    tk_file_info about;
+    *size = tk_path_info(path, &about) ? (int64_t)about.size : -1;
+    if (strcmp(path, "-") == 0 || (*size >= 0 && about.kind != TK_REGULAR_FILE))
         return tk_fail(err, TOKUI_EIO, "cannot save the repeats in %s: it is not an ordinary file",
                        path);
     return TOKUI_OK;
@@ -34,27 +33,31 @@ static tokui_status measure(const char *path, off_t *size, tokui_error *err)
 
 /* A last line without its end was cut short, so it goes, unless the file is of another format. Sets
  * the size to 0 where only the header is whole. */
-static tokui_status drop_torn_line(const char *path, off_t *size, tokui_error *err)
+static tokui_status drop_torn_line(const char *path, int64_t *size, tokui_error *err)
 {
-    FILE *stream = fopen(path, "r");
+    FILE *stream = tk_stdio_open(path, TK_READ);
     if (!stream)
         return cannot("read", path, err);
-    char *line = NULL;
-    size_t room = 0, lines = 0;
-    off_t whole = 0;
+    char opening[16] = "";
+    size_t length = 0, lines = 0;
+    int64_t whole = 0;
     bool is_ours = false;
-    for (ssize_t length; (length = getline(&line, &room, stream)) > 0 && line[length - 1] == '\n';
-         lines++) {
-        is_ours = lines == 0 ? strncmp(line, "format,", 7) == 0
-                             : is_ours && strtol(line, NULL, 10) == TK_CSV_FORMAT;
-        whole += length;
+    for (int c; (c = getc(stream)) != EOF;) {
+        if (length < sizeof opening - 1)
+            opening[length] = (char)c;
+        length++;
+        if (c != '\n')
+            continue;
+        is_ours = lines++ == 0 ? strncmp(opening, "format,", 7) == 0
+                               : is_ours && strtol(opening, NULL, 10) == TK_CSV_FORMAT;
+        whole += (int64_t)length;
+        length = 0;
     }
     const tokui_status status = feof(stream) ? TOKUI_OK : cannot("read", path, err);
-    free(line);
     fclose(stream);
     if (status != TOKUI_OK || !is_ours)
         return status;
-    if (whole < *size && truncate(path, whole) != 0)
+    if (whole < *size && !tk_path_truncate(path, (uint64_t)whole))
         return cannot("write", path, err);
     *size = lines > 1 ? whole : 0;
     return TOKUI_OK;
@@ -117,19 +120,20 @@ static bool put_jobs(const tokui_simulation *simulation, const bool *done, FILE 
 static tokui_status replace(tk_journal *journal, const char *path, const tokui_simulation *self,
                             const bool *done, tokui_error *err)
 {
-    const char *temporary = tk_arena_printf(&journal->arena, "%s.%ld.tmp", path, (long)getpid());
+    const char *temporary =
+        tk_arena_printf(&journal->arena, "%s.%ld.tmp", path, tk_process_number());
     if (!temporary)
         return tk_no_memory(err);
     if (journal->stream)
         fclose(journal->stream);
-    unlink(temporary); /* of a killed run with the same number, as is usual in containers */
-    if (!(journal->stream = fopen(temporary, "wx")))
+    tk_path_remove(temporary); /* of a killed run with the same number, as is usual in containers */
+    if (!(journal->stream = tk_stdio_open(temporary, TK_CREATE_NEW)))
         return cannot("write", journal->path, err);
-    if (put_jobs(self, done, journal->stream) && fsync(fileno(journal->stream)) == 0 &&
-        rename(temporary, path) == 0)
+    if (put_jobs(self, done, journal->stream) && tk_stdio_sync(journal->stream) &&
+        tk_path_replace(temporary, path))
         return TOKUI_OK;
     const tokui_status status = cannot("write", path, err);
-    unlink(temporary);
+    tk_path_remove(temporary);
     return status;
 }
 
@@ -142,7 +146,7 @@ tokui_status tk_journal_open(tk_journal *journal, const char *path, tokui_simula
     journal->partial = tk_arena_printf(&journal->arena, "%s.partial", path);
     if (journal->arena.failed)
         return tk_no_memory(err);
-    off_t finished = 0, partial = 0;
+    int64_t finished = 0, partial = 0;
     TK_TRY(measure(path, &finished, err));
     TK_TRY(measure(journal->partial, &partial, err));
     if (finished > 0)
@@ -180,7 +184,7 @@ tokui_status tk_journal_finish(tk_journal *journal, const tokui_simulation *simu
     if (!journal->stream)
         return TOKUI_OK;
     TK_TRY(replace(journal, journal->path, simulation, NULL, err));
-    unlink(journal->partial);
+    tk_path_remove(journal->partial);
     return TOKUI_OK;
 }
 

@@ -19,7 +19,7 @@ typedef struct entry {
 typedef struct scorer {
     tk_subset_scorer base;
     tk_settings settings;
-    pthread_mutex_t lock;
+    tk_mutex lock;
     size_t count;
     entry *buckets[BUCKETS];
 } scorer;
@@ -41,7 +41,7 @@ static entry **bucket_of(scorer *self, const tk_subset *set)
 /* The kept entry of the set; failing that `made`, which may be NULL, and is then kept. */
 static entry *find_or_keep(scorer *self, const tk_subset *set, entry *made)
 {
-    pthread_mutex_lock(&self->lock);
+    tk_mutex_lock(&self->lock);
     entry **place = bucket_of(self, set);
     while (*place && memcmp(&(*place)->set, set, sizeof *set) != 0)
         place = &(*place)->next;
@@ -50,7 +50,7 @@ static entry *find_or_keep(scorer *self, const tk_subset *set, entry *made)
         self->count++;
     }
     entry *found = *place;
-    pthread_mutex_unlock(&self->lock);
+    tk_mutex_unlock(&self->lock);
     return found;
 }
 
@@ -155,7 +155,6 @@ static void destroy(void *object)
             next = own->next;
             tk_arena_free(&own->arena);
         }
-    pthread_mutex_destroy(&self->lock);
 }
 
 tk_subset_scorer *tk_sampled_scorer_new(const tk_subset_space *space, const tk_model *whole,
@@ -169,7 +168,7 @@ tk_subset_scorer *tk_sampled_scorer_new(const tk_subset_space *space, const tk_m
         0};
     self->settings = *settings;
     self->settings.wanted = TK_WANT_EVIDENCE;
-    pthread_mutex_init(&self->lock, NULL);
+    self->lock = (tk_mutex)TK_MUTEX_INIT;
     return tk_arena_adopt(arena, self, destroy) ? &self->base : NULL;
 }
 

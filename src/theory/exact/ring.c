@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <time.h>
 
+#include "platform/clock.h"
+#include "platform/memory.h"
 #include "theory/exact/poly.h"
 
 enum { WORK_BETWEEN_POLLS = 20000, BLOCK_OVERHEAD = 48, RECENT_RATIONALS = 4096 };
@@ -157,26 +157,17 @@ tk_rational tk_rational_apply(tk_ring *ring, void (*operation)(fmpq *, const fmp
     return tk_rational_keep(ring, value);
 }
 
-/* Processor time, so that a busy machine gives the same answers as an idle one. */
-static double now(void)
-{
-    struct timespec time = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-/* Whether the system would grant more than is taken between two polls. The pages are not touched.
- */
+/* Whether the system would grant more than is taken between two polls. */
 static bool has_headroom(const tk_ring *ring)
 {
     const size_t bytes = FLINT_MIN(MIN_HEADROOM + 4 * ring->bytes, MAX_HEADROOM);
-    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return room != MAP_FAILED && munmap(room, bytes) == 0;
+    return tk_memory_is_available(bytes);
 }
 
+/* By processor time, so that a busy machine gives the same answers as an idle one. */
 static void poll_limits(tk_ring *ring)
 {
-    const double used = now() - ring->started;
+    const double used = tk_thread_seconds() - ring->started;
     ring->next_poll = ring->work + WORK_BETWEEN_POLLS;
     if (ring->stopped != TOKUI_OK)
         return;
@@ -233,7 +224,7 @@ void tk_ring_init(tk_ring *ring, int count, const char *const *names)
                       .max_terms = 1,
                       .max_work = INT64_MAX,
                       .max_bytes = SIZE_MAX,
-                      .started = now(),
+                      .started = tk_thread_seconds(),
                       .seconds = 1e9};
     fmpz_mpoly_ctx_init(ring->context, ring->size, ORD_LEX);
     name_variables(ring, names);

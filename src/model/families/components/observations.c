@@ -51,7 +51,7 @@ tokui_status tk_observe(const tk_components *components, const tk_frame *frame, 
     *rows =
         (tk_observations){components, tk_linear_mixture_kernels_for(tk_isa_best()),
                           TK_NEW(arena, double, frame->n * components->cell_count + TK_MAX_LANES),
-                          .features = {frame->n, components->width}};
+                          .features = {.n = frame->n, .count = components->width}};
     if (!rows->cells)
         return tk_no_memory(err);
     for (size_t e = 0; e < components->emission_count; e++) {

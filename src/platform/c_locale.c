@@ -1,28 +1,14 @@
-#include "base/c_locale.h"
+#include "platform/c_locale.h"
 
 #include <stdint.h>
 
 /* From here on these are the C library's own. */
 #undef strerror
-#undef strptime
 #undef vsnprintf
-
-/* glibc and musl hand out a static object for "C", so this neither allocates nor fails there. */
-locale_t tk_enter_c_locale(void)
-{
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    return plain ? uselocale(plain) : (locale_t)0;
-}
-
-void tk_leave_c_locale(locale_t host)
-{
-    if (host)
-        freelocale(uselocale(host));
-}
 
 int tk_c_vsnprintf(char *text, size_t size, const char *format, va_list args)
 {
-    const locale_t host = tk_enter_c_locale();
+    const tk_host_locale host = tk_enter_c_locale();
     const int length = vsnprintf(text, size, format, args);
     tk_leave_c_locale(host);
     return length;
@@ -37,18 +23,10 @@ int tk_c_snprintf(char *text, size_t size, const char *format, ...)
     return length;
 }
 
-char *tk_c_strptime(const char *text, const char *format, struct tm *parts)
-{
-    const locale_t host = tk_enter_c_locale();
-    char *end = strptime(text, format, parts);
-    tk_leave_c_locale(host);
-    return end;
-}
-
 /* A translation might not be UTF-8. */
 const char *tk_c_strerror(int code)
 {
-    const locale_t host = tk_enter_c_locale();
+    const tk_host_locale host = tk_enter_c_locale();
     const char *message = strerror(code);
     tk_leave_c_locale(host);
     return message;

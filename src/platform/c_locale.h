@@ -3,34 +3,33 @@
  * The build puts this header ahead of every file of the library, so that plain snprintf or isalpha
  * means the version here. The locale is switched within one such call and on its thread alone, so
  * callbacks run in the host's. A test finds any use of a function that is missing here. */
-#ifndef TK_BASE_C_LOCALE_H
-#define TK_BASE_C_LOCALE_H
+#ifndef TK_PLATFORM_C_LOCALE_H
+#define TK_PLATFORM_C_LOCALE_H
 
 #include <ctype.h>
-#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
+
+#include "platform/compiler.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* Put these around a call into another library that prints or reads numbers. */
-locale_t tk_enter_c_locale(void);
-void tk_leave_c_locale(locale_t host);
+typedef struct tk_host_locale {
+    void *saved;
+    int mode;
+} tk_host_locale;
 
-int tk_c_snprintf(char *text, size_t size, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-int tk_c_vsnprintf(char *text, size_t size, const char *format, va_list args)
-    __attribute__((format(printf, 3, 0)));
-char *tk_c_strptime(const char *text, const char *format, struct tm *parts);
+/* Put these around a call into another library that prints or reads numbers. */
+tk_host_locale tk_enter_c_locale(void);
+void tk_leave_c_locale(tk_host_locale host);
+
+int tk_c_snprintf(char *text, size_t size, const char *format, ...) TK_PRINTF(3, 4);
+int tk_c_vsnprintf(char *text, size_t size, const char *format, va_list args) TK_PRINTF(3, 0);
 const char *tk_c_strerror(int code);
 int tk_c_strcasecmp(const char *a, const char *b);
 int tk_c_strncasecmp(const char *a, const char *b, size_t length);
@@ -73,6 +72,8 @@ static inline int tk_c_isspace(int c)
 #undef isspace
 #undef isupper
 #undef snprintf
+#undef strcasecmp
+#undef strncasecmp
 #undef tolower
 #undef toupper
 #undef vsnprintf
@@ -89,7 +90,6 @@ static inline int tk_c_isspace(int c)
 #define strcasecmp tk_c_strcasecmp
 #define strerror(code) tk_c_strerror(code)
 #define strncasecmp(a, b, length) tk_c_strncasecmp(a, b, length)
-#define strptime(text, format, parts) tk_c_strptime(text, format, parts)
 #define tolower(c) tk_c_tolower(c)
 #define toupper(c) tk_c_toupper(c)
 #define vsnprintf(...) tk_c_vsnprintf(__VA_ARGS__)
