@@ -87,8 +87,8 @@ tokui_status tk_convergence_of(const double *x, size_t chains, size_t draws,
     return failed ? tk_no_memory(err) : TOKUI_OK;
 }
 
-tokui_status tk_convergence_include(const double *x, size_t chains, size_t draws,
-                                    tk_convergence *worst, tokui_error *err)
+tokui_status tk_convergence_update_worst(const double *x, size_t chains, size_t draws,
+                                         tk_convergence *worst, tokui_error *err)
 {
     tk_convergence found;
     TK_TRY(tk_convergence_of(x, chains, draws, &found, err));

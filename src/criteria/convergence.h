@@ -16,8 +16,8 @@ tokui_status tk_convergence_of(const double *x, size_t chains, size_t draws,
                                tk_convergence *convergence, tokui_error *err);
 
 /* Makes each figure of `worst`, which starts as NaN, the worse of itself and that of x. */
-tokui_status tk_convergence_include(const double *x, size_t chains, size_t draws,
-                                    tk_convergence *worst, tokui_error *err);
+tokui_status tk_convergence_update_worst(const double *x, size_t chains, size_t draws,
+                                         tk_convergence *worst, tokui_error *err);
 
 /* By the paper's thresholds: R-hat at most 1.01, and 400 effective draws. NaN passes. */
 bool tk_has_mixed(const tk_convergence *found);

@@ -225,7 +225,7 @@ tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *ar
     return TOKUI_OK;
 }
 
-const char *tk_levels_doubt(const tk_levels *levels, size_t n, const char *place, tk_arena *arena)
+const char *tk_levels_warning(const tk_levels *levels, size_t n, const char *place, tk_arena *arena)
 {
     /* Where levels are many or small, a lone one is no surprise. */
     enum { MOST_LEVELS = 100, ROWS_A_LEVEL = 5 };

@@ -137,6 +137,7 @@ tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *ar
 
 /* A warning if two of the levels of n rows differ in case alone, or one stands in a single row;
  * else NULL. `place` says where they are. Check the arena. */
-const char *tk_levels_doubt(const tk_levels *levels, size_t n, const char *place, tk_arena *arena);
+const char *tk_levels_warning(const tk_levels *levels, size_t n, const char *place,
+                              tk_arena *arena);
 
 #endif

@@ -48,7 +48,7 @@ static tk_term true_value(const global *self, tk_ref ref, tk_term value)
 }
 
 /* Whether the arguments stay strictly inside their domains. */
-static bool has_valid_arguments(const global *self, const tk_law *dist)
+static bool has_valid_arguments(const global *self, const tk_dist *dist)
 {
     bool is_valid = true;
     for (size_t k = 0; k < dist->count; k++) {
@@ -93,7 +93,7 @@ static bool read_interval(const global *self, const tk_element *element, tk_inte
 
 static tk_term scalar(const global *self, const tk_element *element, tk_term value)
 {
-    const tk_law *dist = element->dist;
+    const tk_dist *dist = element->dist;
     tk_ref location = TK_ZERO, scale = TK_ONE;
     if (tk_is_location_scale(dist, &location, &scale) && tk_varies(self->graph, scale) &&
         !tk_term_is_positive(self->terms, tk_translate(self->model, scale)))

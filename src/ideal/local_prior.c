@@ -34,7 +34,7 @@ static tk_term refuse(const local *self, const tk_element *element, const char *
 
 /* Whether every argument is strictly inside its domain, so that the density is positive and
  * continuous in them. A mixture's weights may be 0. */
-static bool has_valid_arguments(const local *self, const tk_law *dist)
+static bool has_valid_arguments(const local *self, const tk_dist *dist)
 {
     bool is_valid = true;
     for (size_t k = 0; k < dist->count; k++) {
@@ -72,7 +72,7 @@ static tk_term at_boundary(const local *self, const tk_element *element, const t
 static tk_term scalar(const local *self, const tk_element *element, tk_term value)
 {
     tk_terms *terms = self->terms;
-    const tk_law *dist = element->dist;
+    const tk_dist *dist = element->dist;
     tk_ref location = TK_ZERO, scale = TK_ONE;
     if (tk_is_location_scale(dist, &location, &scale) && !element->parameter->is_ordered &&
         tk_varies(self->graph, scale) && tk_translate(self->truth, scale) == TK_TERM_ZERO)

@@ -43,7 +43,7 @@ typedef struct mixture {
     tk_members model, truth; /* in step, if they are of one file */
     tk_members atoms;        /* the truth's, without empty or repeated ones */
     const char *mixing;      /* NULL for a family that is not in the table, or for several */
-    size_t varying[TK_MOST_ARGUMENTS], varying_count;
+    size_t varying[TK_MAX_ARGUMENTS], varying_count;
 } mixture;
 
 static tk_term argument(const mixture *self, const tk_member *member, size_t i)

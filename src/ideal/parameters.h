@@ -10,7 +10,7 @@ typedef struct tk_element {
     tk_ref ref;
     size_t output; /* SIZE_MAX for a simplex of one element, which is a constant */
     const tk_parameter *parameter;
-    const tk_law *dist;
+    const tk_dist *dist;
     size_t place;       /* in its simplex or ordered vector */
     size_t row, column; /* of a correlation, from 0; else both are 0 */
     tk_ref diagonal;    /* of that row of a Cholesky factor; else TK_ONE */
@@ -54,10 +54,10 @@ bool tk_prior_exponent(const tk_graph *graph, const tk_prior_end *end, tk_fracti
 
 /* Whether the distribution is that of location + scale z, for a z with no parameters but a
  * shape. */
-bool tk_is_location_scale(const tk_law *dist, tk_ref *location, tk_ref *scale);
+bool tk_is_location_scale(const tk_dist *dist, tk_ref *location, tk_ref *scale);
 
 /* Given its arguments. */
-tk_tail tk_tail_of(const tk_graph *graph, const tk_law *dist);
+tk_tail tk_tail_of(const tk_graph *graph, const tk_dist *dist);
 
 /* location + scale z, where z is a new free coordinate and `at` its value. */
 tk_term tk_non_centred(tk_ideal *ideal, tk_translator *model, const tk_element *element,
@@ -66,10 +66,10 @@ tk_term tk_non_centred(tk_ideal *ideal, tk_translator *model, const tk_element *
 /* Whether the distribution is a gamma or an exponential whose rate is a coordinate that can be 0.
  * If so, that coordinate's prior takes the distribution's power of it; so call this once for an
  * element. */
-bool tk_absorb_rate(tk_translator *model, const tk_law *dist);
+bool tk_absorb_rate(tk_translator *model, const tk_dist *dist);
 
 /* Whether the distribution is uniform, with an end that depends on a parameter. */
-bool tk_is_moving_uniform(const tk_graph *graph, const tk_law *dist);
+bool tk_is_moving_uniform(const tk_graph *graph, const tk_dist *dist);
 
 /* low + (high - low) u for such a distribution, where u is a new free coordinate from 0 to 1. */
 tk_term tk_share_of_range(tk_ideal *ideal, tk_translator *model, const tk_element *element,

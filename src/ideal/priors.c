@@ -6,7 +6,7 @@
 
 static const double MAX_STANDARD_SCORE = 1e6;
 
-static bool is_one_of(const tk_law *dist, const char *const *names)
+static bool is_one_of(const tk_dist *dist, const char *const *names)
 {
     for (; *names; names++)
         if (strcmp(dist->distribution->name, *names) == 0)
@@ -16,11 +16,11 @@ static bool is_one_of(const tk_law *dist, const char *const *names)
 
 #define IS_ONE_OF(dist, ...) is_one_of(dist, (const char *const[]){__VA_ARGS__, NULL})
 
-static tk_prior_end end_of(const tk_graph *graph, const tk_law *dist, int side);
+static tk_prior_end end_of(const tk_graph *graph, const tk_dist *dist, int side);
 
 /* A mixture is as its components are, if they agree. Otherwise its shape is 0, which gives no
  * exponent. */
-static tk_prior_end end_of_mixture(const tk_graph *graph, const tk_law *dist, int side)
+static tk_prior_end end_of_mixture(const tk_graph *graph, const tk_dist *dist, int side)
 {
     tk_prior_end end = end_of(graph, dist->components, side);
     for (size_t k = 1; k < dist->count; k++) {
@@ -32,7 +32,7 @@ static tk_prior_end end_of_mixture(const tk_graph *graph, const tk_law *dist, in
     return end;
 }
 
-static tk_prior_end end_of(const tk_graph *graph, const tk_law *dist, int side)
+static tk_prior_end end_of(const tk_graph *graph, const tk_dist *dist, int side)
 {
     tk_prior_end end = {side ? dist->high : dist->low, TK_ONE, .divisor = 1};
     if (end.place != (side ? dist->whole_high : dist->whole_low))
@@ -69,7 +69,7 @@ bool tk_prior_exponent(const tk_graph *graph, const tk_prior_end *end, tk_fracti
     return true;
 }
 
-bool tk_is_location_scale(const tk_law *dist, tk_ref *location, tk_ref *scale)
+bool tk_is_location_scale(const tk_dist *dist, tk_ref *location, tk_ref *scale)
 {
     const bool is_whole = IS_ONE_OF(dist, "normal", "student_t", "cauchy", "double_exponential",
                                     "logistic", "gumbel");
@@ -80,7 +80,7 @@ bool tk_is_location_scale(const tk_law *dist, tk_ref *location, tk_ref *scale)
     return !dist->is_truncated;
 }
 
-tk_tail tk_tail_of(const tk_graph *graph, const tk_law *dist)
+tk_tail tk_tail_of(const tk_graph *graph, const tk_dist *dist)
 {
     tk_tail tail = TK_TAIL_LIGHT;
     if (dist->is_discrete ||
@@ -104,7 +104,7 @@ tk_tail tk_tail_of(const tk_graph *graph, const tk_law *dist)
 tk_term tk_non_centred(tk_ideal *ideal, tk_translator *model, const tk_element *element, tk_term at)
 {
     tk_terms *terms = ideal->terms;
-    const tk_law *dist = element->dist;
+    const tk_dist *dist = element->dist;
     tk_ref location = TK_ZERO, scale = TK_ONE;
     tk_is_location_scale(dist, &location, &scale);
     const tk_term spread = tk_translate(model, scale);
@@ -132,7 +132,7 @@ tk_term tk_non_centred(tk_ideal *ideal, tk_translator *model, const tk_element *
     return tk_term_add(terms, tk_translate(model, location), tk_term_multiply(terms, spread, z));
 }
 
-bool tk_is_moving_uniform(const tk_graph *graph, const tk_law *dist)
+bool tk_is_moving_uniform(const tk_graph *graph, const tk_dist *dist)
 {
     return IS_ONE_OF(dist, "uniform") && tk_varies(graph, dist->low) | tk_varies(graph, dist->high);
 }
@@ -152,7 +152,7 @@ tk_term tk_share_of_range(tk_ideal *ideal, tk_translator *model, const tk_elemen
 }
 
 /* The density is rate^shape times a factor that is positive and continuous down to a rate of 0. */
-bool tk_absorb_rate(tk_translator *model, const tk_law *dist)
+bool tk_absorb_rate(tk_translator *model, const tk_dist *dist)
 {
     tk_terms *terms = model->terms;
     const bool is_gamma = IS_ONE_OF(dist, "gamma");

@@ -42,7 +42,7 @@ static void remove_family_link(tk_terms *terms, tk_member *member)
 
 /* The logit behind category k, if the distribution's probabilities are plainly a softmax; else
  * NULL. */
-static const tk_ref *logit_of(const tk_graph *graph, const tk_law *dist, size_t k)
+static const tk_ref *logit_of(const tk_graph *graph, const tk_dist *dist, size_t k)
 {
     if (dist->distribution->form == TK_FORM_CATEGORICAL_LOGIT)
         return &dist->arguments[k];
@@ -55,7 +55,7 @@ static const tk_ref *logit_of(const tk_graph *graph, const tk_law *dist, size_t 
                : NULL;
 }
 
-static void describe_categories(tk_translator *translator, const tk_law *dist, tk_member *member)
+static void describe_categories(tk_translator *translator, const tk_dist *dist, tk_member *member)
 {
     tk_terms *terms = translator->terms;
     const tk_graph *graph = &translator->model->graph;
@@ -84,7 +84,7 @@ static void describe_categories(tk_translator *translator, const tk_law *dist, t
 }
 
 /* Appends the distribution, or the components of a mixture. */
-static void describe(tk_translator *translator, const tk_law *dist, tk_term weight,
+static void describe(tk_translator *translator, const tk_dist *dist, tk_term weight,
                      tk_members *members)
 {
     tk_terms *terms = translator->terms;
@@ -175,7 +175,7 @@ static void compare_densities(const pairing *self, tk_members members)
 {
     const tk_comparison *c = self->comparison;
     tk_terms *terms = c->ideal->terms;
-    const tk_law *dist = &self->model->dist;
+    const tk_dist *dist = &self->model->dist;
     bool is_plain = !c->ideal->is_global && !dist->is_discrete && !self->model->is_censored &&
                     members.count == dist->count && terms->status == TOKUI_OK;
     for (size_t k = 0; k < dist->count && is_plain; k++)
@@ -258,7 +258,7 @@ static void compare_over_inputs(pairing *self)
 static bool fills_its_range(const pairing *self)
 {
     const tk_graph *graph = &self->comparison->truth->model->graph;
-    const tk_law *dist = &self->truth->dist;
+    const tk_dist *dist = &self->truth->dist;
     bool fills = !self->comparison->ideal->has_zero_chances &&
                  dist->distribution->form != TK_FORM_DIRICHLET && !tk_varies(graph, dist->low) &&
                  !tk_varies(graph, dist->high);
@@ -346,7 +346,7 @@ void tk_compare_responses(const tk_comparison *comparison)
         tk_refuse_other_family(terms);
     for (size_t r = 0; r < model->response_count && tk_terms_status(terms) == TOKUI_OK; r++) {
         pairing self = {comparison, &model->responses[r], .truth = &truth->responses[r]};
-        const tk_law *dist = &self.model->dist;
+        const tk_dist *dist = &self.model->dist;
         const char *name = model->inputs[self.model->input].name;
         if (strcmp(name, truth->inputs[self.truth->input].name) != 0 ||
             !is_same_formula(&model->graph, self.model->restore, &truth->graph,

@@ -43,7 +43,7 @@ static tk_tail heaviest_harmless_tail(const tk_ideal *ideal, tk_term parameter)
 }
 
 /* A scale or a rate that is a parameter makes the marginal tail heavier. */
-static tk_tail marginal_tail(const tk_graph *graph, const tk_law *dist)
+static tk_tail marginal_tail(const tk_graph *graph, const tk_dist *dist)
 {
     const tk_tail tail = tk_tail_of(graph, dist);
     const bool is_bounded =

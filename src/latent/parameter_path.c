@@ -104,7 +104,7 @@ static void fit_to_anchors(const tk_anchored_path *path, work *own, const tk_anc
         own->fit.log_chances[m] =
             anchor->log_weight - anchor->log_marginal + tk_pair_greedily(&own->fit, m, partners);
         own->fit.log_chances[m] +=
-            tk_components_match_law(components, theta, partners, anchor->sums);
+            tk_components_match_transitions(components, theta, partners, anchor->sums);
     }
 }
 

@@ -1,21 +1,21 @@
 #include "predictive/predictive.h"
 
-#include "predictive/sweep.h"
+#include "predictive/pointwise_pass.h"
 
 tokui_status tk_predictive_from_blocks(const tk_block_source *source, tk_pool *pool,
                                        tk_model_result *model, tokui_error *err)
 {
     tk_pool_stage(pool, "cross-validating", 0, 1);
-    const tk_sweep_input input = {{source->chains, source->draws, .n = source->n},
-                                  .blocks = source,
-                                  .share = tk_pool_claim(pool, 1)};
-    tk_sweep pass = {0};
-    tokui_status status = tk_sweep_add(&pass, &input, pool, err);
+    const tk_pointwise_pass_input input = {{source->chains, source->draws, .n = source->n},
+                                           .blocks = source,
+                                           .share = tk_pool_claim(pool, 1)};
+    tk_pointwise_pass pass = {0};
+    tokui_status status = tk_pointwise_pass_add(&pass, &input, pool, err);
     if (status == TOKUI_OK)
-        status = tk_sweep_total(&pass, model, err);
+        status = tk_pointwise_pass_total(&pass, model, err);
     if (status == TOKUI_OK)
         tk_set_pareto(model, pass.points, pass.n, pass.chains * pass.draws, NULL, TK_REFIT_ADVICE);
-    tk_sweep_free(&pass);
+    tk_pointwise_pass_free(&pass);
     return status == TOKUI_OK && model->arena.failed ? tk_no_memory(err) : status;
 }
 

@@ -83,11 +83,11 @@ static tokui_status assess(target *self, tokui_error *err)
     for (size_t c = 0; c < exchange->chain_count; c++)
         self->round_trips += exchange->chains[c].round_trips;
     if (exchange->draws.length == 0) {
-        TK_TRY(tk_convergence_include(top[1].log_lik, top->chains, top->draws, &self->convergence,
-                                      err));
+        TK_TRY(tk_convergence_update_worst(top[1].log_lik, top->chains, top->draws,
+                                           &self->convergence, err));
     } else {
-        TK_TRY(tk_draws_include(&exchange->draws, TK_OF_LOG_LIK, &self->convergence, err));
-        TK_TRY(tk_draws_include(&exchange->draws, TK_OF_LOG_PRIOR, &self->convergence, err));
+        TK_TRY(tk_draws_update_worst(&exchange->draws, TK_OF_LOG_LIK, &self->convergence, err));
+        TK_TRY(tk_draws_update_worst(&exchange->draws, TK_OF_LOG_PRIOR, &self->convergence, err));
     }
     if (!(self->plan.wanted & TK_WANT_EVIDENCE))
         return TOKUI_OK;

@@ -45,7 +45,7 @@ typedef struct tk_inference {
     const struct tk_marginal_model *marginal; /* has the group effects integrated out */
 } tk_inference;
 
-static inline bool tk_has_energy(const tk_inference *inference)
+static inline bool tk_has_free_energy(const tk_inference *inference)
 {
     return inference->free_energy.applies && !inference->free_energy.reason;
 }

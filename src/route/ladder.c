@@ -45,7 +45,7 @@ static tokui_status summarise_rungs(const tk_run *run, tk_inference *inference, 
 static void warn_of_ladder(const tk_run *run, tk_inference *inference)
 {
     const tk_plan *plan = run->ensemble.plan;
-    if (!tk_run_has_travelled(run))
+    if (!tk_run_has_round_trips(run))
         tk_warn_of_round_trips(inference);
     tk_warn_of_precision(plan, run->scans, inference);
     double undefined = 0, drawn = 0;

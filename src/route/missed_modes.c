@@ -84,7 +84,7 @@ static tokui_status find_neglect(const tk_mode_search *modes, const tk_inference
         neglected += NEGLECT * visited < masses[k] ? masses[k] : 0;
     }
     const double seen = inference->free_energy.estimate.value - self->free_energy.value;
-    self->shows_neglect = neglected * (tk_has_energy(inference) && seen < 0 ? exp(seen) : 1) >
+    self->shows_neglect = neglected * (tk_has_free_energy(inference) && seen < 0 ? exp(seen) : 1) >
                           (self->is_sharp ? NEGLECTED_MASS : NEARLY_ALL);
     return TOKUI_OK;
 }
@@ -94,8 +94,8 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
 {
     const tk_model *model = request->model;
     /* Without a free energy, only the draws' places show that they lie in a light mode. */
-    const size_t parts =
-        tk_has_energy(inference) ? tk_count_major_modes(request->modes) : request->modes->count;
+    const size_t parts = tk_has_free_energy(inference) ? tk_count_major_modes(request->modes)
+                                                       : request->modes->count;
     const size_t count =
         tk_evaluations_in(model, TRIAL_SECONDS, MIN_TRIAL, MAX_TRIAL + TRIAL_PER_MODE * parts);
     self->drawn = (tk_proposals){
@@ -110,7 +110,7 @@ static tokui_status run_trial(const tk_reference_request *request, const tk_infe
         (double)count * tk_importance_efficiency(self->drawn.log_ratios, count, 1, NULL) >
         MIN_EFFECTIVE;
     const tk_estimate *own = &inference->free_energy.estimate;
-    self->is_lower = tk_has_energy(inference) &&
+    self->is_lower = tk_has_free_energy(inference) &&
                      own->value - self->free_energy.value >
                          CONFLICT_NATS + CONFLICT_ERRORS * hypot(own->mcse, self->free_energy.mcse);
     return parts > 1 && !tk_has_labels(model) ? find_neglect(request->modes, inference, self, err)
@@ -149,7 +149,7 @@ static tokui_status repair(const tk_reference_request *request, size_t starts, t
         status = tk_sample_reference(&again, pool, &fresh, err);
     const tk_estimate *old = &inference->free_energy.estimate, *new = &fresh.free_energy.estimate;
     *is_repaired = status == TOKUI_OK && fresh.method && !fresh.is_unfinished &&
-                   (!tk_has_energy(inference) ||
+                   (!tk_has_free_energy(inference) ||
                     new->value - old->value < CONFLICT_ERRORS *hypot(old->mcse, new->mcse));
     if (*is_repaired) {
         /* The model and the modes may live in the old arena. */
@@ -192,9 +192,10 @@ static tokui_status compare_with_modes(const tk_reference_request *request, size
 {
     const tk_plan *plan = request->plan;
     const tk_mode_search *modes = request->modes;
-    if (modes->count == 0 || (tk_has_energy(inference) ? tk_log_mass_of_modes(modes) + FAR_LIGHTER <
-                                                             -inference->free_energy.estimate.value
-                                                       : modes->count == 1))
+    if (modes->count == 0 ||
+        (tk_has_free_energy(inference)
+             ? tk_log_mass_of_modes(modes) + FAR_LIGHTER < -inference->free_energy.estimate.value
+             : modes->count == 1))
         return TOKUI_OK;
     trial second = {0};
     const tokui_status status = run_trial(request, inference, pool, &second, err);
@@ -223,7 +224,7 @@ static void keep_minor_modes(const tk_mode_search *modes, tk_inference *inferenc
     const size_t dim = modes->starts.model->dim;
     const double total =
         fmax(tk_log_mass_of_modes(modes),
-             tk_has_energy(inference) ? -inference->free_energy.estimate.value : -INFINITY);
+             tk_has_free_energy(inference) ? -inference->free_energy.estimate.value : -INFINITY);
     tk_minor_modes *minor = &inference->minor_modes;
     *minor = (tk_minor_modes){0, TK_NEW(&inference->arena, double, modes->count *dim),
                               TK_NEW(&inference->arena, double, modes->count)};
@@ -244,7 +245,7 @@ static void warn_of_flatness(const tk_model *model, tk_inference *inference)
         highest = fmax(highest, inference->draws.records[s].density.log_lik);
     }
     if (!model->has_constant_likelihood && highest - lowest < FLAT_RANGE &&
-        tk_has_energy(inference) && inference->free_energy.estimate.mcse < FLAT_ERROR)
+        tk_has_free_energy(inference) && inference->free_energy.estimate.mcse < FLAT_ERROR)
         TK_WARN(inference, "flat_likelihood",
                 "the likelihood was the same at every draw, so the run has seen nothing of how it "
                 "depends on the parameters, and its error means nothing. If it has a narrow peak, "
@@ -277,7 +278,7 @@ tokui_status tk_check_modes(const tk_reference_request *request, size_t starts, 
     if (inference->is_unfinished)
         return TOKUI_OK;
     if (tk_can_search_for_modes(request) &&
-        (tk_has_energy(inference) || request->model->geometry == TK_GEOMETRY_UNKNOWN))
+        (tk_has_free_energy(inference) || request->model->geometry == TK_GEOMETRY_UNKNOWN))
         TK_TRY(tk_absorb_stop(check(request, starts, point, pool, inference, is_repaired, err),
                               inference));
     if (request->model->dim > 0)

@@ -105,7 +105,7 @@ static tokui_status have_all_mixed(const tk_proposals *proposals, size_t chains,
     tk_convergence worst = {NAN, NAN, NAN};
     tokui_status status = tk_proposals_to_chains(proposals, &arena, &draws, err);
     for (size_t i = 0; status == TOKUI_OK && i < proposals->model->dim; i++)
-        status = tk_draws_include(&draws, i, &worst, err);
+        status = tk_draws_update_worst(&draws, i, &worst, err);
     *have_mixed = tk_has_mixed(&worst);
     tk_arena_free(&arena);
     return status;
@@ -163,8 +163,8 @@ static tokui_status use_proposals(tk_target *target, tk_proposals *proposals, to
         draws->metric = *target->start.metric;
     else
         tk_axes_to_metric(&target->request->modes->optima->mode.axes, &draws->metric);
-    TK_TRY(tk_draws_include(draws, TK_OF_LOG_LIK, &found->convergence, err));
-    TK_TRY(tk_draws_include(draws, TK_OF_LOG_PRIOR, &found->convergence, err));
+    TK_TRY(tk_draws_update_worst(draws, TK_OF_LOG_LIK, &found->convergence, err));
+    TK_TRY(tk_draws_update_worst(draws, TK_OF_LOG_PRIOR, &found->convergence, err));
     return tk_proposals_loss(proposals, &target->summary.mean_loss, &target->summary.lambda_hat,
                              err);
 }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-tokui_status tk_draws_include(const tk_draws *draws, size_t series, tk_convergence *worst,
-                              tokui_error *err)
+tokui_status tk_draws_update_worst(const tk_draws *draws, size_t series, tk_convergence *worst,
+                                   tokui_error *err)
 {
     tk_arena arena = {0};
     double *x = TK_NEW(&arena, double, tk_draws_count(draws));
@@ -13,7 +13,8 @@ tokui_status tk_draws_include(const tk_draws *draws, size_t series, tk_convergen
         x[s] = series == TK_OF_LOG_PRIOR ? draws->records[s].density.log_prior
                : series == TK_OF_LOG_LIK ? draws->records[s].density.log_lik
                                          : tk_draws_at(draws, s)[series];
-    const tokui_status status = tk_convergence_include(x, draws->chains, draws->length, worst, err);
+    const tokui_status status =
+        tk_convergence_update_worst(x, draws->chains, draws->length, worst, err);
     tk_arena_free(&arena);
     return status;
 }

@@ -41,9 +41,9 @@ static inline double *tk_draws_at(const tk_draws *draws, size_t s)
 #define TK_OF_LOG_PRIOR SIZE_MAX
 #define TK_OF_LOG_LIK (SIZE_MAX - 1)
 
-/* tk_convergence_include for one coordinate of the draws, or one of those. */
-tokui_status tk_draws_include(const tk_draws *draws, size_t series, tk_convergence *worst,
-                              tokui_error *err);
+/* tk_convergence_update_worst for one coordinate of the draws, or one of those. */
+tokui_status tk_draws_update_worst(const tk_draws *draws, size_t series, tk_convergence *worst,
+                                   tokui_error *err);
 
 /* Keeps the last of every `every` draws, and then the first `length` of each chain. */
 void tk_draws_thin(tk_draws *draws, size_t every, size_t length);

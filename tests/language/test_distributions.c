@@ -1,6 +1,6 @@
 /* Every density has mass 1 and agrees with its generator, by itself and as a prior. */
 #include "language/models.h"
-#include "model/language/lone_law.h"
+#include "model/language/scalar_distribution.h"
 
 enum { DRAWS = 20000, GRID = 40000 };
 
@@ -71,19 +71,19 @@ static void add_mass(tally *t, double x, double up_to, double mass)
     t->distance = fmax(t->distance, fabs(t->mass - (double)t->passed / (double)t->count));
 }
 
-static tally draw_many(tk_lone_law *scalar, tk_arena *arena, size_t index)
+static tally draw_many(tk_scalar_distribution *scalar, tk_arena *arena, size_t index)
 {
     const tk_random seed = tk_random_seed(3);
     tk_random random = tk_random_child(&seed, index);
     const tally t = {TK_NEW(arena, double, DRAWS),
                      .count = scalar->law->is_truncated ? DRAWS / 10 : DRAWS};
     for (size_t i = 0; i < t.count; i++)
-        t.draws[i] = tk_lone_law_draw(scalar, &random);
+        t.draws[i] = tk_scalar_distribution_draw(scalar, &random);
     qsort(t.draws, t.count, sizeof *t.draws, compare_numbers);
     return t;
 }
 
-static void check_tally(const char *text, const tk_lone_law *scalar, const tally *t,
+static void check_tally(const char *text, const tk_scalar_distribution *scalar, const tally *t,
                         double tolerance)
 {
     const double mean = scalar->values[scalar->model.responses->mean];
@@ -108,9 +108,9 @@ TEST(continuous_distributions_have_mass_one_and_match_their_draws)
 {
     for (size_t k = 0; k < COUNT(CONTINUOUS); k++) {
         tk_arena arena = {0};
-        tk_lone_law *scalar = NULL;
+        tk_scalar_distribution *scalar = NULL;
         tokui_error err;
-        assert_ok(tk_lone_law_parse("Q", CONTINUOUS[k], &arena, &scalar, &err), err);
+        assert_ok(tk_scalar_distribution_parse("Q", CONTINUOUS[k], &arena, &scalar, &err), err);
         const double low = scalar->values[scalar->law->low],
                      high = scalar->values[scalar->law->high];
         tally t = draw_many(scalar, &arena, k);
@@ -118,11 +118,13 @@ TEST(continuous_distributions_have_mass_one_and_match_their_draws)
             const double from = substitute(9.0 * i / GRID, low, high);
             const double x = substitute(9.0 * (i + 0.5) / GRID, low, high);
             const double to = substitute(9.0 * (i + 1) / GRID, low, high);
-            add_mass(&t, x, to, exp(tk_lone_law_log_density(scalar, x)) * (to - from));
+            add_mass(&t, x, to, exp(tk_scalar_distribution_log_density(scalar, x)) * (to - from));
         }
         check_tally(CONTINUOUS[k], scalar, &t, 2e-5);
-        assert_true(isinf(low) || tk_lone_law_log_density(scalar, low - 0.01) == -INFINITY);
-        assert_true(isinf(high) || tk_lone_law_log_density(scalar, high + 0.01) == -INFINITY);
+        assert_true(isinf(low) ||
+                    tk_scalar_distribution_log_density(scalar, low - 0.01) == -INFINITY);
+        assert_true(isinf(high) ||
+                    tk_scalar_distribution_log_density(scalar, high + 0.01) == -INFINITY);
         tk_arena_free(&arena);
     }
 }
@@ -131,14 +133,14 @@ TEST(discrete_distributions_sum_to_one_and_match_their_draws)
 {
     for (size_t k = 0; k < COUNT(DISCRETE); k++) {
         tk_arena arena = {0};
-        tk_lone_law *scalar = NULL;
+        tk_scalar_distribution *scalar = NULL;
         tokui_error err;
-        assert_ok(tk_lone_law_parse("Q", DISCRETE[k], &arena, &scalar, &err), err);
+        assert_ok(tk_scalar_distribution_parse("Q", DISCRETE[k], &arena, &scalar, &err), err);
         tally t = draw_many(scalar, &arena, k);
         for (int y = -2; y < 1500; y++)
-            add_mass(&t, y, y, exp(tk_lone_law_log_density(scalar, y)));
+            add_mass(&t, y, y, exp(tk_scalar_distribution_log_density(scalar, y)));
         check_tally(DISCRETE[k], scalar, &t, 1e-10);
-        assert_true(tk_lone_law_log_density(scalar, 1.5) == -INFINITY);
+        assert_true(tk_scalar_distribution_log_density(scalar, 1.5) == -INFINITY);
         tk_arena_free(&arena);
     }
 }
@@ -176,11 +178,12 @@ TEST(arguments_mean_what_they_do_in_stan)
                  {"neg_binomial_2_log(0, 40)", 4, -4.118725345984846}};
     for (size_t k = 0; k < COUNT(CASES); k++) {
         tk_arena arena = {0};
-        tk_lone_law *scalar = NULL;
+        tk_scalar_distribution *scalar = NULL;
         tokui_error err;
-        assert_ok(tk_lone_law_parse("Q", CASES[k].text, &arena, &scalar, &err), err);
-        expect_near(CASES[k].text, "the log density", tk_lone_law_log_density(scalar, CASES[k].x),
-                    CASES[k].log_density, 1e-12);
+        assert_ok(tk_scalar_distribution_parse("Q", CASES[k].text, &arena, &scalar, &err), err);
+        expect_near(CASES[k].text, "the log density",
+                    tk_scalar_distribution_log_density(scalar, CASES[k].x), CASES[k].log_density,
+                    1e-12);
         tk_arena_free(&arena);
     }
 }

@@ -1,7 +1,7 @@
 /* What is refused, and in which words. */
 #include "base/text.h"
 #include "language/models.h"
-#include "model/language/lone_law.h"
+#include "model/language/scalar_distribution.h"
 
 static void check_refusal(const char *text, const char *want)
 {
@@ -244,9 +244,10 @@ TEST(a_lone_distribution_has_numbers_for_arguments)
         {"normal(0, 1) 2", "expected an operator or the end"}};
     for (size_t i = 0; i < COUNT(CASES); i++) {
         tk_arena arena = {0};
-        tk_lone_law *scalar = NULL;
+        tk_scalar_distribution *scalar = NULL;
         tokui_error err;
-        assert_int_equal(tk_lone_law_parse("Q", CASES[i][0], &arena, &scalar, &err), TOKUI_EDATA);
+        assert_int_equal(tk_scalar_distribution_parse("Q", CASES[i][0], &arena, &scalar, &err),
+                         TOKUI_EDATA);
         assert_non_null(strstr(err.message, CASES[i][1]));
         tk_arena_free(&arena);
     }

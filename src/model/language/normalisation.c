@@ -66,7 +66,7 @@ static double typical_integral(const tk_simulation *simulation, const tk_respons
                                const double *const *inputs, tk_arena *scratch)
 {
     const tk_model_graph *model = simulation->model;
-    const tk_law *dist = &response->dist;
+    const tk_dist *dist = &response->dist;
     integrand self = {model, response, .work = tk_simulation_work_make(simulation, scratch)};
     const tk_ref_list nodes =
         tk_walk_from(&(tk_walk){.graph = &model->graph, .arena = scratch},

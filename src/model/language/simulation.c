@@ -66,12 +66,12 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
     return work;
 }
 
-static void draw_ordered(const tk_graph *graph, const tk_law *dist, size_t width,
+static void draw_ordered(const tk_graph *graph, const tk_dist *dist, size_t width,
                          tk_simulation_work *work, tk_random *random, double *w)
 {
     double *x = work->vector;
     for (size_t k = 0; k < width; k++)
-        x[k] = tk_law_draw(graph, dist, work->values, random);
+        x[k] = tk_dist_draw(graph, dist, work->values, random);
     tk_sort_numbers(x, width);
     for (size_t k = 0; k < width; k++)
         w[k] =
@@ -79,7 +79,8 @@ static void draw_ordered(const tk_graph *graph, const tk_law *dist, size_t width
 }
 
 /* Each coordinate is the log odds of a piece against the rest of the stick. */
-static void draw_simplex(const tk_law *dist, tk_simulation_work *work, tk_random *random, double *w)
+static void draw_simplex(const tk_dist *dist, tk_simulation_work *work, tk_random *random,
+                         double *w)
 {
     double *logs = work->vector;
     tk_dist_draw_simplex(dist, work->values, random, logs);
@@ -220,7 +221,7 @@ static double as_input(const tk_input *response, double value, const tk_input *i
     return input->levels ? NAN : number;
 }
 
-static bool is_truncated(const tk_law *dist)
+static bool is_truncated(const tk_dist *dist)
 {
     bool found = dist->is_truncated;
     for (size_t k = 0; dist->components && k < dist->count; k++)
@@ -242,7 +243,7 @@ static bool is_affine(const tk_graph *graph, tk_ref formula)
 static double response_mean(const tk_graph *graph, const tk_response *response,
                             const double *values, double draw)
 {
-    const tk_law *dist = &response->dist;
+    const tk_dist *dist = &response->dist;
     const bool is_plain = is_affine(graph, response->restore);
     if (is_plain && !is_truncated(dist))
         return tk_evaluate_formula(graph, response->restore, &values[response->mean]);
@@ -253,7 +254,7 @@ static void draw_response(const tk_model_graph *model, const tk_response *respon
                           tk_simulation_work *work, tk_random *random, double *value, double *mean)
 {
     const tk_graph *graph = &model->graph;
-    const tk_law *dist = &response->dist;
+    const tk_dist *dist = &response->dist;
     *mean = work->values[response->mean];
     if (dist->distribution->form == TK_FORM_DIRICHLET) {
         if (response->part == 0)
@@ -261,7 +262,7 @@ static void draw_response(const tk_model_graph *model, const tk_response *respon
         *value = exp(work->vector[response->part]);
         return;
     }
-    const double variate = tk_law_draw(graph, dist, work->values, random);
+    const double variate = tk_dist_draw(graph, dist, work->values, random);
     *value = tk_evaluate_formula(graph, response->restore, &variate);
     *mean = response_mean(graph, response, work->values, *value);
 }

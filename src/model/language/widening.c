@@ -14,7 +14,7 @@ typedef struct tk_stretch {
     double centre; /* of an interval, as a part of its length */
 } stretch;
 
-static bool is_fixed(const tk_graph *graph, const tk_law *dist)
+static bool is_fixed(const tk_graph *graph, const tk_dist *dist)
 {
     bool fixed = dist->distribution->form == TK_FORM_PLAIN && tk_is_constant(graph, dist->low) &&
                  tk_is_constant(graph, dist->high);
@@ -23,7 +23,7 @@ static bool is_fixed(const tk_graph *graph, const tk_law *dist)
     return fixed;
 }
 
-static stretch stretch_of(const tk_graph *graph, const tk_law *dist, bool is_gap)
+static stretch stretch_of(const tk_graph *graph, const tk_dist *dist, bool is_gap)
 {
     const double low = graph->nodes[dist->low].value, high = graph->nodes[dist->high].value;
     double location = 0;

@@ -149,9 +149,9 @@ tokui_status tk_run_assess(tk_run *run, tokui_error *err)
     run->convergence = (tk_convergence){NAN, NAN, NAN};
     for (size_t k = 0; k < count; k++)
         if (k + 1 == count || run->rungs[k].beta == plan->wbic_beta)
-            TK_TRY(tk_convergence_include(run->rungs[k].log_lik, plan->chains, run->scans,
-                                          &run->convergence, err));
-    return tk_draws_include(&run->draws, TK_OF_LOG_PRIOR, &run->convergence, err);
+            TK_TRY(tk_convergence_update_worst(run->rungs[k].log_lik, plan->chains, run->scans,
+                                               &run->convergence, err));
+    return tk_draws_update_worst(&run->draws, TK_OF_LOG_PRIOR, &run->convergence, err);
 }
 
 size_t tk_run_gradients(const tk_run *run)
@@ -167,7 +167,7 @@ bool tk_run_has_free_energy(const tk_run *run)
     return run->rungs[0].beta == 0 && run->ensemble.ladder.count > 1;
 }
 
-bool tk_run_has_travelled(const tk_run *run)
+bool tk_run_has_round_trips(const tk_run *run)
 {
     return run->ensemble.ladder.count == 1 || tk_is_unimodal(run->ensemble.model) ||
            tk_ensemble_round_trips(&run->ensemble) >= MIN_ROUND_TRIPS;

@@ -46,6 +46,6 @@ void tk_run_free(tk_run *run);
 size_t tk_run_gradients(const tk_run *run);
 
 bool tk_run_has_free_energy(const tk_run *run);
-bool tk_run_has_travelled(const tk_run *run);
+bool tk_run_has_round_trips(const tk_run *run);
 
 #endif

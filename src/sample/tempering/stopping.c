@@ -35,7 +35,7 @@ static tokui_status find_slow_coordinate(const tk_run *run, bool *found, tokui_e
         return TOKUI_OK;
     for (size_t i = 0; i < run->draws.model->dim && !*found; i++) {
         tk_convergence own = {NAN, NAN, NAN};
-        TK_TRY(tk_draws_include(&run->draws, i, &own, err));
+        TK_TRY(tk_draws_update_worst(&run->draws, i, &own, err));
         *found = !tk_has_mixed(&own) && own.rhat < SPLIT_RHAT;
     }
     return TOKUI_OK;
@@ -43,7 +43,7 @@ static tokui_status find_slow_coordinate(const tk_run *run, bool *found, tokui_e
 
 tokui_status tk_scans_for_mixing(const tk_run *run, size_t *scans, tokui_error *err)
 {
-    bool is_slow = !tk_has_mixed(&run->convergence) || !tk_run_has_travelled(run);
+    bool is_slow = !tk_has_mixed(&run->convergence) || !tk_run_has_round_trips(run);
     TK_TRY(find_slow_coordinate(run, &is_slow, err));
     *scans = is_slow ? tk_min_size(2 * run->scans, MIXING_BUDGET * run->ensemble.plan->draws) : 0;
     return TOKUI_OK;

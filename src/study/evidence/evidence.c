@@ -40,7 +40,7 @@ static tokui_status diagnose(const tk_given *given, tk_arena *arena, tk_model_re
     tk_convergence worst = {NAN, NAN, NAN};
     for (int k = 0; k < 2; k++) {
         gather_coordinate(given, k == 0 ? by_rhat : by_ess, x);
-        TK_TRY(tk_convergence_include(x, given->chains, given->length, &worst, err));
+        TK_TRY(tk_convergence_update_worst(x, given->chains, given->length, &worst, err));
     }
     tk_result_set_exact(model, TK_RHAT, worst.rhat);
     tk_result_set_exact(model, TK_ESS_BULK, worst.ess_bulk);

@@ -23,7 +23,7 @@ static bool is(family of, const char *name)
     return strcmp(of.name, name) == 0;
 }
 
-static family family_of(const tk_law *law, const double *values)
+static family family_of(const tk_dist *law, const double *values)
 {
     const family plain = {law->is_truncated ? "" : law->distribution->name,
                           law->count > 0 ? values[law->arguments[0]] : 0,
@@ -105,7 +105,7 @@ static double cross_entropy(family q, family p)
     return NAN;
 }
 
-static double over_components(const tk_law *q, const double *values, family p)
+static double over_components(const tk_dist *q, const double *values, family p)
 {
     if (!q->components || q->is_truncated)
         return cross_entropy(family_of(q, values), p);
@@ -116,12 +116,12 @@ static double over_components(const tk_law *q, const double *values, family p)
     return sum;
 }
 
-double tk_cross_entropy_formula(const tk_lone_law *q, const tk_lone_law *p)
+double tk_cross_entropy_formula(const tk_scalar_distribution *q, const tk_scalar_distribution *p)
 {
     return over_components(q->law, q->values, family_of(p->law, p->values));
 }
 
-double tk_formula_rounding(const tk_lone_law *p)
+double tk_formula_rounding(const tk_scalar_distribution *p)
 {
     const family own = family_of(p->law, p->values);
     const double shape = is(own, "beta")                            ? own.a + own.b

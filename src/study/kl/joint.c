@@ -41,7 +41,7 @@ static void add_term(tk_information *sum, double factor, tk_information term)
 
 /* A distribution of one number, which is given or else spelt out. */
 typedef struct marginal {
-    tk_lone_law *law;
+    tk_scalar_distribution *law;
     char text[TEXT_ROOM];
 } marginal;
 
@@ -64,9 +64,9 @@ static tokui_status cross_marginals(comparison *self, marginal q, marginal p, tk
     tk_arena arena = {0};
     tk_divergence found = {0};
     tokui_status status =
-        q.law ? TOKUI_OK : tk_lone_law_parse("Q", q.text, &arena, &q.law, self->err);
+        q.law ? TOKUI_OK : tk_scalar_distribution_parse("Q", q.text, &arena, &q.law, self->err);
     if (status == TOKUI_OK && !p.law)
-        status = tk_lone_law_parse("P", p.text, &arena, &p.law, self->err);
+        status = tk_scalar_distribution_parse("P", p.text, &arena, &p.law, self->err);
     if (status == TOKUI_OK)
         status = tk_measure_scalars(q.law, p.law, self->seed, &self->pool, &found, self->err);
     tk_arena_free(&arena);

@@ -38,8 +38,8 @@ typedef struct tk_joint {
     double shape;   /* the degrees of freedom, the trials, or eta */
     double *vector; /* the mean, the concentrations, the probabilities, or the mixture's weights */
     double *lower;  /* the Cholesky factor of its matrix */
-    double log_constant; /* of its density */
-    tk_lone_law **parts; /* that are independent */
+    double log_constant;            /* of its density */
+    tk_scalar_distribution **parts; /* that are independent */
     size_t count;
     struct tk_joint *components;
 } tk_joint;

@@ -143,7 +143,7 @@ void tk_joint_draw(const tk_joint *joint, tk_random *random, double *x)
         tk_joint_draw(&joint->components[draw_component(joint, random)], random, x);
     } else if (joint->parts) {
         for (size_t j = 0; j < joint->size; j++)
-            x[j] = tk_lone_law_draw(joint->parts[j], random);
+            x[j] = tk_scalar_distribution_draw(joint->parts[j], random);
     } else if (joint->kind == TK_JOINT_MULTINOMIAL) {
         draw_counts(joint, random, x);
     } else if (joint->kind == TK_JOINT_DIRICHLET) {
@@ -185,7 +185,7 @@ double tk_joint_log_density(const tk_joint *joint, const double *x)
         return mixture_density(joint, x);
     case TK_JOINT_INDEPENDENT:
         for (size_t j = 0; j < joint->size; j++)
-            sum += tk_lone_law_log_density(joint->parts[j], x[j]);
+            sum += tk_scalar_distribution_log_density(joint->parts[j], x[j]);
         return sum;
     case TK_JOINT_NORMAL:
         return sum - distance_squared(joint, x) / 2;

@@ -197,7 +197,7 @@ static tokui_status read_named(const reader *self, const tk_expr *call, const sp
 static tokui_status start_parts(const reader *self, size_t size, tk_joint *joint)
 {
     *joint = (tk_joint){TK_JOINT_INDEPENDENT, .size = size,
-                        .parts = TK_NEW(self->arena, tk_lone_law *, size)};
+                        .parts = TK_NEW(self->arena, tk_scalar_distribution *, size)};
     return joint->parts ? TOKUI_OK : tk_no_memory(self->err);
 }
 
@@ -209,7 +209,7 @@ static tokui_status read_part(const reader *self, size_t j, const char *text, tk
                                                           self->source->name);
     if (!name || !text)
         return tk_no_memory(self->err);
-    TK_TRY(tk_lone_law_parse(name, text, self->arena, &joint->parts[j], self->err));
+    TK_TRY(tk_scalar_distribution_parse(name, text, self->arena, &joint->parts[j], self->err));
     const tk_joint_space own = joint->parts[j]->law->is_discrete ? TK_ON_COUNTS : TK_ON_NUMBERS;
     joint->space = j == 0 || joint->space == own ? own : TK_ON_BOTH;
     return TOKUI_OK;
@@ -236,7 +236,7 @@ static bool is_elementwise(const tk_expr *call)
 {
     for (const tk_distribution *own = tk_distributions; own->name; own++)
         if (calls(call, own->name))
-            return own->form == TK_FORM_PLAIN && call->count <= TK_MOST_ARGUMENTS;
+            return own->form == TK_FORM_PLAIN && call->count <= TK_MAX_ARGUMENTS;
     return false;
 }
 
@@ -254,7 +254,7 @@ static tokui_status read_vectorised(const reader *self, const tk_expr *whole, tk
     }
     if (size == 0)
         return TOKUI_OK;
-    double *arguments[TK_MOST_ARGUMENTS];
+    double *arguments[TK_MAX_ARGUMENTS];
     for (const tk_expr *own = call->first; own; own = own->next)
         TK_TRY(read_vector(self, own, &size, &arguments[count++]));
     TK_TRY(start_parts(self, size, joint));

@@ -4,7 +4,7 @@
 
 #include "base/pool.h"
 #include "base/warnings.h"
-#include "model/language/lone_law.h"
+#include "model/language/scalar_distribution.h"
 #include "tokui/kl.h"
 
 enum { TK_ENTROPY, TK_CROSS_ENTROPY, TK_KL, TK_INFORMATIONS };
@@ -32,8 +32,8 @@ struct tokui_kl_result {
     tk_divergence found;
 };
 
-tokui_status tk_measure_scalars(tk_lone_law *q, tk_lone_law *p, uint64_t seed, tk_pool *pool,
-                                tk_divergence *found, tokui_error *err);
+tokui_status tk_measure_scalars(tk_scalar_distribution *q, tk_scalar_distribution *p, uint64_t seed,
+                                tk_pool *pool, tk_divergence *found, tokui_error *err);
 
 /* Gives the infinite ones their reason, and KL the smaller of its two errors. */
 void tk_settle_informations(tk_information *of, const char *why_infinite);
@@ -49,18 +49,18 @@ typedef struct tk_integrals {
 void tk_add_log_densities(tk_integrals *found, size_t draw, double log_q, double log_p);
 
 /* -E_q[log p], or NaN where there is no formula. q must lie within the support of p. */
-double tk_cross_entropy_formula(const tk_lone_law *q, const tk_lone_law *p);
+double tk_cross_entropy_formula(const tk_scalar_distribution *q, const tk_scalar_distribution *p);
 
 /* What such a formula loses where large terms of p cancel; 0 if ten decimals stand. */
-double tk_formula_rounding(const tk_lone_law *p);
+double tk_formula_rounding(const tk_scalar_distribution *p);
 
 /* The integrands at x, each times exp(log_width). */
-void tk_information_terms(tk_lone_law *q, tk_lone_law *p, double x, double log_width,
-                          double terms[TK_INTEGRALS]);
+void tk_information_terms(tk_scalar_distribution *q, tk_scalar_distribution *p, double x,
+                          double log_width, double terms[TK_INTEGRALS]);
 
 /* `breakpoints` ascend, and mark where either density has its mass, an end or a corner. It ends
  * early once the pool is cancelled. */
-tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *breakpoints,
-                                      size_t count, tk_pool *pool);
+tk_integrals tk_integrate_information(tk_scalar_distribution *q, tk_scalar_distribution *p,
+                                      const double *breakpoints, size_t count, tk_pool *pool);
 
 #endif

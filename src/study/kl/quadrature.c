@@ -28,21 +28,21 @@ static const struct {
             {0, 0.2094821410847278, 0.4179591836734694}};
 
 typedef struct ray {
-    tk_lone_law *q, *p;
+    tk_scalar_distribution *q, *p;
     tk_pool *pool;
     double origin, direction;
     size_t splits; /* left to spend, as rounding noise would take any number */
 } ray;
 
-void tk_information_terms(tk_lone_law *q, tk_lone_law *p, double x, double log_width,
-                          double terms[TK_INTEGRALS])
+void tk_information_terms(tk_scalar_distribution *q, tk_scalar_distribution *p, double x,
+                          double log_width, double terms[TK_INTEGRALS])
 {
-    const double log_q = tk_lone_law_log_density(q, x), log_mass = log_q + log_width;
+    const double log_q = tk_scalar_distribution_log_density(q, x), log_mass = log_q + log_width;
     for (size_t t = 0; t < TK_INTEGRALS; t++)
         terms[t] = 0;
     if (!isfinite(log_q))
         return;
-    const double log_p = tk_lone_law_log_density(p, x), mass = exp(log_mass);
+    const double log_p = tk_scalar_distribution_log_density(p, x), mass = exp(log_mass);
     terms[TK_MASS] = mass;
     terms[TK_ENTROPY] = -mass * log_q;
     if (isfinite(log_p)) {
@@ -131,8 +131,8 @@ static void add_ray(ray self, double length, tk_integrals *sum)
         add_tail(&self, near, -1, sum);
 }
 
-tk_integrals tk_integrate_information(tk_lone_law *q, tk_lone_law *p, const double *breakpoints,
-                                      size_t count, tk_pool *pool)
+tk_integrals tk_integrate_information(tk_scalar_distribution *q, tk_scalar_distribution *p,
+                                      const double *breakpoints, size_t count, tk_pool *pool)
 {
     tk_integrals sum = {0};
     for (size_t c = 0; c < count; c++) {

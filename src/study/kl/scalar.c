@@ -23,7 +23,7 @@ enum {
 static const double NEGLIGIBLE_MASS = 1e-30, MAX_MISSED_MASS = 1e-6;
 
 typedef struct problem {
-    tk_lone_law *q, *p;
+    tk_scalar_distribution *q, *p;
     size_t count;
     double breakpoints[MAX_BREAKPOINTS]; /* where a density has its mass, an end or a corner */
     bool too_many;
@@ -40,7 +40,7 @@ static void add_breakpoint(problem *self, double x)
         self->breakpoints[self->count++] = x;
 }
 
-static void add_breakpoints(problem *self, const tk_lone_law *whole, const tk_law *law)
+static void add_breakpoints(problem *self, const tk_scalar_distribution *whole, const tk_dist *law)
 {
     const double *values = whole->values;
     add_breakpoint(self, values[law->low]);
@@ -55,12 +55,12 @@ static void add_breakpoints(problem *self, const tk_lone_law *whole, const tk_la
     tk_random random = tk_random_seed(0);
     double draws[TYPICAL_DRAWS];
     for (size_t d = 0; d < TYPICAL_DRAWS; d++)
-        draws[d] = tk_law_draw(&whole->model.graph, law, values, &random);
+        draws[d] = tk_dist_draw(&whole->model.graph, law, values, &random);
     tk_sort_numbers(draws, TYPICAL_DRAWS);
     add_breakpoint(self, draws[TYPICAL_DRAWS / 2]);
 }
 
-static bool spans(const tk_law *law, const double *values, double x)
+static bool spans(const tk_dist *law, const double *values, double x)
 {
     bool inside = !law->components;
     for (size_t k = 0; !inside && k < law->count; k++)
@@ -69,9 +69,9 @@ static bool spans(const tk_law *law, const double *values, double x)
 }
 
 /* A continuous density can underflow or overflow inside its support, so its ends are asked. */
-static bool has_mass(tk_lone_law *law, double x)
+static bool has_mass(tk_scalar_distribution *law, double x)
 {
-    return law->law->is_discrete ? tk_lone_law_log_density(law, x) > -INFINITY
+    return law->law->is_discrete ? tk_scalar_distribution_log_density(law, x) > -INFINITY
                                  : spans(law->law, law->values, x);
 }
 
@@ -136,9 +136,9 @@ static tk_integrals monte_carlo(const problem *self, uint64_t seed)
     const double largest = self->breakpoints[self->count - 1],
                  rounding = DBL_EPSILON * largest * log1p(largest);
     for (size_t d = 1; d <= MONTE_CARLO_DRAWS && !is_cancelled(self, d); d++) {
-        const double x = tk_lone_law_draw(self->q, &random);
-        tk_add_log_densities(&found, d, tk_lone_law_log_density(self->q, x),
-                             tk_lone_law_log_density(self->p, x));
+        const double x = tk_scalar_distribution_draw(self->q, &random);
+        tk_add_log_densities(&found, d, tk_scalar_distribution_log_density(self->q, x),
+                             tk_scalar_distribution_log_density(self->p, x));
     }
     for (size_t t = 0; t < TK_INFORMATIONS; t++)
         found.error[t] = sqrt(found.error[t]) / MONTE_CARLO_DRAWS + rounding;
@@ -194,8 +194,8 @@ static void measure(const problem *self, uint64_t seed, tk_divergence *found)
     tk_settle_informations(of, uncovered ? TK_UNCOVERED : TK_TOO_LIGHT);
 }
 
-tokui_status tk_measure_scalars(tk_lone_law *q, tk_lone_law *p, uint64_t seed, tk_pool *pool,
-                                tk_divergence *found, tokui_error *err)
+tokui_status tk_measure_scalars(tk_scalar_distribution *q, tk_scalar_distribution *p, uint64_t seed,
+                                tk_pool *pool, tk_divergence *found, tokui_error *err)
 {
     problem self = {q, p, .pool = pool};
     if (q->law->is_discrete != p->law->is_discrete)

@@ -125,7 +125,8 @@ static void warn_of_sums(tk_model_result *model)
 
 static void warn_of_groups(const tokui_loo *loo, tokui_result *result)
 {
-    const char *message = tk_levels_doubt(loo->levels, loo->n, loo->groups.source, &result->arena);
+    const char *message =
+        tk_levels_warning(loo->levels, loo->n, loo->groups.source, &result->arena);
     if (message)
         TK_WARN(result, "odd_level", "%s", message);
     if (loo->levels->count == loo->n && loo->n > 1)

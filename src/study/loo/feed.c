@@ -131,9 +131,10 @@ tokui_status tk_loo_feed_observations(tokui_loo *loo, const tokui_log_lik *block
     loo->draws.has_chains = block->chains > 0;
     if (keeps_columns(loo))
         return spool_columns(&loo->draws.spool, &matrix, err);
-    const tk_sweep_input input = {matrix, .labels = block->labels, .r_eff = tk_loo_r_eff(loo),
-                                  .each_r_eff = block->r_eff, .share = 1};
-    return tk_sweep_add(&loo->sweep, &input, loo->pool, err);
+    const tk_pointwise_pass_input input = {matrix, .labels = block->labels,
+                                           .r_eff = tk_loo_r_eff(loo), .each_r_eff = block->r_eff,
+                                           .share = 1};
+    return tk_pointwise_pass_add(&loo->sweep, &input, loo->pool, err);
 }
 
 static tokui_status check_continuation(const tokui_loo *loo, const tokui_log_lik *block,

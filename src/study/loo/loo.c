@@ -59,7 +59,7 @@ tokui_status tokui_loo_new(const tokui_loo_options *options, tokui_loo **loo, to
 
 static void drop_set(tokui_loo *loo)
 {
-    tk_sweep_free(&loo->sweep);
+    tk_pointwise_pass_free(&loo->sweep);
     tk_draws_free(&loo->draws);
     tk_roster_writer_free(&loo->fed_labels);
     loo->feed = TK_FEED_NONE;

@@ -7,7 +7,7 @@
 
 #include "criteria/mbar.h"
 #include "data/draws/groups.h"
-#include "predictive/sweep.h"
+#include "predictive/pointwise_pass.h"
 #include "sample/bridge/given.h"
 #include "tokui/loo.h"
 
@@ -55,7 +55,7 @@ struct tokui_loo {
     tk_given_draws draws;
     tk_roster_writer fed_labels;
     size_t fed_chain, fed_grids;
-    tk_sweep sweep;
+    tk_pointwise_pass sweep;
 };
 
 static inline tk_loo_model *tk_loo_current(const tokui_loo *loo)

@@ -75,12 +75,12 @@ static tokui_status sweep_groups(tokui_loo *loo, const size_t *partners, tokui_e
         codes[i] = loo->levels->codes[partners ? partners[i] : i];
     for (size_t first = 0; first < groups; first += batch) {
         const tk_group_range range = {codes, first, tk_min_size(batch, groups - first), false};
-        const tk_sweep_input input = {
+        const tk_pointwise_pass_input input = {
             tk_matrix_of_columns(sums, matrix->chains, matrix->draws, range.count),
             .labels = loo->levels->names + first, .r_eff = tk_loo_r_eff(loo),
             .share = (double)range.count / (double)groups};
         TK_TRY(tk_sum_groups(&loo->draws, &range, loo->pool, sums, err));
-        TK_TRY(tk_sweep_add(&loo->sweep, &input, loo->pool, err));
+        TK_TRY(tk_pointwise_pass_add(&loo->sweep, &input, loo->pool, err));
     }
     return TOKUI_OK;
 }
@@ -135,10 +135,10 @@ static void add_warnings(tk_model_result *result, const tk_pointwise *points, si
 
 static tokui_status set_criteria(tokui_loo *loo, tk_loo_model *model, tokui_error *err)
 {
-    const tk_sweep *sweep = &loo->sweep;
+    const tk_pointwise_pass *sweep = &loo->sweep;
     const size_t count = sweep->chains * sweep->draws;
     tk_model_result *result = &model->result;
-    TK_TRY(tk_sweep_total(&loo->sweep, result, err));
+    TK_TRY(tk_pointwise_pass_total(&loo->sweep, result, err));
     result->labels = tk_copy_labels(
         &result->arena, loo->levels ? loo->levels->names : loo->draws.labels.shown, sweep->n);
     if (result->arena.failed)
@@ -162,13 +162,13 @@ static tokui_status set_criteria(tokui_loo *loo, tk_loo_model *model, tokui_erro
 
 static tokui_status predict(tokui_loo *loo, tk_loo_model *model, tokui_error *err)
 {
-    const tk_sweep_input input = {loo->draws.matrix, .labels = loo->draws.labels.shown,
-                                  .r_eff = tk_loo_r_eff(loo), .share = 1};
+    const tk_pointwise_pass_input input = {loo->draws.matrix, .labels = loo->draws.labels.shown,
+                                           .r_eff = tk_loo_r_eff(loo), .share = 1};
     if (loo->levels) {
         TK_TRY(sweep_groups(loo, model->partners, err));
         model->partners = NULL;
     } else if (loo->sweep.n == 0) {
-        TK_TRY(tk_sweep_add(&loo->sweep, &input, loo->pool, err));
+        TK_TRY(tk_pointwise_pass_add(&loo->sweep, &input, loo->pool, err));
     }
     return set_criteria(loo, model, err);
 }

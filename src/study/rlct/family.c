@@ -55,7 +55,7 @@ static tokui_status add_entry(const tk_spec *spec, tokui_rlct_result *result, to
 {
     const tk_coefficients *kind = NULL;
     tk_coefficient_query self = {spec, &result->arena, err, .size = TK_CATALOGUE_LIMIT,
-                                 .largest_truth = TK_CATALOGUE_LIMIT};
+                                 .max_truth = TK_CATALOGUE_LIMIT};
     size_t extra = 0;
     TK_TRY(find_family(spec, &kind, err));
     TK_TRY(allow_options(spec, kind, err));
@@ -67,7 +67,7 @@ static tokui_status add_entry(const tk_spec *spec, tokui_rlct_result *result, to
     if (self.truth > self.size)
         return TOKUI_OK;
     TK_TRY(kind->look_up(&self));
-    if (self.truth > self.largest_truth)
+    if (self.truth > self.max_truth)
         return TOKUI_OK;
     result->subject = !kind->truth || tk_spec_option(spec, kind->truth)
                           ? kind->subject

@@ -92,7 +92,7 @@ static void add_warnings(const tk_run *run, tokui_rlct_result *result)
         TK_WARN(result, "no_estimate",
                 "There is no numeric estimate: n K is too flat or too steep on the cube. Change "
                 "--numeric-n or --radius.");
-    else if (!tk_run_has_travelled(run))
+    else if (!tk_run_has_round_trips(run))
         TK_WARN(result, "not_mixed",
                 "The sampler seldom crossed its range of n, so the numeric estimate may be off. "
                 "Lower --numeric-n.");

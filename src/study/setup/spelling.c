@@ -44,7 +44,7 @@ static tokui_status check_column(const tk_frame *frame, size_t column, bool is_p
     TK_TRY(tk_frame_observed(frame, column, arena, &observed, err));
     TK_TRY(tk_frame_levels(&observed, column, NULL, arena, &levels, err));
     const char *place = tk_arena_printf(arena, "column '%s'", frame->table->columns[column].name);
-    const char *message = place ? tk_levels_doubt(&levels, observed.n, place, arena) : NULL;
+    const char *message = place ? tk_levels_warning(&levels, observed.n, place, arena) : NULL;
     if (message)
         TK_WARN(result, "odd_level", "%s", message);
     tk_arena_release(arena, levels.codes);

@@ -14,7 +14,7 @@ static bool has_rich_inputs(const tk_inputs *inputs, tk_kinks kinks)
 {
     bool is_rich = true;
     for (size_t i = 0; i < inputs->count; i++) {
-        const tk_lone_law *own = inputs->variables[i].law;
+        const tk_scalar_distribution *own = inputs->variables[i].law;
         if (inputs->variables[i].is_response)
             continue;
         if (!own || inputs->are_fixed || own->law->is_discrete)

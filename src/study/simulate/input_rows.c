@@ -79,7 +79,7 @@ static tokui_status draw(const tk_inputs *inputs, size_t n, tk_random *random, t
         for (size_t i = 0; variable->law && i < table->rows; i++)
             values[i] = repeats && i >= n
                             ? values[i - n]
-                            : tk_lone_law_draw(variable->law, repeats ? &fixed : random);
+                            : tk_scalar_distribution_draw(variable->law, repeats ? &fixed : random);
         if (variable->law)
             TK_TRY(tokui_table_add_numbers(table, variable->name, values, err));
         else if (inputs->design && variable->column != SIZE_MAX &&

@@ -113,11 +113,11 @@ static char *cut_at(char **text, const char *separators)
 
 static tokui_status set_law(const reader *self, tk_variable *variable, const char *text)
 {
-    tk_lone_law *law = NULL;
+    tk_scalar_distribution *law = NULL;
     if (variable->is_response)
         return tk_fail(self->err, TOKUI_EINVAL,
                        "inputs: '%s' is a response, which the truth itself draws", variable->name);
-    TK_TRY(tk_lone_law_parse("inputs", text, self->arena, &law, self->err));
+    TK_TRY(tk_scalar_distribution_parse("inputs", text, self->arena, &law, self->err));
     variable->law = law;
     variable->law_text = text;
     return TOKUI_OK;

@@ -2,13 +2,13 @@
 #ifndef TK_STUDY_SIMULATE_INPUTS_H
 #define TK_STUDY_SIMULATE_INPUTS_H
 
-#include "model/language/lone_law.h"
+#include "model/language/scalar_distribution.h"
 #include "study/simulate/subject.h"
 
 typedef struct tk_variable {
     const char *name;
     bool is_response;
-    const tk_lone_law *law; /* NULL for a response, and for a column of the design */
+    const tk_scalar_distribution *law; /* NULL for a response, and for a column of the design */
     const char *law_text;
     size_t column; /* in the design; SIZE_MAX if it has no such column */
 } tk_variable;

@@ -104,7 +104,7 @@ static tokui_status run(const scorer *self, tk_pool *pool, tk_inference *inferen
     TK_TRY(tk_blame_candidate(own.spec->name, tk_infer(*model, &plan, &part, inference, err), err));
     if (inference->is_unfinished)
         return tk_fail(err, TOKUI_ECANCELLED, "interrupted");
-    if (!tk_has_energy(inference))
+    if (!tk_has_free_energy(inference))
         return tk_fail(err, TOKUI_EINVAL, "%.200s has no free energy to search by: %s",
                        own.spec->name, inference->free_energy.reason);
     const size_t width = self->base.width;

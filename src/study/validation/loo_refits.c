@@ -71,7 +71,7 @@ static tokui_status whole_energy(const repair *self, tk_estimate *energy, tokui_
 {
     tk_assessment *of = self->refits.of;
     *energy = of->inference.free_energy.estimate;
-    if (tk_has_energy(&of->inference))
+    if (tk_has_free_energy(&of->inference))
         return TOKUI_OK;
     const tk_plan plan = tk_refit_plan(&self->refits, SIZE_MAX);
     tk_inference found = {0};

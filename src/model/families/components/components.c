@@ -131,8 +131,8 @@ void tk_components_permute(const tk_components *self, const double *from, const 
     }
 }
 
-double tk_components_match_law(const tk_components *self, const double *theta, const size_t *order,
-                               const double *sums)
+double tk_components_match_transitions(const tk_components *self, const double *theta,
+                                       const size_t *order, const double *sums)
 {
     double sum = 0;
     for (size_t p = self->part_count; self->parts[--p].first >= self->k * self->width;) {

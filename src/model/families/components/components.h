@@ -49,7 +49,7 @@ void tk_components_match(const tk_components *self, const double *theta, const d
                          double *scores);
 
 /* The rest of theta . sums, past the classes' runs, with class order[j] of theta in place j. */
-double tk_components_match_law(const tk_components *self, const double *theta, const size_t *order,
-                               const double *sums);
+double tk_components_match_transitions(const tk_components *self, const double *theta,
+                                       const size_t *order, const double *sums);
 
 #endif

@@ -43,7 +43,7 @@ static tokui_status reduced_rank(tk_coefficient_query *self)
     TK_TRY(tk_query_size(self, "inputs", 1, count_terms(self->spec->predictors), &inputs));
     TK_TRY(tk_query_size(self, "outputs", 1, count_terms(self->spec->responses), &outputs));
     TK_TRY(tk_spec_flag(self->spec, "intercept", &intercept, self->err));
-    self->largest_truth = tk_min_size(inputs, outputs);
+    self->max_truth = tk_min_size(inputs, outputs);
     self->known = tk_known_plus_regular(
         tk_known_reduced_rank(inputs, outputs, self->size, self->truth), intercept ? outputs : 0);
     return TOKUI_OK;
@@ -59,14 +59,13 @@ static tokui_status deep_linear(tk_coefficient_query *self)
         widths[count] = strtoul(at, &end, 10);
         if (widths[count] == 0 || widths[count] > TK_CATALOGUE_LIMIT)
             break;
-        self->largest_truth = tk_min_size(self->largest_truth, widths[count++]);
+        self->max_truth = tk_min_size(self->max_truth, widths[count++]);
     }
     if (count < 2 || *at)
         return tk_fail(self->err, TOKUI_EINVAL,
                        "%s: give 2 to %d widths from 1 to %d, inputs first, as in widths=4x3x4",
                        self->spec->name, MAX_LAYERS, TK_CATALOGUE_LIMIT);
-    self->known =
-        tk_known_deep_linear(widths, count, tk_min_size(self->truth, self->largest_truth));
+    self->known = tk_known_deep_linear(widths, count, tk_min_size(self->truth, self->max_truth));
     return TOKUI_OK;
 }
 
@@ -128,7 +127,7 @@ static tokui_status factor(tk_coefficient_query *self)
 {
     size_t variables = 0;
     TK_TRY(tk_query_size(self, "variables", 1, count_terms(self->spec->responses), &variables));
-    self->largest_truth = variables;
+    self->max_truth = variables;
     self->known = tk_known_factor(variables, self->size, self->truth);
     return TOKUI_OK;
 }

@@ -11,7 +11,7 @@ typedef struct tk_coefficient_query {
     tk_arena *arena;
     tokui_error *err;
     size_t size, truth;
-    size_t largest_truth; /* that the other sizes allow */
+    size_t max_truth; /* that the other sizes allow */
     tk_coefficient known;
 } tk_coefficient_query;
 

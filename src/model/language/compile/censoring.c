@@ -47,7 +47,7 @@ static bool is_increasing(const tk_compiler *c, const tk_transform *transform)
            tk_evaluate_formula(c->graph, transform->restore, &high);
 }
 
-static void add_intervals(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
+static void add_intervals(tk_compiler *c, const tk_dist *dist, const tk_transform *transform,
                           tk_censoring *rows)
 {
     tk_graph *g = c->graph;
@@ -70,7 +70,7 @@ static void add_intervals(tk_compiler *c, const tk_law *dist, const tk_transform
     rows->is_between = tk_both(c, has_low, tk_binary(g, TK_OP_LESS, y, high));
 }
 
-tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
+tk_censoring tk_censoring_of(tk_compiler *c, const tk_dist *dist, const tk_transform *transform,
                              tk_ref y)
 {
     tk_graph *g = c->graph;
@@ -101,7 +101,7 @@ tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *dist, const tk_transf
     return rows;
 }
 
-tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *dist, tk_ref exact)
+tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_dist *dist, tk_ref exact)
 {
     tk_graph *g = c->graph;
     const tk_ref below = tk_constant(g, -INFINITY), above = tk_constant(g, INFINITY);

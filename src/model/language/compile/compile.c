@@ -204,7 +204,7 @@ static void compile_lone(tk_compiler *c, const tk_expr *expr)
     const tk_dists dists = tk_compile_dists(c, expr, 0);
     if (dists.count == 0)
         return;
-    const tk_law *dist = dists.items;
+    const tk_dist *dist = dists.items;
     if (dists.count > 1 || dist->distribution->form == TK_FORM_FLAT ||
         tk_dist_is_user_defined(dist) ||
         (dist->components && dist->components->is_discrete != dist->is_discrete))

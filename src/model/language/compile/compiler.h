@@ -34,7 +34,7 @@ typedef struct tk_value {
 typedef struct tk_dists {
     tk_shape shape;
     size_t count;
-    tk_law *items;
+    tk_dist *items;
     tk_axis categories; /* of a categorical */
     bool is_ordinal;
 } tk_dists;
@@ -226,22 +226,22 @@ const char *tk_function_name(size_t index);
 const tk_distribution *tk_called_distribution(tk_compiler *c, const tk_expr *call);
 
 /* The named distribution with one argument or two; NULL after an error. */
-tk_law *tk_make_dist(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second);
+tk_dist *tk_make_dist(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second);
 
 /* `width` is the length to which a dirichlet's single argument stretches. */
 tk_dists tk_compile_dists(tk_compiler *c, const tk_expr *expr, size_t width);
-void tk_truncate(tk_compiler *c, size_t at, tk_law *dist, tk_ref low, tk_ref high);
+void tk_truncate(tk_compiler *c, size_t at, tk_dist *dist, tk_ref low, tk_ref high);
 
 /* One of the distribution's formulas at `y`. */
-tk_ref tk_dist_formula(tk_compiler *c, const tk_law *dist, const char *text, tk_ref y);
+tk_ref tk_dist_formula(tk_compiler *c, const tk_dist *dist, const char *text, tk_ref y);
 
 /* The log density at `y`, one number or a dirichlet's vector, which must be in the support. */
-tk_ref tk_dist_density(tk_compiler *c, const tk_law *dist, const tk_ref *y);
+tk_ref tk_dist_density(tk_compiler *c, const tk_dist *dist, const tk_ref *y);
 
 /* The log probability of the values from `low` to `high`, ends included; either may be infinite. */
-tk_ref tk_dist_log_mass(tk_compiler *c, size_t at, const tk_law *dist, tk_ref low, tk_ref high);
-tk_ref tk_dist_mean(tk_compiler *c, const tk_law *dist);
-tk_ref tk_dist_supports(tk_compiler *c, const tk_law *dist, tk_ref y);
+tk_ref tk_dist_log_mass(tk_compiler *c, size_t at, const tk_dist *dist, tk_ref low, tk_ref high);
+tk_ref tk_dist_mean(tk_compiler *c, const tk_dist *dist);
+tk_ref tk_dist_supports(tk_compiler *c, const tk_dist *dist, tk_ref y);
 
 /* The log density, or -infinity where `holds` is 0. */
 tk_ref tk_guard(tk_compiler *c, tk_ref holds, tk_ref log_density);
@@ -255,7 +255,7 @@ tk_ref tk_require_unit_sum(tk_compiler *c, size_t at, const tk_ref *refs, size_t
 
 /* An element of a multivariate normal vector. */
 typedef struct tk_joint_element {
-    tk_law *dist;      /* given the elements before it */
+    tk_dist *dist;     /* given the elements before it */
     size_t index;      /* among those of all the vectors */
     tk_ref mean;       /* whatever they are */
     const tk_ref *row; /* of the matrix that the call gives, in the scratch arena */
@@ -294,16 +294,16 @@ typedef struct tk_censoring {
     tk_ref low, high;
 } tk_censoring;
 
-tk_censoring tk_censoring_of(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
+tk_censoring tk_censoring_of(tk_compiler *c, const tk_dist *dist, const tk_transform *transform,
                              tk_ref y);
 
 /* A row's log-likelihood, given what it would be if the row were exact. */
-tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_law *dist, tk_ref exact);
+tk_ref tk_censor(tk_compiler *c, const tk_censoring *censoring, const tk_dist *dist, tk_ref exact);
 
 /* parameter.c and response.c */
 
 /* Adds one coordinate, the last, with this prior; returns its value in the prior's support. */
-tk_ref tk_add_parameter(tk_compiler *c, tk_law *dist);
+tk_ref tk_add_parameter(tk_compiler *c, tk_dist *dist);
 
 tk_value tk_compile_parameter(tk_compiler *c, const tk_statement *statement);
 void tk_compile_response(tk_compiler *c, const tk_statement *statement);

@@ -3,9 +3,9 @@
 
 #include "model/language/compile/compiler.h"
 
-tk_ref tk_dist_formula(tk_compiler *c, const tk_law *dist, const char *text, tk_ref y)
+tk_ref tk_dist_formula(tk_compiler *c, const tk_dist *dist, const char *text, tk_ref y)
 {
-    tk_ref arguments[TK_MOST_ARGUMENTS + 1] = {y};
+    tk_ref arguments[TK_MAX_ARGUMENTS + 1] = {y};
     memcpy(arguments + 1, dist->arguments, dist->count * sizeof *arguments);
     return tk_substitute(c->graph, tk_compile_formula(c, text, dist->distribution->arguments),
                          arguments);
@@ -27,7 +27,7 @@ tk_ref tk_extreme(tk_compiler *c, tk_op op, tk_ref a, tk_ref b)
     return tk_binary(c->graph, op, a, b);
 }
 
-tk_ref tk_dist_supports(tk_compiler *c, const tk_law *dist, tk_ref y)
+tk_ref tk_dist_supports(tk_compiler *c, const tk_dist *dist, tk_ref y)
 {
     tk_graph *g = c->graph;
     tk_ref holds = TK_ZERO;
@@ -49,13 +49,13 @@ tk_ref tk_dist_supports(tk_compiler *c, const tk_law *dist, tk_ref y)
     return dist->is_discrete ? tk_both(c, holds, tk_is_whole(c, y)) : holds;
 }
 
-static tk_ref mixture_density(tk_compiler *c, const tk_law *dist, tk_ref y)
+static tk_ref mixture_density(tk_compiler *c, const tk_dist *dist, tk_ref y)
 {
     tk_graph *g = c->graph;
     const tk_value terms = tk_value_vector(c, dist->count);
     const tk_ref supported = tk_dist_supports(c, dist, y), never = tk_constant(g, -INFINITY);
     for (size_t k = 0; k < terms.count; k++) {
-        const tk_law *part = &dist->components[k];
+        const tk_dist *part = &dist->components[k];
         const tk_ref holds = tk_dist_supports(c, part, y), density = tk_dist_density(c, part, &y);
         const tk_ref term =
             tk_binary(g, TK_OP_ADD, tk_unary(g, TK_OP_LOG, dist->arguments[k]), density);
@@ -64,7 +64,7 @@ static tk_ref mixture_density(tk_compiler *c, const tk_law *dist, tk_ref y)
     return tk_graph_log_sum_exp(g, terms.refs, terms.count);
 }
 
-static tk_ref dirichlet_density(tk_compiler *c, const tk_law *dist, const tk_ref *y)
+static tk_ref dirichlet_density(tk_compiler *c, const tk_dist *dist, const tk_ref *y)
 {
     static const char *const NAMES[] = {"alpha", NULL};
     tk_graph *g = c->graph;
@@ -77,7 +77,7 @@ static tk_ref dirichlet_density(tk_compiler *c, const tk_law *dist, const tk_ref
     return tk_binary(g, TK_OP_ADD, total, tk_reduce(g, TK_OP_ADD, terms.refs, terms.count));
 }
 
-static tk_value category_logs(tk_compiler *c, const tk_law *dist)
+static tk_value category_logs(tk_compiler *c, const tk_dist *dist)
 {
     tk_graph *g = c->graph;
     const bool from_logits = dist->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
@@ -91,7 +91,7 @@ static tk_value category_logs(tk_compiler *c, const tk_law *dist)
     return logs;
 }
 
-tk_ref tk_dist_density(tk_compiler *c, const tk_law *dist, const tk_ref *y)
+tk_ref tk_dist_density(tk_compiler *c, const tk_dist *dist, const tk_ref *y)
 {
     const tk_distribution *d = dist->distribution;
     if (d->form == TK_FORM_MIXTURE)
@@ -106,7 +106,7 @@ tk_ref tk_dist_density(tk_compiler *c, const tk_law *dist, const tk_ref *y)
                      dist->log_mass);
 }
 
-tk_ref tk_dist_mean(tk_compiler *c, const tk_law *dist)
+tk_ref tk_dist_mean(tk_compiler *c, const tk_dist *dist)
 {
     tk_graph *g = c->graph;
     const tk_distribution *d = dist->distribution;
@@ -126,7 +126,7 @@ tk_ref tk_dist_mean(tk_compiler *c, const tk_law *dist)
 
 /* Of a distribution before any truncation. A difference is taken in the tail where it keeps its
  * digits. */
-static tk_ref whole_mass(tk_compiler *c, const tk_law *dist, tk_ref low, tk_ref high)
+static tk_ref whole_mass(tk_compiler *c, const tk_dist *dist, tk_ref low, tk_ref high)
 {
     static const char *const NAMES[] = {"below_low", "below_high", "above_low", "above_high", NULL};
     tk_graph *g = c->graph;
@@ -159,7 +159,7 @@ static tk_ref whole_mass(tk_compiler *c, const tk_law *dist, tk_ref low, tk_ref 
                          (tk_ref[]){TK_ZERO, below_low, below_high, above_low, above_high});
 }
 
-tk_ref tk_dist_log_mass(tk_compiler *c, size_t at, const tk_law *dist, tk_ref low, tk_ref high)
+tk_ref tk_dist_log_mass(tk_compiler *c, size_t at, const tk_dist *dist, tk_ref low, tk_ref high)
 {
     tk_graph *g = c->graph;
     if (dist->components) {
@@ -183,11 +183,11 @@ tk_ref tk_dist_log_mass(tk_compiler *c, size_t at, const tk_law *dist, tk_ref lo
 }
 
 /* A truncated mixture is a mixture of truncated components, reweighted by what each keeps. */
-static void truncate_mixture(tk_compiler *c, size_t at, tk_law *dist, tk_ref low, tk_ref high)
+static void truncate_mixture(tk_compiler *c, size_t at, tk_dist *dist, tk_ref low, tk_ref high)
 {
     tk_graph *g = c->graph;
     tk_ref *weights = TK_NEW(c->arena, tk_ref, dist->count);
-    tk_law *parts = tk_arena_copy(c->arena, dist->components, dist->count, sizeof *parts);
+    tk_dist *parts = tk_arena_copy(c->arena, dist->components, dist->count, sizeof *parts);
     if (!tk_spend_elements(c, dist->count * sizeof *parts / sizeof *weights))
         return;
     for (size_t k = 0; k < dist->count; k++) {
@@ -212,7 +212,7 @@ static tk_ref round_inwards(tk_compiler *c, tk_ref bound, bool up)
     return up ? tk_unary(c->graph, TK_OP_NEGATE, rounded) : rounded;
 }
 
-void tk_truncate(tk_compiler *c, size_t at, tk_law *dist, tk_ref low, tk_ref high)
+void tk_truncate(tk_compiler *c, size_t at, tk_dist *dist, tk_ref low, tk_ref high)
 {
     tk_graph *g = c->graph;
     const tk_distribution *d = dist->distribution;

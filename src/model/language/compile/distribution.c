@@ -47,7 +47,7 @@ static tk_ref in_domain(tk_compiler *c, tk_domain domain, tk_ref x, tk_ref first
 }
 
 /* Argument `k` has the domain of number `role` in the table of distributions. */
-static void require_domain(tk_compiler *c, size_t at, tk_law *dist, size_t k, size_t role)
+static void require_domain(tk_compiler *c, size_t at, tk_dist *dist, size_t k, size_t role)
 {
     static const char *const WORDS[] = {"finite",         "positive",
                                         "0 or more",      "from 0 to 1",
@@ -82,29 +82,29 @@ static tk_dists new_dists(tk_compiler *c, const tk_distribution *d, tk_shape sha
                           size_t arguments)
 {
     tk_dists dists = {.shape = shape, .count = tk_value_new(c, shape).count};
-    if (!tk_spend_elements(c, dists.count * (arguments + sizeof(tk_law) / sizeof(tk_ref))))
+    if (!tk_spend_elements(c, dists.count * (arguments + sizeof(tk_dist) / sizeof(tk_ref))))
         return (tk_dists){0};
-    dists.items = TK_NEW(c->arena, tk_law, dists.count);
+    dists.items = TK_NEW(c->arena, tk_dist, dists.count);
     tk_ref *refs = TK_NEW(c->arena, tk_ref, dists.count * arguments);
     if (tk_failed(c))
         return (tk_dists){0};
     for (size_t i = 0; i < dists.count; i++)
-        dists.items[i] = (tk_law){.distribution = d,
-                                  .count = arguments,
-                                  .arguments = refs + i * arguments,
-                                  .is_discrete = d->is_discrete,
-                                  .is_valid = TK_ONE};
+        dists.items[i] = (tk_dist){.distribution = d,
+                                   .count = arguments,
+                                   .arguments = refs + i * arguments,
+                                   .is_discrete = d->is_discrete,
+                                   .is_valid = TK_ONE};
     return dists;
 }
 
-static void set_support(tk_law *dist, tk_ref low, tk_ref high)
+static void set_support(tk_dist *dist, tk_ref low, tk_ref high)
 {
     dist->low = dist->whole_low = low;
     dist->high = dist->whole_high = high;
 }
 
 /* bernoulli(inv_logit(x)) is bernoulli_logit(x), which keeps its digits where p rounds to 1. */
-static void absorb_link(const tk_compiler *c, tk_law *dist)
+static void absorb_link(const tk_compiler *c, tk_dist *dist)
 {
     static const struct {
         const char *name, *linked;
@@ -123,9 +123,9 @@ static void absorb_link(const tk_compiler *c, tk_law *dist)
     }
 }
 
-static void finish_plain(tk_compiler *c, const size_t *places, tk_law *dist)
+static void finish_plain(tk_compiler *c, const size_t *places, tk_dist *dist)
 {
-    for (size_t k = 0; k < dist->count && k < TK_MOST_ARGUMENTS; k++)
+    for (size_t k = 0; k < dist->count && k < TK_MAX_ARGUMENTS; k++)
         require_domain(c, places[k], dist, k, k);
     absorb_link(c, dist);
     const tk_distribution *d = dist->distribution;
@@ -133,22 +133,22 @@ static void finish_plain(tk_compiler *c, const size_t *places, tk_law *dist)
     set_support(dist, low, tk_dist_formula(c, dist, d->high ? d->high : "inf", TK_ZERO));
 }
 
-tk_law *tk_make_dist(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second)
+tk_dist *tk_make_dist(tk_compiler *c, size_t at, const char *name, tk_ref first, tk_ref second)
 {
     const tk_distribution *d = tk_find_distribution(name);
-    tk_law *dist = new_dists(c, d, (tk_shape){0}, argument_count(d)).items;
+    tk_dist *dist = new_dists(c, d, (tk_shape){0}, argument_count(d)).items;
     if (dist) {
         dist->arguments[dist->count - 1] = second;
         dist->arguments[0] = first;
-        finish_plain(c, (size_t[TK_MOST_ARGUMENTS]){at, at}, dist);
+        finish_plain(c, (size_t[TK_MAX_ARGUMENTS]){at, at}, dist);
     }
     return dist;
 }
 
 static tk_dists compile_plain(tk_compiler *c, const tk_expr *call, const tk_distribution *d)
 {
-    tk_value values[TK_MOST_ARGUMENTS];
-    size_t places[TK_MOST_ARGUMENTS] = {0}, count = 0;
+    tk_value values[TK_MAX_ARGUMENTS];
+    size_t places[TK_MAX_ARGUMENTS] = {0}, count = 0;
     tk_shape shape = {0};
     for (const tk_expr *child = call->first; child; child = child->next) {
         places[count] = child->at;
@@ -164,7 +164,7 @@ static tk_dists compile_plain(tk_compiler *c, const tk_expr *call, const tk_dist
     return dists;
 }
 
-static void fill_vector(tk_compiler *c, size_t at, tk_law *dist, const tk_value *value,
+static void fill_vector(tk_compiler *c, size_t at, tk_dist *dist, const tk_value *value,
                         size_t first)
 {
     for (size_t k = 0; k < dist->count; k++) {
@@ -217,7 +217,7 @@ static tk_dists compile_ordinal(tk_compiler *c, const tk_expr *call)
         tk_refuse(c, call->last->at, "the cutpoints are a vector, not a matrix");
     tk_dists dists =
         new_dists(c, tk_find_distribution("categorical"), (tk_shape){0}, cuts.count + 1);
-    tk_law *dist = dists.items;
+    tk_dist *dist = dists.items;
     tk_ref *logs = TK_NEW(c->arena, tk_ref, cuts.count + 1);
     tk_ref *ordinal = TK_NEW(c->arena, tk_ref, cuts.count + 1);
     for (size_t k = 0; dist && logs && ordinal && k <= cuts.count; k++) {
@@ -262,7 +262,7 @@ static tk_dists compile_components(tk_compiler *c, const tk_expr *first)
 }
 
 /* Completes a mixture whose weights are in place. */
-static void set_components(tk_compiler *c, tk_law *dist, tk_law *parts)
+static void set_components(tk_compiler *c, tk_dist *dist, tk_dist *parts)
 {
     dist->components = parts;
     dist->is_discrete = parts[dist->count - 1].is_discrete;
@@ -283,8 +283,8 @@ static tk_dists compile_extra_zeros(tk_compiler *c, const tk_expr *call, const t
     const tk_ref chance = tk_compile_scalar(c, call->first, "the chance of an extra zero");
     const tk_dists rest = tk_compile_dists(c, call->last, 0);
     const tk_dists dists = new_dists(c, tk_find_distribution("mixture"), (tk_shape){0}, 2);
-    const tk_law *zero = tk_make_dist(c, at, "poisson", TK_ZERO, TK_ZERO);
-    tk_law *parts = TK_NEW(c->arena, tk_law, 2);
+    const tk_dist *zero = tk_make_dist(c, at, "poisson", TK_ZERO, TK_ZERO);
+    tk_dist *parts = TK_NEW(c->arena, tk_dist, 2);
     if (tk_failed(c) || !zero || rest.count == 0 || dists.count == 0)
         return (tk_dists){0};
     parts[0] = *zero;

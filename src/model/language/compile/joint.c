@@ -39,7 +39,7 @@ tk_value tk_compile_multi_normal(tk_compiler *c, const tk_expr *call, tk_shape s
         tk_ref mean = own;
         for (size_t j = 0; j < k; j++)
             mean = tk_binary(g, TK_OP_ADD, mean, tk_binary(g, TK_OP_MULTIPLY, row[j], z.refs[j]));
-        tk_law *dist = tk_make_dist(c, call->last->at, "normal", mean, row[k]);
+        tk_dist *dist = tk_make_dist(c, call->last->at, "normal", mean, row[k]);
         const tk_joint_element element = {dist, i, own, matrix.refs + k * size, takes_factor(call)};
         y.refs[i] = dist ? sink(c, &element, context) : TK_ZERO;
         z.refs[k] =
@@ -60,7 +60,7 @@ static tk_value correlation_factor(tk_compiler *c, size_t at, tk_ref eta, tk_sha
         for (size_t j = 0; j < i; j++) {
             const tk_ref a =
                 tk_binary(g, TK_OP_ADD, eta, tk_constant(g, (double)(size - 2 - j) / 2));
-            tk_law *dist = tk_make_dist(c, at, "beta", a, a);
+            tk_dist *dist = tk_make_dist(c, at, "beta", a, a);
             if (!dist)
                 return factor;
             tk_add_parameter(c, dist);

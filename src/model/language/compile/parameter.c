@@ -28,7 +28,7 @@ static tk_shape declared_shape(tk_compiler *c, const tk_expr *left)
     return shape;
 }
 
-static unsigned dist_varies(const tk_compiler *c, const tk_law *dist)
+static unsigned dist_varies(const tk_compiler *c, const tk_dist *dist)
 {
     unsigned varies = tk_varies(c->graph, dist->low) | tk_varies(c->graph, dist->high);
     for (size_t k = 0; k < dist->count; k++)
@@ -37,7 +37,7 @@ static unsigned dist_varies(const tk_compiler *c, const tk_law *dist)
     return varies;
 }
 
-static void refuse_rows(tk_compiler *c, const tk_law *dist)
+static void refuse_rows(tk_compiler *c, const tk_dist *dist)
 {
     if (dist_varies(c, dist) & TK_BY_ROW)
         tk_refuse(c, c->statement->right->at,
@@ -129,7 +129,7 @@ static void note_improper(tk_compiler *c, const char *reason)
             tk_arena_printf(c->arena, "the prior of '%s' %s", c->statement->name, reason);
 }
 
-static bool same_dist(tk_compiler *c, const tk_law *a, const tk_law *b)
+static bool same_dist(tk_compiler *c, const tk_dist *a, const tk_dist *b)
 {
     const tk_ref y = tk_leaf(c->graph, TK_OP_ARGUMENT, 0);
     return a->low == b->low && a->high == b->high &&
@@ -140,7 +140,7 @@ static bool same_dist(tk_compiler *c, const tk_law *a, const tk_law *b)
 static tk_ref compile_element(tk_compiler *c, const tk_parameter *p, size_t i, tk_ref *elements)
 {
     tk_graph *g = c->graph;
-    const tk_law *dist = &p->dists[i % p->dist_count];
+    const tk_dist *dist = &p->dists[i % p->dist_count];
     tk_ref low = dist->low, log_density = TK_ZERO, valid = dist->is_valid;
     const size_t place = p->is_ordered ? i % p->width : 0;
     const bool is_alike = place > 0 && same_dist(c, dist, &p->dists[(i - 1) % p->dist_count]);
@@ -173,14 +173,14 @@ static tk_ref compile_element(tk_compiler *c, const tk_parameter *p, size_t i, t
 
 static tk_ref compile_simplex(tk_compiler *c, const tk_parameter *p, size_t row, tk_ref *elements)
 {
-    const tk_law *dist = &p->dists[row % p->dist_count];
+    const tk_dist *dist = &p->dists[row % p->dist_count];
     const tk_ref log_jacobian = constrain_simplex(c, p->width, elements + row * p->width);
     return tk_guard(c, dist->is_valid,
                     tk_binary(c->graph, TK_OP_ADD, log_jacobian,
                               tk_dist_density(c, dist, elements + row * p->width)));
 }
 
-static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, tk_law *dists,
+static tk_parameter start_parameter(tk_compiler *c, size_t count, size_t width, tk_dist *dists,
                                     size_t dist_count)
 {
     return (tk_parameter){.count = count,
@@ -204,7 +204,7 @@ static void finish_parameter(tk_compiler *c, tk_parameter p, tk_ref log_prior)
     (void)TK_PUSH(c->arena, c->model->parameters, c->model->parameter_count, p);
 }
 
-tk_ref tk_add_parameter(tk_compiler *c, tk_law *dist)
+tk_ref tk_add_parameter(tk_compiler *c, tk_dist *dist)
 {
     const tk_parameter p = start_parameter(c, 1, 1, dist, 1);
     tk_ref value = TK_ZERO;

@@ -13,7 +13,7 @@ static void describe_end(const tk_compiler *c, tk_ref end, const char *otherwise
 }
 
 /* Refuses data that no value of the parameters could explain, and returns the rest of the test. */
-static tk_ref require_support(tk_compiler *c, size_t at, const tk_law *dist, tk_ref y)
+static tk_ref require_support(tk_compiler *c, size_t at, const tk_dist *dist, tk_ref y)
 {
     tk_graph *g = c->graph;
     const char *name = dist->distribution->name;
@@ -37,16 +37,16 @@ static tk_ref require_support(tk_compiler *c, size_t at, const tk_law *dist, tk_
                : TK_ONE;
 }
 
-static bool is_categorical(const tk_law *dist)
+static bool is_categorical(const tk_dist *dist)
 {
     return dist->distribution->form == TK_FORM_CATEGORICAL ||
            dist->distribution->form == TK_FORM_CATEGORICAL_LOGIT;
 }
 
-static bool has_labels(const tk_compiler *c, const tk_law *dist)
+static bool has_labels(const tk_compiler *c, const tk_dist *dist)
 {
     for (size_t k = 1; dist->components && k < dist->count; k++) {
-        const tk_law *a = &dist->components[k - 1], *b = &dist->components[k];
+        const tk_dist *a = &dist->components[k - 1], *b = &dist->components[k];
         for (size_t i = 0; a->distribution == b->distribution && i < a->count && i < b->count; i++)
             if (a->arguments[i] != b->arguments[i] && tk_varies(c->graph, a->arguments[i]) &
                                                           tk_varies(c->graph, b->arguments[i]) &
@@ -62,7 +62,7 @@ static bool same_column(const tk_input *a, const tk_input *b)
 }
 
 /* 1 in the rows where a continuous distribution with extra zeros has one. */
-static tk_ref is_extra_zero(tk_compiler *c, const tk_law *dist, tk_ref y)
+static tk_ref is_extra_zero(tk_compiler *c, const tk_dist *dist, tk_ref y)
 {
     return dist->components && dist->components->is_discrete != dist->is_discrete
                ? tk_binary(c->graph, TK_OP_EQUAL, y, TK_ZERO)
@@ -71,7 +71,7 @@ static tk_ref is_extra_zero(tk_compiler *c, const tk_law *dist, tk_ref y)
 
 /* A code for the kind of event that a row's likelihood is of, and 0 for an ordinary row. Models can
  * be ranked only if their rows' codes agree. */
-static tk_ref outcome_of(tk_compiler *c, const tk_law *dist, const tk_transform *transform,
+static tk_ref outcome_of(tk_compiler *c, const tk_dist *dist, const tk_transform *transform,
                          const tk_censoring *censoring, tk_ref y)
 {
     static const char *const NAMES[] = {"is_condition", "is_zero", "is_right", "is_left",
@@ -89,7 +89,7 @@ static tk_ref outcome_of(tk_compiler *c, const tk_law *dist, const tk_transform 
 
 /* `vector` is what the distribution's density takes: y, or a dirichlet's shares; or NULL for no
  * density. */
-static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *dist, tk_ref y,
+static tk_response *add_response(tk_compiler *c, size_t at, const tk_dist *dist, tk_ref y,
                                  const tk_ref *vector)
 {
     tk_model_graph *model = c->model;
@@ -127,7 +127,7 @@ static tk_response *add_response(tk_compiler *c, size_t at, const tk_law *dist, 
     return &model->responses[model->response_count - 1];
 }
 
-static void compile_composition(tk_compiler *c, size_t at, const tk_law *dist, const tk_value *y)
+static void compile_composition(tk_compiler *c, size_t at, const tk_dist *dist, const tk_value *y)
 {
     tk_graph *g = c->graph;
     const tk_ref total = tk_reduce(g, TK_OP_ADD, dist->arguments, dist->count);
@@ -213,7 +213,7 @@ void tk_compile_response(tk_compiler *c, const tk_statement *statement)
         return;
     }
     for (size_t i = 0; i < y.count; i++) {
-        const tk_law *dist = &dists.items[i % dists.count];
+        const tk_dist *dist = &dists.items[i % dists.count];
         const tk_ref value =
             is_categorical(dist) ? category_of(c, at, &dists, y.refs[i]) : y.refs[i];
         tk_response *response = add_response(c, at, dist, value, &value);

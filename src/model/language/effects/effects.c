@@ -24,25 +24,25 @@ typedef struct search {
     tk_model_graph *model;
     tk_arena scratch, trial; /* the latter holds the predictor */
     tk_walk walk;
-    const tk_law **dists; /* by coordinate; NULL unless it is normal */
+    const tk_dist **dists; /* by coordinate; NULL unless it is normal */
     size_t count;
     candidate candidates[MAX_CANDIDATES]; /* downwards in size */
     tk_predictor predictor;
     tk_effects effects;
 } search;
 
-static bool is_normal(const tk_law *dist)
+static bool is_normal(const tk_dist *dist)
 {
     const char *name = dist->distribution->name;
     return !dist->is_truncated && (strcmp(name, "normal") == 0 || strcmp(name, "std_normal") == 0);
 }
 
-static tk_ref mean_of(const tk_law *dist)
+static tk_ref mean_of(const tk_dist *dist)
 {
     return dist->count > 0 ? dist->arguments[0] : TK_ZERO;
 }
 
-static tk_ref sd_of(const tk_law *dist)
+static tk_ref sd_of(const tk_dist *dist)
 {
     return dist->count > 0 ? dist->arguments[1] : TK_ONE;
 }
@@ -90,7 +90,7 @@ static void list_candidates(search *self)
     const tk_parameter *p = model->parameters, *end = p + model->parameter_count;
     bool *is_below = TK_NEW(&self->scratch, bool, model->graph.count);
     bool *is_gathered = TK_NEW(&self->scratch, bool, model->dim);
-    self->dists = TK_NEW(&self->scratch, const tk_law *, model->dim);
+    self->dists = TK_NEW(&self->scratch, const tk_dist *, model->dim);
     if (self->scratch.failed)
         return;
     for (const tk_parameter *own = p; own < end; own++)
@@ -121,7 +121,7 @@ static bool priors_keep_form(search *self)
                 return false;
             continue;
         }
-        for (const tk_law *dist = p->dists; dist < p->dists + p->dist_count; dist++)
+        for (const tk_dist *dist = p->dists; dist < p->dists + p->dist_count; dist++)
             if (tk_dependence_of(predictor, mean_of(dist)) == TK_NONLINEAR ||
                 tk_dependence_of(predictor, sd_of(dist)) != TK_FREE ||
                 tk_dependence_of(predictor, dist->is_valid) != TK_FREE)
@@ -248,7 +248,7 @@ static tk_ref population_prior(search *self)
             tk_add_root(&terms, p->log_prior, &self->scratch);
             continue;
         }
-        for (const tk_law *dist = p->dists; dist < p->dists + p->dist_count; dist++) {
+        for (const tk_dist *dist = p->dists; dist < p->dists + p->dist_count; dist++) {
             if (!is_guarded[dist->is_valid])
                 tk_add_root(&terms,
                             tk_ternary(graph, TK_OP_SELECT, dist->is_valid, TK_ZERO,

@@ -156,7 +156,7 @@ static tk_ref highest_dominator(tk_predictor *self, tk_ref_list roots)
 static tk_ref precision_of(tk_predictor *self)
 {
     tk_graph *graph = &self->model->graph;
-    const tk_law *dist = NULL;
+    const tk_dist *dist = NULL;
     for (size_t r = 0; r < self->model->response_count; r++) {
         if (tk_dependence_of(self, self->model->responses[r].log_density) == TK_FREE)
             continue;

@@ -32,12 +32,12 @@ typedef enum tk_form {
     TK_FORM_CORRELATION
 } tk_form;
 
-enum { TK_MOST_ARGUMENTS = 3 };
+enum { TK_MAX_ARGUMENTS = 3 };
 
 typedef struct tk_distribution {
     const char *name;
-    const char *arguments[TK_MOST_ARGUMENTS + 1]; /* up to a NULL */
-    tk_domain domains[TK_MOST_ARGUMENTS];
+    const char *arguments[TK_MAX_ARGUMENTS + 1]; /* up to a NULL */
+    tk_domain domains[TK_MAX_ARGUMENTS];
     tk_form form;
     bool is_discrete;
     bool is_open; /* the ends of the support are outside it */

@@ -20,7 +20,7 @@ void tk_add_root(tk_ref_list *roots, tk_ref ref, tk_arena *arena)
     (void)TK_PUSH(arena, roots->refs, roots->count, ref);
 }
 
-void tk_add_dist_roots(tk_ref_list *roots, const tk_law *dist, tk_arena *arena)
+void tk_add_dist_roots(tk_ref_list *roots, const tk_dist *dist, tk_arena *arena)
 {
     const tk_ref refs[] = {dist->low,        dist->high,     dist->whole_low,
                            dist->whole_high, dist->log_mass, dist->is_valid};
@@ -33,7 +33,7 @@ void tk_add_dist_roots(tk_ref_list *roots, const tk_law *dist, tk_arena *arena)
     }
 }
 
-bool tk_dist_is_hierarchical(const tk_graph *graph, const tk_law *dist, tk_ref *location,
+bool tk_dist_is_hierarchical(const tk_graph *graph, const tk_dist *dist, tk_ref *location,
                              tk_ref *scale)
 {
     const char *const *names = dist->distribution->arguments;
@@ -46,7 +46,7 @@ bool tk_dist_is_hierarchical(const tk_graph *graph, const tk_law *dist, tk_ref *
     return tk_varies(graph, *scale) & TK_BY_POINT;
 }
 
-bool tk_dist_is_user_defined(const tk_law *dist)
+bool tk_dist_is_user_defined(const tk_dist *dist)
 {
     bool found = dist->distribution->form == TK_FORM_USER_DEFINED;
     for (size_t k = 0; dist->components && k < dist->count; k++)
@@ -55,7 +55,7 @@ bool tk_dist_is_user_defined(const tk_law *dist)
 }
 
 /* A mixture's component or a category, from 0. Logits choose by Gumbel's maximum. */
-static size_t draw_choice(const tk_law *dist, const double *values, tk_random *random)
+static size_t draw_choice(const tk_dist *dist, const double *values, tk_random *random)
 {
     size_t chosen = 0;
     if (dist->distribution->form == TK_FORM_CATEGORICAL_LOGIT) {
@@ -75,7 +75,7 @@ static size_t draw_choice(const tk_law *dist, const double *values, tk_random *r
 
 /* The variate as the distribution's generator gives it. `arguments` is left holding room for y
  * and then the arguments, as the tails' formulas take them. */
-static double generate(const tk_law *dist, const double *values, tk_random *random,
+static double generate(const tk_dist *dist, const double *values, tk_random *random,
                        double *arguments)
 {
     for (size_t k = 0; k < dist->count; k++)
@@ -84,14 +84,14 @@ static double generate(const tk_law *dist, const double *values, tk_random *rand
 }
 
 /* Rises with `u`. For a discrete distribution `low` is the last value below the support. */
-static double point_at(const tk_law *dist, double u, double low, double high)
+static double point_at(const tk_dist *dist, double u, double low, double high)
 {
     const double x = tk_constrain(isinf(low) ? -u : u, low, high);
     return dist->is_discrete ? fmax(ceil(x), low + 1) : x;
 }
 
 /* Solves for the quantile by bisection, in the tail where it keeps its digits. */
-static double invert(const tk_graph *graph, const tk_law *dist, const double *values,
+static double invert(const tk_graph *graph, const tk_dist *dist, const double *values,
                      tk_random *random, double *arguments)
 {
     const double low = values[dist->low] - dist->is_discrete, high = values[dist->high];
@@ -119,17 +119,17 @@ static double invert(const tk_graph *graph, const tk_law *dist, const double *va
     return point_at(dist, right, low, high);
 }
 
-double tk_law_draw(const tk_graph *graph, const tk_law *dist, const double *values,
-                   tk_random *random)
+double tk_dist_draw(const tk_graph *graph, const tk_dist *dist, const double *values,
+                    tk_random *random)
 {
     if (values[dist->is_valid] != 1 || dist->distribution->form == TK_FORM_USER_DEFINED)
         return NAN;
     if (dist->components)
-        return tk_law_draw(graph, &dist->components[draw_choice(dist, values, random)], values,
-                           random);
+        return tk_dist_draw(graph, &dist->components[draw_choice(dist, values, random)], values,
+                            random);
     if (!dist->distribution->draw)
         return (double)draw_choice(dist, values, random) + 1;
-    double arguments[TK_MOST_ARGUMENTS + 1] = {0};
+    double arguments[TK_MAX_ARGUMENTS + 1] = {0};
     /* Rejection first, which is quick unless the truncation keeps little. */
     for (int attempt = 0; attempt < MAX_REJECTIONS; attempt++) {
         const double raw = generate(dist, values, random, arguments);
@@ -142,17 +142,18 @@ double tk_law_draw(const tk_graph *graph, const tk_law *dist, const double *valu
     return invert(graph, dist, values, random, arguments);
 }
 
-double tk_dist_draw_unconstrained(const tk_graph *graph, const tk_law *dist, const double *values,
+double tk_dist_draw_unconstrained(const tk_graph *graph, const tk_dist *dist, const double *values,
                                   tk_random *random)
 {
-    double arguments[TK_MOST_ARGUMENTS + 1];
+    double arguments[TK_MAX_ARGUMENTS + 1];
     if (dist->components || dist->is_truncated || values[dist->is_valid] != 1)
-        return tk_unconstrain(tk_law_draw(graph, dist, values, random), values[dist->low],
+        return tk_unconstrain(tk_dist_draw(graph, dist, values, random), values[dist->low],
                               values[dist->high]);
     return generate(dist, values, random, arguments);
 }
 
-void tk_dist_draw_simplex(const tk_law *dist, const double *values, tk_random *random, double *logs)
+void tk_dist_draw_simplex(const tk_dist *dist, const double *values, tk_random *random,
+                          double *logs)
 {
     const bool is_valid = values[dist->is_valid] == 1;
     for (size_t k = 0; k < dist->count; k++)

@@ -12,20 +12,20 @@
 #include "model/language/graph/graph.h"
 
 /* A distribution with its arguments: of one number, or of a whole vector for dirichlet. */
-typedef struct tk_law {
+typedef struct tk_dist {
     const tk_distribution *distribution;
     size_t count;
-    tk_ref *arguments;         /* for a mixture, the weights */
-    tk_ref *log_chances;       /* of categories, where they are known better; or NULL */
-    tk_ref *ordinal;           /* of ordered_logistic, eta and then the cutpoints; or NULL */
-    struct tk_law *components; /* of a mixture, one a weight */
+    tk_ref *arguments;          /* for a mixture, the weights */
+    tk_ref *log_chances;        /* of categories, where they are known better; or NULL */
+    tk_ref *ordinal;            /* of ordered_logistic, eta and then the cutpoints; or NULL */
+    struct tk_dist *components; /* of a mixture, one a weight */
     bool is_discrete, is_truncated;
     tk_ref low, high;             /* the support, after truncation */
     tk_ref whole_low, whole_high; /* and before */
     tk_ref log_mass;              /* what truncation keeps */
     tk_ref log_below, log_above;  /* if truncated, the tails as formulas in y and the arguments */
     tk_ref is_valid;              /* 0 at points that put an argument outside its domain */
-} tk_law;
+} tk_dist;
 
 /* A `param` line, or one element of it where each has a distribution given the others. Its
  * coordinates follow one another, and each simplex has one fewer than its elements. */
@@ -34,7 +34,7 @@ typedef struct tk_parameter {
     size_t count, width; /* elements, in rows of `width` that are each a simplex or ordered */
     size_t first_coordinate;
     tk_ref first_node; /* its distributions need only nodes before this */
-    tk_law *dists;     /* element i has number i % dist_count; for dirichlet, row i does */
+    tk_dist *dists;    /* element i has number i % dist_count; for dirichlet, row i does */
     size_t dist_count;
     bool is_ordered;
     const tk_levels *levels[2]; /* that its axes run over, or NULL */
@@ -65,7 +65,7 @@ typedef struct tk_input {
 typedef struct tk_response {
     size_t input;
     size_t at; /* its place in the text */
-    tk_law dist;
+    tk_dist dist;
     size_t part;        /* which element of a dirichlet vector it is, else 0 */
     tk_ref log_density; /* of one row; 0 for later parts */
     tk_ref restore;     /* the column's value as a formula in the variate, as for `log(y) ~` */

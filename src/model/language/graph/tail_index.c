@@ -17,12 +17,12 @@ typedef struct tail {
     double power, rate; /* a and r */
 } tail;
 
-static bool is(const tk_law *dist, const char *name)
+static bool is(const tk_dist *dist, const char *name)
 {
     return strcmp(dist->distribution->name, name) == 0;
 }
 
-static tail tail_of(const tk_law *dist, const double *values, bool is_upper)
+static tail tail_of(const tk_dist *dist, const double *values, bool is_upper)
 {
     const double first = dist->count > 0 ? values[dist->arguments[0]] : NAN;
     const double second = dist->count > 1 ? values[dist->arguments[1]] : NAN;
@@ -70,7 +70,7 @@ static double index_at_end(const tk_graph *graph, tk_ref restore, tail own, doub
 }
 
 /* Within `low` and `high`, to which a mixture may be truncated. */
-static double index_of(const tk_graph *graph, tk_ref restore, const tk_law *dist,
+static double index_of(const tk_graph *graph, tk_ref restore, const tk_dist *dist,
                        const double *values, double low, double high)
 {
     double index = INFINITY;

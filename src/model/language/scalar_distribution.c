@@ -1,13 +1,13 @@
-#include "model/language/lone_law.h"
+#include "model/language/scalar_distribution.h"
 
 #include "model/language/compile/compile.h"
 #include "model/language/graph/draw.h"
 #include "model/language/graph/walk.h"
 
-tokui_status tk_lone_law_parse(const char *name, const char *text, tk_arena *arena,
-                               tk_lone_law **scalar, tokui_error *err)
+tokui_status tk_scalar_distribution_parse(const char *name, const char *text, tk_arena *arena,
+                                          tk_scalar_distribution **scalar, tokui_error *err)
 {
-    tk_lone_law *self = TK_NEW(arena, tk_lone_law, 1);
+    tk_scalar_distribution *self = TK_NEW(arena, tk_scalar_distribution, 1);
     if (!self)
         return tk_no_memory(err);
     TK_TRY(tk_compile_distribution(&(tk_source){name, text}, arena, &self->model, err));
@@ -24,7 +24,7 @@ tokui_status tk_lone_law_parse(const char *name, const char *text, tk_arena *are
     return TOKUI_OK;
 }
 
-double tk_lone_law_log_density(tk_lone_law *scalar, double x)
+double tk_scalar_distribution_log_density(tk_scalar_distribution *scalar, double x)
 {
     const double *const inputs[] = {&x};
     tk_evaluate_nodes(&scalar->model.graph, scalar->density_nodes, &(tk_leaves){.inputs = inputs},
@@ -32,7 +32,7 @@ double tk_lone_law_log_density(tk_lone_law *scalar, double x)
     return scalar->values[scalar->model.responses->log_density];
 }
 
-double tk_lone_law_draw(const tk_lone_law *scalar, tk_random *random)
+double tk_scalar_distribution_draw(const tk_scalar_distribution *scalar, tk_random *random)
 {
-    return tk_law_draw(&scalar->model.graph, scalar->law, scalar->values, random);
+    return tk_dist_draw(&scalar->model.graph, scalar->law, scalar->values, random);
 }

@@ -1,7 +1,7 @@
 /* One pass over the observations. Each thread fetches a panel of them for all the draws, turns it
  * into columns, and runs criteria/pointwise.c on each. It takes O(draws n) time, and memory for
  * one panel a thread and a few numbers an observation. */
-#include "predictive/sweep.h"
+#include "predictive/pointwise_pass.h"
 
 #include <string.h>
 
@@ -30,8 +30,8 @@ typedef struct tk_pass_workspace {
 } workspace;
 
 typedef struct job {
-    tk_sweep *pass;
-    const tk_sweep_input *input;
+    tk_pointwise_pass *pass;
+    const tk_pointwise_pass_input *input;
     tk_pool *pool;
     size_t count; /* of draws in all */
     size_t kinds; /* of values for each: 1, or with integrated ones 2 */
@@ -41,7 +41,7 @@ typedef struct job {
 
 static tokui_status prepare_workspace(const job *self, size_t thread, tokui_error *err)
 {
-    const tk_sweep *pass = self->pass;
+    const tk_pointwise_pass *pass = self->pass;
     workspace *work = pass->workspaces[thread];
     if (!work) {
         work = self->pass->workspaces[thread] = tk_arena_owner(sizeof *work);
@@ -63,9 +63,9 @@ static tokui_status prepare_workspace(const job *self, size_t thread, tokui_erro
 static tokui_status run_column(job *self, const workspace *work, size_t part, const double *column,
                                const double *integrated, size_t place, tokui_error *err)
 {
-    const tk_sweep_input *input = self->input;
+    const tk_pointwise_pass_input *input = self->input;
     const size_t i = input->blocks && input->blocks->order ? input->blocks->order[place] : place;
-    const tk_sweep *pass = self->pass;
+    const tk_pointwise_pass *pass = self->pass;
     if (tk_pointwise_of(work->pointwise, column, integrated,
                         input->each_r_eff ? input->each_r_eff[i] : input->r_eff,
                         &pass->points[pass->n + i], &self->influence[part])) {
@@ -101,7 +101,7 @@ static tokui_status run_panel(job *self, size_t part, size_t thread, size_t firs
                               tokui_error *err)
 {
     const workspace *work = self->pass->workspaces[thread];
-    const tk_sweep_input *input = self->input;
+    const tk_pointwise_pass_input *input = self->input;
 
     tk_matrix panel =
         tk_matrix_of_rows(work->panels[0], input->matrix.chains, input->matrix.draws, count);
@@ -145,7 +145,7 @@ static tokui_status run_part(void *context, size_t part, size_t thread, tokui_er
     return TOKUI_OK;
 }
 
-static tokui_status make_room(tk_sweep *pass, const tk_matrix *matrix, tokui_error *err)
+static tokui_status make_room(tk_pointwise_pass *pass, const tk_matrix *matrix, tokui_error *err)
 {
     TK_TRY(tk_matrix_check_shape(matrix->chains, matrix->draws, pass->n + matrix->n, err));
     if (matrix->chains * matrix->draws < 2)
@@ -186,8 +186,8 @@ static void plan(job *self)
     self->panel_width = self->input->blocks ? block_width : tk_matrix_panel_width(matrix, threads);
 }
 
-tokui_status tk_sweep_add(tk_sweep *pass, const tk_sweep_input *input, tk_pool *pool,
-                          tokui_error *err)
+tokui_status tk_pointwise_pass_add(tk_pointwise_pass *pass, const tk_pointwise_pass_input *input,
+                                   tk_pool *pool, tokui_error *err)
 {
     TK_TRY(make_room(pass, &input->matrix, err));
     job self = {pass,
@@ -209,7 +209,7 @@ tokui_status tk_sweep_add(tk_sweep *pass, const tk_sweep_input *input, tk_pool *
     return status;
 }
 
-static void free_workspaces(tk_sweep *pass)
+static void free_workspaces(tk_pointwise_pass *pass)
 {
     for (size_t thread = 0; thread < TK_MAX_THREADS; thread++)
         if (pass->workspaces[thread])
@@ -217,7 +217,8 @@ static void free_workspaces(tk_sweep *pass)
     memset(pass->workspaces, 0, sizeof pass->workspaces);
 }
 
-tokui_status tk_sweep_total(tk_sweep *pass, tk_model_result *model, tokui_error *err)
+tokui_status tk_pointwise_pass_total(tk_pointwise_pass *pass, tk_model_result *model,
+                                     tokui_error *err)
 {
     tk_total_errors errors;
     free_workspaces(pass);
@@ -228,9 +229,9 @@ tokui_status tk_sweep_total(tk_sweep *pass, tk_model_result *model, tokui_error 
     return tk_set_totals(model, pass->points, pass->n, &errors, err);
 }
 
-void tk_sweep_free(tk_sweep *pass)
+void tk_pointwise_pass_free(tk_pointwise_pass *pass)
 {
     free_workspaces(pass);
     tk_arena_free(&pass->arena);
-    *pass = (tk_sweep){0};
+    *pass = (tk_pointwise_pass){0};
 }
