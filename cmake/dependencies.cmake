@@ -52,7 +52,7 @@ endif()
 target_include_directories(tokui_dependencies SYSTEM INTERFACE ${includes})
 # Eigen is used under the MPL alone. It throws when memory runs out, which needs the C++ runtime.
 target_compile_definitions(tokui_dependencies INTERFACE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
-if(APPLE OR (WIN32 AND CMAKE_CXX_COMPILER_ID MATCHES Clang))
+if(APPLE OR (WIN32 AND NOT stdc++ IN_LIST CMAKE_CXX_IMPLICIT_LINK_LIBRARIES))
   set(cxx_runtime c++)
 else()
   set(cxx_runtime stdc++)

@@ -10,6 +10,8 @@ if(WIN32)
   add_compile_definitions(TOKUI_BUILDING _USE_MATH_DEFINES)
   # GCC cannot align the stack for AVX there.
   add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
+  # Eigen 3.4.0 takes Clang there for a GCC older than 5, and fails to compile for AVX-512.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-U__GXX_ABI_VERSION;-D__GXX_ABI_VERSION=1004>")
   string(APPEND CMAKE_EXE_LINKER_FLAGS " -Wl,--stack,8388608") # TK_STACK_BYTES
 else()
   set(platform src/platform/posix)

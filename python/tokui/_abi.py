@@ -363,8 +363,9 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
 
 
 def _load() -> ctypes.CDLL:
+    name = "libtokui.dll" if sys.platform == "win32" else "libtokui.so"
     # An editable installation has the library in the second of two folders.
-    places = [Path(folder, "lib", "libtokui.so") for folder in sys.modules["tokui"].__path__]
+    places = [Path(folder, "lib", name) for folder in sys.modules["tokui"].__path__]
     installed = next(filter(Path.exists, places), places[0])
     path = os.environ.get("TOKUI_LIBRARY") or installed
     try:
@@ -372,7 +373,7 @@ def _load() -> ctypes.CDLL:
     except OSError as cause:
         raise ImportError(
             f"cannot load libtokui ({cause}); install the package with pip, or point "
-            "TOKUI_LIBRARY to a build's libtokui.so"
+            f"TOKUI_LIBRARY to a build's {name}"
         ) from None
     for name, (result, *arguments) in FUNCTIONS.items():
         function = getattr(loaded, f"tokui_{name}")

@@ -6,12 +6,14 @@
 #include <stddef.h>
 
 #ifdef _WIN32
+#include <fenv.h>
 typedef struct tk_mutex {
     void *state;
 } tk_mutex, tk_condition;
 typedef struct tk_native_thread {
     void *handle;
     unsigned id;
+    fenv_t arithmetic; /* of the thread that started it, which POSIX passes on by itself */
 } tk_native_thread;
 #define TK_MUTEX_INIT                                                                              \
     {                                                                                              \

@@ -3,19 +3,14 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "platform/processor.h"
 #include "tokui/core.h"
 
 static const char *const NAMES[] = {"portable", "avx2", "avx512"};
 
 static tk_isa widest_supported(void)
 {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
-        return TK_ISA_AVX512;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return TK_ISA_AVX2;
-#endif
-    return TK_ISA_PORTABLE;
+    return tk_has_avx512() ? TK_ISA_AVX512 : tk_has_avx2() ? TK_ISA_AVX2 : TK_ISA_PORTABLE;
 }
 
 tk_isa tk_isa_best(void)

@@ -15,7 +15,8 @@ static void restore_console(void)
         SetConsoleOutputCP(code_page_before);
 }
 
-/* Windows' shells leave `*.csv` for the program to expand. The arguments last until it ends. */
+/* Windows' shells leave `*.csv` for the program to expand, which the C library does unless it is in
+ * double quotes. The arguments last until the program ends. */
 static char **utf8_arguments(int *count)
 {
     if (_configure_wide_argv(_crt_argv_expanded_arguments) != 0)

@@ -94,11 +94,20 @@ char *tk_path_resolve(const char *path)
     return length > 0 && length < TK_PATH_BYTES ? tk_narrow(whole) : _strdup(path);
 }
 
+/* A virus scanner or the indexer may hold either file for a moment. */
 bool tk_path_replace(const char *from, const char *to)
 {
+    enum { TRIES = 20, PAUSE_MILLISECONDS = 50 };
     tk_wide_path wide_from, wide_to;
-    return tk_widen(from, wide_from) && tk_widen(to, wide_to) &&
-           (MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING) || tk_windows_failure());
+    if (!tk_widen(from, wide_from) || !tk_widen(to, wide_to))
+        return false;
+    for (int tries = 1; !MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING); tries++) {
+        tk_windows_failure();
+        if (tries == TRIES || (errno != EACCES && errno != EBUSY))
+            return false;
+        Sleep(PAUSE_MILLISECONDS);
+    }
+    return true;
 }
 
 bool tk_path_truncate(const char *path, uint64_t size)

@@ -17,13 +17,13 @@ static bool own_wide_path(tk_wide_path path)
     return length > 0 && length < TK_PATH_BYTES;
 }
 
-/* What the module needs is looked for beside it, and never in the working folder. */
+/* What the module needs is looked for beside it, and then as for a program, on the PATH too. */
 static HMODULE load_path(const wchar_t *path)
 {
     tk_wide_path whole;
     const DWORD length = GetFullPathNameW(path, TK_PATH_BYTES, whole, NULL);
-    const DWORD places = LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS;
-    return length > 0 && length < TK_PATH_BYTES ? LoadLibraryExW(whole, NULL, places) : NULL;
+    const bool fits = length > 0 && length < TK_PATH_BYTES;
+    return fits ? LoadLibraryExW(whole, NULL, LOAD_WITH_ALTERED_SEARCH_PATH) : NULL;
 }
 
 static HMODULE load_name(const wchar_t *name)
@@ -35,7 +35,7 @@ static HMODULE load_name(const wchar_t *name)
         wcscpy(last + 1, name);
         module = load_path(beside);
     }
-    return module ? module : LoadLibraryExW(name, NULL, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+    return module ? module : LoadLibraryW(name);
 }
 
 void *tk_module_load(const char *path, char *cause, size_t size)

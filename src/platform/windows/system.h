@@ -9,6 +9,7 @@
 #include <io.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <wchar.h>
 
 #include "platform/files.h"
 
@@ -58,10 +59,20 @@ static inline bool tk_windows_failure(void)
     return false;
 }
 
+/* A path near MAX_PATH is opened only if it is absolute and starts with \\?\ or \\?\UNC\. */
 static inline bool tk_widen(const char *path, tk_wide_path wide)
 {
-    return MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide, TK_PATH_BYTES) > 0 ||
-           tk_windows_failure();
+    enum { MAX_PLAIN = MAX_PATH - 12, MAX_PREFIX = 8 };
+    tk_wide_path whole;
+    if (MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide, TK_PATH_BYTES) == 0)
+        return tk_windows_failure();
+    const DWORD length = GetFullPathNameW(wide, TK_PATH_BYTES, whole, NULL);
+    if (length < MAX_PLAIN || length >= TK_PATH_BYTES - MAX_PREFIX || whole[2] == L'?')
+        return true;
+    const bool is_remote = whole[0] == L'\\';
+    wcscpy(wide, is_remote ? L"\\\\?\\UNC" : L"\\\\?\\");
+    wcscat(wide, whole + is_remote);
+    return true;
 }
 
 /* UTF-8 for the caller to free, or NULL. */

@@ -21,6 +21,7 @@ size_t tk_processors(void)
 static unsigned __stdcall enter(void *argument)
 {
     const tk_thread *thread = argument;
+    fesetenv(&thread->native.arithmetic);
     thread->run(thread->argument);
     return 0;
 }
@@ -29,6 +30,7 @@ bool tk_thread_start(tk_thread *thread, void (*run)(void *argument), void *argum
 {
     thread->run = run;
     thread->argument = argument;
+    fegetenv(&thread->native.arithmetic);
     thread->native.handle = (void *)_beginthreadex(
         NULL, TK_STACK_BYTES, enter, thread, STACK_SIZE_PARAM_IS_A_RESERVATION, &thread->native.id);
     return thread->native.handle != NULL;

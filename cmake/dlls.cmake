@@ -1,0 +1,18 @@
+# Copies to `destination` each DLL of `folders` that `files` need, directly or not. CMake's own
+# GET_RUNTIME_DEPENDENCIES reads only the objdump of Windows itself, and so fails in a cross build.
+function(tokui_copy_dlls files folders destination)
+  while(files)
+    list(POP_FRONT files file)
+    execute_process(COMMAND objdump -p ${file} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "DLL Name: [^\r\n]+" names "${headers}")
+    list(TRANSFORM names REPLACE "DLL Name: " "")
+    foreach(name ${names})
+      foreach(folder ${folders})
+        if(EXISTS ${folder}/${name} AND NOT EXISTS ${destination}/${name})
+          file(INSTALL ${folder}/${name} DESTINATION ${destination})
+          list(APPEND files ${folder}/${name})
+        endif()
+      endforeach()
+    endforeach()
+  endwhile()
+endfunction()
