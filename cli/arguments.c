@@ -87,7 +87,7 @@ static const char *store(const option *item, const char *text)
 
 static const option *find(const command *self, const option *const *tables, const char *word)
 {
-    char name[TK_SUGGEST_LONGEST];
+    char name[TK_SUGGEST_MAX_LENGTH];
     word += strspn(word, "-");
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
     tk_suggest suggest = {.typed = name};

@@ -7,7 +7,7 @@
 
 extern const command rlct_command;
 
-enum { LONGEST_INPUT = 8 << 20, FILES = 2 };
+enum { MAX_INPUT_BYTES = 8 << 20, FILES = 2 };
 
 typedef struct request {
     arguments read;
@@ -71,8 +71,8 @@ static bool take_standard_input(request *self, const char **text, tokui_error *e
 {
     if (!*text || strcmp(*text, "-") != 0)
         return true;
-    *text = self->input = calloc(LONGEST_INPUT + 2, 1);
-    const size_t length = self->input ? fread(self->input, 1, LONGEST_INPUT + 1, stdin) : 0;
+    *text = self->input = calloc(MAX_INPUT_BYTES + 2, 1);
+    const size_t length = self->input ? fread(self->input, 1, MAX_INPUT_BYTES + 1, stdin) : 0;
     *err = (tokui_error){TOKUI_EIO, "standard input cannot be read as UTF-8 text"};
     return self->input && !ferror(stdin) && strlen(self->input) == length;
 }

@@ -15,7 +15,7 @@ from . import _abi
 from ._arguments import FilePath, encode, encode_all, encode_path, filled
 from ._call import Handle, InputError, call
 
-_LARGEST_EXACT = 2**53
+_MAX_EXACT_INTEGER = 2**53
 _READABLE_DATES = np.datetime64("1000-01-01"), np.datetime64("2501-01-01")
 
 
@@ -68,12 +68,12 @@ def cells_of(column: Any, what: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
 def _fits_doubles(values: NDArray[Any]) -> bool:
     """Integers past 2**53 are identifiers that a double would merge."""
     if values.dtype.kind in "iu":
-        return bool(np.all((values <= _LARGEST_EXACT) & (values >= -_LARGEST_EXACT)))
+        return bool(np.all((values <= _MAX_EXACT_INTEGER) & (values >= -_MAX_EXACT_INTEGER)))
     if values.dtype != object:
         return values.dtype.kind in "fb"
     kinds = set(map(type, values))
     return all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds) and not any(
-        isinstance(cell, int | np.integer) and abs(int(cell)) > _LARGEST_EXACT for cell in values
+        isinstance(cell, int | np.integer) and abs(int(cell)) > _MAX_EXACT_INTEGER for cell in values
     )
 
 

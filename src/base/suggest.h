@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TK_SUGGEST_LONGEST = 64 };
+enum { TK_SUGGEST_MAX_LENGTH = 64 };
 
 /* Starts as {.typed = name}. Offer every known name, then put tk_suggest_hint in the message. */
 typedef struct tk_suggest {
@@ -22,8 +22,9 @@ typedef struct tk_suggest {
 /* Edits between two names, case aside, with a swap of neighbours as one (Damerau 1964). */
 static inline size_t tk_edit_distance(const char *a, const char *b)
 {
-    unsigned char cost[TK_SUGGEST_LONGEST + 1][TK_SUGGEST_LONGEST + 1];
-    const size_t rows = strnlen(a, TK_SUGGEST_LONGEST), columns = strnlen(b, TK_SUGGEST_LONGEST);
+    unsigned char cost[TK_SUGGEST_MAX_LENGTH + 1][TK_SUGGEST_MAX_LENGTH + 1];
+    const size_t rows = strnlen(a, TK_SUGGEST_MAX_LENGTH),
+                 columns = strnlen(b, TK_SUGGEST_MAX_LENGTH);
     for (size_t i = 0; i <= rows; i++)
         for (size_t j = 0; j <= columns; j++) {
             int best = (int)(i + j);

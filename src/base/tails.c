@@ -6,7 +6,7 @@
 #include "base/special.h"
 
 /* Series and continued fractions take some sqrt(a) terms; past this many they give NaN. */
-enum { MOST_TERMS = 100000 };
+enum { MAX_TERMS = 100000 };
 static const double STIRLING_FROM = 30;
 
 /* Below -35 erfc nears underflow, and Mills' series (Abramowitz and Stegun 26.2.12) takes over. */
@@ -28,7 +28,7 @@ static double stirling_rest(double x)
     return (1.0 / 12 + r * (-1.0 / 360 + r * (1.0 / 1260 - r / 1680))) / x;
 }
 
-static double stirling_rest_slope(double x)
+static double stirling_rest_derivative(double x)
 {
     const double r = 1 / (x * x);
     return r * (-1.0 / 12 + r * (1.0 / 120 + r * (-1.0 / 252 + r / 240)));
@@ -41,12 +41,12 @@ double tk_log_rising(double a, double b)
     return (a + b - 0.5) * log1p(b / a) - b + (stirling_rest(a + b) - stirling_rest(a));
 }
 
-double tk_log_rising_slope(double a, double b)
+double tk_log_rising_derivative(double a, double b)
 {
     if (a < STIRLING_FROM)
         return tk_digamma(a + b) - tk_digamma(a) - b / a;
     return log1p(b / a) - b / a + b / (2 * a * (a + b)) +
-           (stirling_rest_slope(a + b) - stirling_rest_slope(a));
+           (stirling_rest_derivative(a + b) - stirling_rest_derivative(a));
 }
 
 /* A continued fraction 1 / (b0 + a1 / (b1 + ...)) by Lentz's method (1976). */
@@ -79,7 +79,7 @@ static double log_gamma_tail(double a, double x, bool lower)
     const double log_front = a * log(x) - x - tk_lgamma(a);
     fraction f = fraction_start(x + 1 - a);
     double term = 1 / a, sum = term;
-    for (int k = 1; k < MOST_TERMS; k++) {
+    for (int k = 1; k < MAX_TERMS; k++) {
         if (lower) {
             term *= x / (a + k);
             sum += term;
@@ -98,7 +98,7 @@ static double log_complement(double x)
     return x > -M_LN2 ? log(-expm1(fmin(x, 0))) : log1p(-exp(x));
 }
 
-static double log_gamma_share(double a, double x, bool lower)
+static double log_incomplete_gamma(double a, double x, bool lower)
 {
     if (a <= 0 || x == INFINITY)
         return lower ? 0 : -INFINITY;
@@ -111,12 +111,12 @@ static double log_gamma_share(double a, double x, bool lower)
 
 double tk_log_gamma_p(double a, double x)
 {
-    return log_gamma_share(a, x, true);
+    return log_incomplete_gamma(a, x, true);
 }
 
 double tk_log_gamma_q(double a, double x)
 {
-    return log_gamma_share(a, x, false);
+    return log_incomplete_gamma(a, x, false);
 }
 
 double tk_gamma_p(double a, double x)
@@ -137,7 +137,7 @@ static double log_beta_tail(double a, double b, double x, double rest)
     const double log_front = a * log(x) + b * log(rest) - log_beta;
     fraction f = fraction_start(1 - (a + b) * x / (a + 1));
     f.above = 1; /* the start has taken the first two terms at once */
-    for (int k = 1; k < MOST_TERMS; k++) {
+    for (int k = 1; k < MAX_TERMS; k++) {
         const double at = a + 2 * k;
         fraction_extend(&f, k * (b - k) * x / ((at - 1) * at), 1);
         if (fraction_extend(&f, -(a + k) * (a + b + k) * x / (at * (at + 1)), 1))
@@ -175,10 +175,10 @@ static double shape_step(double a)
     return 1e-3 * fmin(a, sqrt(a));
 }
 
-double tk_gamma_p_slope(double a, double x)
+double tk_gamma_p_derivative(double a, double x)
 {
     const bool lower = x < a + 1;
-    const double tail = exp(log_gamma_share(a, x, lower)), step = shape_step(a);
+    const double tail = exp(log_incomplete_gamma(a, x, lower)), step = shape_step(a);
     if (a <= 0 || tail < 1e-300)
         return 0;
     double sum = 0;
@@ -187,7 +187,7 @@ double tk_gamma_p_slope(double a, double x)
     return (lower ? tail : -tail) * sum / (12 * step);
 }
 
-double tk_beta_i_slope(double a, double b, double x)
+double tk_beta_i_derivative(double a, double b, double x)
 {
     if (a <= 0 || b <= 0 || x <= 0 || x >= 1)
         return 0;

@@ -15,7 +15,7 @@ enum {
 
 static size_t sort_length(size_t count)
 {
-    return tk_power_of_two_from(tk_max_size(count, TK_SHORTEST_SORT));
+    return tk_power_of_two_from(tk_max_size(count, TK_MIN_SORT_LENGTH));
 }
 
 tk_smallest_work tk_smallest_work_new(tk_arena *arena, size_t count)

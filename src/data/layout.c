@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "data/cell.h"
 
-enum { SAMPLE = 200 };
+enum { SAMPLED_RECORDS = 200 };
 
 static bool is_number(const char *cell)
 {
@@ -79,7 +79,7 @@ static role role_of(const tk_records *records, size_t record, size_t width)
     return words < numeric ? NEITHER : spoilt < numeric ? NAMES : NAMES_OR_SPOILT_DATA;
 }
 
-static bool is_remark(const tk_records *records, size_t record)
+static bool is_comment(const tk_records *records, size_t record)
 {
     return tk_records_cell(records, record, 0)[0] == '#';
 }
@@ -90,13 +90,13 @@ static size_t find_header(const tk_records *records, size_t width)
     size_t header = records->count, fullest = 0;
     for (size_t r = 0; r < records->count; r++) {
         const role found = role_of(records, r, width);
-        const bool has_header = header < r && !is_remark(records, header);
-        if (found == DATA && !is_remark(records, r))
+        const bool has_header = header < r && !is_comment(records, header);
+        if (found == DATA && !is_comment(records, r))
             break;
         if (found == NAMES_OR_SPOILT_DATA && has_header &&
             count_cells(records, header, is_filled) >= count_cells(records, r, is_filled))
             break;
-        if (found <= NAMES_OR_SPOILT_DATA && !(has_header && is_remark(records, r)))
+        if (found <= NAMES_OR_SPOILT_DATA && !(has_header && is_comment(records, r)))
             header = r;
     }
     for (size_t r = 0; r < records->count; r++) {
@@ -140,7 +140,7 @@ static bool has_a_name(const tk_records *records, size_t record)
 }
 
 /* Returns the share of the records under the header that fit it, or 0 if it has one column. */
-static double judge(tk_records *records, tk_layout *layout)
+static double score_layout(tk_records *records, tk_layout *layout)
 {
     const size_t width = usual_width(records), header = find_header(records, width);
     if (header == records->count)
@@ -163,7 +163,7 @@ static double judge(tk_records *records, tk_layout *layout)
 }
 
 /* A column of numbers, decimal commas and all, needs no separator. */
-static double judge_one_column(const tk_records *records, const tk_layout *layout)
+static double score_one_column(const tk_records *records, const tk_layout *layout)
 {
     size_t numbers = 0;
     if (!layout->has_header || strpbrk(tk_records_cell(records, layout->header, 0), ",;\t"))
@@ -182,10 +182,11 @@ tokui_status tk_layout_of(const char *text, char separator, tk_layout *layout, t
     for (const char *tried = separator ? given : usual; *tried; tried++) {
         tk_records records = {0};
         tk_layout found = {.separator = *tried};
-        const tokui_status status = tk_records_split(text, "", *tried, SAMPLE, &records, NULL);
-        double score = status == TOKUI_ENOMEM ? 0 : judge(&records, &found);
+        const tokui_status status =
+            tk_records_split(text, "", *tried, SAMPLED_RECORDS, &records, NULL);
+        double score = status == TOKUI_ENOMEM ? 0 : score_layout(&records, &found);
         if (*tried == TK_NO_SEPARATOR && status == TOKUI_OK && records.count > 0)
-            score = judge_one_column(&records, &found);
+            score = score_one_column(&records, &found);
         tk_records_free(&records);
         if (status == TOKUI_ENOMEM)
             return tk_no_memory(err);

@@ -228,9 +228,9 @@ tokui_status tk_sorted_levels(const tk_frame *frame, size_t column, tk_arena *ar
 const char *tk_levels_warning(const tk_levels *levels, size_t n, const char *place, tk_arena *arena)
 {
     /* Where levels are many or small, a lone one is no surprise. */
-    enum { MOST_LEVELS = 100, ROWS_A_LEVEL = 5 };
-    size_t counts[MOST_LEVELS] = {0}, lone = 0, lone_count = 0;
-    if (levels->count > MOST_LEVELS)
+    enum { MAX_LEVELS = 100, ROWS_A_LEVEL = 5 };
+    size_t counts[MAX_LEVELS] = {0}, lone = 0, lone_count = 0;
+    if (levels->count > MAX_LEVELS)
         return NULL;
     for (size_t i = 0; i < n; i++)
         counts[levels->codes[i]]++;

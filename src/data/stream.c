@@ -58,11 +58,11 @@ void tk_stream_close(tk_stream *stream)
 tokui_status tk_check_line(const char *name, size_t number, size_t length, tokui_error *err)
 {
     enum { TITLE_LINES = 1000 };
-    if (length > TK_LONGEST_LINE)
+    if (length > TK_MAX_LINE_BYTES)
         return tk_fail(err, TOKUI_EDATA, "%s, line %zu is longer than %d MB, the limit", name,
-                       number, TK_LONGEST_LINE >> 20);
-    if (number > TK_MOST_LINES + TITLE_LINES)
+                       number, TK_MAX_LINE_BYTES >> 20);
+    if (number > TK_MAX_LINES + TITLE_LINES)
         return tk_fail(err, TOKUI_EDATA, "%s has more than %d lines, the limit", name,
-                       TK_MOST_LINES);
+                       TK_MAX_LINES);
     return TOKUI_OK;
 }

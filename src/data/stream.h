@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-enum { TK_LONGEST_LINE = 128 << 20, TK_MOST_LINES = 50000000 };
+enum { TK_MAX_LINE_BYTES = 128 << 20, TK_MAX_LINES = 50000000 };
 
 /* Starts as {0}. */
 typedef struct tk_stream {

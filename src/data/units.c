@@ -85,9 +85,9 @@ bool tk_cell_amount(const char *cell, tk_amount *amount)
 
 static size_t singular_length(const char *unit)
 {
-    enum { SHORTEST_PLURAL = 3 }; /* "ms" is no plural of "m" */
+    enum { MIN_PLURAL_LENGTH = 3 }; /* "ms" is no plural of "m" */
     const size_t length = strlen(unit);
-    return length - (length >= SHORTEST_PLURAL && unit[length - 1] == 's');
+    return length - (length >= MIN_PLURAL_LENGTH && unit[length - 1] == 's');
 }
 
 bool tk_same_unit(const char *a, const char *b)

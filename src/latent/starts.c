@@ -47,8 +47,8 @@ tk_class_starts tk_class_starts_new(const tk_classes *model, tk_arena *arena)
         const tk_emission *emission = components->emissions[e];
         for (size_t c = 0; c < emission->coordinate_count; c++) {
             const size_t f = emission->feature_at + emission->coordinates[c];
-            const double spread = tk_scaling_of(model->rows.features.values + f * stride, n).spread;
-            self.precisions[f] = emission->levels || spread == 0 ? 1 : 1 / (spread * spread);
+            const double sd = tk_scaling_of(model->rows.features.values + f * stride, n).sd;
+            self.precisions[f] = emission->levels || sd == 0 ? 1 : 1 / (sd * sd);
         }
     }
     return self;

@@ -176,7 +176,7 @@ static void plan(job *self)
     const tk_matrix *matrix = &self->input->matrix;
     const size_t wanted = self->input->blocks ? self->input->blocks->good_width : 0;
     const size_t block_width =
-        tk_max_size(tk_min_size(tk_padded(BLOCK_VALUES / self->count + 1), TK_WIDEST_GATHER),
+        tk_max_size(tk_min_size(tk_padded(BLOCK_VALUES / self->count + 1), TK_MAX_GATHER_WIDTH),
                     tk_padded(tk_min_size(wanted, MAX_BLOCK_VALUES / self->count)));
     const size_t affordable = tk_max_size(PARTS_BYTES / PART_BYTES_A_DRAW / self->count, 2);
     self->grain = self->input->blocks ? block_width : PART_GRAIN;

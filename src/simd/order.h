@@ -4,7 +4,7 @@
 
 #include "simd/isa.h"
 
-enum { TK_SHORTEST_SORT = 8 * TK_MAX_LANES };
+enum { TK_MIN_SORT_LENGTH = 8 * TK_MAX_LANES };
 
 typedef struct tk_order_kernels {
     size_t (*count_below)(const double *x, size_t count, double bound);
@@ -12,7 +12,7 @@ typedef struct tk_order_kernels {
      * that, and may be `x`. */
     size_t (*keep_below)(const double *x, size_t count, double bound, double *out);
     /* Sorts x, which it destroys, upwards into `out`. `count` is a power of two, from
-     * TK_SHORTEST_SORT up. */
+     * TK_MIN_SORT_LENGTH up. */
     void (*sort)(double *x, size_t count, double *out);
 } tk_order_kernels;
 

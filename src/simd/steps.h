@@ -10,7 +10,7 @@
 #include "simd/isa.h"
 
 /* More rows could overflow the products that stand for sums of logarithms. */
-enum { TK_STEP_TERMS = 8, TK_STEP_MOST_ROWS = 1024 };
+enum { TK_STEP_TERMS = 8, TK_STEP_MAX_ROWS = 1024 };
 
 typedef struct tk_step tk_step;
 typedef void (*tk_step_kernel)(const tk_step *step, double *memory, size_t first, size_t count);
@@ -38,17 +38,18 @@ static inline const double *tk_step_rows(const tk_step *step, size_t k, const do
 
 typedef struct tk_step_kernels {
     /* offset + the sum of factor[k] x[k], and the largest x[k]. */
-    tk_step_kernel linear, peak;
+    tk_step_kernel linear, max_nograd;
     /* Item `index` of the table at `offset`, and x[0] added to that item of the table at `out`. */
     tk_step_kernel gather, scatter;
 
     /* Functions of offset + factor[0] x[0]. */
-    tk_step_kernel square, sqrt, inverse, abs, exp, expm1, log, log1p, tanh, sin, cos, decay;
+    tk_step_kernel square, sqrt, inverse, abs, exp, expm1, log, log1p, tanh, sin, cos, exp_neg_abs;
     tk_step_kernel lgamma, digamma;
 
     /* Functions of x[0], x[1] and x[2], as the language's operations of the same names. */
-    tk_step_kernel multiply, min, max, less, less_equal, weigh, select, power, exp_gap, tanh_slope;
-    tk_step_kernel softplus_from, inv_logit_from, log_rising, log_rising_slope;
+    tk_step_kernel multiply, min, max, less, less_equal, weigh, select, power, exp_gap,
+        tanh_derivative;
+    tk_step_kernel softplus_from, inv_logit_from, log_rising, log_rising_derivative;
 
     /* These add to the scalar at `out` a sum over the rows: of the product of one to three
      * operands, of log x[0], and of softplus_from(x[0], x[1]). */

@@ -13,16 +13,16 @@
 #include "base/special.h"
 #include "support/check.h"
 
-enum { LARGEST_INPUT = 1 << 16, LARGEST_CORPUS = 2048, OUTCOME_LETTERS = 96 };
+enum { MAX_INPUT_BYTES = 1 << 16, MAX_CORPUS = 2048, OUTCOME_LETTERS = 96 };
 
 typedef struct fuzzer {
     tk_arena arena;
     const fuzz_plan *plan;
     tk_random random;
     size_t word_count, corpus_size, outcome_count;
-    fuzz_bytes corpus[LARGEST_CORPUS];
-    uint64_t outcomes[LARGEST_CORPUS];
-    char input[LARGEST_INPUT + 1];
+    fuzz_bytes corpus[MAX_CORPUS];
+    uint64_t outcomes[MAX_CORPUS];
+    char input[MAX_INPUT_BYTES + 1];
     size_t size;
     char path[32];
     int file;
@@ -41,7 +41,7 @@ static size_t pick_length(fuzzer *f, size_t most)
 
 static void replace(fuzzer *f, size_t at, size_t removed, const char *bytes, size_t added)
 {
-    if (f->size - removed + added > LARGEST_INPUT)
+    if (f->size - removed + added > MAX_INPUT_BYTES)
         return;
     memmove(f->input + at + added, f->input + at + removed, f->size - at - removed);
     memcpy(f->input + at, bytes, added);
@@ -101,7 +101,7 @@ static void replay_finds(fuzzer *f)
         FILE *stream = fopen(finds.gl_pathv[i], "rb");
         assert_non_null(stream);
         fprintf(stderr, "replaying %s\n", finds.gl_pathv[i]);
-        f->size = fread(f->input, 1, LARGEST_INPUT, stream);
+        f->size = fread(f->input, 1, MAX_INPUT_BYTES, stream);
         fclose(stream);
         try_input(f);
     }
@@ -172,7 +172,7 @@ static void keep_if_new(fuzzer *f, const char *outcome)
     for (size_t i = 0; i < f->outcome_count; i++)
         if (f->outcomes[i] == hash)
             return;
-    if (f->corpus_size == LARGEST_CORPUS)
+    if (f->corpus_size == MAX_CORPUS)
         return;
     f->outcomes[f->outcome_count++] = hash;
     f->corpus[f->corpus_size++] =
@@ -194,7 +194,7 @@ static void search(fuzzer *f)
 size_t fuzz_run(const fuzz_plan *plan)
 {
     fuzzer *f = tk_arena_owner(sizeof *f);
-    if (!f || plan->sample_count > LARGEST_CORPUS)
+    if (!f || plan->sample_count > MAX_CORPUS)
         abort();
     memcpy(f->path, INPUT_PATH, sizeof INPUT_PATH);
     f->file = mkstemp(f->path);

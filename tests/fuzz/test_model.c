@@ -4,7 +4,7 @@
 #include "language/models.h"
 #include "model/language/graph/data.h"
 
-enum { ROWS = 11, LARGEST = 20000 };
+enum { ROWS = 11, MAX_NODES = 20000 };
 
 typedef struct fixture {
     tokui_table *table;
@@ -85,7 +85,7 @@ static const char *try_text(fuzz_bytes input, const char *path, void *context)
     }
     assert_int_equal(named, TOKUI_OK);
     f->accepted++;
-    if (tk_language_model_graph(model)->graph.count < LARGEST)
+    if (tk_language_model_graph(model)->graph.count < MAX_NODES)
         exercise(with_work(model, input.data), &frame);
     tk_model_free(model);
     return "accepted";

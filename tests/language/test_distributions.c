@@ -76,7 +76,7 @@ static tally draw_many(tk_scalar_distribution *scalar, tk_arena *arena, size_t i
     const tk_random seed = tk_random_seed(3);
     tk_random random = tk_random_child(&seed, index);
     const tally t = {TK_NEW(arena, double, DRAWS),
-                     .count = scalar->law->is_truncated ? DRAWS / 10 : DRAWS};
+                     .count = scalar->dist->is_truncated ? DRAWS / 10 : DRAWS};
     for (size_t i = 0; i < t.count; i++)
         t.draws[i] = tk_scalar_distribution_draw(scalar, &random);
     qsort(t.draws, t.count, sizeof *t.draws, compare_numbers);
@@ -89,7 +89,7 @@ static void check_tally(const char *text, const tk_scalar_distribution *scalar, 
     const double mean = scalar->values[scalar->model.responses->mean];
     expect_near(text, "the mass", t->mass, 1, tolerance);
     expect_near(text, "the Kolmogorov distance", t->distance, 0, distance_limit(t->count));
-    if (!scalar->law->is_truncated && !isnan(mean))
+    if (!scalar->dist->is_truncated && !isnan(mean))
         expect_near(text, "the mean", mean, t->mean, 10 * tolerance * (1 + fabs(mean)));
 }
 
@@ -111,8 +111,8 @@ TEST(continuous_distributions_have_mass_one_and_match_their_draws)
         tk_scalar_distribution *scalar = NULL;
         tokui_error err;
         assert_ok(tk_scalar_distribution_parse("Q", CONTINUOUS[k], &arena, &scalar, &err), err);
-        const double low = scalar->values[scalar->law->low],
-                     high = scalar->values[scalar->law->high];
+        const double low = scalar->values[scalar->dist->low],
+                     high = scalar->values[scalar->dist->high];
         tally t = draw_many(scalar, &arena, k);
         for (int i = -GRID / 2; i < GRID / 2; i++) {
             const double from = substitute(9.0 * i / GRID, low, high);

@@ -9,10 +9,10 @@
 
 #define FIXTURES SOURCE_DIR "/tests/fixtures/loo/"
 
-enum { MOST_FILES = 3 };
+enum { MAX_FILES = 3 };
 
 typedef struct job {
-    const char *files[MOST_FILES];
+    const char *files[MAX_FILES];
     bool is_tempered; /* then the files are at beta = 0, 1/2 and 1 */
     const char *variable, *groups, *encoding;
 } job;
@@ -26,7 +26,7 @@ static tokui_status compare_files(const void *input, char **report, tokui_error 
     tokui_loo *loo = NULL;
     tokui_result *result = NULL;
     tokui_status status = tokui_loo_new(&options, &loo, err);
-    for (size_t f = 0; f < MOST_FILES && asked->files[f] && status == TOKUI_OK; f++) {
+    for (size_t f = 0; f < MAX_FILES && asked->files[f] && status == TOKUI_OK; f++) {
         if (asked->is_tempered)
             status = tokui_loo_set_beta(loo, (double)f / 2, err);
         if (status == TOKUI_OK)

@@ -2,7 +2,7 @@
 #include "report/stan_names.h"
 #include "support/check.h"
 
-enum { MOST = 16 };
+enum { MAX_NAMES = 16 };
 
 /* The names end at a NULL. The columns are in the file's order, each with the output it holds. */
 static void check(const char *const *names, const char *const *columns, const size_t *outputs)
@@ -20,8 +20,8 @@ static void check(const char *const *names, const char *const *columns, const si
     tk_arena_free(&arena);
 }
 
-#define LIST(...) ((const char *[MOST]){__VA_ARGS__})
-#define OUTPUTS(...) ((size_t[MOST]){__VA_ARGS__})
+#define LIST(...) ((const char *[MAX_NAMES]){__VA_ARGS__})
+#define OUTPUTS(...) ((size_t[MAX_NAMES]){__VA_ARGS__})
 
 TEST(the_first_axis_runs_fastest)
 {

@@ -25,7 +25,7 @@ TEST(sort_matches_qsort)
 {
     double x[ROOM], want[ROOM], got[ROOM];
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++)
-        for (size_t count = TK_SHORTEST_SORT; count <= ROOM; count *= 2) {
+        for (size_t count = TK_MIN_SORT_LENGTH; count <= ROOM; count *= 2) {
             fill(x, count - 7, 0, 1);
             memcpy(want, x, sizeof x);
             qsort(want, count, sizeof *want, ascending);

@@ -7,10 +7,10 @@
 #include "support/check.h"
 
 /* The memory holds the constants 0 and 1, a sum, and then the result. */
-enum { SUM = 2, OUT = 8, MOST = TK_STEP_MOST_ROWS };
+enum { SUM = 2, OUT = 8, MAX_ROWS = TK_STEP_MAX_ROWS };
 
 typedef struct bench {
-    double x[3][MOST], memory[OUT + MOST];
+    double x[3][MAX_ROWS], memory[OUT + MAX_ROWS];
 } bench;
 
 static void run(bench *b, tk_step_kernel kernel, size_t terms, size_t out, size_t count)
@@ -29,7 +29,7 @@ static void check(double x, double got, double want, double relative, double abs
         fail_msg("at %.17g the kernel gives %.17g, not %.17g", x, got, want);
 }
 
-static double decay(double x)
+static double exp_neg_abs(double x)
 {
     return exp(-fabs(x));
 }
@@ -46,7 +46,7 @@ static double digamma(double x)
 /* Every magnitude from 1e-12 to 1e3, with both signs unless `positive`. */
 static void fill(double *x, tk_random *random, bool positive)
 {
-    for (size_t i = 0; i < MOST; i++)
+    for (size_t i = 0; i < MAX_ROWS; i++)
         x[i] = pow(10, i % 2 ? 15 * tk_random_uniform(random) - 12
                              : 2 * tk_random_uniform(random) - 1) *
                (positive || tk_random_uniform(random) < 0.5 ? 1 : -1);
@@ -63,16 +63,18 @@ TEST(functions_match_libm_over_all_doubles)
         const struct {
             tk_step_kernel kernel;
             double (*want)(double);
-        } cases[] = {{k->exp, exp},   {k->expm1, expm1}, {k->log, log}, {k->log1p, log1p},
-                     {k->tanh, tanh}, {k->sin, sin},     {k->cos, cos}, {k->sqrt, sqrt},
-                     {k->abs, fabs},  {k->decay, decay}};
+        } cases[] = {{k->exp, exp},   {k->expm1, expm1},
+                     {k->log, log},   {k->log1p, log1p},
+                     {k->tanh, tanh}, {k->sin, sin},
+                     {k->cos, cos},   {k->sqrt, sqrt},
+                     {k->abs, fabs},  {k->exp_neg_abs, exp_neg_abs}};
         for (size_t round = 0; round < 20 * COUNT(cases); round++) {
             const size_t c = round % COUNT(cases);
             fill(b.x[0], &random, round / COUNT(cases) % 2);
             for (size_t i = 0; i < COUNT(EDGES); i++)
                 b.x[0][9 * i] = EDGES[i];
-            run(&b, cases[c].kernel, 1, OUT, MOST);
-            for (size_t i = 0; i < MOST; i++)
+            run(&b, cases[c].kernel, 1, OUT, MAX_ROWS);
+            for (size_t i = 0; i < MAX_ROWS; i++)
                 check(b.x[0][i], b.memory[OUT + i], cases[c].want(b.x[0][i]), 1.5e-15, 1e-307);
         }
     }
@@ -87,19 +89,19 @@ TEST(relatives_of_the_gamma_function)
         const tk_step_kernels *k = tk_step_kernels_for(isa);
         fill(b.x[0], &random, true);
         fill(b.x[1], &random, true);
-        run(&b, k->lgamma, 1, OUT, MOST);
-        for (size_t i = 0; i < MOST; i++)
+        run(&b, k->lgamma, 1, OUT, MAX_ROWS);
+        for (size_t i = 0; i < MAX_ROWS; i++)
             check(x[i], out[i], lgamma(x[i]), 1e-14, 2e-14);
-        run(&b, k->digamma, 1, OUT, MOST);
-        for (size_t i = 0; i < MOST; i++)
+        run(&b, k->digamma, 1, OUT, MAX_ROWS);
+        for (size_t i = 0; i < MAX_ROWS; i++)
             check(x[i], out[i], digamma(x[i]), 1e-11, 1e-11);
-        run(&b, k->log_rising, 2, OUT, MOST);
-        for (size_t i = 0; i < MOST; i++)
+        run(&b, k->log_rising, 2, OUT, MAX_ROWS);
+        for (size_t i = 0; i < MAX_ROWS; i++)
             check(x[i], out[i],
                   (double)(lgammal((long double)x[i] + y[i]) - lgammal(x[i]) - y[i] * logl(x[i])),
                   1e-13, 1e-12);
-        run(&b, k->log_rising_slope, 2, OUT, MOST);
-        for (size_t i = 0; i < MOST; i++)
+        run(&b, k->log_rising_derivative, 2, OUT, MAX_ROWS);
+        for (size_t i = 0; i < MAX_ROWS; i++)
             check(x[i], out[i], digamma(x[i] + y[i]) - digamma(x[i]) - y[i] / x[i], 1e-11,
                   1e-10 * (1 + 1 / x[i]));
     }
@@ -110,12 +112,12 @@ TEST(sums_ignore_the_padding_at_every_length)
     static bench b;
     tk_random random = tk_random_seed(3);
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++)
-        for (size_t count = 1; count <= MOST; count += count < 70 ? 1 : 106) {
+        for (size_t count = 1; count <= MAX_ROWS; count += count < 70 ? 1 : 106) {
             const tk_step_kernels *k = tk_step_kernels_for(isa);
             double want[5] = {0};
-            for (size_t i = 0; i < MOST; i++) {
+            for (size_t i = 0; i < MAX_ROWS; i++) {
                 const double x = b.x[0][i] = i < count ? exp(3 * tk_random_normal(&random)) : NAN;
-                const double y = b.x[1][i] = decay(x), z = b.x[2][i] = 1 + y;
+                const double y = b.x[1][i] = exp_neg_abs(x), z = b.x[2][i] = 1 + y;
                 const double terms[] = {x, x * y, x * y * z, log(x), x + log1p(exp(-x))};
                 for (size_t t = 0; t < 5 && i < count; t++)
                     want[t] += terms[t];
@@ -137,10 +139,10 @@ TEST(a_sum_of_logarithms_passes_on_what_is_not_a_normal_number)
     static bench b;
     for (tk_isa isa = TK_ISA_PORTABLE; isa <= tk_isa_best(); isa++)
         for (size_t c = 0; c < COUNT(ODD); c++) {
-            for (size_t i = 0; i < MOST; i++)
+            for (size_t i = 0; i < MAX_ROWS; i++)
                 b.x[0][i] = i == 5 ? ODD[c] : 1e-200;
-            run(&b, tk_step_kernels_for(isa)->sum_log, 1, SUM, MOST);
-            check(ODD[c], b.memory[SUM], log(ODD[c]) + (MOST - 1) * log(1e-200), 1e-13, 0);
+            run(&b, tk_step_kernels_for(isa)->sum_log, 1, SUM, MAX_ROWS);
+            check(ODD[c], b.memory[SUM], log(ODD[c]) + (MAX_ROWS - 1) * log(1e-200), 1e-13, 0);
         }
 }
 

@@ -7,7 +7,7 @@
 #include "tokui/model.h"
 #include "tokui/report.h"
 
-enum { RANKS = 3, MOST_LETTERS = 64 };
+enum { RANKS = 3, MAX_LETTERS = 64 };
 
 typedef struct letter {
     size_t from, to, length;
@@ -17,7 +17,7 @@ typedef struct letter {
 typedef struct post {
     pthread_mutex_t lock;
     size_t count;
-    letter letters[MOST_LETTERS];
+    letter letters[MAX_LETTERS];
 } post;
 
 typedef struct rank {
@@ -33,7 +33,7 @@ static int send_letter(void *user, size_t to, const void *bytes, size_t length)
 {
     rank *self = user;
     pthread_mutex_lock(&self->post->lock);
-    void *copy = self->post->count < MOST_LETTERS ? malloc(length) : NULL;
+    void *copy = self->post->count < MAX_LETTERS ? malloc(length) : NULL;
     if (copy)
         self->post->letters[self->post->count++] =
             (letter){self->cluster.rank, to, length, memcpy(copy, bytes, length)};

@@ -114,9 +114,9 @@ static bool same_text(tk_field a, tk_field b)
 static tokui_status refuse_variable(const header *h, const char *variable, bool requested,
                                     tokui_error *err)
 {
-    enum { MOST_OFFERED = 1000 };
+    enum { MAX_OFFERED = 1000 };
     tk_suggest suggest = {.typed = variable};
-    for (size_t c = 0; c < h->width && suggest.offered < MOST_OFFERED; c++) {
+    for (size_t c = 0; c < h->width && suggest.offered < MAX_OFFERED; c++) {
         const tk_field name = h->names[c].variable;
         /* Unless asked for by name, a scalar is not what the user is after. */
         if (name.length == 0 || (!requested && h->names[c].indices.length == 0) ||
@@ -198,8 +198,8 @@ static void write_indices(tk_text *key, const column_name *name, size_t shift)
     }
 }
 
-static tokui_status label(const header *h, const tk_column_choice *columns, tk_roster *labels,
-                          tokui_error *err)
+static tokui_status label(const header *h, const tk_column_choice *columns,
+                          tk_observation_labels *labels, tokui_error *err)
 {
     const column_name **chosen = TK_NEW(h->scratch, const column_name *, columns->n);
     bool indexed = true, from_zero = false;
@@ -214,11 +214,11 @@ static tokui_status label(const header *h, const tk_column_choice *columns, tk_r
     for (size_t i = 1; i < columns->n; i++)
         indexed &= chosen[i]->ordinal != chosen[i - 1]->ordinal ||
                    same_text(chosen[i]->variable, chosen[i - 1]->variable);
-    tk_roster_writer writer = {0};
-    for (size_t i = 0; i < columns->n; i++, tk_roster_next(&writer)) {
+    tk_label_writer writer = {0};
+    for (size_t i = 0; i < columns->n; i++, tk_label_writer_next(&writer)) {
         const tk_field whole = chosen[i]->whole;
         if (!indexed) {
-            tk_roster_write_name(&writer, whole.start, whole.length);
+            tk_label_writer_name(&writer, whole.start, whole.length);
             continue;
         }
         tk_text_append(&writer.shown, whole.start, whole.length);
@@ -226,7 +226,7 @@ static tokui_status label(const header *h, const tk_column_choice *columns, tk_r
         write_indices(&writer.keys[TK_KEY_PLACE], chosen[i], from_zero);
     }
     labels->are_names = !indexed;
-    return tk_roster_finish(&writer, labels, err);
+    return tk_label_writer_finish(&writer, labels, err);
 }
 
 /* pandas' own column numbers say nothing about the observations. */
@@ -268,8 +268,8 @@ static void measure_runs(const tk_column_choice *columns)
 }
 
 tokui_status tk_columns_choose(const tk_outline *outline, const char *variables, bool is_stan,
-                               tk_arena *arena, tk_column_choice *columns, tk_roster *labels,
-                               tokui_error *err)
+                               tk_arena *arena, tk_column_choice *columns,
+                               tk_observation_labels *labels, tokui_error *err)
 {
     TK_TRY(tk_matrix_check_shape(1, 1, outline->width, err));
     tk_arena scratch = {0};

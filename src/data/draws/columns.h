@@ -19,7 +19,7 @@ bool tk_header_has(const tk_outline *outline, const char *name);
 /* Takes the requested variables; else log_lik; else, unless the file is Stan's, every column that
  * does not number the rows. Fills in `labels` unless it is NULL. */
 tokui_status tk_columns_choose(const tk_outline *outline, const char *variables, bool is_stan,
-                               tk_arena *arena, tk_column_choice *columns, tk_roster *labels,
-                               tokui_error *err);
+                               tk_arena *arena, tk_column_choice *columns,
+                               tk_observation_labels *labels, tokui_error *err);
 
 #endif

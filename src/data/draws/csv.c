@@ -5,7 +5,7 @@
 #include "base/special.h"
 #include "data/draws/row.h"
 
-enum { RUN_VALUES = 1 << 21, LONGEST_RUN = 1 << 14, TASK_CELLS = 1 << 13, MOST_CHAIN_IDS = 4096 };
+enum { RUN_VALUES = 1 << 21, MAX_RUN_LENGTH = 1 << 14, TASK_CELLS = 1 << 13, MAX_CHAIN_IDS = 4096 };
 
 typedef struct reading {
     tk_arena arena;
@@ -83,7 +83,7 @@ static tokui_status split_chains(reading *r, tokui_error *err)
             known--;
         if (known > 0 && known == r->chain_id_count)
             continue;
-        if (known > 0 || r->chain_id_count == MOST_CHAIN_IDS)
+        if (known > 0 || r->chain_id_count == MAX_CHAIN_IDS)
             return tk_fail(err, TOKUI_EDATA, "%s, line %zu: %s", r->name, r->run[row].number,
                            known > 0 ? "an earlier chain goes on here; sort the rows by chain"
                                      : "there are more than 4096 chains, the limit");
@@ -270,7 +270,7 @@ static tokui_status pass_line(reading *r, const tk_line *line, line_kind kind, t
 static tokui_status read_batch(reading *r, size_t first, tokui_error *err)
 {
     const tk_lines *lines = &r->csv->lines;
-    const size_t longest = tk_min_size(RUN_VALUES / r->format.columns.n + 1, LONGEST_RUN);
+    const size_t longest = tk_min_size(RUN_VALUES / r->format.columns.n + 1, MAX_RUN_LENGTH);
     for (size_t i = first; i < lines->count; i++) {
         const line_kind kind = kind_of(r, &lines->batch[i]);
         if (kind == DRAW && i - first < longest)
@@ -313,8 +313,8 @@ static tokui_status prepare(reading *r, tokui_error *err)
     r->header_length = header ? (size_t)(header->end - header->start) : 0;
     r->header = tk_arena_strndup(&r->arena, header ? header->start : "", r->header_length);
     r->rows_a_task = TASK_CELLS / csv->outline.width + 1;
-    r->chains = TK_NEW(&r->arena, double, LONGEST_RUN);
-    r->chain_ids = TK_NEW(&r->arena, double, MOST_CHAIN_IDS);
+    r->chains = TK_NEW(&r->arena, double, MAX_RUN_LENGTH);
+    r->chain_ids = TK_NEW(&r->arena, double, MAX_CHAIN_IDS);
     if (first) {
         draws->matrix.n = r->format.columns.n;
         draws->has_chains = r->format.columns.has_chain || csv->is_stan;

@@ -15,7 +15,7 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
-enum { MONTHS = 12, EVEN_MONTH = 30, FURTHEST_DAY = 1000000000, LONGEST_NUMBER = 6 };
+enum { MONTHS = 12, EVEN_MONTH = 30, MAX_DAY = 1000000000, MAX_NUMBER_LENGTH = 6 };
 
 typedef enum leap_rule { GREGORIAN, JULIAN, REFORMED, NEVER, ALWAYS, EVEN_MONTHS } leap_rule;
 
@@ -99,7 +99,7 @@ static size_t read_numbers(const char **at, char mark, size_t most, long long *n
     size_t count = 0;
     for (const char *next = *at; count < most; next = *at + 1) {
         const size_t digits = strspn(next, "0123456789");
-        if (digits == 0 || digits > LONGEST_NUMBER)
+        if (digits == 0 || digits > MAX_NUMBER_LENGTH)
             break;
         numbers[count++] = strtoll(next, NULL, 10);
         *at = next + digits;
@@ -179,7 +179,7 @@ const char *tk_time_text(const tk_time_scale *scale, long long whole, double fra
                          tk_arena *arena)
 {
     const long long a_day = DAY / scale->unit, days = floor_quotient(whole, a_day);
-    if (whole == LLONG_MIN || llabs(days) > FURTHEST_DAY)
+    if (whole == LLONG_MIN || llabs(days) > MAX_DAY)
         return "NaT";
     if (!scale->dates)
         return tk_arena_printf(arena, "%.15g s",

@@ -3,7 +3,7 @@
 #define TK_DATA_DRAWS_DRAWS_H
 
 #include "data/draws/input.h"
-#include "data/draws/roster.h"
+#include "data/draws/observation_labels.h"
 
 #define TK_DEFAULT_VARIABLE "log_lik"
 
@@ -17,7 +17,7 @@ typedef struct tk_given_draws {
     tk_arena arena;
     tk_matrix matrix;
     bool has_chains; /* whether the draws are known to be in the order of Markov chains */
-    tk_roster labels;
+    tk_observation_labels labels;
     double *observed; /* the data that the likelihoods are of, in any order; or NULL */
     size_t observed_count;
     size_t note_count;

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "data/cell.h"
 
-enum { LONGEST_NUMBER = 127, LONGEST_INDICES = 200 };
+enum { MAX_NUMBER_LENGTH = 127, MAX_INDICES_LENGTH = 200 };
 
 static bool is_padding(char c, char separator)
 {
@@ -37,7 +37,8 @@ bool tk_fields_next(tk_fields *cells, tk_field *cell)
         at++;
     const char *start = at, *quote = at < end && *at == '"' ? closing_quote(at, end) : NULL;
     for (at = quote ? quote : at; at < end && !separates(*at, cells->separator); at++) {
-        const size_t reach = end - at < LONGEST_INDICES ? (size_t)(end - at) : LONGEST_INDICES;
+        const size_t reach =
+            end - at < MAX_INDICES_LENGTH ? (size_t)(end - at) : MAX_INDICES_LENGTH;
         const char *bracket = *at == '[' && at > start ? memchr(at, ']', reach) : NULL;
         at = bracket ? bracket : at;
     }
@@ -70,7 +71,7 @@ size_t tk_fields_count(const tk_line *line, char separator)
 
 static bool copy_short(tk_field cell, char *text)
 {
-    if (cell.length > LONGEST_NUMBER || memchr(cell.start, '\0', cell.length))
+    if (cell.length > MAX_NUMBER_LENGTH || memchr(cell.start, '\0', cell.length))
         return false;
     memcpy(text, cell.start, cell.length);
     text[cell.length] = '\0';
@@ -80,7 +81,7 @@ static bool copy_short(tk_field cell, char *text)
 bool tk_field_value(tk_field cell, char decimal, double *value)
 {
     const char *end = cell.start + cell.length;
-    char text[LONGEST_NUMBER + 1];
+    char text[MAX_NUMBER_LENGTH + 1];
     if ((decimal == '.' || !memchr(cell.start, '.', cell.length)) &&
         tk_parse_number(cell.start, end, value) == end)
         return true;
@@ -89,7 +90,7 @@ bool tk_field_value(tk_field cell, char decimal, double *value)
 
 bool tk_field_is_blank_or_na(tk_field cell)
 {
-    char text[LONGEST_NUMBER + 1];
+    char text[MAX_NUMBER_LENGTH + 1];
     return copy_short(cell, text) && tk_cell_is_missing(text);
 }
 

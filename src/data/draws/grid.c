@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 18 };
+enum { MAX_DIGITS = 18 };
 
 typedef struct cursor {
     const tk_grid_axis *axis;
@@ -18,7 +18,7 @@ static bool is_whole(const char *text)
 {
     const char *digits = text + (text[0] == '-');
     const size_t count = strspn(digits, "0123456789");
-    return count > 0 && count <= MOST_DIGITS && !digits[count] && (digits[0] != '0' || !text[1]);
+    return count > 0 && count <= MAX_DIGITS && !digits[count] && (digits[0] != '0' || !text[1]);
 }
 
 static long long integer_at(const tk_grid_axis *axis, size_t i)
@@ -88,10 +88,10 @@ static int compare_names(const void *a, const void *b)
     return strcmp((*(const cursor *const *)a)->axis->name, (*(const cursor *const *)b)->axis->name);
 }
 
-bool tk_write_grid_labels(const tk_observation_grid *grid, tk_roster_writer *writer)
+bool tk_write_grid_labels(const tk_observation_grid *grid, tk_label_writer *writer)
 {
-    cursor cursors[TK_MOST_AXES];
-    const cursor *by_name[TK_MOST_AXES];
+    cursor cursors[TK_MAX_AXES];
+    const cursor *by_name[TK_MAX_AXES];
     bool are_names = false;
     size_t n = 1;
     for (size_t a = 0; a < grid->axis_count; a++) {
@@ -101,7 +101,7 @@ bool tk_write_grid_labels(const tk_observation_grid *grid, tk_roster_writer *wri
         n *= grid->axes[a].length;
     }
     qsort(by_name, grid->axis_count, sizeof(const cursor *), compare_names);
-    for (size_t i = 0; i < n; i++, tk_roster_next(writer)) {
+    for (size_t i = 0; i < n; i++, tk_label_writer_next(writer)) {
         if (grid->shown)
             tk_text_append(&writer->shown, grid->shown[i], strlen(grid->shown[i]));
         else

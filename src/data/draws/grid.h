@@ -2,9 +2,9 @@
 #ifndef TK_DATA_DRAWS_GRID_H
 #define TK_DATA_DRAWS_GRID_H
 
-#include "data/draws/roster.h"
+#include "data/draws/observation_labels.h"
 
-enum { TK_MOST_AXES = 16 };
+enum { TK_MAX_AXES = 16 };
 
 /* With neither integers nor texts, its coordinates count from 0. */
 typedef struct tk_grid_axis {
@@ -19,11 +19,11 @@ typedef struct tk_observation_grid {
     const char *variable;
     size_t ordinal; /* among the model's variables */
     size_t axis_count;
-    tk_grid_axis axes[TK_MOST_AXES];
+    tk_grid_axis axes[TK_MAX_AXES];
     const char *const *shown; /* each observation's label; NULL writes variable[a,b] */
 } tk_observation_grid;
 
 /* Returns whether the coordinates say more than a count from 0 or 1 does. */
-bool tk_write_grid_labels(const tk_observation_grid *grid, tk_roster_writer *writer);
+bool tk_write_grid_labels(const tk_observation_grid *grid, tk_label_writer *writer);
 
 #endif

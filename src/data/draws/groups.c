@@ -5,7 +5,7 @@
 #include "data/table_file.h"
 #include "data/text_file.h"
 
-enum { LARGEST_FILE = 1 << 30 };
+enum { MAX_FILE_BYTES = 1 << 30 };
 
 static tokui_status levels_of_column(const tokui_table *table, size_t column, tk_arena *arena,
                                      tk_levels *levels, tokui_error *err)
@@ -123,7 +123,7 @@ tokui_status tk_groups_read(const char *path, const char *column, const char *en
         return tk_no_memory(err);
     tk_text text = {0};
     tk_arena scratch = {0};
-    tokui_status status = tk_text_file_read(path, encoding, LARGEST_FILE, &text, err);
+    tokui_status status = tk_text_file_read(path, encoding, MAX_FILE_BYTES, &text, err);
     if (status == TOKUI_OK)
         status = column || has_columns(&text) ? read_table(&text, column, arena, groups, err)
                                               : read_list(&text, &scratch, arena, groups, err);

@@ -6,7 +6,7 @@
 #include "base/special.h"
 #include "data/text_file.h"
 
-enum { MAGIC_BYTES = 8, CHUNK = 1 << 20, LARGEST_CONVERTED = 1 << 30 };
+enum { MAGIC_BYTES = 8, CHUNK = 1 << 20, MAX_CONVERTED_BYTES = 1 << 30 };
 
 static tokui_status read_stream(tk_draws_input *input, char *to, size_t bytes, size_t *got,
                                 tokui_error *err)
@@ -26,7 +26,7 @@ tokui_status tk_input_open(const char *path, const char *encoding, tk_pool *pool
 {
     *input = (tk_draws_input){.stream.name = tk_file_name(path), .pool = pool, .share = share};
     if (encoding)
-        return tk_text_file_read(path, encoding, LARGEST_CONVERTED, &input->ahead, err);
+        return tk_text_file_read(path, encoding, MAX_CONVERTED_BYTES, &input->ahead, err);
     TK_TRY(tk_stream_open(path, &input->stream, err));
     char magic[MAGIC_BYTES];
     size_t got = 0;

@@ -7,7 +7,7 @@ enum {
     CHUNK = 1 << 20,
     OVERRUN = 32,
     LARGE_BATCH = 16 << 20, /* in bytes: past it, three rows are enough */
-    MOST_LINES = 1 << 16
+    MAX_LINES = 1 << 16
 };
 
 bool tk_line_is_comment(const tk_line *line)
@@ -109,11 +109,12 @@ static void drop_used(tk_lines *lines)
 static tokui_status find_lines(tk_lines *lines, size_t least_rows, tokui_error *err)
 {
     size_t rows = 0;
-    for (bool found = true; found && lines->count < MOST_LINES;) {
+    for (bool found = true; found && lines->count < MAX_LINES;) {
         if (lines->count == 0 && lines->used > CHUNK)
             drop_used(lines);
         const size_t wanted = lines->used < LARGE_BATCH ? least_rows : 3;
-        const bool may_read = lines->count == 0 || (rows < wanted && lines->used < TK_LONGEST_LINE);
+        const bool may_read =
+            lines->count == 0 || (rows < wanted && lines->used < TK_MAX_LINE_BYTES);
         span line;
         TK_TRY(find_line(lines, may_read, &line, &found, err));
         if (!found || line.start == line.end)
@@ -127,8 +128,8 @@ static tokui_status find_lines(tk_lines *lines, size_t least_rows, tokui_error *
 tokui_status tk_lines_next(tk_lines *lines, size_t least_rows, tokui_error *err)
 {
     if (!lines->batch) {
-        lines->batch = TK_NEW(&lines->arena, tk_line, MOST_LINES);
-        lines->spans = TK_NEW(&lines->arena, span, MOST_LINES);
+        lines->batch = TK_NEW(&lines->arena, tk_line, MAX_LINES);
+        lines->spans = TK_NEW(&lines->arena, span, MAX_LINES);
     }
     if (lines->arena.failed)
         return tk_no_memory(err);

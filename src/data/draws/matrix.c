@@ -112,7 +112,7 @@ static bool observations_are_nearer(const tk_matrix *matrix)
 size_t tk_gather_width(size_t count)
 {
     const size_t fitting = GATHER_BYTES / DOUBLE / count / TK_MAX_LANES * TK_MAX_LANES;
-    return tk_min_size(tk_max_size(fitting, TK_MAX_LANES), TK_WIDEST_GATHER);
+    return tk_min_size(tk_max_size(fitting, TK_MAX_LANES), TK_MAX_GATHER_WIDTH);
 }
 
 /* Rows are read faster in wide pieces; columns are best used while they are in the near cache. */
@@ -185,7 +185,7 @@ static void gather_rows(const tk_matrix *m, const char *from, size_t count, doub
     enum { AHEAD = 4 * TILE_ROWS };
     const tk_series_kernels *series = tk_series_kernels_for(tk_isa_best());
     const bool in_place = holds_plain_doubles(m) && lies_in_rows(m) && m->draw_stride > 0;
-    double tile[TILE_ROWS * TK_WIDEST_GATHER];
+    double tile[TILE_ROWS * TK_MAX_GATHER_WIDTH];
     for (size_t draw = 0; draw < m->draws; draw += TILE_ROWS) {
         const char *at = from + (ptrdiff_t)draw * m->draw_stride;
         const size_t rows = tk_min_size(TILE_ROWS, m->draws - draw);

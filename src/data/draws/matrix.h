@@ -9,7 +9,7 @@
 enum { TK_MAX_DRAWS = 10000000, TK_MAX_OBSERVATIONS = 50000000 };
 
 /* Columns that one call of tk_matrix_columns takes, at most. */
-enum { TK_WIDEST_GATHER = 64 };
+enum { TK_MAX_GATHER_WIDTH = 64 };
 
 typedef struct tk_matrix {
     size_t chains, draws, n; /* `draws` in each chain */

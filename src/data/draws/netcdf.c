@@ -70,7 +70,7 @@ static tokui_status list_offers(reading *r, tokui_error *err)
     for (int id = 0; id < count; id++) {
         tk_netcdf_variable *v = &r->offers[r->offered];
         TK_TRY(tk_netcdf_describe(&r->group, id, v, err));
-        r->offered += v->draw_axis < TK_MOST_AXES && is_data(&r->group, v, count) &&
+        r->offered += v->draw_axis < TK_MAX_AXES && is_data(&r->group, v, count) &&
                       (tk_netcdf_is_real(v) || tk_netcdf_is_packed(&r->group, v));
     }
     if (r->offered == 0)
@@ -121,7 +121,7 @@ static tokui_status choose(reading *r, const char *requested, tokui_error *err)
 static tokui_status measure(reading *r, tokui_error *err)
 {
     for (const tk_netcdf_variable *v = r->variables; v < r->variables + r->chosen; v++) {
-        const size_t chains = v->chain_axis < TK_MOST_AXES ? v->axes[v->chain_axis].length : 1;
+        const size_t chains = v->chain_axis < TK_MAX_AXES ? v->axes[v->chain_axis].length : 1;
         const size_t length = v->axes[v->draw_axis].length;
         if (v > r->variables && (chains != r->chains || length != r->length))
             return tk_fail(err, TOKUI_EDATA, "%s and %s differ in their chains or draws",
@@ -140,7 +140,7 @@ static tokui_status measure(reading *r, tokui_error *err)
 static size_t slab_rows(const reading *r)
 {
     const size_t n = r->draws->matrix.n;
-    size_t chunk[TK_MOST_AXES] = {0};
+    size_t chunk[TK_MAX_AXES] = {0};
     int storage = NC_CONTIGUOUS;
     r->group.library.inq_var_chunking(r->group.id, r->variables->id, &storage, chunk);
     const size_t unit = storage == NC_CHUNKED ? tk_max_size(chunk[r->variables->draw_axis], 1) : 1;
@@ -153,7 +153,7 @@ static tokui_status read_slab(const reading *r, const tk_netcdf_variable *v, siz
                               size_t first, size_t count, double *slab, double *rows,
                               tokui_error *err)
 {
-    size_t starts[TK_MOST_AXES], counts[TK_MOST_AXES], inner = 1;
+    size_t starts[TK_MAX_AXES], counts[TK_MAX_AXES], inner = 1;
     for (size_t a = 0; a < v->axis_count; a++) {
         starts[a] = a == v->chain_axis ? chain : a == v->draw_axis ? first : 0;
         counts[a] = a == v->chain_axis ? 1 : a == v->draw_axis ? count : v->axes[a].length;
@@ -215,7 +215,7 @@ static void read_observed(const reading *r, int file)
     for (const tk_netcdf_variable *v = r->variables; at && v < r->variables + r->chosen; v++) {
         tk_netcdf_variable data;
         if (!find_observed(&group, v, r->offered > 1, &data) || data.n != v->n ||
-            data.chain_axis < TK_MOST_AXES || data.draw_axis < TK_MOST_AXES ||
+            data.chain_axis < TK_MAX_AXES || data.draw_axis < TK_MAX_AXES ||
             tk_netcdf_read_all(&group, &data, at, NULL) != TOKUI_OK)
             return;
         at += v->n;

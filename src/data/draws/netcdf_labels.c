@@ -6,7 +6,7 @@
 #include "data/draws/dates.h"
 #include "data/draws/netcdf_variable.h"
 
-enum { LONGEST_COORDINATE = 1024 };
+enum { MAX_COORDINATE_LENGTH = 1024 };
 
 /* The variable that holds an axis's coordinates. */
 typedef struct source {
@@ -25,7 +25,7 @@ typedef struct source {
 static bool fits(const tk_netcdf_variable *v, const tk_netcdf_axis *axis)
 {
     const bool is_text =
-        v->type == NC_CHAR && v->axis_count == 2 && v->axes[1].length <= LONGEST_COORDINATE;
+        v->type == NC_CHAR && v->axis_count == 2 && v->axes[1].length <= MAX_COORDINATE_LENGTH;
     const bool is_list = v->axis_count == 1 && (v->type == NC_STRING || tk_netcdf_is_numeric(v));
     return (is_text || is_list) && strcmp(v->axes[0].name, axis->name) == 0 &&
            v->axes[0].length == axis->length;
@@ -145,7 +145,7 @@ static tokui_status read_axis(const tk_netcdf_group *group, const tk_netcdf_axis
 }
 
 static tokui_status label_variable(const tk_netcdf_group *group, const tk_netcdf_variable *v,
-                                   size_t ordinal, tk_roster_writer *writer, bool *are_names,
+                                   size_t ordinal, tk_label_writer *writer, bool *are_names,
                                    tokui_error *err)
 {
     tk_observation_grid grid = {v->name, .ordinal = ordinal};
@@ -159,14 +159,14 @@ static tokui_status label_variable(const tk_netcdf_group *group, const tk_netcdf
 }
 
 tokui_status tk_netcdf_label(const tk_netcdf_group *group, const tk_netcdf_variable *variables,
-                             size_t count, tk_roster *labels, tokui_error *err)
+                             size_t count, tk_observation_labels *labels, tokui_error *err)
 {
-    tk_roster_writer writer = {0};
+    tk_label_writer writer = {0};
     tokui_status status = TOKUI_OK;
     for (size_t v = 0; v < count && status == TOKUI_OK; v++)
         status = label_variable(group, &variables[v], v, &writer, &labels->are_names, err);
     if (status == TOKUI_OK)
-        return tk_roster_finish(&writer, labels, err);
-    tk_roster_writer_free(&writer);
+        return tk_label_writer_finish(&writer, labels, err);
+    tk_label_writer_free(&writer);
     return status;
 }

@@ -4,27 +4,27 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_ATTRIBUTE = 1 << 16 };
+enum { MAX_ATTRIBUTE_LENGTH = 1 << 16 };
 
 tokui_status tk_netcdf_describe(const tk_netcdf_group *group, int id, tk_netcdf_variable *variable,
                                 tokui_error *err)
 {
-    int count = 0, ids[TK_MOST_AXES];
-    *variable = (tk_netcdf_variable){
-        .id = id, .chain_axis = TK_MOST_AXES, .draw_axis = TK_MOST_AXES, .n = 1};
+    int count = 0, ids[TK_MAX_AXES];
+    *variable =
+        (tk_netcdf_variable){.id = id, .chain_axis = TK_MAX_AXES, .draw_axis = TK_MAX_AXES, .n = 1};
     TK_NETCDF_TRY(group, inq_varndims(group->id, id, &count), err);
-    if (count > TK_MOST_AXES)
+    if (count > TK_MAX_AXES)
         return tk_fail(err, TOKUI_EDATA, "a variable has %d dimensions; the limit is %d", count,
-                       TK_MOST_AXES);
+                       TK_MAX_AXES);
     TK_NETCDF_TRY(group, inq_var(group->id, id, variable->name, &variable->type, NULL, ids, NULL),
                   err);
     variable->axis_count = (size_t)count;
     for (size_t a = 0; a < variable->axis_count; a++) {
         tk_netcdf_axis *axis = &variable->axes[a];
         TK_NETCDF_TRY(group, inq_dim(group->id, ids[a], axis->name, &axis->length), err);
-        if (strcmp(axis->name, "chain") == 0 && variable->chain_axis == TK_MOST_AXES)
+        if (strcmp(axis->name, "chain") == 0 && variable->chain_axis == TK_MAX_AXES)
             variable->chain_axis = a;
-        else if (strcmp(axis->name, "draw") == 0 && variable->draw_axis == TK_MOST_AXES)
+        else if (strcmp(axis->name, "draw") == 0 && variable->draw_axis == TK_MAX_AXES)
             variable->draw_axis = a;
         else if (__builtin_mul_overflow(variable->n, axis->length, &variable->n))
             variable->n = SIZE_MAX;
@@ -40,7 +40,7 @@ const char *tk_netcdf_text(const tk_netcdf_group *group, int id, const char *nam
     char *text = NULL;
     if (library->inq_att(group->id, id, name, &type, &length) != NC_NOERR)
         return NULL;
-    if (type == NC_CHAR && length < LONGEST_ATTRIBUTE) {
+    if (type == NC_CHAR && length < MAX_ATTRIBUTE_LENGTH) {
         text = TK_NEW(group->scratch, char, length + 1);
         return text && library->get_att_text(group->id, id, name, text) == NC_NOERR ? text : NULL;
     }
@@ -117,14 +117,14 @@ static double within_range(const tk_netcdf_coding *coding, double stored)
 tokui_status tk_netcdf_coding_of(const tk_netcdf_group *group, const tk_netcdf_variable *v,
                                  tk_netcdf_coding *coding, tokui_error *err)
 {
-    double marks[TK_MOST_MISSING_MARKS] = {default_fill(group, v)};
+    double marks[TK_MAX_MISSING_MARKS] = {default_fill(group, v)};
     size_t count = 1;
     *coding = (tk_netcdf_coding){.scale = 1};
     TK_TRY(read_numbers(group, v, "scale_factor", 1, &coding->scale, NULL, err));
     TK_TRY(read_numbers(group, v, "add_offset", 1, &coding->offset, NULL, err));
     TK_TRY(read_numbers(group, v, "_FillValue", 1, marks, NULL, err));
     TK_TRY(
-        read_numbers(group, v, "missing_value", TK_MOST_MISSING_MARKS - 1, marks + 1, &count, err));
+        read_numbers(group, v, "missing_value", TK_MAX_MISSING_MARKS - 1, marks + 1, &count, err));
     find_range(group, v, coding);
     for (size_t m = 0; m < count; m++)
         if (!isnan(marks[m]))

@@ -6,7 +6,7 @@
 #include "data/draws/grid.h"
 #include "data/draws/netcdf_library.h"
 
-enum { TK_MOST_MISSING_MARKS = 16 };
+enum { TK_MAX_MISSING_MARKS = 16 };
 
 typedef struct tk_netcdf_group {
     tk_netcdf library;
@@ -27,8 +27,8 @@ typedef struct tk_netcdf_variable {
     int id;
     nc_type type;
     size_t axis_count;
-    tk_netcdf_axis axes[TK_MOST_AXES];
-    size_t chain_axis, draw_axis; /* TK_MOST_AXES where there is none */
+    tk_netcdf_axis axes[TK_MAX_AXES];
+    size_t chain_axis, draw_axis; /* TK_MAX_AXES where there is none */
     size_t n;                     /* the product of the other axes' lengths */
 } tk_netcdf_variable;
 
@@ -56,7 +56,7 @@ typedef struct tk_netcdf_coding {
     double scale, offset;
     double lowest, span; /* where _Unsigned overrules the type: its integers' range; else 0 */
     size_t missing_count;
-    double missing[TK_MOST_MISSING_MARKS];
+    double missing[TK_MAX_MISSING_MARKS];
 } tk_netcdf_coding;
 
 tokui_status tk_netcdf_coding_of(const tk_netcdf_group *group, const tk_netcdf_variable *v,
@@ -75,6 +75,6 @@ tokui_status tk_netcdf_read_all(const tk_netcdf_group *group, const tk_netcdf_va
 
 /* Labels the variables' observations, end to end, by their coordinates. */
 tokui_status tk_netcdf_label(const tk_netcdf_group *group, const tk_netcdf_variable *variables,
-                             size_t count, tk_roster *labels, tokui_error *err);
+                             size_t count, tk_observation_labels *labels, tokui_error *err);
 
 #endif

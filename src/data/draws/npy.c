@@ -7,13 +7,13 @@
 #include "data/draws/readers.h"
 #include "platform/files.h"
 
-enum { LONGEST_HEADER = 1 << 16, MOST_AXES = 32 };
+enum { MAX_HEADER_BYTES = 1 << 16, MAX_AXES = 32 };
 
 typedef struct header {
     size_t length; /* up to the first value */
     char type[16];
     bool fortran_order;
-    size_t axes, shape[MOST_AXES];
+    size_t axes, shape[MAX_AXES];
 } header;
 
 /* What follows 'key': in the header's Python dictionary, or NULL. */
@@ -31,7 +31,7 @@ static bool parse_shape(const char *at, header *h)
 {
     if (*at++ != '(')
         return false;
-    for (at += strspn(at, " "); isdigit((unsigned char)*at) && h->axes < MOST_AXES;) {
+    for (at += strspn(at, " "); isdigit((unsigned char)*at) && h->axes < MAX_AXES;) {
         char *end = NULL;
         h->shape[h->axes++] = strtoull(at, &end, 10);
         at = end + strspn(end, "L, ");
@@ -65,7 +65,7 @@ static tokui_status read_header(tk_draws_input *input, tk_arena *arena, header *
     const size_t length =
         start[8] | (size_t)start[9] << 8 | (size_t)start[10] << 16 | (size_t)start[11] << 24;
     h->length = got + more + length;
-    if (got < 10 || start[6] < 1 || start[6] > 3 || length > LONGEST_HEADER)
+    if (got < 10 || start[6] < 1 || start[6] > 3 || length > MAX_HEADER_BYTES)
         return tk_fail(err, TOKUI_EDATA,
                        "%s: the first bytes of the .npy header are cut or damaged",
                        input->stream.name);

@@ -8,7 +8,7 @@
 #include "data/cell.h"
 #include "data/draws/values.h"
 
-enum { MOST_MISSES = 8 };
+enum { MAX_MISSES = 8 };
 
 static tokui_status refuse_width(const tk_row_format *format, const tk_line *line, tokui_error *err)
 {
@@ -58,7 +58,7 @@ static size_t parse_bare(const tk_row_format *format, tk_fields *cells, size_t m
     size_t count = 0;
     for (size_t misses = 0; count < most && cells->at < cells->end; count++) {
         /* In a file of exponents, stop asking the kernel, which takes none. */
-        if (misses < MOST_MISSES) {
+        if (misses < MAX_MISSES) {
             const size_t taken =
                 format->kernels->parse(&cells->at, cells->end, dialect.separator, dialect.decimal,
                                        most - count, values + count);

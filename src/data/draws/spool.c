@@ -9,14 +9,14 @@
 #include "platform/files.h"
 #include "platform/memory.h"
 
-enum { DEFAULT_MEGABYTES = 320, MOST_MEGABYTES = 1 << 24, WRITE_BYTES = 1 << 20 };
+enum { DEFAULT_MEGABYTES = 320, MAX_MEGABYTES = 1 << 24, WRITE_BYTES = 1 << 20 };
 
 size_t tk_memory_allowance(void)
 {
     const char *setting = getenv("TOKUI_MEMORY_MB");
     char *end = NULL;
     const size_t megabytes = setting ? strtoul(setting, &end, 10) : 0;
-    return (end == setting ? DEFAULT_MEGABYTES : tk_min_size(megabytes, MOST_MEGABYTES)) << 20;
+    return (end == setting ? DEFAULT_MEGABYTES : tk_min_size(megabytes, MAX_MEGABYTES)) << 20;
 }
 
 static tokui_status refuse_folder(tokui_error *err)

@@ -24,7 +24,7 @@ static double log_prior_constant(const tk_conjugate *self)
 
 static double log_unit(const tk_conjugate *self, double log_precision)
 {
-    return (log_precision - TK_LOG_2PI) / 2 - log(self->scaling.spread);
+    return (log_precision - TK_LOG_2PI) / 2 - log(self->scaling.sd);
 }
 
 /* The residuals enter through the factor alone, so a step does not depend on n. */
@@ -72,13 +72,12 @@ static void outputs(const tk_model *model, void *work, const double *w, double *
     const tk_conjugate *self = (const tk_conjugate *)model;
     const size_t m = self->m;
     for (size_t i = 0; i < m; i++)
-        values[i] =
-            self->scaling.spread * (self->to_raw ? tk_dot(self->to_raw + i * m, w, m) : w[i]);
+        values[i] = self->scaling.sd * (self->to_raw ? tk_dot(self->to_raw + i * m, w, m) : w[i]);
     if (self->raw_centre)
         tk_add_scaled(values, 1, self->raw_centre, m);
     else
         values[0] += self->scaling.centre;
-    values[m] = self->scaling.spread * exp(-w[m] / 2);
+    values[m] = self->scaling.sd * exp(-w[m] / 2);
 }
 
 static void draw_prior(const tk_model *model, void *work, tk_random *random, double *w)
@@ -95,10 +94,10 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
 {
     (void)work;
     const tk_conjugate *self = (const tk_conjugate *)model;
-    const double sd = self->scaling.spread * exp(-w[self->m] / 2);
+    const double sd = self->scaling.sd * exp(-w[self->m] / 2);
     for (size_t i = 0; i < model->n; i++) {
         means[i] = self->scaling.centre +
-                   self->scaling.spread * tk_dot(self->design + i * self->m, w, self->m);
+                   self->scaling.sd * tk_dot(self->design + i * self->m, w, self->m);
         means[i] += self->offset ? self->offset[i] : 0;
         responses[i] = means[i] + sd * tk_random_normal(random);
         /* Averaged over a posterior, the draw stands for a mean that has no formula. */
@@ -159,7 +158,7 @@ static void adopt_pilot(tk_model *model)
     tk_conjugate *self = (tk_conjugate *)model;
     const double noise = model->pilot_variances[0];
     self->shape = 1;
-    self->rate = self->tau = noise / pow(self->scaling.spread, 2);
+    self->rate = self->tau = noise / pow(self->scaling.sd, 2);
     model->prior = tk_arena_printf(
         &model->arena,
         "noise variance v ~ InvGamma(1, %.4g), coefficients of %s ~ N(0, %.4g v) around %.6g",
@@ -194,8 +193,7 @@ tokui_status tk_conjugate_start(const tk_columns *columns, const tk_frame *frame
 
 void tk_conjugate_default_prior(tk_conjugate *self, double pilot_variance, const char *basis)
 {
-    self->pilot_variance =
-        fmax(pilot_variance, TK_MIN_RESIDUAL_SHARE) * pow(self->scaling.spread, 2);
+    self->pilot_variance = fmax(pilot_variance, TK_MIN_RESIDUAL_SHARE) * pow(self->scaling.sd, 2);
     self->basis_words = basis;
     self->base.pilot_variances = &self->pilot_variance;
     adopt_pilot(&self->base);

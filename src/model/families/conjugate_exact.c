@@ -82,7 +82,7 @@ static double log_student(double shape, double rate, double inflation, double re
 
 static double student_constant(const tk_conjugate *self, double shape)
 {
-    return tk_lgamma(shape + 0.5) - tk_lgamma(shape) - TK_LOG_2PI / 2 - log(self->scaling.spread);
+    return tk_lgamma(shape + 0.5) - tk_lgamma(shape) - TK_LOG_2PI / 2 - log(self->scaling.sd);
 }
 
 /* For a row that all but determines the fit, where taking it out by formula would cancel. */
@@ -144,9 +144,9 @@ static void fill_tempered(const tk_conjugate *self, posterior *fit, double beta,
     tk_solve_lower(fit->lower, m, memcpy(fit->row, fit->mean, m * sizeof *fit->row));
     const double pull = tk_dot(fit->row, fit->row, m) * pow(tau / beta, 2);
     const double ratio = squares / fit->rate;
-    exact->wbic = n * ((TK_LOG_2PI - tk_digamma(fit->shape) + log(fit->rate)) / 2 +
-                       log(self->scaling.spread)) +
-                  (fit->shape * ratio + trace) / 2 - self->total_log_jacobian;
+    exact->wbic =
+        n * ((TK_LOG_2PI - tk_digamma(fit->shape) + log(fit->rate)) / 2 + log(self->scaling.sd)) +
+        (fit->shape * ratio + trace) / 2 - self->total_log_jacobian;
     exact->lambda_hat = beta * beta *
                         ((n * n * tk_trigamma(fit->shape) + ratio * ratio * fit->shape) / 4 -
                          n * ratio / 2 + pull * fit->shape / fit->rate + trace_of_square / 2);
@@ -154,7 +154,7 @@ static void fill_tempered(const tk_conjugate *self, posterior *fit, double beta,
 
 static double free_energy(const tk_conjugate *self, const posterior *fit)
 {
-    double energy = (double)self->base.n * (TK_LOG_2PI / 2 + log(self->scaling.spread)) +
+    double energy = (double)self->base.n * (TK_LOG_2PI / 2 + log(self->scaling.sd)) +
                     fit->shape * log(fit->rate) - tk_lgamma(fit->shape) -
                     self->shape * log(self->rate) + tk_lgamma(self->shape) -
                     self->total_log_jacobian;
@@ -188,7 +188,7 @@ static double max_log_lik(const tk_conjugate *self, posterior *spare)
     if (self->base.n <= m || squares <= PERFECT_FIT * tk_dot(last, last, side))
         return NAN;
     return self->total_log_jacobian -
-           n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.spread));
+           n * ((TK_LOG_2PI + 1 + log(squares / n)) / 2 + log(self->scaling.sd));
 }
 
 static bool has_collinear_columns(const tk_conjugate *self)

@@ -31,9 +31,9 @@ static void unscale(const tk_scripted *self, double *values)
     }
     for (size_t r = 0; r < self->base.response_count && !self->raw_weights; r++) {
         for (size_t h = 0; h < units; h++)
-            outgoing[r * units + h] *= self->scalings[r].spread;
+            outgoing[r * units + h] *= self->scalings[r].sd;
         if (self->bias)
-            offsets[r] = self->scalings[r].centre + self->scalings[r].spread * offsets[r];
+            offsets[r] = self->scalings[r].centre + self->scalings[r].sd * offsets[r];
     }
 }
 
@@ -79,10 +79,10 @@ static void write_mean(const tk_scripted *self, size_t r, tk_text *mean)
     const tk_scaling scaling = self->raw_weights ? (tk_scaling){0, 1} : self->scalings[r];
     tk_text_printf(mean, "%.17g", scaling.centre);
     if (self->bias)
-        tk_text_printf(mean, " + %.17g * d%zu", scaling.spread, r + 1);
+        tk_text_printf(mean, " + %.17g * d%zu", scaling.sd, r + 1);
     if (self->hidden == 0)
         return;
-    tk_text_printf(mean, " + sum((%.17g * a%zu) * tanh(%s", scaling.spread, r + 1,
+    tk_text_printf(mean, " + sum((%.17g * a%zu) * tanh(%s", scaling.sd, r + 1,
                    self->bias ? "c1 + " : "");
     for (size_t c = 1; c <= self->design.width; c++)
         tk_text_printf(mean, "%sw%zu * x%zu", c > 1 ? " + " : "", c, c);

@@ -92,7 +92,7 @@ static double *raw_coefficients(const basis *terms, size_t m, tk_arena *arena)
             double *row = raw + power * m;
             const double shifted = power > 0 ? raw[(power - 1) * m + j - 1] : 0;
             const double times_u =
-                (shifted - terms->scaling.centre * row[j - 1]) / terms->scaling.spread;
+                (shifted - terms->scaling.centre * row[j - 1]) / terms->scaling.sd;
             row[j] = (times_u - tk_dot(terms->step[j], row, j)) / terms->step[j][j];
         }
     return raw;
@@ -112,8 +112,8 @@ static tokui_status default_prior(tk_conjugate *self, basis *terms, const tk_fra
     TK_TRY(tk_scaling_check(self->scaling, self->base.response_names[0], "", err));
     TK_TRY(tk_frame_named(frame, terms->predictor, scratch, &u, err));
     terms->scaling = tk_scaling_of(u, n);
-    if (terms->scaling.spread == 0)
-        terms->scaling.spread = 1;
+    if (terms->scaling.sd == 0)
+        terms->scaling.sd = 1;
     tk_scaling_apply(terms->scaling, u, n);
     const size_t found = orthonormalise(terms, u, n, count, values);
     if (found < self->m)

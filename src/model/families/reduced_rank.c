@@ -147,12 +147,12 @@ static void outputs(const tk_model *model, void *work, const double *w, double *
         coefficients(self, w, j, row);
         const double shift = tk_design_unscale(&self->design, row, 1);
         for (size_t m = 0; m < inputs; m++)
-            values[j * inputs + m] = scaling.spread * row[m];
+            values[j * inputs + m] = scaling.sd * row[m];
         if (self->width > inputs)
-            after[j] = scaling.centre + scaling.spread * (row[inputs] + shift);
+            after[j] = scaling.centre + scaling.sd * (row[inputs] + shift);
         if (!self->known_noise)
             after[(self->width - inputs) * count + j] =
-                scaling.spread * exp(-log_precision_of(self, w, j) / 2);
+                scaling.sd * exp(-log_precision_of(self, w, j) / 2);
     }
 }
 
@@ -173,10 +173,10 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
     const tk_reduced_rank *self = (const tk_reduced_rank *)model;
     for (size_t j = 0; j < self->outputs; j++, means += model->n, responses += model->n) {
         const tk_scaling scaling = self->scalings[j];
-        const double sd = scaling.spread * exp(-log_precision_of(self, w, j) / 2);
+        const double sd = scaling.sd * exp(-log_precision_of(self, w, j) / 2);
         fitted(self, w, j, 0, model->n, work, means);
         for (size_t i = 0; i < model->n; i++) {
-            means[i] = scaling.centre + scaling.spread * means[i];
+            means[i] = scaling.centre + scaling.sd * means[i];
             responses[i] = means[i] + sd * tk_random_normal(random);
         }
     }
@@ -266,7 +266,7 @@ static void adopt_pilot(tk_model *model)
 {
     tk_reduced_rank *self = (tk_reduced_rank *)model;
     for (size_t j = 0; j < self->outputs; j++) {
-        const double noise = model->pilot_variances[j] / pow(self->scalings[j].spread, 2);
+        const double noise = model->pilot_variances[j] / pow(self->scalings[j].sd, 2);
         self->log_prior_constant += log(noise / self->noise[j]);
         self->noise[j] = noise;
     }
@@ -297,14 +297,14 @@ static void set_prior(tk_reduced_rank *self, double prior_sd, double noise_sd)
     base->dim = in_a + in_b + (self->known_noise ? 0 : self->outputs);
     base->pilot_variances = self->known_noise ? NULL : TK_NEW(&base->arena, double, self->outputs);
     for (size_t j = 0; j < self->outputs; j++) {
-        const double spread = self->scalings[j].spread;
-        self->noise[j] = self->known_noise ? pow(noise_sd / spread, 2)
+        const double response_sd = self->scalings[j].sd;
+        self->noise[j] = self->known_noise ? pow(noise_sd / response_sd, 2)
                                            : tk_residual_variance(self->factor, side, self->width,
                                                                   self->width + j, base->n);
         self->log_prior_constant += self->known_noise ? 0 : log(self->noise[j]);
         if (base->pilot_variances)
-            base->pilot_variances[j] = self->noise[j] * spread * spread;
-        self->log_unit -= TK_LOG_2PI / 2 + log(spread);
+            base->pilot_variances[j] = self->noise[j] * response_sd * response_sd;
+        self->log_unit -= TK_LOG_2PI / 2 + log(response_sd);
     }
     const char *noise = self->known_noise
                             ? tk_arena_printf(&base->arena, "noise sd %g", noise_sd)
@@ -333,7 +333,7 @@ static tokui_status check_offsets(const tk_reduced_rank *self, tokui_error *err)
 {
     for (size_t m = 0; m < self->inputs; m++) {
         const tk_scaling found = tk_scaling_of(self->x + m * self->base.n, self->base.n);
-        if (found.spread > 0 && fabs(found.centre) > MAX_CENTRE_IN_SDS * found.spread)
+        if (found.sd > 0 && fabs(found.centre) > MAX_CENTRE_IN_SDS * found.sd)
             return tk_fail(err, TOKUI_EDATA,
                            "'%s' lies over 100,000 of its own spreads from zero, which is past "
                            "this family's precision; centre it",

@@ -47,7 +47,7 @@ static void outputs(const tk_model *model, void *at, const double *w, double *va
     self->inner->type->outputs(self->inner, ((work *)at)->inner, w, values);
     self->unscale(self, values);
     for (size_t r = 0; r < self->noise_count; r++)
-        values[model->output_count - self->noise_count + r] *= self->scalings[r].spread;
+        values[model->output_count - self->noise_count + r] *= self->scalings[r].sd;
 }
 
 static void draw_prior(const tk_model *model, void *at, tk_random *random, double *w)
@@ -195,6 +195,6 @@ const char *tk_scripted_normal(tk_scripted *self, size_t index, const char *mean
     tk_name_output(&self->base, self->base.response_count > 1 ? "sigma[%s]" : "sigma",
                    self->base.response_names[index]);
     tk_text_printf(text, "param s%zu ~ lognormal(-1, 1.5)\ny%zu ~ normal(%s, %.17g * s%zu)\n", r, r,
-                   mean, scaling.spread, r);
+                   mean, scaling.sd, r);
     return "log(noise sd / the response's sd) ~ N(-1, 1.5^2)";
 }

@@ -13,7 +13,7 @@ tokui_status tk_scalar_distribution_parse(const char *name, const char *text, tk
     TK_TRY(tk_compile_distribution(&(tk_source){name, text}, arena, &self->model, err));
     const tk_graph *graph = &self->model.graph;
     tk_walk walk = {.graph = graph, .arena = arena};
-    self->law = &self->model.responses->dist;
+    self->dist = &self->model.responses->dist;
     self->density_nodes = tk_walk_from(&walk, &self->model.responses->log_density, 1);
     self->values = walk.values;
     if (!self->values)
@@ -34,5 +34,5 @@ double tk_scalar_distribution_log_density(tk_scalar_distribution *scalar, double
 
 double tk_scalar_distribution_draw(const tk_scalar_distribution *scalar, tk_random *random)
 {
-    return tk_dist_draw(&scalar->model.graph, scalar->law, scalar->values, random);
+    return tk_dist_draw(&scalar->model.graph, scalar->dist, scalar->values, random);
 }

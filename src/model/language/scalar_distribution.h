@@ -6,8 +6,8 @@
 
 /* One thread at a time. */
 typedef struct tk_scalar_distribution {
-    const tk_dist *law;   /* its name, arguments and components */
-    double *values;       /* one a node: values[law->low] is the support's lower end */
+    const tk_dist *dist;  /* its name, arguments and components */
+    double *values;       /* one a node: values[dist->low] is the support's lower end */
     tk_model_graph model; /* the rest is private */
     tk_ref_list density_nodes;
 } tk_scalar_distribution;

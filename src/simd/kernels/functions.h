@@ -44,9 +44,9 @@ VEC_INLINE vec vec_exp_any(vec x)
 VEC_INLINE vec vec_log_normal(vec x)
 {
     const uint64_t root_half = 0x3FE6A09E667F3BCD, one = 0x3FF0000000000000;
-    const vec_bits moved = (vec_bits)x + (one - root_half);
-    const vec k = (vec)(moved >> 52 | (vec_bits)vec_all(0x1p52)) - (0x1p52 + 1023);
-    const vec m = (vec)((moved & ((1ull << 52) - 1)) + root_half);
+    const vec_bits shifted = (vec_bits)x + (one - root_half);
+    const vec k = (vec)(shifted >> 52 | (vec_bits)vec_all(0x1p52)) - (0x1p52 + 1023);
+    const vec m = (vec)((shifted & ((1ull << 52) - 1)) + root_half);
     const vec s = (m - 1) / (m + 1), z = s * s, z2 = z * z, z4 = z2 * z2;
     const vec low = vec_fma(z2, vec_fma(z, vec_all(2.0 / 9), vec_all(2.0 / 7)),
                             vec_fma(z, vec_all(2.0 / 5), vec_all(2.0 / 3)));
@@ -82,24 +82,24 @@ VEC_INLINE vec vec_tanh_any(vec x)
     return vec_fma(less, p, more * q) / vec_fma(more, p, less * q);
 }
 
-/* The gamma function's relatives are moved up by this, to where Stirling's series serves. */
+/* The gamma function's relatives are shifted up by this, to where Stirling's series serves. */
 enum { GAMMA_SHIFT = 10 };
 
 typedef struct vec_rise {
-    vec moved;   /* x, or x + GAMMA_SHIFT */
+    vec shifted; /* x, or x + GAMMA_SHIFT */
     vec product; /* of the values stepped over, and its derivative */
-    vec slope;
+    vec derivative;
 } vec_rise;
 
 VEC_INLINE vec_rise vec_shift_up(vec x, vec_mask is_small)
 {
-    vec product = x, slope = vec_all(1);
+    vec product = x, derivative = vec_all(1);
     for (int j = 1; j < GAMMA_SHIFT; j++) {
-        slope = vec_fma(slope, x + (double)j, product);
+        derivative = vec_fma(derivative, x + (double)j, product);
         product *= x + (double)j;
     }
     return (vec_rise){x + vec_where(is_small, vec_all(GAMMA_SHIFT)),
-                      vec_select(is_small, product, vec_all(1)), vec_where(is_small, slope)};
+                      vec_select(is_small, product, vec_all(1)), vec_where(is_small, derivative)};
 }
 
 VEC_INLINE vec vec_stirling_rest(vec x)
@@ -111,7 +111,7 @@ VEC_INLINE vec vec_stirling_rest(vec x)
                  z * (1.0 / 1260 + z * (-1.0 / 1680 + z * (1.0 / 1188 + z * (-691.0 / 360360))))));
 }
 
-VEC_INLINE vec vec_stirling_rest_slope(vec x)
+VEC_INLINE vec vec_stirling_rest_derivative(vec x)
 {
     const vec z = 1 / (x * x);
     return z * (-1.0 / 12 +
@@ -123,33 +123,33 @@ VEC_INLINE vec vec_stirling_rest_slope(vec x)
 VEC_INLINE vec vec_lgamma_positive(vec x)
 {
     const vec_rise up = vec_shift_up(x, x < (double)GAMMA_SHIFT);
-    return (up.moved - 0.5) * vec_log_any(up.moved) - up.moved + 0.91893853320467274178 +
-           vec_stirling_rest(up.moved) - vec_log_any(up.product);
+    return (up.shifted - 0.5) * vec_log_any(up.shifted) - up.shifted + 0.91893853320467274178 +
+           vec_stirling_rest(up.shifted) - vec_log_any(up.product);
 }
 
 VEC_INLINE vec vec_digamma_positive(vec x)
 {
     const vec_rise up = vec_shift_up(x, x < (double)GAMMA_SHIFT);
-    return vec_log_any(up.moved) - 0.5 / up.moved + vec_stirling_rest_slope(up.moved) -
-           up.slope / up.product;
+    return vec_log_any(up.shifted) - 0.5 / up.shifted + vec_stirling_rest_derivative(up.shifted) -
+           up.derivative / up.product;
 }
 
 VEC_INLINE vec vec_log_rising(vec a, vec b)
 {
     const vec_mask is_small = a < (double)GAMMA_SHIFT;
     const vec_rise from = vec_shift_up(a, is_small), to = vec_shift_up(a + b, is_small);
-    return (to.moved - 0.5) * vec_log1p_any(b / from.moved) - b +
-           (vec_stirling_rest(to.moved) - vec_stirling_rest(from.moved)) +
-           b * vec_log_any(from.moved / a) - vec_log_any(to.product / from.product);
+    return (to.shifted - 0.5) * vec_log1p_any(b / from.shifted) - b +
+           (vec_stirling_rest(to.shifted) - vec_stirling_rest(from.shifted)) +
+           b * vec_log_any(from.shifted / a) - vec_log_any(to.product / from.product);
 }
 
-VEC_INLINE vec vec_log_rising_slope(vec a, vec b)
+VEC_INLINE vec vec_log_rising_derivative(vec a, vec b)
 {
     const vec_mask is_small = a < (double)GAMMA_SHIFT;
     const vec_rise from = vec_shift_up(a, is_small), to = vec_shift_up(a + b, is_small);
-    return vec_log1p_any(b / from.moved) - b / a + b / (2 * from.moved * to.moved) +
-           (vec_stirling_rest_slope(to.moved) - vec_stirling_rest_slope(from.moved)) +
-           (from.slope / from.product - to.slope / to.product);
+    return vec_log1p_any(b / from.shifted) - b / a + b / (2 * from.shifted * to.shifted) +
+           (vec_stirling_rest_derivative(to.shifted) - vec_stirling_rest_derivative(from.shifted)) +
+           (from.derivative / from.product - to.derivative / to.product);
 }
 
 #endif

@@ -45,7 +45,7 @@ KERNEL(linear)
     }
 }
 
-KERNEL(peak)
+KERNEL(max_nograd)
 {
     switch (step->terms) {
     COMBINE_CASE(1, true) COMBINE_CASE(2, true) COMBINE_CASE(3, true) COMBINE_CASE(4, true)
@@ -137,7 +137,7 @@ UNARY(log1p, vec_log1p_any(a))
 UNARY(tanh, vec_tanh_any(a))
 UNARY(sin, vec_sin(a))
 UNARY(cos, vec_cos(a))
-UNARY(decay, vec_exp_down(-vec_abs(a)))
+UNARY(exp_neg_abs, vec_exp_down(-vec_abs(a)))
 UNARY(lgamma, vec_every(vec_is_normal(a)) ? vec_lgamma_positive(a) : vec_lgamma(a))
 UNARY(digamma, vec_every(vec_is_normal(a)) ? vec_digamma_positive(a) : digamma_by_reflection(a))
 
@@ -149,11 +149,11 @@ BINARY(less_equal, vec_where(a <= b, vec_all(1)))
 BINARY(weigh, vec_where(a != 0, (a * b)))
 BINARY(power, power(a, b))
 BINARY(exp_gap, vec_exp_down(a - b))
-BINARY(tanh_slope, (a * vec_fma(-b, b, vec_all(1))))
+BINARY(tanh_derivative, (a * vec_fma(-b, b, vec_all(1))))
 BINARY(softplus_from, vec_max(a, vec_all(0)) + vec_log1p_any(b))
 BINARY(inv_logit_from, vec_select(a > 0, vec_all(1), b) / (1 + b))
 BINARY(log_rising, vec_log_rising(a, b))
-BINARY(log_rising_slope, vec_log_rising_slope(a, b))
+BINARY(log_rising_derivative, vec_log_rising_derivative(a, b))
 /* clang-format on */
 
 KERNEL(select)
@@ -228,11 +228,11 @@ KERNEL(sum_log)
 KERNEL(sum_softplus)
 {
     const double *x = tk_step_rows(step, 0, memory, first);
-    const double *decay = tk_step_rows(step, 1, memory, first);
+    const double *exponentials = tk_step_rows(step, 1, memory, first);
     vec product = vec_all(1), total = {0};
     for (size_t i = 0; i < count; i += LANES) {
         total += vec_max(load_or(x + i, count - i, 0), vec_all(0));
-        product *= 1 + load_or(decay + i, count - i, 0);
+        product *= 1 + load_or(exponentials + i, count - i, 0);
     }
     memory[step->out] += vec_sum(total + vec_log_any(product));
 }
@@ -241,10 +241,10 @@ KERNEL(sum_softplus)
 
 /* clang-format off */
 TK_KERNELS(tk_step_kernels) = {
-    SLOT(linear), SLOT(peak), SLOT(gather), SLOT(scatter), SLOT(square), SLOT(sqrt), SLOT(inverse),
+    SLOT(linear), SLOT(max_nograd), SLOT(gather), SLOT(scatter), SLOT(square), SLOT(sqrt), SLOT(inverse),
     SLOT(abs), SLOT(exp), SLOT(expm1), SLOT(log), SLOT(log1p), SLOT(tanh), SLOT(sin), SLOT(cos),
-    SLOT(decay), SLOT(lgamma), SLOT(digamma), SLOT(multiply), SLOT(min), SLOT(max), SLOT(less),
-    SLOT(less_equal), SLOT(weigh), SLOT(select), SLOT(power), SLOT(exp_gap), SLOT(tanh_slope),
-    SLOT(softplus_from), SLOT(inv_logit_from), SLOT(log_rising), SLOT(log_rising_slope),
+    SLOT(exp_neg_abs), SLOT(lgamma), SLOT(digamma), SLOT(multiply), SLOT(min), SLOT(max), SLOT(less),
+    SLOT(less_equal), SLOT(weigh), SLOT(select), SLOT(power), SLOT(exp_gap), SLOT(tanh_derivative),
+    SLOT(softplus_from), SLOT(inv_logit_from), SLOT(log_rising), SLOT(log_rising_derivative),
     SLOT(sum_product), SLOT(sum_log), SLOT(sum_softplus)};
 /* clang-format on */

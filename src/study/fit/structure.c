@@ -34,7 +34,7 @@ static tokui_status add_profiles(const subject *of, tk_arena *scratch, tk_struct
                                                  own->first,
                                                  own->stride,
                                                  scaling.centre,
-                                                 scaling.spread};
+                                                 scaling.sd};
     }
     return arena->failed ? tk_no_memory(err) : TOKUI_OK;
 }

@@ -23,11 +23,11 @@ static bool is(family of, const char *name)
     return strcmp(of.name, name) == 0;
 }
 
-static family family_of(const tk_dist *law, const double *values)
+static family family_of(const tk_dist *dist, const double *values)
 {
-    const family plain = {law->is_truncated ? "" : law->distribution->name,
-                          law->count > 0 ? values[law->arguments[0]] : 0,
-                          law->count > 1 ? values[law->arguments[1]] : 0};
+    const family plain = {dist->is_truncated ? "" : dist->distribution->name,
+                          dist->count > 0 ? values[dist->arguments[0]] : 0,
+                          dist->count > 1 ? values[dist->arguments[1]] : 0};
     return is(plain, "std_normal")    ? (family){"normal", 0, 1}
            : is(plain, "exponential") ? (family){"gamma", 1, plain.a}
            : is(plain, "chi_square")  ? (family){"gamma", plain.a / 2, 0.5}
@@ -118,12 +118,12 @@ static double over_components(const tk_dist *q, const double *values, family p)
 
 double tk_cross_entropy_formula(const tk_scalar_distribution *q, const tk_scalar_distribution *p)
 {
-    return over_components(q->law, q->values, family_of(p->law, p->values));
+    return over_components(q->dist, q->values, family_of(p->dist, p->values));
 }
 
 double tk_formula_rounding(const tk_scalar_distribution *p)
 {
-    const family own = family_of(p->law, p->values);
+    const family own = family_of(p->dist, p->values);
     const double shape = is(own, "beta")                            ? own.a + own.b
                          : is(own, "gamma") || is(own, "inv_gamma") ? own.a
                                                                     : 0;

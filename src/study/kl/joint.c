@@ -41,13 +41,13 @@ static void add_term(tk_information *sum, double factor, tk_information term)
 
 /* A distribution of one number, which is given or else spelt out. */
 typedef struct marginal {
-    tk_scalar_distribution *law;
+    tk_scalar_distribution *scalar;
     char text[TEXT_ROOM];
 } marginal;
 
 static marginal marginal_of(const tk_joint *joint, size_t j)
 {
-    marginal own = {.law = joint->parts ? joint->parts[j] : NULL};
+    marginal own = {.scalar = joint->parts ? joint->parts[j] : NULL};
     if (joint->kind == TK_JOINT_NORMAL)
         snprintf(own.text, TEXT_ROOM, "normal(%.17g, %.17g)", joint->vector[j],
                  sqrt(tk_joint_diagonal(joint, j)));
@@ -64,11 +64,12 @@ static tokui_status cross_marginals(comparison *self, marginal q, marginal p, tk
     tk_arena arena = {0};
     tk_divergence found = {0};
     tokui_status status =
-        q.law ? TOKUI_OK : tk_scalar_distribution_parse("Q", q.text, &arena, &q.law, self->err);
-    if (status == TOKUI_OK && !p.law)
-        status = tk_scalar_distribution_parse("P", p.text, &arena, &p.law, self->err);
+        q.scalar ? TOKUI_OK
+                 : tk_scalar_distribution_parse("Q", q.text, &arena, &q.scalar, self->err);
+    if (status == TOKUI_OK && !p.scalar)
+        status = tk_scalar_distribution_parse("P", p.text, &arena, &p.scalar, self->err);
     if (status == TOKUI_OK)
-        status = tk_measure_scalars(q.law, p.law, self->seed, &self->pool, &found, self->err);
+        status = tk_measure_scalars(q.scalar, p.scalar, self->seed, &self->pool, &found, self->err);
     tk_arena_free(&arena);
     *cross = found.of[TK_CROSS_ENTROPY];
     if (found.warning.message)

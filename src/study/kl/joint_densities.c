@@ -44,7 +44,7 @@ bool tk_joints_share_measure(const tk_joint *a, const tk_joint *b)
         return tk_joints_share_measure(a->components ? a->components : a,
                                        b->components ? b->components : b);
     for (size_t j = 0; j < a->size; j++)
-        if (a->parts[j]->law->is_discrete != b->parts[j]->law->is_discrete)
+        if (a->parts[j]->dist->is_discrete != b->parts[j]->dist->is_discrete)
             return false;
     return true;
 }

@@ -210,7 +210,7 @@ static tokui_status read_part(const reader *self, size_t j, const char *text, tk
     if (!name || !text)
         return tk_no_memory(self->err);
     TK_TRY(tk_scalar_distribution_parse(name, text, self->arena, &joint->parts[j], self->err));
-    const tk_joint_space own = joint->parts[j]->law->is_discrete ? TK_ON_COUNTS : TK_ON_NUMBERS;
+    const tk_joint_space own = joint->parts[j]->dist->is_discrete ? TK_ON_COUNTS : TK_ON_NUMBERS;
     joint->space = j == 0 || joint->space == own ? own : TK_ON_BOTH;
     return TOKUI_OK;
 }

@@ -40,39 +40,39 @@ static void add_breakpoint(problem *self, double x)
         self->breakpoints[self->count++] = x;
 }
 
-static void add_breakpoints(problem *self, const tk_scalar_distribution *whole, const tk_dist *law)
+static void add_breakpoints(problem *self, const tk_scalar_distribution *whole, const tk_dist *dist)
 {
     const double *values = whole->values;
-    add_breakpoint(self, values[law->low]);
-    add_breakpoint(self, values[law->high]);
-    if (law->components) {
-        for (size_t k = 0; k < law->count; k++)
-            add_breakpoints(self, whole, &law->components[k]);
+    add_breakpoint(self, values[dist->low]);
+    add_breakpoint(self, values[dist->high]);
+    if (dist->components) {
+        for (size_t k = 0; k < dist->count; k++)
+            add_breakpoints(self, whole, &dist->components[k]);
         return;
     }
-    if (strcmp(law->distribution->name, "double_exponential") == 0)
-        add_breakpoint(self, values[law->arguments[0]]);
+    if (strcmp(dist->distribution->name, "double_exponential") == 0)
+        add_breakpoint(self, values[dist->arguments[0]]);
     tk_random random = tk_random_seed(0);
     double draws[TYPICAL_DRAWS];
     for (size_t d = 0; d < TYPICAL_DRAWS; d++)
-        draws[d] = tk_dist_draw(&whole->model.graph, law, values, &random);
+        draws[d] = tk_dist_draw(&whole->model.graph, dist, values, &random);
     tk_sort_numbers(draws, TYPICAL_DRAWS);
     add_breakpoint(self, draws[TYPICAL_DRAWS / 2]);
 }
 
-static bool spans(const tk_dist *law, const double *values, double x)
+static bool spans(const tk_dist *dist, const double *values, double x)
 {
-    bool inside = !law->components;
-    for (size_t k = 0; !inside && k < law->count; k++)
-        inside = values[law->arguments[k]] > 0 && spans(&law->components[k], values, x);
-    return inside && values[law->low] <= x && x <= values[law->high];
+    bool inside = !dist->components;
+    for (size_t k = 0; !inside && k < dist->count; k++)
+        inside = values[dist->arguments[k]] > 0 && spans(&dist->components[k], values, x);
+    return inside && values[dist->low] <= x && x <= values[dist->high];
 }
 
 /* A continuous density can underflow or overflow inside its support, so its ends are asked. */
-static bool has_mass(tk_scalar_distribution *law, double x)
+static bool has_mass(tk_scalar_distribution *scalar, double x)
 {
-    return law->law->is_discrete ? tk_scalar_distribution_log_density(law, x) > -INFINITY
-                                 : spans(law->law, law->values, x);
+    return scalar->dist->is_discrete ? tk_scalar_distribution_log_density(scalar, x) > -INFINITY
+                                     : spans(scalar->dist, scalar->values, x);
 }
 
 /* Whether q has mass where p has none. Supports change only at the breakpoints, so their neighbours
@@ -82,7 +82,7 @@ static bool is_uncovered(const problem *self)
 {
     for (size_t c = 0; c < self->count; c++)
         for (int side = -1; side <= 1; side++) {
-            const double x = self->q->law->is_discrete
+            const double x = self->q->dist->is_discrete
                                  ? self->breakpoints[c] + side
                                  : nextafter(self->breakpoints[c], side < 0 ? -INFINITY : INFINITY);
             if (has_mass(self->q, x) && !has_mass(self->p, x))
@@ -116,8 +116,8 @@ static double walk(const problem *self, double x, double step, double last, size
 /* False if the terms are too many. */
 static bool sum_terms(const problem *self, tk_integrals *sum)
 {
-    const double high = self->q->values[self->q->law->high];
-    double covered = self->q->values[self->q->law->low] - 1;
+    const double high = self->q->values[self->q->dist->high];
+    double covered = self->q->values[self->q->dist->low] - 1;
     size_t budget = MAX_TERMS;
     for (size_t c = 0; c < self->count; c++) {
         if (self->breakpoints[c] <= covered || self->breakpoints[c] > high)
@@ -159,8 +159,8 @@ void tk_add_log_densities(tk_integrals *found, size_t draw, double log_q, double
 static double measure_numerically(const problem *self, uint64_t seed, tk_information *of)
 {
     tk_integrals found = {0};
-    const char *method = self->q->law->is_discrete ? "sum" : "quadrature";
-    if (!self->q->law->is_discrete) {
+    const char *method = self->q->dist->is_discrete ? "sum" : "quadrature";
+    if (!self->q->dist->is_discrete) {
         found =
             tk_integrate_information(self->q, self->p, self->breakpoints, self->count, self->pool);
     } else if (!sum_terms(self, &found)) {
@@ -198,12 +198,12 @@ tokui_status tk_measure_scalars(tk_scalar_distribution *q, tk_scalar_distributio
                                 tk_pool *pool, tk_divergence *found, tokui_error *err)
 {
     problem self = {q, p, .pool = pool};
-    if (q->law->is_discrete != p->law->is_discrete)
+    if (q->dist->is_discrete != p->dist->is_discrete)
         return tk_fail(err, TOKUI_EINVAL,
                        "%s is discrete and %s is continuous, so they have no common density",
-                       q->law->is_discrete ? "Q" : "P", q->law->is_discrete ? "P" : "Q");
-    add_breakpoints(&self, q, q->law);
-    add_breakpoints(&self, p, p->law);
+                       q->dist->is_discrete ? "Q" : "P", q->dist->is_discrete ? "P" : "Q");
+    add_breakpoints(&self, q, q->dist);
+    add_breakpoints(&self, p, p->dist);
     if (self.too_many)
         return tk_fail(err, TOKUI_EINVAL,
                        "Q and P have more than %d distinct components and ends, the limit",

@@ -40,9 +40,9 @@ static tokui_status take_grid(tokui_loo *loo, const tokui_log_lik *block, tokui_
     tk_observation_grid grid = {"", loo->fed_grids++, block->dimension_count,
                                 .shown = block->labels};
     size_t n = 1;
-    if (grid.axis_count > TK_MOST_AXES)
+    if (grid.axis_count > TK_MAX_AXES)
         return tk_fail(err, TOKUI_EINVAL, "the block has %zu dimensions; the limit is %d",
-                       grid.axis_count, TK_MOST_AXES);
+                       grid.axis_count, TK_MAX_AXES);
     for (size_t a = 0; a < grid.axis_count; a++) {
         const tokui_dimension *given = &block->dimensions[a];
         if (!given->name)
@@ -71,7 +71,7 @@ static tokui_status take_observed(tk_given_draws *draws, const tokui_log_lik *bl
 
 static tokui_status take_labels(tokui_loo *loo, const tokui_log_lik *block, tokui_error *err)
 {
-    tk_roster_writer *writer = &loo->fed_labels;
+    tk_label_writer *writer = &loo->fed_labels;
     TK_TRY(take_observed(&loo->draws, block, err));
     TK_TRY(check_texts(block->labels, block->observations, "label", err));
     if (writer->count > 0 && (block->dimensions || block->labels) &&
@@ -79,8 +79,8 @@ static tokui_status take_labels(tokui_loo *loo, const tokui_log_lik *block, toku
         return tk_fail(err, TOKUI_EINVAL, "only some of the model's blocks have dimensions");
     if (block->dimensions)
         return take_grid(loo, block, err);
-    for (size_t i = 0; block->labels && i < block->observations; i++, tk_roster_next(writer))
-        tk_roster_write_name(writer, block->labels[i], strlen(block->labels[i]));
+    for (size_t i = 0; block->labels && i < block->observations; i++, tk_label_writer_next(writer))
+        tk_label_writer_name(writer, block->labels[i], strlen(block->labels[i]));
     return TOKUI_OK;
 }
 
@@ -189,7 +189,7 @@ tokui_status tk_loo_end_feeding(tokui_loo *loo, tokui_error *err)
         return tk_fail(err, TOKUI_EINVAL, "only %zu of the %zu observations have labels",
                        loo->fed_labels.count, all->n);
     draws->labels.are_names |= loo->fed_grids == 0;
-    TK_TRY(tk_roster_finish(&loo->fed_labels, &draws->labels, err));
+    TK_TRY(tk_label_writer_finish(&loo->fed_labels, &draws->labels, err));
     if (loo->feed == TK_FEED_DRAWS && all->chains == 1)
         return tk_draws_close_rows(draws, err);
     if (loo->feed == TK_FEED_DRAWS) {

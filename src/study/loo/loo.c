@@ -61,7 +61,7 @@ static void drop_set(tokui_loo *loo)
 {
     tk_pointwise_pass_free(&loo->sweep);
     tk_draws_free(&loo->draws);
-    tk_roster_writer_free(&loo->fed_labels);
+    tk_label_writer_free(&loo->fed_labels);
     loo->feed = TK_FEED_NONE;
     loo->fed_grids = 0;
 }

@@ -42,8 +42,8 @@ struct tokui_loo {
     tk_pool *pool; /* during a call */
 
     size_t n;
-    tk_roster labels;       /* the first model's */
-    const double *observed; /* the first data that came with a model, sorted; or NULL */
+    tk_observation_labels labels; /* the first model's */
+    const double *observed;       /* the first data that came with a model, sorted; or NULL */
     const char *observed_in;
     size_t model_count;
     tk_loo_model *models;
@@ -53,7 +53,7 @@ struct tokui_loo {
     double beta; /* NaN unless the caller has set one */
     tk_feed feed;
     tk_given_draws draws;
-    tk_roster_writer fed_labels;
+    tk_label_writer fed_labels;
     size_t fed_chain, fed_grids;
     tk_pointwise_pass sweep;
 };

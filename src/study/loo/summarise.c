@@ -34,7 +34,7 @@ static tokui_status pair_observations(tokui_loo *loo, tk_loo_model *model, tokui
     if (!partners)
         return tk_no_memory(err);
     const tokui_status status =
-        tk_roster_pair(&loo->labels, &loo->draws.labels, n, partners, &model->pairing, err);
+        tk_pair_observations(&loo->labels, &loo->draws.labels, n, partners, &model->pairing, err);
     if (status == TOKUI_EDATA)
         tk_error_prefix(err, "its observations are not those of %s", first);
     if (isnan(loo->beta) || loo->beta == 1)
@@ -192,7 +192,7 @@ tokui_status tk_loo_summarise_set(tokui_loo *loo, tokui_error *err)
         TK_TRY(predict(loo, model, err));
     if (is_first) {
         loo->labels = draws->labels;
-        draws->labels = (tk_roster){0};
+        draws->labels = (tk_observation_labels){0};
     }
     return draws->arena.failed || model->result.arena.failed ? tk_no_memory(err) : TOKUI_OK;
 }

@@ -43,7 +43,7 @@ static tokui_status no_such_name(const problem *self, const char *name, size_t l
                                  tokui_error *err)
 {
     const tk_model *model = self->model;
-    char typed[TK_SUGGEST_LONGEST];
+    char typed[TK_SUGGEST_MAX_LENGTH];
     snprintf(typed, sizeof typed, "%.*s", (int)length, name);
     tk_suggest suggest = {.typed = typed};
     for (size_t o = 0; o < model->output_count; o++)

@@ -14,12 +14,12 @@ static bool has_rich_inputs(const tk_inputs *inputs, tk_kinks kinks)
 {
     bool is_rich = true;
     for (size_t i = 0; i < inputs->count; i++) {
-        const tk_scalar_distribution *own = inputs->variables[i].law;
+        const tk_scalar_distribution *own = inputs->variables[i].distribution;
         if (inputs->variables[i].is_response)
             continue;
-        if (!own || inputs->are_fixed || own->law->is_discrete)
+        if (!own || inputs->are_fixed || own->dist->is_discrete)
             return false;
-        const double low = own->values[own->law->low], high = own->values[own->law->high];
+        const double low = own->values[own->dist->low], high = own->values[own->dist->high];
         is_rich &= kinks == TK_KINKS_NONE || (kinks == TK_KINKS_AT_ZERO && low < 0 && high > 0) ||
                    (isinf(low) && isinf(high));
     }

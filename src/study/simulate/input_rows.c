@@ -76,11 +76,11 @@ static tokui_status draw(const tk_inputs *inputs, size_t n, tk_random *random, t
     for (size_t v = 0; v < inputs->count; v++) {
         const tk_variable *variable = &inputs->variables[v];
         tk_random fixed = tk_random_child(&inputs->fixed_stream, v);
-        for (size_t i = 0; variable->law && i < table->rows; i++)
-            values[i] = repeats && i >= n
-                            ? values[i - n]
-                            : tk_scalar_distribution_draw(variable->law, repeats ? &fixed : random);
-        if (variable->law)
+        for (size_t i = 0; variable->distribution && i < table->rows; i++)
+            values[i] = repeats && i >= n ? values[i - n]
+                                          : tk_scalar_distribution_draw(variable->distribution,
+                                                                        repeats ? &fixed : random);
+        if (variable->distribution)
             TK_TRY(tokui_table_add_numbers(table, variable->name, values, err));
         else if (inputs->design && variable->column != SIZE_MAX &&
                  (in_order || !variable->is_response))

@@ -6,7 +6,7 @@
 
 #include "model/formula/columns.h"
 
-#define DEFAULT_LAW "normal(0, 1)"
+#define DEFAULT_DISTRIBUTION "normal(0, 1)"
 
 typedef struct reader {
     tk_inputs *inputs;
@@ -111,34 +111,35 @@ static char *cut_at(char **text, const char *separators)
     return piece;
 }
 
-static tokui_status set_law(const reader *self, tk_variable *variable, const char *text)
+static tokui_status set_distribution(const reader *self, tk_variable *variable, const char *text)
 {
-    tk_scalar_distribution *law = NULL;
+    tk_scalar_distribution *distribution = NULL;
     if (variable->is_response)
         return tk_fail(self->err, TOKUI_EINVAL,
                        "inputs: '%s' is a response, which the truth itself draws", variable->name);
-    TK_TRY(tk_scalar_distribution_parse("inputs", text, self->arena, &law, self->err));
-    variable->law = law;
-    variable->law_text = text;
+    TK_TRY(tk_scalar_distribution_parse("inputs", text, self->arena, &distribution, self->err));
+    variable->distribution = distribution;
+    variable->distribution_text = text;
     return TOKUI_OK;
 }
 
-/* "a + b ~ LAW; LAW", where a law without names is for all the others. */
-static tokui_status read_laws(const reader *self, const char *given, const char **others)
+/* "a + b ~ DISTRIBUTION; DISTRIBUTION", where a distribution without names is for all the others.
+ */
+static tokui_status read_distributions(const reader *self, const char *given, const char **others)
 {
     char *text = tk_arena_strdup(self->arena, given ? given : ""), *clause = NULL;
     if (!text)
         return tk_no_memory(self->err);
     while ((clause = cut_at(&text, ";\n"))) {
-        char *law = clause, *names = cut_at(&law, "~"), *name = NULL;
-        if (!law && *trimmed(clause))
+        char *distribution = clause, *names = cut_at(&distribution, "~"), *name = NULL;
+        if (!distribution && *trimmed(clause))
             *others = trimmed(clause);
-        while (law && (name = cut_at(&names, "+,"))) {
+        while (distribution && (name = cut_at(&names, "+,"))) {
             tk_variable *variable = NULL;
             if (!*trimmed(name))
                 return tk_fail(self->err, TOKUI_EINVAL, "inputs: a name is missing before '~'");
             TK_TRY(mention(self, trimmed(name), &variable));
-            TK_TRY(set_law(self, variable, trimmed(law)));
+            TK_TRY(set_distribution(self, variable, trimmed(distribution)));
         }
     }
     return TOKUI_OK;
@@ -151,10 +152,12 @@ static tokui_status describe(const reader *self)
     bool from_design = false;
     for (size_t v = 0; v < inputs->count; v++) {
         const tk_variable *own = &inputs->variables[v];
-        const bool goes_on = v + 1 < inputs->count && own[1].law_text == own->law_text;
-        from_design |= !own->law && !own->is_response;
-        if (own->law)
-            tk_text_printf(&text, goes_on ? "%s + " : "%s ~ %s; ", own->name, own->law_text);
+        const bool goes_on =
+            v + 1 < inputs->count && own[1].distribution_text == own->distribution_text;
+        from_design |= !own->distribution && !own->is_response;
+        if (own->distribution)
+            tk_text_printf(&text, goes_on ? "%s + " : "%s ~ %s; ", own->name,
+                           own->distribution_text);
     }
     if (from_design)
         tk_text_printf(&text, "rows of %s, %s; ", inputs->design->name,
@@ -176,7 +179,7 @@ tokui_status tk_inputs_gather(const tokui_experiment *experiment, const tk_subje
 {
     const reader self = {inputs, arena, err};
     const tokui_table *design = experiment->design;
-    const char *others = DEFAULT_LAW;
+    const char *others = DEFAULT_DISTRIBUTION;
     *inputs = (tk_inputs){.design = design, .are_fixed = experiment->fixed_inputs != 0};
     for (size_t c = 0; design && c < design->width; c++) {
         tk_variable *variable = NULL;
@@ -195,11 +198,11 @@ tokui_status tk_inputs_gather(const tokui_experiment *experiment, const tk_subje
         TK_TRY(mention_terms(&self, &responses, s == 0));
         TK_TRY(mention_terms(&self, &predictors, false));
     }
-    TK_TRY(read_laws(&self, experiment->inputs, &others));
+    TK_TRY(read_distributions(&self, experiment->inputs, &others));
     for (size_t v = 0; v < inputs->count; v++) {
         tk_variable *variable = &inputs->variables[v];
-        if (!variable->is_response && !variable->law && variable->column == SIZE_MAX)
-            TK_TRY(set_law(&self, variable, others));
+        if (!variable->is_response && !variable->distribution && variable->column == SIZE_MAX)
+            TK_TRY(set_distribution(&self, variable, others));
     }
     return describe(&self);
 }

@@ -8,8 +8,9 @@
 typedef struct tk_variable {
     const char *name;
     bool is_response;
-    const tk_scalar_distribution *law; /* NULL for a response, and for a column of the design */
-    const char *law_text;
+    const tk_scalar_distribution
+        *distribution; /* NULL for a response, and for a column of the design */
+    const char *distribution_text;
     size_t column; /* in the design; SIZE_MAX if it has no such column */
 } tk_variable;
 

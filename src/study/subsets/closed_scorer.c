@@ -120,11 +120,11 @@ static void set_moments(const scorer *self, stack *work, size_t k, double tau, d
     means[0] = response.centre;
     variances[0] = noise / (n + tau);
     for (size_t j = 0; j < k; j++) {
-        const double along = shrinkage * response.spread * work->coordinates[j];
+        const double along = shrinkage * response.sd * work->coordinates[j];
         double of_intercept = 0;
         for (size_t i = 0; i <= j; i++) {
             const size_t column = work->columns[i];
-            const double weight = work->inverse[j * self->p + i] / (root * scalings[column].spread);
+            const double weight = work->inverse[j * self->p + i] / (root * scalings[column].sd);
             means[1 + column] += weight * along;
             variances[1 + column] += shrinkage * noise * weight * weight;
             of_intercept -= weight * scalings[column].centre;
@@ -143,7 +143,7 @@ static tokui_status score(tk_subset_scorer *base, void *scratch, const tk_subset
     stack *work = scratch;
     const size_t k = move_to(self, work, set);
     const double n = (double)self->whole->base.n, m = (double)k + 1;
-    const double unit = self->whole->scaling.spread * self->whole->scaling.spread;
+    const double unit = self->whole->scaling.sd * self->whole->scaling.sd;
     const double *left = work->residuals + k * self->p, tau = base->pilot_variance / unit;
     const double residual = self->rest + tk_long_dot(left, left, self->p);
     const double rate = tau + (n * residual + tau * self->total) / (2 * (n + tau));

@@ -46,7 +46,7 @@ static double describe(const tk_emission *base, const double *cells, size_t stri
         for (size_t c = 0; c < u; c++) {
             const bool is_missing = isnan(cells[q + first + c]);
             v[q + c] = is_missing ? 0 : cells[q + first + c];
-            log_jacobian -= is_missing ? 0 : self->log_spreads[first + c];
+            log_jacobian -= is_missing ? 0 : self->log_sds[first + c];
             is_seen |= !is_missing;
         }
         for (size_t i = 0; i < q + u; i++)
@@ -88,8 +88,8 @@ static void outputs(const tk_emission *base, const double *w, const tk_natural *
         const double *b = coefficients_of(self, w, c, label);
         double *slopes = values + p + c * (q - 1);
         for (size_t a = 1; a < q; a++)
-            slopes[a - 1] = self->scalings[c].spread * b[a];
-        values[c] = self->scalings[c].centre + self->scalings[c].spread * b[0] +
+            slopes[a - 1] = self->scalings[c].sd * b[a];
+        values[c] = self->scalings[c].centre + self->scalings[c].sd * b[0] +
                     tk_design_unscale(&self->design, slopes, 1);
     }
     double *sd = values + p * q, *correlation = sd + p;
@@ -97,7 +97,7 @@ static void outputs(const tk_emission *base, const double *w, const tk_natural *
         const double *covariance = covariance_of(self, at, first, label);
         for (size_t i = 0; i < u; i++) {
             const double own = sqrt(covariance[i * u + i]);
-            sd[first + i] = self->scalings[first + i].spread * own;
+            sd[first + i] = self->scalings[first + i].sd * own;
             for (size_t j = 0; j < i; j++)
                 *correlation++ = covariance[i * u + j] / (own * sqrt(covariance[j * u + j]));
         }
@@ -117,9 +117,9 @@ static void respond(const tk_emission *base, const double *w, const tk_natural *
     }
     for (size_t c = 0; c < self->shape.p; c++) {
         const tk_scaling scaling = self->scalings[c];
-        means[c] = scaling.centre + scaling.spread * tk_dot(coefficients_of(self, w, c, label),
-                                                            cells, self->shape.q);
-        responses[c] = means[c] + scaling.spread * responses[c];
+        means[c] = scaling.centre +
+                   scaling.sd * tk_dot(coefficients_of(self, w, c, label), cells, self->shape.q);
+        responses[c] = means[c] + scaling.sd * responses[c];
     }
 }
 

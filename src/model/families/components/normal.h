@@ -15,7 +15,7 @@ typedef struct tk_normal {
     const tk_student_kernels *kernels;
     tk_design design;
     tk_scaling *scalings;
-    double *log_spreads;
+    double *log_sds;
     tk_wishart_prior *priors; /* of the forms */
 } tk_normal;
 

@@ -69,7 +69,7 @@ static tokui_status read_column(const choice *of, const double *x, size_t c, tok
         return tk_fail(err, TOKUI_EDATA, "'%s' is missing in every row; leave it out",
                        base->columns[c]);
     *scaling = tk_scaling_of(of->observed, count);
-    scaling->spread = fmax(scaling->spread, sqrt(given));
+    scaling->sd = fmax(scaling->sd, sqrt(given));
     TK_TRY(tk_scaling_check(
         *scaling, base->columns[c],
         base->response_count > 1 && count > 1 ? "; leave it out" : "; give scale= or sd=", err));
@@ -92,11 +92,11 @@ static void pool_columns(const choice *of)
     const size_t p = of->self->shape.p;
     double squares = 0, typical = 0;
     for (size_t c = 0; c < p; c++) {
-        squares += pow(of->self->scalings[c].spread, 2) / (double)p;
+        squares += pow(of->self->scalings[c].sd, 2) / (double)p;
         typical += of->typical[c] / (double)p;
     }
     for (size_t c = 0; c < p; c++) {
-        of->self->scalings[c].spread = sqrt(squares);
+        of->self->scalings[c].sd = sqrt(squares);
         of->typical[c] = typical;
     }
 }
@@ -109,7 +109,7 @@ static void set_covariance(const choice *of, double *covariance)
     double factors[TK_MAX_FULL_RESPONSES];
     for (size_t c = 0; c < p; c++) {
         factors[c] = 1 / sqrt((double)observe(of, c));
-        tk_scaling_apply((tk_scaling){0, of->self->scalings[c].spread}, of->residuals + c * n, n);
+        tk_scaling_apply((tk_scaling){0, of->self->scalings[c].sd}, of->residuals + c * n, n);
         for (size_t other = 0; other <= c; other++) {
             double sum = 0;
             for (size_t i = 0; i < n; i++) {
@@ -170,7 +170,7 @@ static void describe(const choice *of, double shape, tk_arena *arena)
                        is_full ? "inverse Wishart covariances with " : "",
                        form->is_shared ? "shared " : "", shape);
         for (size_t c = 0; c < (isnan(of->scale) ? self->base.form_count : 1); c++)
-            tk_text_printf(&text, "%.4g, ", of->typical[c] * pow(self->scalings[c].spread, 2));
+            tk_text_printf(&text, "%.4g, ", of->typical[c] * pow(self->scalings[c].sd, 2));
     }
     tk_text_printf(&text,
                    form->q > 1 ? "coefficients of the orthonormal predictors ~ N(" : "means ~ N(");
@@ -193,9 +193,9 @@ static tokui_status scale_columns(const choice *of, double *means, double *kappa
     tk_normal *self = of->self;
     for (size_t c = 0; c < self->shape.p; c++) {
         const tk_scaling scaling = self->scalings[c];
-        self->log_spreads[c] = log(scaling.spread);
-        means[c] = isnan(of->mean) ? 0 : (of->mean - scaling.centre) / scaling.spread;
-        of->typical[c] /= scaling.spread * scaling.spread;
+        self->log_sds[c] = log(scaling.sd);
+        means[c] = isnan(of->mean) ? 0 : (of->mean - scaling.centre) / scaling.sd;
+        of->typical[c] /= scaling.sd * scaling.sd;
         if (!(of->typical[c] >= MIN_VARIANCE) && self->base.k > 1) {
             if (!isnan(of->sd) || !isnan(of->scale))
                 return tk_fail(
@@ -263,7 +263,7 @@ tokui_status tk_normal_choose_prior(tk_normal *self, const tk_emission_request *
     TK_TRY(tk_spec_number(request->spec, "mean", &of.mean, err));
     TK_TRY(tk_check_values(n, p, "responses", err));
     self->scalings = TK_NEW(arena, tk_scaling, p);
-    self->log_spreads = TK_NEW(arena, double, p);
+    self->log_sds = TK_NEW(arena, double, p);
     self->priors = TK_NEW(arena, tk_wishart_prior, p);
     if (!(of.residuals = TK_NEW(arena, double, (n + 1) * (p + 1))) || arena->failed)
         return tk_no_memory(err);

@@ -54,8 +54,8 @@ static void draw_responses(const tk_model *model, void *work, const double *w, t
             tk_add_scaled(x, tk_random_normal(random), w + h * p, p);
         for (size_t i = 0; i < p; i++) {
             const tk_scaling scaling = self->scalings[i];
-            means[i * n + r] = scaling.centre + scaling.spread * tk_factor_mean(self, w, i);
-            responses[i * n + r] = means[i * n + r] + scaling.spread * x[i];
+            means[i * n + r] = scaling.centre + scaling.sd * tk_factor_mean(self, w, i);
+            responses[i * n + r] = means[i * n + r] + scaling.sd * x[i];
         }
     }
 }
@@ -258,7 +258,7 @@ static void describe(tk_factors *self)
                                (double)(p * k) * log(self->prior_sd) -
                                (double)(p * k + means) * TK_LOG_2PI / 2;
     for (size_t i = 0; i < p; i++) {
-        self->log_units[i] = -TK_LOG_2PI / 2 - log(self->scalings[i].spread);
+        self->log_units[i] = -TK_LOG_2PI / 2 - log(self->scalings[i].sd);
         self->log_units[p] += self->log_units[i];
     }
     base->prior = tk_arena_printf(

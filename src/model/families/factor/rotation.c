@@ -249,12 +249,11 @@ void tk_factor_outputs(const tk_model *model, void *work, const double *w, doubl
     const size_t p = self->p, k = self->k;
     const rotated of = rotate(self, w, work);
     for (size_t at = 0; at < p * k; at++)
-        *values++ = self->scalings[at / k].spread * of.loadings[at % k * p + at / k];
+        *values++ = self->scalings[at / k].sd * of.loadings[at % k * p + at / k];
     for (size_t i = 0; i < p; i++)
-        *values++ = self->scalings[i].spread * exp(w[p * k + i] / 2);
+        *values++ = self->scalings[i].sd * exp(w[p * k + i] / 2);
     for (size_t i = 0; i < p && self->has_means; i++)
-        *values++ =
-            self->scalings[i].centre + self->scalings[i].spread * tk_factor_mean(self, w, i);
+        *values++ = self->scalings[i].centre + self->scalings[i].sd * tk_factor_mean(self, w, i);
     for (size_t at = 0; at < p * k; at++)
         *values++ = of.standardised[at % k * p + at / k];
     for (size_t h = 0; h < k && self->rotation == TK_PROMAX; h++)

@@ -8,7 +8,7 @@
 #include "base/special.h"
 
 /* Between these a variance is within the range of doubles. */
-static const double MIN_SPREAD = 1e-150, MAX_SPREAD = 1e150;
+static const double MIN_SD = 1e-150, MAX_SD = 1e150;
 
 /* Up to this, doubles hold every whole number. */
 static const double MAX_COUNT = 1e15;
@@ -37,17 +37,17 @@ tk_scaling tk_scaling_of(const double *x, size_t n)
 void tk_scaling_apply(tk_scaling scaling, double *x, size_t n)
 {
     for (size_t i = 0; i < n; i++)
-        x[i] = (x[i] - scaling.centre) / scaling.spread;
+        x[i] = (x[i] - scaling.centre) / scaling.sd;
 }
 
 tokui_status tk_scaling_check(tk_scaling scaling, const char *column, const char *remedy,
                               tokui_error *err)
 {
-    if (scaling.spread == 0)
+    if (scaling.sd == 0)
         return tk_fail(err, TOKUI_EDATA,
                        "'%s' is %g in every row, so the default prior has no scale to go by%s",
                        column, scaling.centre, remedy);
-    if (!(scaling.spread > MIN_SPREAD && scaling.spread < MAX_SPREAD))
+    if (!(scaling.sd > MIN_SD && scaling.sd < MAX_SD))
         return tk_fail(err, TOKUI_EDATA,
                        "the spread of '%s' is outside 1e-150 to 1e150; change its unit", column);
     return TOKUI_OK;
@@ -75,7 +75,7 @@ tokui_status tk_rescaling_of(const double *x, size_t n, tk_rescale rescale, cons
 {
     *scaling = rescale == TK_AS_GIVEN ? (tk_scaling){0, 1} : tk_scaling_of(x, n);
     if (rescale == TK_DIVIDED)
-        *scaling = (tk_scaling){0, hypot(scaling->centre, scaling->spread)};
+        *scaling = (tk_scaling){0, hypot(scaling->centre, scaling->sd)};
     return tk_scaling_check(*scaling, name,
                             n == 1 ? "; with a single row, set the prior yourself"
                                    : "; leave it out, or add rows that differ",

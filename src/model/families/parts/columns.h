@@ -5,9 +5,10 @@
 #include "model/assembly.h"
 #include "model/formula/columns.h"
 
-/* A column's centre and spread. Families work on (x - centre) / spread and add the Jacobian. */
+/* A column's mean and standard deviation, which divides by n; or what a family uses in their
+ * place. Families work on (x - centre) / sd and add the Jacobian. */
 typedef struct tk_scaling {
-    double centre, spread;
+    double centre, sd;
 } tk_scaling;
 
 /* TK_DIVIDED keeps zero in place. */

@@ -35,7 +35,7 @@ static tokui_status fit_scalings(const tk_model_matrix *matrix, tk_rescale resca
         double *x = values + c * n;
         const tk_scaling own =
             matrix->columns[c].is_product ? tk_scaling_of(x, n) : (tk_scaling){0, 1};
-        if (own.spread == 0 && (rescale == TK_STANDARDISED || own.centre == 0))
+        if (own.sd == 0 && (rescale == TK_STANDARDISED || own.centre == 0))
             design->scalings[c] = (tk_scaling){own.centre, 1};
         else
             TK_TRY(tk_rescaling_of(x, n, rescale, design->names[c], &design->scalings[c], err));
@@ -108,7 +108,7 @@ double tk_design_unscale(const tk_design *design, double *slopes, size_t stride)
     if (design->lower)
         tk_whitening_undo(design->lower, design->width, slopes, stride);
     for (size_t c = 0; c < design->width; c++) {
-        slopes[c * stride] /= design->scalings[c].spread;
+        slopes[c * stride] /= design->scalings[c].sd;
         shift -= slopes[c * stride] * design->scalings[c].centre;
     }
     return shift;

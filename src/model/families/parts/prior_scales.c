@@ -18,7 +18,7 @@ double tk_residual_variance(const double *factor, size_t side, size_t predictors
 
 static double squares_of(const double *y, size_t n)
 {
-    return (double)n * pow(tk_scaling_of(y, n).spread, 2);
+    return (double)n * pow(tk_scaling_of(y, n).sd, 2);
 }
 
 /* The fall in the sum of squares from the best cut of a sorted group, and its place. */

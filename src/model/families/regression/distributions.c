@@ -59,7 +59,7 @@ const char *tk_link_as_logit(tk_link link)
 static tokui_status find_family(const char *name, const tk_response_family **found,
                                 tokui_error *err)
 {
-    char own[FAMILY_COUNT][TK_SUGGEST_LONGEST];
+    char own[FAMILY_COUNT][TK_SUGGEST_MAX_LENGTH];
     tk_suggest suggest = {.typed = name};
     const size_t length = strlen(name);
     for (size_t f = 0; f < FAMILY_COUNT; f++) {

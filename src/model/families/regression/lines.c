@@ -42,14 +42,14 @@ static double residual_sd(const tk_regression *self, const tk_model_matrix *matr
     const size_t n = self->reader.frame->n, m = matrix->width + matrix->has_intercept;
     double *y = scale->values;
     if (n < m + TK_MIN_RESIDUAL_FREEDOM || self->likelihood.link != TK_IDENTITY)
-        return scale->own.spread;
+        return scale->own.sd;
     for (size_t i = 0; i < n; i++)
         y[i] = isnan(y[i])
                    ? 0
-                   : (y[i] - (matrix->has_intercept ? scale->own.centre : 0)) / scale->own.spread;
+                   : (y[i] - (matrix->has_intercept ? scale->own.centre : 0)) / scale->own.sd;
     for (const double *x = columns; x < columns + matrix->width * n; x += n)
         tk_add_scaled(y, -tk_dot(x, y, n) / (double)n, x, n);
-    return scale->own.spread *
+    return scale->own.sd *
            fmax(sqrt(tk_dot(y, y, n) / (double)(n - m)), sqrt(TK_MIN_RESIDUAL_SHARE));
 }
 
@@ -73,8 +73,7 @@ static const tk_expr *dispersion_prior(tk_regression *self, const tk_model_matri
         return tk_build_pattern(b, "half_normal(_)", tk_build_number(b, self->noise_scale));
     require_spread(self, matrix, scale);
     if (!columns || tk_formula_failed(&self->reader))
-        return tk_build_pattern(b, "lognormal(_, 1.5)",
-                                tk_build_number(b, log(scale->own.spread) - 1));
+        return tk_build_pattern(b, "lognormal(_, 1.5)", tk_build_number(b, log(scale->own.sd) - 1));
     return tk_build_pattern(b, "loglogistic(_, _)",
                             tk_build_number(b, residual_sd(self, matrix, columns, scale)),
                             tk_build_number(b, NOISE_SHAPE));
@@ -290,7 +289,7 @@ void tk_regression_lines(tk_regression *self, const tk_model_matrix *matrix,
                                                : tk_add_predictor(self, &plan).value;
     if (family->dispersion && !closed)
         dispersion = add_dispersion(self, matrix, columns, &scale);
-    self->response_sd = scale.own.spread;
+    self->response_sd = scale.own.sd;
     const tk_expr *distribution = response_distribution(self, eta, dispersion);
     self->line.right =
         self->likelihood.zeros == TK_NO_EXTRA_ZEROS ? distribution : add_zeros(self, distribution);

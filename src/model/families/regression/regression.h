@@ -120,8 +120,8 @@ typedef struct tk_response_scale {
  * must be able to take away. An offset that leaves none is refused, as a constant response is. */
 static inline tk_scaling tk_scaling_with_offset(tk_scaling response, tk_scaling less_offset)
 {
-    if (less_offset.spread > 0)
-        less_offset.spread = fmax(less_offset.spread, response.spread);
+    if (less_offset.sd > 0)
+        less_offset.sd = fmax(less_offset.sd, response.sd);
     return less_offset;
 }
 

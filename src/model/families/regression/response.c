@@ -318,7 +318,7 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
     }
     const tk_scaling errors = tk_scaling_of(scale.values + 3 * n, n);
     const double typical_offset = tk_scaling_of(offsets, n).centre;
-    scale.own.spread = hypot(scale.own.spread, hypot(errors.centre, errors.spread));
+    scale.own.sd = hypot(scale.own.sd, hypot(errors.centre, errors.sd));
     for (size_t i = 0; i < n; i++)
         exposure += exp(offsets[i] - typical_offset) / (double)n;
     const double mean = self->likelihood.family->support == TK_COUNT
@@ -326,7 +326,7 @@ tk_response_scale tk_response_scale_of(tk_regression *self, const tk_expr *offse
                             : fabs(scale.own.centre);
     if (link == TK_IDENTITY) {
         scale.centre = scale.own.centre;
-        scale.coefficient_sd = scale.group_scale = scale.own.spread;
+        scale.coefficient_sd = scale.group_scale = scale.own.sd;
     } else if (link == TK_INVERSE) {
         scale.coefficient_sd = scale.group_scale = mean > 0 ? 1 / mean : 1;
         scale.centre = scale.coefficient_sd - typical_offset;

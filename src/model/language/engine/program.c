@@ -289,7 +289,7 @@ static void place_buffers(builder *b)
 {
     tk_program *p = b->program;
     const size_t fits = CACHE_DOUBLES / (b->buffer_count + b->column_count + 1);
-    const size_t most = tk_min_size(tk_max_size(fits, MIN_BLOCK_ROWS), TK_STEP_MOST_ROWS);
+    const size_t most = tk_min_size(tk_max_size(fits, MIN_BLOCK_ROWS), TK_STEP_MAX_ROWS);
     const size_t blocks = tk_max_size((p->n + most - 1) / most, 1);
     p->block = tk_padded((p->n + blocks - 1) / blocks);
     /* An odd number of cache lines apart, so that buffers do not compete for the same sets. */

@@ -113,11 +113,13 @@ static void select_terms(const selector *s, tk_row_choice *choice, tk_ref ref, t
 static tk_step_kernel unary_kernel(const tk_step_kernels *k, tk_op op)
 {
     const tk_step_kernel table[TK_OP_ADD] = {
-        [TK_OP_SQUARE] = k->square, [TK_OP_SQRT] = k->sqrt,      [TK_OP_INVERSE] = k->inverse,
-        [TK_OP_ABS] = k->abs,       [TK_OP_EXP] = k->exp,        [TK_OP_EXPM1] = k->expm1,
-        [TK_OP_LOG] = k->log,       [TK_OP_LOG1P] = k->log1p,    [TK_OP_TANH] = k->tanh,
-        [TK_OP_SIN] = k->sin,       [TK_OP_COS] = k->cos,        [TK_OP_EXP_NEG_ABS] = k->decay,
-        [TK_OP_LGAMMA] = k->lgamma, [TK_OP_DIGAMMA] = k->digamma};
+        [TK_OP_SQUARE] = k->square,   [TK_OP_SQRT] = k->sqrt,
+        [TK_OP_INVERSE] = k->inverse, [TK_OP_ABS] = k->abs,
+        [TK_OP_EXP] = k->exp,         [TK_OP_EXPM1] = k->expm1,
+        [TK_OP_LOG] = k->log,         [TK_OP_LOG1P] = k->log1p,
+        [TK_OP_TANH] = k->tanh,       [TK_OP_SIN] = k->sin,
+        [TK_OP_COS] = k->cos,         [TK_OP_EXP_NEG_ABS] = k->exp_neg_abs,
+        [TK_OP_LGAMMA] = k->lgamma,   [TK_OP_DIGAMMA] = k->digamma};
     return op < TK_OP_ADD ? table[op] : NULL;
 }
 
@@ -131,12 +133,12 @@ static tk_step_kernel plain_kernel(const tk_step_kernels *k, tk_op op)
                                                     [TK_OP_WEIGH] = k->weigh,
                                                     [TK_OP_POWER] = k->power,
                                                     [TK_OP_EXP_SHIFTED] = k->exp_gap,
-                                                    [TK_OP_TANH_DERIVATIVE] = k->tanh_slope,
+                                                    [TK_OP_TANH_DERIVATIVE] = k->tanh_derivative,
                                                     [TK_OP_SOFTPLUS_FROM] = k->softplus_from,
                                                     [TK_OP_INV_LOGIT_FROM] = k->inv_logit_from,
                                                     [TK_OP_LOG_RISING] = k->log_rising,
                                                     [TK_OP_LOG_RISING_DERIVATIVE] =
-                                                        k->log_rising_slope,
+                                                        k->log_rising_derivative,
                                                     [TK_OP_SELECT] = k->select};
     return op <= TK_OP_SELECT ? table[op] : NULL;
 }
@@ -189,7 +191,7 @@ static tk_row_choice choose_row(const selector *s, tk_ref ref)
         choice.x[0] = a;
     } else if (node->op == TK_OP_ADD || node->op == TK_OP_MAX_NOGRAD ||
                (node->op == TK_OP_MULTIPLY && tk_grade(s->g, a) < TK_GRADE_ROW)) {
-        choice.kernel = node->op == TK_OP_MAX_NOGRAD ? k->peak : k->linear;
+        choice.kernel = node->op == TK_OP_MAX_NOGRAD ? k->max_nograd : k->linear;
         select_terms(s, &choice, ref, node->op == TK_OP_MAX_NOGRAD ? TK_OP_MAX_NOGRAD : TK_OP_ADD);
     } else {
         choice.kernel = plain_kernel(k, node->op);

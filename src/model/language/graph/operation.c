@@ -64,15 +64,15 @@ double tk_op_apply(tk_op op, double a, double b, double c)
     case TK_OP_GAMMA_Q: return tk_gamma_q(a, b);
     case TK_OP_LOG_GAMMA_P: return tk_log_gamma_p(a, b);
     case TK_OP_LOG_GAMMA_Q: return tk_log_gamma_q(a, b);
-    case TK_OP_LOG_RISING_DERIVATIVE: return tk_log_rising_slope(a, b);
-    case TK_OP_GAMMA_P_DERIVATIVE: return tk_gamma_p_slope(a, b);
+    case TK_OP_LOG_RISING_DERIVATIVE: return tk_log_rising_derivative(a, b);
+    case TK_OP_GAMMA_P_DERIVATIVE: return tk_gamma_p_derivative(a, b);
     case TK_OP_SOFTPLUS_FROM: return softplus_from(a, b);
     case TK_OP_INV_LOGIT_FROM: return inv_logit_from(a, b);
     case TK_OP_EXP_SHIFTED: return exp(a - b);
     case TK_OP_TANH_DERIVATIVE: return a * (1 - b * b);
     case TK_OP_SELECT: return a != 0 ? b : c;
     case TK_OP_BETA_I: return tk_beta_i(a, b, c);
-    case TK_OP_BETA_I_DERIVATIVE: return tk_beta_i_slope(a, b, c);
+    case TK_OP_BETA_I_DERIVATIVE: return tk_beta_i_derivative(a, b, c);
     case TK_OP_LOG_BETA_I: return tk_log_beta_i(a, b, c);
     default: return NAN;
     }

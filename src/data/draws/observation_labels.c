@@ -1,4 +1,4 @@
-#include "data/draws/roster.h"
+#include "data/draws/observation_labels.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -20,14 +20,14 @@ void tk_key_append_number(tk_text *key, size_t number)
     tk_key_append(key, at, (size_t)(digits + sizeof digits - at));
 }
 
-void tk_roster_write_name(tk_roster_writer *writer, const char *name, size_t length)
+void tk_label_writer_name(tk_label_writer *writer, const char *name, size_t length)
 {
     tk_text_append(&writer->shown, name, length);
     tk_key_append_number(&writer->keys[TK_KEY_VALUES], 0);
     tk_key_append(&writer->keys[TK_KEY_VALUES], name, length);
 }
 
-void tk_roster_next(tk_roster_writer *writer)
+void tk_label_writer_next(tk_label_writer *writer)
 {
     tk_text_append(&writer->shown, "", 1);
     for (size_t key = 0; key < TK_KEY_COUNT; key++)
@@ -35,7 +35,7 @@ void tk_roster_next(tk_roster_writer *writer)
     writer->count++;
 }
 
-void tk_roster_writer_free(tk_roster_writer *writer)
+void tk_label_writer_free(tk_label_writer *writer)
 {
     tk_text_free(&writer->shown);
     for (size_t key = 0; key < TK_KEY_COUNT; key++)
@@ -75,13 +75,14 @@ static const char **split(tk_arena *arena, tk_text *strings, size_t count)
     return list;
 }
 
-tokui_status tk_roster_finish(tk_roster_writer *writer, tk_roster *labels, tokui_error *err)
+tokui_status tk_label_writer_finish(tk_label_writer *writer, tk_observation_labels *labels,
+                                    tokui_error *err)
 {
     const size_t undecodable = first_undecodable(&writer->shown);
     labels->shown = split(&labels->arena, &writer->shown, writer->count);
     for (size_t key = 0; key < TK_KEY_COUNT; key++)
         labels->keys[key] = split(&labels->arena, &writer->keys[key], writer->count);
-    tk_roster_writer_free(writer);
+    tk_label_writer_free(writer);
     if (undecodable)
         return tk_fail(
             err, TOKUI_EDATA,
@@ -157,8 +158,9 @@ static overlap match(const char *const *first, const char *const *other, size_t 
     return found;
 }
 
-tokui_status tk_roster_pair(const tk_roster *first, const tk_roster *other, size_t n,
-                            size_t *partners, tk_pairing *pairing, tokui_error *err)
+tokui_status tk_pair_observations(const tk_observation_labels *first,
+                                  const tk_observation_labels *other, size_t n, size_t *partners,
+                                  tk_pairing *pairing, tokui_error *err)
 {
     for (tk_key_kind key = 0; key < TK_KEY_COUNT; key++) {
         if (!first->keys[key] || !other->keys[key])
