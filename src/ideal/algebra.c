@@ -11,9 +11,6 @@
 
 #include "ideal/problem.h"
 
-/* The multiplicity of a lower bound that says nothing of it. */
-enum { ANY_MULTIPLICITY = 1 << 20 };
-
 /* Pairs are ordered by lambda, and then by the larger multiplicity first. Distinct fractions of the
  * sizes that arise are distinct doubles. */
 static int compare_pairs(double a, int a_multiplicity, double b, int b_multiplicity)
@@ -51,7 +48,7 @@ static void set_lower(tk_threshold *to, const tk_threshold *from)
 }
 
 static const tk_threshold UNKNOWN = {.value = {"0", NULL, 0, INFINITY, 0},
-                                     .lower_multiplicity = ANY_MULTIPLICITY};
+                                     .lower_multiplicity = TK_ANY_MULTIPLICITY};
 
 static void forget_upper(tk_threshold *threshold)
 {

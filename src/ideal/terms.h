@@ -147,9 +147,4 @@ static inline const tk_unknown *tk_unknown_of(const tk_terms *terms, tk_term ter
     return node->op == TK_FORMULA_VARIABLE ? &terms->unknowns[node->a] : NULL;
 }
 
-static inline int tk_operand_count(tk_formula_op op)
-{
-    return op < TK_FORMULA_ADD ? 0 : op <= TK_FORMULA_DIVIDE ? 2 : 1;
-}
-
 #endif

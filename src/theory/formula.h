@@ -40,6 +40,11 @@ typedef enum tk_formula_op {
                         */
 } tk_formula_op;
 
+static inline int tk_operand_count(tk_formula_op op)
+{
+    return op < TK_FORMULA_ADD ? 0 : op <= TK_FORMULA_DIVIDE ? 2 : 1;
+}
+
 /* The value of a function, from TK_FORMULA_EXP on. */
 static inline double tk_formula_function(tk_formula_op op, double x)
 {

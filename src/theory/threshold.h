@@ -9,6 +9,9 @@
 
 #include "theory/problem.h"
 
+/* The multiplicity of a lower bound that says nothing about multiplicity. */
+enum { TK_ANY_MULTIPLICITY = 1 << 20 };
+
 typedef struct tk_bounds {
     const char *lower, *upper; /* NULL is infinity */
     double lower_value, upper_value;

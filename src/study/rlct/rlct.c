@@ -3,8 +3,8 @@
 
 #include "base/options.h"
 #include "base/text.h"
-#include "ideal/terms.h"
 #include "study/rlct/findings.h"
+#include "theory/formula.h"
 
 static const double USUAL_SECONDS = 10, USUAL_NUMERIC_N = 1e8;
 

@@ -6,9 +6,7 @@
 #define TK_EXACT_PAIR_H
 
 #include "theory/exact/ring.h"
-
-/* The multiplicity of a lower bound that says nothing about multiplicity. */
-enum { TK_ANY_MULTIPLICITY = 1 << 20 };
+#include "theory/threshold.h"
 
 typedef struct tk_witness tk_witness;
 
