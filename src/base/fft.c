@@ -1,3 +1,5 @@
+/* X_k = sum_j x_j exp(-2 pi i j k / count), by radix 2: forwards by decimation in frequency, and
+ * backwards by decimation in time. O(count log count). */
 #include "base/fft.h"
 
 #include <math.h>

@@ -1,6 +1,15 @@
+/* Cholesky's factorisation A = L L' and its inverse cost O(dim^3), and a solve or an update of rank
+ * one O(dim^2). The cyclic Jacobi method rotates each pair (p, q) by the angle t with
+ *   cot(2 t) = (a_pp - a_qq) / (2 a_pq),
+ *
+ * which makes a_pq zero. A sweep over all the pairs costs O(dim^3). */
 #include "base/linalg.h"
 
 #include <math.h>
+
+/* Convergence is quadratic, so the limit is only a guard. */
+enum { MAX_JACOBI_SWEEPS = 60 };
+static const double JACOBI_TOLERANCE = 1e-15; /* of a_pq, relative to sqrt(a_pp a_qq) */
 
 /* By columns, whose entries do not wait for one another. */
 bool tk_cholesky(double *a, size_t dim)
@@ -82,12 +91,12 @@ void tk_symmetric_eigen(double *a, size_t dim, double *vectors)
     for (size_t i = 0; i < dim * dim; i++)
         vectors[i] = i % (dim + 1) == 0;
     bool rotated = true;
-    for (int sweep = 0; sweep < 60 && rotated; sweep++) {
+    for (int sweep = 0; sweep < MAX_JACOBI_SWEEPS && rotated; sweep++) {
         rotated = false;
         for (size_t p = 0; p < dim; p++)
             for (size_t q = p + 1; q < dim; q++) {
                 const double off = a[p * dim + q], app = a[p * dim + p], aqq = a[q * dim + q];
-                if (!(fabs(off) > 1e-15 * sqrt(fabs(app * aqq))))
+                if (!(fabs(off) > JACOBI_TOLERANCE * sqrt(fabs(app * aqq))))
                     continue;
                 const double half = (app - aqq) / (2 * off);
                 const double tangent = copysign(1, half) / (fabs(half) + hypot(half, 1));

@@ -4,6 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+/* Up to this many trials, or this mean, counts are drawn one event at a time. */
+enum { MAX_DIRECT_COUNT = 16 };
+/* Of a Poisson mean, the share of arrivals that one gamma variate skips. */
+static const double SKIPPED_SHARE = 0.875;
+
 static philox4x64_ctr_t encrypt_counter(const tk_random *random, uint64_t low, uint64_t purpose)
 {
     const philox4x64_ctr_t counter = {{low, purpose, 0, 0}};
@@ -76,7 +81,7 @@ double tk_random_binomial(tk_random *random, double trials, double chance)
     if (!(chance >= 0 && chance <= 1 && trials >= 0 && isfinite(trials)))
         return NAN;
     double count = 0;
-    while (trials > 16) {
+    while (trials > MAX_DIRECT_COUNT) {
         const double rank = floor(trials / 2) + 1, log_below = tk_random_log_gamma(random, rank);
         const double median =
             1 / (1 + exp(tk_random_log_gamma(random, trials + 1 - rank) - log_below));
@@ -101,8 +106,8 @@ double tk_random_poisson(tk_random *random, double mean)
     if (!(mean >= 0 && isfinite(mean)))
         return NAN;
     double count = 0;
-    while (mean > 16) {
-        const double arrivals = floor(mean * 0.875);
+    while (mean > MAX_DIRECT_COUNT) {
+        const double arrivals = floor(mean * SKIPPED_SHARE);
         const double time = exp(tk_random_log_gamma(random, arrivals));
         if (time >= mean)
             return count + tk_random_binomial(random, arrivals - 1, mean / time);

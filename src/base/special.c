@@ -1,3 +1,8 @@
+/* Digamma and trigamma by their asymptotic series, with the Bernoulli numbers B:
+ *   psi(x)  = log x - 1 / (2 x) - sum_k B_2k / (2 k x^(2 k)),
+ *   psi'(x) = 1 / x + 1 / (2 x^2) + sum_k B_2k / x^(2 k + 1).
+ *
+ * A small x is first raised by psi(x) = psi(x + 1) - 1 / x. O(1). */
 #include "base/special.h"
 
 #include <math.h>
@@ -50,8 +55,8 @@ double tk_normal_quantile(double p)
                    (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) -
                t;
     for (int step = 0; step < 2; step++) {
-        const double miss = (erfc(-x / sqrt(2)) / 2 - tail) * exp((x * x + TK_LOG_2PI) / 2);
-        x -= miss / (1 + x * miss / 2);
+        const double newton_step = (erfc(-x / sqrt(2)) / 2 - tail) * exp((x * x + TK_LOG_2PI) / 2);
+        x -= newton_step / (1 + x * newton_step / 2);
     }
     return p < 0.5 ? x : -x;
 }

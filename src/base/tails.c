@@ -1,3 +1,9 @@
+/* The regularised incomplete gamma and beta functions (Abramowitz and Stegun 6.5 and 26.5):
+ *   P(a, x)   = the integral from 0 to x of t^(a - 1) exp(-t) / Gamma(a),
+ *   I_x(a, b) = the integral from 0 to x of t^(a - 1) (1 - t)^(b - 1) / B(a, b).
+ *
+ * The logarithm of the tail on x's side of the mean comes from a series or a continued fraction,
+ * and the other tail is its complement. O(sqrt(a)) terms, for the larger shape a. */
 #include "base/tails.h"
 
 #include <math.h>
@@ -5,16 +11,18 @@
 
 #include "base/special.h"
 
-/* Series and continued fractions take some sqrt(a) terms; past this many they give NaN. */
+/* Past this many terms, a series or a continued fraction gives NaN. */
 enum { MAX_TERMS = 100000 };
-static const double STIRLING_FROM = 30;
+static const double STIRLING_FROM = 30, MILLS_FROM = -35;
+static const double SERIES_TOLERANCE = 1e-16, FRACTION_TOLERANCE = 1e-15;
+static const double TINY = 1e-300; /* stands for 0 in a divisor */
 
-/* Below -35 erfc nears underflow, and Mills' series (Abramowitz and Stegun 26.2.12) takes over. */
+/* Where erfc nears underflow, Mills' series (Abramowitz and Stegun 26.2.12) takes over. */
 double tk_log_normal_cdf(double x)
 {
     if (x > 0)
         return log1p(-erfc(x * M_SQRT1_2) / 2);
-    if (x > -35)
+    if (x > MILLS_FROM)
         return log(erfc(-x * M_SQRT1_2) / 2);
     const double r = 1 / (x * x);
     return -(x * x + TK_LOG_2PI) / 2 - log(-x) +
@@ -56,7 +64,7 @@ typedef struct fraction {
 
 static double off_zero(double x)
 {
-    return fabs(x) < 1e-300 ? 1e-300 : x;
+    return fabs(x) < TINY ? TINY : x;
 }
 
 static fraction fraction_start(double b0)
@@ -70,7 +78,7 @@ static bool fraction_extend(fraction *f, double a, double b)
     f->below = 1 / off_zero(b + a * f->below);
     f->above = off_zero(b + a / f->above);
     f->value *= f->above * f->below;
-    return !(fabs(f->above * f->below - 1) > 1e-15);
+    return !(fabs(f->above * f->below - 1) > FRACTION_TOLERANCE);
 }
 
 /* Abramowitz and Stegun 6.5.29 for the lower tail and 6.5.31 for the upper. */
@@ -83,7 +91,7 @@ static double log_gamma_tail(double a, double x, bool lower)
         if (lower) {
             term *= x / (a + k);
             sum += term;
-            if (!(term > sum * 1e-16))
+            if (!(term > sum * SERIES_TOLERANCE))
                 return log_front + log(sum);
         } else if (fraction_extend(&f, k * (a - k), x + 1 - a + 2 * k)) {
             return log_front + log(f.value);
@@ -169,17 +177,18 @@ double tk_beta_i(double a, double b, double x)
 /* Derivatives in a shape have no closed form. A tail's logarithm is nearly linear in the shape,
  * so a five-point difference of it is good to about 1e-9. */
 static const double STENCIL[4][2] = {{-2, 1}, {-1, -8}, {1, 8}, {2, -1}};
+static const double RELATIVE_STEP = 1e-3;
 
 static double shape_step(double a)
 {
-    return 1e-3 * fmin(a, sqrt(a));
+    return RELATIVE_STEP * fmin(a, sqrt(a));
 }
 
 double tk_gamma_p_derivative(double a, double x)
 {
     const bool lower = x < a + 1;
     const double tail = exp(log_incomplete_gamma(a, x, lower)), step = shape_step(a);
-    if (a <= 0 || tail < 1e-300)
+    if (a <= 0 || tail < TINY)
         return 0;
     double sum = 0;
     for (int k = 0; k < 4; k++)
@@ -194,7 +203,7 @@ double tk_beta_i_derivative(double a, double b, double x)
     const bool lower = beta_is_lower(a, b, x);
     const double tail = exp(lower ? log_beta_tail(a, b, x, 1 - x) : log_beta_tail(b, a, 1 - x, x));
     const double step = shape_step(a);
-    if (tail < 1e-300)
+    if (tail < TINY)
         return 0;
     double sum = 0;
     for (int k = 0; k < 4; k++) {

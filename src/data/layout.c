@@ -7,6 +7,9 @@
 
 enum { SAMPLED_RECORDS = 200 };
 
+/* A separator that finds no header keeps this share of its score. */
+static const double HEADERLESS_WEIGHT = 0.3;
+
 static bool is_number(const char *cell)
 {
     double value = 0;
@@ -159,7 +162,8 @@ static double score_layout(tk_records *records, tk_layout *layout)
                    count_cells(records, r, is_filled) == count_cells(records, header, is_filled);
     if (width < 2 || named + layout->has_row_names < 2)
         return 0;
-    return (double)fitting / (double)(records->count - header) * (layout->has_header ? 1 : 0.3);
+    return (double)fitting / (double)(records->count - header) *
+           (layout->has_header ? 1 : HEADERLESS_WEIGHT);
 }
 
 /* A column of numbers, decimal commas and all, needs no separator. */

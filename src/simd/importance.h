@@ -31,12 +31,16 @@ typedef struct tk_power_sums {
     double first, second;
 } tk_power_sums;
 
+/* Of log-likelihoods: exp(2 x) is finite for any x below this. */
+enum { TK_MAX_CENTRED_RANGE = 300 };
+
 /* The mean serves as both origins, which is much quicker, unless some square would overflow. */
 static inline tk_origins tk_origins_for(const tk_extent *extent)
 {
     const double mean = extent->mean;
-    return extent->high - extent->low < 300 ? (tk_origins){mean, mean, mean}
-                                            : (tk_origins){mean, extent->high, extent->low};
+    return extent->high - extent->low < TK_MAX_CENTRED_RANGE
+               ? (tk_origins){mean, mean, mean}
+               : (tk_origins){mean, extent->high, extent->low};
 }
 
 typedef struct tk_importance_kernels {

@@ -42,7 +42,7 @@ typedef struct tk_step_kernels {
     /* Item `index` of the table at `offset`, and x[0] added to that item of the table at `out`. */
     tk_step_kernel gather, scatter;
 
-    /* Functions of offset + factor[0] x[0]. */
+    /* Functions of offset + factor[0] x[0]; exp_neg_abs is exp(-|x|). */
     tk_step_kernel square, sqrt, inverse, abs, exp, expm1, log, log1p, tanh, sin, cos, exp_neg_abs;
     tk_step_kernel lgamma, digamma;
 

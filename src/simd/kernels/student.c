@@ -1,10 +1,12 @@
 /* For a row with the residual e = y - B x and r = 1 / (1 + x' Lambda^-1 x), one regression of u
  * responses predicts Student's t (Gelman et al. 2013, 3.6):
- *   Gamma((nu + 1) / 2) / Gamma((nu + 1 - u) / 2) x (r / pi)^(u / 2) |Psi|^(-1/2) g^(-(nu + 1) /
- * 2), where g = 1 + r e' Psi^-1 e. Adding the row changes Lambda, B and Psi by terms of rank one,
- * which the inverses follow by Sherman and Morrison's formula; taking it out changes the signs. The
- * recurrence G(nu) G(nu + 1) = nu / 2 spares the gamma function. O(p q^2), and O(p^2) more for a
- * full covariance. */
+ *   Gamma((nu + 1) / 2) / Gamma((nu + 1 - u) / 2)
+ *     x (r / pi)^(u / 2) |Psi|^(-1/2) g^(-(nu + 1) / 2),   g = 1 + r e' Psi^-1 e.
+ *
+ * Adding the row changes Lambda, B and Psi by terms of rank one, which the inverses follow by
+ * Sherman and Morrison's formula; taking it out changes the signs. The recurrence
+ * G(nu) G(nu + 1) = nu / 2 spares the gamma function. O(p q^2), and O(p^2) more for a full
+ * covariance. */
 #include "simd/student.h"
 
 #include "base/special.h"
