@@ -7,7 +7,8 @@
 typedef struct tokui_posterior tokui_posterior;
 
 /** Samples the one model that `spec` names. `options` may be NULL, and so may `posterior` where
- *  the draws are not wanted. The posterior does not depend on `table` afterwards. */
+ *  the draws are not wanted. The posterior does not depend on `table` afterwards. Free them with
+ *  tokui_result_free and tokui_posterior_free. */
 TOKUI_API tokui_status tokui_fit(const tokui_table *table, const char *spec,
                                  const tokui_options *options, tokui_result **result,
                                  tokui_posterior **posterior, tokui_error *err);

@@ -4,7 +4,8 @@
 
 #include "tokui/core.h"
 
-/** Give exactly one of the first four texts. See `tokui rlct --help` and docs/rlct.md. */
+/** Give exactly one of the first four texts. A limit or size at zero takes the default beside it.
+ *  docs/rlct.md has the syntax of the texts. */
 typedef struct tokui_rlct_options {
     size_t size;
     const char *polynomial; /* K, such as "x^2*y^2" */

@@ -13,25 +13,29 @@ typedef enum tokui_ladder {
     TOKUI_LADDER_OFF
 } tokui_ladder;
 
-/** Each field is the command-line option of the same name; see `tokui simulate --help`. */
+/** A field at zero or NULL takes its default, which is given in brackets. */
 typedef struct tokui_experiment {
     size_t size;
-    const char *preset; /* fills in the fields that are left at zero */
-    const char *truth;  /* a model spec */
-    const char *at;     /* such as "a=0, mean=[0, 3]" */
+    /* "polynomial", "tanh", "reduced-rank", "phase-transition" or "leverage", which fills in the
+     * fields that are left at zero. */
+    const char *preset;
+    const char *truth;  /* the spec of the model that draws the data */
+    const char *at;     /* its parameters, such as "a=0, mean=[0, 3]"; the rest are drawn once */
     const char *inputs; /* such as "x ~ uniform(-2, 2); z ~ bernoulli(0.5)" */
-    const tokui_table *design;
+    const tokui_table *design; /* rows to draw the other columns from */
     const char *const *models; /* the candidates' specs; without any, the truth's */
     size_t model_count;
-    const size_t *n;
+    const size_t *n; /* the sizes of the data sets */
     size_t n_count;
+    /* Data sets of each size (100), and new rows that measure the generalisation error in each
+     * (20 n, and at least 2000). */
     size_t repeats, test_rows;
     tokui_ladder ladder;
-    double lambda;
-    size_t multiplicity;
-    const char *csv; /* a path: repeats are saved there as they end, and a run resumes from it */
-    int fixed_inputs;
-    int reserved; /* leave it 0 */
+    double lambda;       /* the theory's value, for a lone candidate */
+    size_t multiplicity; /* of that lambda (1) */
+    const char *csv;  /* a path: repeats are saved there as they end, and a run resumes from it */
+    int fixed_inputs; /* give every data set and its test rows the same inputs */
+    int reserved;     /* leave it 0 */
 } tokui_experiment;
 #define TOKUI_EXPERIMENT_INIT                                                                      \
     {                                                                                              \
@@ -39,7 +43,8 @@ typedef struct tokui_experiment {
     }
 
 /** Draws the data sets and fits every candidate to each. `options` may be NULL; it gives the seed,
- *  threads, progress, beta and the sampler's settings. */
+ *  threads, progress, beta and the sampler's settings. Free the result with
+ *  tokui_simulation_free. */
 TOKUI_API tokui_status tokui_simulate(const tokui_experiment *experiment,
                                       const tokui_options *options, tokui_simulation **result,
                                       tokui_error *err);
