@@ -20,6 +20,8 @@ static void spell(tk_random *random, char *cell)
 
 TEST(what_is_parsed_equals_strtod)
 {
+    if (tk_isa_best() < TK_ISA_AVX2)
+        skip(); /* the portable kernel leaves every cell to the general parser */
     tk_random random = tk_random_seed(1);
     for (tk_isa isa = TK_ISA_AVX2; isa <= tk_isa_best(); isa++)
         for (int trial = 0; trial < 500000; trial++) {
