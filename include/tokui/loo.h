@@ -108,7 +108,9 @@ TOKUI_API tokui_status tokui_loo_add_file(tokui_loo *loo, const char *path,
 TOKUI_API tokui_status tokui_loo_add_sample(tokui_loo *loo, const tokui_sample *sample,
                                             tokui_error *err);
 
-/** Ends the last model and compares them all. The result outlives `loo`. */
+/** Ends the last model and compares them all. The result outlives `loo`. Observations are paired
+ *  across models by label, or else by position. That gives the warning "paired_by_position", unless
+ *  all the draws came from memory and without labels. */
 TOKUI_API tokui_status tokui_loo_finish(tokui_loo *loo, tokui_result **result, tokui_error *err);
 
 TOKUI_API void tokui_loo_free(tokui_loo *loo);

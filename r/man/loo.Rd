@@ -25,8 +25,9 @@ loo(..., var = NULL, r_eff = NULL, groups = NULL, beta = NULL, seed = 1,
   \item{progress}{whether to draw a bar during a long run.}
 }
 \value{A \link{tokui_result}. Observations in memory are paired across models by their
-  column names, or by position if they have none in common. Names that match only in part are an
-  error; \code{unname} the draws to pair them by position.}
+  column names, or by position if they have no names. Where there are names but none in common,
+  they are paired by position with a warning. Names that match only in part are an error;
+  \code{unname} the draws to pair them by position.}
 \seealso{\code{\link{loo_expect}}}
 \examples{
 y <- c(0.3, 1.9, 1.1, -0.4, 2.2, 0.8)

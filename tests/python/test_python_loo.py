@@ -51,7 +51,10 @@ def test_arrays_and_files_give_what_the_command_does(tmp_path):
     other = log_lik(spread=0.4)
     paths = [save(tmp_path / "a.npy", DRAWS), save(tmp_path / "b.npy", other)]
     want = run_json("loo", *paths, "--seed", 3)
-    assert tokui.loo({"a": DRAWS, "b": other}, seed=3).to_dict() == want
+    # Only files are in doubt about the order of observations without labels.
+    assert [warning["code"] for warning in want["warnings"]] == ["paired_by_position"]
+    assert tokui.loo({"a": DRAWS, "b": other}, seed=3).to_dict() == want | {"warnings": []}
+    assert tokui.loo({"a": DRAWS, "b": paths[1]}, seed=3).to_dict() == want
     assert tokui.loo(*paths, seed=3).to_dict() == want
     assert_criteria_of(tokui.loo(stan_files(tmp_path, DRAWS))[0], DRAWS)
 

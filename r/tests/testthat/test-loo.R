@@ -75,6 +75,19 @@ test_that("column names pair the observations, in the loo package's comparison t
   expect_error(quiet(loo(flat, shuffled)), "only the second has bus")
 })
 
+test_that("plain matrices, as log_lik() of brms gives, are paired without a warning", {
+  a <- outer(stats::qnorm(stats::ppoints(400)), 1:6 / 50) - 1
+  b <- a * 1.1
+  expect_silent(both <- loo(a, b))
+  expect_equal(both$models$b$se_diff, sqrt(6) * stats::sd(
+    loo(a)$pointwise[, "elpd_loo"] - loo(b)$pointwise[, "elpd_loo"]
+  ))
+  colnames(a) <- letters[1:6]
+  expect_warning(loo(a, b), "no labels in common")
+  colnames(b) <- LETTERS[1:6]
+  expect_warning(loo(a, b), "no labels in common")
+})
+
 test_that("weights and expectations are the loo package's", {
   r_eff <- loo::relative_eff(exp(draws))
   theirs <- quiet(loo::psis(-flat, r_eff = r_eff))

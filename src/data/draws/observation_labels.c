@@ -158,6 +158,14 @@ static overlap match(const char *const *first, const char *const *other, size_t 
     return found;
 }
 
+static bool has_keys(const tk_observation_labels *labels)
+{
+    for (tk_key_kind key = 0; key < TK_KEY_COUNT; key++)
+        if (labels->keys[key])
+            return true;
+    return false;
+}
+
 tokui_status tk_pair_observations(const tk_observation_labels *first,
                                   const tk_observation_labels *other, size_t n, size_t *partners,
                                   tk_pairing *pairing, tokui_error *err)
@@ -185,6 +193,6 @@ tokui_status tk_pair_observations(const tk_observation_labels *first,
     }
     for (size_t i = 0; i < n; i++)
         partners[i] = i;
-    *pairing = TK_PAIRED_BY_POSITION;
+    *pairing = has_keys(first) || has_keys(other) ? TK_PAIRED_BY_POSITION : TK_PAIRED_UNLABELLED;
     return TOKUI_OK;
 }

@@ -49,7 +49,8 @@ const char **tk_copy_labels(tk_arena *arena, const char *const *labels, size_t c
 typedef enum tk_pairing {
     TK_PAIRED_BY_LABEL,
     TK_PAIRED_BY_INDEX,
-    TK_PAIRED_BY_POSITION
+    TK_PAIRED_BY_POSITION,
+    TK_PAIRED_UNLABELLED /* by position too, where neither has any labels */
 } tk_pairing;
 
 /* Sets partners[i] to the observation of `first` that is observation i of `other`. Fails where the

@@ -91,13 +91,17 @@ static void report_conventional_errors(const tokui_loo *loo, tokui_result *resul
     }
 }
 
+/* A caller who passes plain arrays means their order. Files may come from programs whose orders
+ * differ. */
 static void warn_of_pairing(const tokui_loo *loo, tokui_result *result)
 {
     bool by_position = false, by_index = false;
     for (size_t m = 1; m < loo->model_count; m++) {
         if (!result->models[m].pointwise[TK_POINTWISE_ELPD_LOO])
             continue;
-        by_position |= loo->models[m].pairing == TK_PAIRED_BY_POSITION;
+        const bool has_files = loo->models[0].file_count > 0 || loo->models[m].file_count > 0;
+        by_position |= loo->models[m].pairing == TK_PAIRED_BY_POSITION ||
+                       (loo->models[m].pairing == TK_PAIRED_UNLABELLED && has_files);
         by_index |= loo->models[m].pairing == TK_PAIRED_BY_INDEX;
     }
     if (by_position || by_index)
