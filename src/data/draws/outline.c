@@ -21,23 +21,6 @@ static bool has_content(const tk_line *line)
     return false;
 }
 
-/* A comma comes late in the list because it may be the decimal mark. */
-static char separator_of(const tk_line *line, const tk_draws_request *request)
-{
-    if (request->separator)
-        return request->separator;
-    for (const char *mark = ";|\t,"; *mark; mark++) {
-        tk_fields cells = tk_fields_of(line, *mark);
-        tk_field cell;
-        if (!tk_fields_next(&cells, &cell) || cells.at > cells.end)
-            continue;
-        const bool pads_commas = *mark == '\t' && cell.length && cell.start[cell.length - 1] == ',';
-        if (!pads_commas && (*mark != ',' || request->decimal != ',' || line->start[0] == '"'))
-            return *mark;
-    }
-    return ' ';
-}
-
 static bool is_data(const tk_line *line, char separator)
 {
     tk_fields cells = tk_fields_of(line, separator);
@@ -55,6 +38,34 @@ static bool is_data(const tk_line *line, char separator)
             others += cell.length > 0 && (c > 0 || separator == ' ');
     }
     return numbers > others;
+}
+
+/* Whether the mark only stands in the name of a row of comma-separated decimals: c1|d0,-1.1,-2.8 */
+static bool is_in_row_name(const tk_line *line, char mark)
+{
+    const char *comma = memchr(line->start, ',', (size_t)(line->end - line->start));
+    if (!comma)
+        return false;
+    const size_t rest = (size_t)(line->end - comma);
+    return !memchr(comma, mark, rest) && memchr(comma, '.', rest) && !is_data(line, mark) &&
+           is_data(line, ',');
+}
+
+/* A comma comes late in the list because it may be the decimal mark. */
+static char separator_of(const tk_line *line, const tk_draws_request *request)
+{
+    if (request->separator)
+        return request->separator;
+    for (const char *mark = ";|\t,"; *mark; mark++) {
+        tk_fields cells = tk_fields_of(line, *mark);
+        tk_field cell;
+        if (!tk_fields_next(&cells, &cell) || cells.at > cells.end || is_in_row_name(line, *mark))
+            continue;
+        const bool pads_commas = *mark == '\t' && cell.length && cell.start[cell.length - 1] == ',';
+        if (!pads_commas && (*mark != ',' || request->decimal != ',' || line->start[0] == '"'))
+            return *mark;
+    }
+    return ' ';
 }
 
 static sample take_sample(const tk_lines *lines, const tk_draws_request *request)
