@@ -135,8 +135,8 @@ static bool is_path(const option *item)
 }
 
 /* An operand or another option that names the output's file, or NULL. */
-static const char *rival_of(const option *output, const option *const *tables,
-                            const arguments *read)
+static const char *clash_with(const option *output, const option *const *tables,
+                              const arguments *read)
 {
     const char *path = *(const char **)output->target;
     for (size_t o = 0; o < read->count; o++)
@@ -151,13 +151,13 @@ static const char *rival_of(const option *output, const option *const *tables,
 
 static int check_outputs(const command *self, const option *const *tables, const arguments *read)
 {
-    const char *rival = NULL;
+    const char *clash = NULL;
     for (const option *const *table = tables; *table; table++)
         for (const option *item = *table; item->name; item++)
             if (item->kind == OPTION_OUTPUT && is_path(item) &&
-                (rival = rival_of(item, tables, read)))
+                (clash = clash_with(item, tables, read)))
                 return usage_error(self, "--%s would overwrite %s, which this command also uses",
-                                   item->name, rival);
+                                   item->name, clash);
     return EXIT_SUCCESS;
 }
 

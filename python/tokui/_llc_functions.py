@@ -70,7 +70,7 @@ class JaxNetwork(Network):
             a.astype(dtype, copy=False) if a.dtype.kind == "f" else a for a in self._arrays
         ]
         self._pieces: dict[tuple[int, int], Any] = {}
-        self._value, self._slope = (
+        self._value, self._value_and_gradient = (
             jax.jit(self._of_flat),
             jax.jit(jax.value_and_grad(self._of_flat)),
         )
@@ -94,7 +94,7 @@ class JaxNetwork(Network):
     def evaluate(self, rows: Rows, factor: float | None, adds: bool) -> float:
         if factor is None:
             return float(self._value(self.flat, self._others, self._batch(rows)))
-        value, gradient = self._slope(self.flat, self._others, self._batch(rows))
+        value, gradient = self._value_and_gradient(self.flat, self._others, self._batch(rows))
         _store(self.flat_gradient, gradient, factor, adds)
         return float(value)
 

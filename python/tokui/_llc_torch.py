@@ -80,7 +80,10 @@ class TorchNetwork(Network):
         )
         super().__init__(columns, list(masks.values()), np.float64 if is_double else np.float32)
         self._arrays = [self._tensor_of(array) for array in columns.arrays]
-        self._views, self._slopes = self._views_of(self.flat), self._views_of(self.flat_gradient)
+        self._views, self._gradient_views = (
+            self._views_of(self.flat),
+            self._views_of(self.flat_gradient),
+        )
         for tensor in [*module.parameters(), *module.buffers()]:
             tensor.requires_grad_(False)
             tensor.data = tensor.data.to(self._dtype) if tensor.is_floating_point() else tensor.data
@@ -125,12 +128,12 @@ class TorchNetwork(Network):
         if factor is not None:
             if not value.requires_grad:
                 raise InputError("the loss has no gradient with respect to the chosen weights")
-            slopes = torch.autograd.grad(value, self._chosen, allow_unused=True)
+            gradients = torch.autograd.grad(value, self._chosen, allow_unused=True)
             if not adds:
                 self.flat_gradient.fill(0)
-            for total, slope in zip(self._slopes, slopes, strict=True):
-                if slope is not None:
-                    total.add_(slope.cpu(), alpha=factor)
+            for total, gradient in zip(self._gradient_views, gradients, strict=True):
+                if gradient is not None:
+                    total.add_(gradient.cpu(), alpha=factor)
         return float(value.item())
 
     def read(self, checkpoint: Any) -> None:

@@ -45,8 +45,8 @@ class _Graph:
     def density(self, terms: list[Any]) -> Callable[[Floats], ValueAndGradient]:
         def value_and_gradient() -> list[Any]:
             value = self.pymc.pytensorf.rewrite_pregrad(self.model.logp(terms))
-            slopes = self.tensor.grad(value, self.model.value_vars, disconnected_inputs="ignore")
-            return [value, self.flat(slopes)]
+            gradients = self.tensor.grad(value, self.model.value_vars, disconnected_inputs="ignore")
+            return [value, self.flat(gradients)]
 
         return self.compile(value_and_gradient)
 

@@ -30,9 +30,9 @@ plot_criterion <- function(x, value, error, title, contest) {
   models <- frame_of(x$models)
   middle <- or_na(models[[value]])
   if (all(is.na(middle))) fail("this result has no ", value)
-  spread <- 2 * or_na(models[[error]])
+  margin <- 2 * or_na(models[[error]])
   marked <- models$name %in% x$best[[contest]]
-  plot_intervals(short_names(models$name), middle, middle - spread, middle + spread, title, marked)
+  plot_intervals(short_names(models$name), middle, middle - margin, middle + margin, title, marked)
 }
 
 plot_prediction <- function(x) {
@@ -102,7 +102,7 @@ plot.tokui_simulation <- function(x, which = "generalization_error", ...) {
   which <- match.arg(which, sub("^se_", "", grep("^se_", names(rows), value = TRUE)))
   middle <- rows[[which]]
   if (all(is.na(middle))) fail("this simulation has no ", which)
-  spread <- 2 * rows[[paste0("se_", which)]]
+  margin <- 2 * rows[[paste0("se_", which)]]
   theory <- theory_of(rows, which)
   note <- if (all(is.na(theory))) "(\u00b1 2 se)" else "(\u00b1 2 se; dashed: theory)"
   models <- unique(rows$model)
@@ -110,10 +110,10 @@ plot.tokui_simulation <- function(x, which = "generalization_error", ...) {
   model <- match(rows$model, models)
   graphics::plot(
     rows$n, middle, log = "x", xlab = "n", ylab = paste(which, note),
-    ylim = range(middle, middle - spread, middle + spread, theory, finite = TRUE),
+    ylim = range(middle, middle - margin, middle + margin, theory, finite = TRUE),
     col = colour[model], pch = 15 + model %% 4
   )
-  graphics::segments(rows$n, middle - spread, rows$n, middle + spread, col = colour[model])
+  graphics::segments(rows$n, middle - margin, rows$n, middle + margin, col = colour[model])
   for (m in seq_along(models)) {
     graphics::lines(rows$n[model == m], middle[model == m], col = colour[m])
     graphics::lines(rows$n[model == m], theory[model == m], col = colour[m], lty = 2)

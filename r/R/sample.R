@@ -88,9 +88,9 @@ function_sample <- function(x, log_posterior, gradient, log_lik, data, lb, ub, .
     }
   }
   value <- bind(log_posterior)
-  slope <- if (!is.null(gradient)) bind(gradient)
+  derivative <- if (!is.null(gradient)) bind(gradient)
   new_sample(
-    draws, value, if (!is.null(gradient)) function(point) c(value(point), slope(point)),
+    draws, value, if (!is.null(gradient)) function(point) c(value(point), derivative(point)),
     lower = bounds_of(lb, draws, "lb", -Inf), upper = bounds_of(ub, draws, "ub", Inf),
     make_pointwise = if (is.function(log_lik)) function(variable) bind(log_lik)
   )

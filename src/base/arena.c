@@ -51,7 +51,10 @@ void tk_arena_release(tk_arena *arena, void *memory)
     if (!memory)
         return;
     block *head = (block *)memory - 1;
-    *(head->previous ? &head->previous->next : &arena->blocks) = head->next;
+    if (head->previous)
+        head->previous->next = head->next;
+    else
+        arena->blocks = head->next;
     if (head->next)
         head->next->previous = head->previous;
     free(head->allocation);

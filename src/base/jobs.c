@@ -9,11 +9,12 @@
 
 static const uint64_t NO_MORE = UINT64_MAX;
 static const double FIRST_PAUSE = 2e-5, MAX_PAUSE = 2e-3; /* seconds */
+static const double PAUSE_GROWTH = 1.25;
 
 /* Opens a reply. The result follows, or the message of the failure. */
-typedef struct heading {
+typedef struct reply_header {
     uint64_t item, status;
-} heading;
+} reply_header;
 
 typedef struct run {
     const tk_jobs *jobs;
@@ -75,7 +76,7 @@ static tokui_status await(run *self, size_t least, tokui_error *err)
             break;
         (void)tk_pool_poll(self->pool, NULL); /* keeps the progress bar alive */
         tk_sleep(pause);
-        pause = fmin(1.25 * pause, MAX_PAUSE);
+        pause = fmin(PAUSE_GROWTH * pause, MAX_PAUSE);
     }
     free(self->message);
     if (!(self->message = calloc(self->length + 1, 1)))
@@ -88,9 +89,9 @@ static tokui_status reply(run *self, uint64_t item, tokui_error *err)
 {
     tokui_error failure = {0};
     tk_text result = {0}, whole = {0};
-    const heading top = {item, work(self->jobs, (size_t)item, &result, &failure)};
-    tk_text_append(&whole, (const char *)&top, sizeof top);
-    if (top.status == TOKUI_OK)
+    const reply_header header = {item, work(self->jobs, (size_t)item, &result, &failure)};
+    tk_text_append(&whole, (const char *)&header, sizeof header);
+    if (header.status == TOKUI_OK)
         tk_text_append(&whole, tk_text_string(&result), result.length);
     else
         tk_text_printf(&whole, "%s", failure.message);
@@ -116,15 +117,15 @@ static tokui_status follow(run *self, tokui_error *err)
 
 static tokui_status take_reply(run *self, uint64_t *item, tokui_error *err)
 {
-    heading top;
-    memcpy(&top, self->message, sizeof top);
-    const char *rest = self->message + sizeof top;
-    if ((*item = top.item) >= self->jobs->count)
+    reply_header header;
+    memcpy(&header, self->message, sizeof header);
+    const char *rest = self->message + sizeof header;
+    if ((*item = header.item) >= self->jobs->count)
         return lost_contact(err);
-    if (top.status != TOKUI_OK)
-        return tk_fail(err, (tokui_status)top.status, "%s", rest);
-    TK_TRY(self->jobs->collect(self->jobs->context, (size_t)top.item, rest,
-                               self->length - sizeof top, err));
+    if (header.status != TOKUI_OK)
+        return tk_fail(err, (tokui_status)header.status, "%s", rest);
+    TK_TRY(self->jobs->collect(self->jobs->context, (size_t)header.item, rest,
+                               self->length - sizeof header, err));
     return tk_pool_poll(self->pool, err);
 }
 
@@ -138,7 +139,7 @@ static tokui_status lead(run *self, tokui_error *err)
         if (unasked > 0) {
             self->from = unasked--;
         } else {
-            TK_TRY(await(self, sizeof(heading), err));
+            TK_TRY(await(self, sizeof(reply_header), err));
             busy--;
             if (take_reply(self, &item, &latest) != TOKUI_OK && item <= failed) {
                 failed = item;

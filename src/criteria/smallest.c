@@ -59,7 +59,7 @@ const double *tk_smallest(const tk_smallest_work *work, const double *x, size_t 
 {
     const tk_order_kernels *order = work->order;
     double *candidates = work->candidates;
-    cut low = {extent->low, 0}, high = {.bound = extent->mean - extent->spread};
+    cut low = {extent->low, 0}, high = {.bound = extent->mean - extent->sd};
     high.below = order->keep_below(x, count, high.bound, candidates);
     if (high.below < wanted) {
         low = high.below > 0 ? high : low;

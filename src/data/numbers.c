@@ -174,15 +174,18 @@ static tokui_status read_date(const tokui_table *table, size_t row, size_t colum
                               const tk_notation *notation, double *days, tokui_error *err)
 {
     if (notation->ambiguous_row != SIZE_MAX)
+        row = notation->ambiguous_row;
+    const char *cell = tk_table_cell(table, row, column);
+    if (notation->ambiguous_row != SIZE_MAX)
         tk_error_set(err, TOKUI_EDATA,
                      "the date '%.60s' could have its day or its month first; write the dates as "
                      "2024-12-31",
-                     tk_table_cell(table, row = notation->ambiguous_row, column));
-    else if (tk_cell_date(tk_table_cell(table, row, column), notation->date_form, days))
+                     cell);
+    else if (tk_cell_date(cell, notation->date_form, days))
         return TOKUI_OK;
     else
-        tk_error_set(err, TOKUI_EDATA, "'%.60s' is not a date like the others; correct it%s",
-                     tk_table_cell(table, row, column), way_to_drop(table));
+        tk_error_set(err, TOKUI_EDATA, "'%.60s' is not a date like the others; correct it%s", cell,
+                     way_to_drop(table));
     tk_table_blame(table, row, column, err);
     return TOKUI_EDATA;
 }

@@ -8,8 +8,8 @@ enum { TK_LAG_PADDING = 4 * TK_MAX_LANES };
 
 typedef struct tk_extent {
     double low, high;
-    double mean;   /* not finite if any value is not */
-    double spread; /* a standard deviation from one pass: good for guesses only */
+    double mean; /* not finite if any value is not */
+    double sd;   /* from one pass: good for guesses only */
 } tk_extent;
 
 typedef struct tk_series_kernels {

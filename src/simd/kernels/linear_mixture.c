@@ -1,9 +1,17 @@
+/* With the features x_i of row i, and the coefficients theta_j of component j:
+ *   l_ij = theta_j . x_i + offset_ij,   log density_i = log sum_j exp(l_ij),
+ *   share_ij = exp(l_ij) / density_i,   sums_j = sum_i weight_i share_ij x_i.
+ *
+ * O(rows components features). */
 #include "simd/linear_mixture.h"
 
 #include "simd/kernels/functions.h"
 
 /* Two vectors of rows at a time, where the padding allows, to keep two chains of sums in flight. */
 enum { WAYS = TK_MAX_LANES / LANES > 1 ? 2 : 1 };
+
+/* This floor keeps later products clear of subnormal numbers, which are slow. */
+static const double MIN_LOG_SHARE = -600;
 
 /* Sets the shares of WAYS vectors of rows from `i`. Their density is total x exp(top). */
 VEC_INLINE void split_rows(const double *theta, const tk_features *rows, const tk_shares *shares,
@@ -28,10 +36,10 @@ VEC_INLINE void split_rows(const double *theta, const tk_features *rows, const t
         for (size_t u = 0; u < WAYS; u++)
             top[u] = vec_max(top[u], terms[j][u] = sum[u]);
     }
-    /* The floor keeps later products clear of subnormal numbers, which are slow. */
     for (size_t j = 0; j < components; j++)
         for (size_t u = 0; u < WAYS; u++)
-            total[u] += terms[j][u] = vec_exp_inline(vec_max(vec_all(-600), terms[j][u] - top[u]));
+            total[u] += terms[j][u] =
+                vec_exp_inline(vec_max(vec_all(MIN_LOG_SHARE), terms[j][u] - top[u]));
     vec inverse[WAYS];
     for (size_t u = 0; u < WAYS; u++)
         inverse[u] = 1 / total[u];

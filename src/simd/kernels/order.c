@@ -59,7 +59,8 @@ static size_t keep_below(const double *x, size_t count, double bound, double *ou
 }
 
 /* The sort is Batcher's bitonic network, with rank r at vector r % vectors and lane r / vectors.
- * Nearly every step then compares whole vectors, eight of them at a time in registers. */
+ * Nearly every step then compares whole vectors, eight of them at a time in registers.
+ * O(count log(count)^2). */
 enum { GROUP = 8 };
 
 VEC_INLINE void order_pair(vec *low, vec *high)
