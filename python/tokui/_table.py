@@ -73,7 +73,8 @@ def _fits_doubles(values: NDArray[Any]) -> bool:
         return values.dtype.kind in "fb"
     kinds = set(map(type, values))
     return all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds) and not any(
-        isinstance(cell, int | np.integer) and abs(int(cell)) > _MAX_EXACT_INTEGER for cell in values
+        isinstance(cell, int | np.integer) and abs(int(cell)) > _MAX_EXACT_INTEGER
+        for cell in values
     )
 
 

@@ -241,10 +241,10 @@ KERNEL(sum_softplus)
 
 /* clang-format off */
 TK_KERNELS(tk_step_kernels) = {
-    SLOT(linear), SLOT(max_nograd), SLOT(gather), SLOT(scatter), SLOT(square), SLOT(sqrt), SLOT(inverse),
-    SLOT(abs), SLOT(exp), SLOT(expm1), SLOT(log), SLOT(log1p), SLOT(tanh), SLOT(sin), SLOT(cos),
-    SLOT(exp_neg_abs), SLOT(lgamma), SLOT(digamma), SLOT(multiply), SLOT(min), SLOT(max), SLOT(less),
-    SLOT(less_equal), SLOT(weigh), SLOT(select), SLOT(power), SLOT(exp_gap), SLOT(tanh_derivative),
-    SLOT(softplus_from), SLOT(inv_logit_from), SLOT(log_rising), SLOT(log_rising_derivative),
-    SLOT(sum_product), SLOT(sum_log), SLOT(sum_softplus)};
+    SLOT(linear), SLOT(max_nograd), SLOT(gather), SLOT(scatter), SLOT(square), SLOT(sqrt),
+    SLOT(inverse), SLOT(abs), SLOT(exp), SLOT(expm1), SLOT(log), SLOT(log1p), SLOT(tanh), SLOT(sin),
+    SLOT(cos), SLOT(exp_neg_abs), SLOT(lgamma), SLOT(digamma), SLOT(multiply), SLOT(min), SLOT(max),
+    SLOT(less), SLOT(less_equal), SLOT(weigh), SLOT(select), SLOT(power), SLOT(exp_gap),
+    SLOT(tanh_derivative), SLOT(softplus_from), SLOT(inv_logit_from), SLOT(log_rising),
+    SLOT(log_rising_derivative), SLOT(sum_product), SLOT(sum_log), SLOT(sum_softplus)};
 /* clang-format on */

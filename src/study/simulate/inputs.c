@@ -123,8 +123,7 @@ static tokui_status set_distribution(const reader *self, tk_variable *variable, 
     return TOKUI_OK;
 }
 
-/* "a + b ~ DISTRIBUTION; DISTRIBUTION", where a distribution without names is for all the others.
- */
+/* "a + b ~ DISTRIBUTION; DISTRIBUTION", where one without names is for all the others. */
 static tokui_status read_distributions(const reader *self, const char *given, const char **others)
 {
     char *text = tk_arena_strdup(self->arena, given ? given : ""), *clause = NULL;

@@ -8,8 +8,8 @@
 typedef struct tk_variable {
     const char *name;
     bool is_response;
-    const tk_scalar_distribution
-        *distribution; /* NULL for a response, and for a column of the design */
+    /* NULL for a response, and for a column of the design. */
+    const tk_scalar_distribution *distribution;
     const char *distribution_text;
     size_t column; /* in the design; SIZE_MAX if it has no such column */
 } tk_variable;
