@@ -15,6 +15,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 FIXTURES = Path(__file__).resolve().parents[1] / "tests" / "fixtures" / "language"
 NODES = 400
@@ -23,10 +24,10 @@ BOUND = 2
 
 def criteria(path: Path) -> dict[str, float]:
     rows = np.loadtxt(path, delimiter=",", skiprows=1)
-    nodes, weights = np.polynomial.legendre.leggauss(NODES)
-    nodes, prior = BOUND * nodes, np.outer(weights, weights) / 4
+    roots, weights = np.polynomial.legendre.leggauss(NODES)
+    nodes, prior = BOUND * roots, np.outer(weights, weights) / 4
 
-    def log_lik(x: float, y: float) -> np.ndarray:
+    def log_lik(x: float, y: float) -> NDArray[np.float64]:
         return np.asarray(-((y - np.outer(nodes, np.tanh(nodes * x))) ** 2 + np.log(2 * np.pi)) / 2)
 
     loss = -sum((log_lik(x, y) for x, y in rows), np.zeros_like(prior))
