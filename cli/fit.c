@@ -58,7 +58,7 @@ static void fit(study *self, const paths *given, tokui_result **result, tokui_er
 
 static int run(char **argv)
 {
-    study self = {.most_models = 1};
+    study self = {.max_models = 1};
     paths given = {0};
     const option own[] = {
         {"temper", NULL, OPTION_FLAG, &self.options.temper,

@@ -9,7 +9,7 @@
 enum { LINE_WIDTH = 100 };
 
 /* Messages quote users' text, whose control characters would reach the terminal. */
-static char *disarm(char *text)
+static char *mask_controls(char *text)
 {
     for (char *at = text; *at; at++)
         if (iscntrl((unsigned char)*at) && *at != '\n' && *at != '\t')
@@ -21,7 +21,7 @@ int report_failure(const tokui_error *err)
 {
     clear_progress();
     tokui_error shown = *err;
-    fprintf(stderr, "tokui: %s\n", disarm(shown.message));
+    fprintf(stderr, "tokui: %s\n", mask_controls(shown.message));
     return err->status == TOKUI_ECANCELLED && was_interrupted() ? EXIT_INTERRUPTED : EXIT_FAULT;
 }
 
@@ -33,7 +33,7 @@ void print_warning(const arguments *read, const char *subject, const char *messa
     char opening[1024];
     snprintf(opening, sizeof opening, subject ? "warning: %s:" : "warning:%s",
              subject ? subject : "");
-    size_t used = (size_t)fprintf(stderr, "%s", disarm(opening));
+    size_t used = (size_t)fprintf(stderr, "%s", mask_controls(opening));
     while (*message) {
         const size_t length = strcspn(message, " ");
         const bool fits = used + 1 + length <= LINE_WIDTH;

@@ -45,7 +45,7 @@ static void write_time(double seconds, char *text, size_t size)
                           : "h");
 }
 
-/* Cuts the line to the terminal's width between characters, and disarms control characters. */
+/* Cuts the line to the terminal's width between characters, and masks control characters. */
 static void fit_line(char *line)
 {
     size_t left = tk_console_columns();

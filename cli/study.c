@@ -128,7 +128,7 @@ bool study_open(study *self, const command *asked, const option *own, char **arg
                                    read->count ? "a model" : "the data", asked->name, asked->usage);
         return false;
     }
-    if (self->most_models > 0 && read->count > 1 + self->most_models) {
+    if (self->max_models > 0 && read->count > 1 + self->max_models) {
         read->status =
             usage_error(asked, "%s takes one model; 'tokui compare' ranks several", asked->name);
         return false;

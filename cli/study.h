@@ -10,7 +10,7 @@ typedef struct study {
     reports reports;
     tokui_options options;
     tokui_table_options table_options;
-    size_t most_models; /* 0 for any number */
+    size_t max_models; /* 0 for any number */
     view view;
     int shows_model;
     const char *test_path, *predict_path, *save_path;

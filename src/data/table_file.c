@@ -10,6 +10,9 @@
 
 static const size_t MAX_BYTES = (size_t)2048 << 20;
 
+/* Relative, as the cells of a sum may have been rounded. */
+static const double TOTAL_TOLERANCE = 1e-3;
+
 /* What a record above the rows has over a column; row names have nothing. */
 static const char *cell_over(const tk_records *records, const tk_layout *layout, size_t record,
                              size_t column)
@@ -139,7 +142,7 @@ static bool ends_with_its_sum(const tokui_table *table, size_t column, char deci
         is_number = tk_cell_number(tk_table_cell(table, row, column), decimal, &value);
         sum += is_number && row + 1 < table->rows ? value : 0;
     }
-    return is_number && fabs(value - sum) < 1e-3 * fabs(sum);
+    return is_number && fabs(value - sum) < TOTAL_TOLERANCE * fabs(sum);
 }
 
 /* Where no model reads the column that labels it, such a row would pass for an observation. */

@@ -15,7 +15,7 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
-enum { MONTHS = 12, EVEN_MONTH = 30, MAX_DAY = 1000000000, MAX_NUMBER_LENGTH = 6 };
+enum { MONTHS = 12, EVEN_MONTH_DAYS = 30, MAX_DAY = 1000000000, MAX_NUMBER_LENGTH = 6 };
 
 typedef enum leap_rule { GREGORIAN, JULIAN, REFORMED, NEVER, ALWAYS, EVEN_MONTHS } leap_rule;
 
@@ -70,7 +70,7 @@ static long long day_number(leap_rule rule, date d)
 {
     static const int BEFORE[MONTHS] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
     if (rule == EVEN_MONTHS)
-        return (d.year * MONTHS + d.month - 1) * EVEN_MONTH + d.day;
+        return (d.year * MONTHS + d.month - 1) * EVEN_MONTH_DAYS + d.day;
     return 365 * d.year + leap_days(rule, d.year - (d.month <= 2)) + BEFORE[d.month - 1] + d.day;
 }
 

@@ -15,8 +15,8 @@ typedef struct reading {
     tk_draws_input *input;
     tk_given_draws *draws;
     tk_given_draws image; /* holds the file's bytes */
-    size_t offered, chosen;
-    tk_netcdf_variable *offers, *variables;
+    size_t candidate_count, chosen;
+    tk_netcdf_variable *candidates, *variables;
     tk_netcdf_coding *codings; /* of the chosen variables */
     size_t chains, length;
 } reading;
@@ -59,21 +59,21 @@ static bool is_data(const tk_netcdf_group *group, const tk_netcdf_variable *v, i
     return true;
 }
 
-static tokui_status list_offers(reading *r, tokui_error *err)
+static tokui_status list_candidates(reading *r, tokui_error *err)
 {
     int count = 0;
     TK_NETCDF_TRY(&r->group, inq_nvars(r->group.id, &count), err);
-    r->offers = TK_NEW(r->group.scratch, tk_netcdf_variable, (size_t)count);
+    r->candidates = TK_NEW(r->group.scratch, tk_netcdf_variable, (size_t)count);
     r->variables = TK_NEW(r->group.scratch, tk_netcdf_variable, (size_t)count);
     if (r->group.scratch->failed)
         return tk_no_memory(err);
     for (int id = 0; id < count; id++) {
-        tk_netcdf_variable *v = &r->offers[r->offered];
+        tk_netcdf_variable *v = &r->candidates[r->candidate_count];
         TK_TRY(tk_netcdf_describe(&r->group, id, v, err));
-        r->offered += v->draw_axis < TK_MAX_AXES && is_data(&r->group, v, count) &&
-                      (tk_netcdf_is_real(v) || tk_netcdf_is_packed(&r->group, v));
+        r->candidate_count += v->draw_axis < TK_MAX_AXES && is_data(&r->group, v, count) &&
+                              (tk_netcdf_is_real(v) || tk_netcdf_is_packed(&r->group, v));
     }
-    if (r->offered == 0)
+    if (r->candidate_count == 0)
         return tk_fail(err, TOKUI_EDATA,
                        "no variable of log-likelihoods has a dimension named 'draw'");
     return TOKUI_OK;
@@ -85,10 +85,10 @@ static tokui_status choose_one(reading *r, const char *name, tokui_error *err)
     for (size_t v = 0; v < r->chosen; v++)
         if (strcmp(name, r->variables[v].name) == 0)
             return TOKUI_OK;
-    for (size_t v = 0; v < r->offered; v++) {
-        tk_suggest_offer(&suggest, r->offers[v].name);
-        if (strcmp(name, r->offers[v].name) == 0) {
-            r->variables[r->chosen++] = r->offers[v];
+    for (size_t v = 0; v < r->candidate_count; v++) {
+        tk_suggest_offer(&suggest, r->candidates[v].name);
+        if (strcmp(name, r->candidates[v].name) == 0) {
+            r->variables[r->chosen++] = r->candidates[v];
             return TOKUI_OK;
         }
     }
@@ -104,18 +104,19 @@ static tokui_status choose(reading *r, const char *requested, tokui_error *err)
         return tk_no_memory(err);
     for (size_t i = 0; i < count; i++)
         TK_TRY(choose_one(r, names[i], err));
-    if (count > 0 || r->offered == 1)
-        return count > 0 ? TOKUI_OK : choose_one(r, r->offers[0].name, err);
+    if (count > 0 || r->candidate_count == 1)
+        return count > 0 ? TOKUI_OK : choose_one(r, r->candidates[0].name, err);
     tk_suggest all = {.typed = ""};
-    for (size_t v = 0; v < r->offered; v++) {
-        if (strcmp(r->offers[v].name, TK_DEFAULT_VARIABLE) == 0)
+    for (size_t v = 0; v < r->candidate_count; v++) {
+        if (strcmp(r->candidates[v].name, TK_DEFAULT_VARIABLE) == 0)
             return choose_one(r, TK_DEFAULT_VARIABLE, err);
-        tk_suggest_offer(&all, r->offers[v].name);
+        tk_suggest_offer(&all, r->candidates[v].name);
     }
     return tk_fail(err, TOKUI_EDATA,
                    "there are %zu observed variables (%s); choose one with --var %s, or join their "
                    "observations with --var %s,%s",
-                   r->offered, all.known, r->offers[0].name, r->offers[0].name, r->offers[1].name);
+                   r->candidate_count, all.known, r->candidates[0].name, r->candidates[0].name,
+                   r->candidates[1].name);
 }
 
 static tokui_status measure(reading *r, tokui_error *err)
@@ -214,7 +215,7 @@ static void read_observed(const reading *r, int file)
     double *values = TK_NEW(&r->draws->arena, double, r->draws->matrix.n), *at = values;
     for (const tk_netcdf_variable *v = r->variables; at && v < r->variables + r->chosen; v++) {
         tk_netcdf_variable data;
-        if (!find_observed(&group, v, r->offered > 1, &data) || data.n != v->n ||
+        if (!find_observed(&group, v, r->candidate_count > 1, &data) || data.n != v->n ||
             data.chain_axis < TK_MAX_AXES || data.draw_axis < TK_MAX_AXES ||
             tk_netcdf_read_all(&group, &data, at, NULL) != TOKUI_OK)
             return;
@@ -227,7 +228,7 @@ static void read_observed(const reading *r, int file)
 static tokui_status read_file(reading *r, int file, const char *requested, tokui_error *err)
 {
     TK_TRY(find_group(r, file, err));
-    TK_TRY(list_offers(r, err));
+    TK_TRY(list_candidates(r, err));
     TK_TRY(choose(r, requested, err));
     TK_TRY(measure(r, err));
     TK_TRY(tk_netcdf_label(&r->group, r->variables, r->chosen, &r->draws->labels, err));

@@ -5,8 +5,9 @@
  *
  * Adding the row changes Lambda, B and Psi by terms of rank one, which the inverses follow by
  * Sherman and Morrison's formula; taking it out changes the signs. The recurrence
- * G(nu) G(nu + 1) = nu / 2 spares the gamma function. O(p q^2), and O(p^2) more for a full
- * covariance. */
+ *   G(nu) G(nu + 1) = nu / 2,   G(nu) = Gamma((nu + 1) / 2) / Gamma(nu / 2),
+ *
+ * spares the gamma function. O(p q^2), and O(p^2) more for a full covariance. */
 #include "simd/student.h"
 
 #include "base/special.h"
