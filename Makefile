@@ -10,7 +10,7 @@ PYTEST_FLAGS ?=
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test calibration sanitize threads fuzz wheel packages peers site lint format clean
+.PHONY: all demo test calibration sanitize threads fuzz wheel packages platforms peers benchmarks site lint format clean
 
 all:
 	@scripts/install-packages build
@@ -39,13 +39,15 @@ sanitize:
 
 # Every parser under libFuzzer, for FUZZ_SECONDS of processor time each.
 fuzz:
-	@scripts/install-packages build test fuzz
+	@scripts/install-packages build test clang fuzz
 	@JOBS=$(JOBS) FUZZ_SECONDS=$(FUZZ_SECONDS) scripts/fuzz $(BUILD)/fuzz
 
-# ThreadSanitizer cannot run where addresses are as random as recent kernels make them.
+# This is also the build with Clang. ThreadSanitizer cannot run where addresses are as random as
+# recent kernels make them.
 threads:
-	@scripts/install-packages build test
-	@cmake -S . -B $(BUILD)/threads --log-level=WARNING -DTOKUI_TESTS=ON -DTOKUI_SANITIZE=thread
+	@scripts/install-packages build test clang
+	@CC=clang CXX=clang++ cmake -S . -B $(BUILD)/threads --log-level=WARNING -DTOKUI_TESTS=ON \
+		-DTOKUI_SANITIZE=thread $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)/threads -j $(JOBS) --target tokui_cli base_test_pool house_test_callers
 	@TOKUI_BUILD=$(abspath $(BUILD)/threads) $$(setarch -R true 2>/dev/null && echo setarch -R) \
 		$(PYTHON) -m pytest -q -n $(JOBS) tests/base/test_pool.c tests/house/test_callers.c \
@@ -61,12 +63,21 @@ packages: all
 	@TOKUI_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile \
 		tests/packages $(PYTEST_FLAGS)
 
+# Builds for Windows and macOS, and with a recent GCC, and runs those that can run here.
+platforms:
+	@scripts/install-packages build test platforms
+	@TOKUI_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/platforms $(PYTEST_FLAGS)
+
 # The Python package against PyMC, ArviZ, CmdStanPy, polars and JAX, and regressions against R's.
 peers: all
 	@scripts/install-packages peers
 	@test -x $(BUILD)/peers/bin/pip || $(PEERS_PYTHON) -m venv $(BUILD)/peers
 	@$(BUILD)/peers/bin/pip install -q -r tests/peers/requirements.txt
 	@TOKUI_BUILD=$(abspath $(BUILD)) $(BUILD)/peers/bin/python -m pytest -q tests/peers $(PYTEST_FLAGS)
+
+# Times tokui beside its peers, and writes docs/benchmarks.md. It takes an hour of one core.
+benchmarks: all
+	@TOKUI_BUILD=$(abspath $(BUILD)) bench/run --jobs $(JOBS)
 
 # The manual, with search and the API references. It fails on any broken link.
 site:

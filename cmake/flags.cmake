@@ -15,7 +15,7 @@ add_compile_options("$<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-convers
 # A "unique" symbol cannot be made local, and would leak from the static library.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 # GCC's flow-based warnings misfire on instrumented code.
-if(TOKUI_WERROR AND NOT TOKUI_SANITIZE)
+if(TOKUI_WERROR AND NOT (TOKUI_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU))
   add_compile_options(-Werror)
 endif()
 if(TOKUI_SANITIZE)

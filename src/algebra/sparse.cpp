@@ -31,9 +31,11 @@ struct Simplicial : Eigen::SimplicialLLT<Matrix> {
         analyzePattern(matrix);
     }
 
-    const Eigen::VectorXi &counts_below_diagonal() const
+    /* The entries of each column of L, which the analysis has laid out. */
+    Eigen::ArrayXd column_counts() const
     {
-        return m_nonZerosPerCol;
+        const Eigen::Map<const Eigen::ArrayXi> starts(m_matrix.outerIndexPtr(), cols() + 1);
+        return (starts.tail(cols()) - starts.head(cols())).cast<double>();
     }
 
     const Matrix &lower() const
@@ -62,7 +64,7 @@ bool tk_pattern_analyse(tk_pattern *pattern, tk_arena *arena)
 try {
     const auto size = static_cast<double>(pattern->size);
     const Simplicial trial(*pattern);
-    const Eigen::ArrayXd counts = trial.counts_below_diagonal().cast<double>().array() + 1;
+    const Eigen::ArrayXd counts = trial.column_counts();
     const double operations = counts.square().sum();
     const double dense_cost = DENSE_COST * std::min(size * size * size / 3, 2 * operations) +
                               ENTRY_COST * size * size / 2;

@@ -68,6 +68,11 @@ def test_the_module_and_the_command_run_the_main_job(source, request):
     assert (threshold, json.loads(result)) == ("5/12", main_job())
 
 
+def test_the_wheel_passes_what_every_installation_must(from_wheel):
+    tests = ("-m", "unittest", "discover", "-s", ROOT / "tests/installed")
+    shell(from_wheel / "env/bin/python", *tests, cwd=from_wheel)
+
+
 def test_the_wheel_loads_no_library_of_the_system_but_the_standard_ones(from_wheel):
     with netCDF4.Dataset(from_wheel / "fit.nc", "w") as file:
         group = file.createGroup("log_likelihood")
