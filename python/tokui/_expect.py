@@ -76,8 +76,8 @@ def _answer(
     watch = Watch(given["progress"])
     options = filled(_abi.LooOptions, {**given, "r_eff": r_eff, "progress": watch.progress})
     with watch:
-        doubts = call_for_text("loo_expect", *map(ctypes.byref, (block, query, options)))
-    for code, message in (line.split(" ", 1) for line in doubts.splitlines()):
+        listed = call_for_text("loo_expect", *map(ctypes.byref, (block, query, options)))
+    for code, message in (line.split(" ", 1) for line in listed.splitlines()):
         warning = TokuiWarning(message)
         warning.code = code
         warnings.warn(warning, stacklevel=3)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import re
 from typing import Any
 
@@ -34,7 +35,7 @@ def _axes(indices: list[str]) -> tuple[list[list[str]], list[int]]:
     places = {tuple(index.split(",")): position for position, index in enumerate(indices)}
     if len({len(place) for place in places}) == 1:
         axes = [list(dict.fromkeys(labels)) for labels in zip(*places, strict=True)]
-        if np.prod([len(axis) for axis in axes]) == len(indices):
+        if math.prod(map(len, axes)) == len(indices):
             return axes, [places[place] for place in itertools.product(*axes)]
     return [indices], list(range(len(indices)))
 
@@ -143,7 +144,8 @@ class Fit(Result):
         while (name := library.tokui_latent_name(found, len(columns))) is not None:
             address = library.tokui_latent_values(found, len(columns))
             values = copy_of(address, library.tokui_latent_rows(found))
-            columns[name.decode()] = values.astype(int) if name in (b"row", b"class") else values
+            is_whole = name in (b"row", b"class")
+            columns[name.decode()] = values.astype(np.int64) if is_whole else values
         if data is None:
             self._latent = columns
         return columns
@@ -176,11 +178,11 @@ class Fit(Result):
 
     def vcov(self) -> Floats:
         """The posterior covariance matrix of coef(), in its order."""
-        names, count = [each.name for each in self.models[0].parameters], np.prod(self._shape)
+        names, count = [each.name for each in self.models[0].parameters], math.prod(self._shape)
         addresses = [
             library.tokui_posterior_values(self._draws(), names.index(n)) for n in self.coef()
         ]
-        return np.atleast_2d(np.cov([copy_of(address, int(count)) for address in addresses]))
+        return np.atleast_2d(np.cov([copy_of(address, count) for address in addresses]))
 
     def _responses(self) -> list[str]:
         names = (library.tokui_posterior_response(self._draws(), r) for r in itertools.count())

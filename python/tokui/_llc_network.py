@@ -3,6 +3,7 @@
 import abc
 import fnmatch
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -77,14 +78,14 @@ class Network(abc.ABC):
 
     def __init__(self, columns: Columns, masks: Sequence[NDArray[np.bool_]], dtype: Any) -> None:
         self.n = len(columns)
-        self.ends = np.cumsum([mask.size for mask in masks])
+        self.ends = np.cumsum([mask.size for mask in masks], dtype=np.intp)
         self.flat, self.flat_gradient = np.zeros((2, self.ends[-1]), dtype)
         self.weights, self.gradient = self.flat, self.flat_gradient
         self._index = None
         if not all(mask.all() for mask in masks):
             self._index = np.flatnonzero(np.concatenate([mask.ravel() for mask in masks]))
             self.weights, self.gradient = np.zeros((2, len(self._index)), dtype)
-        width = sum(int(np.prod(array.shape[1:])) for array in columns.arrays)
+        width = sum(math.prod(array.shape[1:]) for array in columns.arrays)
         self._piece = max(16, min(_PIECE_ROWS, _PIECE_NUMBERS // max(width, 1)))
         self._is_summed = False
 
@@ -107,7 +108,7 @@ class Network(abc.ABC):
 
     def find_reduction(self) -> None:
         """A sum doubles when its rows are repeated. The weights move a little, as it may be 0."""
-        kept, rows = self.flat.copy(), np.arange(min(self.n, 8))
+        kept, rows = self.flat.copy(), np.arange(min(self.n, 8), dtype=np.intp)
         for move in (0.1, 0):
             self.flat += move * np.cos(np.arange(len(kept), dtype=kept.dtype))
             once, twice = (self.evaluate(np.tile(rows, copies), None, False) for copies in (1, 2))

@@ -59,7 +59,7 @@ class Model:
     parameter_names: Sequence[str] | None = None
 
 
-_FAR = 30
+_FAR = 30  # past this, a function's arithmetic error only turns the point down
 
 
 def _vector(values: ArrayLike, length: int, what: str) -> Floats:
@@ -125,7 +125,9 @@ class Callbacks:
         if self._model.log_lik:
             self._evaluate("log_lik", w, value, gradient)
         else:
-            self._evaluate("log_lik_of", w, value, gradient, np.arange(self._model.n))
+            self._evaluate(
+                "log_lik_of", w, value, gradient, np.arange(self._model.n, dtype=np.intp)
+            )
 
     def _log_lik_of_callback(
         self, w: int, rows: int, count: int, value: Any, gradient: int | None

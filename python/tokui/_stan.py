@@ -18,7 +18,7 @@ def _dotted(column: str) -> str:
 def _program_of(model: Any) -> str | None:
     """The model does not hold its text, but BridgeStan builds name_model.so beside name.stan."""
     place = Path(str(model.lib_path).removesuffix("_model.so") + ".stan")
-    return place.read_text("utf-8") if place.is_file() else None
+    return place.read_text("utf-8", errors="replace") if place.is_file() else None
 
 
 def stan_sample(fit: Any, model: Any) -> Sample:

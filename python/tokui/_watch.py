@@ -16,6 +16,12 @@ ProgressOption = bool | Callable[[float], object] | None
 
 _QUIET_SECONDS = 1.0
 _BAR_WIDTH = 16
+# Those whose handlers commonly raise. Windows has no SIGALRM, and it alone has SIGBREAK.
+_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGALRM", "SIGBREAK")
+    if hasattr(signal, name)
+]
 
 
 class _Bar:
@@ -86,7 +92,7 @@ class Watch:
 
     def __enter__(self) -> "Watch":
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
+            for number in _SIGNALS:
                 if callable(handler := signal.getsignal(number)):
                     self._handlers[number] = handler
                     signal.signal(number, self._on_signal)

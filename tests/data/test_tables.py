@@ -123,7 +123,7 @@ def test_yes_and_no_are_one_and_zero(tmp_path):
 
 
 def test_wide_characters_keep_the_table_aligned(tmp_path):
-    (tmp_path / "d.csv").write_text("y,速さ,b\n1,2,3\n2,3,1\n4,4,4\n3,7,2\n6,8,9\n")
+    (tmp_path / "d.csv").write_text("y,速さ,b\n1,2,3\n2,3,1\n4,4,4\n3,7,2\n6,8,9\n", "utf-8")
     text = run(
         "compare", tmp_path / "d.csv", "linear(y ~ 速さ)", "linear(y ~ b)", "--details"
     ).stdout

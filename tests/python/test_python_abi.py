@@ -12,7 +12,7 @@ from support.python import import_tokui
 tokui = import_tokui()
 abi = tokui._abi
 HEADERS = sorted((ROOT / "include" / "tokui").glob("*.h"))
-DECLARATIONS = re.sub(r"/\*.*?\*/", "", "".join(h.read_text() for h in HEADERS), flags=re.S)
+DECLARATIONS = re.sub(r"/\*.*?\*/", "", "".join(h.read_text("utf-8") for h in HEADERS), flags=re.S)
 # Options that the bindings set themselves, or that serve one program alone.
 NOT_FOR_USERS = {
     "reserved",
@@ -105,24 +105,28 @@ def test_python_offers_every_option_of_the_library(struct):
 
 @pytest.mark.parametrize("struct", OPTION_STRUCTS)
 def test_r_offers_every_option_of_the_library(struct):
-    stored = re.findall(r"FIELD\((\w+)\)", (ROOT / "r/src/options.c").read_text())
+    stored = re.findall(r"FIELD\((\w+)\)", (ROOT / "r/src/options.c").read_text("utf-8"))
     assert options_in(struct) - {"models", "n"} <= set(stored)
-    verbs = "".join((ROOT / f"r/R/{name}.R").read_text() for name in ("study", "rlct", "simulate"))
+    verbs = "".join(
+        (ROOT / f"r/R/{name}.R").read_text("utf-8") for name in ("study", "rlct", "simulate")
+    )
     assert options_in(struct) <= set(re.findall(r"\w+", verbs))
 
 
 def test_bindings_know_every_pointwise_series():
-    header = (ROOT / "src/result/result.h").read_text()
+    header = (ROOT / "src/result/result.h").read_text("utf-8")
     keys = set(re.findall(r'X\(POINTWISE_\w+, "(\w+)"', header))
-    in_r = re.search(r"series_keys <- c\((.*?)\)", (ROOT / "r/R/result.R").read_text(), re.S)[1]
+    in_r = re.search(
+        r"series_keys <- c\((.*?)\)", (ROOT / "r/R/result.R").read_text("utf-8"), re.S
+    )[1]
     assert keys == set(tokui._result._SERIES) == set(re.findall(r"\w+", in_r))
 
 
 def test_r_knows_every_family():
     listed = set(re.findall(r"^  (\w+)\(", run("compare", "--help").stdout, re.M))
-    in_r = re.search(r"families <- c\((.*?)\)", (ROOT / "r/R/spec.R").read_text(), re.S)[1]
+    in_r = re.search(r"families <- c\((.*?)\)", (ROOT / "r/R/spec.R").read_text("utf-8"), re.S)[1]
     assert listed and listed <= set(re.findall(r"\w+", in_r))
 
 
 def test_versions_agree():
-    assert f"\nVersion: {tokui.__version__}\n" in (ROOT / "r" / "DESCRIPTION").read_text()
+    assert f"\nVersion: {tokui.__version__}\n" in (ROOT / "r" / "DESCRIPTION").read_text("utf-8")

@@ -182,6 +182,7 @@ def test_figures_are_the_command_s_and_a_notebook_shows_them(tmp_path):
     assert "predicts best" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a file's size")
 def test_a_page_that_does_not_fit_leaves_the_old_one(tmp_path):
     page = tmp_path / "page.html"
     page.write_text("old")
@@ -275,9 +276,9 @@ def test_a_failed_candidate_raises_with_the_other_results():
 
 def test_ctrl_c_stops_a_call_and_leaves_python_usable():
     script = f"""
-import os, signal, threading, tokui
+import signal, threading, tokui
 signal.signal(signal.SIGINT, signal.default_int_handler)
-threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
 try:
     tokui.compare({str(CARS)!r}, "mixture(dist, k=2:9)", precision=1e-6, budget=1000000)
 except KeyboardInterrupt:
@@ -286,6 +287,20 @@ except KeyboardInterrupt:
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)
     assert (done.stdout, done.stderr) == ("default_int_handler 50\n", "")
+
+
+def test_a_system_without_alarms_and_a_file_name_beyond_ascii(tmp_path):
+    path = tmp_path / "速さ é.tokui"
+    script = f"""
+import signal
+vars(signal).pop("SIGALRM", None)
+import tokui
+tokui.compare({ascii(str(CARS))}, {LINE!r}, save={ascii(str(path))})
+print(tokui.load({ascii(str(path))}).n)
+"""
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("50\n", "")
 
 
 def test_latent_variables_are_the_commands(tmp_path):

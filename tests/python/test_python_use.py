@@ -125,7 +125,7 @@ def test_messages_spell_options_as_python_does():
 def test_every_option_that_a_message_names_is_respelt():
     """But for those of the command's files, which Python has none of."""
     code = "".join(
-        path.read_text() for path in (ROOT / "src").rglob("*.c") if path.name != "respell.c"
+        path.read_text("utf-8") for path in (ROOT / "src").rglob("*.c") if path.name != "respell.c"
     )
     texts = " ".join(
         re.findall(r'"((?:[^"\\\n]|\\.)*)"', re.sub(r"/\*.*?\*/", "", code, flags=re.S))
