@@ -97,7 +97,9 @@ tokui_status tk_text_file_read(const char *path, const char *encoding, size_t li
     r.converter = iconv_open("UTF-8", r.encoding);
     if ((intptr_t)r.converter == -1)
         return errno == EINVAL ? tk_fail(err, TOKUI_EINVAL,
-                                         "unknown encoding '%s'; `iconv -l` lists them", r.encoding)
+                                         "unknown encoding '%s'; use iconv's name for it, such as "
+                                         "utf-8, cp932, latin1 or utf-16le",
+                                         r.encoding)
                                : tk_no_memory(err);
     tk_stream stream = {0};
     tokui_status status = tk_stream_open(path, &stream, err);
