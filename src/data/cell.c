@@ -14,21 +14,55 @@ bool tk_cell_is_one_of(const char *cell, const char *const *words)
     return *words != NULL;
 }
 
+/* The bytes that a letter of an error's name takes at `at`, or 0 if there is none. */
+static size_t capital_length(const char *at)
+{
+    /* Ranges of code points: Spanish's opening marks, then Latin, Greek and Cyrillic capitals. */
+    static const unsigned RANGES[][2] = {
+        {0xA1, 0xA1}, {0xBF, 0xDE}, {0x100, 0x17F}, {0x386, 0x3A9}, {0x400, 0x42F}};
+    const unsigned first = (unsigned char)at[0];
+    if (first >= 'A' && first <= 'Z')
+        return 1;
+    if ((first & 0xE0) != 0xC0 || ((unsigned char)at[1] & 0xC0) != 0x80)
+        return 0;
+    const unsigned code = (first & 0x1F) << 6 | ((unsigned char)at[1] & 0x3F);
+    for (size_t i = 0; i < sizeof RANGES / sizeof *RANGES; i++)
+        if (code >= RANGES[i][0] && code <= RANGES[i][1])
+            return 2;
+    return 0;
+}
+
+/* Spreadsheets translate the names but keep their form: #, a word in capitals, and ! or ?. The
+ * English ones are known in any case. */
 bool tk_cell_is_failed_formula(const char *cell)
 {
-    static const char *const CODES[] = {"#DIV/0!", "#VALUE!", "#REF!",   "#NUM!",   "#NAME?",
-                                        "#NULL!",  "#CALC!",  "#SPILL!", "#ERROR!", NULL};
-    return cell[0] == '#' && tk_cell_is_one_of(cell, CODES);
+    static const char *const ENGLISH[] = {"#DIV/0!", "#VALUE!", "#REF!",   "#NUM!",   "#NAME?",
+                                          "#NULL!",  "#CALC!",  "#SPILL!", "#ERROR!", NULL};
+    if (cell[0] != '#')
+        return false;
+    const char *name = cell + 1, *at = name;
+    while (capital_length(at) > 0)
+        at += capital_length(at) + strspn(at + capital_length(at), "/0");
+    const bool has_form = at > name && (*at == '!' || *at == '?') && at[1] == '\0';
+    return has_form || tk_cell_is_one_of(cell, ENGLISH);
+}
+
+bool tk_cell_is_spreadsheet_error(const char *cell)
+{
+    static const char *const NOT_AVAILABLE[] = {"#N/A",           "#NV", "#N/D", "#N/B", "#I/T",
+                                                "#\u041D/\u0414", NULL};
+    return cell[0] == '#' &&
+           (tk_cell_is_one_of(cell, NOT_AVAILABLE) || tk_cell_is_failed_formula(cell));
 }
 
 bool tk_cell_is_missing(const char *cell)
 {
-    static const char *const SPELLINGS[] = {"",     "NA", "N/A", "#N/A", "<NA>", "NaN",     "-NaN",
-                                            "null", ".",  "-",   "?",    "\\N",  "missing", NULL};
+    static const char *const SPELLINGS[] = {"",  "NA", "N/A", "<NA>", "NaN",     "-NaN", "null",
+                                            ".", "-",  "?",   "\\N",  "missing", NULL};
     /* "none" is too often a real value; Python's spelling alone counts. */
     return !isdigit((unsigned char)cell[0]) &&
            (tk_cell_is_one_of(cell, SPELLINGS) || strcmp(cell, "None") == 0 ||
-            tk_cell_is_failed_formula(cell));
+            tk_cell_is_spreadsheet_error(cell));
 }
 
 bool tk_cell_truth(const char *cell, double *value)

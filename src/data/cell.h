@@ -9,8 +9,11 @@
 /* Whatever the letter case. `words` ends with NULL. */
 bool tk_cell_is_one_of(const char *cell, const char *const *words);
 
-/* What a spreadsheet saves for one, such as #DIV/0!. It counts as missing. */
+/* What a spreadsheet saves for one, such as #DIV/0! or #WERT!. It counts as missing. */
 bool tk_cell_is_failed_formula(const char *cell);
+
+/* That, or #N/A or one of its translations. A line that starts with one is no comment. */
+bool tk_cell_is_spreadsheet_error(const char *cell);
 
 bool tk_cell_is_missing(const char *cell);
 

@@ -1,3 +1,8 @@
+/* A table may hold words in any column, so no one line tells its separator. Each candidate splits
+ * the first records, and the one whose rows best fit a header wins. The decimal mark is left to
+ * each column. Draws have rules of their own in draws/outline.c, as their rows are known to be
+ * numbers and may be too long to split once for each candidate. Both ask cell.h what a cell means.
+ */
 #include "data/layout.h"
 
 #include <string.h>
@@ -53,10 +58,10 @@ static bool is_word(const char *cell)
            tk_parse_number(cell, end, &infinite) != end;
 }
 
-/* Such as 12kg, <5, or a failed formula in another language, as #WERT! is. */
+/* Such as 12kg or <5. */
 static bool is_spoilt_number(const char *cell)
 {
-    return strchr("0123456789+-<>", cell[0]) || (cell[0] == '#' && strpbrk(cell, "!?"));
+    return strchr("0123456789+-<>", cell[0]) != NULL;
 }
 
 typedef enum role { NAMES, NAMES_OR_SPOILT_DATA, DATA, NEITHER } role;
@@ -84,7 +89,8 @@ static role role_of(const tk_records *records, size_t record, size_t width)
 
 static bool is_comment(const tk_records *records, size_t record)
 {
-    return tk_records_cell(records, record, 0)[0] == '#';
+    const char *cell = tk_records_cell(records, record, 0);
+    return cell[0] == '#' && !tk_cell_is_spreadsheet_error(cell);
 }
 
 /* The last record of names before the data begin; failing that, the first that is well filled. */

@@ -94,6 +94,12 @@ bool tk_field_is_blank_or_na(tk_field cell)
     return copy_short(cell, text) && tk_cell_is_missing(text);
 }
 
+bool tk_field_is_failed_formula(tk_field cell)
+{
+    char text[MAX_NUMBER_LENGTH + 1];
+    return copy_short(cell, text) && tk_cell_is_failed_formula(text);
+}
+
 bool tk_field_is(tk_field cell, const char *word)
 {
     return cell.length == strlen(word) && strncasecmp(cell.start, word, cell.length) == 0;

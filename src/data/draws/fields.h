@@ -36,6 +36,7 @@ size_t tk_fields_count(const tk_line *line, char separator);
 bool tk_field_value(tk_field cell, char decimal, double *value);
 
 bool tk_field_is_blank_or_na(tk_field cell);
+bool tk_field_is_failed_formula(tk_field cell);
 
 /* Whatever the letter case. */
 bool tk_field_is(tk_field cell, const char *word);

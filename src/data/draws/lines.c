@@ -1,24 +1,32 @@
 #include "data/draws/lines.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "data/cell.h"
 
 enum {
     CHUNK = 1 << 20,
     OVERRUN = 32,
     LARGE_BATCH = 16 << 20, /* in bytes: past it, three rows are enough */
-    MAX_LINES = 1 << 16
+    MAX_LINES = 1 << 16,
+    MAX_ERROR_BYTES = 47 /* of a spreadsheet's error */
 };
 
 bool tk_line_is_comment(const tk_line *line)
 {
     if (line->start[0] != '#')
         return false;
-    const char *at = line->start + 1;
-    while (at < line->end && ((*at >= 'A' && *at <= 'Z') || *at == '/' || *at == '0'))
+    char cell[MAX_ERROR_BYTES + 1] = {0};
+    const size_t length = (size_t)(line->end - line->start);
+    memcpy(cell, line->start, length < MAX_ERROR_BYTES ? length : MAX_ERROR_BYTES);
+    /* The separator may not be known yet, so any mark that no error holds ends the first cell. */
+    char *at = cell + 1;
+    while (*at && (isalnum((unsigned char)*at) || (unsigned char)*at >= 0x80 || strchr("/!?", *at)))
         at++;
-    const bool exclaims = at > line->start + 1 && at < line->end && (*at == '!' || *at == '?');
-    return !exclaims && strncmp(line->start, "#N/A", 4) != 0;
+    *at = '\0';
+    return !tk_cell_is_spreadsheet_error(cell);
 }
 
 static tokui_status read_more(tk_lines *lines, tokui_error *err)

@@ -1,3 +1,7 @@
+/* Draws are numbers, mostly negative, so the first line of numbers tells the separator and ends the
+ * header, and one decimal mark serves the file. A line may hold millions of cells, and is looked at
+ * in place. Neither holds for a table, whose layout data/layout.c finds by scoring whole records.
+ * Both ask data/cell.h what a cell means. */
 #include "data/draws/outline.h"
 
 #include <ctype.h>

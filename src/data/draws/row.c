@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "data/cell.h"
 #include "data/draws/values.h"
 
 enum { MAX_MISSES = 8 };
@@ -27,7 +26,10 @@ static tokui_status refuse_cell(const tk_row_format *format, tk_field cell, size
     double value = 0;
     for (size_t i = 0; i < cell.length && i + 1 < sizeof shown; i++)
         shown[i] = (char)(isprint((unsigned char)cell.start[i]) ? cell.start[i] : '?');
-    if (tk_field_is_blank_or_na(cell) && !tk_cell_is_failed_formula(shown))
+    if (tk_field_is_failed_formula(cell))
+        tk_error_set(err, TOKUI_EDATA, "'%.*s' is not a number, but a formula that failed",
+                     (int)cell.length, cell.start);
+    else if (tk_field_is_blank_or_na(cell))
         tk_error_set(err, TOKUI_EDATA, "the value is missing");
     else if (tk_field_value(cell, format->dialect.decimal == '.' ? ',' : '.', &value))
         tk_error_set(err, TOKUI_EDATA,
