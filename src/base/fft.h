@@ -8,6 +8,7 @@ typedef struct tk_complex_array {
     double *real, *imaginary;
 } tk_complex_array;
 
+/* The smallest power of two that is at least `least`. */
 static inline size_t tk_power_of_two_from(size_t least)
 {
     size_t power = 1;

@@ -36,7 +36,7 @@ static inline void tk_add_scaled(double *__restrict y, double factor, const doub
 }
 
 /* Overwrites symmetric `a` with the lower triangular L of a = L L'. False unless it is positive
- * definite. */
+ * definite. O(dim^3). */
 bool tk_cholesky(double *a, size_t dim);
 
 /* Overwrite x with L^-1 x, L'^-1 x and (L L')^-1 x. */
@@ -52,7 +52,7 @@ void tk_cholesky_invert(const double *lower, size_t dim, double *inverse);
 void tk_cholesky_update(double *lower, size_t dim, double *x);
 
 /* Leaves the eigenvalues of symmetric `a` on its diagonal and the eigenvectors in the rows of
- * `vectors`, by Jacobi rotations. */
+ * `vectors`, by Jacobi rotations. O(dim^3) a sweep. */
 void tk_symmetric_eigen(double *a, size_t dim, double *vectors);
 
 #endif

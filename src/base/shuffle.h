@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 
-/* Puts 0 to count - 1 in random order. */
+/* Puts 0 to count - 1 in uniformly random order, by the inside-out Fisher-Yates shuffle. */
 static inline void tk_shuffle(size_t *order, size_t count, tk_random *random)
 {
     for (size_t i = 0; i < count; i++) {

@@ -17,6 +17,7 @@ double tk_trigamma(double x);
 /* The standard normal's quantile function, for 0 < p < 1. */
 double tk_normal_quantile(double p);
 
+/* log(sum(exp(x))), without overflow. */
 double tk_log_sum_exp(const double *x, size_t count);
 
 /* Ascending, with NaN last. */

@@ -1,4 +1,4 @@
-/* Lists of doubts for the user to read. A failure to add one is left in the arena. */
+/* Lists of warnings for the user to read. A failure to add one is left in the arena. */
 #ifndef TK_BASE_WARNINGS_H
 #define TK_BASE_WARNINGS_H
 

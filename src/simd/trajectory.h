@@ -23,8 +23,8 @@ typedef struct tk_trajectory_kernels {
     double (*add_dense)(const double *matrix, tk_filling filling, const double *x, size_t dim,
                         double factor, const double *base, double *out);
 
-    /* Adds the later stretch's sum to the earlier one's. False if the whole turns back on itself,
-     * or either part does when extended by one point of the other. */
+    /* Adds the later stretch's sum to the earlier one's. False if the whole makes a U-turn, or
+     * either part does when extended by one point of the other. */
     bool (*join)(const tk_stretch *earlier, const tk_stretch *later, size_t dim);
 } tk_trajectory_kernels;
 

@@ -1,10 +1,11 @@
-/* A square of LANES rows of LANES doubles, turned in registers. */
+/* Transposing a square of LANES rows of LANES doubles in registers. */
 #ifndef TK_SIMD_SQUARE_H
 #define TK_SIMD_SQUARE_H
 
 #include "simd/kernels/vec.h"
 
-/* Loading halves from rows two apart saves the dearest step of the shuffling. */
+/* columns[c][r] = rows[r * stride + c]. Loading halves from rows two apart saves one round of the
+ * slow shuffles across 128-bit lanes. */
 VEC_INLINE void vec_load_columns(const double *rows, size_t stride, vec *columns)
 {
 #if defined(TK_BUILD_AVX512)

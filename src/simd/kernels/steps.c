@@ -1,3 +1,5 @@
+/* The kernels of simd/steps.h, which says what each computes. Each is O(count), and most take whole
+ * vectors, so they read and write the padding. */
 #include "simd/steps.h"
 
 #include "base/special.h"
@@ -9,7 +11,8 @@ VEC_FROM_SLEEF(cos)
 #define KERNEL(name)                                                                               \
     static void name##_step(const tk_step *step, double *memory, size_t first, size_t count)
 
-/* Called with a constant number of terms, so that each gets an unrolled loop. */
+/* The linear combination of the operands, or with `is_peak` their maximum. Called with a constant
+ * number of terms, so that each gets an unrolled loop. */
 VEC_INLINE void combine(const tk_step *step, double *memory, size_t first, size_t count,
                         size_t terms, bool is_peak)
 {
@@ -117,6 +120,7 @@ static vec power(vec a, vec b)
 #endif
 }
 
+/* psi(x) = psi(1 - x) - pi / tan(pi x) */
 static vec digamma_by_reflection(vec x)
 {
     for (int lane = 0; lane < LANES; lane++)
@@ -203,7 +207,8 @@ VEC_INLINE vec load_or(const double *x, size_t left, double filler)
     return left >= LANES ? vec_load(x) : vec_select(vec_within(left), vec_load(x), vec_all(filler));
 }
 
-/* One logarithm a block: of the product of the mantissas, with the exponents summed apart. */
+/* One logarithm a block: of the product of the mantissas, with the exponents summed apart.
+ * An integer that is added to the bits of 1.5 * 2^52 is added to its value, which converts it. */
 KERNEL(sum_log)
 {
     const double *x = tk_step_rows(step, 0, memory, first);
@@ -225,6 +230,7 @@ KERNEL(sum_log)
     memory[step->out] += vec_sum(total);
 }
 
+/* log(1 + e^x) = max(x, 0) + log(1 + e^-|x|), with one logarithm of the product of the last. */
 KERNEL(sum_softplus)
 {
     const double *x = tk_step_rows(step, 0, memory, first);
