@@ -4,7 +4,6 @@
  * (Shirts and Chodera 2008), in criteria/mbar.c. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "study/loo/state.h"
 
@@ -17,10 +16,16 @@ static const double ENOUGH_DRAWS = 50;
 /* Weights towards a flatter posterior have infinite variance below half the rung's beta. */
 static const double MIN_BETA_RATIO = 0.6;
 
-static int compare_betas(const void *first, const void *second)
+/* By insertion, as rungs are few and those of one beta must keep their order. */
+static void sort_by_beta(tk_tempered_draws *rungs, size_t count)
 {
-    const tk_tempered_draws *a = first, *b = second;
-    return (a->beta > b->beta) - (a->beta < b->beta);
+    for (size_t r = 1; r < count; r++) {
+        const tk_tempered_draws rung = rungs[r];
+        size_t at = r;
+        for (; at > 0 && rungs[at - 1].beta > rung.beta; at--)
+            rungs[at] = rungs[at - 1];
+        rungs[at] = rung;
+    }
 }
 
 /* Kish's effective size of a rung's draws, weighted towards `beta`. */
@@ -104,7 +109,7 @@ static void set_free_energy(tk_loo_model *model, const tk_mbar_estimates *estima
 tokui_status tk_loo_temper(tk_loo_model *model, size_t n, tokui_error *err)
 {
     static const tk_quantity PREDICTIVE[] = {TK_ELPD_LOO, TK_P_LOO, TK_ELPD_WAIC, TK_P_WAIC};
-    qsort(model->rungs, model->rung_count, sizeof *model->rungs, compare_betas);
+    sort_by_beta(model->rungs, model->rung_count);
     const double wanted = 1 / log((double)n), beta = n > 1 ? find_wbic_beta(model, wanted) : NAN;
     tk_mbar_estimates estimates;
     TK_TRY(tk_mbar(model->rungs, model->rung_count, false, beta, &estimates, err));

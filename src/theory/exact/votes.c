@@ -15,9 +15,18 @@ void tk_ballot_cast(tk_ring *ring, tk_ballot *ballot, tk_vote vote)
     vote.key = tk_mix(((bits + 0x555) >> 12) + ((uint64_t)(vote.variable + 1) << 52)) +
                vote.target_poly->terms[vote.target].hash -
                vote.source_poly->terms[vote.source].hash;
-    vote.count = 1;
+    vote.count = ballot->count; /* until the votes are counted, its place among them */
     ballot->votes[ballot->count++] = vote;
     ring->work += 4;
+}
+
+/* Among equal keys the first vote cast comes first, which qsort need not ensure by itself. */
+static int by_key(const void *a, const void *b)
+{
+    const tk_vote *left = a, *right = b;
+    if (left->key != right->key)
+        return left->key > right->key ? 1 : -1;
+    return left->count - right->count;
 }
 
 static int by_popularity(const void *a, const void *b)
@@ -33,7 +42,7 @@ void tk_ballot_count(tk_ballot *ballot)
     if (ballot->count == 0)
         return;
     tk_vote *votes = ballot->votes;
-    qsort(votes, (size_t)ballot->count, sizeof *votes, by_popularity);
+    qsort(votes, (size_t)ballot->count, sizeof *votes, by_key);
     int distinct = 0;
     for (int i = 0; i < ballot->count; i++) {
         if (distinct == 0 || votes[i].key != votes[distinct - 1].key) {

@@ -223,9 +223,27 @@ static bool whiten(double *x, size_t count, size_t p, double *mean, double *root
     return true;
 }
 
-static int by_length(const void *a, const void *b)
+/* Of pointers to runs. Ties keep their order, which qsort need not do by itself. */
+static int by_length(const void *first, const void *second)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    const double *a = *(const double *const *)first, *b = *(const double *const *)second;
+    return *a != *b ? (*a > *b) - (*a < *b) : (a > b) - (a < b);
+}
+
+/* `kept` of the `count` runs of p + 1, evenly spaced by length. NULL if the arena fails. */
+static double *thin(const double *x, size_t count, size_t p, size_t kept, tk_arena *arena)
+{
+    const double **sorted = TK_NEW(arena, const double *, count);
+    double *thinned = TK_NEW(arena, double, (p + 1) * kept);
+    if (arena->failed)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = x + i * (p + 1);
+    qsort((void *)sorted, count, sizeof *sorted, by_length);
+    for (size_t i = 0; i < kept; i++)
+        memcpy(thinned + i * (p + 1), sorted[(2 * i + 1) * count / (2 * kept)],
+               (p + 1) * sizeof *x);
+    return thinned;
 }
 
 /* Overwrites lower triangular `right` with left x right. */
@@ -270,14 +288,11 @@ static bool estimate(const double *x, size_t n, size_t p, tk_arena *arena, doubl
                      top + 2 * stride + p};
     if (count < ROWS_A_COLUMN * (p + 2) || !whiten(whole, count, p, of.run, roots))
         return false;
-    qsort(whole, count, (p + 1) * sizeof *whole, by_length);
-    for (size_t i = 0; i < of.n; i++)
-        memmove(whole + i * (p + 1), whole + (2 * i + 1) * count / (2 * of.n) * (p + 1),
-                (p + 1) * sizeof *whole);
-    if (!whiten(whole, of.n, p, of.run, roots + p * p))
+    double *thinned = thin(whole, count, p, of.n, arena);
+    if (!thinned || !whiten(thinned, of.n, p, of.run, roots + p * p))
         return false;
     for (size_t at = 0; at < of.n * p; at++)
-        of.z[at % p * stride + at / p] = whole[at / p * (p + 1) + 1 + at % p];
+        of.z[at % p * stride + at / p] = thinned[at / p * (p + 1) + 1 + at % p];
     search(&of, arena, &chosen);
     multiply_roots(roots + p * p, p, chosen.root);
     multiply_roots(roots, p, chosen.root);
