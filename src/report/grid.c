@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/special.h"
+#include "report/number.h"
 
 enum { GAP = 2, PLUS_MINUS = 3 };
 
@@ -23,6 +24,8 @@ tk_cell *tk_grid_column(tk_grid *grid, const char *title)
 
 static const char *format(tk_arena *arena, double value, int decimals)
 {
+    if (!isfinite(value))
+        return tk_arena_strdup(arena, tk_numeral_of(value, 0).text);
     if (fabs(value) >= 1e10 || decimals > 8 || decimals < 0)
         return tk_arena_printf(arena, "%.3e", value);
     const bool rounds_to_zero = fabs(value) < 0.5 * pow(10, -decimals);

@@ -7,6 +7,7 @@
 
 #include "report/grid.h"
 #include "report/json_warnings.h"
+#include "report/number.h"
 
 static void add_information(tk_json *json, const char *key, const tk_information *found)
 {
@@ -48,7 +49,7 @@ tokui_status tokui_kl_text(const tokui_kl_result *result, char **text, tokui_err
     tk_text_printf(&lines, "Q = %s\nP = %s\n\n", result->q, result->p);
     for (size_t t = 0; t < TK_INFORMATIONS; t++) {
         const tk_information *found = &result->found.of[t];
-        tk_text_printf(&lines, "%-14s%15.10g nats  ", TITLES[t], found->value);
+        tk_text_printf(&lines, "%-14s%15s nats  ", TITLES[t], tk_numeral_of(found->value, 10).text);
         if (found->error > 0)
             tk_text_printf(&lines, "± %.1e  ", found->error);
         tk_text_printf(&lines, "(%s)\n", found->reason ? found->reason : found->method);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/json_tree.h"
+#include "report/number.h"
 #include "report/stan_names.h"
 #include "study/fit/posterior.h"
 
@@ -62,12 +63,15 @@ static void write_preamble(writer *self, const tk_stan_column *columns, size_t n
     for (size_t i = 0; i < n; i++)
         tk_text_printf(text, ",log_lik.%zu", i + 1);
     tk_text_printf(text,
-                   "\n# Adaptation terminated\n# Step size = %.6g\n"
+                   "\n# Adaptation terminated\n# Step size = %s\n"
                    "# Diagonal elements of inverse mass matrix:\n# ",
-                   posterior->aligned.step);
+                   tk_numeral_of(posterior->aligned.step, 6).text);
     for (size_t i = 0; i < model->dim; i++)
-        tk_text_printf(text, "%s%.6g", i ? ", " : "",
-                       posterior->aligned.metric.scale[i] * posterior->aligned.metric.scale[i]);
+        tk_text_printf(
+            text, "%s%s", i ? ", " : "",
+            tk_numeral_of(posterior->aligned.metric.scale[i] * posterior->aligned.metric.scale[i],
+                          6)
+                .text);
     tk_text_printf(text, "\n");
 }
 
@@ -86,12 +90,14 @@ static tokui_status write_draws(writer *self, tokui_error *err)
         if (n > 0)
             TK_TRY(tokui_posterior_log_lik(posterior, s, 1, log_lik, err));
         for (size_t c = 0; c < TK_STATISTIC_COUNT; c++)
-            tk_text_printf(&self->text, c ? ",%.10g" : "%.12g", tk_statistic(posterior, c, s));
+            tk_text_printf(&self->text, "%s%s", c ? "," : "",
+                           tk_numeral_of(tk_statistic(posterior, c, s), c ? 10 : 12).text);
         for (size_t p = 0; p < model->output_count; p++)
-            tk_text_printf(&self->text, ",%.17g",
-                           tokui_posterior_values(posterior, columns[p].output)[s]);
+            tk_text_printf(
+                &self->text, ",%s",
+                tk_numeral_of(tokui_posterior_values(posterior, columns[p].output)[s], 17).text);
         for (size_t i = 0; i < n; i++)
-            tk_text_printf(&self->text, ",%.12g", log_lik[i]);
+            tk_text_printf(&self->text, ",%s", tk_numeral_of(log_lik[i], 12).text);
         tk_text_append(&self->text, "\n", 1);
         TK_TRY(flush(self, err));
     }

@@ -84,6 +84,15 @@ def test_draws_read_back(data, tmp_path):
     assert not list(tmp_path.glob("*.tmp"))
 
 
+def test_draws_that_are_not_finite_have_one_spelling(data, tmp_path):
+    spec = "param m ~ uniform(1, 2)\na = sqrt(-m)\nb = exp(999 * m)\nc = -b\ny ~ normal(m, 1)"
+    run("fit", data, spec, "--draws", tmp_path / "d.csv", "--iterations", 100)
+    lines = (tmp_path / "d.csv").read_text().splitlines()
+    names, *rows = [line.split(",") for line in lines if not line.startswith("#")]
+    found = {tuple(row[names.index(name)] for name in "abc") for row in rows}
+    assert found == {("nan", "inf", "-inf")}
+
+
 def test_matrices_are_written_by_column(tmp_path):
     spec = "mixture(., k=2, covariance=diagonal)"
     options = ["--draws", tmp_path / "d.csv", "--iterations", 50, "--sampler", "gibbs"]

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "report/json_warnings.h"
 #include "report/local.h"
+#include "report/number.h"
 #include "report/page/page.h"
 #include "tokui/llc.h"
 
@@ -75,7 +76,7 @@ static tk_titled_grid series_grid(const tokui_llc_result *result, tk_arena *aren
     for (size_t k = 0; k < result->count && !arena->failed; k++) {
         const tk_local *local = &result->checkpoints[k];
         labels[k].value = local->label;
-        losses[k].value = tk_arena_printf(arena, "%.4g", local->loss);
+        losses[k].value = tk_arena_strdup(arena, tk_numeral_of(local->loss, 4).text);
         lambdas[k] = tk_local_cell(local->lambda.estimate, local, arena);
     }
     return table;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/notes.h"
+#include "report/number.h"
 #include "report/simulation/simulation.h"
 
 enum { MAX_SHOWN_PARAMETERS = 12 };
@@ -17,7 +18,8 @@ const char *tk_baseline_words(const tokui_simulation *result, bool against_best)
 static void say_values(const char *title, const tk_named_values *named, tk_text *text)
 {
     for (size_t p = 0; p < named->count && p < MAX_SHOWN_PARAMETERS; p++)
-        tk_text_printf(text, "%s%s=%.4g", p == 0 ? title : ", ", named->names[p], named->values[p]);
+        tk_text_printf(text, "%s%s=%s", p == 0 ? title : ", ", named->names[p],
+                       tk_numeral_of(named->values[p], 4).text);
     if (named->count > MAX_SHOWN_PARAMETERS)
         tk_text_printf(text, " and %zu more, which --json lists",
                        named->count - MAX_SHOWN_PARAMETERS);

@@ -58,6 +58,8 @@ tokui_status tokui_simulation_data(const tokui_simulation *result, char **text, 
                 line == 0 ? table->columns[c].name : tk_table_cell(table, line - 1, c);
             if (cell)
                 tk_write_quoted(cell, &out);
+            else if (isnan(table->columns[c].numbers[line - 1]))
+                tk_text_printf(&out, "nan"); /* which each system's printf spells in its own way */
             else
                 tk_text_printf(&out, "%.17g", table->columns[c].numbers[line - 1]);
             tk_text_printf(&out, c + 1 < table->width ? "," : "\n");
