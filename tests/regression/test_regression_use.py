@@ -76,6 +76,14 @@ def test_an_offset_that_fits_exactly_is_named(tmp_path, family):
     assert "'y - offset' is 2 in every row" in refusal("compare", data, spec)
 
 
+@pytest.mark.parametrize("family", ["normal", "student"])
+def test_an_offset_that_leaves_only_rounding_error_is_refused(tmp_path, family):
+    data = tmp_path / "d.csv"
+    data.write_text("y,o\n" + "".join(f"{0.7 * k + 0.1:.1f},{0.7 * k:.1f}\n" for k in range(20)))
+    spec = f"regression(y ~ offset(o), family={family})"
+    assert "'y - offset' is 0.1 in every row" in refusal("compare", data, spec)
+
+
 def test_an_offset_leaves_the_priors_of_slopes_and_groups_alone(tmp_path):
     y = Y + 9 * X
     data = write(tmp_path / "d.csv", y=y, x=X, g=GROUPS)

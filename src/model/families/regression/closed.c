@@ -90,7 +90,10 @@ static tokui_status set_scale(tk_conjugate *self, basis *own, const double *colu
     if (self->offset)
         tk_add_scaled(y, -1, self->offset, n);
     TK_TRY(tk_rescaling_of(y, n, TK_STANDARDISED, name, &self->scaling, err));
-    self->scaling = tk_scaling_with_offset(tk_scaling_of(self->y, n), self->scaling);
+    if (own->has_offset) {
+        self->scaling = tk_scaling_with_offset(tk_scaling_of(self->y, n), self->scaling);
+        TK_TRY(tk_scaling_check(self->scaling, name, "; give prior_sd and noise_scale", err));
+    }
     tk_arena_release(arena, y);
     if (own->has_intercept)
         return TOKUI_OK;

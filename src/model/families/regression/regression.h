@@ -7,6 +7,9 @@
 #ifndef TK_REGRESSION_REGRESSION_H
 #define TK_REGRESSION_REGRESSION_H
 
+#include <float.h>
+#include <math.h>
+
 #include "model/families/conjugate.h"
 #include "model/families/parts/design.h"
 #include "model/families/regression/distributions.h"
@@ -117,10 +120,15 @@ typedef struct tk_response_scale {
 /* Under an identity link, from the scalings of y and of y - offset. The priors keep the width that
  * they have without the offset, or one that fits well would escape the Occam factor that its rivals
  * pay for the same intercept. They are wider only if the offset adds spread, which the coefficients
- * must be able to take away. An offset that leaves none is refused, as a constant response is. */
+ * must be able to take away. An offset that leaves none but rounding error is refused, as a
+ * constant response is. */
 static inline tk_scaling tk_scaling_with_offset(tk_scaling response, tk_scaling less_offset)
 {
-    if (less_offset.sd > 0)
+    enum { ROUNDING_ULPS = 4 };
+    const double size = hypot(response.centre, response.sd) + fabs(less_offset.centre);
+    if (less_offset.sd <= ROUNDING_ULPS * DBL_EPSILON * size)
+        less_offset.sd = 0;
+    else if (less_offset.sd > 0)
         less_offset.sd = fmax(less_offset.sd, response.sd);
     return less_offset;
 }
