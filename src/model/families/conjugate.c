@@ -89,20 +89,42 @@ static void draw_prior(const tk_model *model, void *work, tk_random *random, dou
         w[i] = tk_random_normal(random) * exp(-w[self->m] / 2) / sqrt(self->tau);
 }
 
+static double noise_sd(const tk_conjugate *self, const double *w)
+{
+    return self->scaling.sd * exp(-w[self->m] / 2);
+}
+
+static double tail_index(const tk_conjugate *self, const double *w)
+{
+    return self->restore ? self->tail_index(self, noise_sd(self, w)) : INFINITY;
+}
+
+static void lower_to_tail_indices(const tk_model *model, void *work, const double *w,
+                                  double *indices)
+{
+    (void)work;
+    const double index = tail_index((const tk_conjugate *)model, w);
+    for (size_t i = 0; i < model->n && isfinite(index); i++)
+        indices[i] = fmin(indices[i], index);
+}
+
 static void draw_responses(const tk_model *model, void *work, const double *w, tk_random *random,
                            double *responses, double *means)
 {
     (void)work;
     const tk_conjugate *self = (const tk_conjugate *)model;
-    const double sd = self->scaling.sd * exp(-w[self->m] / 2);
+    const double sd = noise_sd(self, w);
+    const bool has_mean = tail_index(self, w) > 1;
     for (size_t i = 0; i < model->n; i++) {
         means[i] = self->scaling.centre +
                    self->scaling.sd * tk_dot(self->design + i * self->m, w, self->m);
         means[i] += self->offset ? self->offset[i] : 0;
         responses[i] = means[i] + sd * tk_random_normal(random);
         /* Averaged over a posterior, the draw stands for a mean that has no formula. */
-        if (self->restore)
-            means[i] = responses[i] = self->restore(self, responses[i]);
+        if (self->restore) {
+            responses[i] = self->restore(self, responses[i]);
+            means[i] = has_mean ? responses[i] : NAN;
+        }
     }
 }
 
@@ -173,6 +195,7 @@ static const tk_model_type TYPE = {.widen_prior = widen_prior,
                                    .outputs = outputs,
                                    .draw_prior = draw_prior,
                                    .draw_responses = draw_responses,
+                                   .lower_to_tail_indices = lower_to_tail_indices,
                                    .rebind = rebind,
                                    .conjugacy = {tk_conjugate_closed_form, tk_conjugate_predict,
                                                  tk_conjugate_predict_in_order, tk_conjugate_draw},

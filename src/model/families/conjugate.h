@@ -28,6 +28,8 @@ struct tk_conjugate {
 
     /* The column's value at this one of a response that is a function of it; or NULL. */
     double (*restore)(const tk_conjugate *self, double response);
+    /* With `restore`, the column's tail index at this sd of the noise. */
+    double (*tail_index)(const tk_conjugate *self, double sd);
 
     double *design, *y;   /* n rows of m, and n */
     double *offset;       /* known parts of the means, which y is without; or NULL */

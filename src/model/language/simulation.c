@@ -57,6 +57,7 @@ tk_simulation_work tk_simulation_work_make(const tk_simulation *simulation, tk_a
 {
     const tk_model_graph *model = simulation->model;
     const tk_simulation_work work = {.values = TK_NEW(arena, double, model->graph.count),
+                                     .tail_indices = TK_NEW(arena, double, model->graph.count),
                                      .vector = TK_NEW(arena, double, simulation->widest),
                                      .point = TK_NEW(arena, double, model->dim),
                                      .row = TK_NEW(arena, double, model->input_count),
@@ -247,7 +248,7 @@ static double response_mean(const tk_graph *graph, const tk_response *response,
     const bool is_plain = is_affine(graph, response->restore);
     if (is_plain && !is_truncated(dist))
         return tk_evaluate_formula(graph, response->restore, &values[response->mean]);
-    return tk_tail_index(graph, response, values) > 1 ? draw : NAN;
+    return tk_tail_index(graph, response, values, INFINITY) > 1 ? draw : NAN;
 }
 
 static void draw_response(const tk_model_graph *model, const tk_response *response,
@@ -291,6 +292,73 @@ void tk_simulate_responses(const tk_simulation *simulation, tk_simulation_work *
     }
 }
 
+static double node_index(const tk_graph *graph, const double *of_nodes, tk_ref ref)
+{
+    return tk_varies(graph, ref) & TK_BY_ROW ? of_nodes[ref] : INFINITY;
+}
+
+/* An operation is taken to pass on its operands' heaviest tail, unless it is known to do otherwise.
+ */
+static double operation_index(const tk_graph *graph, const double *of_nodes, const tk_node *node)
+{
+    double least = INFINITY;
+    for (unsigned k = 0; k < tk_op_arity(node->op); k++)
+        least = fmin(least, node_index(graph, of_nodes, node->operand[k]));
+    switch (node->op) {
+    case TK_OP_SIN:
+    case TK_OP_COS:
+    case TK_OP_ATAN:
+    case TK_OP_TANH:
+    case TK_OP_ERF:
+    case TK_OP_PHI:
+    case TK_OP_INV_LOGIT:
+    case TK_OP_LESS:
+    case TK_OP_LESS_EQUAL:
+    case TK_OP_EQUAL:
+        return INFINITY;
+    case TK_OP_SQUARE:
+        return least / 2;
+    case TK_OP_POWER:
+        return tk_is_constant(graph, node->operand[1])
+                   ? least / fmax(1, graph->nodes[node->operand[1]].value)
+                   : least;
+    case TK_OP_EXP:
+    case TK_OP_EXPM1:
+        return isinf(least) ? least : 0;
+    default:
+        return least;
+    }
+}
+
+static double arguments_index(const tk_graph *graph, const double *of_nodes, const tk_dist *dist)
+{
+    double least = INFINITY;
+    for (size_t k = 0; k < dist->count; k++)
+        least =
+            fmin(least, dist->components ? arguments_index(graph, of_nodes, &dist->components[k])
+                                         : node_index(graph, of_nodes, dist->arguments[k]));
+    return least;
+}
+
+/* The tail index that response `r`'s arguments take from the earlier responses of a row, whose
+ * indices are `stride` apart. */
+static double inherited_index(const tk_simulation *simulation, tk_simulation_work *work, size_t r,
+                              const double *earlier, size_t stride)
+{
+    const tk_model_graph *model = simulation->model;
+    const tk_ref_list nodes = simulation->for_row[r];
+    for (size_t at = 0; at < nodes.count; at++) {
+        const tk_node *node = &model->graph.nodes[nodes.refs[at]];
+        const tk_input *input = node->op == TK_OP_INPUT ? &model->inputs[node->index] : NULL;
+        const bool is_earlier =
+            input && input->kind == TK_INPUT_NUMBERS && input->response > 0 && input->response <= r;
+        work->tail_indices[nodes.refs[at]] =
+            is_earlier ? earlier[(input->response - 1) * stride]
+                       : operation_index(&model->graph, work->tail_indices, node);
+    }
+    return arguments_index(&model->graph, work->tail_indices, &model->responses[r].dist);
+}
+
 void tk_lower_to_tail_indices(const tk_simulation *simulation, tk_simulation_work *work,
                               const double *const *inputs, size_t n, const double *w,
                               double *indices)
@@ -303,9 +371,11 @@ void tk_lower_to_tail_indices(const tk_simulation *simulation, tk_simulation_wor
             for (size_t k = 0; k < model->input_count; k++)
                 work->row[k] = inputs[k] ? inputs[k][i] : NAN;
             tk_evaluate_nodes(&model->graph, simulation->for_row[r], &leaves, work->values);
+            const double inherited =
+                r > 0 ? inherited_index(simulation, work, r, indices + i, n) : INFINITY;
             indices[r * n + i] =
                 fmin(indices[r * n + i],
-                     tk_tail_index(&model->graph, &model->responses[r], work->values));
+                     tk_tail_index(&model->graph, &model->responses[r], work->values, inherited));
         }
     }
 }

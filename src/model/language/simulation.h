@@ -17,6 +17,7 @@ typedef struct tk_simulation {
 typedef struct tk_simulation_work {
     double *values, *vector, *row, *point;
     const double **cells;
+    double *tail_indices; /* one a node */
 } tk_simulation_work;
 
 /* These two leave their failure in the arena. */

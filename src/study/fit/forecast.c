@@ -179,6 +179,8 @@ static tokui_status draw_chunk(const forecast *self, size_t index, tk_arena *are
         TK_TRY(tk_marginal_of(chunk.shared + j * count, draws->chains, draws->length, self->level,
                               marginal, err));
         marginal->mean = weighted_sum(self, chunk.means + j, width);
+        if (chunk.tail_indices[j] <= 1)
+            marginal->mean = (tk_estimate){NAN, NAN, NAN};
         if (isnan(marginal->mean.value) || chunk.tail_indices[j] <= 2)
             marginal->sd = (tk_estimate){NAN, NAN, NAN};
     }
@@ -327,20 +329,27 @@ static tokui_status choose_members(forecast *self, const tokui_result *result,
                          tk_quantity_keys[weight], reason ? reason : "--criteria left it out");
 }
 
-static void explain_nulls(tk_model_result *into)
+/* Among several responses, one may take its tails from another by a rule that is cautious. */
+static void explain_nulls(tk_model_result *into, bool is_cautious)
 {
     static const char NOT_FINITE[] = "some draws of the response are not finite";
+    const char *no_mean =
+        is_cautious
+            ? "under some draws the response, or one that it depends on, has such heavy "
+              "tails that a mean may not exist; go by the median"
+            : "under some draws the response's tails are too heavy for a mean; go by the median";
+    const char *no_sd =
+        is_cautious ? "under some draws the response, or one that it depends on, has such heavy "
+                      "tails that a variance may not exist; go by the interval"
+                    : "under some draws the response's tails are too heavy for a variance; go by "
+                      "the interval";
     for (size_t p = 0; p < into->prediction_count; p++) {
         const tk_marginal *own = &into->predictions[p].response;
         const bool has_quantiles = !isnan(own->q50.value);
         if (isnan(own->mean.value) && !into->why_no_mean)
-            into->why_no_mean = has_quantiles ? "under some draws the response's tails are too "
-                                                "heavy for a mean; go by the median"
-                                              : NOT_FINITE;
+            into->why_no_mean = has_quantiles ? no_mean : NOT_FINITE;
         if (isnan(own->sd.value) && !into->why_no_sd)
-            into->why_no_sd = has_quantiles ? "under some draws the response's tails are too heavy "
-                                              "for a variance; go by the interval"
-                                            : NOT_FINITE;
+            into->why_no_sd = has_quantiles ? no_sd : NOT_FINITE;
     }
 }
 
@@ -365,7 +374,7 @@ static tokui_status predict(forecast *self, tk_pool *pool, tk_model_result *into
     TK_TRY(add_densities(self, pool, err));
     into->predictions = self->predictions;
     into->prediction_count = n * responses;
-    explain_nulls(into);
+    explain_nulls(into, responses > 1);
     return TOKUI_OK;
 }
 

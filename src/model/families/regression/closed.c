@@ -8,6 +8,7 @@
 #include "model/families/parts/prior_scales.h"
 #include "model/families/regression/regression.h"
 #include "model/language/graph/data.h"
+#include "model/language/graph/tail_index.h"
 
 typedef struct basis {
     tk_design design;
@@ -37,6 +38,12 @@ static double restore(const tk_conjugate *self, double response)
 {
     const basis *own = self->basis;
     return tk_evaluate_formula(&own->response.graph, own->restore, &response);
+}
+
+static double tail_index(const tk_conjugate *self, double sd)
+{
+    const basis *own = self->basis;
+    return tk_normal_tail_index(&own->response.graph, own->restore, sd);
 }
 
 static void add_projection(tk_conjugate *self, size_t n)
@@ -131,6 +138,7 @@ static tokui_status fill(tk_conjugate *self, tk_regression *request, const tk_mo
     self->predictors = &own->design;
     self->read = read_rows;
     self->restore = own->response.graph.nodes[own->restore].op == TK_OP_ARGUMENT ? NULL : restore;
+    self->tail_index = tail_index;
     for (size_t c = 0; c < m; c++) {
         self->to_raw[c * m + c] = 1;
         const double shift = tk_design_unscale(&own->design, self->to_raw + first * m + c, m);
