@@ -1,9 +1,10 @@
-# The free energy of the galaxies mixture from CmdStan's draws, by bridge sampling.
-# Usage: Rscript bridge.R SEED DATA CHAIN...
+# The free energy of the galaxies mixture by bridge sampling, from each four chains of draws.
+# Usage: Rscript bridge.R DATA CHAIN... Prints a line for each four: F and the CPU seconds.
 arguments <- commandArgs(TRUE)
-set.seed(as.integer(arguments[1]))
-y <- read.csv(arguments[2])[[1]]
-chains <- lapply(arguments[-(1:2)], function(path) read.csv(path, comment.char = "#"))
+set.seed(1)
+y <- read.csv(arguments[1])[[1]]
+paths <- arguments[-1]
+invisible(loadNamespace("bridgesampling"))
 
 unconstrain <- function(draws) {
   part <- function(name) as.matrix(draws[paste0(name, ".", 1:4)])
@@ -19,10 +20,12 @@ log_posterior <- function(p, data) {
   prior + sum(log(colSums(w * dnorm(matrix(data, 4, length(data), byrow = TRUE), mu, sqrt(v)))))
 }
 
-samples <- coda::mcmc.list(lapply(chains, unconstrain))
-bounds <- setNames(rep(Inf, 11), coda::varnames(samples))
-bridge <- bridgesampling::bridge_sampler(
-  samples,
-  log_posterior = log_posterior, data = y, lb = -bounds, ub = bounds, silent = TRUE
-)
-cat(format(-bridge$logml, digits = 10))
+for (four in split(paths, (seq_along(paths) - 1) %/% 4)) {
+  samples <- coda::mcmc.list(lapply(lapply(four, read.csv), unconstrain))
+  bounds <- setNames(rep(Inf, 11), coda::varnames(samples))
+  times <- system.time(bridge <- bridgesampling::bridge_sampler(
+    samples,
+    log_posterior = log_posterior, data = y, lb = -bounds, ub = bounds, silent = TRUE
+  ))
+  cat(format(-bridge$logml, digits = 10), sum(times[1:2]), "\n")
+}

@@ -1,76 +1,74 @@
-"""tokui's evidence() beside bridgesampling, in R on one thread, on the same draws of known F.
-
-It needs bench/install-peers and a finished build of tokui_static. "value" has the R function that
-bridgesampling has, and "gradient" has its gradient too. The ratio is of squared error times CPU.
-
-python3 bench/evidence.py [MODEL:DIM ...]
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+"""tokui's evidence() beside bridgesampling, in R, on the same draws of posteriors with known F."""
 
 import numpy as np
-from running import ROOT, TOKUI
+from results import Headline, Results, Table, benchmark, figure, fixed, saving
+from running import ROOT, RSCRIPT, measure, sized
 
-PEERS = os.environ.get("TOKUI_PEERS", str(Path.home() / ".cache" / "tokui-peers"))
-# By dimension: the runs with a gradient, and of those the runs of the other two. A dense posterior
-# without a gradient takes minutes a run from 400 dimensions, and a third of an hour at 800.
-RUNS = {10: (100, 100), 50: (100, 60), 100: (100, 60), 200: (60, 30), 400: (40, 12), 800: (30, 6)}
-FEWER_BY_VALUE = {("regression", 200): 10, ("regression", 400): 1, ("regression", 800): 0}
-HEADER = "model       dim  tool           runs nulls     bias    rmse  covered  CPU (s)     ratio"
-TOOLS = ("bridgesampling", "value", "gradient")
+# The tools as evidence.R names them, in the order of its arguments.
+TOOLS = {"gradient": "tokui with a gradient", "bridgesampling": "bridgesampling", "value": "tokui"}
+# Each tool's runs. A dense posterior without a gradient takes minutes a run from 400 dimensions.
+RUNS = {
+    ("hierarchy", 10): (40, 20, 40),
+    ("hierarchy", 50): (40, 20, 40),
+    ("hierarchy", 100): (40, 30, 40),
+    ("hierarchy", 200): (20, 10, 20),
+    ("hierarchy", 400): (10, 3, 10),
+    ("hierarchy", 800): (10, 2, 10),
+    ("regression", 10): (40, 20, 40),
+    ("regression", 50): (40, 20, 40),
+    ("regression", 100): (40, 30, 40),
+    ("regression", 200): (20, 10, 4),
+    ("regression", 400): (8, 3, 0),
+    ("regression", 800): (3, 1, 0),
+}
+HEADLINE_DIM = 100
 
 
-def in_peers(*command: object, library: str) -> str:
-    settings = {"R_LIBS": library, "TOKUI_BUILD": str(TOKUI.parent), "OPENBLAS_NUM_THREADS": "1"}
-    words = ["micromamba", "run", "-p", PEERS, *map(str, command)]
-    done = subprocess.run(words, env={**os.environ, **settings}, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(done.stderr)
-    return done.stdout
-
-
-def report(model: str, dim: int, library: str) -> None:
-    script = ROOT / "bench" / "evidence.R"
-    by_value = FEWER_BY_VALUE.get((model, dim), RUNS[dim][1])
-    output = in_peers("Rscript", script, model, dim, *RUNS[dim], by_value, library=library)
+def trial(model: str, dim: int, runs: tuple[int, ...]) -> tuple[list[list[object]], list[float]]:
+    """The table's rows, and bridgesampling's squared error times CPU time over each of tokui's."""
+    output = measure(RSCRIPT, ROOT / "bench" / "evidence.R", model, dim, *runs).output
     lines = [line.replace("NA", "nan").split(",") for line in output.splitlines()]
-    costs = []
-    for tool in (tool for tool in TOOLS if tool != "value" or by_value):
-        error, stated, seconds = np.array([line[1:] for line in lines if line[0] == tool], float).T
-        squares = np.nanmean(error**2)
-        costs.append(squares * seconds.mean())
-        print(
-            f"{model:<11}{dim:4}  {tool:<15}{len(error):4}{np.isnan(error).sum():6}"
-            f"{np.nanmean(error):+9.3f}{np.sqrt(squares):8.3f}"
-            f"{np.mean(abs(error) < 1.96 * stated):9.0%}{seconds.mean():9.2f}"
-            f"{costs[0] / costs[-1]:10.3g}",
-            flush=True,
+    rows: list[list[object]] = []
+    costs: list[float] = []
+    for tool in ("bridgesampling", "value", "gradient"):
+        if not (own := [line[1:] for line in lines if line[0] == tool]):
+            continue
+        error, stated, seconds = np.array(own, float).T
+        squared, nulls = np.nanmean(error**2), np.isnan(error).sum()
+        costs.append(float(squared * seconds.mean()))
+        rows.append(
+            [
+                *(("", "") if rows else (model, dim)),
+                TOOLS[tool],
+                fixed(float(np.nanmean(error)), 3),
+                figure(squared**0.5),
+                f"{np.sum(abs(error) < 1.96 * stated)} of {len(error)}"
+                + (f" ({nulls} null)" if nulls else ""),
+                figure(seconds.mean()),
+                saving(costs[0] / costs[-1]) if rows else "",
+            ]
         )
+    return rows, [costs[0] / cost for cost in costs[1:]]
 
 
-def main() -> None:
-    cases = sys.argv[1:] or [f"{m}:{dim}" for m in ("hierarchy", "regression") for dim in RUNS]
-    with tempfile.TemporaryDirectory() as library:
-        in_peers(
-            "R",
-            "CMD",
-            "INSTALL",
-            "--preclean",
-            "--clean",
-            "-l",
-            library,
-            ROOT / "r",
-            library=library,
-        )
-        print(HEADER)
-        for case in cases:
-            model, dim = case.split(":")
-            report(model, int(dim), library)
-
-
-if __name__ == "__main__":
-    main()
+@benchmark(minutes=8)
+def evidence() -> Results:
+    rows, headline = [], []
+    quick = {case: (1, 1, 1) for case in RUNS if case[1] == HEADLINE_DIM}
+    for (model, dim), runs in sized(RUNS, quick).items():
+        own, ratios = trial(model, dim, runs)
+        rows += own
+        headline += ratios if dim == HEADLINE_DIM else []
+    header = [
+        "model",
+        "parameters",
+        "tool",
+        "bias",
+        "RMS error",
+        "covered",
+        "seconds",
+        "tokui's cost",
+    ]
+    yield Table(header, rows)
+    work = f"the free energy of an existing fit of {HEADLINE_DIM} parameters, to the same error"
+    yield Headline(work, "bridgesampling", saving(*headline))

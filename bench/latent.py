@@ -1,92 +1,101 @@
-"""Mixtures, factor models and hidden Markov models, in CPU time on one thread, beside the peers.
-The published tables come from a folder `shared` beside the checkout.
+"""Mixtures, factor models and hidden Markov models beside mclust, factanal and hmmlearn."""
 
-bench/install-peers
-~/.cache/tokui-peers/bin/python bench/latent.py [mclust] [factanal] [hmmlearn] [scaling] [selection]
-"""
-
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from running import ROOT, Array, Outcome, columns, tokui
+from results import Headline, Results, Table, benchmark, codes, figure, saving
+from running import (
+    ROOT,
+    RSCRIPT,
+    SHARED,
+    Array,
+    Columns,
+    Usage,
+    columns,
+    measure,
+    median_run,
+    sized,
+    timed,
+    tokui,
+    typical,
+    typical_in_r,
+    write_csv,
+)
 
-PEERS = Path(sys.prefix)
-DATA = ROOT.parent / "shared" / "data"
-SEEDS = (1, 2, 3)
-SETS, MOST_CLUSTERS = 200, 8
-
-
-def typical(data: Path | dict[str, Array], spec: str) -> Outcome:
-    """The run of median time."""
-    runs = [tokui("compare", data, spec, "--threads", 1, "--seed", seed) for seed in SEEDS]
-    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
-
-
-def report(name: str, ours: Outcome, peer: str, seconds: float, target: float) -> None:
-    print(
-        f"{name:<10}{ours.seconds:6.2f} s {ours.megabytes:4.0f} MB"
-        f"  largest error of F {max(model['mcse_free_energy'] for model in ours.models):.3f}"
-        f"  {peer} {seconds:.3f} s  ratio {ours.seconds / seconds:.3g} (target {target:g})",
-        *sorted({warning["code"] for model in ours.models for warning in model["warnings"]}),
-    )
-
-
-def in_r(peer: str, tables: list[Path]) -> Array:
-    """For each table, the seconds and the choice."""
-    command: list[Path | str] = [
-        PEERS / "bin" / "Rscript",
-        ROOT / "bench" / "mclust.R",
-        peer,
-        *tables,
-    ]
-    single = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    lines = subprocess.run(command, check=True, capture_output=True, text=True, env=single).stdout
-    return np.loadtxt(lines.splitlines(), ndmin=2)
+IN_R = ROOT / "bench" / "mclust.R"
+IRIS = "Sepal.Length + Sepal.Width + Petal.Length + Petal.Width"
+ITEMS = [f"{scale}{number}" for scale in "ACENO" for number in range(1, 6)]
+TABLES, MAX_CLUSTERS = 200, 8
 
 
-def mclust() -> None:
-    iris = "Sepal.Length + Sepal.Width + Petal.Length + Petal.Width"
-    wine = DATA.parent / "reference" / "mixtures" / "wine_std.csv"
-    for path, names in ((DATA / "iris.csv", iris), (DATA / "faithful.csv", "."), (wine, ".")):
-        seconds = float(np.median(in_r("mclust", [path] * len(SEEDS))[:, 0]))
-        report(path.stem, typical(path, f"mixture({names}, k=1:4)"), "mclust", seconds, 20)
-
-
-def factanal() -> None:
-    path = DATA / "bfi.csv"
-    seconds = float(np.median(in_r("factanal", [path] * len(SEEDS))[:, 0]))
-    items = " + ".join(f"{scale}{number}" for scale in "ACENO" for number in range(1, 6))
-    report("bfi", typical(path, f"factor({items}, k=3:7)"), "factanal", seconds, 200)
-
-
-def series(steps: int) -> dict[str, Array]:
+def series(steps: int) -> Columns:
     """Three states with means two sds apart, each of which lasts ten steps on average."""
     random = np.random.default_rng(steps)
     jumps = random.choice(3, steps, p=[0.9, 0.05, 0.05])
     return {"y": random.normal(2.0 * (np.cumsum(jumps) % 3))}
 
 
-def hmmlearn() -> None:
+def wine(folder: Path) -> Path:
+    from sklearn.datasets import load_wine
+
+    x = load_wine().data
+    return write_csv(folder / "wine.csv", columns("x", (x - x.mean(0)) / x.std(0, ddof=1)))
+
+
+def questionnaire(folder: Path) -> tuple[str, Path]:
+    if (path := SHARED / "data" / "bfi.csv").exists():
+        return "bfi, 25 items with missing cells", path
+    random = np.random.default_rng(1)
+    loadings = np.kron(np.eye(5), np.full(5, 0.7))
+    answers = random.normal(random.normal(size=(2800, 5)) @ loadings, 0.7)
+    table = {item: answers[:, j] for j, item in enumerate(ITEMS)}
+    return "25 simulated items", write_csv(folder / "items.csv", table)
+
+
+def hmmlearn(table: Columns) -> float:
     from hmmlearn.hmm import GaussianHMM
-    from threadpoolctl import threadpool_limits
 
-    table, times = series(100_000), []
-    for seed in SEEDS:
-        with threadpool_limits(1):
-            start = time.process_time()
-            GaussianHMM(3, random_state=seed).fit(table["y"][:, None])
-            times.append(time.process_time() - start)
-    ours = typical(table, "hmm(y, states=3)")
-    report("series", ours, "hmmlearn", float(np.median(times)), 30)
+    def fit(seed: int) -> Usage:
+        return timed(lambda: GaussianHMM(3, random_state=seed).fit(table["y"][:, None]))[1]
+
+    return median_run(fit).seconds
 
 
-def clusters(seed: int, width: int, count: int, rows: int) -> Array:
+def beside(label: str, ours: Usage, peer: str, theirs: float) -> list[str]:
+    error = max(model["mcse_free_energy"] for model in ours.models)
+    own = [*map(figure, (ours.seconds, ours.megabytes, error)), codes(ours.warnings)]
+    return [label, *own, f"{peer}, {figure(theirs)}", saving(theirs / ours.seconds)]
+
+
+@benchmark(minutes=1.5)
+def latent() -> Results:
+    rows, ratios = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for label, path, names in (
+            ("iris", ROOT / "examples" / "iris.csv", IRIS),
+            ("faithful", ROOT / "examples" / "faithful.csv", "."),
+            ("wine, 13 columns", wine(Path(folder)), "."),
+        ):
+            ours = typical("compare", path, f"mixture({names}, k=1:{sized(4, 2)})")
+            theirs = typical_in_r(IN_R, "mclust", path)
+            rows.append(beside(label, ours, "mclust", theirs))
+            ratios.append(theirs / ours.seconds)
+        label, path = questionnaire(Path(folder))
+        ours = typical("compare", path, f"factor({' + '.join(ITEMS)}, k={sized('3:7', '1')})")
+        rows.append(beside(label, ours, "`factanal`", typical_in_r(IN_R, "factanal", path)))
+    steps = sized(100_000, 1000)
+    table = series(steps)
+    ours = typical("compare", table, "hmm(y, states=3)")
+    rows.append(beside(f"{steps:,} simulated steps", ours, "hmmlearn", hmmlearn(table)))
+    header = ["data", "tokui's seconds", "MB", "largest error of F", "warnings"]
+    yield Table([*header, "the peer's seconds", "tokui's cost"], rows)
+    yield Headline(
+        "comparing four mixtures of several columns", "mclust's search by BIC", saving(*ratios)
+    )
+
+
+def tilted_clusters(seed: int, width: int, count: int, rows: int) -> Array:
     """Each cluster has its own size, tilt and axes, whose sds differ up to fourfold. Its centre is
     3.5 to 6 sds from the nearest other, as measured along the line between the two."""
     random = np.random.default_rng(seed)
@@ -115,54 +124,35 @@ def clusters(seed: int, width: int, count: int, rows: int) -> Array:
     )
 
 
-def factors(rows: int) -> Array:
-    random = np.random.default_rng(rows)
-    loadings = np.kron(np.eye(3), np.full(5, 0.7))
-    return random.normal(size=(rows, 3)) @ loadings + 0.7 * random.normal(size=(rows, 15))
-
-
-def scaling() -> None:
-    for rows in (1_000, 10_000, 100_000):
-        for spec, table in (
-            ("mixture(., k=3)", columns("x", clusters(1, 4, 3, rows))),
-            ("hmm(y, states=3)", series(rows)),
-            ("factor(., k=3)", columns("x", factors(rows))),
-        ):
-            ours = tokui("compare", table, spec, "--threads", 1)
-            print(f"{spec:<18}{rows:>8} rows {ours.seconds:6.2f} s {ours.megabytes:4.0f} MB")
-
-
 def simulated(seed: int) -> tuple[int, Array]:
     random = np.random.default_rng([seed, 0])
-    width, count = int(random.integers(2, 16)), 1 + seed % MOST_CLUSTERS
-    return count, clusters(seed, width, count, count * int(random.integers(40, 101)))
+    width, count = int(random.integers(2, 16)), 1 + seed % MAX_CLUSTERS
+    return count, tilted_clusters(seed, width, count, count * int(random.integers(40, 101)))
 
 
 def choices(path: Path) -> list[int]:
     """Those of F, sBIC and mclust, each among 1 to 9 clusters."""
-    quick = ("--criteria", "evidence,theory", "--precision", 0.5, "--budget", 32, "--warmup", 32)
-    models = tokui("compare", path, "mixture(., k=1:9)", *quick, "--threads", 1).models
+    short = ("--criteria", "evidence,theory", "--precision", 0.5, "--budget", 32, "--warmup", 32)
+    models = tokui("compare", path, "mixture(., k=1:9)", *short, "--check", "none").models
     ours = [
         1 + int(np.argmin([np.inf if model[key] is None else model[key] for model in models]))
         for key in ("free_energy", "sbic")
     ]
-    return [*ours, int(in_r("mclust", [path])[0, 1])]
+    return [*ours, int(measure(RSCRIPT, IN_R, "mclust", path).output.split()[1])]
 
 
-def selection() -> None:
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-        truths, paths = [], [Path(folder) / f"{seed}.csv" for seed in range(SETS)]
-        for seed, path in enumerate(paths):
+@benchmark(minutes=20)
+def clusters() -> Results:
+    misses = []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(sized(TABLES, 1)):
             count, table = simulated(seed)
-            np.savetxt(path, table, "%.6g", ",", header=",".join(columns("x", table)), comments="")
-            truths.append([count])
-        misses = np.array(list(pool.map(choices, paths))) - truths
-    for name, own in zip(("F", "sBIC", "mclust"), misses.T, strict=True):
-        fewer, right, more = (int(np.sum(np.sign(own) == sign)) for sign in (-1, 0, 1))
-        print(f"{name:<8}right {right}, too few {fewer}, too many {more}")
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (mclust, factanal, hmmlearn, scaling, selection)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+            path = write_csv(Path(folder) / "table.csv", columns("x", table), digits=6)
+            misses.append(np.sign(np.array(choices(path)) - count))
+    yield Table(
+        [f"of {len(misses)} tables", "the true number", "too few", "too many"],
+        [
+            [name, *(np.sum(own == sign) for sign in (0, -1, 1))]
+            for name, own in zip(("F", "sBIC", "mclust's BIC"), np.array(misses).T, strict=True)
+        ],
+    )

@@ -1,20 +1,19 @@
-"""Processor time of `tokui rlct`: on the known problems, and on growing models up to a time limit.
+"""`tokui rlct` on the known problems, and on growing models up to a time limit.
 
 Every answer is checked: a model's against the catalogue, which the engine does not consult.
 """
 
-import argparse
 import csv
 import json
 import resource
 import statistics
-import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-ROOT = Path(__file__).resolve().parents[1]
+from results import Results, Table, benchmark, figure
+from running import BUILD, ROOT, TOKUI, measure, sized
+
 sys.path.insert(0, str(ROOT / "tests" / "rlct"))
 from fibres import (  # noqa: E402
     Fibre,
@@ -26,134 +25,122 @@ from fibres import (  # noqa: E402
 )
 from ideals import matrix_product, vandermonde  # noqa: E402
 
-# For each size, the ideal and the catalogue's spec; and the sizes to try.
-Ladder = tuple[Callable[[int], tuple[str, str]], list[int]]
+DEFAULT_LIMIT, MINUTE = 10, 60
+Problem = tuple[str | Fibre, str]  # an ideal at a point or all its zeros, and the catalogue's spec
 
 
-def linear(widths: list[int], truth: int = 0) -> tuple[str, str]:
-    spec = f"deep_linear(widths={'x'.join(map(str, widths))}, true_rank={truth})"
-    return matrix_product(widths, truth), spec
+class Series(NamedTuple):
+    make: Callable[[int], Problem]
+    sizes: list[int]
+    limit: float = DEFAULT_LIMIT
 
 
-LADDERS: dict[str, Ladder] = {
-    "reduced-rank": (lambda n: linear([n] * 3), [3, 6, 12, 20, 24, 28]),
-    "half-rank": (lambda n: linear([n] * 3, n // 2), [3, 6, 12, 20, 24, 28]),
-    "three-layers": (lambda n: linear([n] * 4), [2, 3, 4, 5, 6]),
-    "tanh": (lambda n: (vandermonde(n), f"network(hidden={n})"), [4, 5, 6, 7, 8, 9]),
-}
+def linear_spec(widths: list[int], truth: int) -> str:
+    return f"deep_linear(widths={'x'.join(map(str, widths))}, true_rank={truth})"
 
-# The least pair over all the zeros: for each size, the problem and the catalogue's spec.
-GLOBAL_LADDERS: dict[str, tuple[Callable[[int], tuple[Fibre, str]], list[int]]] = {
-    "least-rank": (
-        lambda n: (linear_network([n] * 3, n // 2, dense=True), linear([n] * 3, n // 2)[1]),
-        [5, 8, 10, 12],
-    ),
-    "least-layers": (
-        lambda n: (linear_network([n] * 4, 2, dense=True), linear([n] * 4, 2)[1]),
-        [3, 4, 5, 6],
-    ),
-    "least-tanh": (
-        lambda n: (tanh_network(n, 1), f"network(hidden={n}, true_hidden=1)"),
-        [2, 3, 4],
-    ),
-    "least-mixture": (lambda n: (mixture(n, 3), f"mixture(k={n}, true_k=3, sd=1)"), [4, 5, 6, 7]),
-    "least-classes": (
-        lambda n: (latent_class([2] * n, 2, 1), f"latent_class(items={n}, k=2)"),
-        [3, 5, 6, 7],
-    ),
-    "least-factor": (
-        lambda n: (factor_model(n, 2, 1), f"factor(variables={n}, k=2, true_k=1)"),
-        [6, 10],
+
+def linear(widths: list[int], truth: int = 0) -> Problem:
+    return matrix_product(widths, truth), linear_spec(widths, truth)
+
+
+def dense_linear(widths: list[int], truth: int) -> Problem:
+    return linear_network(widths, truth, dense=True), linear_spec(widths, truth)
+
+
+LOCAL = {
+    "reduced rank, n × n × n, truth 0": Series(lambda n: linear([n] * 3), [3, 12, 24, 28], MINUTE),
+    "the same, true rank n/2": Series(lambda n: linear([n] * 3, n // 2), [3, 12, 20, 24, 28]),
+    "three linear layers of width n": Series(lambda n: linear([n] * 4), [2, 3, 4, 5, 6]),
+    "n tanh units, truth 0": Series(
+        lambda n: (vandermonde(n), f"network(hidden={n})"), [4, 6, 8, 9], MINUTE
     ),
 }
+GLOBAL = {
+    "reduced rank, n × n × n, a dense truth of rank n/2": Series(
+        lambda n: dense_linear([n] * 3, n // 2), [5, 8, 10, 12]
+    ),
+    "three linear layers of width n, a dense truth of rank 2": Series(
+        lambda n: dense_linear([n] * 4, 2), [3, 4, 5, 6]
+    ),
+    "n tanh units for one": Series(
+        lambda n: (tanh_network(n, 1), f"network(hidden={n}, true_hidden=1)"), [2, 3, 4]
+    ),
+    "n normal components for three": Series(
+        lambda n: (mixture(n, 3), f"mixture(k={n}, true_k=3, sd=1)"), [4, 7]
+    ),
+    "two latent classes for one, of n items": Series(
+        lambda n: (latent_class([2] * n, 2, 1), f"latent_class(items={n}, k=2)"), [3, 7]
+    ),
+    "two factors for one, of n variables": Series(
+        lambda n: (factor_model(n, 2, 1), f"factor(variables={n}, k=2, true_k=1)"), [6, 10]
+    ),
+}
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def ask(*arguments: object, text: str = "") -> tuple[dict[str, Any], float]:
+    usage = measure(TOKUI, "rlct", "--json", "--quiet", *arguments, text=text)
+    return json.loads(usage.output), usage.seconds
 
 
-def rlct(program: Path, *arguments: str, text: str = "") -> tuple[dict[str, Any], float]:
-    before = children_seconds()
-    command = [str(program), "rlct", "--json", "--quiet", *arguments]
-    done = subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True)
-    return json.loads(done.stdout), children_seconds() - before
-
-
-def time_known_problems(program: Path) -> None:
-    times = {}
+def known_problems() -> Table:
+    times = []
     with open(ROOT / "tests" / "fixtures" / "thresholds.tsv", encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             subject = ["--ideal", "-"] if row["kind"] == "ideal" else ["-"]
             runs = [
-                rlct(program, *subject, "--prior", row["prior"], text=row["expression"])
-                for _ in range(5)
+                ask(*subject, "--prior", row["prior"], text=row["expression"])
+                for _ in range(sized(5, 1))
             ]
             result = runs[0][0]
             if (result["lambda"], result["multiplicity"]) != (row["lambda"], int(row["m"])):
                 sys.exit(f"{row['id']} is not right")
-            times[row["id"]] = 1000 * statistics.median(seconds for _, seconds in runs)
-            print(f"{row['id']}  {row['lambda']:>5}, {row['m']}  {times[row['id']]:6.1f} ms")
-    print(
-        f"{len(times)} problems: {sum(times.values()):.0f} ms in all, "
-        f"median {statistics.median(times.values()):.1f} ms, most {max(times.values()):.1f} ms"
-    )
+            times.append(1000 * statistics.median(seconds for _, seconds in runs))
+    cells = [len(times), figure(statistics.median(times)), figure(max(times))]
+    return Table(["known problems, all exact", "median ms", "most ms"], [cells])
 
 
-def climb(program: Path, ladder: Ladder, limit: float) -> None:
-    make, sizes = ladder
-    for size in sizes:
-        ideal, spec = make(size)
-        result, seconds = rlct(program, "--ideal", "-", "--time-limit", str(limit), text=ideal)
-        if not result["exact"]:
-            print(f"{spec}: {result['lower']} to {result['upper']} after {seconds:.0f} s")
-            return
-        known, _ = rlct(program, "--family", spec)
-        if any(result[key] != known[key] for key in ("lambda", "multiplicity")):
+def solve(subject: str | Fibre, limit: float) -> tuple[tuple[str, int] | None, float]:
+    """The exact pair, if one is found, and the CPU seconds."""
+    if isinstance(subject, str):
+        result, seconds = ask("--ideal", "-", "--time-limit", limit, text=subject)
+        return (result["lambda"], result["multiplicity"]) if result["exact"] else None, seconds
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    found = subject.solve(BUILD / "tests" / "least_driver", seconds=limit)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    value, multiplicity = found.upper
+    if value is None or found.lower != found.upper:
+        return None, seconds
+    return (str(value - subject.ties), multiplicity), seconds
+
+
+def grow(series: Series) -> list[object]:
+    """The limit, the sizes that were solved, and the first that was not."""
+    solved, unsolved, limit = [], "", sized(series.limit, 0.2)
+    for size in series.sizes:
+        subject, spec = series.make(size)
+        pair, seconds = solve(subject, limit)
+        if pair is None:
+            unsolved = f"n = {size}, after {figure(seconds)} s"
+            break
+        known, _ = ask("--family", spec)
+        if known["exact"] and pair != (known["lambda"], known["multiplicity"]):
             sys.exit(f"{spec} is not right")
-        print(
-            f"{spec}: {result['lambda']}, {result['multiplicity']} in {seconds:.2f} s", flush=True
-        )
+        solved.append(f"n = {size} in {figure(seconds)} s")
+    return [f"{limit} s", "; ".join(solved), unsolved]
 
 
-def climb_globally(program: Path, part: str, limit: float) -> None:
-    """Needs the target least_driver, which is built with the tests."""
-    make, sizes = GLOBAL_LADDERS[part]
-    for size in sizes:
-        fibre, spec = make(size)
-        before = children_seconds()
-        found = fibre.solve(program.parent / "tests" / "least_driver", seconds=limit)
-        seconds = children_seconds() - before
-        lower, upper = (
-            (str(value - fibre.ties) if value else None, multiplicity)
-            for value, multiplicity in (found.lower, found.upper)
-        )
-        if lower != upper:
-            print(f"{spec}: {lower[0]} to {upper[0]} after {seconds:.0f} s")
-            return
-        known, _ = rlct(program, "--family", spec)
-        if known["exact"] and upper != (known["lambda"], known["multiplicity"]):
-            sys.exit(f"{spec} is not right")
-        print(f"{spec}: {upper[0]}, {upper[1]} in {seconds:.2f} s", flush=True)
+def growing(models: dict[str, Series]) -> Table:
+    rows = [[label, *grow(series)] for label, series in models.items()]
+    return Table(["model", "limit", "solved", "bounds only"], rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["known", *LADDERS, *GLOBAL_LADDERS]
-    parser.add_argument("parts", nargs="*", help=f"{', '.join(parts)} (all)")
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "tokui")
-    parser.add_argument("--limit", type=float, default=60, help="seconds for one problem")
-    options = parser.parse_args()
-    for part in options.parts or parts:
-        if part == "known":
-            time_known_problems(options.program)
-        elif part in LADDERS:
-            climb(options.program, LADDERS[part], options.limit)
-        elif part in GLOBAL_LADDERS:
-            climb_globally(options.program, part, options.limit)
-        else:
-            parser.error(f"there is no part {part}")
+@benchmark(minutes=3.5)
+def rlct() -> Results:
+    yield known_problems()
+    yield growing(LOCAL)
 
 
-if __name__ == "__main__":
-    main()
+@benchmark(minutes=0.7)
+def rlct_global() -> Results:
+    yield growing(GLOBAL)

@@ -1,69 +1,61 @@
-"""The lectures' experiments and the leverage point at full size, and one's cost against CmdStan.
+"""The presets of `tokui simulate` at full size, against the theory, and one's cost beside a fit."""
 
-Run it with the Python that bench/install-peers installs. It exits with 1 if a target is missed.
-"""
-
-import argparse
 import csv
 import json
 import math
-import shutil
-import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from fit import compile_stan, timed
-from running import TOKUI
+from fit_peers import SAMPLERS, at_defaults
+from results import Results, Table, benchmark, figure, fixed, saving
+from running import TOKUI, measure, sized
 
 Row = dict[str, Any]
 
 
-def simulate(preset: str, folder: Path, *options: object) -> tuple[float, list[Row]]:
-    options += ("--plots", folder / preset)
-    seconds, text = timed(TOKUI, "simulate", "--preset", preset, "--threads", 1, "--json", *options)
-    print(f"\n{preset}: {seconds:.1f} s of CPU")
-    return seconds, json.loads(text)["rows"]
+def simulate(preset: str, *options: object) -> tuple[float, list[Row]]:
+    options += ("--threads", 1, "--json", *sized([], ["--repeats", "4"]))
+    usage = measure(TOKUI, "simulate", "--preset", preset, *options)
+    return usage.seconds, json.loads(usage.output)["rows"]
 
 
-def shown(row: Row, key: str, digits: int) -> str:
-    return f"{key} {row[key]['mean']:.{digits}f} ± {row[key]['se']:.{digits}f}"
+def shown(estimate: Row, decimals: int = 2, scale: float = 1) -> str:
+    return " ± ".join(fixed(scale * estimate[key], decimals) for key in ("mean", "se"))
 
 
-def judge(claim: str, holds: bool) -> bool:
-    print(f"  {'ok    ' if holds else 'MISSED'} {claim}")
-    return bool(holds)
+def verdicts(claims: dict[str, object]) -> Table:
+    rows = [[claim, "yes" if holds else "**no**"] for claim, holds in claims.items()]
+    return Table(["what the theory leads one to expect", "holds"], rows)
 
 
-def cmdstan_seconds(data: Path, chains: int, folder: Path) -> float:
-    """For four default chains, from as many as are run."""
-    table = np.loadtxt(data, delimiter=",", skiprows=1)
-    inputs = folder / "data.json"
-    columns = {"N": len(table), "X": table[:, :5].tolist(), "Y": table[:, 5:].tolist()}
-    inputs.write_text(json.dumps(columns))
-    command = [compile_stan("reduced_rank")[0], "sample", "data", f"file={inputs}"]
-    command += ["output", f"file={folder / 'stan.csv'}", "random", "seed=1"]
-    return 4 / chains * sum(timed(*command, f"id={chain + 1}")[0] for chain in range(chains))
-
-
-def reduced_rank(folder: Path, chains: int) -> list[bool]:
-    seconds, (row,) = simulate("reduced-rank", folder, "--data", folder / "data.csv")
-    verdicts = [
-        judge(f"{shown(row, key, 4)}, within 0.002 of 0.024", abs(row[key]["mean"] - 0.024) < 0.002)
-        for key in ("generalization_error", "cv_error", "waic_error")
-    ]
-    measured = row["lambda_measured"]["mean"]
-    verdicts += [
-        judge(f"{shown(row, 'lambda_measured', 2)}, within 0.3 of 12", abs(measured - 12) < 0.3),
-        judge(f"{shown(row, 'correlation', 2)} of G and C", row["correlation"]["mean"] < 0),
-    ]
-    if chains > 0:
-        peer = cmdstan_seconds(folder / "data.csv", chains, folder)
-        claim = f"{seconds / peer:.3f} of one CmdStan fit ({peer:.0f} s, from {chains} of 4 chains)"
-        verdicts.append(judge(f"{claim}, under a tenth", seconds < peer / 10))
-    return verdicts
+@benchmark(minutes=1.7)
+def simulate_reduced_rank() -> Results:
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, (row,) = simulate("reduced-rank", "--data", Path(folder) / "data.csv")
+        table = np.loadtxt(Path(folder) / "data.csv", delimiter=",", skiprows=1)
+    errors = [row[key] for key in ("generalization_error", "cv_error", "waic_error")]
+    measured, correlation = row["lambda_measured"], row["correlation"]
+    yield Table(
+        ["G", "C", "W", "λ from G + C", "correlation of G and C"],
+        [[*(shown(error, 4) for error in errors), shown(measured), shown(correlation)]],
+    )
+    yield verdicts(
+        {
+            "G, C and W are within 0.002 of 0.024": all(
+                abs(e["mean"] - 0.024) < 0.002 for e in errors
+            ),
+            "λ is within 0.3 of 12": abs(measured["mean"] - 12) < 0.3,
+            "G and C are negatively correlated": correlation["mean"] < 0,
+        }
+    )
+    data = {"N": len(table), "X": table[:, :5], "Y": table[:, 5:]}
+    rows = [["tokui, all the data sets", figure(seconds), ""]]
+    for peer in SAMPLERS:
+        theirs = at_defaults(peer, "reduced_rank", data, chains=1).seconds
+        rows.append([f"{peer}, one data set", figure(theirs), saving(theirs / seconds)])
+    yield Table(["", "seconds", "tokui's cost"], rows)
 
 
 def tanh_by_quadrature(n: int, repeats: int) -> tuple[float, float]:
@@ -79,81 +71,72 @@ def tanh_by_quadrature(n: int, repeats: int) -> tuple[float, float]:
     return float(np.mean(values)), float(np.std(values, ddof=1) / math.sqrt(repeats))
 
 
-def tanh(folder: Path) -> list[bool]:
-    _, rows = simulate("tanh", folder)
-    verdicts = []
+@benchmark(minutes=1)
+def simulate_tanh() -> Results:
+    _, rows = simulate("tanh")
+    lines, agrees = [], []
     for row in rows:
-        exact, error = tanh_by_quadrature(row["n"], 2000)
-        own, theory = row["free_energy"], row["theory"]["free_energy"]
-        figures = ", ".join(shown(row, key, 2) for key in ("free_energy", "wbic", "bic"))
-        verdicts.append(
-            judge(
-                f"n={row['n']}: {figures}; quadrature {exact:.2f} ± {error:.2f}, law {theory:.2f}",
-                abs(own["mean"] - exact) < 3 * math.hypot(own["se"], error)
-                and abs(row["wbic"]["mean"] - own["mean"]) < 0.3
-                and row["bic"]["mean"] - own["mean"] > 1,
-            )
+        exact, error = tanh_by_quadrature(row["n"], sized(2000, 10))
+        own = row["free_energy"]
+        agrees.append(abs(own["mean"] - exact) < 3 * math.hypot(own["se"], error))
+        others = row["wbic"]["mean"], row["bic"]["mean"], row["theory"]["free_energy"]
+        lines.append(
+            [
+                row["n"],
+                shown(own),
+                shown({"mean": exact, "se": error}),
+                *(fixed(value, 2) for value in others),
+            ]
         )
-    spans = {
-        key: np.ptp([row[key]["mean"] - row["theory"]["free_energy"] for row in rows])
-        for key in ("free_energy", "bic")
-    }
-    claim = f"less the law, F spans {spans['free_energy']:.2f} and BIC {spans['bic']:.2f}"
-    return [*verdicts, judge(claim, spans["free_energy"] < 0.7 and spans["bic"] > 2)]
+    yield Table(["n", "F − n L_n", "by quadrature", "WBIC", "BIC", "½ log n − log log n"], lines)
+    energy, wbic, bic = (
+        np.array([row[key]["mean"] for row in rows]) for key in ("free_energy", "wbic", "bic")
+    )
+    theory = np.array([row["theory"]["free_energy"] for row in rows])
+    yield verdicts(
+        {
+            "F is within three errors of the quadrature": all(agrees),
+            "WBIC is within 0.3 of F, and BIC over 1 above it": all(abs(wbic - energy) < 0.3)
+            and all(bic - energy > 1),
+            "less the last column, F varies by under 0.7 and BIC by over 2": np.ptp(energy - theory)
+            < 0.7
+            and np.ptp(bic - theory) > 2,
+        }
+    )
 
 
-def polynomial(folder: Path) -> list[bool]:
-    _, rows = simulate("polynomial", folder, "--csv", folder / "repeats.csv")
-    with (folder / "repeats.csv").open() as file:
-        fits = list(csv.DictReader(file))
+@benchmark(minutes=0.1)
+def simulate_polynomial() -> Results:
+    with tempfile.TemporaryDirectory() as folder:
+        _, rows = simulate("polynomial", "--csv", Path(folder) / "repeats.csv")
+        with (Path(folder) / "repeats.csv").open() as file:
+            fits = list(csv.DictReader(file))
     ordered = sum(float(fit["training_error"]) <= float(fit["cv_error"]) for fit in fits)
     gaps = []
     for fewer, more in zip(rows[::2], rows[1::2], strict=True):
         g, c = fewer["generalization_error"], more["cv_error"]
         gaps.append(abs(g["mean"] - c["mean"]) / math.hypot(g["se"], c["se"]))
-    return [
-        judge(f"T <= C in {ordered} of {len(fits)} fits", ordered == len(fits)),
-        judge(f"C at n = 30 and G at 29 differ by {max(gaps):.1f} errors at most", max(gaps) < 3),
-    ]
+    yield verdicts(
+        {
+            f"T ≤ C in all {len(fits):,} fits": ordered == len(fits),
+            "at every degree, the mean of C at n = 30 is within three standard errors of that of G"
+            f" at n = 29 (the most is {max(gaps):.1f})": max(gaps) < 3,
+        }
+    )
 
 
-def leverage(folder: Path) -> list[bool]:
-    _, rows = simulate("leverage", folder)
-    verdicts = []
+@benchmark(minutes=0.2)
+def simulate_leverage() -> Results:
+    _, rows = simulate("leverage")
+    lines, holds = [], []
     for row in rows:
         n, cv, waic = row["n"], row["cv_bias"], row["waic_bias"]
         x = np.append(20, 2 * (np.arange(1, n) * (math.sqrt(5) - 1) / 2 % 1) - 1)
         h = (np.linalg.qr(np.column_stack([np.ones(n), x]))[0] ** 2).sum(axis=1)
-        verdicts.append(
-            judge(
-                f"n={n}: n (C - G) is {n * cv['mean']:.2f}, and with a known noise "
-                f"{-np.log1p(-h * h).sum() / 2:.2f}; n (W - G) is {n * waic['mean']:.2f}",
-                cv["mean"] > 3 * cv["se"] and abs(waic["mean"]) < cv["mean"] / 3,
-            )
-        )
-    return verdicts
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "presets", nargs="*", default=["polynomial", "tanh", "reduced-rank", "leverage"]
+        known = -np.log1p(-h * h).sum() / 2
+        lines.append([n, fixed(h[0], 2), fixed(known, 2), shown(cv, scale=n), shown(waic, scale=n)])
+        holds.append(cv["mean"] > 3 * cv["se"] and abs(waic["mean"]) < cv["mean"] / 3)
+    yield Table(["n", "leverage of x = 20", "−½ Σ log(1 − h²)", "n (C − G)", "n (W − G)"], lines)
+    yield verdicts(
+        {"C is over three errors above G, and W is under a third as far from it": all(holds)}
     )
-    parser.add_argument("--chains", type=int, default=4, help="of CmdStan; 0 leaves it out")
-    parser.add_argument("--plots", type=Path, help="a folder to keep the figures in")
-    asked = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        experiments: dict[str, Callable[[], list[bool]]] = {
-            "polynomial": lambda: polynomial(Path(folder)),
-            "tanh": lambda: tanh(Path(folder)),
-            "leverage": lambda: leverage(Path(folder)),
-            "reduced-rank": lambda: reduced_rank(Path(folder), asked.chains),
-        }
-        verdicts = [verdict for preset in asked.presets for verdict in experiments[preset]()]
-        for preset in asked.presets if asked.plots else []:
-            shutil.copytree(Path(folder) / preset, asked.plots / preset, dirs_exist_ok=True)
-    sys.exit(0 if all(verdicts) else 1)
-
-
-if __name__ == "__main__":
-    main()
