@@ -14,7 +14,7 @@ PRIOR = "mean=20, kappa=0.1, shape=3, scale=20"
 TRUTH = [246.3681, 233.1296, 226.8605, 226.4881, 226.5606, 226.8178]
 ROUNDING = 0.00005
 SEEDS = 50
-PEER_FITS = {"CmdStan": 3, "nutpie": 10, "NumPyro": 10}
+PEER_FITS = {"CmdStan": 3, "nutpie": 20, "NumPyro": 6}
 
 
 def bridged(peer: str, fits: int) -> Array:
@@ -39,7 +39,7 @@ def bridged(peer: str, fits: int) -> Array:
     return found
 
 
-@benchmark(minutes=2.5)
+@benchmark(minutes=2.2)
 def galaxies() -> Results:
     spec = f"mixture(velocity, k=4, {PRIOR})"
     runs = [tokui("compare", GALAXIES, spec, "--seed", seed + 1) for seed in range(sized(SEEDS, 2))]
@@ -62,7 +62,7 @@ def galaxies() -> Results:
     yield Headline("a mixture's free energy, to the same error", peer, saving(costs[peer] / ours))
 
 
-@benchmark(minutes=2.5)
+@benchmark(minutes=1.8)
 def errors() -> Results:
     spec = f"mixture(velocity, k=1:6, {PRIOR})"
     runs = [

@@ -17,7 +17,7 @@ RUNS = {
     ("regression", 10): (40, 20, 40),
     ("regression", 50): (40, 20, 40),
     ("regression", 100): (40, 30, 40),
-    ("regression", 200): (20, 10, 4),
+    ("regression", 200): (20, 10, 3),
     ("regression", 400): (8, 3, 0),
     ("regression", 800): (3, 1, 0),
 }
@@ -51,7 +51,7 @@ def trial(model: str, dim: int, runs: tuple[int, ...]) -> tuple[list[list[object
     return rows, [costs[0] / cost for cost in costs[1:]]
 
 
-@benchmark(minutes=8)
+@benchmark(minutes=11)
 def evidence() -> Results:
     rows, headline = [], []
     quick = {case: (1, 1, 1) for case in RUNS if case[1] == HEADLINE_DIM}

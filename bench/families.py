@@ -76,7 +76,7 @@ FAMILIES: dict[str, tuple[Maker, str, int, int]] = {
         low_rank,
         f"reduced_rank({SIX_INPUTS}, rank={{}})",
         3,
-        10**6,
+        10**5,
     ),
     "`factor`, 2 factors of 6 columns": (factors, "factor(., k={})", 2, 10**6),
     "`hmm`, 2 Poisson states": (regimes, "hmm(y, states={}, family=poisson)", 2, 10**5),
@@ -130,7 +130,7 @@ def moves() -> Results:
     yield Table(["effective draws a second", *(f"`{name}`" for name in samplers)], lines)
 
 
-@benchmark(minutes=2.5)
+@benchmark(minutes=2.7)
 def true_size() -> Results:
     studies = {
         "3 normals, 3.5 sd apart": (clusters, 100, "mixture(y, k=1:4)", 2),

@@ -101,7 +101,7 @@ def beside(title: str, costs: dict[str, dict[str, float]]) -> Table:
     return Table([title, "tokui", *SAMPLERS, "against the fastest"], rows)
 
 
-@benchmark(minutes=3)
+@benchmark(minutes=2.5)
 def leapfrog() -> Results:
     steps, draws, starts = {}, {}, {}
     for problem in (logistic(), mixture(), network()):

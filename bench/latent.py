@@ -26,7 +26,7 @@ from running import (
 IN_R = ROOT / "bench" / "mclust.R"
 IRIS = "Sepal.Length + Sepal.Width + Petal.Length + Petal.Width"
 ITEMS = [f"{scale}{number}" for scale in "ACENO" for number in range(1, 6)]
-TABLES, MAX_CLUSTERS = 200, 8
+TABLES, MAX_CLUSTERS = 80, 8
 
 
 def series(steps: int) -> Columns:
@@ -141,7 +141,7 @@ def choices(path: Path) -> list[int]:
     return [*ours, int(measure(RSCRIPT, IN_R, "mclust", path).output.split()[1])]
 
 
-@benchmark(minutes=20)
+@benchmark(minutes=10)
 def clusters() -> Results:
     misses = []
     with tempfile.TemporaryDirectory() as folder:

@@ -86,7 +86,7 @@ def trial(width: int) -> tuple[list[str], list[str]]:
     return estimates, [weights, figure(mine), figure(theirs), saving(theirs / mine)]
 
 
-@benchmark(minutes=4.5)
+@benchmark(minutes=4)
 def llc() -> Results:
     warnings.simplefilter("ignore")
     estimates, steps = zip(*map(trial, sized(WIDTHS, WIDTHS[:1])), strict=True)

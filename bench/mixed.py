@@ -21,7 +21,7 @@ CROSSED = {
         "regression(y ~ service + (1|s) + (1|d), prior_sd=5, group_sd=1, noise_scale=2)",
     ),
 }
-RADON_CHAINS = {"CmdStan": 1, "nutpie": 2, "NumPyro": 2}
+RADON_CHAINS = {"CmdStan": 1, "nutpie": 4, "NumPyro": 2}
 OURS = ["tokui's seconds", "MB", "error of F", "warnings"]
 
 
@@ -30,7 +30,7 @@ def cells(ours: Usage) -> list[str]:
     return [*map(figure, (ours.seconds, ours.megabytes, error)), codes(ours.warnings)]
 
 
-@benchmark(minutes=1.3)
+@benchmark(minutes=1.4)
 def lme4() -> Results:
     rows = []
     for name, (peer, formula) in CROSSED.items():
@@ -55,7 +55,7 @@ def grouped(groups: int, rows: int) -> Columns:
     return {"y": random.normal(intercepts[g] + slopes[g] * x), "x": x, "g": g + 1.0}
 
 
-@benchmark(minutes=2.5)
+@benchmark(minutes=2.2)
 def radon() -> Results:
     path = SHARED / "reference" / "mixed" / "radon_all.csv"
     if path.exists():

@@ -135,7 +135,7 @@ def growing(models: dict[str, Series]) -> Table:
     return Table(["model", "limit", "solved", "bounds only"], rows)
 
 
-@benchmark(minutes=3.5)
+@benchmark(minutes=3.7)
 def rlct() -> Results:
     yield known_problems()
     yield growing(LOCAL)

@@ -30,7 +30,7 @@ def verdicts(claims: dict[str, object]) -> Table:
     return Table(["what the theory leads one to expect", "holds"], rows)
 
 
-@benchmark(minutes=1.7)
+@benchmark(minutes=1.8)
 def simulate_reduced_rank() -> Results:
     with tempfile.TemporaryDirectory() as folder:
         seconds, (row,) = simulate("reduced-rank", "--data", Path(folder) / "data.csv")
@@ -71,7 +71,7 @@ def tanh_by_quadrature(n: int, repeats: int) -> tuple[float, float]:
     return float(np.mean(values)), float(np.std(values, ddof=1) / math.sqrt(repeats))
 
 
-@benchmark(minutes=1)
+@benchmark(minutes=0.8)
 def simulate_tanh() -> Results:
     _, rows = simulate("tanh")
     lines, agrees = [], []
@@ -105,7 +105,7 @@ def simulate_tanh() -> Results:
     )
 
 
-@benchmark(minutes=0.1)
+@benchmark(minutes=0.2)
 def simulate_polynomial() -> Results:
     with tempfile.TemporaryDirectory() as folder:
         _, rows = simulate("polynomial", "--csv", Path(folder) / "repeats.csv")
