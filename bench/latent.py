@@ -49,7 +49,7 @@ def questionnaire(folder: Path) -> tuple[str, Path]:
     random = np.random.default_rng(1)
     loadings = np.kron(np.eye(5), np.full(5, 0.7))
     answers = random.normal(random.normal(size=(2800, 5)) @ loadings, 0.7)
-    table = {item: answers[:, j] for j, item in enumerate(ITEMS)}
+    table: Columns = {item: answers[:, j] for j, item in enumerate(ITEMS)}
     return "25 simulated items", write_csv(folder / "items.csv", table)
 
 
