@@ -113,7 +113,7 @@ def write_stan(path: Path, chain: Array, digits: int, copies: int = 1) -> None:
             file.write("-1" + (f",%.{digits}g" * len(row) % tuple(row)) * copies + "\n")
 
 
-@benchmark(minutes=0.6)
+@benchmark(minutes=1)
 def stan_csv() -> Results:
     import pandas
     import polars
