@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(tokui VERSION 0.1.0 LANGUAGES C CXX)
+project(tokui VERSION 0.2.0 LANGUAGES C CXX)
 
 option(TOKUI_TESTS "Build the tests" OFF)
 option(TOKUI_WERROR "Treat warnings as errors" OFF)

@@ -20,8 +20,9 @@ all:
 demo: all
 	$(BUILD)/tokui compare examples/galaxies.csv 'mixture(velocity, k=1:6)'
 	@echo
-	$(BUILD)/tokui compare examples/reactions.csv 'reaction ~ days + (1 | subject)' \
-		'reaction ~ days + (days | subject)'
+	$(BUILD)/tokui compare examples/sleepstudy.csv 'intercepts = Reaction ~ Days + (1 | Subject)' \
+		'slopes = Reaction ~ Days + (Days || Subject)' \
+		'robust = regression(Reaction ~ Days + (Days || Subject), family=student)'
 
 test:
 	@scripts/install-packages build test

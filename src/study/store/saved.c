@@ -1,4 +1,4 @@
-/* The saved fit, whose format docs/fit.md gives. It holds what builds each model (its spec, any
+/* The saved fit, whose format docs/predict.md gives. It holds what builds each model (its spec, any
  * source, the columns and the rows) and its draws in unconstrained coordinates. Loading builds the
  * models again, and checks that their densities at a saved point are what they were.
  *
