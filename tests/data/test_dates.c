@@ -41,10 +41,10 @@ TEST(times_and_offsets_are_fractions_of_a_day)
 
 TEST(what_no_calendar_has_is_refused)
 {
-    const char *const texts[] = {"1900-02-29",       "2023-02-29",       "2024-04-31",
-                                 "2024-13-01",       "0999-12-31",       "2024-01-01 24:00",
+    const char *const texts[] = {"1900-02-29",       "2023-02-29",        "2024-04-31",
+                                 "2024-13-01",       "0999-12-31",        "2024-01-01 24:00",
                                  "2024-01-01 10:60", "2024-01-01 1:00+9", "1 Janu 2024",
-                                 "2024-01-01x",      "2024-01-01 ",      ""};
+                                 "2024-01-01x",      "2024-01-01 ",       ""};
     for (size_t t = 0; t < COUNT(texts); t++)
         if (!isnan(days_of(texts[t])))
             fail_msg("'%s' was read", texts[t]);

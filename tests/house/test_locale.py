@@ -69,7 +69,8 @@ def test_results_are_those_of_the_c_locale(tmp_path, language, encoding):
 
 def test_only_one_file_calls_what_depends_on_the_locale():
     sources = (path.relative_to(ROOT) for path in (ROOT / "src").rglob("*.c*"))
-    targets = list(BUILD.glob("CMakeFiles/tokui_*.dir"))
+    commands = {"tokui_cli.dir", "tokui_mpi.dir"}  # which never leave the C locale
+    targets = [path for path in BUILD.glob("CMakeFiles/tokui_*.dir") if path.name not in commands]
     objects = [target / f"{source}.o" for source in sources for target in targets]
     listing = subprocess.check_output(["nm", "-Au", *filter(Path.exists, objects)], text=True)
     uses = [(Path(line.split(":")[0]).name, line.split()[-1]) for line in listing.splitlines()]

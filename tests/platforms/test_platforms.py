@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 
-import pytest
 from support.program import BUILD, ROOT
 
 PLATFORMS = BUILD / "platforms"

@@ -3,6 +3,7 @@
 A release's record is never changed afterwards.
 """
 
+import functools
 import gzip
 import inspect
 import json
@@ -13,7 +14,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
+
+import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.program import EXAMPLES, ROOT, run, run_json  # noqa: E402
@@ -25,6 +29,9 @@ LINE = "polynomial(dist ~ speed, degree=1)"
 PLAIN = "polynomial(dist ~ speed, degree=1, prior=watanabe)"
 BRIEF = ["--warmup", 50, "--iterations", 50, "--chains", 2]
 SHORT = [*BRIEF, "--budget", 50]
+FULL = [*SHORT, "--pointwise"]
+GROUPED = [EXAMPLES / "reactions.csv", "reaction ~ days + (1 | subject)"]
+OUTSIDE = ["--truth", "polynomial(y ~ x, degree=2)", "polynomial(y ~ x, degree=1)"]
 
 # Between them, these runs give every key of the JSON.
 RUNS = [
@@ -51,7 +58,53 @@ RUNS = [
     ["rlct", "--family", "network(hidden=1:2)"],
     ["simulate", "--truth", "linear(y ~ x)", "--n", 20, "--repeats", 2],
     ["kl", "beta(2, 0.1)", "exponential(1) T[, 1]"],
+    ["compare", CARS, "dist ~ speed", "dist ~ 1", "--check", "full", "--predict", CARS, *FULL],
+    ["compare", CARS, "hmm(dist, states=2)", "--future", 40, *FULL],
+    [
+        "compare",
+        *GROUPED[:1],
+        "regression(reaction ~ days, family=student)",
+        "--subsample",
+        100,
+        *SHORT,
+    ],
+    ["compare", EXAMPLES / "trees.csv", "volume ~ diameter + height", "--subsets", *FULL],
+    ["compare", *GROUPED, "--group", "subject", "--kfold", 2, *FULL],
+    ["compare", CARS, "poisson(dist ~ factor(speed))", "--refit", *FULL],
+    ["fit", *GROUPED, *FULL],
+    ["fit", "far.csv", "linear(y ~ x, prior_sd=2, noise_sd=0.5)"],
+    ["fit", "gaps.csv", "mixture(., k=1)", *FULL],
+    ["fit", CARS, "hmm(dist, states=2)", *FULL],
+    ["fit", EXAMPLES / "scores.csv", "factor(., k=1)", *FULL],
+    ["fit", "data.csv", "regression(rating ~ x, family=ordinal)", "--predict", "data.csv", *FULL],
+    ["fit", "data.csv", "regression(1/sigma ~ x)", "--predict", "data.csv", *FULL],
+    ["fit", CARS, "dist ~ speed", "--prior-only", *SHORT],
+    ["predict", "fits/comparison.fit", "fits/comparison.csv"],
+    ["rlct", "--model", EXAMPLES / "tanh.model", "--global"],
+    ["simulate", *OUTSIDE, "--n", "20,30", "--repeats", 2, "--beta", 0.5],
+    ["kl", "multi_normal([0, 0], [[1, 0], [0, 1]])", "multi_normal([1, 0], [[2, 0], [0, 1]])"],
 ]
+
+# Saved fits: a name, the data and the models. Between them, these have every kind of coordinates.
+FITS = {
+    "comparison": (
+        "cars.csv",
+        "polynomial(dist ~ speed, degree=1:2)",
+        "network(dist ~ speed, hidden=1)",
+    ),
+    "transformed": ("cars.csv", "log(dist) ~ poly(speed, 2)"),
+    "smooth": ("cars.csv", "regression(dist ~ s(speed, k=4), family=student, weights=speed)"),
+    "counts": ("plots.csv", "poisson(weeds ~ . - flooded)"),
+    "survival": ("veteran.csv", "regression(Surv(time, status) ~ karno, family=weibull)"),
+    "groups": ("reactions.csv", "reaction ~ days + (days | subject)"),
+    "file": ("eight_schools.csv", "schools.model"),
+    "one_column": ("galaxies.csv", "mixture(velocity, k=2)"),
+    "clusters": ("faithful.csv", "mixture(., k=2)"),
+    "classes": ("survey.csv", "latent_class(., k=2)"),
+    "states": ("cars.csv", "hmm(dist, states=2)"),
+    "factors": ("scores.csv", "factor(., k=1)"),
+    "rank": ("trees.csv", "reduced_rank(volume + height ~ diameter, rank=1)"),
+}
 
 # Saved repeats, and the experiments that they belong to. Between them, these set every option that
 # the checksum takes in.
@@ -77,10 +130,38 @@ def keys_in(value, path):
     return {path}.union(*(keys_in(item, f"{path}.{key}") for key, item in value.items()))
 
 
-def json_keys(release):
+def latest_stored():
+    """Each release's inputs include those of the releases before it."""
+    return max(HERE.glob("*/stored"), key=lambda p: list(map(int, p.parent.name.split("."))))
+
+
+def results_of_functions():
+    """What only Python and R can ask for."""
+    tokui = import_tokui()
+    draws = np.random.default_rng(1).normal(size=(2, 100, 2))
+    brief = {"warmup": 100, "iterations": 100, "quick": True}
+    rows = np.linspace(-1, 1, 40)
+    points = [np.zeros(1), np.full(1, 0.1)]
+
+    def loss(w, x):
+        return np.mean((w[0] - x) ** 2) / 2, w - x.mean()
+
+    with warnings.catch_warnings(action="ignore"):
+        return [
+            tokui.evidence(draws, lambda w: -(w @ w) / 2),
+            tokui.llc(loss, None, rows, points[0], **brief),
+            tokui.llc(loss, None, rows, points[0], checkpoints=points, **brief),
+        ]
+
+
+@functools.cache
+def json_keys():
     keys = set()
     for arguments in RUNS:
-        keys |= keys_in(run_json(*arguments, cwd=release / "stored"), arguments[0])
+        keys |= keys_in(run_json(*arguments, cwd=latest_stored()), arguments[0])
+    for result in results_of_functions():
+        record = result.to_dict()
+        keys |= keys_in(record, record["command"])
     return {f"json {key}" for key in keys if "." in key}
 
 
@@ -190,6 +271,18 @@ def c_program():
     return "\n".join(lines) + "\n"
 
 
+def store_fits(folder):
+    """Each with a few new rows, and what it predicted for them."""
+    folder.mkdir(exist_ok=True)
+    for name, (data, *specs) in FITS.items():
+        new, saved = folder / f"{name}.csv", folder / f"{name}.fit"
+        new.write_text("".join((EXAMPLES / data).read_text().splitlines(keepends=True)[:4]))
+        command = "compare" if len(specs) > 1 else "fit"
+        run(command, data, *specs, *SHORT, "--save", saved, cwd=EXAMPLES)
+        found = run_json("predict", saved.name, new.name, cwd=folder)
+        (folder / f"{name}.json").write_text(json.dumps(found) + "\n")
+
+
 def store(folder):
     """Adds the files that this version writes to the inputs in `folder`."""
     schools = [SCHOOLS, "schools.model", "--warmup", 100, "--iterations", 20, "--budget", 20]
@@ -199,6 +292,7 @@ def store(folder):
         run("simulate", *arguments, "--repeats", 2, "--csv", name, cwd=folder)
     with (folder / "stopped.csv.partial").open("a") as stopped:
         stopped.write("1,v")
+    store_fits(folder / "fits")
     tokui = import_tokui()
     os.chdir(folder)
     brief = {"chains": 1, "warmup": 20, "iterations": 20, "budget": 20}
@@ -207,6 +301,9 @@ def store(folder):
         tokui.rlct("x^2*y^2"),
         tokui.kl("normal(0, 1)", "normal(1, 1)"),
         tokui.simulate("linear(y ~ x)", n=20, repeats=2),
+        tokui.compare("data.csv", "y ~ x", "y ~ x + (1 | school)", **brief),
+        tokui.loo("draws.csv"),
+        *results_of_functions(),
     ]
     kept = [(result, json.dumps(result.to_dict())) for result in results]
     (folder / "results.pickle.gz").write_bytes(gzip.compress(pickle.dumps(kept, 4), mtime=0))
@@ -215,11 +312,10 @@ def store(folder):
 def main():
     release = HERE / run("--version").stdout.split()[1]
     if not release.exists():
-        latest = max(HERE.glob("*/stored"), key=lambda p: list(map(int, p.parent.name.split("."))))
-        shutil.copytree(latest, release / "stored")
+        shutil.copytree(latest_stored(), release / "stored")
     store(release / "stored")
     (release / "api.txt").write_text(c_program())
-    names = command_names() | json_keys(release) | python_names() | r_names()
+    names = command_names() | json_keys() | python_names() | r_names()
     (release / "names.txt").write_text("".join(f"{name}\n" for name in sorted(names)))
 
 

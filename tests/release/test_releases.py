@@ -20,6 +20,7 @@ from support.python import import_tokui
 
 RELEASES = sorted(path.parent for path in record.HERE.glob("*/names.txt"))
 MODELS = sorted(record.HERE.glob("*/stored/*.model"))
+FITS = sorted(record.HERE.glob("*/stored/fits/*.fit"))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -44,15 +45,16 @@ def test_no_struct_ends_in_padding():
     assert dict(zip(last, padding, strict=True)) == dict.fromkeys(last, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["flag", "json", "python", "r"])
-def test_every_name_is_still_there(release, kind):
+def test_every_name_is_still_there(kind):
     find = {
         "flag": record.command_names,
-        "json": lambda: record.json_keys(release),
+        "json": record.json_keys,
         "python": record.python_names,
         "r": record.r_names,
     }
-    names = (release / "names.txt").read_text().splitlines()
+    names = "".join((release / "names.txt").read_text() for release in RELEASES).splitlines()
     recorded = {name for name in names if name.startswith(f"{kind} ")}
     assert recorded and recorded - find[kind]() == set()
 
@@ -89,6 +91,21 @@ def test_model_files_are_read(path):
     brief = ["--chains", 1, "--warmup", 20, "--iterations", 20, "--budget", 20, "--max-depth", 3]
     (model,) = run_json("fit", path.parent / "data.csv", path, *brief)["models"]
     assert model["dim"] == int(re.match(r"# (\d+) parameters", path.read_text())[1])
+
+
+@pytest.mark.parametrize("path", FITS, ids=lambda path: f"{path.parts[-4]}-{path.stem}")
+def test_saved_fits_predict_as_they_did(path):
+    want = json.loads(path.with_suffix(".json").read_text())
+    got = run_json("predict", path.name, path.with_suffix(".csv").name, cwd=path.parent)
+    for old, new in zip(want["models"], got["models"], strict=True):
+        for key in "name", "method", "prior", "dim":
+            assert new[key] == old[key]
+    assert want["predictions"]
+    for old, new in zip(want["predictions"], got["predictions"], strict=True):
+        for key in "mean", "log_density":
+            if old.get(key) is not None:
+                error = np.sqrt(2) * (old[f"mcse_{key}"] or 0)
+                assert new[key] == pytest.approx(old[key], abs=4 * error + 1e-9), key
 
 
 def test_pickled_results_load(release):

@@ -274,7 +274,7 @@ static tokui_status run(job *self, char **warnings, tokui_error *err)
 {
     const tokui_loo_options *options = &self->options;
     const size_t n = self->log_lik.n;
-    self->step = tk_min_size(tk_gather_width(self->count), n);
+    self->step = tk_max_size(1, tk_min_size(tk_gather_width(self->count), n));
     self->pareto_k = self->query.pareto_k ? self->query.pareto_k : TK_NEW(&self->arena, double, n);
     if (!self->pareto_k)
         return tk_no_memory(err);
