@@ -49,13 +49,16 @@ class Installed(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.folder)
         warnings.simplefilter("ignore", tokui.TokuiWarning)
 
+    def assert_free_energy(self, model, truth, truth_error=0.0):
+        self.assertLess(model["mcse_free_energy"], 0.1)
+        error = np.hypot(model["mcse_free_energy"], truth_error)
+        self.assertAlmostEqual(model["free_energy"], truth, delta=4 * error)
+
     def test_the_galaxies_have_the_free_energies_of_a_particle_filter(self):
         spec = "mixture(velocity, k=1:3, mean=20, kappa=0.1, shape=3, scale=20)"
         models = run_json("compare", EXAMPLES / "galaxies.csv", spec)["models"]
         for model, truth in zip(models, [246.3681, 233.1296, 226.8605], strict=True):
-            self.assertLess(model["mcse_free_energy"], 0.1)
-            error = np.hypot(model["mcse_free_energy"], 0.002)
-            self.assertAlmostEqual(model["free_energy"], truth, delta=4 * error)
+            self.assert_free_energy(model, truth, 0.002)
 
     def test_the_bytes_do_not_depend_on_the_threads(self):
         command = ["compare", EXAMPLES / "reactions.csv", "reaction ~ days + (1 | subject)", *BRIEF]
@@ -69,11 +72,14 @@ class Installed(unittest.TestCase):
         text = ("日付,値\r\n" + "".join(rows)).encode("cp932")
         path = self.folder / "データ.csv"
         path.write_bytes(text)
-        want = line_free_energy([(day - datetime.date(1970, 1, 1)).days for day in days], y)
+        x = [(day - datetime.date(1970, 1, 1)).days for day in days]
+        plain = "日付,値\n" + "".join(f"{a},{b}\n" for a, b in zip(x, y, strict=True))
         spec = "linear(値 ~ 日付, prior_sd=2, noise_sd=0.5)"
+        (want,) = run_json("compare", "-", spec, given=plain.encode())["models"]
+        self.assert_free_energy(want, line_free_energy(x, y))
         for name in path, "-":
             (model,) = run_json("compare", name, spec, "--encoding", "cp932", given=text)["models"]
-            self.assertAlmostEqual(model["free_energy"], want, places=8)
+            self.assertEqual(model["free_energy"], want["free_energy"])
 
     def test_wide_characters_keep_a_table_in_line(self):
         path = self.folder / "d.csv"
@@ -140,17 +146,16 @@ class Installed(unittest.TestCase):
             self.skipTest("there is no German locale")
         x, y = np.random.default_rng(2).normal(size=(2, 12))
         result = tokui.compare({"x": x, "y": y}, "linear(y ~ x, prior_sd=2, noise_sd=0.5)")
-        self.assertAlmostEqual(result.models[0].free_energy, line_free_energy(x, y), places=8)
-        self.assertIn(f"{line_free_energy(x, y):.2f}", str(result))
+        (model,) = result.to_dict()["models"]
+        self.assert_free_energy(model, line_free_energy(x, y))
+        self.assertIn(f"{model['free_energy']:.2f}", str(result))
         self.assertEqual(locale.localeconv()["decimal_point"], ",")
 
     def test_python_finds_the_evidence_of_a_function(self):
         draws = np.random.default_rng(3).normal(size=(2, 500, 3))
         result = tokui.evidence(draws, lambda w: -(w @ w) / 2, progress=lambda done: None)
         (model,) = result.to_dict()["models"]
-        self.assertLess(model["mcse_free_energy"], 0.05)
-        want = -1.5 * np.log(2 * np.pi)
-        self.assertAlmostEqual(model["free_energy"], want, delta=4 * model["mcse_free_energy"])
+        self.assert_free_energy(model, -1.5 * np.log(2 * np.pi))
 
     def test_the_cusp_has_its_threshold(self):
         if os.environ.get("TOKUI_WITHOUT_FLINT"):

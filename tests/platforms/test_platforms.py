@@ -44,7 +44,8 @@ def test_the_windows_wheel_installs_and_works_under_wine():
     wine = {
         "WINEPREFIX": TOOLS / "windows/wine",
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=",  # which Wine would offer to download
+        # No downloads and no debugger; and for NumPy, the C runtime that came with Python.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
         "LC_ALL": "C.UTF-8",
     }
     try:

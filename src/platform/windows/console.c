@@ -19,13 +19,18 @@ static void restore_console(void)
  * double quotes. The arguments last until the program ends. */
 static char **utf8_arguments(int *count)
 {
-    if (_configure_wide_argv(_crt_argv_expanded_arguments) != 0)
+    enum { EXPANDED = 2 }; /* _crt_argv_expanded_arguments, which older headers lack */
+    if (_configure_wide_argv(EXPANDED) != 0)
         return NULL;
     *count = __argc;
     char **arguments = calloc((size_t)*count + 1, sizeof *arguments);
     for (int a = 0; arguments && a < *count; a++)
-        if (!(arguments[a] = tk_narrow(__wargv[a])))
+        if (!(arguments[a] = tk_narrow(__wargv[a]))) {
+            while (a > 0)
+                free(arguments[--a]);
+            free(arguments);
             return NULL;
+        }
     return arguments;
 }
 
@@ -73,5 +78,5 @@ size_t tk_console_columns(void)
         !SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) ||
         !GetConsoleScreenBufferInfo(console, &screen))
         return 0;
-    return (size_t)(screen.srWindow.Right - screen.srWindow.Left + 1);
+    return (size_t)screen.srWindow.Right - (size_t)screen.srWindow.Left + 1;
 }
