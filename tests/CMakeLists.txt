@@ -1,4 +1,5 @@
 # One program for each test_*.c. pytest finds and runs their cases (see conftest.py).
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c fuzz/fuzz.c)
