@@ -10,7 +10,7 @@ PYTEST_FLAGS ?=
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test calibration sanitize threads fuzz wheel packages platforms peers benchmarks site lint format clean
+.PHONY: all demo test long-tests calibration sanitize threads fuzz wheel packages platforms peers benchmarks site lint format clean
 
 all:
 	@scripts/install-packages build
@@ -28,7 +28,11 @@ test:
 	@scripts/install-packages build test
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DTOKUI_TESTS=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) -j $(JOBS)
-	@TOKUI_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_FLAGS)
+	@TOKUI_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n $(JOBS) -m "not long" $(PYTEST_FLAGS)
+
+# What `make test` leaves out, to keep CI short.
+long-tests:
+	@$(MAKE) test PYTEST_FLAGS='-m long $(PYTEST_FLAGS)'
 
 # Whether the errors are honest, over many seeds. It is too long for CI.
 calibration:

@@ -25,6 +25,9 @@ class CProgram(pytest.File):
             item = CCase.from_parent(self, name=case)
             if case.endswith("_slow"):
                 item.add_marker("slow")
+            # What these look for shows under the sanitizers, where CI runs them.
+            if self.path.name == "test_allocation.c" or case.startswith("mutated_"):
+                item.add_marker("long")
             yield item
 
 

@@ -20,6 +20,7 @@ def test_free_energies_are_within_their_errors():
     assert len(result["tied"]["evidence"]) == 3
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_errors_are_calibrated_over_fifty_seeds():
     spec = f"mixture(velocity, k=3, {PRIOR})"
@@ -40,6 +41,7 @@ def test_the_verdict_says_that_three_to_six_are_nearly_tied():
     assert "k=3, k=4, k=5 and k=6 are nearly tied" in " ".join(text.split())
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_threads():
     command = [
         "compare",

@@ -37,6 +37,7 @@ def by_quadrature(y, ranges, log_density):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", CASES)
 def test_estimates_and_their_errors(tmp_path, family):
     data = write(tmp_path / "d.csv", y=CASES[family][0], x=X)

@@ -118,6 +118,8 @@ def test_the_hidden_markov_model_of_posteriordb():
         assert abs(sd - truth["sd"]) < 0.1 * truth["sd"]
 
 
+@pytest.mark.long
+@pytest.mark.slow
 def test_watanabes_reduced_rank_experiment(tmp_path):
     """Watanabe 2013. bench/families.py runs many more repeats."""
     rng, estimates = np.random.default_rng(2013), []

@@ -185,6 +185,7 @@ def deep_linear(folder, widths, rank, rows=3000):
     return write(folder / "deep.csv", **columns), folder / "deep.model"
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "widths, rank, truth, options",

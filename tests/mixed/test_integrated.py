@@ -18,7 +18,10 @@ def parameters_of(model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.long] * (name == "crossed poisson")) for name in CASES],
+)
 def test_criteria_match_a_grid(tmp_path, name):
     case = CASES[name]()
     (model,) = run_json("compare", *files_of(case, tmp_path))["models"]
@@ -61,6 +64,7 @@ def test_the_effects_match_a_long_run_of_nuts(tmp_path, name):
         assert_within_error(model, key, joint[key], joint[f"mcse_{key}"])
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_leave_one_out_matches_refits(tmp_path):
     files = files_of(CASES["crossed poisson"](), tmp_path)
@@ -96,6 +100,7 @@ def test_bic_counts_no_group_effects(tmp_path):
     assert "count no group effects" in " ".join(run(*arguments, "--details").stdout.split())
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_many_crossed_levels_match_dense_algebra(tmp_path):
     """Enough levels for several panels of the factorisation, and for a bias in each row to show."""

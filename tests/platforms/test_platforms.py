@@ -38,11 +38,11 @@ def assert_ran(output, most_skipped):
     assert int(re.search(r"Ran (\d+) tests", output)[1]) >= 12 and int(skipped or 0) <= most_skipped
 
 
-def test_the_windows_wheel_installs_and_works_under_wine():
+def test_the_windows_wheel_installs_and_works_under_wine(tmp_path):
     (wheel,) = (build("windows") / "dist").glob("tokui-*-py3-none-win_amd64.whl")
     python = ["wine", TOOLS / "windows/python/python.exe"]
     wine = {
-        "WINEPREFIX": TOOLS / "windows/wine",
+        "WINEPREFIX": tmp_path,
         "WINEDEBUG": "-all",
         # No downloads and no debugger; and for NumPy, the C runtime that came with Python.
         "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",

@@ -29,6 +29,7 @@ def spec_of(case):
 PUBLISHED = "radon_mn radon_all radon_all_slopes verbagg cbpp sleepstudy sleepstudy_slopes insteval"
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [*PUBLISHED.split(), "lung"])
 def test_published_data(name):

@@ -103,6 +103,7 @@ def test_every_subset_of_the_crime_data():
     assert_inclusion(found, members, energies)
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_the_errors_of_the_stochastic_search_are_honest(tmp_path):
     """Of 24 terms, 14 are so strong that brute force need only visit the subsets of the rest.

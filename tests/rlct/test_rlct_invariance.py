@@ -32,6 +32,7 @@ def test_disguises_never_change_an_answer():
     assert exact_share(rounds=1, seconds=0.2) > 0.5
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_nine_disguises_in_ten_stay_exact():
     assert exact_share(rounds=5, seconds=0.5) >= 0.9
@@ -78,6 +79,7 @@ def test_sums_and_products_in_disjoint_variables():
             assert answer_of(both.solve()) == (answer[0] / power, answer[1]), both
 
 
+@pytest.mark.slow
 def test_a_larger_k_or_a_smaller_prior_never_lowers_the_pair():
     random, names, raised = Random(4), ["x", "y", "z"], 0
 

@@ -148,6 +148,7 @@ def test_reduced_rank_has_the_coefficient_twelve():
     assert row["correlation"]["mean"] < -0.8
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_a_mixtures_coefficient_stops_rising_at_half_the_dimension():
     models = "mixture(y, k=2, sd=1, mean=0, kappa=0.1, alpha=[0.1, 1, 2])"

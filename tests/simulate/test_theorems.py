@@ -225,6 +225,7 @@ def test_a_leverage_point_biases_cross_validation_and_not_waic():
     assert near(row["waic_bias"], 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("beta", [pytest.param(1, marks=pytest.mark.slow), 0.5])
 def test_t_tends_to_a_gamma_law_in_a_regular_model(beta):
     """t = (z + xi)^2 / 2, for normal z and xi of variances 1 / beta and 1. The third cumulant
